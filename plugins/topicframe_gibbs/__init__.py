@@ -1,0 +1,47 @@
+"""Collapsed Gibbs samplers for the built-in models."""
+
+from dataclasses import dataclass
+
+from topicframe import Method, hookimpl, option
+from topicframe.errors import whole_number
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlockOptions:
+    blocks: int | None = option(None, help="Vocabulary blocks; by default chosen from the corpus.", parse=int)
+
+    def __post_init__(self) -> None:
+        if self.blocks is not None:
+            whole_number("blocks", self.blocks)
+
+
+@hookimpl
+def topicframe_methods() -> list[Method]:
+    return [
+        Method(
+            name="gibbs",
+            summary="Collapsed Gibbs sampling, exact on any number of threads.",
+            models=("lda",),
+            kernel="topicframe_gibbs.lda:LDASampler",
+            infer="topicframe_gibbs.fold_in:infer_lda",
+            options=BlockOptions,
+            default=True,
+        ),
+        Method(
+            name="gibbs",
+            summary="Collapsed Gibbs sampling of author and topic together.",
+            models=("at",),
+            kernel="topicframe_gibbs.author_topic:AuthorTopicSampler",
+            infer="topicframe_gibbs.fold_in:infer_author_topic",
+            options=BlockOptions,
+            default=True,
+        ),
+        Method(
+            name="gibbs",
+            summary="Collapsed Gibbs sampling of each document's group.",
+            models=("dmm",),
+            kernel="topicframe_gibbs.dmm:DMMSampler",
+            infer="topicframe_gibbs.fold_in:infer_dmm",
+            default=True,
+        ),
+    ]

@@ -1,0 +1,50 @@
+"""Topic models that are provably correct and fast: files → Corpus → Fit → scores, ArviZ, report."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from topicframe.corpus import Corpus
+from topicframe.errors import InputError, PluginError
+from topicframe.options import option
+from topicframe.priors import Prior
+from topicframe.registry import plugins, register
+from topicframe.specs import Estimator, Evaluator, Job, Kernel, Method, Model, hookimpl
+from topicframe.state import Dirichlet, Point, State
+from topicframe.version import __version__
+
+if TYPE_CHECKING:
+    from topicframe.crosschecks import crosscheck
+    from topicframe.fitted import Fit
+    from topicframe.fitting import fit, from_topics
+    from topicframe.reading import read
+    from topicframe.score import Score
+    from topicframe.selection import select
+    from topicframe.storage import load
+
+# Imported on first use, so that a plugin's announcement and `--help` stay quick.
+_HOMES = {
+    "Fit": "fitted",
+    "Score": "score",
+    "crosscheck": "crosschecks",
+    "fit": "fitting",
+    "from_topics": "fitting",
+    "load": "storage",
+    "read": "reading",
+    "select": "selection",
+}
+
+__all__ = [
+    "Corpus", "Dirichlet", "Estimator", "Evaluator", "Fit", "InputError", "Job", "Kernel", "Method", "Model",
+    "PluginError", "Point", "Prior", "Score", "State", "__version__", "crosscheck", "fit", "from_topics",
+    "hookimpl", "load", "option", "plugins", "read", "register", "select",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'topicframe' has no attribute {name!r}")
+    return getattr(import_module(f"topicframe.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

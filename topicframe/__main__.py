@@ -1,0 +1,3 @@
+from topicframe.cli import main
+
+main(prog_name="topicframe")

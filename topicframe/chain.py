@@ -1,0 +1,149 @@
+"""The run loop of one chain: warm-up, learning priors, keeping draws, convergence and stopping."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from topicframe.errors import PluginError
+from topicframe.registry import plugins
+from topicframe.setup import Setup
+from topicframe.specs import Job, Kernel, resolve
+from topicframe.state import Dirichlet, State
+from topicframe.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """What a kernel needs to go on from a given step."""
+
+    iteration: int
+    arrays: Mapping[str, np.ndarray]
+    priors: Mapping[str, np.ndarray]
+    warmup: int  # of the run that made it
+
+
+@dataclass(eq=False)
+class Chain:
+    """What one chain has done so far."""
+
+    iteration: int = 0
+    states: list[State] = field(default_factory=list)
+    trace: list[dict[str, Any]] = field(default_factory=list)
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+    converged: bool | None = None  # None for a sampler: ask `diagnose`
+
+
+def rewound(chain: Chain, setup: Setup) -> Chain:
+    """The latest point of `chain` that a run of `setup` from the start would also have passed."""
+    kept = {state.iteration for state in chain.states}
+    learns = setup.is_sampler and any(prior.learn for prior in setup.priors.values())
+    for point in sorted(chain.checkpoints, key=lambda point: -point.iteration):
+        done = point.iteration
+        same_priors = not learns or min(done, point.warmup) == min(done, setup.warmup)
+        if same_priors and all(draw in kept for draw in setup.draw_iterations if draw <= done):
+            return Chain(
+                done,
+                [s for s in chain.states if s.iteration <= done and s.iteration in setup.draw_iterations],
+                [row for row in chain.trace if row["iteration"] <= done],
+                [point, *(p for p in chain.checkpoints if p.iteration == setup.warmup < done)],
+            )
+    return Chain()
+
+
+class Runner:
+    """Takes one chain from where it stands to the end of its setup."""
+
+    def __init__(self, setup: Setup, number: int, chain: Chain, workers: Workers) -> None:
+        self.setup, self.number, self.chain = setup, number, chain
+        priors, saved = setup.priors, None
+        if chain.checkpoints:
+            point = chain.checkpoints[0]
+            priors = {name: replace(prior, value=point.priors[name]) for name, prior in priors.items()}
+            saved = point.arrays
+        job = Job(
+            setup.model, setup.corpus, setup.options, priors, self._rng(0), workers,
+            setup.warmup, chain.iteration, saved, setup.start,
+        )  # fmt: skip
+        self.kernel: Kernel = resolve(setup.method.kernel)(job)
+        chain.trace = [row for row in chain.trace if self._traces(row["iteration"])]
+
+    def run(self, go_on: Callable[[], bool]) -> Chain:
+        """Step until the end, or until `go_on`, which is asked after every step, says to stop."""
+        setup, chain = self.setup, self.chain
+        while chain.iteration < setup.iterations and not chain.converged:
+            chain.iteration += 1
+            self.kernel.step(self._rng(chain.iteration))
+            if chain.iteration <= setup.warmup and self.kernel.learns_priors_after(chain.iteration):
+                self._learn_priors()
+            if self._traces(chain.iteration):
+                chain.trace.append(self._record())
+                chain.converged = None if setup.is_sampler else self._has_converged()
+            if chain.iteration in setup.draw_iterations:
+                chain.states.append(self._state())
+            if chain.iteration == setup.warmup:
+                chain.checkpoints = self._checkpoint()
+            if not go_on():
+                break
+        return self.snapshot()
+
+    def snapshot(self) -> Chain:
+        """The chain as it stands. Before its first draw, the present state stands in."""
+        chain = self.chain
+        trace = list(chain.trace)
+        if not trace or trace[-1]["iteration"] != chain.iteration:
+            trace.append(self._record())
+        # A longer run warms up for longer, so it goes on from the end of this run's warm-up.
+        warm = [
+            point for point in chain.checkpoints if point.iteration == self.setup.warmup < chain.iteration
+        ]
+        states = list(chain.states) or [self._state()]
+        return Chain(chain.iteration, states, trace, self._checkpoint() + warm, chain.converged)
+
+    def _rng(self, iteration: int) -> np.random.Generator:
+        """A stream for each step, so that a checkpoint need hold no random state."""
+        seed = np.random.SeedSequence(self.setup.settings.seed, spawn_key=(self.number, iteration))
+        return np.random.default_rng(seed)
+
+    def _traces(self, iteration: int) -> bool:
+        return iteration % self.kernel.trace_every == 0 or iteration in self.setup.draw_iterations
+
+    def _state(self) -> State:
+        tables = dict(self.kernel.draw())
+        expected = (self.setup.model.topics, len(self.setup.corpus.vocabulary))
+        if "topic_word" not in tables or tables["topic_word"].shape != expected:
+            raise PluginError(
+                f"{self.setup.method.name!r} must draw a 'topic_word' table of shape {expected}."
+            )
+        return State(tables, dict(self.kernel.priors), self.chain.iteration)
+
+    def _checkpoint(self) -> list[Checkpoint]:
+        arrays = self.kernel.checkpoint()
+        if arrays is None:
+            return []
+        return [Checkpoint(self.chain.iteration, arrays, dict(self.kernel.priors), self.setup.warmup)]
+
+    def _learn_priors(self) -> None:
+        shapes = {name: prior.learn for name, prior in self.setup.priors.items() if prior.learn}
+        if not shapes:
+            return
+        estimate = resolve(plugins().find("estimator", self.setup.settings.estimator).function)
+        priors = dict(self.kernel.priors)
+        for table in self.kernel.draw().values():
+            if isinstance(table, Dirichlet) and (name := table.prior_name) in shapes:
+                priors[name] = estimate(table.counts, priors[name], shapes[name])
+        self.kernel.priors = priors
+
+    def _record(self) -> dict[str, Any]:
+        row = {"iteration": self.chain.iteration, self.setup.method.objective: float(self.kernel.objective())}
+        sums = {f"{name}_sum": float(value.sum()) for name, value in self.kernel.priors.items()}
+        return row | sums | {name: float(value) for name, value in self.kernel.statistics().items()}
+
+    def _has_converged(self) -> bool:
+        patience, tolerance = self.kernel.patience, self.setup.tolerance
+        values = [row[self.setup.method.objective] for row in self.chain.trace[-2 * patience :]]
+        if not tolerance or len(values) < 2 * patience:
+            return False
+        before, now = np.mean(values[:patience]), np.mean(values[patience:])
+        return bool(now - before <= tolerance * abs(now))

@@ -1,0 +1,98 @@
+"""Flags and output that several commands share."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import click
+import numpy as np
+
+from topicframe.options import declared, flag
+from topicframe.registry import plugins
+from topicframe.setup import Settings
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+threads_flag = click.option("--threads", type=int, help="Threads to use; all cores by default.")
+quiet_flag = click.option("--quiet", is_flag=True, help="Show no progress.")
+run_argument = click.argument("run", type=click.Path())
+
+
+def flags_from(*holders: type, skip: Collection[str] = ()) -> Decorator:
+    """A flag for each option of these dataclasses. One that is not given arrives as None: see `given`."""
+    fields = {field.name: field for holder in reversed(holders) for field in reversed(declared(holder))}
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        taken = {parameter.name for parameter in getattr(command, "__click_params__", [])}
+        for name, field in fields.items():
+            if name in skip or name in taken:
+                continue
+            text = field.metadata.get("help", "")
+            if isinstance(field.default, bool):
+                switch = f"{flag(name)}/{flag('no_' + name)}"
+                command = click.option(switch, default=None, help=text)(command)
+                continue
+            if field.default not in (None, (), dataclasses.MISSING):
+                text += f"  [default: {field.default}]"
+            parse = field.metadata.get("parse") or (field.type if field.type in (int, float) else str)
+            metavar = {int: "N", float: "X"}.get(parse, "VALUE")
+            command = click.option(flag(name), type=parse, metavar=metavar, help=text)(command)
+        return command
+
+    return decorate
+
+
+def fit_flags(skip: Collection[str] = ()) -> Decorator:
+    """The flags of every model and method, and of the run."""
+    registry = plugins()
+    methods = [method.options for method in registry.records("method")]
+    return flags_from(*registry.records("model"), Settings, *methods, skip=skip)
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options whose flags the user gave."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def print_json(value: Any) -> None:
+    """Strict JSON: NaN and infinities become null."""
+
+    def plain(item: Any) -> Any:
+        if isinstance(item, np.ndarray | np.generic):
+            return plain(item.tolist())
+        if isinstance(item, Mapping):
+            return {key: plain(part) for key, part in item.items()}
+        if isinstance(item, list | tuple):
+            return [plain(part) for part in item]
+        return None if isinstance(item, float) and not math.isfinite(item) else item
+
+    click.echo(json.dumps(plain(value), allow_nan=False, default=str))
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor or change its state."""
+    keep = "\u200c\u200d"  # joiners are part of Persian and Indic words
+    return "".join(letter if letter.isprintable() or letter in keep else " " for letter in text)
+
+
+def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool = False) -> None:
+    """Rows with the same keys, as an aligned table or as JSON."""
+    if as_json:
+        print_json(list(rows))
+        return
+
+    def cell(value: Any) -> str:
+        if isinstance(value, list | tuple):
+            return " ".join(map(cell, value))
+        if isinstance(value, float):
+            return f"{value:,.1f}" if abs(value) >= 1000 else f"{value:.4g}"
+        return "" if value is None else printable(str(value))
+
+    lines = [[cell(name) for name in row] for row in rows[:1]]
+    lines += [[cell(value) for value in row.values()] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        click.echo("  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)).rstrip())

@@ -1,0 +1,12 @@
+"""Sizes past which input is refused, before anything is allocated for it."""
+
+MAX_TOKENS = 2**31 - 1  # counts are 32-bit
+MAX_DOCUMENTS = 100_000_000
+MAX_WORDS = 20_000_000
+MAX_TOPICS = 10_000
+MAX_CELLS = 2**31 - 1  # topics x words, and topics x documents
+MAX_ITERATIONS = 100_000_000
+MAX_CHAINS = 1_000
+MAX_THREADS = 4_096
+MIN_PRIOR = 1e-10
+MAX_PRIOR = 1e8

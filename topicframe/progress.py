@@ -1,0 +1,60 @@
+"""What the user sees of a run, and how Ctrl-C reaches it."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_announcing = threading.Event()
+_interrupted = threading.Event()
+
+
+@contextmanager
+def announcing_compiles() -> Iterator[None]:
+    """Within the block, the first compile says why there is a wait."""
+    _announcing.set()
+    try:
+        yield
+    finally:
+        _announcing.clear()
+
+
+def announce_compile() -> None:
+    if _announcing.is_set():
+        _announcing.clear()
+        print("\rCompiling kernels for this processor; later runs reuse them...", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bar(total: int, label: str, shown: bool, done: int = 0) -> Iterator[Callable[[int], object]]:
+    """Yields a function that moves the bar on. The bar is drawn in terminals and notebooks, not in logs."""
+    if not shown:
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    with announcing_compiles(), tqdm(total=total, initial=done, desc=label, disable=not watched) as bar:
+        yield bar.update
+
+
+def _on_interrupt(*_: object) -> None:
+    if _interrupted.is_set():
+        raise KeyboardInterrupt
+    _interrupted.set()
+
+
+@contextmanager
+def interruptible() -> Iterator[threading.Event]:
+    """Turn the first Ctrl-C into an event that loops on any thread can poll. The second raises as usual."""
+    on_main = threading.current_thread() is threading.main_thread()
+    if not on_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield _interrupted
+        return
+    signal.signal(signal.SIGINT, _on_interrupt)
+    try:
+        yield _interrupted
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        _interrupted.clear()

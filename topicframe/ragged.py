@@ -1,0 +1,125 @@
+"""Lists of lists held as two arrays: row r is `values[offsets[r]:offsets[r + 1]]`."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count, pairwise
+from typing import Any
+
+import numpy as np
+
+from topicframe.errors import InputError, whole_number
+from topicframe.limits import MAX_DOCUMENTS, MAX_TOKENS
+
+_CHUNK = 1 << 22
+
+
+def is_missing(value: object) -> bool:
+    """Whether a cell is None, NaN, or one of pandas' markers for no value."""
+    if isinstance(value, float):
+        return value != value
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def offsets_of(lengths: Any) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def validate(what: str, values: Any, offsets: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The arrays in the types that kernels expect. Kernels check no bounds, so this does."""
+    values, offsets = np.asanyarray(values), np.asarray(offsets)
+    whole = offsets.dtype.kind in "iu" and (values.dtype.kind in "iu" or not values.size)
+    if not whole or values.ndim != 1 or offsets.ndim != 1:
+        raise InputError(f"The {what} and their offsets must be flat arrays of whole numbers.")
+    if offsets[0] != 0 or offsets[-1] != len(values) or np.any(offsets[1:] < offsets[:-1]):
+        raise InputError(f"The offsets of the {what} must rise from 0 to {len(values):,}.")
+    if len(values) and not 0 <= values.min() <= values.max() < size:
+        raise InputError(f"The {what} must be numbered from 0 to {size - 1:,}.")
+    return np.require(values, np.int32, "C"), np.require(offsets, np.int64, "C")
+
+
+def distinct_names(what: str, names: Iterable[str]) -> list[str]:
+    if isinstance(names, str | bytes) or not isinstance(names, Iterable):
+        raise InputError(f"The {what} must be a list of strings, not {names!r:.40}.")
+    if isinstance(names, dict | set | frozenset):
+        raise InputError(f"The {what} must be a list in column order, not a {type(names).__name__}.")
+    listed = list(names)
+    if set(map(type, listed)) - {str}:
+        for name in listed:
+            if not isinstance(name, str):
+                raise InputError(f"The {what} must be strings, but one is {name!r:.40}.")
+        listed = [str(name) for name in listed]
+    if len(set(listed)) < len(listed):
+        raise InputError(f"The {what} has {Counter(listed).most_common(1)[0][0]!r} twice. List each once.")
+    return listed
+
+
+def encode(what: str, rows: Any, once: bool = False) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Values, offsets and the sorted names that the values index. `once` drops repeats within a row."""
+    if isinstance(rows, str | bytes | dict) or not isinstance(rows, Iterable):
+        raise InputError(f"The {what} must be one list of strings per document, not {rows!r:.40}.")
+    index: dict[str, int] = defaultdict(count().__next__)
+    values, offsets = array("i"), array("q", [0])
+    for row in rows:
+        if not is_missing(row):
+            try:
+                if isinstance(row, str | bytes):
+                    raise TypeError
+                values.extend(map(index.__getitem__, dict.fromkeys(row) if once else row))
+            except TypeError:
+                raise InputError(
+                    f"The {what} of document {len(offsets) - 1} must be a list of strings, not {row!r:.40}."
+                    + (" Wrap a single name in a list." if once else " For raw text use Corpus.from_texts.")
+                ) from None
+        offsets.append(len(values))
+    names = distinct_names(what, list(index))
+    ordered = sorted(names)
+    return positions(names, ordered)[np.asarray(values, np.int32)], np.asarray(offsets, np.int64), ordered
+
+
+def decode(values: np.ndarray, offsets: np.ndarray, names: Sequence[str]) -> list[list[str]]:
+    spelt = np.array(names, object)[values]
+    return [spelt[start:end].tolist() for start, end in pairwise(offsets.tolist())]
+
+
+def from_counts(counts: Any, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's column numbers, each as often as its count."""
+    from scipy import sparse
+
+    try:
+        counts = counts if sparse.issparse(counts) else np.asarray(counts, np.float64)
+    except (TypeError, ValueError):
+        raise InputError("The counts must be a documents x words table of numbers.") from None
+    if counts.ndim != 2 or counts.shape[1] != columns:
+        raise InputError(f"The counts have shape {counts.shape}, but need {columns:,} columns, one per word.")
+    whole_number("The number of documents", counts.shape[0], 0, MAX_DOCUMENTS)
+    # Widened first, since adding up repeated cells could overflow a narrow type.
+    matrix = sparse.csr_array(counts.astype(np.float64, copy=sparse.issparse(counts)))
+    matrix.sum_duplicates()
+    if not np.all(np.isfinite(matrix.data) & (matrix.data >= 0) & (matrix.data == np.floor(matrix.data))):
+        raise InputError("Counts must be whole numbers, 0 or more. Give raw counts, not weights like tf-idf.")
+    whole_number("The number of tokens", int(matrix.data.sum()), 0, MAX_TOKENS)
+    repeats = matrix.data.astype(np.int64)
+    return np.repeat(matrix.indices.astype(np.int32), repeats), offsets_of(repeats)[matrix.indptr]
+
+
+def positions(names: Iterable[str], among: Sequence[str]) -> np.ndarray:
+    """Where each name stands in `among`, or -1."""
+    index = {name: position for position, name in enumerate(among)}
+    return np.array([index.get(name, -1) for name in names], np.int32)
+
+
+def take(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    lengths = offsets[rows + 1] - offsets[rows]
+    taken = offsets_of(lengths)
+    return values[np.repeat(offsets[rows] - taken[:-1], lengths) + np.arange(taken[-1])], taken
+
+
+def keep(values: np.ndarray, offsets: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return values[kept], offsets - np.searchsorted(np.flatnonzero(~kept), offsets)
+
+
+def tally(values: np.ndarray, size: int) -> np.ndarray:
+    """How often each value occurs. In pieces, because bincount makes a 64-bit copy."""
+    pieces = (np.bincount(values[at : at + _CHUNK], minlength=size) for at in range(0, len(values), _CHUNK))
+    return sum(pieces, np.zeros(size, np.int64))

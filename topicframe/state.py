@@ -1,0 +1,148 @@
+"""A kept posterior state: compact tables that give their means, or real draws, on request."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+Selection = np.ndarray | slice
+ALL = slice(None)
+
+
+def dense(matrix: Any) -> np.ndarray:
+    """A NumPy array from a NumPy or SciPy sparse one."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _part(matrix: Any, rows: Selection, columns: Selection) -> Any:
+    matrix = matrix if rows is ALL else matrix[rows]
+    return matrix if columns is ALL else matrix[:, columns]
+
+
+@dataclass(frozen=True, eq=False)
+class Dirichlet:
+    """Independent rows, each distributed as Dir(counts[row] + prior).
+
+    `counts` is a dense, CSR or CSC array of any number type: choose the smallest. `prior_name` says which of
+    the model's priors `prior` is, so that an estimator can learn it from these counts.
+    """
+
+    counts: Any
+    prior: np.ndarray
+    prior_name: str | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.counts.shape)
+
+    def sizes(self, rows: Selection = ALL) -> np.ndarray:
+        """Each row's total count, without the prior."""
+        counts = _part(self.counts, rows, ALL)
+        if isinstance(counts, np.ndarray):
+            return counts.sum(axis=1, dtype=np.float64)
+        return counts @ np.ones(counts.shape[1])
+
+    def mean(self, rows: Selection = ALL, columns: Selection = ALL) -> np.ndarray:
+        shapes = dense(_part(self.counts, rows, columns)) + self.prior[columns]
+        shapes /= (self.sizes(rows) + self.prior.sum())[:, None]
+        return shapes
+
+    def sample(self, rng: np.random.Generator, rows: Selection = ALL, columns: Selection = ALL) -> np.ndarray:
+        """A draw of the chosen cells. The other columns are drawn as one lump, which is exact."""
+        chosen = dense(_part(self.counts, rows, columns)) + self.prior[columns]
+        rest = np.zeros(len(chosen))
+        if chosen.shape[1] < self.shape[1]:
+            rest = np.maximum(self.sizes(rows) + self.prior.sum() - chosen.sum(axis=1), 0)
+        return dirichlet(rng, np.column_stack([chosen, rest]))[:, :-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A parameter whose value is known in this state. `values` is dense, CSR or CSC."""
+
+    values: Any
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.values.shape)
+
+    def mean(self, rows: Selection = ALL, columns: Selection = ALL) -> np.ndarray:
+        return np.array(dense(_part(self.values, rows, columns)), np.float64)
+
+    def sample(self, rng: np.random.Generator, rows: Selection = ALL, columns: Selection = ALL) -> np.ndarray:
+        return self.mean(rows, columns)
+
+
+Table = Dirichlet | Point
+
+
+def dirichlet(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
+    """A Dirichlet draw along the last axis, in log space so that tiny shapes cannot underflow a row."""
+    with np.errstate(divide="ignore"):
+        # Gamma(a) is Gamma(a + 1) · U^(1/a).
+        logs = np.log(rng.standard_gamma(shapes + 1.0)) - rng.standard_exponential(shapes.shape) / shapes
+    weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+class Parameters(Mapping[str, np.ndarray]):
+    """Dense parameters by name, each made when first asked for."""
+
+    def __init__(self, names: Sequence[str], make: Callable[[str], np.ndarray]) -> None:
+        self._names, self._make = names, make
+        self._made: dict[str, np.ndarray] = {}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self._names:
+            raise KeyError(name)
+        if name not in self._made:
+            self._made[name] = self._make(name)
+        return self._made[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """The distribution of the parameters given one sweep's assignments, or a variational posterior."""
+
+    tables: Mapping[str, Table]
+    priors: Mapping[str, np.ndarray] = field(default_factory=dict)
+    iteration: int = 0
+
+    def means(self) -> Parameters:
+        return Parameters(list(self.tables), lambda name: self.tables[name].mean())
+
+    def sample(self, rng: np.random.Generator) -> Parameters:
+        return Parameters(list(self.tables), lambda name: self.tables[name].sample(rng))
+
+
+def average(tables: Sequence[Table]) -> np.ndarray:
+    """The mean of the tables' means. Sparse counts are never made dense one by one."""
+    total = np.zeros(tables[0].shape)
+    smoothing: dict[bytes, np.ndarray] = {}
+    for table in tables:
+        if isinstance(table, Dirichlet):
+            matrix, scale = table.counts, 1 / (table.sizes() + table.prior.sum())
+            key = table.prior.astype(np.float64).tobytes()
+            smoothing[key] = smoothing.get(key, 0) + scale
+        else:
+            matrix, scale = table.values, None
+        if isinstance(matrix, np.ndarray):
+            total += matrix if scale is None else matrix * scale[:, None]
+        else:
+            cells = matrix.tocoo(copy=False)
+            weights = cells.data if scale is None else cells.data * scale[cells.row]
+            np.add.at(total.reshape(-1), cells.row.astype(np.intp) * total.shape[1] + cells.col, weights)
+    for prior, scale in smoothing.items():
+        total += np.outer(scale, np.frombuffer(prior))
+    total /= len(tables)
+    return total

@@ -1,0 +1,87 @@
+"""New documents as a Fit sees them: tokenised by its rules, numbered by its vocabulary."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from topicframe.corpus import Authors, Corpus
+from topicframe.errors import InputError, whole_number
+from topicframe.fitted import Fit
+from topicframe.ragged import is_missing
+from topicframe.registry import plugins
+from topicframe.specs import resolve
+from topicframe.state import State
+from topicframe.workers import Workers
+
+
+def prepare(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
+    """A Corpus, texts or token lists as a Corpus, unknown words included. No frequency filter applies."""
+    if isinstance(documents, Corpus):
+        corpus = documents
+        related = corpus.rules == fit.corpus.rules and corpus.vocabulary == fit.vocabulary
+        if corpus.texts is not None and not related:
+            again = _tokenise(fit, corpus.texts)
+            parts: dict[str, Any] = {
+                n: getattr(again, n) for n in ("words", "offsets", "vocabulary", "rules")
+            }
+            corpus = replace(corpus, notes=(), **parts)
+        return corpus.labelled(authors)
+    if isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
+        raise InputError("Give a Corpus, a list of texts or a list of token lists. Wrap one text in a list.")
+    if len(getattr(documents, "shape", ())) == 2:
+        raise InputError("Make the table a Corpus first, with topicframe.read or Corpus.from_matrix.")
+    listed = list(documents)
+    if all(isinstance(document, str) or is_missing(document) for document in listed):
+        return _tokenise(fit, [text if isinstance(text, str) else "" for text in listed]).labelled(authors)
+    return Corpus.from_tokens(listed, authors)
+
+
+def _tokenise(fit: Fit, texts: Any) -> Corpus:
+    from topicframe.text import TextRules
+
+    return (fit.corpus.rules or TextRules.plain()).tokenise(texts)
+
+
+def align(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
+    """The documents with the fit's numbers for words and authors. Unknown words are dropped."""
+    corpus = prepare(fit, documents, authors).reindex(fit.vocabulary, fit.corpus.author_names)
+    if len(corpus) and not len(corpus.words):
+        warnings.warn("No word of these documents is in the fit's vocabulary.", stacklevel=3)
+    return corpus
+
+
+def infer(
+    fit: Fit,
+    corpus: Corpus,
+    method: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    state: State | None = None,
+) -> np.ndarray:
+    """Documents x topics for an aligned corpus, with the topics fixed at the fit's means or one state's."""
+    registry, model = plugins(), fit.model
+    parameters, priors = (fit.parameters, fit.priors) if state is None else (state.means(), state.priors)
+    if method is None and not any(record.infer for record in registry.methods(model)):
+        # The nearest model that can infer: the same topics, under a Dirichlet like the training documents'.
+        shares = fit.doc_topic if state is None else fit.state_doc_topic(state)
+        if model.one_topic_per_document:
+            parameters = {"topic_word": parameters["topic_word"], "weights": shares.mean(axis=0)[None]}
+        priors = {**priors, "alpha": _matching_dirichlet(shares)}
+        model = registry.find("model", "dmm" if model.one_topic_per_document else "lda")(topics=model.topics)
+    able = [record for record in registry.methods(model) if record.infer]
+    record = able[0] if method is None else registry.method(method, model)
+    if record not in able:
+        raise InputError(f"The method {method!r} cannot transform. Leave method out to use the default.")
+    seed = whole_number("seed", seed, 0)
+    with Workers(threads) as workers:
+        return resolve(record.infer)(model, parameters, priors, corpus, seed, workers)
+
+
+def _matching_dirichlet(rows: np.ndarray) -> np.ndarray:
+    """The Dirichlet with the rows' mean and total variance."""
+    mean = rows.mean(axis=0)
+    concentration = (mean * (1 - mean)).sum() / max(rows.var(axis=0).sum(), 1e-12) - 1
+    return np.maximum(mean * np.clip(concentration, 0.01, 1e4), 1e-6)
