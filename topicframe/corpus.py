@@ -175,7 +175,7 @@ class Corpus:
         return replace(self, words=words, offsets=offsets, texts=None, saved_excerpts=self.excerpts)
 
     def reindex(self, vocabulary: list[str], author_names: Sequence[str] = ()) -> "Corpus":
-        """Number words by another vocabulary, dropping the rest. Authors follow `author_names`, then new ones."""
+        """Number words by another vocabulary, dropping the rest. New authors follow `author_names`."""
         changes: dict[str, Any] = {}
         if vocabulary != self.vocabulary:
             words = ragged.positions(self.vocabulary, vocabulary)[self.words]

@@ -9,7 +9,7 @@ import numpy as np
 
 from topicframe import options as declared
 from topicframe.chain import Chain
-from topicframe.corpus import Authors, Corpus
+from topicframe.corpus import Authors
 from topicframe.errors import InputError, whole_number
 from topicframe.files import PathLike
 from topicframe.registry import plugins

@@ -1,4 +1,4 @@
-"""The command line. Each command is the `command` of its own module, which imports nothing heavy at the top."""
+"""The command line. Each command has a module of its own, which imports nothing heavy at the top."""
 
 import warnings
 from importlib import import_module

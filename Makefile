@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+EXAMPLE = examples/topicframe-extras
+
+.PHONY: demo test lint benchmark
+
+demo: $(VENV)/.demo
+	$(BIN)/topicframe demo
+
+test: $(VENV)/.test
+	$(BIN)/pytest -q -n auto --maxprocesses 4 $(TESTS)
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: $(VENV)/.benchmark
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.demo $(VENV)/.benchmark: $(VENV)/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[$*]"
+	touch $@
+
+$(VENV)/.test: pyproject.toml $(EXAMPLE)/pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[test]" -e $(EXAMPLE)
+	touch $@

@@ -1,0 +1,29 @@
+from typing import TYPE_CHECKING
+
+import click
+
+import topicframe
+from topicframe.cli.shared import json_flag, print_rows, run_argument
+
+if TYPE_CHECKING:
+    from topicframe import Fit
+
+
+def print_topics(fit: "Fit", words: int = 10, as_json: bool = False) -> None:
+    rows = []
+    for topic, top in enumerate(fit.top_words(words)):
+        share, unused = float(fit.topic_shares[topic]), bool(fit.unused[topic])
+        if as_json:
+            rows.append({"topic": topic, "share": share, "unused": unused, "words": top})
+        else:
+            rows.append({"topic": topic, "share": f"{share:5.1%}", "words": "(unused)" if unused else top})
+    print_rows(rows, as_json)
+
+
+@click.command("topics")
+@run_argument
+@click.option("--words", default=10, show_default=True, help="Words per topic.")
+@json_flag
+def command(run: str, words: int, as_json: bool) -> None:
+    """Print each topic's share of the tokens and its top words."""
+    print_topics(topicframe.load(run), words, as_json)

@@ -1,0 +1,161 @@
+"""A Fit as one versioned netCDF file. docs/files.md describes the format."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import h5netcdf
+import h5py
+import numpy as np
+
+from topicframe import archive
+from topicframe.chain import Chain, Checkpoint
+from topicframe.corpus import Corpus
+from topicframe.errors import InputError
+from topicframe.files import PathLike, replacing
+from topicframe.fitted import Fit
+from topicframe.fitting import GIVEN
+from topicframe.options import values
+from topicframe.registry import plugins
+from topicframe.setup import Settings, Setup
+from topicframe.state import Dirichlet, Point, State
+from topicframe.version import __version__
+
+FORMAT = 1
+_TABLES = {"Dirichlet": Dirichlet, "Point": Point}
+
+
+def save(fit: Fit, path: PathLike) -> None:
+    setup = fit.setup
+    model = plugins().model_name(fit.model)
+    tree = {
+        "corpus": _corpus_tree(fit.corpus),
+        "model": {"name": model, "options": values(fit.model)},
+        "method": {"name": fit.method.name, "options": values(setup.options)},
+        # Written out in full, so that a later release's defaults cannot change this run.
+        "settings": values(fit.settings) | {"iterations": setup.iterations, "tolerance": setup.tolerance},
+        "start": setup.start and _state_tree(setup.start),
+        "chains": [_chain_tree(chain) for chain in fit.chains],
+    }
+    # Through a Python file, a full disk is an ordinary OSError.
+    with replacing(path) as scratch, scratch.open("wb+") as stream, h5netcdf.File(stream, "w") as file:
+        file.attrs.update(
+            topicframe_format=FORMAT, topicframe_version=__version__, model=model, method=fit.method.name
+        )
+        _write_estimates(file, fit)
+        archive.write(file.create_group("run"), tree)
+
+
+def load(path: PathLike) -> Fit:
+    """Open a saved Fit. Nothing in the file is ever run as code."""
+    source = Path(path).expanduser()
+    if not source.is_file():
+        raise InputError(f"There is no file {path}.")
+    try:
+        with h5netcdf.File(source, "r") as file:
+            version = int(file.attrs["topicframe_format"])
+            if version > FORMAT:
+                writer = file.attrs["topicframe_version"]
+                raise InputError(f"It was saved by topicframe {writer}. Upgrade topicframe to read it.")
+            return _fit_from(archive.read(file["run"]))
+    except InputError as error:
+        raise InputError(f"Cannot open {path}. {error}") from error
+    except PermissionError as error:
+        raise InputError(f"Cannot open {path}: permission denied.") from error
+    except (OSError, RuntimeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is not a fit saved by topicframe, or it is cut short or damaged."
+        ) from error
+
+
+def _write_estimates(file: Any, fit: Fit) -> None:
+    """Labelled point estimates for xarray and other readers. `load` does not need them."""
+    labels = {"topic": range(fit.model.topics), "word": fit.vocabulary, "document": fit.corpus.ids}
+    arrays = {
+        "topic_word": (("topic", "word"), fit.topic_word),
+        "doc_topic": (("document", "topic"), fit.doc_topic),
+        "alpha": (("topic",), fit.alpha),
+        "beta": (("word",), fit.beta),
+    }
+    if fit.author_topic is not None and fit.authors:
+        labels["author"] = fit.authors
+        arrays["author_topic"] = (("author", "topic"), fit.author_topic)
+    for name, entries in labels.items():
+        file.dimensions[name] = len(entries)
+        if all(type(entry) is int and abs(entry) < 2**63 for entry in entries):
+            file.create_variable(name, (name,), data=np.array(entries, np.int64))
+        else:
+            # HDF5 strings cannot hold these characters. The exact spelling is in the "run" group.
+            spelt = [re.sub("[\0\ud800-\udfff]", "\ufffd", str(entry)) for entry in entries]
+            file.create_variable(name, (name,), h5py.string_dtype(), data=np.array(spelt, object))
+    for name, (dims, array) in arrays.items():
+        if array is not None and array.shape == tuple(len(labels[dim]) for dim in dims):
+            file.create_variable(name, dims, data=array)
+
+
+def _corpus_tree(corpus: Corpus) -> dict[str, Any]:
+    return values(corpus) | {
+        "metadata": list(corpus.metadata.items()),
+        "rules": corpus.rules and corpus.rules.to_json(),
+        "texts": None,
+        "saved_excerpts": corpus.excerpts,
+    }
+
+
+def _state_tree(state: State) -> dict[str, Any]:
+    tables = {name: [type(table).__name__, values(table)] for name, table in state.tables.items()}
+    return values(state) | {"tables": tables}
+
+
+def _chain_tree(chain: Chain) -> dict[str, Any]:
+    names = chain.trace[0] if chain.trace else ()
+    return values(chain) | {
+        "states": [_state_tree(state) for state in chain.states],
+        "trace": {name: np.array([row[name] for row in chain.trace]) for name in names},
+        "checkpoints": [values(point) for point in chain.checkpoints],
+    }
+
+
+def _corpus_from(tree: dict[str, Any]) -> Corpus:
+    if tree["rules"] is not None:
+        from topicframe.text import TextRules
+
+        tree["rules"] = TextRules.from_json(tree["rules"])
+    return Corpus(**tree | {"metadata": dict(tree["metadata"])})
+
+
+def _state_from(tree: dict[str, Any]) -> State:
+    tables = {name: _TABLES[kind](**parts) for name, (kind, parts) in tree["tables"].items()}
+    return State(**tree | {"tables": tables})
+
+
+def _chain_from(tree: dict[str, Any]) -> Chain:
+    columns = {name: column.tolist() for name, column in tree["trace"].items()}
+    parts = {
+        "states": [_state_from(state) for state in tree["states"]],
+        "trace": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+        "checkpoints": [Checkpoint(**point) for point in tree["checkpoints"]],
+    }
+    return Chain(**tree | parts)
+
+
+def _fit_from(tree: dict[str, Any]) -> Fit:
+    try:
+        model = plugins().find("model", tree["model"]["name"])(**tree["model"]["options"])
+        name = tree["method"]["name"]
+        method = GIVEN if name == GIVEN.name else plugins().method(name, model)
+    except InputError as error:
+        raise InputError(f"Install or register the plugin that made it. {error}") from error
+    setup = Setup(
+        _corpus_from(tree["corpus"]),
+        model,
+        method,
+        method.options(**tree["method"]["options"]),
+        Settings(**tree["settings"]),
+        tree["start"] and _state_from(tree["start"]),
+    )
+    fit = Fit(setup, [_chain_from(chain) for chain in tree["chains"]])
+    shapes = {state.tables["topic_word"].shape for chain in fit.chains for state in chain.states}
+    if shapes != {(model.topics, len(fit.vocabulary))}:
+        raise ValueError("the tables do not match the vocabulary")
+    return fit
