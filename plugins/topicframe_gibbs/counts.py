@@ -1,0 +1,93 @@
+"""Count tables: dense and narrow while sampling, sparse when kept."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammaln
+
+from topicframe.jit import compiled
+from topicframe.ragged import offsets_of
+from topicframe_gibbs.simd import LANES, aligned_zeros, at_most, load, lowest_bit, padded, splat
+
+_MEMO = 2**13
+
+
+def count_table(rows: int, topics: int, largest: int) -> np.ndarray:
+    """Zeros in the narrowest type that holds `largest`, each row padded to whole vectors."""
+    return aligned_zeros((rows, padded(topics)), np.uint16 if largest < 2**16 else np.int32)
+
+
+@compiled
+def add_tokens(table: np.ndarray, rows: np.ndarray, topics: np.ndarray) -> None:
+    for token in range(len(rows)):
+        table[rows[token], topics[token]] += 1
+
+
+def compact(table: np.ndarray, topics: int, tokens: int) -> sparse.csr_array:
+    """A sparse copy of a table that counts at most `tokens` tokens."""
+    room = min(tokens, len(table) * topics)
+    counts, columns = np.empty(room, table.dtype), np.empty(room, np.int32)
+    offsets = np.zeros(len(table) + 1, np.int32)
+    used = _collect(table, counts, columns, offsets)
+    return sparse.csr_array((counts[:used], columns[:used], offsets), shape=(len(table), topics))
+
+
+@compiled
+def _collect(table: np.ndarray, counts: np.ndarray, columns: np.ndarray, offsets: np.ndarray) -> int:
+    used, width = np.uint64(0), table.shape[1]
+    for row in range(len(table)):
+        # Sixty-four columns at a time, since each visit to the inner loop costs a mispredicted branch.
+        for first in range(0, width, 64):
+            occupied = np.uint64(0)
+            for column in range(first, min(first + 64, width), LANES):
+                occupied |= at_most(splat(1), load(table, (row, column))) << np.uint64(column - first)
+            while occupied:
+                found = np.uint64(first) + lowest_bit(occupied)
+                counts[used], columns[used] = table[row, found], found
+                used += np.uint64(1)
+                occupied &= occupied - np.uint64(1)
+        offsets[row + 1] = used
+    return int(used)
+
+
+def stacked(parts: Sequence[sparse.csr_array]) -> sparse.csr_array:
+    """The parts' rows, one part after another, in arrays of their own."""
+    offsets = offsets_of(np.concatenate([np.diff(part.indptr) for part in parts])).astype(np.int32)
+    counts = np.concatenate([part.data for part in parts])
+    columns = np.concatenate([part.indices for part in parts])
+    return sparse.csr_array((counts, columns, offsets), shape=(len(offsets) - 1, parts[0].shape[1]))
+
+
+def log_evidence(counts: sparse.csr_array | sparse.csc_array, prior: np.ndarray) -> float:
+    """Σ_rows log B(counts[row] + prior) / B(prior)."""
+    sizes, cells = np.zeros(counts.shape[0]), counts.data.astype(np.int32)
+    rising = _log_rising(cells, counts.indices, counts.indptr, counts.format == "csr", prior, sizes)
+    return float(rising - (gammaln(sizes + prior.sum()) - gammaln(prior.sum())).sum())
+
+
+@compiled
+def _log_rising(
+    counts: np.ndarray,
+    inner: np.ndarray,
+    offsets: np.ndarray,
+    by_row: bool,
+    prior: np.ndarray,
+    sizes: np.ndarray,
+) -> float:
+    """Σ log Γ(count + prior) / Γ(prior) over the cells. Adds each row's counts to `sizes`."""
+    # The same few pairs of count and prior recur, and looking one up is ten times quicker than log Γ.
+    memo = np.zeros((_MEMO, 3))
+    total = 0.0
+    for outer in range(len(offsets) - 1):
+        for cell in range(offsets[outer], offsets[outer + 1]):
+            row, column = (outer, inner[cell]) if by_row else (inner[cell], outer)
+            count, pseudo = counts[cell], prior[column]
+            sizes[row] += count
+            slot = (count + int(pseudo * 2**35)) & (_MEMO - 1)
+            if memo[slot, 0] != count or memo[slot, 1] != pseudo:
+                memo[slot, 0], memo[slot, 1] = count, pseudo
+                memo[slot, 2] = math.lgamma(count + pseudo) - math.lgamma(pseudo)
+            total += memo[slot, 2]
+    return total

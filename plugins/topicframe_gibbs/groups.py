@@ -1,0 +1,79 @@
+"""The word side of the conditional, which LDA and the author-topic model share.
+
+For a word w in block b, topic k has the weight  q_k = π_kb · (n_kw + β_w) / (n_kb + β_b).
+A block's tokens come word by word, so q is worked out once per word and then mended in two places
+per token.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32
+
+from topicframe_gibbs.counts import add_tokens, count_table
+from topicframe_gibbs.simd import LANES, aligned_zeros, inlined, load, padded, prefetch, splat, store
+
+# Masses are scaled up so that, for any allowed priors, the weights stay well inside float32's range.
+MASS_SCALE = 2.0**60
+NO_WORD = -1
+
+
+class Group(NamedTuple):
+    """The counts of a few blocks, and the working space of the one task that has them in hand."""
+
+    counts: np.ndarray  # n_kw, words x topics
+    totals: np.ndarray  # n_kb, blocks x topics
+    beta: np.ndarray  # β_w
+    beta_totals: np.ndarray  # β_b
+    mass: np.ndarray  # π_kb, scaled; 0 for the topics that pad a row
+    word: np.ndarray  # the word that each block has reached
+    weights: np.ndarray  # its q, blocks x topics
+    smoothing: np.ndarray  # its Σ_k α_k q_k, for the kernel that needs it
+    running: np.ndarray  # the running sums of one draw
+
+    @classmethod
+    def empty(cls, words: int, blocks: int, topics: int, commonest: int) -> "Group":
+        shape = (blocks, padded(topics))
+        return cls(
+            counts=count_table(words, topics, commonest),
+            totals=aligned_zeros(shape, np.int32),
+            beta=np.zeros(words, float32),
+            beta_totals=np.zeros(blocks, float32),
+            mass=aligned_zeros(shape, float32),
+            word=aligned_zeros((blocks,), np.int64),
+            weights=aligned_zeros(shape, float32),
+            smoothing=aligned_zeros((blocks,), np.float64),
+            running=aligned_zeros(shape[1:], float32),
+        )
+
+    def add(self, tokens: np.ndarray) -> None:
+        add_tokens(self.counts, tokens["word"], tokens["topic"])
+        add_tokens(self.totals, tokens["block"].astype(np.uint32), tokens["topic"])
+
+
+@inlined
+def forget_words(group: Group) -> None:
+    for block in range(len(group.word)):
+        group.word[block] = NO_WORD
+
+
+@inlined
+def reach_word(group: Group, token: Any, upcoming: Any) -> None:
+    """Work out q for the token's word, while the counts of an upcoming token's word are fetched."""
+    word, block = token.word, token.block
+    beta, beta_total = splat(group.beta[word]), splat(group.beta_totals[block])
+    for k in range(0, len(group.running), LANES):
+        prefetch(group.counts, (upcoming.word, k))
+        share = (load(group.counts, (word, k)) + beta) / (load(group.totals, (block, k)) + beta_total)
+        store(group.weights, (block, k), load(group.mass, (block, k)) * share)
+    group.word[block] = word
+
+
+@inlined
+def count_word(group: Group, token: Any, change: int) -> None:
+    """Add `change` to the token's counts and mend q."""
+    word, block, k = token.word, token.block, token.topic
+    count, total = group.counts[word, k] + change, group.totals[block, k] + change
+    share = (float32(count) + group.beta[word]) / (float32(total) + group.beta_totals[block])
+    weight = group.mass[block, k] * share
+    group.counts[word, k], group.totals[block, k], group.weights[block, k] = count, total, weight

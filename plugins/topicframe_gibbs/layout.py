@@ -1,0 +1,153 @@
+"""How the vocabulary is cut into blocks, and a shard's tokens into cells and batches.
+
+Blocks are dealt into groups. A cell is the tokens of one shard whose words lie in one group. A batch
+is a few tokens of a cell that share no block and no owner (document or author), and so no count.
+"""
+
+import heapq
+from dataclasses import dataclass
+
+import numpy as np
+
+from topicframe.jit import compiled
+
+GROUP = 4  # the most blocks in a group, and so tokens in a batch
+SMALLEST_CELL = 16_000  # fewer tokens do not repay handing them to a thread
+MOST_SHARDS = 64
+
+TOKEN = np.dtype(
+    [
+        ("word", np.uint32),  # counted from the first row of its group
+        ("document", np.uint32),  # counted from the start of its shard
+        ("topic", np.uint16),
+        ("block", np.uint8),  # counted from the first block of its group
+        ("batch", np.uint8),  # on a batch's first token, the number of tokens in the batch
+    ],
+    align=True,
+)
+
+
+def default_blocks(tokens: int) -> int:
+    """One block for a tiny corpus, else a group for each of as many shards as it can keep busy."""
+    if tokens < SMALLEST_CELL:
+        return 1
+    shards = 1
+    while shards < MOST_SHARDS and tokens >= (2 * shards) ** 2 * SMALLEST_CELL:
+        shards *= 2
+    return shards * GROUP
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The vocabulary in rows: block after block, the commonest words of a block first."""
+
+    words: np.ndarray  # the word in each row
+    rows: np.ndarray  # the row of each word
+    block_starts: np.ndarray  # the first row of each block, then the number of rows
+    group_starts: np.ndarray  # the first block of each group, then the number of blocks
+
+    @classmethod
+    def balanced(cls, frequencies: np.ndarray, blocks: int) -> "Layout":
+        """Blocks with about equal numbers of tokens and of words; no more blocks than words in use."""
+        blocks = min(blocks, int(np.count_nonzero(frequencies)))
+        groups = -(-blocks // GROUP)
+        group_starts = np.arange(groups + 1) * blocks // groups
+        commonest = np.argsort(-frequencies, kind="stable")
+        block = _deal(frequencies[commonest], blocks, groups)
+        words = commonest[np.argsort(block, kind="stable")]
+        block_starts = np.append(0, np.cumsum(np.bincount(block)))
+        return cls(words, np.argsort(words).astype(np.int32), block_starts, group_starts)
+
+    @property
+    def groups(self) -> int:
+        return len(self.group_starts) - 1
+
+    def cells(
+        self, words: np.ndarray, offsets: np.ndarray, owners: np.ndarray, owner_offsets: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A shard's tokens in sampling order, their positions in `words`, and where each cell starts.
+
+        Document d has the owners `owners[owner_offsets[d]:owner_offsets[d + 1]]`.
+        """
+        tokens, positions = np.zeros(len(words), TOKEN), np.zeros(len(words), np.uint32)
+        cell_starts = _schedule(
+            self.rows[words], offsets, owners, owner_offsets, np.full(owners.max() + 1, -1),
+            self.block_starts, self.group_starts, tokens, positions,
+        )  # fmt: skip
+        return tokens, positions, cell_starts
+
+
+def _deal(frequencies: np.ndarray, blocks: int, groups: int) -> np.ndarray:
+    """The block of each word, commonest first: the lightest block so far, then round in turn.
+
+    The rare words go round so that every block has many. A word alone in its block would have its
+    probabilities drawn, not integrated out, and would be slow to enter a new topic.
+    """
+    block_of = np.arange(len(frequencies)) % blocks
+    # Ties go to each group in turn, so that the heaviest words land in different groups.
+    turns = np.argsort(
+        np.arange(blocks) - np.arange(blocks) * groups // blocks * blocks / groups, kind="stable"
+    )
+    lightest = [(0, turn, block) for turn, block in enumerate(turns.tolist())]
+    for word, frequency in enumerate(frequencies[: max(blocks, min(len(frequencies) // 2, 5_000))].tolist()):
+        load, turn, block_of[word] = lightest[0]
+        heapq.heapreplace(lightest, (load + frequency, turn, block_of[word]))
+    return block_of
+
+
+@compiled
+def _schedule(
+    rows: np.ndarray,
+    offsets: np.ndarray,
+    owners: np.ndarray,
+    owner_offsets: np.ndarray,
+    busy_in: np.ndarray,
+    block_starts: np.ndarray,
+    group_starts: np.ndarray,
+    tokens: np.ndarray,
+    positions: np.ndarray,
+) -> np.ndarray:
+    """Queue each block's tokens word by word, then batch the heads of a group's queues."""
+    row_starts = np.zeros(block_starts[-1] + 2, np.int64)
+    for row in rows:
+        row_starts[row + 2] += 1
+    for row in range(block_starts[-1]):
+        row_starts[row + 2] += row_starts[row + 1]
+    queue = np.zeros((len(rows), 3), np.int32)
+    for document in range(len(offsets) - 1):
+        for position in range(offsets[document], offsets[document + 1]):
+            row = rows[position]
+            place = row_starts[row + 1]
+            queue[place, 0], queue[place, 1], queue[place, 2] = row, document, position
+            row_starts[row + 1] += 1
+
+    heads = np.zeros(len(block_starts), np.int64)
+    for block in range(len(block_starts)):
+        heads[block] = row_starts[block_starts[block]]
+    cell_starts = np.zeros(len(group_starts), np.int64)
+    done = 0
+    for group in range(len(group_starts) - 1):
+        first_block, end_block = group_starts[group], group_starts[group + 1]
+        while done < row_starts[block_starts[end_block]]:
+            batch = done
+            for block in range(first_block, end_block):
+                head = heads[block]
+                if head == row_starts[block_starts[block + 1]]:
+                    continue
+                document = queue[head, 1]
+                its_owners = range(owner_offsets[document], owner_offsets[document + 1])
+                free = True
+                for owner in its_owners:
+                    free &= busy_in[owners[owner]] != batch
+                if free:
+                    for owner in its_owners:
+                        busy_in[owners[owner]] = batch
+                    token = tokens[done]
+                    token.word = queue[head, 0] - block_starts[first_block]
+                    token.document, token.block = document, block - first_block
+                    positions[done] = queue[head, 2]
+                    heads[block] += 1
+                    done += 1
+            tokens[batch].batch = done - batch
+        cell_starts[group + 1] = done
+    return cell_starts

@@ -1,0 +1,108 @@
+"""Collapsed Gibbs sampling for latent Dirichlet allocation."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+
+from topicframe import Job
+from topicframe.state import Table
+from topicframe_gibbs.counts import add_tokens, compact, count_table, stacked
+from topicframe_gibbs.groups import Group
+from topicframe_gibbs.layout import Layout
+from topicframe_gibbs.lda_kernels import sweep_lists, sweep_rows
+from topicframe_gibbs.simd import LANES, padded
+from topicframe_gibbs.start import starting_topics
+from topicframe_gibbs.sweeps import BlockedSampler, Shard
+
+
+class DocumentShard(Shard):
+    """A run of documents. `offsets` start from 0, and `assigned` has a topic for each of `words`."""
+
+    def __init__(
+        self, layout: Layout, words: np.ndarray, offsets: np.ndarray, assigned: np.ndarray, topics: int
+    ) -> None:
+        documents = np.arange(len(offsets))
+        super().__init__(layout.cells(words, offsets, documents, documents), assigned)
+        self.offsets, self.topics = offsets, topics
+
+    @abstractmethod
+    def doc_topic(self) -> sparse.csr_array:
+        """n_dk."""
+
+
+class RowShard(DocumentShard):
+    """Keeps a row of counts for each document."""
+
+    def __init__(
+        self, layout: Layout, words: np.ndarray, offsets: np.ndarray, assigned: np.ndarray, topics: int
+    ) -> None:
+        super().__init__(layout, words, offsets, assigned, topics)
+        self.counts = count_table(len(offsets) - 1, topics, np.diff(offsets).max())
+        add_tokens(self.counts, self.tokens["document"], self.tokens["topic"])
+
+    def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
+        sweep_rows(self.tokens[cell], group, self.counts, alpha, seed)
+
+    def doc_topic(self) -> sparse.csr_array:
+        return compact(self.counts, self.topics, len(self.tokens))
+
+
+class ListShard(DocumentShard):
+    """Keeps only each document's list of topics: quicker when documents are short and topics many."""
+
+    def __init__(
+        self, layout: Layout, words: np.ndarray, offsets: np.ndarray, assigned: np.ndarray, topics: int
+    ) -> None:
+        super().__init__(layout, words, offsets, assigned, topics)
+        # The kernel reads whole vectors, past the end of the last document.
+        self.lists = np.append(assigned.astype(np.uint16), np.zeros(LANES, np.uint16))
+        self.longest = int(np.diff(offsets).max())
+
+    def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
+        if self.longest > len(group.running):
+            group = group._replace(running=np.empty(padded(self.longest), np.float32))
+        sweep_lists(self.tokens[cell], self.positions[cell], group, self.lists, self.offsets, alpha, seed)
+
+    def doc_topic(self) -> sparse.csr_array:
+        ones = np.ones(len(self.tokens), np.uint16 if self.longest < 2**16 else np.int32)
+        cells = ones, self.lists[:-LANES].astype(np.int32), self.offsets.astype(np.int32)
+        counts = sparse.csr_array(cells, shape=(len(self.offsets) - 1, self.topics))
+        counts.sum_duplicates()
+        return counts
+
+
+def shard_kind(lengths: np.ndarray, topics: int) -> type[DocumentShard]:
+    """The quicker kind, going by the length of the average token's document."""
+    typical = np.square(lengths, dtype=np.float64).sum() / max(lengths.sum(), 1)
+    return ListShard if 8 * typical + 200 < topics else RowShard
+
+
+class LDASampler(BlockedSampler):
+    shards: list[DocumentShard]
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        words, offsets, assigned = job.corpus.words, job.corpus.offsets, starting_topics(job)
+
+        def shard(documents: tuple[int, int]) -> DocumentShard:
+            own = offsets[documents[0] : documents[1] + 1]
+            tokens = slice(own[0], own[-1])
+            kind = shard_kind(np.diff(own), self.topics)
+            return kind(self.layout, words[tokens], own - own[0], assigned[tokens], self.topics)
+
+        self.shards = job.workers.map(shard, self.shard_ranges(offsets))
+        self.count_words()
+
+    def owner_counts(self) -> Mapping[str, sparse.csr_array]:
+        return {"doc_topic": stacked(self.job.workers.map(lambda shard: shard.doc_topic(), self.shards))}
+
+    def draw(self) -> Mapping[str, Table]:
+        return self.dirichlets()
+
+    def checkpoint(self) -> Mapping[str, np.ndarray]:
+        """Each token's topic, in the order of the corpus."""
+        return {
+            "topics": np.concatenate([shard.in_text_order(shard.tokens["topic"]) for shard in self.shards])
+        }

@@ -1,0 +1,260 @@
+"""Sixteen-lane vectors for Numba kernels, written as portable LLVM IR.
+
+LLVM splits a vector into whatever registers the host has. The lane count is fixed and no operation
+may be fused or reordered, so every processor computes the same bits.
+
+An `index` is an integer, or a tuple for a table. It never wraps round, and is checked only under
+NUMBA_BOUNDSCHECK.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numpy.typing import DTypeLike, NDArray
+
+LANES = 16
+CACHE_LINE = 64
+
+Lanes = Any  # a vector, in annotations: it exists only inside compiled code
+
+# For the small parts of a kernel: pasted into the caller, and unable to allocate arrays.
+inlined = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
+
+_INT = ir.IntType(32)
+_INTS = ir.VectorType(_INT, LANES)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+
+
+def padded(count: int) -> int:
+    """The length of the fewest whole vectors that hold `count` values."""
+    return -(-count // LANES) * LANES
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start a cache line and share none with another array."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    buffer = np.zeros(size + 2 * CACHE_LINE, np.uint8)
+    start = -buffer.ctypes.data % CACHE_LINE
+    return buffer[start : start + size].view(dtype).reshape(shape)
+
+
+class Vector(types.Type):
+    """The Numba type of LANES floats. Two of one precision take +, -, * and /."""
+
+    def __init__(self, lane: types.Float) -> None:
+        self.lane = lane
+        super().__init__(name=f"{lane}x{LANES}")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        lane = manager.lookup(vector.lane).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, LANES))
+
+
+_SINGLE = Vector(types.float32)
+_DOUBLE = Vector(types.float64)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, span: int = LANES) -> Any:
+    """A pointer to `span` elements of the array in args[0], from the index in args[1]."""
+    array_type, index_type = signature.args[:2]
+    if isinstance(index_type, types.BaseTuple):
+        parts = list(zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True))
+    else:
+        parts = [(args[1], index_type)]
+    first = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
+    array = context.make_array(array_type)(context, builder, args[0])
+    if context.enable_boundscheck and span:
+        last = [*first[:-1], builder.add(first[-1], first[-1].type(span - 1))]
+        for index in (first, last):
+            cgutils.get_item_pointer(context, builder, array_type, array, index, boundscheck=True)
+    pointer = cgutils.get_item_pointer(context, builder, array_type, array, first)
+    return builder.bitcast(
+        pointer, ir.VectorType(context.get_data_type(array_type.dtype), LANES).as_pointer()
+    )
+
+
+def _repeat(builder: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, LANES), None)
+    return builder.shuffle_vector(builder.insert_element(empty, value, _INT(0)), empty, _INTS(None))
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The LANES values from array[index] on, as float32. Takes float32, int32 and uint16 arrays."""
+    if array.dtype not in (types.float32, types.int32, types.uint16):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = builder.load(_address(context, builder, signature, args), align=1)
+        if array.dtype == types.uint16:
+            values = builder.zext(values, _INTS)
+        return values if array.dtype == types.float32 else builder.sitofp(values, _FLOATS)
+
+    return _SINGLE(array, index), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write a vector from array[index] on."""
+    if array.dtype != vector.lane:
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=1)
+
+    return types.void(array, index, vector), emit
+
+
+@intrinsic
+def gather(_: Any, table: Any, row: Any, columns: Any, start: Any) -> Any:
+    """table[row, columns[start : start + LANES]], for a float32 table and unsigned columns."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values, picks = (context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 2))
+        checked = context.enable_boundscheck
+        vector = _FLOATS(None)
+        for lane in range(LANES):
+            at = [builder.add(args[3], args[3].type(lane))]
+            column = builder.load(
+                cgutils.get_item_pointer(context, builder, columns, picks, at, False, checked)
+            )
+            at = [args[1], builder.zext(column, args[1].type)]
+            value = builder.load(
+                cgutils.get_item_pointer(context, builder, table, values, at, False, checked)
+            )
+            vector = builder.insert_element(vector, value, _INT(lane))
+        return vector
+
+    return _SINGLE(table, types.intp, columns, types.intp), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching the cache line of array[index]. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args, span=0), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        reading, every_level, data_cache = _INT(0), _INT(3), _INT(1)
+        builder.call(function, [address, reading, every_level, data_cache])
+
+    return types.void(array, index), emit
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """A number in every lane, as float32."""
+    return _SINGLE(types.float32), lambda context, builder, signature, args: _repeat(builder, args[0])
+
+
+@intrinsic
+def widen(_: Any, vector: Any) -> Any:
+    """The same values as float64."""
+    doubles = ir.VectorType(ir.DoubleType(), LANES)
+    return _DOUBLE(_SINGLE), lambda context, builder, signature, args: builder.fpext(args[0], doubles)
+
+
+@intrinsic
+def keep_first(_: Any, vector: Any, count: Any) -> Any:
+    """The vector with zeros from lane `count` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kept = builder.icmp_signed("<", _INTS(list(range(LANES))), _repeat(builder, args[1]))
+        return builder.select(kept, args[0], _FLOATS(None))
+
+    return _SINGLE(_SINGLE, types.int32), emit
+
+
+@intrinsic
+def running_sum(_: Any, vector: Any) -> Any:
+    """Each lane plus all the lanes before it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sums = args[0]
+        for shift in (1, 2, 4, 8):
+            shifted = _INTS([lane - shift if lane >= shift else LANES for lane in range(LANES)])
+            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums.type(None), shifted))
+        return sums
+
+    return vector(vector), emit
+
+
+@intrinsic
+def last(_: Any, vector: Any) -> Any:
+    """The value in the last lane."""
+    return vector.lane(vector), lambda context, builder, _, args: builder.extract_element(
+        args[0], _INT(LANES - 1)
+    )
+
+
+@intrinsic
+def at_most(_: Any, left: Any, right: Any) -> Any:
+    """An integer whose bit i is set where left[i] <= right[i]."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", *args), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.uint64(left, left), emit
+
+
+@intrinsic
+def highest_bit(_: Any, bits: Any) -> Any:
+    """The position of the highest set bit, or 0 if there is none."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = args[0].type
+        return builder.xor(builder.ctlz(builder.or_(args[0], word(1)), cgutils.true_bit), word(63))
+
+    return types.uint64(types.uint64), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit, or 64 if there is none."""
+    return types.uint64(types.uint64), lambda context, builder, _, args: builder.cttz(
+        args[0], cgutils.false_bit
+    )
+
+
+@intrinsic
+def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """One of two unsigned integers, without the branch that a random condition would mispredict."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.uint64(types.boolean, types.uint64, types.uint64), emit
+
+
+def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
+    @intrinsic
+    def lanewise(_: Any, left: Any, right: Any) -> Any:
+        return left(left, left), lambda context, builder, signature, args: getattr(builder, instruction)(
+            *args
+        )
+
+    @overload(operation)
+    def _(left, right):  # type: ignore[no-untyped-def]  # Numba wants the same signature twice
+        if isinstance(left, Vector) and left == right:
+            return lambda left, right: lanewise(left, right)
+        return None
+
+
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -1,0 +1,68 @@
+"""Random numbers inside kernels, and the draw from a vector of weights.
+
+A stream is just a 64-bit seed: its n-th value is a hash of the seed and n (SplitMix64; Steele, Lea
+and Flood 2014). Nothing is carried from one value to the next, and each piece of work gets its own
+seed, so results do not depend on which thread runs what.
+"""
+
+import numpy as np
+from numpy import float32, uint64
+from numpy.typing import NDArray
+
+from topicframe_gibbs.simd import (
+    LANES,
+    Lanes,
+    at_most,
+    choose,
+    highest_bit,
+    inlined,
+    last,
+    running_sum,
+    splat,
+)
+
+# A lane lighter than this is never drawn, which keeps the draw clear of subnormal arithmetic.
+NEGLIGIBLE = 2.0**-100
+
+
+def seeds(rng: np.random.Generator, count: int) -> NDArray[uint64]:
+    """Seeds for `count` independent streams."""
+    return rng.integers(2**64, size=count, dtype=uint64)
+
+
+@inlined
+def random_bits(seed: uint64, position: int | uint64) -> uint64:
+    """The 64 random bits at a position of a stream."""
+    bits = uint64(seed) + uint64(position) * uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> uint64(31))
+
+
+@inlined
+def uniform(bits: uint64) -> float:
+    """A float64 in [0, 1) from the top 53 bits."""
+    return np.int64(bits >> uint64(11)) * 2.0**-53
+
+
+@inlined
+def pick(running: NDArray[float32], totals: Lanes, vectors: int, bits: uint64) -> uint64:
+    """Draw an index in proportion to its weight. An index of zero weight is never drawn.
+
+    The weights fill `vectors` vectors. running[i] is weight[i] + running[i - LANES], the sum down
+    one lane, and `totals` is its last vector. The top 40 bits pick a lane and the other 24 a place
+    in it, so that neither choice inherits the other's rounding.
+    """
+    through = running_sum(totals)
+    target = float32(np.int64(bits >> uint64(24))) * float32(2.0**-40) * last(through)
+    reached = at_most(through - totals, splat(target))
+    index = highest_bit(reached & at_most(splat(NEGLIGIBLE), totals))
+
+    lane_total = running[index + uint64((vectors - 1) * LANES)]
+    target = float32(np.int64(bits & uint64(2**24 - 1))) * float32(2.0**-24) * lane_total
+    while vectors > 1:
+        half = vectors >> 1
+        middle = index + uint64(half * LANES)
+        index = choose(running[middle - uint64(LANES)] <= target, middle, index)
+        vectors -= half
+    return index
