@@ -1,0 +1,14 @@
+"""Learns Dirichlet priors from a sampler's counts."""
+
+from topicframe import Estimator, hookimpl
+
+
+@hookimpl
+def topicframe_estimators() -> list[Estimator]:
+    return [
+        Estimator(
+            name="minka",
+            summary="Minka's fixed point for the prior under which the counts are likeliest.",
+            function="topicframe_minka.fixed_point:estimate",
+        )
+    ]
