@@ -1,0 +1,75 @@
+"""Fits with known tables, made without running any method."""
+
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from topicframe import Corpus, Dirichlet, Fit, Method, Model, State
+from topicframe.chain import Chain
+from topicframe.setup import Settings, Setup
+
+METHOD = Method(name="planted", summary="Counts that a test chose.", kernel=None)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Mixed(Model):
+    name: ClassVar[str] = "mixed"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Grouped(Model):
+    name: ClassVar[str] = "grouped"
+    one_topic_per_document: ClassVar[bool] = True
+    names: list = field(default_factory=list)
+
+    def topic_names(self, corpus):
+        return self.names
+
+
+def assigned(corpus, topics, draws, model=None, beta=0.01):
+    """A Fit whose kept states are these assignments of a topic to every token."""
+    owners = np.repeat(np.arange(len(corpus)), corpus.lengths)
+    priors = {"alpha": np.full(topics, 0.1), "beta": np.full(len(corpus.vocabulary), beta)}
+    ones = np.ones(len(owners), np.int32)
+    states = []
+    for number, z in enumerate(draws, 1):
+        by_word = sparse.csr_array((ones, (z, corpus.words)), shape=(topics, len(corpus.vocabulary)))
+        by_document = sparse.csr_array((ones, (owners, z)), shape=(len(corpus), topics))
+        tables = {
+            "topic_word": Dirichlet(by_word, priors["beta"], "beta"),
+            "doc_topic": Dirichlet(by_document, priors["alpha"], "alpha"),
+        }
+        states.append(State(tables, priors, number))
+    trace = [{"iteration": state.iteration, "log_joint": -100.0 / state.iteration} for state in states]
+    settings = Settings(iterations=len(states), warmup=0)
+    setup = Setup(corpus, model or Mixed(topics=topics), METHOD, METHOD.options(), settings)
+    return Fit(setup, [Chain(len(states), states, trace)])
+
+
+THEMES = [
+    ["cat", "dog", "mouse", "horse"],
+    ["tax", "budget", "debt", "bank"],
+    ["star", "moon", "orbit", "comet"],
+]
+
+
+def themed(model=None, topics=4, texts=None, **labels):
+    """Topics 0, 1 and 2 hold 3, 18 and 9 documents, and the rest none. The last document is empty."""
+    rng = np.random.default_rng(0)
+    themes = np.repeat([0, 1, 2], [3, 18, 9])
+    tokens = [[*rng.choice(THEMES[t], 10 + d, p=[0.4, 0.3, 0.2, 0.1]), "said"] for d, t in enumerate(themes)]
+    tokens = [[str(word) for word in row] for row in tokens] + [[]]
+    metadata = {
+        "year": [2000 + d // 3 for d in range(31)],
+        "party": ["left" if d < 12 else "right" for d in range(31)],
+        "email": [f"private{d}@example.org" for d in range(31)],
+    }
+    given = {"ids": [f"doc-{d}" for d in range(31)], "metadata": metadata}
+    given["authors"] = [[["Ann", "Bo", "Cy"][theme]] for theme in themes] + [["Idle"]]
+    corpus = Corpus.from_tokens(tokens, **given | labels)
+    texts = texts or [f"Opening{d} " + " ".join(row) for d, row in enumerate(tokens)]
+    corpus = replace(corpus, texts=texts)
+    z = np.repeat(themes, corpus.lengths[:-1]) % topics
+    return assigned(corpus, topics, [z] * 8, model)

@@ -1,0 +1,188 @@
+"""A fit as tidy pandas tables, and tables as CSV files that are safe to open in a spreadsheet."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from topicframe import views
+from topicframe.errors import InputError, unknown
+from topicframe.files import PathLike, replacing
+from topicframe.fitted import Fit
+from topicframe.options import flag
+from topicframe.specs import resolve
+from topicframe.views.documents import author_profiles, content, typical_documents
+from topicframe.views.prevalence import column_name, prevalence
+from topicframe.views.words import relevant_words, word_intervals
+
+# Where a spreadsheet would see a formula start. In much of Europe it also splits cells at semicolons.
+FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋－＠])|^(?=[\t\r])")
+
+
+def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
+    """The table of this name: one of `TABLES`, or one of the model's own."""
+    return call("table", {**TABLES, **fit.model.tables}, name, fit, options)
+
+
+def call(kind: str, makers: Mapping[str, Any], name: str, fit: Fit, options: Mapping[str, Any]) -> Any:
+    """`makers[name](fit, **options)`, with a readable error for a wrong name or option."""
+    if name not in makers:
+        raise unknown(kind, name, makers)
+    maker = resolve(makers[name])
+    _, *parameters = inspect.signature(maker).parameters.values()
+    named = {p.name: p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    for option in options:
+        if option not in named and not any(p.kind is p.VAR_KEYWORD for p in parameters):
+            raise unknown(f"option of the {kind} {name!r} called", option, named)
+    for option, parameter in named.items():
+        if parameter.default is parameter.empty and option not in options:
+            raise InputError(f"The {kind} {name!r} needs {option}= ({flag(option)} on the command line).")
+    return maker(fit, **options)
+
+
+def _topics(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
+    columns: dict[str, Any] = {"topic": np.arange(fit.model.topics)}
+    if any(names := views.topic_names(fit)):
+        columns["name"] = names
+    columns["share"] = fit.topic_shares
+    if fit.model.one_topic_per_document:
+        columns["documents"] = group_sizes(fit)
+    columns["unused"] = fit.unused
+    best = relevant_words(fit, n, [relevance])[:, 0]
+    columns["words"] = [", ".join(fit.vocabulary[word] for word in row) for row in best]
+    return pd.DataFrame(columns)
+
+
+def group_sizes(fit: Fit) -> np.ndarray:
+    """The number of documents with tokens whose likeliest topic is each topic."""
+    return np.bincount(fit.doc_topic.argmax(axis=1)[fit.corpus.lengths > 0], minlength=fit.model.topics)
+
+
+def _words(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
+    best = relevant_words(fit, n, [relevance])[:, 0]
+    topics, ranks = (index.ravel() for index in np.indices(best.shape))
+    words = best.ravel()
+    lower, upper = word_intervals(fit, topics, words)
+    spelt = [fit.vocabulary[word] for word in words]
+    columns = {"topic": topics, "rank": ranks + 1, "word": spelt}
+    return pd.DataFrame(columns).assign(probability=fit.topic_word[topics, words], lower=lower, upper=upper)
+
+
+def _documents(fit: Fit, show: str | Sequence[str] = ()) -> pd.DataFrame:
+    shares, lengths = fit.doc_topic, fit.corpus.lengths
+    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(lengths > 0)
+    about = pd.DataFrame({"document": _ids(fit), "tokens": lengths, "topic": likeliest})
+    wide = pd.DataFrame(shares, columns=[f"topic_{topic}" for topic in range(fit.model.topics)], copy=True)
+    return _with_metadata(pd.concat([about, wide], axis=1), fit, show, np.arange(len(shares)))
+
+
+def _doc_topic(fit: Fit, minimum: float = 0.0, show: str | Sequence[str] = ()) -> pd.DataFrame:
+    rows, topics = _at_least(fit.doc_topic, minimum)
+    columns = {"document": _ids(fit).take(rows), "topic": topics, "share": fit.doc_topic[rows, topics]}
+    return _with_metadata(pd.DataFrame(columns), fit, show, rows)
+
+
+def _typical(fit: Fit, n: int = 5, excerpts: bool = True, show: str | Sequence[str] = ()) -> pd.DataFrame:
+    shares = content(fit)
+    best = typical_documents(fit, shares, n)
+    rows, topics = np.concatenate(best), np.repeat(np.arange(len(best)), list(map(len, best)))
+    ranks = np.concatenate([np.arange(len(chosen)) + 1 for chosen in best])
+    columns = {"topic": topics, "rank": ranks, "document": _ids(fit).take(rows)}
+    frame = pd.DataFrame(columns).assign(share=shares[rows, topics])
+    if excerpts and fit.corpus.excerpts is not None:
+        frame["excerpt"] = [fit.corpus.excerpts[row] for row in rows]
+    return _with_metadata(frame, fit, show, rows)
+
+
+def _authors(fit: Fit, minimum: float = 0.0) -> pd.DataFrame:
+    profiles, counts = author_profiles(fit)
+    rows, topics = _at_least(profiles, minimum)
+    names = pd.Index(fit.corpus.author_names).take(rows)
+    columns = {"author": names, "documents": counts[rows], "topic": topics}
+    return pd.DataFrame(columns).assign(share=profiles[rows, topics])
+
+
+def _prevalence(fit: Fit, by: str, bins: int | None = None) -> pd.DataFrame:
+    found = prevalence(fit.corpus, content(fit), by, bins)
+    rows, topics = (index.ravel() for index in np.indices(found.share.shape))
+    frame = pd.DataFrame({"documents": found.documents[rows], "topic": topics})
+    frame = frame.assign(share=found.share.ravel(), lower=found.lower.ravel(), upper=found.upper.ravel())
+    frame.insert(0, _free_name(frame, column_name(fit.corpus, by)), pd.Index(found.values).take(rows))
+    return frame
+
+
+def _trace(fit: Fit) -> pd.DataFrame:
+    return pd.DataFrame([{"chain": n, **row} for n, chain in enumerate(fit.chains) for row in chain.trace])
+
+
+TABLES: dict[str, Callable[..., pd.DataFrame]] = {
+    "topics": _topics, "words": _words, "documents": _documents, "doc_topic": _doc_topic,
+    "typical": _typical, "authors": _authors, "prevalence": _prevalence, "trace": _trace,
+}  # fmt: skip
+
+
+def _ids(fit: Fit) -> Any:
+    return _column(fit.corpus.ids)
+
+
+def _column(values: Sequence[Any]) -> Any:
+    """Values as a pandas array. Whole numbers with gaps stay whole, where floats would round a long id."""
+    return pd.Series(values, dtype=object if None in values else None).array
+
+
+def _at_least(shares: np.ndarray, minimum: float) -> tuple[np.ndarray, ...]:
+    if not (isinstance(minimum, Real) and 0 <= minimum <= 1):
+        raise InputError(f"minimum must be a share from 0 to 1, not {minimum!r}.")
+    return np.nonzero(shares >= minimum)
+
+
+def _with_metadata(frame: pd.DataFrame, fit: Fit, show: str | Sequence[str], rows: Any) -> pd.DataFrame:
+    for given in views.column_names("show", show):
+        name = column_name(fit.corpus, given)
+        frame[_free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
+    return frame
+
+
+def _free_name(frame: pd.DataFrame, name: str) -> str:
+    """A user's column may well be called "topic" too."""
+    return _free_name(frame, name + "_") if name in frame else name
+
+
+def write_table(frame: pd.DataFrame, path: PathLike) -> None:
+    """Write CSV, or TSV if the name ends in .tsv, in UTF-8 with the mark that Excel needs to see that.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front. The index is left out.
+    """
+    separator = table_separator(path)
+    safe = frame.copy(deep=False)
+    for position, kind in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(position, frame.iloc[:, position].astype(object).map(_inert))
+    safe.columns = pd.Index([_inert(str(name)) for name in frame.columns])
+    with replacing(path) as scratch:
+        layout = {"sep": separator, "lineterminator": "\r\n"}
+        safe.to_csv(scratch, index=False, encoding="utf-8-sig", errors="replace", **layout)
+
+
+def table_separator(path: PathLike) -> str:
+    """The separator that a file of this name should have. Refuses a name that promises another format."""
+    suffixes = [suffix.lower() for suffix in Path(path).suffixes]
+    if suffixes and suffixes[-1] in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".nc", ".html"):
+        raise InputError(
+            f"Tables are written as CSV, so {path} would not open. End the name in .csv or .tsv."
+        )
+    return "\t" if ".tsv" in suffixes[-2:] else ","
+
+
+def _inert(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        value = "; ".join(map(str, value))
+    if isinstance(value, str):
+        return FORMULA.sub("'", value)
+    # As text, because pandas would turn a column of whole numbers with gaps into floats.
+    return None if pd.isna(value) is True else FORMULA.sub("'", str(value))
