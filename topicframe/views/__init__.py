@@ -29,7 +29,9 @@ def by_size(fit: "Fit") -> list[int]:
 
 def column_names(option: str, given: str | Iterable[str] | None) -> tuple[str, ...]:
     """One name or several, each once."""
-    names = [] if given is None else [given] if isinstance(given, str) else given
-    if not isinstance(names, Iterable) or not all(isinstance(name, str) for name in (names := list(names))):
+    if given is None:
+        return ()
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in names):
         raise InputError(f"{option} must be the name of a metadata column, or a list of names.")
     return tuple(dict.fromkeys(names))
