@@ -13,7 +13,7 @@ from topicframe.fitted import Fit
 from topicframe.ragged import is_missing
 from topicframe.registry import plugins
 from topicframe.specs import resolve
-from topicframe.state import State
+from topicframe.state import Parameters, State
 from topicframe.workers import Workers
 
 
@@ -64,6 +64,11 @@ def infer(
     """Documents x topics for an aligned corpus, with the topics fixed at the fit's means or one state's."""
     registry, model = plugins(), fit.model
     parameters, priors = (fit.parameters, fit.priors) if state is None else (state.means(), state.priors)
+    if "author_topic" in parameters:
+        # New authors are numbered after the named ones, so the rows of anonymous ones must go.
+        named = parameters["author_topic"][: len(fit.corpus.author_names)]
+        whole = parameters
+        parameters = Parameters(list(whole), lambda name: named if name == "author_topic" else whole[name])
     if method is None and not any(record.infer for record in registry.methods(model)):
         # The nearest model that can infer: the same topics, under a Dirichlet like the training documents'.
         shares = fit.doc_topic if state is None else fit.state_doc_topic(state)
