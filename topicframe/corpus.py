@@ -35,6 +35,8 @@ class Corpus:
     texts: Sequence[str] | None = None
     saved_excerpts: Sequence[str] | None = None
     notes: Sequence[str] = ()  # what preparation kept and dropped
+    # For tokens held out of training documents: the position and fingerprint of each document's other part.
+    twins: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         whole_number("The number of tokens", len(self.words), 0, MAX_TOKENS)
@@ -46,6 +48,7 @@ class Corpus:
         )
         columns: dict[str, Any] = {f"the column {name!r}": column for name, column in self.metadata.items()}
         columns |= {"ids": self.given_ids, "texts": self.texts, "excerpts": self.saved_excerpts}
+        columns["twins"] = self.twins
         if self.author_offsets is not None:
             checked["author_ids"], checked["author_offsets"] = ragged.validate(
                 "authors", self.author_ids, self.author_offsets, len(self.author_names)
@@ -166,6 +169,8 @@ class Corpus:
             changes["author_ids"], changes["author_offsets"] = ragged.take(
                 self.author_ids, self.author_offsets, chosen
             )
+        if self.twins is not None:
+            changes["twins"] = self.twins[chosen]
         metadata = {name: pick(column) for name, column in self.metadata.items()}
         return replace(self, given_ids=pick(self.ids), metadata=metadata, **changes)
 
