@@ -1,0 +1,145 @@
+"""Perplexity, exp(−log p(test) / N), over a fit's kept states."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from topicframe import Corpus, Fit, InputError, PluginError, Score, State, bags, plugins, unseen
+from topicframe_evaluators import PerplexityOptions, left_to_right, overlap
+from topicframe_evaluators.likelihood import Targets, log_mean_over_states
+from topicframe_evaluators.unknown_words import scorable
+
+# A state, a seed and a number of threads → documents x topics.
+Theta = Callable[[State, int, int], np.ndarray]
+
+
+def perplexity(fit: Fit, corpus: Corpus | None, options: PerplexityOptions) -> Score:
+    corpus = _documents(fit, corpus, options.method)
+    test = scorable(fit, corpus, options.unknown)
+    keys = bags.word_keys(fit.vocabulary)
+    trained, tested = bags.fingerprints(fit.corpus, keys), bags.fingerprints(test, keys)
+    method = options.method or _default_method(fit, test, trained)
+    level = _level(fit, method, options.level)
+    held_out, notes = (False, []) if method == "training" else _check_held_out(fit, test, trained, tested)
+
+    # From here on, nothing depends on a document's position, its batch or the order of its tokens.
+    scored = replace(test, words=bags.in_key_order(test, keys))
+    observed = scored.keep_tokens(np.zeros(len(scored.words), bool))
+    if method == "completion":
+        seen = bags.random_part(test.offsets, test.lengths // 2, tested ^ _seed(options.seed))
+        observed, scored = scored.keep_tokens(seen), scored.keep_tokens(~seen)
+
+    logs = _log_likelihoods(fit, observed, scored, tested, replace(options, method=method, level=level))
+    if impossible := np.count_nonzero(np.isinf(logs)):
+        notes.append(f"The topics give probability 0 to {impossible:,} documents. Smooth them with beta > 0.")
+    return Score.of_likelihoods(
+        logs,
+        scored.lengths,
+        method=method,
+        level=level,
+        left_out=len(corpus.words) - len(test.words),
+        observed=len(observed.words),
+        held_out=held_out,
+        notes=notes,
+        targets=bags.fingerprints(scored, keys),
+    )
+
+
+def _documents(fit: Fit, corpus: Corpus | None, method: str | None) -> Corpus:
+    if method != "training":
+        if corpus is None:
+            raise InputError(
+                "Perplexity needs test documents: hold some out with corpus.split() before fitting. "
+                "For the fit to its own training tokens, give method='training'."
+            )
+        return corpus
+    if corpus is not None:
+        raise InputError("method='training' scores the fit's own documents. Give it no corpus.")
+    if not len(fit.corpus):
+        raise InputError("These topics came without training documents. Give test documents instead.")
+    return fit.corpus
+
+
+def _default_method(fit: Fit, test: Corpus, trained: np.ndarray) -> str:
+    if test.twins is None or not len(fit.corpus):
+        return "completion"
+    if overlap.is_other_half(test, trained):
+        return "tokens"
+    raise InputError(
+        "These tokens were held out by split(by='tokens'), but the fit's corpus is not the rest of that "
+        "split, so it may have seen them. Fit on that half. If it has not seen them, give method='tokens' to "
+        "use the training documents' topics, or method='completion'."
+    )
+
+
+def _level(fit: Fit, method: str, level: str | None) -> str:
+    """The level to score at, once the method is known to suit the model."""
+    if method == "authors" and fit.author_topic is None:
+        raise InputError("method='authors' needs a model with authors. Use method='completion'.")
+    if method != "left-to-right":
+        return level or "word"
+    if plugins().model_name(fit.model) != "lda" and not fit.model.one_topic_per_document:
+        raise InputError(
+            "Left-to-right serves LDA and models with one topic per document. Use method='completion', "
+            "or method='authors' for a model with authors."
+        )
+    if level == "word":
+        raise InputError("Left-to-right gives the probability of whole documents. Use level='document'.")
+    return "document"
+
+
+def _check_held_out(
+    fit: Fit, test: Corpus, trained: np.ndarray, tested: np.ndarray
+) -> tuple[bool, list[str]]:
+    if overlap.is_other_half(test, trained):
+        return True, []
+    if not len(fit.corpus):
+        return True, ["The topics came without their training documents, so overlap could not be checked."]
+    found, leak = overlap.repeats(fit.corpus, trained, test, tested)
+    note = f"{found:,} of the {len(test):,} test documents are also among the training documents."
+    if leak:
+        warnings.warn(f"{note} This is not a held-out score: split the corpus before fitting.", stacklevel=4)
+    return not leak, [note] if found else []
+
+
+def _log_likelihoods(
+    fit: Fit, observed: Corpus, scored: Corpus, fingerprints: np.ndarray, options: PerplexityOptions
+) -> np.ndarray:
+    """log p(scored tokens | observed tokens) of each document."""
+    targets, one_topic = Targets(scored), fit.model.one_topic_per_document
+    theta_of = _source_of_theta(fit, observed, options.method)
+
+    def terms(state: State, number: int, threads: int) -> np.ndarray:
+        seed = _seed(options.seed, number)
+        # With one topic per document, the sum over topics is exact and needs no particles.
+        if options.method == "left-to-right" and not one_topic:
+            streams = fingerprints ^ seed
+            return left_to_right.log_probabilities(targets, state, options.particles, streams, threads)
+        theta = np.ascontiguousarray(theta_of(state, int(seed) >> 33, threads), np.float64)
+        if theta.shape != (len(scored), fit.model.topics):
+            raise PluginError(f"The model must give one row of topics per document, not shape {theta.shape}.")
+        return targets.log_probabilities(state, theta, str(options.level), one_topic)
+
+    # Labels differ between chains, which is harmless: products are taken within a state.
+    states = [state for chain in fit.chains for state in chain.states]
+    count = min(options.states or len(states), len(states))
+    states = [states[len(states) * step // count - 1] for step in range(1, count + 1)]
+    with threadpool_limits(1):
+        logs = log_mean_over_states(terms, states, options.threads)
+    return targets.by_document(logs) if options.level == "word" else np.where(scored.lengths, logs, 0.0)
+
+
+def _source_of_theta(fit: Fit, observed: Corpus, method: str | None) -> Theta:
+    if method in ("tokens", "training"):
+        rows = slice(None) if method == "training" else overlap.training_rows(fit.corpus, observed)
+        return lambda state, *_: fit.state_doc_topic(state)[rows]
+    if method == "authors" and observed.author_offsets is None:
+        raise InputError("method='authors' needs the test documents' authors. Read them with authors=.")
+    return lambda state, seed, threads: unseen.infer(fit, observed, state=state, seed=seed, threads=threads)
+
+
+def _seed(seed: int, *stream: int) -> np.uint64:
+    return np.random.SeedSequence(seed, spawn_key=stream).generate_state(1, np.uint64)[0]

@@ -1,0 +1,154 @@
+"""Training and test corpora: seeded splits and folds, and vocabularies that provide for unknown words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from numbers import Real
+
+import numpy as np
+
+from topicframe import ragged
+from topicframe.corpus import Corpus
+from topicframe.errors import InputError, unknown, whole_number
+
+UNITS = ("documents", "tokens")
+STAND_IN = "<unknown>"
+MAX_FOLDS = 1_000
+
+Halves = tuple[Corpus, Corpus]
+
+
+def split(corpus: Corpus, fraction: float = 0.1, seed: int = 0, by: str = "documents") -> Halves:
+    """Training and test corpora, both with the whole vocabulary and in the original order."""
+    if not isinstance(fraction, Real) or not 0 < float(fraction) < 1:
+        raise InputError(f"fraction is the share held out, and must lie between 0 and 1, not {fraction!r}.")
+    rng = _generator(seed, by)
+    if by == "tokens":
+        # Rounded at random, so that short documents give their share too. One token always stays.
+        sizes = (fraction * corpus.lengths + rng.random(len(corpus))).astype(np.int64)
+        return _by_tokens(corpus, _random_tokens(corpus.offsets, np.minimum(sizes, corpus.lengths - 1), rng))
+    if len(corpus) < 2:
+        raise InputError("A split by documents needs at least two documents. Try by='tokens'.")
+    wanted = min(max(round(fraction * len(corpus)), 1), len(corpus) - 1)
+    held = np.zeros(len(corpus), bool)
+    held[_spare_documents_first(corpus, rng.permutation(len(corpus)), wanted)[:wanted]] = True
+    return corpus.take(~held), corpus.take(held)
+
+
+def folds(corpus: Corpus, count: int = 5, seed: int = 0, by: str = "documents") -> Iterator[Halves]:
+    """`count` splits whose test parts hold each document, or each token, exactly once."""
+    labels = fold_labels(corpus, count, seed, by)
+    return (fold(corpus, labels, number, by) for number in range(count))
+
+
+def fold_labels(corpus: Corpus, count: int, seed: int = 0, by: str = "documents") -> np.ndarray:
+    """The fold in which each document, or each token, is held out."""
+    count = whole_number("folds", count, 2, MAX_FOLDS)
+    rng = _generator(seed, by)
+    size = len(corpus) if by == "documents" else len(corpus.words)
+    if count > size:
+        raise InputError(f"{count} folds need at least {count} {by}, but there are {size}. Use fewer folds.")
+    if by == "documents":
+        return _deal_documents(corpus, rng.permutation(len(corpus)), count)
+    # Dealt in turn, then shuffled within each document, so that every fold takes an even part of it.
+    documents = np.repeat(np.arange(len(corpus)), corpus.lengths)
+    return (np.argsort(documents + rng.random(size) / 2) % count).astype(np.int16)
+
+
+def fold(corpus: Corpus, labels: np.ndarray, number: int, by: str = "documents") -> Halves:
+    """The split that holds out one fold of `fold_labels`."""
+    held = labels == number
+    return _by_tokens(corpus, held) if by == "tokens" else (corpus.take(~held), corpus.take(held))
+
+
+def with_stand_in(corpus: Corpus, min_count: int = 2) -> Corpus:
+    """The corpus with one stand-in word for all that occur fewer than `min_count` times.
+
+    Words that a frequency filter dropped from raw text become the stand-in too, as they will in new text.
+    """
+    common = corpus.word_counts >= whole_number("min_count", min_count)
+    kept = [word for word, keep in zip(corpus.vocabulary, common, strict=True) if keep and word != STAND_IN]
+    if corpus.texts is not None and corpus.rules is not None:
+        every = corpus.rules.tokenise(corpus.texts)
+        corpus = replace(corpus, words=every.words, offsets=every.offsets, vocabulary=every.vocabulary)
+    return substitute(corpus, [*kept, STAND_IN])
+
+
+def substitute(corpus: Corpus, vocabulary: list[str]) -> Corpus:
+    """The corpus numbered by a vocabulary whose stand-in word takes the place of all that it lacks."""
+    numbers = ragged.positions(corpus.vocabulary, vocabulary)
+    numbers[numbers < 0] = vocabulary.index(STAND_IN)
+    return replace(corpus, words=numbers[corpus.words], vocabulary=vocabulary)
+
+
+def with_words_of(train: Corpus, test: Corpus) -> Corpus:
+    """The training corpus with the test words in its vocabulary, so that the prior gives them mass."""
+    if test.texts is not None and train.rules is not None:
+        test = train.rules.tokenise(test.texts)
+    return train.reindex(list(dict.fromkeys([*train.vocabulary, *test.vocabulary])))
+
+
+def _generator(seed: int, by: str) -> np.random.Generator:
+    if by not in UNITS:
+        raise unknown("way to split by", by, UNITS)
+    return np.random.default_rng(whole_number("seed", seed, 0))
+
+
+def _random_tokens(offsets: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    from topicframe.bags import random_part
+
+    return random_part(offsets, sizes, rng.integers(2**64, size=len(sizes), dtype=np.uint64))
+
+
+def _by_tokens(corpus: Corpus, held: np.ndarray) -> Halves:
+    from topicframe.bags import fingerprints
+
+    if not held.any():
+        raise InputError("No token was held out. Raise the fraction, or split by documents.")
+    train = replace(corpus.keep_tokens(~held), twins=None)
+    twins = np.column_stack([np.arange(len(train)), fingerprints(train).view(np.int64)])
+    return train, replace(corpus.keep_tokens(held), twins=twins)
+
+
+def _authors_with_evidence(corpus: Corpus) -> tuple[list[list[int]], list[int]]:
+    """Each document's authors, and each author's number of documents. An empty document counts for nobody."""
+    assert corpus.author_offsets is not None
+    informative = np.repeat(corpus.lengths > 0, np.diff(corpus.author_offsets))
+    ids, offsets = ragged.keep(corpus.author_ids, corpus.author_offsets, informative)
+    listed, bounds = ids.tolist(), offsets.tolist()
+    authors = [listed[bounds[document] : bounds[document + 1]] for document in range(len(corpus))]
+    return authors, np.bincount(ids, minlength=len(corpus.author_names)).tolist()
+
+
+def _spare_documents_first(corpus: Corpus, order: np.ndarray, wanted: int) -> np.ndarray:
+    """`order`, led by up to `wanted` documents whose authors all keep another document in training."""
+    if corpus.author_offsets is None:
+        return order
+    authors, remaining = _authors_with_evidence(corpus)
+    needed = np.ones(len(corpus), bool)
+    for document in order.tolist():
+        if wanted and all(remaining[author] > 1 for author in authors[document]):
+            needed[document], wanted = False, wanted - 1
+            for author in authors[document]:
+                remaining[author] -= 1
+    return order[np.argsort(needed[order], kind="stable")]
+
+
+def _deal_documents(corpus: Corpus, order: np.ndarray, count: int) -> np.ndarray:
+    """Deal to the smallest fold, passing over one that would then hold all the documents of an author."""
+    labels = np.empty(len(corpus), np.int16)
+    if corpus.author_offsets is None:
+        labels[order] = np.arange(len(corpus)) % count
+        return labels
+    authors, remaining = _authors_with_evidence(corpus)
+    homes: list[set[int]] = [set() for _ in remaining]
+    sizes = [0] * count
+    for document in order.tolist():
+        last = (author for author in authors[document] if remaining[author] == 1 and len(homes[author]) == 1)
+        barred = {number for author in last for number in homes[author]}
+        number = min(range(count), key=lambda number: (number in barred, sizes[number]))
+        labels[document] = number
+        sizes[number] += 1
+        for author in authors[document]:
+            remaining[author] -= 1
+            homes[author].add(number)
+    return labels
