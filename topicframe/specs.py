@@ -136,6 +136,7 @@ class Method:
     needs: str | None = None
     options: type = NoOptions
     infer: Reference = None
+    rough_infer: Reference = None  # a quicker `infer`, for each of many states whose results are averaged
     default: bool = False
     iterations: int = 1000
     tolerance: float = 1e-4  # an optimiser stops when its objective gains less than this share

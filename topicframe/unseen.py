@@ -16,6 +16,8 @@ from topicframe.specs import resolve
 from topicframe.state import Parameters, State
 from topicframe.workers import Workers
 
+MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
+
 
 def prepare(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
     """A Corpus, texts or token lists as a Corpus, unknown words included. No frequency filter applies."""
@@ -81,8 +83,10 @@ def infer(
     if record not in able:
         raise InputError(f"The method {method!r} cannot transform. Leave method out to use the default.")
     seed = whole_number("seed", seed, 0)
+    averaged = state is not None and len(fit.states) >= MANY_STATES
+    function = record.rough_infer if averaged and record.rough_infer else record.infer
     with Workers(threads) as workers:
-        return resolve(record.infer)(model, parameters, priors, corpus, seed, workers)
+        return resolve(function)(model, parameters, priors, corpus, seed, workers)
 
 
 def _matching_dirichlet(rows: np.ndarray) -> np.ndarray:

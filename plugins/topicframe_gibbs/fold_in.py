@@ -5,6 +5,7 @@ but the document and the seed.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -21,6 +22,7 @@ Arrays = Mapping[str, np.ndarray]
 
 SWEEPS = 32  # of each chain
 LEAST_DRAWS = 1024  # a short document gets more sweeps, until each chain has drawn this many topics
+ROUGH_EFFORT = 0.1  # the share of those sweeps that one of many states gets
 COAUTHOR_EFFORT = 4  # that sampler runs one chain, not four
 PIECE = 8192  # tokens that a thread takes at a time
 # A topic this much less likely than a word's best is taken as impossible, which avoids subnormal numbers.
@@ -136,3 +138,7 @@ def infer_author_topic(
         rows[batch.corpus.lengths == 0] = alpha / alpha.sum()
         total[shared] += new[shared, None] * rows
     return total / everyone[:, None]
+
+
+rough_lda = partial(infer_lda, effort=ROUGH_EFFORT)
+rough_author_topic = partial(infer_author_topic, effort=ROUGH_EFFORT)
