@@ -31,8 +31,15 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """`function` of each item, in order. After an error no further item is started."""
+    def map(
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        done: Callable[[], object] | None = None,
+    ) -> list[Result]:
+        """`function` of each item, in order, calling `done` after each. An error stops further items."""
+        if done is not None:
+            return self.map(lambda item: (function(item), done())[0], items)
         work = list(items)
         if self.threads == 1 or len(work) < 2:
             return [function(item) for item in work]
