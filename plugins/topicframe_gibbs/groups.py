@@ -5,13 +5,13 @@ A block's tokens come word by word, so q is worked out once per word and then me
 per token.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32
 
 from topicframe_gibbs.counts import add_tokens, count_table
-from topicframe_gibbs.simd import LANES, aligned_zeros, inlined, load, padded, prefetch, splat, store
+from topicframe_gibbs.simd import LANES, aligned_zeros, assume, inlined, load, padded, prefetch, splat, store
 
 # Masses are scaled up so that, for any allowed priors, the weights stay well inside float32's range.
 MASS_SCALE = 2.0**60
@@ -29,7 +29,7 @@ class Group(NamedTuple):
     word: np.ndarray  # the word that each block has reached
     weights: np.ndarray  # its q, blocks x topics
     smoothing: np.ndarray  # its Σ_k α_k q_k, for the kernel that needs it
-    running: np.ndarray  # the running sums of one draw
+    running: np.ndarray  # the running sums of its token's draw
 
     @classmethod
     def empty(cls, words: int, blocks: int, topics: int, commonest: int) -> "Group":
@@ -43,7 +43,7 @@ class Group(NamedTuple):
             word=aligned_zeros((blocks,), np.int64),
             weights=aligned_zeros(shape, float32),
             smoothing=aligned_zeros((blocks,), np.float64),
-            running=aligned_zeros(shape[1:], float32),
+            running=aligned_zeros(shape, float32),
         )
 
     def add(self, tokens: np.ndarray) -> None:
@@ -52,28 +52,33 @@ class Group(NamedTuple):
 
 
 @inlined
-def forget_words(group: Group) -> None:
-    for block in range(len(group.word)):
-        group.word[block] = NO_WORD
+def begin(group: Group, width: int) -> None:
+    """Forget the words of the last cell, whose q is out of date."""
+    group.word[:] = NO_WORD
+    # Knowing that all rows are equally long, the compiler works out one offset for every table.
+    for table in (group.mass, group.weights):
+        assume(table.shape[1] == width)
+    assume(group.counts.shape[1] == width)
+    assume(group.totals.shape[1] == width)
+    assume(width >= LANES)
 
 
 @inlined
-def reach_word(group: Group, token: Any, upcoming: Any) -> None:
-    """Work out q for the token's word, while the counts of an upcoming token's word are fetched."""
-    word, block = token.word, token.block
+def reach_word(group: Group, word: int, block: int) -> None:
+    """Work out q for a word, and start fetching the counts of the next."""
     beta, beta_total = splat(group.beta[word]), splat(group.beta_totals[block])
-    for k in range(0, len(group.running), LANES):
-        prefetch(group.counts, (upcoming.word, k))
+    for vector in range(group.counts.shape[1] // LANES):
+        k = vector * LANES
+        prefetch(group.counts, (word + 1, k))
         share = (load(group.counts, (word, k)) + beta) / (load(group.totals, (block, k)) + beta_total)
         store(group.weights, (block, k), load(group.mass, (block, k)) * share)
     group.word[block] = word
 
 
 @inlined
-def count_word(group: Group, token: Any, change: int) -> None:
-    """Add `change` to the token's counts and mend q."""
-    word, block, k = token.word, token.block, token.topic
-    count, total = group.counts[word, k] + change, group.totals[block, k] + change
+def count_word(group: Group, word: int, block: int, k: int, change: int) -> None:
+    """Add `change` to a word's count in topic k, and mend q."""
+    count, total = np.int32(group.counts[word, k] + change), np.int32(group.totals[block, k] + change)
     share = (float32(count) + group.beta[word]) / (float32(total) + group.beta_totals[block])
     weight = group.mass[block, k] * share
     group.counts[word, k], group.totals[block, k], group.weights[block, k] = count, total, weight

@@ -6,10 +6,12 @@ is a few tokens of a cell that share no block and no owner (document or author),
 
 import heapq
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from topicframe.jit import compiled
+from topicframe_gibbs.simd import inlined
 
 GROUP = 4  # the most blocks in a group, and so tokens in a batch
 SMALLEST_CELL = 16_000  # fewer tokens do not repay handing them to a thread
@@ -25,6 +27,12 @@ TOKEN = np.dtype(
     ],
     align=True,
 )
+
+
+@inlined
+def parts(token: Any) -> tuple[int, int, int, int]:
+    """A token's word, document, block and topic. Read at once, they need not be read again after a write."""
+    return token.word, token.document, token.block, token.topic
 
 
 def default_blocks(tokens: int) -> int:
@@ -71,7 +79,7 @@ class Layout:
         """
         tokens, positions = np.zeros(len(words), TOKEN), np.zeros(len(words), np.uint32)
         cell_starts = _schedule(
-            self.rows[words], offsets, owners, owner_offsets, np.full(owners.max() + 1, -1),
+            self.rows[words], offsets, owners, owner_offsets, np.full(owners.max(initial=0) + 1, -1),
             self.block_starts, self.group_starts, tokens, positions,
         )  # fmt: skip
         return tokens, positions, cell_starts

@@ -61,8 +61,8 @@ class ListShard(DocumentShard):
         self.longest = int(np.diff(offsets).max())
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
-        if self.longest > len(group.running):
-            group = group._replace(running=np.empty(padded(self.longest), np.float32))
+        if self.longest > len(alpha):
+            group = group._replace(running=np.empty((len(group.running), padded(self.longest)), np.float32))
         sweep_lists(self.tokens[cell], self.positions[cell], group, self.lists, self.offsets, alpha, seed)
 
     def doc_topic(self) -> sparse.csr_array:
@@ -103,6 +103,4 @@ class LDASampler(BlockedSampler):
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
         """Each token's topic, in the order of the corpus."""
-        return {
-            "topics": np.concatenate([shard.in_text_order(shard.tokens["topic"]) for shard in self.shards])
-        }
+        return {"topics": np.concatenate([shard.assignments() for shard in self.shards])}

@@ -181,8 +181,9 @@ def running_sum(_: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums = args[0]
-        for shift in (1, 2, 4, 8):
-            shifted = _INTS([lane - shift if lane >= shift else LANES for lane in range(LANES)])
+        # Each lane in the upper half of a run adds the last of the lower half: cheap shuffles everywhere.
+        for half in (1, 2, 4, 8):
+            shifted = _INTS([lane // half * half - 1 if lane & half else LANES for lane in range(LANES)])
             sums = builder.fadd(sums, builder.shuffle_vector(sums, sums.type(None), shifted))
         return sums
 
@@ -237,6 +238,16 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
         return chosen
 
     return types.uint64(types.boolean, types.uint64, types.uint64), emit
+
+
+@intrinsic
+def assume(_: Any, fact: Any) -> Any:
+    """Tell the compiler something that is certain. It is not checked."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.assume(args[0])
+
+    return types.void(types.boolean), emit
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:

@@ -38,6 +38,9 @@ class Shard(ABC):
         ordered[self.positions] = values
         return ordered
 
+    def assignments(self) -> np.ndarray:
+        return self.in_text_order(self.tokens["topic"])
+
     @abstractmethod
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
         """Resample a cell's tokens. Touches nothing but this shard and that group."""
@@ -83,6 +86,7 @@ class BlockedSampler(Kernel):
         self._draw_masses(rng)
         alpha = aligned_zeros((padded(self.topics),), np.float32)
         alpha[: self.topics] = self.priors["alpha"]
+        self.begin_sweep(rng, alpha)
         for turn in range(len(self.groups)):
             tasks = []
             for number, (shard, seed) in enumerate(
@@ -92,6 +96,9 @@ class BlockedSampler(Kernel):
                 if (cell := shard.cells[group]).stop > cell.start:
                     tasks.append((shard, cell, self.groups[group], alpha, seed))
             self.job.workers.map(lambda task: task[0].sweep(*task[1:]), tasks)
+
+    def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
+        """Draw whatever else the shards would share."""
 
     def _draw_masses(self, rng: np.random.Generator) -> None:
         layout = self.layout

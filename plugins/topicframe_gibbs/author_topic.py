@@ -1,0 +1,190 @@
+"""Collapsed Gibbs sampling for the author-topic model, author and topic drawn together.
+
+Documents with an author in common are kept in one shard where possible. θ is drawn, once a sweep,
+only for the authors who still span shards; given that, the shards share nothing.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+
+from topicframe import Job, Point
+from topicframe.ragged import keep, offsets_of, take, tally
+from topicframe.state import Table, dirichlet
+from topicframe_gibbs.author_topic_kernels import BENCH, Authors, sweep_authors, weigh_collapsed
+from topicframe_gibbs.counts import add_tokens, compact, stacked
+from topicframe_gibbs.groups import Group
+from topicframe_gibbs.layout import GROUP, Layout
+from topicframe_gibbs.simd import aligned_zeros, padded
+from topicframe_gibbs.start import checked, starting_topics
+from topicframe_gibbs.sweeps import SMALLEST_MASS, BlockedSampler, Shard
+
+Ragged = tuple[np.ndarray, np.ndarray]  # values and their offsets by document
+
+
+class AuthorShard(Shard):
+    """Some documents and their authors. `shared` lists, in order, all authors who span shards.
+
+    Each token starts with the topic in `assigned`, and the author at `places` in its document's byline.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        text: Ragged,
+        bylines: Ragged,
+        shared: np.ndarray,
+        assigned: np.ndarray,
+        places: np.ndarray,
+        topics: int,
+    ) -> None:
+        self.topics = topics
+        self.ids, members = np.unique(bylines[0], return_inverse=True)
+        nobody, team_sizes = len(self.ids), np.diff(bylines[1])
+        is_shared = np.isin(self.ids, shared)
+        self.drawn, self.drawn_rows = np.flatnonzero(is_shared), np.searchsorted(shared, self.ids[is_shared])
+        # A drawn θ does not change during a sweep, so its author may be in a batch twice.
+        super().__init__(layout.cells(*text, *keep(members, bylines[1], ~is_shared[members])), assigned)
+
+        first_bench = offsets_of(-(-team_sizes // BENCH))
+        self.taken = np.repeat(BENCH * first_bench[:-1] - bylines[1][:-1], team_sizes) + np.arange(
+            len(members)
+        )
+        benches = np.full((first_bench[-1], BENCH), nobody, np.uint32)
+        benches.flat[self.taken] = members
+        self.seats = (BENCH * first_bench[self.tokens["document"]] + places[self.positions]).astype(np.uint32)
+        writers, shape = benches.reshape(-1)[self.seats], (nobody + 1, padded(topics))
+        self.authors = Authors(
+            benches=benches,
+            first_bench=first_bench.astype(np.uint32),
+            counts=aligned_zeros(shape, np.int32),
+            sizes=tally(writers, nobody + 1).astype(np.int32),
+            collapsed=np.append(~is_shared, False),
+            weights=aligned_zeros(shape, np.float32),
+            scale=np.ones(nobody + 1, np.float32),
+            running=aligned_zeros((GROUP, int(np.diff(first_bench).max()) * padded(topics)), np.float32),
+        )
+        add_tokens(self.authors.counts, writers, self.tokens["topic"])
+
+    def begin_sweep(self, theta: np.ndarray, alpha: np.ndarray) -> None:
+        """Take the shared authors' new θ, and the present α."""
+        self.alpha_total = np.float32(alpha.sum(dtype=np.float64))
+        self.authors.weights[self.drawn, : self.topics] = theta[self.drawn_rows]
+        weigh_collapsed(self.authors, alpha, self.alpha_total)
+
+    def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
+        sweep_authors(self.tokens[cell], self.seats[cell], group, self.authors, alpha, self.alpha_total, seed)
+
+    def author_topic(self) -> sparse.csr_array:
+        return compact(self.authors.counts[:-1], self.topics, len(self.tokens))
+
+    def written(self) -> np.ndarray:
+        """How many tokens each author of each document has."""
+        return tally(self.seats, self.authors.benches.size)[self.taken]
+
+    def places(self) -> np.ndarray:
+        """Where each token's author stands in the byline, in the order of the text."""
+        return self.in_text_order(self.seats - BENCH * self.authors.first_bench[self.tokens["document"]])
+
+
+class AuthorTopicSampler(BlockedSampler):
+    shards: list[AuthorShard]
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        corpus = job.corpus
+        self.author_ids, self.author_offsets, self.authors = job.model.authorship(corpus)
+        self.team_sizes = np.diff(self.author_offsets)
+        assigned, places = starting_topics(job), self._starting_places()
+
+        order = coauthors_together(self.author_ids, self.author_offsets, self.authors)
+        ranges = self.shard_ranges(offsets_of(corpus.lengths[order]))
+        self.documents = [np.sort(order[first:end]) for first, end in ranges]
+        bylines = [take(self.author_ids, self.author_offsets, documents) for documents in self.documents]
+        self.shared = np.flatnonzero(np.bincount(np.concatenate([np.unique(ids) for ids, _ in bylines])) > 1)
+
+        def shard(number: int) -> AuthorShard:
+            tokens, offsets = spans(corpus.offsets, self.documents[number])
+            text = corpus.words[tokens], offsets
+            return AuthorShard(
+                self.layout, text, bylines[number], self.shared, assigned[tokens], places[tokens], self.topics
+            )
+
+        self.shards = job.workers.map(shard, range(len(ranges)))
+        self.count_words()
+
+    def _starting_places(self) -> np.ndarray:
+        job = self.job
+        choices = np.repeat(self.team_sizes.astype(np.int32), job.corpus.lengths)
+        if job.saved is None:
+            return job.rng.integers(choices, dtype=np.int32)
+        return checked(job.saved, "places", len(choices), choices)
+
+    def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
+        shapes = np.tile(self.priors["alpha"], (len(self.shared), 1))
+        for shard in self.shards:
+            shapes[shard.drawn_rows] += shard.authors.counts[shard.drawn, : self.topics]
+        theta = dirichlet(rng, shapes)
+        theta[theta < SMALLEST_MASS] = 0
+        self.job.workers.map(lambda shard: shard.begin_sweep(theta, alpha), self.shards)
+
+    def owner_counts(self) -> Mapping[str, sparse.csr_array]:
+        parts = stacked(self.job.workers.map(AuthorShard.author_topic, self.shards))
+        ids = np.concatenate([shard.ids for shard in self.shards]).astype(np.int32)
+        rows = np.repeat(ids, np.diff(parts.indptr))
+        return {
+            "author_topic": sparse.csr_array((parts.data, (rows, parts.indices)), (self.authors, self.topics))
+        }
+
+    def draw(self) -> Mapping[str, Table]:
+        corpus = self.job.corpus
+        written = self._gathered(self.job.workers.map(AuthorShard.written, self.shards), self.author_offsets)
+        lengths = np.repeat(corpus.lengths, self.team_sizes)
+        evenly = np.repeat(1 / self.team_sizes, self.team_sizes)
+        shares = np.divide(written, lengths, out=evenly, where=lengths > 0)
+        return {
+            **self.dirichlets(),
+            "author_share": Point(shares[self.author_ids < len(corpus.author_names)]),
+        }
+
+    def objective(self) -> float:
+        return super().objective() - float(self.job.corpus.lengths @ np.log(self.team_sizes))
+
+    def checkpoint(self) -> Mapping[str, np.ndarray]:
+        """Each token's topic, and its author's place in the byline, in the order of the corpus."""
+        offsets, narrow = self.job.corpus.offsets, np.min_scalar_type(self.team_sizes.max())
+        return {
+            "topics": self._gathered([shard.assignments() for shard in self.shards], offsets),
+            "places": self._gathered([shard.places().astype(narrow) for shard in self.shards], offsets),
+        }
+
+    def _gathered(self, parts: list[np.ndarray], offsets: np.ndarray) -> np.ndarray:
+        """The shards' values in the order of the corpus, where `offsets` mark each document's values."""
+        whole = np.empty(offsets[-1], parts[0].dtype)
+        for documents, part in zip(self.documents, parts, strict=True):
+            whole[spans(offsets, documents)[0]] = part
+        return whole
+
+
+def spans(offsets: np.ndarray, rows: np.ndarray) -> Ragged:
+    """The positions that some rows of a ragged array take up, and the rows' offsets among those."""
+    lengths = offsets[rows + 1] - offsets[rows]
+    own = offsets_of(lengths)
+    return np.repeat(offsets[rows] - own[:-1], lengths) + np.arange(own[-1]), own
+
+
+def coauthors_together(ids: np.ndarray, offsets: np.ndarray, authors: int) -> np.ndarray:
+    """An order of the documents that takes all of one author's, then all of a co-author's, and so on."""
+    teams = sparse.csr_array((np.ones(len(ids), bool), ids, offsets), (len(offsets) - 1, authors))
+    works = teams.tocsc()
+    placed: dict[int, None] = {}
+    waiting, seen = list(range(authors))[::-1], set()
+    while waiting:
+        if (author := waiting.pop()) not in seen:
+            seen.add(author)
+            for document in works.indices[works.indptr[author] : works.indptr[author + 1]].tolist():
+                if document not in placed:
+                    placed[document] = None
+                    waiting += ids[offsets[document] : offsets[document + 1]].tolist()
+    return np.fromiter(placed, np.int64, len(placed))

@@ -1,0 +1,130 @@
+"""One cell of an author-topic sweep:  p(z = k, x = a | rest) ∝ θ_ak · q_k,  with q as in `groups`.
+
+θ_ak is (v_ak + α_k) / (v_a + α0) for an author of this shard alone, and a draw for one whom shards
+share. A document's authors sit on benches of four, so that nearly every token takes the same steps.
+The joint draw picks a bench and a topic, then a seat given those.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32, uint64
+
+from topicframe.jit import compiled
+from topicframe_gibbs.groups import Group, begin, count_word, reach_word
+from topicframe_gibbs.layout import parts
+from topicframe_gibbs.simd import LANES, inlined, load, splat, store
+from topicframe_gibbs.streams import pick, random_bits, uniform
+
+BENCH = 4
+
+
+class Authors(NamedTuple):
+    """A shard's authors. The last of them is nobody, who has no weight and fills the empty seats."""
+
+    benches: np.ndarray  # the author in each seat, benches x BENCH
+    first_bench: np.ndarray  # of each document, then the number of benches
+    counts: np.ndarray  # v_ak, over this shard's tokens
+    sizes: np.ndarray  # v_a, likewise
+    collapsed: np.ndarray  # whether θ_a is integrated out
+    weights: np.ndarray  # θ_ak is weights[a, k] · scale[a]
+    scale: np.ndarray
+    running: np.ndarray  # the running sums of each block's draw
+
+
+@compiled(_nrt=False)
+def weigh_collapsed(authors: Authors, alpha: np.ndarray, alpha_total: float32) -> None:
+    for author in range(len(authors.collapsed)):
+        if authors.collapsed[author]:
+            authors.scale[author] = float32(1) / (float32(authors.sizes[author]) + alpha_total)
+            for k in range(0, len(alpha), LANES):
+                store(authors.weights, (author, k), load(authors.counts, (author, k)) + load(alpha, k))
+
+
+@compiled(_nrt=False)
+def sweep_authors(
+    tokens: np.ndarray,
+    seats: np.ndarray,
+    group: Group,
+    authors: Authors,
+    alpha: np.ndarray,
+    alpha_total: float32,
+    seed: uint64,
+) -> None:
+    """Resample `tokens` and their `seats`, which count along all the benches."""
+    size, width = uint64(len(tokens)), uint64(len(alpha))
+    begin(group, len(alpha))
+    start = uint64(0)
+    while start < size:
+        end = start + tokens[start].batch
+        for i in range(start, end):
+            word, _, block, k = parts(tokens[i])
+            if group.word[block] != word:
+                reach_word(group, word, block)
+            count_word(group, word, block, k, -1)
+            _count_author(authors, seats[i], k, alpha, alpha_total, -1)
+        for i in range(start, end):
+            _add_up(group, authors, tokens[i].document, tokens[i].block)
+        for i in range(start, end):
+            _, document, block, _ = parts(tokens[i])
+            first, running = authors.first_bench[document], authors.running[block]
+            choices = np.int64((authors.first_bench[document + uint64(1)] - first) * width)
+            choice = pick(running, load(running, choices - LANES), choices // LANES, random_bits(seed, i))
+            seats[i], tokens[i].topic = first + choice // width, choice % width
+        for i in range(start, end):
+            seats[i] = _pick_seat(authors, seats[i], tokens[i].topic, random_bits(~seed, i))
+        for i in range(start, end):
+            word, _, block, k = parts(tokens[i])
+            count_word(group, word, block, k, 1)
+            _count_author(authors, seats[i], k, alpha, alpha_total, 1)
+        start = end
+
+
+@inlined
+def _add_up(group: Group, authors: Authors, document: int, block: int) -> None:
+    """The running sums of q_k · Σ_{a on the bench} θ_ak, one bench after another."""
+    weights, scale = authors.weights, authors.scale
+    sums, filled = splat(0), 0
+    for bench in range(authors.first_bench[document], authors.first_bench[document + uint64(1)]):
+        a, b, c, d = _sitting(authors, bench)
+        of_a, of_b, of_c, of_d = splat(scale[a]), splat(scale[b]), splat(scale[c]), splat(scale[d])
+        for vector in range(weights.shape[1] // LANES):
+            k = vector * LANES
+            left = load(weights, (a, k)) * of_a + load(weights, (b, k)) * of_b
+            right = load(weights, (c, k)) * of_c + load(weights, (d, k)) * of_d
+            sums += (left + right) * load(group.weights, (block, k))
+            store(authors.running, (block, filled + k), sums)
+        filled += weights.shape[1]
+
+
+@inlined
+def _sitting(authors: Authors, bench: int) -> tuple[int, int, int, int]:
+    return (
+        authors.benches[bench, 0],
+        authors.benches[bench, 1],
+        authors.benches[bench, 2],
+        authors.benches[bench, 3],
+    )
+
+
+@inlined
+def _pick_seat(authors: Authors, bench: int, k: int, bits: uint64) -> int:
+    """A seat of the bench, in proportion to its author's θ_ak."""
+    a, b, c, d = _sitting(authors, bench)
+    one = np.float64(authors.weights[a, k] * authors.scale[a])
+    two = one + authors.weights[b, k] * authors.scale[b]
+    three = two + authors.weights[c, k] * authors.scale[c]
+    target = uniform(bits) * (three + authors.weights[d, k] * authors.scale[d])
+    return bench * BENCH + (one <= target) + (two <= target) + (three <= target)
+
+
+@inlined
+def _count_author(
+    authors: Authors, seat: int, k: int, alpha: np.ndarray, alpha_total: float32, change: int
+) -> None:
+    author = authors.benches.flat[seat]
+    count, size = np.int32(authors.counts[author, k] + change), np.int32(authors.sizes[author] + change)
+    authors.counts[author, k], authors.sizes[author] = count, size
+    if authors.collapsed[author]:
+        authors.weights[author, k] = float32(count) + alpha[k]
+        authors.scale[author] = float32(1) / (float32(size) + alpha_total)
