@@ -17,6 +17,14 @@ def is_other_half(test: Corpus, trained: np.ndarray) -> bool:
     return bool(rows.max() < len(trained) and np.array_equal(trained[rows].view(np.int64), expected))
 
 
+def includes_both_halves(test: Corpus, trained: np.ndarray, tested: np.ndarray) -> bool:
+    """Whether the training documents are those that `test` was cut from. Fingerprints of parts add up."""
+    if test.twins is None:
+        return False
+    whole = test.twins[:, 1].view(np.uint64) + tested
+    return bool(np.isin(whole[test.lengths > 0], trained).all())
+
+
 def training_rows(train: Corpus, test: Corpus) -> np.ndarray:
     """For each test document, the training document that it continues."""
     rows = np.arange(len(test)) if test.twins is None else test.twins[:, 0]

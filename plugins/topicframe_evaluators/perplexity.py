@@ -100,6 +100,8 @@ def _check_held_out(
         return True, ["The topics came without their training documents, so overlap could not be checked."]
     found, leak = overlap.repeats(fit.corpus, trained, test, tested)
     note = f"{found:,} of the {len(test):,} test documents are also among the training documents."
+    if overlap.includes_both_halves(test, trained, tested):
+        found, leak, note = len(test), True, "The fit was trained on these tokens as well as the rest."
     if leak:
         warnings.warn(f"{note} This is not a held-out score: split the corpus before fitting.", stacklevel=4)
     return not leak, [note] if found else []
