@@ -161,6 +161,8 @@ class Corpus:
         chosen = np.arange(len(self))[documents]
 
         def pick(column: Any) -> Any:
+            if hasattr(column, "subset"):  # stored texts, which need not be decoded
+                return column.subset(chosen.tolist())
             return None if column is None else [column[position] for position in chosen.tolist()]
 
         changes: dict[str, Any] = {name: pick(getattr(self, name)) for name in ("texts", "saved_excerpts")}

@@ -11,7 +11,8 @@ import numpy as np
 from topicframe.errors import InputError, whole_number
 from topicframe.limits import MAX_DOCUMENTS, MAX_TOKENS
 
-_CHUNK = 1 << 22
+_CHUNK = 1 << 20
+_RUN = 1 << 18
 
 
 def is_missing(value: object) -> bool:
@@ -123,3 +124,32 @@ def tally(values: np.ndarray, size: int) -> np.ndarray:
     """How often each value occurs. In pieces, because bincount makes a 64-bit copy."""
     pieces = (np.bincount(values[at : at + _CHUNK], minlength=size) for at in range(0, len(values), _CHUNK))
     return sum(pieces, np.zeros(size, np.int64))
+
+
+def _runs_of_rows(offsets: np.ndarray) -> Iterable[tuple[int, int]]:
+    """First and past-the-last row of runs that hold about _RUN values each."""
+    cuts = np.searchsorted(offsets, np.arange(_RUN, offsets[-1], _RUN))
+    return pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))
+
+
+def rows_holding(values: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
+    """In how many rows each value occurs."""
+    holding = np.zeros(size, np.int64)
+    for first, last in _runs_of_rows(offsets):
+        kind = np.int32 if (last - first) * size < 2**31 else np.int64  # the narrower sorts faster
+        cells = np.repeat(np.arange(last - first, dtype=kind) * size, np.diff(offsets[first : last + 1]))
+        cells += values[offsets[first] : offsets[last]]
+        cells.sort()
+        np.add.at(holding, cells.compress(np.diff(cells, prepend=kind(-1)) != 0) % size, 1)
+    return holding
+
+
+def renumber(values: np.ndarray, offsets: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value v as `numbers[v]`, or dropped where that is -1. Overwrites `values` to spare a copy."""
+    moved = np.zeros_like(offsets)
+    for first, last in _runs_of_rows(offsets):
+        mapped = numbers.take(values[offsets[first] : offsets[last]])
+        kept, ends = keep(mapped, offsets[first : last + 1] - offsets[first], mapped >= 0)
+        moved[first : last + 1] = ends + moved[first]
+        values[moved[first] : moved[last]] = kept
+    return values[: moved[-1]], moved

@@ -1,0 +1,53 @@
+"""The INPUT argument and the flags that say how to read it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from topicframe.cli.shared import flags_from, given, printable
+from topicframe.corpus import Corpus
+from topicframe.options import declared
+from topicframe.reading import read
+from topicframe.reading.options import ReadOptions, as_path, is_file, vocabulary_beside
+from topicframe.text import TextOptions
+
+if TYPE_CHECKING:
+    from topicframe.fitted import Fit
+
+_TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
+_OPTIONS = [field.name for field in declared(ReadOptions)] + _TEXT_OPTIONS
+_MAY_NAME_FILES = ("authors", "id", "vocabulary", "stop_words", "extra_stop_words", "keep_words")
+
+
+def input_flags(command: Any = None, *, required: bool = True, skip: Any = ()) -> Callable[..., Any]:
+    """Adds INPUT, as the parameter `source`, and every flag for reading and preparing text."""
+    if command is None:
+        return partial(input_flags, required=required, skip=skip)
+    metavar = "INPUT" if required else "[INPUT]"
+    argument = click.argument("source", metavar=metavar, type=click.Path(), required=required)
+    return argument(flags_from(ReadOptions, TextOptions, skip=skip)(command))
+
+
+def source_flags(command: Any = None, *, required: bool = True) -> Callable[..., Any]:
+    """INPUT and its flags, for new documents that a fit prepares. Use it bare, or with `required=False`."""
+    return input_flags(command, required=required, skip=set(_TEXT_OPTIONS) - {"tokeniser"})
+
+
+def read_input(source: Any, options: dict[str, Any], fit: "Fit | None" = None, quiet: bool = False) -> Corpus:
+    """Reads INPUT, and takes the flags for that out of `options`."""
+    corpus = read(source, fit, **given({name: options.pop(name, None) for name in _OPTIONS}))
+    for note in () if quiet else corpus.notes:
+        click.echo(printable(note), err=True)
+    return corpus
+
+
+def input_paths(source: Any, options: Mapping[str, Any]) -> list[Path]:
+    """Every file or folder that reading will touch. Call it before `read_input`."""
+    paths = [as_path(options[name]) for name in _MAY_NAME_FILES if is_file(options.get(name))]
+    if source is None:
+        return paths
+    beside = vocabulary_beside(as_path(source)) if is_file(source) else None
+    return [as_path(source), *paths, *([beside] if beside else [])]

@@ -1,0 +1,85 @@
+"""Files, frames and matrices as a Corpus."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from topicframe.corpus import Corpus
+from topicframe.errors import InputError
+from topicframe.options import build, declared, flag
+from topicframe.reading.options import COUNT_FORMATS, ReadOptions, as_path, format_of, is_path
+from topicframe.text import TextOptions, TextRules
+
+if TYPE_CHECKING:
+    from topicframe.fitted import Fit
+
+_RAW_TEXT_ONLY = ("text", "tokeniser", "lowercase", "numbers", "min_length", "phrases", "split_words")
+
+
+def read(source: Any, fit: "Fit | None" = None, **options: Any) -> Corpus:
+    """Read a file, a folder, a pandas frame, a list of texts or a matrix of counts.
+
+    `text`, `authors` and `id` name columns, and `language` chooses the stop list. `ReadOptions` and
+    `TextOptions` declare every option. `corpus.notes` says what was kept and dropped.
+
+    With `fit`, the documents are new ones for that Fit: its rules tokenise them and nothing is filtered.
+    """
+    from topicframe.text import building
+
+    layout, preparation = build(options, ReadOptions, TextOptions)
+    if fit is not None:
+        settled = [field.name for field in declared(TextOptions) if field.name != "tokeniser"]
+        _refuse(options, settled, "new documents, which are prepared as the fit's were")
+    documents = _documents(source, layout, options)
+    if documents.texts is None:
+        return documents if fit is not None else building.filter_tokens(documents, preparation)
+    if fit is None:
+        return building.prepare(documents, preparation)
+    rules = fit.corpus.rules or TextRules.plain()
+    if options.get("tokeniser"):
+        rules = rules.using(options["tokeniser"])
+    tokens = building.tokenise(rules, documents.texts)
+    # Without its texts, the Fit takes this corpus as it is and does not tokenise it again.
+    parts = {name: getattr(tokens, name) for name in ("words", "offsets", "vocabulary", "rules")}
+    return replace(documents, texts=None, saved_excerpts=documents.excerpts, **parts)
+
+
+def _refuse(options: dict[str, Any], names: Any, what: str) -> None:
+    for name in names:
+        if options.get(name) is not None:
+            raise InputError(f"{name}= ({flag(name)}) does not apply to {what}. Leave it out.")
+
+
+def _documents(source: Any, layout: ReadOptions, options: dict[str, Any]) -> Corpus:
+    """Counts as their tokens; raw text as documents with `texts` and no tokens yet."""
+    from topicframe.reading import counts, documents, sources
+    from topicframe.text.building import blank, checked_texts
+
+    if is_path(source):
+        path = _existing(source)
+        format = format_of(path, layout)
+        if format not in COUNT_FORMATS:
+            _refuse(options, ["vocabulary"], f"the format {format!r} (format=)")
+            return documents.collect(sources.open_table(path, format, layout), layout)
+        _refuse(options, _RAW_TEXT_ONLY, "counts")
+        corpus = counts.read_counts(path, format, layout)
+    elif layout.vocabulary is not None or hasattr(source, "tocsr"):
+        _refuse(options, _RAW_TEXT_ONLY, "counts")
+        if layout.vocabulary is None:
+            raise InputError("Give vocabulary=, with a word for each column of the matrix.")
+        corpus = Corpus.from_matrix(source, counts.read_vocabulary(layout.vocabulary, layout.encoding))
+    elif hasattr(source, "itertuples"):
+        return documents.collect(sources.frame_table(source), layout)
+    else:
+        corpus = blank(checked_texts(source))
+    return documents.labelled(corpus, layout)
+
+
+def _existing(source: Any) -> Any:
+    from topicframe.reading.streams import reading
+
+    path = as_path(source)
+    with reading(f"{source!s:.200}"):
+        path.stat()
+    if not str(source) or not (path.is_file() or path.is_dir()):
+        raise InputError(f"{str(source)!r} is not a file or a folder. Save the input to a file first.")
+    return path

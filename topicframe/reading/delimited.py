@@ -1,0 +1,95 @@
+"""CSV and TSV."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from topicframe.errors import InputError
+from topicframe.reading.options import ReadOptions
+from topicframe.reading.streams import MAX_LINE, TextFile, malformed
+from topicframe.reading.table import Row, Table, from_grid
+
+_SAMPLE_CHARACTERS = 1 << 18
+Dialect = tuple[str, str | None]  # the delimiter and the quote
+
+
+def delimited_table(path: Path, options: ReadOptions, usual: str = ",") -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    file = TextFile(path, options.encoding)
+    lines, sample, size = file.lines(), [], 0
+    for line in lines:
+        sample.append(line)
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS and len(sample) > 20:
+            break
+    dialect = max(_dialects(options, usual), key=lambda candidate: _regularity(sample, candidate))
+    table = from_grid(str(path), _rows(path, chain(sample, lines), dialect), options)
+    table.all_text = True
+    table.notes += file.notes
+    return table
+
+
+def _dialects(options: ReadOptions, usual: str) -> list[Dialect]:
+    """The candidates, likeliest first."""
+    delimiters = list(dict.fromkeys(usual + ",;\t|"))
+    if options.delimiter is not None:
+        delimiters = [_character("delimiter", options.delimiter)]
+    if options.quote is not None:
+        quote = None if str(options.quote).lower() in ("none", "") else _character("quote", options.quote)
+        return [(delimiter, quote) for delimiter in delimiters if delimiter != quote] or [(usual, None)]
+    # Only TSV is commonly written without quoting.
+    return [(d, q) for q in ('"', None, "'") for d in delimiters if d != q and (q or d == "\t")]
+
+
+def _character(name: str, value: Any) -> str:
+    value = "\t" if value in ("tab", "\\t") else value
+    if not isinstance(value, str) or len(value) != 1 or value in "\r\n":
+        raise InputError(f"{name} must be one character, not {value!r:.40}.")
+    return value
+
+
+def _reader(lines: Iterable[str], dialect: Dialect) -> Any:
+    delimiter, quote = dialect
+    return csv.reader(
+        lines,
+        delimiter=delimiter,
+        quotechar=quote,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+        skipinitialspace=delimiter != " ",
+        strict=True,
+    )
+
+
+def _regularity(sample: list[str], dialect: Dialect) -> tuple[float, int]:
+    """The share of rows that have the commonest number of cells, if that is several; then that number.
+
+    csv.Sniffer counts characters instead, and the commas and apostrophes of prose mislead it.
+    """
+    widths: list[int] = []
+    reader, ended = _reader(sample, dialect), 0
+    try:
+        for cells in reader:
+            ended = reader.line_num
+            if any(cells):
+                widths.append(len(cells))
+    except csv.Error:
+        if reader.line_num < len(sample):  # otherwise the sample may just end inside a cell
+            widths += [0] * (len(sample) - ended if dialect[1] == "'" else 1)
+    width, rows = max(Counter(widths).items(), key=lambda item: item[::-1], default=(0, 0))
+    if width < 2 or (rows == 1 and widths[0] != width):
+        return 0, 0
+    return rows / len(widths), width
+
+
+def _rows(path: Path, lines: Iterable[str], dialect: Dialect) -> Iterator[Row]:
+    reader, line = _reader(lines, dialect), 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        problem = f"a quoted cell is not closed properly ({error}). Mend it, or give quote= (--quote)."
+        raise malformed(path, line, problem) from None

@@ -1,0 +1,68 @@
+"""Frequency filters, and the notes that say what was dropped."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from topicframe import ragged
+from topicframe.errors import InputError
+from topicframe.options import flag
+from topicframe.text.options import TextOptions
+
+_RARE = ((1000, 5), (200, 3), (20, 2))  # from this many documents, the default min_documents
+_LEAST_KEPT = 0.75  # the default gives way rather than keep a smaller share of the tokens
+
+
+def dropped_note(
+    reason: str, dropped: np.ndarray, vocabulary: Sequence[str], counts: np.ndarray
+) -> list[str]:
+    """A line with the commonest of the dropped words, or none if nothing was dropped."""
+    which = np.flatnonzero(dropped & (counts > 0))
+    if not len(which):
+        return []
+    examples = ", ".join(
+        vocabulary[word][:30] for word in which[np.argsort(-counts[which], kind="stable")[:5]]
+    )
+    more = ", ..." if len(which) > 5 else ""
+    return [f"Dropped {reason}: {len(which):,} words, {counts[which].sum():,} tokens ({examples}{more})"]
+
+
+def most_min_documents(documents: int) -> int:
+    """The highest value that the default can take."""
+    return next((least for size, least in _RARE if documents >= size), 1)
+
+
+def default_min_documents(documents: int, spread: np.ndarray, counts: np.ndarray) -> int:
+    for size, least in _RARE:
+        if documents >= size and counts[spread >= least].sum() >= _LEAST_KEPT * counts.sum():
+            return least
+    return 1
+
+
+def frequent_words(
+    words: np.ndarray, offsets: np.ndarray, vocabulary: Sequence[str], kept: np.ndarray, options: TextOptions
+) -> tuple[np.ndarray, list[str]]:
+    """The mask `kept` narrowed to the words that pass the frequency filters, and notes on the others."""
+    documents = len(offsets) - 1
+    counts = ragged.tally(words, len(vocabulary)) * kept
+    spread = ragged.rows_holding(words, offsets, len(vocabulary))
+    least = options.min_documents or default_min_documents(documents, spread, counts)
+    notes: list[str] = []
+    for name, value, reason, passes in (
+        ("min_documents", least, "rare", spread >= least),
+        ("max_share", options.max_share, "widespread", spread / max(documents, 1) <= options.max_share),
+    ):
+        notes += dropped_note(f"as {reason} ({name}={value})", kept & ~passes, vocabulary, counts)
+        kept = kept & passes
+        if not counts[kept].any():
+            raise InputError(
+                f"No word is left after {name}={value} on {documents:,} documents. Relax {name} ({flag(name)})."
+            )
+    if options.max_words and kept.sum() > options.max_words:
+        tallies = counts.tolist()
+        ranked = sorted(np.flatnonzero(kept).tolist(), key=lambda word: (-tallies[word], vocabulary[word]))
+        beyond = np.zeros_like(kept)
+        beyond[ranked[options.max_words :]] = True
+        notes += dropped_note(f"beyond max_words={options.max_words}", beyond, vocabulary, counts)
+        kept = kept & ~beyond
+    return kept, notes

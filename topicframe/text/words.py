@@ -1,0 +1,78 @@
+"""What a word is, in any script."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from math import ceil
+from typing import Any
+
+import regex
+
+BREAK = ""  # stands for punctuation, which no phrase may span
+_UNSPACED_LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED = regex.compile(f"[{_UNSPACED_LETTERS}]")
+_PIECES = regex.compile(
+    r"([\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:['_·\u200c\u200d][\p{L}\p{M}\p{N}]++)*+)|[^\p{L}\p{N}\u2010\u200b-]+"
+)
+# The bounds keep the search linear in a long run of letters.
+_ADDRESS = regex.compile(
+    r"(?:https?://|ftp://|\bwww\.)[!-~]+|(?<![a-z0-9.+_-])[a-z0-9.+_-]{1,64}+@[a-z0-9-]{1,63}+\.[a-z0-9.-]+",
+    regex.IGNORECASE,
+)
+_INVISIBLE = regex.compile(r"[\u00ad\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+# Ligatures, wide and styled letters. NFKC on all text would also respell Thai and glue "TM" to words.
+_STYLED = regex.compile(r"[\ufb00-\ufdff\ufe70-\uffef\U0001d400-\U0001d7ff]+")
+_ELISION = regex.compile(r"^(?:\p{L}|\p{L}{0,6}qu|\p{L}{1,3}ll|un|quest)'", regex.IGNORECASE)
+_CLITIC = regex.compile(r"'(?:s|d|m|ll|re|ve)$", regex.IGNORECASE)
+_AFFIXES = {"ca": _ELISION, "fr": _ELISION, "it": _ELISION, "tr": regex.compile("'.*")}
+_GAP = regex.compile(r"[\s。！？，।။។]+")
+
+
+def normalise(text: str, lowercase: bool = True, language: str | None = None) -> str:
+    """One spelling for text that reads the same."""
+    if text.isascii() and language != "tr":
+        return text.lower() if lowercase else text
+    text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), _INVISIBLE.sub("", text))
+    text = unicodedata.normalize("NFC", text).replace("’", "'")
+    if not lowercase:
+        return text
+    text = text.replace("I", "ı") if language == "tr" else text
+    return unicodedata.normalize("NFC", text.replace("İ", "i").lower())
+
+
+def find_words(text: str, language: str | None = None) -> Iterator[str]:
+    """The words of normalised text, with BREAK for punctuation and for web and e-mail addresses."""
+    if "@" in text or "://" in text or "www." in text.lower():
+        text = _ADDRESS.sub(".", text)
+    for word in _PIECES.findall(text):
+        if "'" in word:
+            word = _AFFIXES.get(language or "", _CLITIC).sub("", word)
+        if word.isascii() or not _UNSPACED.search(word):
+            yield word
+        else:
+            yield from _word_breaker()(word, "und")
+
+
+@cache
+def _word_breaker() -> Any:
+    """ICU finds the words of scripts without spaces from its dictionaries."""
+    from icu4py.breakers import WordBreaker
+
+    return WordBreaker
+
+
+def split_text(text: str, words: int) -> list[str]:
+    """Parts of nearly equal length and about `words` words at most, cut between words. They join to `text`."""
+    unspaced = 0 if text.isascii() else len(_UNSPACED.findall(text))
+    count = ceil((len(text.split()) + unspaced // 2) / words)
+    parts, start = [], 0
+    for part in range(1, count):
+        target = len(text) * part // count
+        if target < start:
+            continue
+        gap = _GAP.search(text, max(target - 1, start))
+        if gap is None or gap.end() == len(text):
+            break
+        parts.append(text[start : gap.end()])
+        start = gap.end()
+    return [*parts, text[start:]]
