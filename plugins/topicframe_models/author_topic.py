@@ -81,7 +81,7 @@ class AuthorTopic(DirichletModel):
         }
 
     def _shares(self, corpus: Corpus, places: np.ndarray) -> np.ndarray:
-        """Each named author's part of a document's tokens, beside `corpus.author_ids`. Even if it is empty."""
+        """Each named author's part of a document, beside `corpus.author_ids`. Equal in an empty one."""
         ids, offsets, _ = self.authorship(corpus)
         sizes = np.diff(offsets)
         tokens = np.bincount(offsets[token_documents(corpus)] + places, minlength=len(ids))

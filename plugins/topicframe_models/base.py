@@ -1,21 +1,18 @@
 """What the three models share: topics φ_k ~ Dir(β), and shares of those topics ~ Dir(α)."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from topicframe import Corpus, Model, Prior, option
 from topicframe.priors import PriorOption, parse_prior
 
-
-def prior_option(default: str, over: str) -> Any:
-    text = f"Prior over {over}: fixed numbers, or 'symmetric' or 'asymmetric' to learn it."
-    return option(default, help=text, parse=parse_prior)
+ALPHA_HELP = "Prior over topics: fixed numbers, or 'symmetric' or 'asymmetric' to learn it."
+BETA_HELP = "Prior over words, given in the same way."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class DirichletModel(Model):
-    alpha: PriorOption = prior_option("asymmetric", "topics")
-    beta: PriorOption = prior_option("symmetric", "words")
+    alpha: PriorOption = option("asymmetric", help=ALPHA_HELP, parse=parse_prior)
+    beta: PriorOption = option("symmetric", help=BETA_HELP, parse=parse_prior)
 
     def starts(self) -> tuple[float, float]:
         """Where the learning of α and of β begins."""

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from topicframe import Corpus, Dirichlet, InputError, Point, Prior, option
-from topicframe.priors import PriorOption
+from topicframe.priors import PriorOption, parse_prior
 from topicframe.specs import resolve
 from topicframe.state import Table
-from topicframe_models.base import DirichletModel, prior_option
+from topicframe_models.base import ALPHA_HELP, DirichletModel
 from topicframe_models.counts import count, log_beta, log_marginal, token_documents
 from topicframe_models.groups import clean, labels_of, topic_numbers
 from topicframe_models.simulation import Lengths, Simulated, Simulation, size_of
@@ -33,9 +33,9 @@ class DMM(DirichletModel):
         "doc_topic": ("document", "topic"),
     }
     one_topic_per_document = True
-    tables: ClassVar = {"groups": "topicframe_models.group_tables:groups"}
+    tables: ClassVar = {name: f"topicframe_models.group_tables:{name}" for name in ("groups", "evidence")}
 
-    alpha: PriorOption = prior_option("symmetric", "topics")
+    alpha: PriorOption = option("symmetric", help=ALPHA_HELP, parse=parse_prior)
     groups: str | Sequence[Any] | None = option(
         None, help="Column of known groups, blank where unknown (dmm)."
     )
@@ -125,7 +125,7 @@ class DMM(DirichletModel):
         known = self.known_groups(corpus)
         if missing := np.count_nonzero(known < 0):
             raise InputError(
-                f"The closed form needs every document's group, but {missing:,} have none in groups= (--groups)."
+                f"The closed form needs a group for every document in groups= (--groups); {missing:,} lack one."
             )
         return self._counts(corpus, known, priors)
 

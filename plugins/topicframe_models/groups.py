@@ -41,14 +41,14 @@ def labels_of(groups: Any, corpus: Corpus) -> list[Label]:
         return clean(corpus.metadata[groups])
     if len(groups) != len(corpus):
         raise InputError(
-            f"There are {len(corpus):,} documents, but groups has {len(groups):,} labels. For labels that follow"
-            " their documents into a split, put them in the corpus's metadata and give that column's name."
+            f"There are {len(corpus):,} documents, but groups has {len(groups):,} labels. For labels that"
+            " follow their documents into a split, put them in the metadata and give that column's name."
         )
     return list(groups)
 
 
 def topic_numbers(labels: list[Label], topics: int) -> dict[Label, int]:
-    """Labels that are all topic numbers stand for themselves. Others take the first topics, in sorted order."""
+    """Labels that are all topic numbers stand for themselves. Others are numbered in sorted order."""
     distinct: set[Any] = set(labels) - {None}
     if all(type(label) is int and 0 <= label < topics for label in distinct):
         return {label: label for label in distinct}

@@ -32,7 +32,7 @@ def size_of(given: int | None, table: Any, axis: int, default: int = DEFAULT_SIZ
 
 
 class Simulation:
-    """Draws the topics at once, and the words when told each token's topic. `truth` gathers the parameters."""
+    """Draws the topics at once, and the words given each token's topic. `truth` gathers the parameters."""
 
     def __init__(
         self,

@@ -1,0 +1,131 @@
+"""Collapsed Gibbs sampling for the Dirichlet-multinomial mixture."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+
+from topicframe import Dirichlet, Job, Kernel, Point
+from topicframe.ragged import offsets_of
+from topicframe.state import Table
+from topicframe_gibbs.counts import log_evidence, stacked
+from topicframe_gibbs.dmm_kernels import (
+    STRIDE,
+    Counts,
+    Documents,
+    Scratch,
+    Smoothing,
+    conditionals,
+    seat,
+    sweep,
+)
+from topicframe_gibbs.dmm_start import starting_groups
+
+PIECE = 2048  # documents whose probabilities a thread works out at a time
+# With more groups than this, a state pools each document's probabilities that lie under FAINT.
+FEW_GROUPS = 16
+FAINT = 0.005
+
+
+class DMMSampler(Kernel):
+    """One document's draw changes the next one's conditional, so a chain runs on one thread."""
+
+    trace_every = 5
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        corpus, self.topics, self.iteration = job.corpus, job.model.topics, job.iteration
+        self.known = job.model.known_groups(corpus)
+        # Held in order of length, which is the order of a sweep.
+        self.order = np.argsort(corpus.lengths, kind="stable")
+        self.free = np.flatnonzero(self.known[self.order] < 0)
+        matrix = corpus.to_matrix()[self.order]
+        words, offsets = matrix.indices.astype(np.uint32), matrix.indptr.astype(np.uint32)
+        self.documents = Documents(words, matrix.data, offsets, corpus.lengths[self.order])
+        spread = np.bincount(matrix.indices, minlength=len(corpus.vocabulary))
+        self.starts = offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
+        groups = starting_groups(job, self.known) if job.saved is None else job.saved["groups"]
+        self._seat(groups[self.order])
+
+    def _seat(self, groups: np.ndarray) -> None:
+        self.assigned = groups.astype(np.int32)
+        places = int(self.starts[-1])
+        lists = np.zeros(places, np.uint16), np.zeros(places, np.int32), self.starts, self.starts[:-1].copy()
+        self.counts = Counts(*lists, *np.zeros((2, self.topics), np.int64))
+        seat(self.documents, self.assigned, self.counts)
+
+    def _smoothing(self) -> Smoothing:
+        corpus = self.job.corpus
+        alpha, beta = (np.array(self.priors[name], np.float64) for name in ("alpha", "beta"))
+        reaches = np.log1p(corpus.word_counts / beta), np.log1p(len(corpus.words) / beta.sum())
+        return Smoothing(alpha, beta, beta.sum(), *reaches)
+
+    def _scratch(self) -> Scratch:
+        weights = np.zeros(-(-self.topics // STRIDE) * STRIDE)
+        log_base, base, logs = np.zeros((3, self.topics))
+        return Scratch(log_base, base, logs, weights, np.zeros(STRIDE))
+
+    def step(self, rng: np.random.Generator) -> None:
+        self.iteration += 1
+        uniforms = rng.random(len(self.free))
+        sweep(
+            self.documents,
+            self.free,
+            self.assigned,
+            self.counts,
+            self._smoothing(),
+            self._scratch(),
+            uniforms,
+        )
+
+    def _topic_word(self) -> sparse.csc_array:
+        counts = self.counts
+        filled = np.flatnonzero(counts.tokens != 0)
+        offsets = offsets_of((counts.ends - counts.starts[:-1]).astype(np.int64)).astype(np.int32)
+        cells = counts.tokens[filled], counts.groups[filled].astype(np.int32), offsets
+        table = sparse.csc_array(cells, shape=(self.topics, len(counts.ends)))
+        table.sort_indices()  # the lists' order depends on the chain's past
+        return table
+
+    def _doc_topic(self) -> sparse.csr_array:
+        """p(z_d | the other documents' groups), which averages to the posterior with less noise than z_d."""
+        least = 0.0 if self.topics <= FEW_GROUPS else FAINT
+        prior, most = self._smoothing(), min(self.topics, int(1 / FAINT) + 1)
+        uniforms = np.random.default_rng([self.iteration, *self.counts.members]).random(len(self.free))
+
+        def piece(start: int) -> sparse.csr_array:
+            chosen = self.free[start : start + PIECE]
+            groups, chances = np.empty(len(chosen) * most, np.int32), np.empty(len(chosen) * most)
+            ends = np.zeros(len(chosen) + 1, np.int32)
+            state = self.assigned, self.counts, prior, self._scratch()
+            conditionals(self.documents, chosen, *state, uniforms[start:], least, groups, chances, ends[1:])
+            cells = chances[: ends[-1]].copy(), groups[: ends[-1]].copy(), ends
+            return sparse.csr_array(cells, shape=(len(chosen), self.topics))
+
+        fixed = np.flatnonzero(self.known >= 0)
+        ones = np.ones(len(fixed)), self.known[fixed], np.arange(len(fixed) + 1, dtype=np.int32)
+        parts = self.job.workers.map(piece, range(0, len(self.free), PIECE))
+        table = stacked([*parts, sparse.csr_array(ones, shape=(len(fixed), self.topics))])
+        return table[np.argsort(np.concatenate([self.order[self.free], fixed]))]
+
+    def draw(self) -> Mapping[str, Table]:
+        tables: dict[str, Table] = {
+            "topic_word": Dirichlet(self._topic_word(), self.priors["beta"], "beta"),
+            "weights": Dirichlet(self.counts.members[None].copy(), self.priors["alpha"], "alpha"),
+        }
+        # It costs a sweep, and warm-up draws only to learn the priors.
+        if self.iteration > self.job.warmup or not self.job.warmup:
+            tables["doc_topic"] = Point(self._doc_topic())
+        return tables
+
+    def objective(self) -> float:
+        members = log_evidence(sparse.csr_array(self.counts.members[None]), self.priors["alpha"])
+        return members + log_evidence(self._topic_word(), self.priors["beta"])
+
+    def statistics(self) -> Mapping[str, float]:
+        return {"groups": np.count_nonzero(self.counts.members)}
+
+    def checkpoint(self) -> Mapping[str, np.ndarray]:
+        groups = np.empty_like(self.assigned)
+        groups[self.order] = self.assigned
+        return {"groups": groups}

@@ -1,0 +1,137 @@
+"""What an author-topic fit says about its authors, as tables."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from topicframe import Corpus, Fit, InputError
+from topicframe.errors import unknown, whole_number
+from topicframe.ragged import positions
+from topicframe.unseen import align
+
+CELLS = 1 << 22  # the size of the largest table held at one time
+
+
+def author_shares(fit: Fit) -> pd.DataFrame:
+    """The share of each document's tokens that each of its authors is expected to have written."""
+    corpus = fit.corpus
+    documents = np.repeat(np.arange(len(corpus)), _byline_sizes(corpus))
+    if "author_share" in fit.parameters:
+        shares = fit.parameters["author_share"]
+    else:
+        shares = _expected_shares(fit)
+    names = pd.Index(corpus.author_names).take(corpus.author_ids)
+    frame = pd.DataFrame({"document": _ids(corpus).take(documents), "author": names, "share": shares})
+    return frame.assign(tokens=shares * corpus.lengths[documents])
+
+
+def _expected_shares(fit: Fit) -> np.ndarray:
+    """For a method that sums the authors out: p(x_i = a) ∝ Σ_k θ_ak φ_ki at the posterior means."""
+    corpus, sizes = fit.corpus, _byline_sizes(fit.corpus)
+    shares, ends = 1 / np.repeat(sizes, sizes), sizes.cumsum()
+    for document in np.flatnonzero((sizes > 1) & (corpus.lengths > 0)):
+        byline = slice(ends[document] - sizes[document], ends[document])
+        words = corpus.words[corpus.offsets[document] : corpus.offsets[document + 1]]
+        chances = fit.parameters["author_topic"][corpus.author_ids[byline]] @ fit.topic_word[:, words]
+        shares[byline] = (chances / chances.sum(axis=0)).mean(axis=1)
+    return shares
+
+
+def similar_authors(fit: Fit, author: str | Iterable[str] | None = None, n: int = 5) -> pd.DataFrame:
+    """The n authors whose topics are most like each author's, by Σ_k √(θ_ak θ_bk), which runs from 0 to 1."""
+    writers, names = _writers(fit), pd.Index(fit.corpus.author_names)
+    asked = writers if author is None else _chosen(fit, "author", author)
+    n = min(whole_number("n", n), len(writers) - 1)
+    roots = np.sqrt(fit.parameters["author_topic"])
+    others, frames = roots[writers].T, []
+    for piece in _pieces(asked, len(writers)):
+        overlap = np.minimum(roots[piece] @ others, 1)
+        overlap[np.arange(len(piece)), np.searchsorted(writers, piece)] = -1
+        rows, ranks, best = _leaders(overlap, n)
+        columns = {"author": names.take(piece[rows]), "rank": ranks, "similar": names.take(writers[best])}
+        frames.append(pd.DataFrame(columns).assign(similarity=overlap[rows, best]))
+    return pd.concat(frames, ignore_index=True)
+
+
+def attribution(
+    fit: Fit, documents: Any = None, candidates: str | Iterable[str] | None = None, n: int = 5
+) -> pd.DataFrame:
+    """The n likeliest sole authors of each text: p(a) ∝ Π_i Σ_k θ_ak φ_ki, with even odds beforehand.
+
+    By default the texts are the training documents with no authors, and every author is a candidate.
+    """
+    if documents is not None:
+        corpus = align(fit, documents)
+    elif not len(corpus := fit.corpus.take(_byline_sizes(fit.corpus) == 0)):
+        raise InputError(
+            "Every training document has an author. Give the texts to attribute as documents=,"
+            " or fit again with their authors left blank."
+        )
+    suspects = _writers(fit) if candidates is None else _chosen(fit, "candidates", candidates)
+    n = min(whole_number("n", n), len(suspects))
+    ids, names, counts = _ids(corpus), pd.Index(fit.corpus.author_names), corpus.to_matrix()
+    interests, frames = fit.parameters["author_topic"][suspects], []
+    for piece in _pieces(np.arange(len(corpus)), len(suspects) // 8):
+        scores = _log_likelihoods(counts[piece], fit.topic_word, interests)
+        rows, ranks, best = _leaders(scores, n)
+        columns = {"document": ids.take(piece[rows]), "rank": ranks, "author": names.take(suspects[best])}
+        found = {"probability": softmax(scores, axis=1)[rows, best], "log_likelihood": scores[rows, best]}
+        frames.append(pd.DataFrame(columns | found))
+    return pd.concat(frames, ignore_index=True)
+
+
+def _log_likelihoods(counts: Any, topic_word: np.ndarray, author_topic: np.ndarray) -> np.ndarray:
+    """Documents x authors."""
+    words = np.unique(counts.indices)
+    counts, topics = counts[:, words], topic_word.T[words]
+    return np.hstack([counts @ np.log(topics @ rows.T) for rows in _pieces(author_topic, len(words))])
+
+
+def _pieces(rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
+    return iter(np.array_split(rows, min(len(rows) * width // CELLS, max(len(rows) - 1, 0)) + 1))
+
+
+def _leaders(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The row, rank and column of each row's n highest scores."""
+    best = np.sort(np.argpartition(-scores, max(n - 1, 0), axis=1)[:, :n], axis=1)
+    order = np.argsort(-np.take_along_axis(scores, best, axis=1), axis=1, kind="stable")
+    rows, ranks = np.indices(best.shape)
+    return rows.ravel(), ranks.ravel() + 1, np.take_along_axis(best, order, axis=1).ravel()
+
+
+def _ids(corpus: Corpus) -> pd.Index:
+    return pd.Index(corpus.ids, dtype=object if None in corpus.ids else None)
+
+
+def _byline_sizes(corpus: Corpus) -> np.ndarray:
+    assert corpus.author_offsets is not None  # the model refuses to fit otherwise
+    return np.diff(corpus.author_offsets)
+
+
+def _writers(fit: Fit) -> np.ndarray:
+    """The authors of some training token. The others' rows are only the prior."""
+    corpus = fit.corpus
+    writers = np.unique(corpus.author_ids[np.repeat(corpus.lengths > 0, _byline_sizes(corpus))])
+    if not len(writers):
+        raise InputError("Every document with an author is empty, so nothing is known of any author.")
+    return writers
+
+
+def _chosen(fit: Fit, what: str, given: str | Iterable[str]) -> np.ndarray:
+    """The numbers of the authors in a list of names, or in one name, or in names with semicolons between."""
+    names = fit.corpus.author_names
+    if isinstance(given, str):
+        given = [given] if given in names else [name.strip() for name in given.split(";")]
+    listed = list(dict.fromkeys(map(str, given))) if isinstance(given, Iterable) else []
+    if not listed:
+        raise InputError(f"{what} must be a name or a list of names, not {given!r:.40}.")
+    numbers = positions(listed, names)
+    for name, number, wrote in zip(listed, numbers, np.isin(numbers, _writers(fit)), strict=True):
+        if number < 0:
+            raise unknown("author", name, names)
+        if not wrote:
+            raise InputError(f"{name!r} has no words in the training documents. Choose another author.")
+    return numbers

@@ -1,0 +1,27 @@
+"""What a fit of the Dirichlet-multinomial mixture says about its groups, as tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from topicframe import Fit
+
+
+def groups(fit: Fit) -> pd.DataFrame:
+    """Each document's likeliest group, its name if it has one, and whether it was known beforehand."""
+    model: Any = fit.model
+    ids, likeliest = fit.corpus.ids, fit.doc_topic.argmax(axis=1)
+    frame = pd.DataFrame(
+        {"document": pd.Series(ids, dtype=object if None in ids else None), "topic": likeliest}
+    )
+    if model.groups is not None:
+        frame["name"] = np.array(model.topic_names(fit.corpus), object)[likeliest]
+        frame["known"] = model.known_groups(fit.corpus) >= 0
+    return frame.assign(probability=fit.doc_topic.max(axis=1))
+
+
+def evidence(fit: Fit) -> pd.DataFrame:
+    """The exact log p(words, groups) under the fit's priors, when every group is known."""
+    model: Any = fit.model
+    return pd.DataFrame({"log_evidence": [model.log_evidence(fit.corpus, fit.priors)]})
