@@ -10,7 +10,7 @@ from topicframe.errors import PluginError
 from topicframe.registry import plugins
 from topicframe.setup import Setup
 from topicframe.specs import Job, Kernel, resolve
-from topicframe.state import Dirichlet, State
+from topicframe.state import Dirichlet, State, Table
 from topicframe.workers import Workers
 
 
@@ -48,6 +48,7 @@ def rewound(chain: Chain, setup: Setup) -> Chain:
                 [s for s in chain.states if s.iteration <= done and s.iteration in setup.draw_iterations],
                 [row for row in chain.trace if row["iteration"] <= done],
                 [point, *(p for p in chain.checkpoints if p.iteration == setup.warmup < done)],
+                chain.converged,
             )
     return Chain()
 
@@ -69,7 +70,7 @@ class Runner:
         self.kernel: Kernel = resolve(setup.method.kernel)(job)
         chain.trace = [row for row in chain.trace if self._traces(row["iteration"])]
 
-    def run(self, go_on: Callable[[], bool]) -> Chain:
+    def run(self, go_on: Callable[["Runner"], bool]) -> Chain:
         """Step until the end, or until `go_on`, which is asked after every step, says to stop."""
         setup, chain = self.setup, self.chain
         while chain.iteration < setup.iterations and not chain.converged:
@@ -81,10 +82,10 @@ class Runner:
                 chain.trace.append(self._record())
                 chain.converged = None if setup.is_sampler else self._has_converged()
             if chain.iteration in setup.draw_iterations:
-                chain.states.append(self._state())
+                chain.states.append(self._state(self.kernel.draw()))
             if chain.iteration == setup.warmup:
                 chain.checkpoints = self._checkpoint()
-            if not go_on():
+            if not go_on(self):
                 break
         return self.snapshot()
 
@@ -98,7 +99,9 @@ class Runner:
         warm = [
             point for point in chain.checkpoints if point.iteration == self.setup.warmup < chain.iteration
         ]
-        states = list(chain.states) or [self._state()]
+        states = list(chain.states) or list(
+            map(self._state, self.kernel.last_draws(self.setup.settings.draws))
+        )
         return Chain(chain.iteration, states, trace, self._checkpoint() + warm, chain.converged)
 
     def _rng(self, iteration: int) -> np.random.Generator:
@@ -109,8 +112,8 @@ class Runner:
     def _traces(self, iteration: int) -> bool:
         return iteration % self.kernel.trace_every == 0 or iteration in self.setup.draw_iterations
 
-    def _state(self) -> State:
-        tables = dict(self.kernel.draw())
+    def _state(self, drawn: Mapping[str, Table]) -> State:
+        tables = dict(drawn)
         expected = (self.setup.model.topics, len(self.setup.corpus.vocabulary))
         if "topic_word" not in tables or tables["topic_word"].shape != expected:
             raise PluginError(

@@ -1,5 +1,6 @@
 """The result of fitting any model by any method."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from topicframe.corpus import Authors
 from topicframe.errors import InputError, whole_number
 from topicframe.files import PathLike
 from topicframe.registry import plugins
-from topicframe.run import run
+from topicframe.run import Execution, run
 from topicframe.setup import Setup
 from topicframe.specs import resolve
 from topicframe.state import Dirichlet, Parameters, State, average
@@ -32,6 +33,24 @@ class Fit:
         self.setup, self.chains = setup, list(chains)
         self.corpus, self.model, self.method = setup.corpus, setup.model, setup.method
         self.settings = setup.settings
+
+    @classmethod
+    def run(
+        cls, setup: Setup, execution: Execution, earlier: Sequence[Chain] = (), keep_last: bool = True
+    ) -> "Fit":
+        """Carry out a setup. With `keep_last`, the checkpoint file ends up holding the result."""
+
+        def keep(chains: list[Chain]) -> None:
+            if execution.checkpoint is not None:
+                try:
+                    cls(setup, chains).save(execution.checkpoint)
+                except InputError as error:  # a full disk must not cost the run as well
+                    warnings.warn(f"No checkpoint was written. {error}", stacklevel=1)
+
+        chains = run(setup, earlier, execution, keep)
+        if keep_last:
+            keep(chains)
+        return cls(setup, chains)
 
     def __repr__(self) -> str:
         name = plugins().model_name(self.model)
@@ -127,7 +146,7 @@ class Fit:
         tables = [state.tables["topic_word"] for state in self.states]
         if not len(self.corpus):
             sizes = self.priors["alpha"]
-        elif isinstance(tables[0], Dirichlet):
+        elif isinstance(tables[0], Dirichlet) and not self.method.needs:  # a generic fit's are not tokens
             sizes = np.sum([table.sizes() for table in tables if isinstance(table, Dirichlet)], axis=0)
         else:
             sizes = self.corpus.lengths @ self.doc_topic
@@ -171,10 +190,16 @@ class Fit:
         (built,) = declared.build(options, evaluator.options)
         return resolve(evaluator.function)(self, None if corpus is None else prepare(self, corpus), built)
 
-    def resume(
-        self, iterations: int | None = None, threads: int | None = None, progress: bool = True
-    ) -> "Fit":
-        """A new Fit, equal to one run of this many more iterations. With none, finish an interrupted run."""
+    def resume(self, iterations: int | None = None, **execution: Any) -> "Fit":
+        """A new Fit, equal to one run of this many more iterations. With none, finish an interrupted run.
+
+        Takes `threads`, `progress` and `checkpoint`, as `fit` does.
+        """
+        (how,) = declared.build(execution, Execution)
+        return Fit.run(self.extended(iterations), how, self.chains)
+
+    def extended(self, iterations: int | None) -> Setup:
+        """The setup that `resume` carries out."""
         if self.method.kernel is None:
             raise InputError("These topics came from another tool, so there is no run to resume.")
         total = self.setup.iterations
@@ -182,8 +207,7 @@ class Fit:
             total = max(chain.iteration for chain in self.chains) + whole_number("iterations", iterations)
         elif not self.interrupted:
             raise InputError("This run is finished. Give iterations= (--iterations) to make it longer.")
-        setup = replace(self.setup, settings=replace(self.settings, iterations=total))
-        return Fit(setup, run(setup, self.chains, threads, progress))
+        return replace(self.setup, settings=replace(self.settings, iterations=total))
 
     def update(self, documents: Any, authors: Authors = None, **options: Any) -> "Fit":
         """A new Fit that has also learnt from these documents and their new words."""

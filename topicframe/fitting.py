@@ -14,7 +14,7 @@ from topicframe.fitted import Fit
 from topicframe.priors import PriorOption
 from topicframe.ragged import distinct_names
 from topicframe.registry import plugins
-from topicframe.run import run
+from topicframe.run import Execution
 from topicframe.setup import Settings, Setup
 from topicframe.specs import Method, Model
 from topicframe.state import Dirichlet, Point, State, dense
@@ -33,7 +33,7 @@ def configure(
     if not (isinstance(model, type) and issubclass(model, Model)):
         raise InputError(f"The model must be a name such as 'lda', or a Model, not {model!r:.40}.")
     record = plugins().method(method, model)
-    built, method_options, settings = declared.build(options, model, record.options, Settings)
+    built, method_options, settings, _ = declared.build(options, model, record.options, Settings, Execution)
     return built, record, method_options, settings
 
 
@@ -42,21 +42,20 @@ def fit(
     model: str | Model | type[Model] = "lda",
     *,
     method: str | None = None,
-    threads: int | None = None,
-    progress: bool = True,
     **options: Any,
 ) -> Fit:
     """Fit a topic model.
 
     `options` are the model's (`topics`, `alpha`, `beta`), the method's (`blocks`) and the run's
-    (`iterations`, `warmup`, `draws`, `chains`, `seed`). `threads` changes the speed, never the result.
+    (`iterations`, `warmup`, `draws`, `chains`, `seed`). `threads`, `progress` and `checkpoint` never change
+    the result.
     """
     if not isinstance(corpus, Corpus):
         raise InputError(
             f"fit needs a Corpus, not a {type(corpus).__name__}. Use topicframe.read or Corpus.from_texts."
         )
     setup = Setup(corpus, *configure(model, method, **options))
-    return Fit(setup, run(setup, (), threads, progress))
+    return Fit.run(setup, Execution(**declared.among(options, Execution)))
 
 
 def from_topics(topic_word: Any, vocabulary: Iterable[str], alpha: PriorOption = 0.1) -> Fit:

@@ -27,6 +27,11 @@ def values(holder: Any) -> dict[str, Any]:
     return {field.name: getattr(holder, field.name) for field in declared(holder)}
 
 
+def among(given: Mapping[str, Any], holder: type) -> dict[str, Any]:
+    """Those of the given options that a dataclass declares."""
+    return {field.name: given[field.name] for field in declared(holder) if field.name in given}
+
+
 def build(given: Mapping[str, Any], *holders: type) -> list[Any]:
     """One instance of each dataclass, each from the options it declares."""
     known = {field.name for holder in holders for field in declared(holder)}
@@ -39,7 +44,7 @@ def build(given: Mapping[str, Any], *holders: type) -> list[Any]:
             required = field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
             if required and field.name not in given:
                 raise InputError(f"Give {field.name}= ({flag(field.name)} on the command line).")
-        built.append(holder(**{f.name: given[f.name] for f in declared(holder) if f.name in given}))
+        built.append(holder(**among(given, holder)))
     return built
 
 

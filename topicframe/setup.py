@@ -5,10 +5,12 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.limits import MAX_CELLS, MAX_CHAINS, MAX_ITERATIONS
-from topicframe.options import option
+from topicframe.options import option, values
 from topicframe.priors import Prior
 from topicframe.registry import plugins
 from topicframe.specs import Method, Model
@@ -62,6 +64,29 @@ class Setup:
                 raise InputError(f"The method {self.method.name!r} needs {name} above 0.")
             if prior.learn and self.is_sampler:
                 plugins().find("estimator", self.settings.estimator)
+
+    def difference(self, other: "Setup") -> str | None:
+        """The name of something in which two setups differ, or None if they give the same result."""
+        mine, theirs = self._description(), other._description()
+        return next((name for name in mine if not np.array_equal(mine[name], theirs.get(name, ()))), None)
+
+    def _description(self) -> dict[str, Any]:
+        corpus = self.corpus
+        return {
+            "model": plugins().model_name(self.model),
+            "method": self.method.name,
+            **values(self.model),
+            **values(self.options),
+            **values(self.settings),
+            "iterations": self.iterations,
+            "tolerance": self.tolerance,
+            "vocabulary": "\n".join(corpus.vocabulary),
+            "text": corpus.words,
+            "division into documents": corpus.offsets,
+            "list of authors": corpus.author_ids,
+            "division of authors": corpus.author_offsets,
+            "metadata": repr(dict(corpus.metadata)),
+        }
 
     @cached_property
     def priors(self) -> dict[str, Prior]:

@@ -1,5 +1,6 @@
 """A Fit as one versioned netCDF file. docs/files.md describes the format."""
 
+import io
 import re
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,33 @@ FORMAT = 1
 _TABLES = {"Dirichlet": Dirichlet, "Point": Point}
 
 
+class _Stream(io.FileIO):
+    """Holds back a write error until HDF5 has closed the file: told of a full disk, it crashes the process."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        left = whole = memoryview(data).cast("B")
+        try:
+            while left and not self.error:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self.error = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = error
+            return 0
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self.error:
+            raise self.error.with_traceback(None)
+
+
 def save(fit: Fit, path: PathLike) -> None:
     setup = fit.setup
     model = plugins().model_name(fit.model)
@@ -37,8 +65,7 @@ def save(fit: Fit, path: PathLike) -> None:
         "start": setup.start and _state_tree(setup.start),
         "chains": [_chain_tree(chain) for chain in fit.chains],
     }
-    # Through a Python file, a full disk is an ordinary OSError.
-    with replacing(path) as scratch, scratch.open("wb+") as stream, h5netcdf.File(stream, "w") as file:
+    with replacing(path) as scratch, _Stream(scratch, "w+") as stream, h5netcdf.File(stream, "w") as file:
         file.attrs.update(
             topicframe_format=FORMAT, topicframe_version=__version__, model=model, method=fit.method.name
         )

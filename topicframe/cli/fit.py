@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import topicframe
+from topicframe.chain import Chain
+from topicframe.cli.inputs import input_flags, input_paths, read_input
+from topicframe.cli.running import carry_out, checkpoint_of, execution_flags
+from topicframe.cli.shared import fit_flags, flags_from, given, json_flag
+from topicframe.cli.topics import print_topics
+from topicframe.errors import InputError
+from topicframe.files import check_output
+from topicframe.options import among, flag
+from topicframe.report import ReportOptions
+from topicframe.setup import Setup
+
+
+@click.command("fit")
+@input_flags
+@click.option("--model", default="lda", show_default=True, help="A model that `topicframe plugins` lists.")
+@click.option("--method", help="An inference method; by default the model's own.")
+@fit_flags()
+@execution_flags()
+@click.option("--out", type=click.Path(), help="The file to save the fit in, such as run.nc.")
+@click.option("--resume", is_flag=True, help="Go on from where this same command was stopped.")
+@click.option("--report", type=click.Path(), help="Also write an HTML report.")
+@flags_from(ReportOptions)
+@json_flag
+def command(
+    source: str, out: str | None, resume: bool, report: str | None, quiet: bool, as_json: bool, **flags: Any
+) -> None:
+    """Fit a topic model to a file or folder, and print its topics."""
+    from topicframe.fitting import configure
+
+    options = given(flags)
+    in_use = list(input_paths(source, options))
+    for path in (out, out and checkpoint_of(out), report):
+        if path is not None:
+            in_use.append(check_output(path, in_use))
+    if resume and out is None:
+        raise InputError("--resume needs the --out of the run that was stopped.")
+    layout = {name: options.pop(name) for name in among(options, ReportOptions)}
+    if layout and report is None:
+        raise InputError(f"{flag(next(iter(layout)))} is an option of the report. Add --report FILE.html.")
+    report_options = ReportOptions(**layout)
+    corpus = read_input(source, options, quiet=quiet)
+    report_options.check(corpus)
+    setup = Setup(corpus, *configure(**options))
+    if out is None and not quiet:
+        click.echo("The fit will not be saved. Add --out run.nc to keep it.", err=True)
+    fit = carry_out(setup, _stopped_chains(setup, out) if resume and out else (), out, quiet, options)
+    print_topics(fit, as_json=as_json)
+    if report is not None:
+        fit.report(report, **layout)
+        if not quiet:
+            click.echo(f"Wrote {report}", err=True)
+
+
+def _stopped_chains(setup: Setup, out: str) -> list[Chain]:
+    """The work that an earlier run of this setup left behind."""
+    for path in (checkpoint_of(out), Path(out)):
+        if path.exists():
+            earlier = topicframe.load(path)
+            if difference := setup.difference(earlier.setup):
+                raise InputError(f"Cannot resume {path}: its {difference} differs from this command's.")
+            return earlier.chains
+    click.echo(f"There is no checkpoint of {out} yet, so the run starts afresh.", err=True)
+    return []
