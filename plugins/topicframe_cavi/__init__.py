@@ -1,0 +1,62 @@
+"""Batch and stochastic variational inference for the built-in models."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+from topicframe import InputError, Method, hookimpl, option
+from topicframe.errors import whole_number
+from topicframe.options import NoOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class StochasticOptions:
+    batch_size: int | None = option(
+        None, help="Documents in a mini-batch; by default from the corpus.", parse=int
+    )
+    decay: float = option(0.6, help="Step t has size (delay + t)^-decay. From 0.5 to 1.", parse=float)
+    delay: float = option(16.0, help="A larger delay makes the first steps smaller.", parse=float)
+
+    def __post_init__(self) -> None:
+        if self.batch_size is not None:
+            object.__setattr__(self, "batch_size", whole_number("batch_size", self.batch_size))
+        for name, least, most, wanted in (
+            ("decay", 0.5, 1, "from 0.5 to 1"),
+            ("delay", 0, math.inf, "0 or more"),
+        ):
+            value = getattr(self, name)
+            if not (isinstance(value, Real) and math.isfinite(value) and least <= float(value) <= most):
+                raise InputError(f"{name} must be a number, {wanted}, not {value!r}.")
+            object.__setattr__(self, name, float(value))
+
+
+@hookimpl
+def topicframe_methods() -> list[Method]:
+    optimisers = (
+        ("cavi", "Variational EM by coordinate ascent.", "BatchOptimiser", NoOptions),
+        (
+            "svi",
+            "Stochastic variational inference on mini-batches.",
+            "StochasticOptimiser",
+            StochasticOptions,
+        ),
+    )
+    # A pass of the author-topic model gains less, since it has no rounds within a document.
+    models = (("lda", "lda", 1e-4), ("dmm", "dmm", 1e-5), ("at", "author_topic", 2e-5))
+    return [
+        Method(
+            name=name,
+            summary=summary,
+            kind="optimiser",
+            objective="elbo",
+            models=(model,),
+            kernel=f"topicframe_cavi.optimisers:{kernel}",
+            infer=f"topicframe_cavi.{module}:infer",
+            options=options,
+            iterations=500,
+            tolerance=tolerance,
+            unsmoothed=True,
+        )
+        for name, summary, kernel, options in optimisers
+        for model, module, tolerance in models
+    ]

@@ -1,0 +1,143 @@
+"""The author-topic model: q(θ_a) = Dir(γ_a) for each author, and a joint q(author, topic) for each word."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import digamma
+
+from topicframe import Corpus, Dirichlet, Job, Point, ragged
+from topicframe.state import Table
+from topicframe.workers import Workers
+from topicframe_cavi.dirichlet import Evidence
+from topicframe_cavi.family import Family
+from topicframe_cavi.mixing import finish, mix_authors
+from topicframe_cavi.shards import Outcome, Plan, Shard, cut
+from topicframe_cavi.start import first_topics
+from topicframe_cavi.topics import ABSENT, Topics, fixed_weights
+from topicframe_gibbs.simd import aligned_zeros
+
+INFER_ROUNDS = 100
+
+
+def expected_logs(gamma: np.ndarray) -> np.ndarray:
+    return digamma(gamma) - digamma(gamma.sum(axis=1, keepdims=True))
+
+
+class AuthorShard(Shard):
+    """Its state is the expected tokens of each author of each document. Authors' topics span shards."""
+
+    def __init__(
+        self, corpus: Corpus, documents: np.ndarray, authors: np.ndarray, offsets: np.ndarray
+    ) -> None:
+        super().__init__(corpus, documents)
+        listed, self.author_offsets = ragged.take(authors, offsets, documents)
+        self.shared_rows, self.authors = np.unique(listed, return_inverse=True)
+        self.state = np.zeros(len(listed), np.float32)
+
+    def assign(self, weights: np.ndarray, logs: np.ndarray, scored: bool, words: bool = True) -> Outcome:
+        """The E-step, given each author's log weight for each topic. Without `words`, count authors only."""
+        rows, topics = logs.shape
+        interests = np.full((rows, weights.shape[1]), -ABSENT, np.float32)
+        interests[:, :topics] = logs
+        author_counts, norms = np.zeros_like(interests), np.empty_like(self.bags.counts)
+        counts = aligned_zeros((len(weights) if words else 0, weights.shape[1]), np.float32)
+        team = self.authors, self.author_offsets
+        weighted = mix_authors(self.bags, weights, *team, interests, author_counts, self.state, norms, counts)
+        picks = float(self.lengths @ np.log(np.diff(self.author_offsets)))
+        entropy = finish(self.bags, weights, norms, counts, scored) - weighted - picks
+        return Outcome(counts, author_counts[:, :topics], entropy, Evidence(0.0, np.zeros(topics), 0))
+
+    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
+        gamma = shared + plan.alpha
+        logs = np.log(gamma / gamma.sum(axis=1, keepdims=True)) if plan.means else expected_logs(gamma)
+        return self.assign(weights, logs, plan.scored)
+
+
+class AuthorTopicFamily(Family):
+    settling_passes = 15
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.authors, self.offsets, self.rows = job.model.authorship(self.corpus)
+
+    def shard(self, documents: np.ndarray) -> Shard:
+        return AuthorShard(self.corpus, documents, self.authors, self.offsets)
+
+    def start(self) -> tuple[Topics, np.ndarray]:
+        """Documents by the same authors have the same θ, so they are read as one document of LDA."""
+        badges = self.job.rng.integers(2**63, size=self.rows, dtype=np.uint64)
+        teams = np.add.reduceat(badges[self.authors], self.offsets[:-1])
+        order = np.argsort(teams, kind="stable")
+        words, offsets = ragged.take(self.corpus.words, self.corpus.offsets, order)
+        starts = np.unique(teams[order], return_index=True)[1]
+        pooled = Corpus(words, np.append(offsets[starts], len(words)), self.corpus.vocabulary)
+        return first_topics(pooled, self.topics, self.job.rng, self.job.workers), self.earlier_shared()
+
+    def earlier_shared(self) -> np.ndarray:
+        counts = np.zeros((self.rows, self.topics), np.float32)
+        if self.earlier:
+            # Anonymous authors come after the named ones, so new names push them down.
+            earlier, named = self.earlier_counts("author_topic"), len(self.corpus.author_names)
+            anonymous = np.count_nonzero(self.authors[: self.offsets[self.first]] >= named)
+            was_named = len(earlier) - anonymous
+            counts[:was_named], counts[named : named + anonymous] = earlier[:was_named], earlier[was_named:]
+        return counts
+
+    def earlier_sizes(self) -> np.ndarray:
+        return self.earlier_counts("author_topic").sum(axis=0, dtype=np.float64)
+
+    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: np.ndarray) -> dict[str, Table]:
+        tokens, sizes = np.zeros(len(self.authors)), np.diff(self.offsets)
+        places = np.arange(len(tokens))
+        for shard in shards:
+            tokens[ragged.take(places, self.offsets, shard.documents)[0]] = shard.state
+        tokens[np.repeat(self.corpus.lengths == 0, sizes) | (places < self.offsets[self.first])] = 1
+        shares = tokens / np.repeat(np.add.reduceat(tokens, self.offsets[:-1]), sizes)
+        shares = shares[self.authors < len(self.corpus.author_names)]
+        if self.earlier:
+            earlier = self.earlier["author_share"].mean()
+            shares[: len(earlier)] = earlier
+        return {"author_topic": Dirichlet(shared.copy(), alpha, "alpha"), "author_share": Point(shares)}
+
+
+def infer(
+    model: Any,
+    parameters: Mapping[str, np.ndarray],
+    priors: Mapping[str, np.ndarray],
+    corpus: Corpus,
+    seed: int,
+    workers: Workers,
+) -> np.ndarray:
+    """The mean of each document's authors' rows: the fitted one, or for a new author γ / Σγ from this document.
+
+    A document with no authors has one new one.
+    """
+    alpha, fitted = priors["alpha"], parameters["author_topic"]
+    given = np.zeros(len(corpus) + 1, np.int64) if corpus.author_offsets is None else corpus.author_offsets
+    ids = np.insert(corpus.author_ids, given[:-1][np.diff(given) == 0], len(fitted))
+    sizes = np.maximum(np.diff(given), 1)
+    offsets = ragged.offsets_of(sizes)
+    # An author who wrote no training token still has the prior, and so is as good as new.
+    unseen = np.append(np.isclose(fitted, alpha / alpha.sum(), rtol=1e-9, atol=0).all(axis=1), True)
+    is_new = unseen[np.minimum(ids, len(fitted))]
+    ids[is_new] = len(fitted) + np.arange(is_new.sum())
+    rows = np.concatenate([fitted, np.zeros((is_new.sum(), model.topics))])
+
+    def settle(documents: np.ndarray) -> None:
+        shard = AuthorShard(corpus, documents, ids, offsets)
+        weights = fixed_weights(parameters["topic_word"], shard.vocabulary)
+        new = shard.shared_rows >= len(fitted)
+        logs = np.log(np.maximum(rows[shard.shared_rows], 1e-300))
+        even = np.zeros(len(logs))
+        even[shard.authors] = np.repeat(shard.lengths / sizes[documents] / model.topics, sizes[documents])
+        gamma = alpha + even[new, None]
+        for _ in range(INFER_ROUNDS):
+            logs[new] = expected_logs(gamma)
+            gamma = alpha + shard.assign(weights, logs, scored=False, words=False).shared_counts[new]
+        rows[shard.shared_rows[new]] = gamma / gamma.sum(axis=1, keepdims=True)
+
+    owners = np.repeat(np.arange(len(corpus)), sizes)
+    workers.map(settle, cut(corpus, np.unique(owners[is_new])))
+    return csr_array((1 / sizes[owners], ids, offsets), (len(corpus), len(rows))) @ rows

@@ -1,0 +1,146 @@
+"""The Dirichlet-multinomial mixture: q(θ) = Dir(γ) for the weights, and q(z_d) for each document's group."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import digamma
+
+from topicframe import Corpus, Dirichlet, Job, Point, State
+from topicframe.jit import compiled
+from topicframe.options import NoOptions
+from topicframe.state import Table, dense
+from topicframe.workers import Workers
+from topicframe_cavi.dirichlet import Evidence
+from topicframe_cavi.family import Family
+from topicframe_cavi.shards import Bags, Outcome, Plan, Shard
+from topicframe_cavi.start import first_topics
+from topicframe_cavi.topics import Topics
+from topicframe_gibbs.dmm import DMMSampler
+
+FAINT = -25.0  # a group whose log probability is this far below the best gets 0, which keeps the table sparse
+START_SWEEPS = 30
+START_PRIOR = 0.1  # stands in for a prior of 0, which a sampler cannot take
+
+
+class GroupShard(Shard):
+    """Its state is each document's group probabilities."""
+
+    reads_logs = True
+
+    def __init__(self, corpus: Corpus, documents: np.ndarray, topics: int, known: np.ndarray) -> None:
+        super().__init__(corpus, documents)
+        self.known, self.shared_rows = known[documents], np.zeros(1, np.intp)
+        self.state = np.zeros((len(documents), topics), np.float32)
+
+    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
+        gamma = shared[0] + plan.alpha
+        counts = np.zeros((len(weights), len(gamma)), np.float32)
+        logs = np.log(gamma) if plan.means else digamma(gamma)
+        entropy = _classify(self.bags, self.known, weights, logs, self.state, counts)
+        members = self.state.sum(axis=0, dtype=np.float64, keepdims=True)
+        return Outcome(counts, members, entropy, Evidence(0.0, np.zeros(len(gamma)), 0))
+
+
+@compiled
+def _classify(
+    bags: Bags,
+    known: np.ndarray,
+    log_topics: np.ndarray,
+    log_weights: np.ndarray,
+    chances: np.ndarray,
+    word_counts: np.ndarray,
+) -> float:
+    """r_dk ∝ exp(E log θ_k + Σ_w c_dw · E log φ_kw). Adds c_dw · r_dk to the counts; returns r's entropy."""
+    words, counts, offsets = bags
+    topics, entropy = len(log_weights), 0.0
+    scores = np.empty(topics)
+    for document in range(len(known)):
+        entries = range(offsets[document], offsets[document + 1])
+        for k in range(topics):
+            scores[k] = log_weights[k]
+        if known[document] >= 0:
+            scores[:] = -np.inf
+            scores[known[document]] = 0
+        for i in entries:
+            word, count = words[i], np.float64(counts[i])
+            for k in range(topics):
+                scores[k] += count * log_topics[word, k]
+        top, total = scores.max(), 0.0
+        for k in range(topics):
+            scores[k] = np.exp(scores[k] - top) if scores[k] - top > FAINT else 0.0
+            total += scores[k]
+        for k in range(topics):
+            chances[document, k] = chance = scores[k] / total
+            if chance:
+                entropy -= chance * np.log(chance)
+                for i in entries:
+                    word_counts[words[i], k] += chance * counts[i]
+    return entropy
+
+
+class DMMFamily(Family):
+    settling_passes = 0
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.known = job.model.known_groups(self.corpus)
+
+    def shard(self, documents: np.ndarray) -> Shard:
+        return GroupShard(self.corpus, documents, self.topics, self.known)
+
+    def start(self) -> tuple[Topics, np.ndarray]:
+        """The better of two short Gibbs runs, since in an ascent a document's own words hold it in its group.
+
+        One starts at random, which suits many small groups. The other starts from mixed-membership topics,
+        which tell apart large groups that the first would leave joined.
+        """
+        job = self.job
+        priors = {
+            n: p if p.value.any() else replace(p, value=p.value + START_PRIOR) for n, p in job.priors.items()
+        }
+        starts: list[State | None] = [None]
+        if np.all(self.known < 0):  # known groups fix the topics' numbers, and seed the first run
+            mixed = first_topics(self.corpus, self.topics, job.rng, job.workers)
+            topic_word = Dirichlet(mixed.counts.T * mixed.scale, priors["beta"].value)
+            starts.append(State({"topic_word": topic_word, "weights": Point(np.ones((1, self.topics)))}))
+
+        def run(start: State | None, rng: np.random.Generator) -> DMMSampler:
+            sampler = DMMSampler(
+                replace(job, options=NoOptions(), priors=priors, rng=rng, warmup=START_SWEEPS, start=start)
+            )
+            for _ in range(START_SWEEPS):
+                sampler.step(rng)
+            return sampler
+
+        samplers = job.workers.map(lambda pair: run(*pair), zip(starts, job.rng.spawn(2), strict=False))
+        tables: Any = max(samplers, key=DMMSampler.objective).draw()
+        return Topics.of(dense(tables["topic_word"].counts).T), tables["weights"].counts.astype(np.float32)
+
+    def earlier_shared(self) -> np.ndarray:
+        return np.array(self.earlier_counts("weights") if self.earlier else [[0] * self.topics], np.float32)
+
+    def earlier_sizes(self) -> np.ndarray:
+        return self.corpus.lengths[: self.first] @ self.earlier["doc_topic"].mean()
+
+    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: np.ndarray) -> dict[str, Table]:
+        chances = sparse.csr_array(self.gathered(shards)[self.first :], dtype=np.float64)
+        chances.data /= np.repeat(chances.sum(axis=1), np.diff(chances.indptr))
+        if self.earlier:
+            earlier: Any = self.earlier["doc_topic"]
+            chances = sparse.vstack([sparse.csr_array(earlier.values), chances], "csr")
+        return {"weights": Dirichlet(shared.copy(), alpha, "alpha"), "doc_topic": Point(chances)}
+
+
+def infer(
+    model: Any,
+    parameters: Mapping[str, np.ndarray],
+    priors: Mapping[str, np.ndarray],
+    corpus: Corpus,
+    seed: int,
+    workers: Workers,
+) -> np.ndarray:
+    """With the parameters fixed, the variational answer is the exact one."""
+    return model.classify(parameters, corpus)

@@ -1,0 +1,57 @@
+"""What the optimisers need to know of a model, beyond the topics that all models have."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from topicframe import Job
+from topicframe.state import Table, dense
+from topicframe_cavi.shards import Shard
+from topicframe_cavi.topics import Topics
+
+
+class Family(ABC):
+    """A model's variational family. In an update, the earlier fit's documents stay as that fit left them."""
+
+    settling_passes: int  # by plain means, between the first topics and the first ascent
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.corpus, self.topics = job, job.corpus, job.model.topics
+        self.earlier = {} if job.start is None else job.start.tables
+
+    @property
+    def first(self) -> int:
+        """The number of earlier documents."""
+        return self.earlier["doc_topic"].shape[0] if self.earlier else 0
+
+    @abstractmethod
+    def shard(self, documents: np.ndarray) -> Shard: ...
+
+    @abstractmethod
+    def start(self) -> tuple[Topics, np.ndarray]:
+        """First counts of words by topic, and of topics in the table that spans shards."""
+
+    @abstractmethod
+    def earlier_shared(self) -> np.ndarray:
+        """The earlier documents' counts in the table that spans shards: zeros if there are none."""
+
+    @abstractmethod
+    def earlier_sizes(self) -> np.ndarray:
+        """The earlier documents' tokens in each topic, which unsmoothed topics do not record."""
+
+    @abstractmethod
+    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: np.ndarray) -> dict[str, Table]:
+        """Every table but "topic_word"."""
+
+    def earlier_counts(self, name: str) -> np.ndarray:
+        table: Any = self.earlier[name]
+        return dense(table.counts)
+
+    def gathered(self, shards: Sequence[Shard]) -> np.ndarray:
+        """The shards' states in one documents x topics table, with zeros for the earlier documents."""
+        table = np.zeros((len(self.corpus), self.topics), np.float32)
+        for shard in shards:
+            table[shard.documents] = shard.state
+        return table

@@ -1,0 +1,171 @@
+"""Batch and stochastic variational EM, for any Family.
+
+With each Dirichlet at its optimum, prior + expected counts, the evidence lower bound is
+
+    Σ over Dirichlets of [log B(prior + counts) − log B(prior)] + the entropy of the assignments.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from topicframe import Dirichlet, InputError, Job, Kernel, Point
+from topicframe.state import Table
+from topicframe_cavi.author_topic import AuthorTopicFamily
+from topicframe_cavi.dirichlet import Evidence, evidence, learn
+from topicframe_cavi.dmm import DMMFamily
+from topicframe_cavi.family import Family
+from topicframe_cavi.lda import LDAFamily
+from topicframe_cavi.passes import Sums, deal, stream
+from topicframe_cavi.shards import Plan, cut, dispatch
+from topicframe_cavi.topics import Topics
+
+FAMILIES: dict[str, type[Family]] = {"lda": LDAFamily, "dmm": DMMFamily, "at": AuthorTopicFamily}
+UPDATE_SETTLING_PASSES = 10
+BATCH_TOKENS = 1 << 16  # in a mini-batch, by default
+LEAST_BATCHES = 8
+
+
+class BatchOptimiser(Kernel):
+    """Variational EM (Blei, Ng and Jordan 2003). A step updates the priors, each document, then the topics."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.family = family = FAMILIES[job.model.name](job)
+        self.iteration = job.iteration
+        documents = np.arange(family.first, len(job.corpus))
+        self.batches = [
+            [family.shard(run) for run in cut(job.corpus, part)] for part in self._parts(documents)
+        ]
+        self.shards = [shard for batch in self.batches for shard in batch]
+        # An update revisits too few documents to judge the priors by, so it keeps them.
+        self.learnt = {name: p.learn for name, p in job.priors.items() if p.learn and job.start is None}
+        if job.start is not None:
+            for name, value in job.start.priors.items():
+                self.priors[name] = np.pad(value, (0, len(self.priors[name]) - len(value)), "median")
+        self.earlier = self._earlier_topics(), family.earlier_shared()
+        self.earlier_bound = 0.0 if job.start is None else self._measure(Sums(*self.earlier))[0]
+        self.bound = -np.inf
+        self.seen: dict[str, Evidence] = {}
+        if job.saved is not None:
+            self._restore(job.saved)
+            return
+        self.topics, self.shared = family.start() if job.start is None else self.earlier
+        for _ in range(family.settling_passes if job.start is None else UPDATE_SETTLING_PASSES):
+            sums = self._batch_pass(self._plan()._replace(means=True, tolerance=0.01, scored=False))
+            self.topics, self.shared = sums.topics, sums.shared
+
+    def _parts(self, documents: np.ndarray) -> list[np.ndarray]:
+        return [documents]
+
+    def _earlier_topics(self) -> Topics:
+        job, family = self.job, self.family
+        counts = np.zeros((len(job.corpus.vocabulary), family.topics), np.float32)
+        if job.start is not None:
+            table = job.start.tables["topic_word"]
+            if isinstance(table, Point):
+                counts[: table.shape[1]] = table.mean().T * family.earlier_sizes()
+            else:
+                counts[: table.shape[1]] = family.earlier_counts("topic_word").T
+        return Topics.of(counts)
+
+    def _plan(self) -> Plan:
+        return Plan(self.priors["alpha"], self.priors["beta"])
+
+    def _batch_pass(self, plan: Plan) -> Sums:
+        sums = Sums(*self.earlier)
+        dispatch(self.job.workers, self.shards, self.topics, self.shared, plan, sums.absorb)
+        return sums
+
+    def _pass(self, rng: np.random.Generator) -> Sums:
+        return self._batch_pass(self._plan())
+
+    def step(self, rng: np.random.Generator) -> None:
+        for name, seen in self.seen.items():
+            self.priors[name] = learn(self.priors[name], seen, self.learnt[name])
+        sums = self._pass(rng)
+        self.iteration += 1
+        self.topics, self.shared = sums.topics, sums.shared
+        self.bound, evidences = self._measure(sums)
+        self.seen = {name: evidences[name] for name in self.learnt}
+
+    def _measure(self, sums: Sums) -> tuple[float, dict[str, Evidence]]:
+        """The bound, and what each prior can be learnt from."""
+        seen = {
+            "alpha": sums.own.plus(evidence(sums.shared, self.priors["alpha"])),
+            "beta": sums.topics.evidence(self.priors["beta"], self.job.workers),
+        }
+        return sums.entropy + seen["alpha"].log_ratio + seen["beta"].log_ratio, seen
+
+    def objective(self) -> float:
+        """In an update, the bound on the new documents' probability given the earlier fit."""
+        return self.bound - self.earlier_bound
+
+    def draw(self) -> Mapping[str, Table]:
+        beta, counts = self.priors["beta"], self.topics.counts.T.copy()
+        topic_word: Table = Dirichlet(counts, beta, "beta")
+        if not beta.any():
+            # A topic that holds no token has no estimate, so it gets the corpus's own frequencies.
+            counts[~counts.any(axis=1)] = self.job.corpus.word_counts
+            topic_word = Point(counts / counts.sum(axis=1, dtype=np.float64, keepdims=True))
+        return {
+            "topic_word": topic_word,
+            **self.family.tables(self.shards, self.shared, self.priors["alpha"]),
+        }
+
+    def checkpoint(self) -> Mapping[str, np.ndarray]:
+        return {
+            "word_counts": self.topics.counts.copy(),
+            "topic_sizes": self.topics.sizes.copy(),
+            "shared": self.shared.copy(),
+            "states": np.concatenate([shard.state for shard in self.shards]),
+            "bound": np.array([self.bound]),
+            **{f"{name}_seen": np.append(seen.logs, seen.rows) for name, seen in self.seen.items()},
+        }
+
+    def _restore(self, saved: Mapping[str, np.ndarray]) -> None:
+        self.topics, self.shared = self.earlier
+        self.seen = {name: Evidence(0.0, self.priors[name], 0) for name in self.learnt}
+        # These arrays come from a file, and kernels check no bounds.
+        arrays = {}
+        for name, like in self.checkpoint().items():
+            if name not in saved or saved[name].shape != like.shape:
+                raise InputError(
+                    f"The saved {name} do not fit the corpus, so the file is damaged. Fit again."
+                )
+            arrays[name] = np.array(saved[name], like.dtype, order="C")
+        self.topics, self.shared = Topics(arrays["word_counts"], arrays["topic_sizes"]), arrays["shared"]
+        ends = np.cumsum([len(shard.state) for shard in self.shards])
+        for shard, state in zip(self.shards, np.split(arrays["states"], ends[:-1]), strict=True):
+            shard.state = state
+        self.bound = float(arrays["bound"][0])
+        for name in self.learnt:
+            self.seen[name] = Evidence(0.0, arrays[f"{name}_seen"][:-1], int(arrays[f"{name}_seen"][-1]))
+
+
+class StochasticOptimiser(BatchOptimiser):
+    """Stochastic variational inference (Hoffman, Blei, Wang and Paisley 2013). A step is one pass.
+
+    The topics take a step of size (delay + t)^−decay after mini-batch t. A pass ends at the sum of its
+    batches' counts, which averages away the steps' noise, forgets no rare word, and has an exact bound.
+    """
+
+    patience = 2
+
+    def _parts(self, documents: np.ndarray) -> list[np.ndarray]:
+        size = self.job.options.batch_size
+        if size is None:
+            batches = max(LEAST_BATCHES, int(self.job.corpus.lengths[documents].sum()) // BATCH_TOKENS)
+            size = max(len(documents) // batches + 1, min(4 * self.family.topics, len(documents) // 2))
+        return deal(documents, size)
+
+    def _pass(self, rng: np.random.Generator) -> Sums:
+        options, number = self.job.options, len(self.batches)
+        rates = (options.delay + self.iteration * number + np.arange(1, number + 1.0)) ** -options.decay
+        steps = zip((self.batches[turn] for turn in rng.permutation(number)), rates, strict=True)
+        sums, tokens = Sums(*self.earlier), sum(int(shard.lengths.sum()) for shard in self.shards)
+        # The steps move only the counts of these documents: an earlier fit's stay beneath them.
+        beneath = None if self.job.start is None else self.earlier[0]
+        moving = self.topics if beneath is None else self.topics.above(beneath)
+        stream(self.job.workers, steps, tokens, moving, self.shared, self._plan(), sums)
+        return sums

@@ -1,0 +1,59 @@
+"""One pass over some documents: all at once, or in mini-batches with a stochastic step after each."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from topicframe.workers import Workers
+from topicframe_cavi.dirichlet import Evidence
+from topicframe_cavi.shards import Outcome, Plan, Shard, dispatch
+from topicframe_cavi.topics import Topics
+
+Batch = Sequence[Shard]
+
+
+class Sums:
+    """What the E-steps of a pass add up to, on top of the counts of earlier documents."""
+
+    def __init__(self, topics: Topics, shared: np.ndarray) -> None:
+        self.topics, self.shared = topics.copy(), shared.copy()
+        self.entropy = 0.0
+        self.own = Evidence(0.0, np.zeros(shared.shape[1]), 0)
+
+    def absorb(self, shard: Shard, outcome: Outcome) -> None:
+        self.topics.add(shard.vocabulary, outcome.word_counts)
+        self.shared[shard.shared_rows] += outcome.shared_counts
+        self.entropy += outcome.entropy
+        self.own = self.own.plus(outcome.own)
+
+
+def deal(documents: np.ndarray, size: int) -> list[np.ndarray]:
+    """Mini-batches of at most `size` documents, mixed in case the corpus is sorted. They depend on no seed."""
+    mixed = np.random.default_rng(0).permutation(documents)
+    return [np.sort(batch) for batch in np.array_split(mixed, -(-len(documents) // size))]
+
+
+def stream(
+    workers: Workers,
+    steps: Iterable[tuple[Batch, float]],
+    tokens: int,
+    topics: Topics,
+    shared: np.ndarray,
+    plan: Plan,
+    sums: Sums | None = None,
+) -> None:
+    """After each batch, counts ← (1 − ρ) · counts + ρ · (tokens / the batch's tokens) · the batch's counts."""
+    found: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def absorb(shard: Shard, outcome: Outcome) -> None:
+        found.append((shard.vocabulary, outcome.word_counts))
+        if sums:
+            sums.absorb(shard, outcome)
+
+    for batch, rate in steps:
+        dispatch(workers, batch, topics, shared, plan, absorb)
+        if seen := sum(int(shard.lengths.sum()) for shard in batch):
+            topics.shrink(1 - rate)
+            for words, counts in found:
+                topics.add(words, counts, rate * tokens / seen)
+        found.clear()

@@ -1,0 +1,132 @@
+"""Documents in self-contained pieces, and the one place that sets those pieces to work."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from topicframe import Corpus
+from topicframe.jit import compiled
+from topicframe.workers import Workers
+from topicframe_cavi.dirichlet import Evidence
+from topicframe_cavi.topics import Topics
+
+GROUP = 4  # kernels take this many words at once, so each document is padded with counts of 0
+LEAST_TOKENS, MOST_TOKENS = 1 << 14, 1 << 19  # in a shard
+USUAL_SHARDS = 8
+
+
+class Bags(NamedTuple):
+    """Document d has `counts[i]` of `words[i]`, for i from offsets[d] to offsets[d + 1]."""
+
+    words: np.ndarray
+    counts: np.ndarray
+    offsets: np.ndarray
+
+
+class Plan(NamedTuple):
+    """How to do an E-step."""
+
+    alpha: np.ndarray
+    beta: np.ndarray
+    means: bool = False  # weigh by E θ and E φ, not exp E log: no longer an ascent, but slow to lock in
+    rounds: int = 20  # at most, of coordinate ascent within a document
+    tolerance: float = 2e-3  # a document is settled when a round moves less than this share of its tokens
+    scored: bool = True
+
+
+class Outcome(NamedTuple):
+    word_counts: np.ndarray  # a row for each word in the shard's vocabulary
+    shared_counts: np.ndarray  # a row for each of its `shared_rows`
+    entropy: float  # of the assignments, with any constant of the log joint
+    own: Evidence  # of the Dirichlets that belong to the shard alone
+
+
+class Shard(ABC):
+    """Some documents, with their own numbering of words and their own variational `state`."""
+
+    reads_logs = False
+    state: np.ndarray
+
+    def __init__(self, corpus: Corpus, documents: np.ndarray) -> None:
+        self.documents = documents
+        self.lengths = corpus.lengths[documents]
+        self.vocabulary, *parts = _bag(corpus.words, corpus.offsets, documents, len(corpus.vocabulary))
+        self.bags = Bags(*parts)
+        # The rows that it uses of the table of topic counts that spans shards.
+        self.shared_rows = np.zeros(0, np.intp)
+
+    @abstractmethod
+    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
+        """Update `state`, given the weights of its words and the counts in its shared rows."""
+
+
+def cut(corpus: Corpus, documents: np.ndarray) -> list[np.ndarray]:
+    """Runs of the documents with about equal numbers of tokens. They depend on the data alone."""
+    ends = np.cumsum(corpus.lengths[documents])
+    tokens = int(ends[-1]) if len(ends) else 0
+    pieces = 1
+    while tokens >= 2 * pieces * (LEAST_TOKENS if pieces < USUAL_SHARDS else MOST_TOKENS // 2):
+        pieces *= 2
+    runs = np.split(documents, np.searchsorted(ends, tokens * np.arange(1, pieces) // pieces))
+    return [run for run in runs if len(run)]
+
+
+def dispatch(
+    workers: Workers,
+    shards: Sequence[Shard],
+    topics: Topics,
+    shared: np.ndarray,
+    plan: Plan,
+    absorb: Callable[[Shard, Outcome], None],
+) -> None:
+    """Run each shard's E-step and `absorb` the outcomes in order. Each thread holds one outcome at a time."""
+    absorbed = [threading.Event() for _ in shards]
+    means = plan.means or not plan.beta.any()
+
+    def work(number: int) -> None:
+        shard = shards[number]
+        try:
+            weights = topics.weights(shard.vocabulary, plan.beta, means, shard.reads_logs)
+            outcome = shard.expect(weights, shared[shard.shared_rows], plan)
+            if number:
+                absorbed[number - 1].wait()
+            absorb(shard, outcome)
+        except BaseException:
+            for event in absorbed:
+                event.set()
+            raise
+        absorbed[number].set()
+
+    workers.map(work, range(len(shards)))
+
+
+@compiled
+def _bag(
+    tokens: np.ndarray, starts: np.ndarray, documents: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The words that these documents use, then their Bags with words numbered by that list."""
+    room = 0
+    for document in documents:
+        room += starts[document + 1] - starts[document] + GROUP
+    words, counts = np.zeros(room, np.uint32), np.zeros(room, np.int32)
+    offsets, vocabulary = np.zeros(len(documents) + 1, np.int64), np.empty(room, np.uint32)
+    after_latest = np.zeros(size, np.int64)  # one past each word's latest entry, or 0
+    known = end = 0
+    for position, document in enumerate(documents):
+        first = end
+        for word in tokens[starts[document] : starts[document + 1]]:
+            if after_latest[word] <= first:
+                if after_latest[word]:
+                    words[end] = words[after_latest[word] - 1]
+                else:
+                    words[end], vocabulary[known] = known, word
+                    known += 1
+                end += 1
+                after_latest[word] = end
+            counts[after_latest[word] - 1] += 1
+        end += -end % GROUP
+        offsets[position + 1] = end
+    return vocabulary[:known].copy(), words[:end].copy(), counts[:end].astype(np.float32), offsets

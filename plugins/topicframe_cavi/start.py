@@ -1,0 +1,97 @@
+"""First topics for the optimisers.
+
+exp E log θ all but rules out whatever is rare, so coordinate ascent stays near where it starts. The start
+therefore weighs by plain means, in stochastic steps. It also fits spare topics and then merges the closest,
+because a run with exactly enough tends to split one theme while it leaves two others joined.
+"""
+
+import numpy as np
+
+from topicframe import Corpus
+from topicframe.workers import Workers
+from topicframe_cavi.documents import DocumentShard
+from topicframe_cavi.passes import deal, stream
+from topicframe_cavi.shards import Plan, cut
+from topicframe_cavi.topics import Topics
+
+SAMPLE_TOKENS = 1 << 21  # a larger corpus starts from a sample
+MOST_SPARE = 32
+BATCH_TOKENS = 4000
+# Each of three stages spends about this many tokens x topics x passes, within the limits on passes.
+EFFORT = 2e8
+PASSES = (2, 30)
+
+
+def first_topics(corpus: Corpus, topics: int, rng: np.random.Generator, workers: Workers) -> Topics:
+    """Counts of words by topic that add up to about the corpus's tokens."""
+    documents = rng.permutation(np.flatnonzero(corpus.lengths))
+    enough = int(np.searchsorted(np.cumsum(corpus.lengths[documents]), SAMPLE_TOKENS)) + 1
+    documents = documents[: max(enough, 20 * topics)]
+    tokens, words = int(corpus.lengths[documents].sum()), len(corpus.vocabulary)
+    spare = min(topics + 2, MOST_SPARE) if topics > 1 else 0
+    width = topics + spare
+    number = int(np.clip(min(tokens // BATCH_TOKENS, len(documents) // topics), 4, 32))
+    batches = [
+        [DocumentShard(corpus, run, width) for run in cut(corpus, batch)]
+        for batch in deal(documents, -(-len(documents) // number))
+    ]
+    noise = 0.85 + 0.3 * rng.random((words, width), np.float32)
+    table = Topics.of(noise * (corpus.word_counts / width).astype(np.float32)[:, None])
+    passes = int(np.clip(EFFORT / (tokens * width), *PASSES))
+    # Light smoothing, in step with the data: more makes all topics alike, and less locks them in early.
+    alpha = min(0.02 * tokens / len(documents) / topics, 1.0)
+    beta = np.full(words, 0.02 * min(1, 10 * len(corpus.words) / (words * topics)))
+    for stage, kept in enumerate((width, topics + spare // 2, topics)):
+        table = _merged(table, [shard for batch in batches for shard in batch], kept)
+        order = np.concatenate([rng.permutation(len(batches)) for _ in range(passes)])
+        progress = stage + np.arange(len(order)) / len(order)
+        rates = np.minimum(6 / len(batches) / np.sqrt(1 + 2 * progress), 0.5)
+        plan = Plan(np.full(kept, alpha), beta, means=True, rounds=5, tolerance=0.01, scored=False)
+        steps = zip((batches[turn] for turn in order), rates, strict=True)
+        stream(workers, steps, len(corpus.words), table, np.zeros((0, kept), np.float32), plan)
+    return table
+
+
+class _Profiles:
+    """Each topic's counts over words or over documents, with the overlap Σ √(n_i · n_j) of each two."""
+
+    def __init__(self, counts: np.ndarray) -> None:
+        self.roots = np.sqrt(counts.T, order="C")
+        self.overlap = (self.roots @ self.roots.T).astype(np.float64)
+
+    def distances(self) -> np.ndarray:
+        """Squared Hellinger distances."""
+        norms = np.sqrt(np.diag(self.overlap)) + 1e-15
+        return np.maximum(1 - self.overlap / np.outer(norms, norms), 1e-6)
+
+    def join(self, into: int, other: int) -> None:
+        self.roots[into] = np.hypot(self.roots[into], self.roots[other])
+        self.overlap[into] = self.overlap[:, into] = self.roots @ self.roots[into]
+
+    def counts(self, kept: np.ndarray) -> np.ndarray:
+        return np.square(self.roots[kept].T, order="C")
+
+
+def _merged(table: Topics, shards: list[DocumentShard], topics: int) -> Topics:
+    """Join the cheapest two topics, here and in the shards, until this many are left.
+
+    To second order, the likelihood lost is their harmonic size times their distance over words times their
+    distance over documents: little if they use the same words, or if they always occur together.
+    """
+    if len(table.sizes) == topics:
+        return table
+    words = _Profiles(table.counts * np.float32(table.scale))
+    documents = _Profiles(np.concatenate([shard.state for shard in shards]))
+    kept = np.ones(len(table.sizes), bool)
+    while kept.sum() > topics:
+        sizes = np.diag(words.overlap) + 1e-9
+        cost = np.outer(sizes, sizes) / np.add.outer(sizes, sizes) * words.distances() * documents.distances()
+        cost[~np.triu(np.outer(kept, kept), 1)] = np.inf
+        into, other = divmod(int(cost.argmin()), len(kept))
+        words.join(into, other)
+        documents.join(into, other)
+        kept[other] = False
+    ends = np.cumsum([len(shard.state) for shard in shards])
+    for shard, state in zip(shards, np.split(documents.counts(kept), ends[:-1]), strict=True):
+        shard.state = state
+    return Topics.of(words.counts(kept))
