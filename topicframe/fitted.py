@@ -52,6 +52,10 @@ class Fit:
             keep(chains)
         return cls(setup, chains)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the states, and nothing that is worked out from them."""
+        return type(self), (self.setup, self.chains)
+
     def __repr__(self) -> str:
         name = plugins().model_name(self.model)
         return f"<Fit: {name} by {self.method.name}, {self.model.topics} topics; {self.corpus.summary()}>"
