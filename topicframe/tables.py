@@ -16,8 +16,8 @@ from topicframe.files import PathLike, replacing
 from topicframe.fitted import Fit
 from topicframe.options import flag
 from topicframe.specs import resolve
-from topicframe.views.documents import author_profiles, content, typical_documents
-from topicframe.views.prevalence import column_name, prevalence
+from topicframe.views.documents import author_profiles, content, group_sizes, typical_documents
+from topicframe.views.prevalence import prevalence
 from topicframe.views.words import relevant_words, word_intervals
 
 # Where a spreadsheet would see a formula start. In much of Europe it also splits cells at semicolons.
@@ -56,11 +56,6 @@ def _topics(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
     best = relevant_words(fit, n, [relevance])[:, 0]
     columns["words"] = [", ".join(fit.vocabulary[word] for word in row) for row in best]
     return pd.DataFrame(columns)
-
-
-def group_sizes(fit: Fit) -> np.ndarray:
-    """The number of documents with tokens whose likeliest topic is each topic."""
-    return np.bincount(fit.doc_topic.argmax(axis=1)[fit.corpus.lengths > 0], minlength=fit.model.topics)
 
 
 def _words(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
@@ -112,7 +107,7 @@ def _prevalence(fit: Fit, by: str, bins: int | None = None) -> pd.DataFrame:
     rows, topics = (index.ravel() for index in np.indices(found.share.shape))
     frame = pd.DataFrame({"documents": found.documents[rows], "topic": topics})
     frame = frame.assign(share=found.share.ravel(), lower=found.lower.ravel(), upper=found.upper.ravel())
-    frame.insert(0, _free_name(frame, column_name(fit.corpus, by)), pd.Index(found.values).take(rows))
+    frame.insert(0, _free_name(frame, views.column_name(fit.corpus, by)), pd.Index(found.values).take(rows))
     return frame
 
 
@@ -142,8 +137,7 @@ def _at_least(shares: np.ndarray, minimum: float) -> tuple[np.ndarray, ...]:
 
 
 def _with_metadata(frame: pd.DataFrame, fit: Fit, show: str | Sequence[str], rows: Any) -> pd.DataFrame:
-    for given in views.column_names("show", show):
-        name = column_name(fit.corpus, given)
+    for name in views.column_names(fit.corpus, show):
         frame[_free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
     return frame
 

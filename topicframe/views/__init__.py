@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from topicframe.errors import InputError
+from topicframe.corpus import Corpus
+from topicframe.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from topicframe.fitted import Fit
@@ -27,11 +28,21 @@ def by_size(fit: "Fit") -> list[int]:
     return (-fit.topic_shares).argsort(kind="stable").tolist()
 
 
-def column_names(option: str, given: str | Iterable[str] | None) -> tuple[str, ...]:
-    """One name or several, each once."""
+def column_name(corpus: Corpus, name: str) -> str:
+    """The corpus's own spelling of a metadata column, whatever the case given."""
+    if not isinstance(name, str):
+        raise InputError(f"Give a metadata column by its name, not as {name!r:.40}.")
+    matches = [known for known in corpus.metadata if known.casefold() == name.strip().casefold()]
+    if name not in corpus.metadata and len(matches) != 1:
+        raise unknown("metadata column", name, corpus.metadata)
+    return name if name in corpus.metadata else matches[0]
+
+
+def column_names(corpus: Corpus, given: str | Iterable[str] | None) -> list[str]:
+    """Metadata columns from a list of names, or from one name, or from names with commas between."""
     if given is None:
-        return ()
-    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if not all(isinstance(name, str) for name in names):
-        raise InputError(f"{option} must be the name of a metadata column, or a list of names.")
-    return tuple(dict.fromkeys(names))
+        return []
+    if isinstance(given, str) and given not in corpus.metadata:
+        given = given.split(",")
+    names = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return list(dict.fromkeys(column_name(corpus, name) for name in names))

@@ -9,18 +9,22 @@ from topicframe.views.words import TINY, largest, overall
 
 
 def content(fit: Fit) -> np.ndarray:
-    """Documents x topics: `doc_topic`, unless the model derives that from something other than the text.
+    """Documents x topics: `doc_topic`, unless the model derives that from the authors.
 
     The author-topic model gives one row to all documents with the same authors, which would hide any
     change over time. There the row is the share of the document's own tokens in each topic.
     """
-    model = fit.model
-    if model.one_topic_per_document or any("document" in model.dims.get(n, ()) for n in fit.parameters):
+    if fit.author_topic is None or fit.model.one_topic_per_document:
         return fit.doc_topic
     from topicframe.views.tokens import token_shares
 
     by_word = np.ascontiguousarray(fit.topic_word.T)
     return token_shares(fit.corpus.words, fit.corpus.offsets, np.ascontiguousarray(fit.doc_topic), by_word)
+
+
+def group_sizes(fit: Fit) -> np.ndarray:
+    """The number of documents with tokens whose likeliest topic is each topic."""
+    return np.bincount(fit.doc_topic.argmax(axis=1)[fit.corpus.lengths > 0], minlength=fit.model.topics)
 
 
 def typical_documents(fit: Fit, shares: np.ndarray, n: int) -> list[np.ndarray]:

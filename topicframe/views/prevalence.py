@@ -11,10 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, unknown, whole_number
+from topicframe.errors import InputError, whole_number
+from topicframe.views import column_name
 from topicframe.views.intervals import TAIL, beta_quantile
 
 OTHERS = "(others)"
+SOURCE = "source_document"  # the column that splitting long documents adds
 MAX_PREVALENCE_CELLS = 20_000_000  # values x topics
 ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
 
@@ -29,14 +31,6 @@ class Prevalence:
     share: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
-
-
-def column_name(corpus: Corpus, name: str) -> str:
-    """The corpus's own spelling of a metadata column, whatever the case given."""
-    matches = [known for known in corpus.metadata if known.casefold() == str(name).casefold()]
-    if name not in corpus.metadata and len(matches) != 1:
-        raise unknown("metadata column", name, corpus.metadata)
-    return name if name in corpus.metadata else matches[0]
 
 
 def prevalence(corpus: Corpus, shares: np.ndarray, by: str, bins: int | None = None) -> Prevalence:
@@ -57,8 +51,21 @@ def prevalence(corpus: Corpus, shares: np.ndarray, by: str, bins: int | None = N
     rows = {value: row for row, value in enumerate(values)}
     entries = np.ones(len(cells), bool), ([rows[cell] for cell in cells], documents)
     members = sparse.csr_array(entries, shape=(len(values), len(corpus))).astype(float)
+    if SOURCE in corpus.metadata:
+        members, shares = _rejoined(corpus, members, shares)
     places = [positions[value] for value in values] if positions else None
     return Prevalence(values, places, members.sum(axis=1).astype(int), *mean_intervals(members, shares))
+
+
+def _rejoined(corpus: Corpus, members: Any, shares: np.ndarray) -> tuple[Any, np.ndarray]:
+    """Whole documents instead of their parts, which are not independent and would narrow the intervals."""
+    _, sources = np.unique([str(source) for source in corpus.metadata[SOURCE]], return_inverse=True)
+    rows, parts = members.nonzero()
+    keys, wholes = np.unique(rows.astype(np.int64) * len(corpus) + sources[parts], return_inverse=True)
+    weights = corpus.lengths[parts] / np.bincount(wholes, corpus.lengths[parts])[wholes]
+    joining = sparse.csr_array((weights, (wholes, parts)), shape=(len(keys), len(corpus)))
+    entries = np.ones(len(keys)), (keys // len(corpus), np.arange(len(keys)))
+    return sparse.csr_array(entries), joining @ shares
 
 
 def labelled_documents(corpus: Corpus, by: str) -> list[tuple[int, Any]]:

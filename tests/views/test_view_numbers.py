@@ -1,0 +1,165 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse, stats
+
+import topicframe
+from tests.views.made import Grouped, assigned, themed
+from topicframe import Corpus, InputError
+from topicframe.views import documents, layout, words
+from topicframe.views.prevalence import OTHERS, mean_intervals, prevalence
+
+
+def test_word_intervals_of_one_state_are_the_dirichlets_marginals():
+    fit = themed()
+    counts = fit.states[0].tables["topic_word"].counts.toarray() + 0.01
+    topics, ids = np.nonzero(counts > 1)
+    marginal = stats.beta(counts[topics, ids], counts.sum(axis=1)[topics] - counts[topics, ids])
+    np.testing.assert_allclose(words.word_intervals(fit, topics, ids), marginal.interval(0.95), rtol=1e-8)
+
+
+def test_word_intervals_cover_draws_from_all_the_states():
+    rng = np.random.default_rng(0)
+    corpus = Corpus.from_tokens([list("ab") * 2000])
+    # How word "a" is shared out varies between states far more than within one.
+    chances = [np.where(corpus.words == 0, rng.beta(20, 20), 0.5) for _ in range(200)]
+    fit = assigned(corpus, 2, [(rng.random(4000) < chance).astype(int) for chance in chances])
+    draws = np.array([state.sample(rng)["topic_word"][0, 0] for state in fit.states for _ in range(5)])
+    lower, upper = words.word_intervals(fit, np.array([0]), np.array([0]))
+    assert np.mean((lower <= draws) & (draws <= upper)) == pytest.approx(
+        0.95, abs=3 * (0.05 * 0.95 / 200) ** 0.5
+    )
+
+
+@given(st.integers(0, 1000), st.integers(1, 70))
+def test_relevance_equals_a_full_sort(seed, n):
+    topics = np.random.default_rng(seed).dirichlet(np.full(60, 0.3), 4)
+    fit = topicframe.from_topics(topics, [f"w{word}" for word in range(60)])
+    weights = [0, 0.3, 0.6, 1]
+    for place, weight in enumerate(weights):
+        scores = weight * np.log(topics) + (1 - weight) * np.log(topics / topics.mean(axis=0))
+        best = words.relevant_words(fit, n, weights)[:, place]
+        np.testing.assert_allclose(np.take_along_axis(scores, best, 1), -np.sort(-scores)[:, :n], atol=1e-9)
+
+
+def test_a_word_that_never_occurs_is_not_distinctive():
+    corpus = Corpus.from_tokens([["a", "b"] * 500, ["a"]]).reindex(["never", "a", "b"])
+    fit = assigned(corpus, 2, [np.repeat([0, 1], [1000, 1])])
+    assert words.relevant_words(fit, 1, [0])[1, 0, 0] == 1
+
+
+@pytest.mark.parametrize(("hits", "size"), [(0, 7), (3, 10), (1, 1), (40, 40), (12, 5000)])
+def test_prevalence_of_groups_has_clopper_pearson_intervals(hits, size):
+    shares = np.array([1.0] * hits + [0.0] * (size - hits) + [0, 1])[:, None]
+    _, lower, upper = mean_intervals(sparse.csr_array([[1.0] * size + [0, 0]]), shares)
+    exact = stats.binomtest(hits, size).proportion_ci()
+    np.testing.assert_allclose([lower.item(), upper.item()], [exact.low, exact.high], atol=1e-9)
+
+
+@pytest.mark.parametrize(("size", "most"), [(10, 1), (500, 0.985)])
+def test_prevalence_intervals_cover_the_mean_of_skewed_shares(size, most):
+    sets = 1000
+    shares = np.random.default_rng(0).beta(0.1, 1.9, (sets * size, 1))
+    members = sparse.kron(sparse.eye_array(sets), np.ones((1, size)), format="csr")
+    _, lower, upper = mean_intervals(sparse.csr_array(members), shares)
+    assert 0.95 - 3 * (0.05 * 0.95 / sets) ** 0.5 <= np.mean((lower <= 0.05) & (upper >= 0.05)) <= most
+
+
+def levels(column, bins=None):
+    corpus = Corpus.from_tokens([["a"]] * len(column), metadata={"x": column})
+    found = prevalence(corpus, np.ones((len(column), 1)), "X", bins)
+    return dict(zip(found.values, found.documents.tolist(), strict=True))
+
+
+def test_values_are_ordered_and_merged_by_their_kind():
+    assert list(levels([10, 9, 100, None])) == [9, 10, 100]
+    assert levels(list(range(1795, 1815)), 3) == {"1790 to 1799": 5, "1800 to 1809": 10, "1810 to 1819": 5}
+    assert levels([0.1, 0.15, 0.2, 0.3, 0.35], 3) == {"0.1 to 0.2": 2, "0.2 to 0.3": 1, "0.3 to 0.4": 2}
+    assert levels(["2020-01-05", "2020-01-09 10:00", "2020-03-01"], 2) == {"2020-01": 2, "2020-03": 1}
+    assert levels(["2020-01-05", "2020-02-09", "2021-03-01"], 2) == {2020: 2, 2021: 1}
+    assert levels(list("zzzyyab"), 3) == {"y": 2, "z": 3, OTHERS: 2}
+    assert levels([["a", "b", "a"], ["b"], [], ""]) == {"a": 1, "b": 2}
+    assert levels([True, False, True]) == {"False": 1, "True": 2}
+    with pytest.raises(InputError, match="empty"):
+        levels([None, ""])
+
+
+@given(st.lists(st.floats(-1e18, 1e18) | st.integers(-(10**20), 10**20), min_size=1), st.integers(2, 9))
+def test_merging_numbers_loses_no_document(numbers, bins):
+    found = levels(numbers, bins)
+    assert len(found) <= bins
+    assert sum(found.values()) == len(numbers)
+
+
+def test_an_authors_documents_differ_by_their_words():
+    tokens = [["cat", "dog"] * 20, ["tax", "bank"] * 20]
+    corpus = Corpus.from_tokens(tokens * 3, [["Ann"], ["Ann"], ["Bo"], ["Cy"], ["Bo"], ["Cy"]])
+    fit = topicframe.fit(corpus, "at", topics=2, alpha=0.1, beta=0.01, iterations=60, progress=False)
+    joint = fit.doc_topic[:, :, None] * fit.topic_word
+    expected = np.einsum("dkw,dw->dk", joint / joint.sum(axis=1, keepdims=True), corpus.to_matrix().toarray())
+    shares = documents.content(fit)
+    np.testing.assert_allclose(shares, (expected + fit.doc_topic) / 41)
+    assert abs(shares[0, 0] - shares[1, 0]) > 0.9
+
+
+def test_a_groups_typical_documents_are_its_members_with_the_most_telling_words():
+    corpus = Corpus.from_tokens([["the"] * 19 + ["cat"], ["cat"] * 20, ["the"] * 99, []])
+    fit = assigned(corpus, 3, [np.repeat([0, 1], [40, 99])], Grouped(topics=3))
+    typical = documents.typical_documents(fit, fit.doc_topic, 5)
+    assert [chosen.tolist() for chosen in typical] == [[1, 0], [2], []]
+
+
+def test_authors_of_a_model_without_them_get_the_mean_of_their_documents():
+    fit = themed()
+    profiles, counts = documents.author_profiles(fit)
+    np.testing.assert_allclose(profiles[0], fit.doc_topic[:3].mean(axis=0))
+    np.testing.assert_allclose(profiles.sum(axis=1), 1)
+    assert counts.tolist() == [3, 18, 9, 0]
+    with pytest.raises(InputError, match="no authors"):
+        documents.author_profiles(
+            assigned(replace(fit.corpus, author_offsets=None), 1, [0 * fit.corpus.words])
+        )
+
+
+def circles(topics, shares=None):
+    topics = np.array(topics, float)
+    shares = np.ones(len(topics)) if shares is None else np.array(shares)
+    centres, radii = layout.topic_map(layout.overlaps(topics, np.arange(len(topics))), shares)
+    assert np.all(np.abs(centres) + radii[:, None] <= 1 + 1e-9)
+    return np.linalg.norm(centres[:, None] - centres, axis=2) + 9 * np.eye(len(topics)), radii
+
+
+@pytest.mark.parametrize(
+    ("topics", "shares"),
+    [
+        ([[1, 0]], None),
+        ([[1, 0]] * 2, None),
+        ([[1, 0]] * 9, None),
+        (np.eye(3), [1e6, 1, 1]),
+        (np.eye(12), None),
+    ],
+)
+def test_no_circle_hides_another(topics, shares):
+    distances, radii = circles(topics, shares)
+    assert np.all(distances >= radii[:, None] + radii)
+
+
+def test_topics_of_a_family_lie_together():
+    rng = np.random.default_rng(0)
+    families = np.arange(30) % 5
+    bases = rng.dirichlet(np.full(5000, 0.05), 5)
+    distances, _ = circles(0.3 * bases[families] + 0.7 * rng.dirichlet(np.full(5000, 0.05), 30))
+    assert np.mean(families[distances.argmin(axis=1)] == families) >= 0.9
+
+
+def test_splitting_documents_does_not_narrow_the_intervals():
+    shares = np.random.default_rng(0).dirichlet([1, 1], 12)
+    whole = Corpus.from_tokens([["a"]] * 12, metadata={"party": list("xy") * 6, "source_document": range(12)})
+    parts = np.repeat(np.arange(12), np.arange(1, 13))
+    split = prevalence(whole.take(parts), shares[parts], "party")
+    plain = prevalence(replace(whole, metadata={"party": list("xy") * 6}), shares, "party")
+    for part in ("documents", "share", "lower", "upper"):
+        np.testing.assert_allclose(getattr(split, part), getattr(plain, part))

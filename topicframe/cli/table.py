@@ -1,0 +1,72 @@
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+import topicframe
+from topicframe.cli.inputs import input_paths, read_input
+from topicframe.cli.shared import flags_from, given, json_flag, print_rows, run_argument
+from topicframe.errors import InputError
+from topicframe.files import check_output
+from topicframe.options import among, flag
+from topicframe.reading.options import ReadOptions
+
+
+@click.command("table")
+@run_argument
+@click.argument("name", default="topics")
+@click.option("--out", type=click.Path(), help="Write this CSV or TSV file instead of printing.")
+@json_flag
+@click.option("-n", "--n", type=int, help="Rows for each topic, author or document.")
+@click.option("--relevance", type=float, help="Rank words from 0 (distinctive) to 1 (frequent).")
+@click.option("--by", help="The metadata column of prevalence.")
+@click.option("--bins", type=int, help="Merge that column into at most this many values.")
+@click.option("--show", help="Metadata columns to add, with commas between.")
+@click.option("--minimum", type=float, help="Leave out shares below this.")
+@click.option("--excerpts/--no-excerpts", default=None, help="Quote the start of typical documents.")
+@click.option("--author", help="Whose similar_authors to list, with semicolons between names.")
+@click.option("--candidates", help="The possible authors for attribution, with semicolons between names.")
+@click.option("--set", "extra", multiple=True, metavar="NAME=VALUE", help="An option of a plugin's table.")
+@click.option("--documents", type=click.Path(), help="Texts for attribution. The flags below read them.")
+@flags_from(ReadOptions)
+@click.option("--tokeniser", help="The module:function that the fit's text was tokenised with.")
+def command(run: str, name: str, out: str | None, as_json: bool, extra: Sequence[str], **flags: Any) -> None:
+    """Print a table of a saved fit, or write it as CSV.
+
+    NAME is topics, words, documents, doc_topic, typical, authors, prevalence, trace, or a table of the
+    model's own, such as groups (dmm) or author_shares, similar_authors and attribution (at).
+    """
+    from topicframe.tables import table_separator, write_table
+
+    options = given(flags)
+    reading = {key: options.pop(key) for key in [*among(options, ReadOptions), "tokeniser"] if key in options}
+    source = options.get("documents")
+    if reading and source is None:
+        raise InputError(f"{flag(next(iter(reading)))} says how to read --documents, which is not given.")
+    if out is not None:
+        if as_json:
+            raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
+        check_output(out, [run, *input_paths(source, reading)])
+        table_separator(out)
+    options |= map(_setting, extra)
+    fit = topicframe.load(run)
+    if source is not None:
+        options["documents"] = read_input(source, reading, fit, quiet=True)
+    frame = fit.table(name, **options)
+    if out is None:
+        print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
+    else:
+        write_table(frame, out)
+        click.echo(f"Wrote {out}", err=True)
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """A name and its value: a number, true, false or a list as in JSON, or else plain text."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--set needs NAME=VALUE, not {text!r}.")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value

@@ -1,0 +1,163 @@
+"""The numbers and text that the page's script draws. Whatever is not built here cannot be in the file."""
+
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from topicframe import views
+from topicframe.corpus import EXCERPT_LENGTH, Corpus
+from topicframe.fitted import Fit
+from topicframe.report import ReportOptions
+from topicframe.views import documents, layout, words
+from topicframe.views.prevalence import prevalence
+
+RELEVANCE_STEPS = 10
+SEARCHED_WORDS = 20_000
+SEARCHED_FROM = 5  # occurrences; a rarer word may be one person's name
+LISTED_AUTHORS = 5_000
+PROFILE_TOPICS = 8
+NEIGHBOURS = 3
+
+
+def report_data(fit: Fit, options: ReportOptions) -> dict[str, Any]:
+    corpus, shares = fit.corpus, documents.content(fit)
+    grouped = fit.model.one_topic_per_document
+    topics: list[dict[str, Any]] = [
+        {"name": name, "share": share, "unused": unused, "words": top}
+        for name, share, unused, top in zip(
+            views.topic_names(fit),
+            _short(fit.topic_shares),
+            fit.unused.tolist(),
+            _words(fit, options.top_words),
+            strict=True,
+        )
+    ]
+    typical = documents.typical_documents(fit, shares, options.top_documents) if len(corpus) else []
+    described = _documents(corpus, sorted({int(d) for chosen in typical for d in chosen}), options)
+    places = {document: place for place, document in enumerate(described)}
+    for number, chosen in enumerate(typical):
+        pairs = zip(chosen.tolist(), _short(shares[chosen, number]), strict=True)
+        topics[number]["documents"] = [[places[document], share] for document, share in pairs]
+    for number, size in enumerate(documents.group_sizes(fit).tolist() if grouped else []):
+        topics[number]["members"] = size
+    _add_map(fit, topics)
+    return {
+        "unit": views.unit(fit),
+        "topWords": options.top_words,
+        "steps": RELEVANCE_STEPS,
+        "order": views.by_size(fit),
+        "topics": topics,
+        "documents": list(described.values()),
+        "authors": _authors(fit, topics) if options.author_names and corpus.author_names else [],
+        "columns": [_column(corpus, shares, by, options) for by in views.column_names(corpus, options.by)],
+        "index": _index(fit),
+    }
+
+
+def _short(values: np.ndarray, digits: int = 4) -> list[Any]:
+    """Numbers rounded to keep the file small, with None for NaN."""
+    return [float(f"{value:.{digits}g}") if np.isfinite(value) else None for value in values.tolist()]
+
+
+def _words(fit: Fit, n: int) -> list[list[tuple[Any, ...]]]:
+    """Each topic's rows of word, probability, interval and overall probability, for any slider position."""
+    ranked = words.relevant_words(fit, n, np.linspace(1, 0, RELEVANCE_STEPS + 1).tolist())
+    chosen = [list(dict.fromkeys(lists.ravel().tolist())) for lists in ranked]
+    topics, ids = np.repeat(np.arange(len(chosen)), list(map(len, chosen))), np.concatenate(chosen)
+    lower, upper = words.word_intervals(fit, topics, ids)
+    numbers = _short(fit.topic_word[topics, ids]), _short(lower, 3), _short(upper, 3)
+    rows = zip((fit.vocabulary[w] for w in ids), *numbers, _short(words.overall(fit)[ids]), strict=True)
+    return [[next(rows) for _ in own] for own in chosen]
+
+
+def _documents(corpus: Corpus, chosen: list[int], options: ReportOptions) -> dict[int, dict[str, Any]]:
+    part = corpus.take(np.array(chosen, np.intp))
+    columns: dict[str, Any] = {"tokens": part.lengths.tolist()}
+    if options.document_ids:
+        columns["id"] = [_without_folders(str(id_)) for id_ in part.ids]
+    if options.excerpts and part.excerpts is not None:
+        columns["text"] = [text + "…" * (len(text) >= EXCERPT_LENGTH) for text in part.excerpts]
+    if options.author_names and part.authors is not None:
+        columns["authors"] = part.authors
+    shown = views.column_names(corpus, options.show)
+    columns["cells"] = [
+        [[name, _text(part.metadata[name][row])] for name in shown if part.metadata[name][row] is not None]
+        for row in range(len(part))
+    ]
+    return {d: {key: column[row] for key, column in columns.items()} for row, d in enumerate(chosen)}
+
+
+def _without_folders(name: str) -> str:
+    """An id that is a full path would give away a user's name and folders."""
+    paths = PurePosixPath(name), PureWindowsPath(name)
+    return next((path.name for path in paths if path.is_absolute()), name)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_text, value))
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _add_map(fit: Fit, topics: list[dict[str, Any]]) -> None:
+    mapped = layout.mapped_topics(fit)
+    overlap = layout.overlaps(fit.topic_word, mapped)
+    circles = np.column_stack(layout.topic_map(overlap, fit.topic_shares[mapped])).round(4).tolist()
+    for place, number in enumerate(mapped):
+        near = [other for other in words.largest(overlap[place], NEIGHBOURS + 1) if other != place]
+        topics[number]["circle"] = circles[place]
+        topics[number]["near"] = [[int(mapped[o]), round(overlap[place, o], 2)] for o in near[:NEIGHBOURS]]
+
+
+def _authors(fit: Fit, topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The most prolific authors and each topic's most typical, whom it also adds to `topics`."""
+    profiles, counts = documents.author_profiles(fit)
+    typical = documents.typical_authors(profiles, counts, 5)
+    listed = np.union1d(words.largest(counts, LISTED_AUTHORS), np.concatenate(typical))
+    listed = listed[np.argsort(-counts[listed], kind="stable")]
+    places = {author: place for place, author in enumerate(listed[counts[listed] > 0].tolist())}
+    for number, chosen in enumerate(typical):
+        pairs = zip(chosen.tolist(), _short(profiles[chosen, number], 3), strict=True)
+        topics[number]["authors"] = [[places[author], share] for author, share in pairs]
+    return [
+        {
+            "name": fit.corpus.author_names[author],
+            "documents": int(counts[author]),
+            "topics": _leading(profiles[author], PROFILE_TOPICS, 0.01),
+        }
+        for author in places
+    ]
+
+
+def _leading(shares: np.ndarray, n: int, least: float) -> list[list[Any]]:
+    """Up to n pairs of a topic and its share: the largest, and others of at least `least`."""
+    best = words.largest(shares, n).tolist()
+    return [[k, round(float(shares[k]), 3)] for k in best if k == best[0] or shares[k] >= least]
+
+
+def _column(corpus: Corpus, shares: np.ndarray, by: str, options: ReportOptions) -> dict[str, Any]:
+    found = prevalence(corpus, shares, by, options.bins)
+    return {
+        "name": by,
+        "values": [_text(value) for value in found.values],
+        "positions": found.positions,
+        "documents": found.documents.tolist(),
+        **{part: getattr(found, part).T.round(4).tolist() for part in ("share", "lower", "upper")},
+    }
+
+
+def _index(fit: Fit) -> list[list[Any]]:
+    """For search: each common word, with the topics that hold most of its tokens."""
+    if len(fit.corpus):
+        common = words.largest(fit.corpus.word_counts, SEARCHED_WORDS)
+        common = common[fit.corpus.word_counts[common] >= SEARCHED_FROM]
+    else:
+        common = words.largest(words.overall(fit), SEARCHED_WORDS)
+    rows = []
+    for chunk in np.split(common, range(1024, len(common), 1024)):
+        masses = fit.topic_word.T[chunk] * fit.topic_shares
+        masses /= np.maximum(masses.sum(axis=1, keepdims=True), words.TINY)
+        for word, mass in zip(chunk.tolist(), masses, strict=True):
+            rows.append([fit.vocabulary[word], *_leading(mass, 4, 0.05)])
+    return rows
