@@ -14,12 +14,15 @@ from topicframe.files import check_output
 from topicframe.options import among, flag
 from topicframe.report import ReportOptions
 from topicframe.setup import Setup
+from topicframe.splits import with_stand_in, with_words_of
 
 
 @click.command("fit")
 @input_flags
 @click.option("--model", default="lda", show_default=True, help="A model that `topicframe plugins` lists.")
 @click.option("--method", help="An inference method; by default the model's own.")
+@click.option("--stand-in", is_flag=True, help="Train one stand-in for all rare words (see evaluate).")
+@click.option("--words-of", type=click.Path(), help="Also list this test file's words (see evaluate).")
 @fit_flags()
 @execution_flags()
 @click.option("--out", type=click.Path(), help="The file to save the fit in, such as run.nc.")
@@ -34,7 +37,8 @@ def command(
     from topicframe.fitting import configure
 
     options = given(flags)
-    in_use = list(input_paths(source, options))
+    stand_in, words_of = options.pop("stand_in", False), options.pop("words_of", None)
+    in_use = [*input_paths(source, options), *input_paths(words_of, {})]
     for path in (out, out and checkpoint_of(out), report):
         if path is not None:
             in_use.append(check_output(path, in_use))
@@ -44,7 +48,13 @@ def command(
     if layout and report is None:
         raise InputError(f"{flag(next(iter(layout)))} is an option of the report. Add --report FILE.html.")
     report_options = ReportOptions(**layout)
+    unfiltered = (
+        options | {"min_documents": 1, "max_share": 1} | dict.fromkeys(["max_words", "authors", "id"])
+    )
     corpus = read_input(source, options, quiet=quiet)
+    corpus = with_stand_in(corpus) if stand_in else corpus
+    if words_of is not None:
+        corpus = with_words_of(corpus, read_input(words_of, unfiltered, quiet=True))
     report_options.check(corpus)
     setup = Setup(corpus, *configure(**options))
     if out is None and not quiet:
