@@ -120,8 +120,9 @@ class Selection:
 
     def plot(self) -> Any:
         """A matplotlib figure: each score against the number of topics, with bars of one standard error."""
-        from matplotlib.figure import Figure
         from matplotlib.ticker import MaxNLocator
+
+        from topicframe.plots import Figure
 
         panels = (
             ("perplexity", "stderr", "Held-out perplexity (lower is better)"),

@@ -67,13 +67,18 @@ class Score:
         return f"<Score: {self}>"
 
     def __str__(self) -> str:
+        details = f" ({self.details})" if self.details else ""
+        return f"{self.name} {with_error(self.value, self.stderr)}{details}"
+
+    @property
+    def details(self) -> str:
+        """How the score was made, in a few words."""
         details = [self.method, self.level and f"{self.level} level"]
         if self.document_tokens is not None:
             details.append(f"{self.tokens:,} tokens scored, {self.left_out:,} left out")
         if self.held_out is False:
             details.append("NOT held out")
-        described = "; ".join(filter(None, details))
-        return f"{self.name} {with_error(self.value, self.stderr)}" + (f" ({described})" if described else "")
+        return "; ".join(filter(None, details))
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that apply to this score."""

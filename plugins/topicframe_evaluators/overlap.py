@@ -3,6 +3,8 @@
 import numpy as np
 
 from topicframe import Corpus, InputError
+from topicframe.bags import fingerprints
+from topicframe.splits import STAND_IN
 
 # Real collections repeat some documents. More repeats than this many standard deviations above
 # the rate within the training corpus itself are not chance.
@@ -17,11 +19,11 @@ def is_other_half(test: Corpus, trained: np.ndarray) -> bool:
     return bool(rows.max() < len(trained) and np.array_equal(trained[rows].view(np.int64), expected))
 
 
-def includes_both_halves(test: Corpus, trained: np.ndarray, tested: np.ndarray) -> bool:
+def includes_both_halves(test: Corpus, keys: np.ndarray, trained: np.ndarray) -> bool:
     """Whether the training documents are those that `test` was cut from. Fingerprints of parts add up."""
     if test.twins is None:
         return False
-    whole = test.twins[:, 1].view(np.uint64) + tested
+    whole = test.twins[:, 1].view(np.uint64) + fingerprints(test, keys)
     return bool(np.isin(whole[test.lengths > 0], trained).all())
 
 
@@ -41,15 +43,18 @@ def training_rows(train: Corpus, test: Corpus) -> np.ndarray:
     return rows
 
 
-def repeats(train: Corpus, trained: np.ndarray, test: Corpus, tested: np.ndarray) -> tuple[int, bool]:
+def repeats(train: Corpus, test: Corpus, keys: np.ndarray) -> tuple[int, bool]:
     """How many test documents have a training document's fingerprint, and whether that shows a leak."""
-    filled = test.lengths > 0
-    distinct, copies = np.unique(trained[train.lengths > 0], return_counts=True)
+    # Only words that training kept as they were: the policy for the others must not hide a repeat.
+    keys = np.where((train.word_counts > 0) & [word != STAND_IN for word in train.vocabulary], keys, 0)
+    trained, tested = fingerprints(train, keys), fingerprints(test, keys)
+    filled = tested != 0
+    distinct, copies = np.unique(trained[trained != 0], return_counts=True)
     found, size = int(np.isin(tested[filled], distinct).sum()), int(filled.sum())
     rate = (copies[copies > 1].sum() + 1) / (copies.sum() + 2)
     if found > size * rate + SUSPICIOUS * np.sqrt(size * rate * (1 - rate)):
         return found, True
-    if found < size:
+    if found < max(size, 1):
         return found, False
     # Too few documents to judge by rate: see whether they have the same ids as well.
     labelled = set(zip(map(str, train.ids), trained.tolist(), strict=True))

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from topicframe import Corpus, Fit, InputError, PluginError, Score, State, bags, plugins, unseen
 from topicframe_evaluators import PerplexityOptions, left_to_right, overlap
@@ -23,7 +22,7 @@ def perplexity(fit: Fit, corpus: Corpus | None, options: PerplexityOptions) -> S
     trained, tested = bags.fingerprints(fit.corpus, keys), bags.fingerprints(test, keys)
     method = options.method or _default_method(fit, test, trained)
     level = _level(fit, method, options.level)
-    held_out, notes = (False, []) if method == "training" else _check_held_out(fit, test, trained, tested)
+    held_out, notes = (False, []) if method == "training" else _check_held_out(fit, test, keys, trained)
 
     # From here on, nothing depends on a document's position, its batch or the order of its tokens.
     scored = replace(test, words=bags.in_key_order(test, keys))
@@ -91,20 +90,20 @@ def _level(fit: Fit, method: str, level: str | None) -> str:
     return "document"
 
 
-def _check_held_out(
-    fit: Fit, test: Corpus, trained: np.ndarray, tested: np.ndarray
-) -> tuple[bool, list[str]]:
+def _check_held_out(fit: Fit, test: Corpus, keys: np.ndarray, trained: np.ndarray) -> tuple[bool, list[str]]:
     if overlap.is_other_half(test, trained):
         return True, []
     if not len(fit.corpus):
         return True, ["The topics came without their training documents, so overlap could not be checked."]
-    found, leak = overlap.repeats(fit.corpus, trained, test, tested)
-    note = f"{found:,} of the {len(test):,} test documents are also among the training documents."
-    if overlap.includes_both_halves(test, trained, tested):
-        found, leak, note = len(test), True, "The fit was trained on these tokens as well as the rest."
+    if overlap.includes_both_halves(test, keys, trained):
+        leak, notes = True, ["The fit was trained on these tokens as well as the rest of their documents."]
+    else:
+        found, leak = overlap.repeats(fit.corpus, test, keys)
+        note = f"{found:,} of the {len(test):,} test documents are also among the training documents."
+        notes = [note] if found else []
     if leak:
-        warnings.warn(f"{note} This is not a held-out score: split the corpus before fitting.", stacklevel=4)
-    return not leak, [note] if found else []
+        warnings.warn(f"{notes[0]} This is not a held-out score: split before fitting.", stacklevel=4)
+    return not leak, notes
 
 
 def _log_likelihoods(
@@ -129,8 +128,7 @@ def _log_likelihoods(
     states = [state for chain in fit.chains for state in chain.states]
     count = min(options.states or len(states), len(states))
     states = [states[len(states) * step // count - 1] for step in range(1, count + 1)]
-    with threadpool_limits(1):
-        logs = log_mean_over_states(terms, states, options.threads)
+    logs = log_mean_over_states(terms, states, options.threads)
     return targets.by_document(logs) if options.level == "word" else np.where(scored.lengths, logs, 0.0)
 
 

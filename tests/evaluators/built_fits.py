@@ -19,7 +19,7 @@ def built(model, states=3, topics=2, chains=1, train=TRAIN, seed=0, **options):
     def state(number):
         tables = {
             "topic_word": Dirichlet(rng.integers(6, size=(topics, len(train.vocabulary))), priors["beta"]),
-            rows[0]: Dirichlet(rng.integers(5, size=(rows[1], topics)), priors["alpha"]),
+            rows[0]: Dirichlet(rng.integers(4, 10, size=(rows[1], topics)), priors["alpha"]),
         }
         return State(tables, priors, number)
 

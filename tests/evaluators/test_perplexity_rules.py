@@ -97,6 +97,14 @@ def test_training_documents_do_not_pass_as_held_out():
     assert fit.evaluate("perplexity", method="training").held_out is False
 
 
+@pytest.mark.parametrize("unknown", ["drop", "stand-in"])
+def test_a_stand_in_does_not_hide_training_documents(unknown):
+    texts = [[*words, f"rare{number}"] for number, words in enumerate(CORPUS.tokens())]
+    fit = fitted(splits.with_stand_in(Corpus.from_tokens(texts)))
+    with pytest.warns(UserWarning, match="not a held-out score"):
+        assert fit.evaluate("perplexity", texts[5:9], unknown=unknown).held_out is False
+
+
 def test_documents_that_repeat_by_chance_are_held_out():
     train, test = DMM(topics=2).simulate(400, 2, 4, seed=0)[0].split(0.25)
     score = fitted(train, "dmm", topics=2).evaluate("perplexity", test.tokens())
@@ -140,8 +148,8 @@ def test_the_three_policies():
 
 def test_policies_cover_words_that_a_frequency_filter_dropped():
     texts = ["apple pear plum", "apple pear quince", "apple pear pear"]
-    train = Corpus.from_texts(texts, min_df=2, max_df=1.0)
-    test = Corpus.from_texts(["apple plum mango", "apple pear"], min_df=2, max_df=1.0)
+    train = Corpus.from_texts(texts, min_documents=2)
+    test = Corpus.from_texts(["apple plum mango", "apple pear"], min_documents=2)
     assert splits.with_stand_in(train).word_counts.tolist() == [3, 4, 2]
     for corpus, policy in (
         (splits.with_stand_in(train), "stand-in"),

@@ -1,0 +1,82 @@
+import textwrap
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import click
+
+import topicframe
+from topicframe.cli.inputs import input_flags, input_paths, read_input
+from topicframe.cli.running import INTERRUPTED
+from topicframe.cli.shared import (
+    fit_flags,
+    given,
+    json_flag,
+    print_json,
+    print_rows,
+    quiet_flag,
+    threads_flag,
+)
+from topicframe.errors import InputError
+from topicframe.files import check_output, replacing
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+@click.command("select")
+@input_flags
+@click.option("--topics", multiple=True, metavar="LIST", help="Such as 10,20,50 or 2-8 or 10-50:10.")
+@click.option("--model", multiple=True, metavar="LIST", help="Such as lda,dmm.  [default: lda]")
+@click.option("--method", help="An inference method; by default each model's own.")
+@click.option("--folds", type=int, help="Hold everything out once, in this many folds.")
+@click.option("--fraction", type=float, help="The share that a single split holds out.  [default: 0.2]")
+@click.option("--by", help="Hold out documents (the default) or tokens.")
+@click.option("--level", help="Perplexity at word (the default) or document level.")
+@click.option("--unknown", help="Words that training never saw: drop (the default), prior or stand-in.")
+@fit_flags(skip=("topics",))
+@click.option("--plot", type=click.Path(), help="Also draw the scores, in a .png, .svg or .pdf file.")
+@threads_flag
+@quiet_flag
+@json_flag
+def command(
+    source: str, topics: Sequence[str], model: Sequence[str], plot: str | None, quiet: bool, as_json: bool,
+    **flags: Any,
+) -> None:  # fmt: skip
+    """Compare numbers of topics, or models, on held-out text, and recommend one."""
+    options = given(flags)
+    if (
+        plot is not None
+        and check_output(plot, input_paths(source, options)).suffix.lower() not in PLOT_SUFFIXES
+    ):
+        raise InputError(f"--plot must end in one of {', '.join(PLOT_SUFFIXES)}.")
+    sizes = chain(*map(_sizes, _items(topics))) if topics else None
+    corpus = read_input(source, options, quiet=quiet)
+    selection = topicframe.select(corpus, _items(model) or "lda", topics=sizes, progress=not quiet, **options)
+    if as_json:
+        recommended = {"model": selection.recommended.name, "topics": selection.topics}
+        print_json({"candidates": selection.rows(), "recommended": recommended, "reason": selection.reason})
+    else:
+        print_rows([row | {"recommended": "*" * row["recommended"]} for row in selection.rows()])
+        click.echo(f"\n{textwrap.fill(selection.reason, 100)}")
+    if plot is not None:
+        with replacing(plot) as scratch:
+            selection.plot().savefig(scratch)
+    if selection.unfinished:
+        raise SystemExit(INTERRUPTED)
+
+
+def _items(lists: Sequence[str]) -> list[str]:
+    return [item for text in lists for item in text.replace(",", " ").split()]
+
+
+def _sizes(item: str) -> range:
+    """N, FIRST-LAST or FIRST-LAST:STEP."""
+    span, _, step = item.partition(":")
+    first, dash, last = span.partition("-")
+    try:
+        sizes = range(int(first), int(last if dash else first) + 1, int(step or 1))
+    except ValueError:
+        sizes = range(0)
+    if not sizes:
+        raise InputError(f"--topics takes numbers such as 10,20,50 or 2-8 or 10-50:10, not {item!r:.40}.")
+    return sizes
