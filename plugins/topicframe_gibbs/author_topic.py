@@ -41,7 +41,7 @@ class AuthorShard(Shard):
     ) -> None:
         self.topics = topics
         self.ids, members = np.unique(bylines[0], return_inverse=True)
-        nobody, team_sizes = len(self.ids), np.diff(bylines[1])
+        nobody, spare, team_sizes = len(self.ids), len(self.ids) + 1, np.diff(bylines[1])
         is_shared = np.isin(self.ids, shared)
         self.drawn, self.drawn_rows = np.flatnonzero(is_shared), np.searchsorted(shared, self.ids[is_shared])
         # A drawn θ does not change during a sweep, so its author may be in a batch twice.
@@ -54,15 +54,15 @@ class AuthorShard(Shard):
         benches = np.full((first_bench[-1], BENCH), nobody, np.uint32)
         benches.flat[self.taken] = members
         self.seats = (BENCH * first_bench[self.tokens["document"]] + places[self.positions]).astype(np.uint32)
-        writers, shape = benches.reshape(-1)[self.seats], (nobody + 1, padded(topics))
+        writers, shape = benches.reshape(-1)[self.seats], (spare + 1, padded(topics))
         self.authors = Authors(
             benches=benches,
             first_bench=first_bench.astype(np.uint32),
             counts=aligned_zeros(shape, np.int32),
-            sizes=tally(writers, nobody + 1).astype(np.int32),
-            collapsed=np.append(~is_shared, False),
+            sizes=tally(writers, spare + 1).astype(np.int32),
+            mended=np.where(is_shared, spare, np.arange(nobody)).astype(np.uint32),
             weights=aligned_zeros(shape, np.float32),
-            scale=np.ones(nobody + 1, np.float32),
+            scale=np.ones(spare + 1, np.float32),
             running=aligned_zeros((GROUP, int(np.diff(first_bench).max()) * padded(topics)), np.float32),
         )
         add_tokens(self.authors.counts, writers, self.tokens["topic"])
@@ -77,7 +77,7 @@ class AuthorShard(Shard):
         sweep_authors(self.tokens[cell], self.seats[cell], group, self.authors, alpha, self.alpha_total, seed)
 
     def author_topic(self) -> sparse.csr_array:
-        return compact(self.authors.counts[:-1], self.topics, len(self.tokens))
+        return compact(self.authors.counts[: len(self.ids)], self.topics, len(self.tokens))
 
     def written(self) -> np.ndarray:
         """How many tokens each author of each document has."""

@@ -13,20 +13,20 @@ from numpy import float32, uint64
 from topicframe.jit import compiled
 from topicframe_gibbs.groups import Group, begin, count_word, reach_word
 from topicframe_gibbs.layout import parts
-from topicframe_gibbs.simd import LANES, inlined, load, splat, store
-from topicframe_gibbs.streams import pick, random_bits, uniform
+from topicframe_gibbs.simd import LANES, assume, inlined, load, splat, store
+from topicframe_gibbs.streams import fraction, pick, random_bits
 
 BENCH = 4
 
 
 class Authors(NamedTuple):
-    """A shard's authors. The last of them is nobody, who has no weight and fills the empty seats."""
+    """A shard's authors. After them come nobody, who has no weight and fills the empty seats, and a spare."""
 
     benches: np.ndarray  # the author in each seat, benches x BENCH
     first_bench: np.ndarray  # of each document, then the number of benches
     counts: np.ndarray  # v_ak, over this shard's tokens
     sizes: np.ndarray  # v_a, likewise
-    collapsed: np.ndarray  # whether θ_a is integrated out
+    mended: np.ndarray  # the row that follows the counts: the author's own, or the spare if θ_a is drawn
     weights: np.ndarray  # θ_ak is weights[a, k] · scale[a]
     scale: np.ndarray
     running: np.ndarray  # the running sums of each block's draw
@@ -34,8 +34,8 @@ class Authors(NamedTuple):
 
 @compiled(_nrt=False)
 def weigh_collapsed(authors: Authors, alpha: np.ndarray, alpha_total: float32) -> None:
-    for author in range(len(authors.collapsed)):
-        if authors.collapsed[author]:
+    for author in range(len(authors.mended)):
+        if authors.mended[author] == author:
             authors.scale[author] = float32(1) / (float32(authors.sizes[author]) + alpha_total)
             for k in range(0, len(alpha), LANES):
                 store(authors.weights, (author, k), load(authors.counts, (author, k)) + load(alpha, k))
@@ -54,6 +54,9 @@ def sweep_authors(
     """Resample `tokens` and their `seats`, which count along all the benches."""
     size, width = uint64(len(tokens)), uint64(len(alpha))
     begin(group, len(alpha))
+    assume(authors.counts.shape[1] == len(alpha))
+    assume(authors.weights.shape[1] == len(alpha))
+    assume(authors.benches.shape[1] == BENCH)
     start = uint64(0)
     while start < size:
         end = start + tokens[start].batch
@@ -70,7 +73,9 @@ def sweep_authors(
             first, running = authors.first_bench[document], authors.running[block]
             choices = np.int64((authors.first_bench[document + uint64(1)] - first) * width)
             choice = pick(running, load(running, choices - LANES), choices // LANES, random_bits(seed, i))
-            seats[i], tokens[i].topic = first + choice // width, choice % width
+            while choice >= width:  # rare, and so quicker than dividing
+                choice, first = choice - width, first + np.uint32(1)
+            seats[i], tokens[i].topic = first, choice
         for i in range(start, end):
             seats[i] = _pick_seat(authors, seats[i], tokens[i].topic, random_bits(~seed, i))
         for i in range(start, end):
@@ -111,10 +116,10 @@ def _sitting(authors: Authors, bench: int) -> tuple[int, int, int, int]:
 def _pick_seat(authors: Authors, bench: int, k: int, bits: uint64) -> int:
     """A seat of the bench, in proportion to its author's θ_ak."""
     a, b, c, d = _sitting(authors, bench)
-    one = np.float64(authors.weights[a, k] * authors.scale[a])
+    one = authors.weights[a, k] * authors.scale[a]
     two = one + authors.weights[b, k] * authors.scale[b]
     three = two + authors.weights[c, k] * authors.scale[c]
-    target = uniform(bits) * (three + authors.weights[d, k] * authors.scale[d])
+    target = fraction(bits) * (three + authors.weights[d, k] * authors.scale[d])
     return bench * BENCH + (one <= target) + (two <= target) + (three <= target)
 
 
@@ -122,9 +127,8 @@ def _pick_seat(authors: Authors, bench: int, k: int, bits: uint64) -> int:
 def _count_author(
     authors: Authors, seat: int, k: int, alpha: np.ndarray, alpha_total: float32, change: int
 ) -> None:
-    author = authors.benches.flat[seat]
+    author = authors.benches[seat // uint64(BENCH), seat % uint64(BENCH)]
     count, size = np.int32(authors.counts[author, k] + change), np.int32(authors.sizes[author] + change)
+    row, weight = authors.mended[author], float32(count) + alpha[k]
     authors.counts[author, k], authors.sizes[author] = count, size
-    if authors.collapsed[author]:
-        authors.weights[author, k] = float32(count) + alpha[k]
-        authors.scale[author] = float32(1) / (float32(size) + alpha_total)
+    authors.weights[row, k], authors.scale[row] = weight, float32(1) / (float32(size) + alpha_total)

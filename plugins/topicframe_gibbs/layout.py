@@ -16,6 +16,7 @@ from topicframe_gibbs.simd import inlined
 GROUP = 4  # the most blocks in a group, and so tokens in a batch
 SMALLEST_CELL = 16_000  # fewer tokens do not repay handing them to a thread
 MOST_SHARDS = 64
+LOOK_AHEAD = 32  # how far among a word's tokens to look for one whose owners are free
 
 TOKEN = np.dtype(
     [
@@ -139,23 +140,29 @@ def _schedule(
         while done < row_starts[block_starts[end_block]]:
             batch = done
             for block in range(first_block, end_block):
-                head = heads[block]
-                if head == row_starts[block_starts[block + 1]]:
-                    continue
-                document = queue[head, 1]
-                its_owners = range(owner_offsets[document], owner_offsets[document + 1])
-                free = True
-                for owner in its_owners:
-                    free &= busy_in[owners[owner]] != batch
-                if free:
-                    for owner in its_owners:
-                        busy_in[owners[owner]] = batch
-                    token = tokens[done]
-                    token.word = queue[head, 0] - block_starts[first_block]
-                    token.document, token.block = document, block - first_block
-                    positions[done] = queue[head, 2]
-                    heads[block] += 1
-                    done += 1
+                head, end = heads[block], row_starts[block_starts[block + 1]]
+                for place in range(head, min(head + LOOK_AHEAD, end)):
+                    row, document, position = queue[place, 0], queue[place, 1], queue[place, 2]
+                    if row == queue[head, 0] and _claim(document, batch, owners, owner_offsets, busy_in):
+                        queue[place, 1], queue[place, 2] = queue[head, 1], queue[head, 2]
+                        tokens[done].word, tokens[done].document = row - block_starts[first_block], document
+                        tokens[done].block, positions[done] = block - first_block, position
+                        heads[block] += 1
+                        done += 1
+                        break
             tokens[batch].batch = done - batch
         cell_starts[group + 1] = done
     return cell_starts
+
+
+@inlined
+def _claim(
+    document: int, batch: int, owners: np.ndarray, owner_offsets: np.ndarray, busy_in: np.ndarray
+) -> bool:
+    """Mark the document's owners as busy in this batch, unless one of them already is."""
+    for owner in range(owner_offsets[document], owner_offsets[document + 1]):
+        if busy_in[owners[owner]] == batch:
+            return False
+    for owner in range(owner_offsets[document], owner_offsets[document + 1]):
+        busy_in[owners[owner]] = batch
+    return True

@@ -46,6 +46,12 @@ def uniform(bits: uint64) -> float:
 
 
 @inlined
+def fraction(bits: uint64) -> float32:
+    """A float32 in [0, 1) from the low 24 bits. Times a normal float32, it stays below that number."""
+    return float32(np.int64(bits & uint64(2**24 - 1))) * float32(2.0**-24)
+
+
+@inlined
 def pick(running: NDArray[float32], totals: Lanes, vectors: int, bits: uint64) -> uint64:
     """Draw an index in proportion to its weight. An index of zero weight is never drawn.
 
@@ -59,7 +65,7 @@ def pick(running: NDArray[float32], totals: Lanes, vectors: int, bits: uint64) -
     index = highest_bit(reached & at_most(splat(NEGLIGIBLE), totals))
 
     lane_total = running[index + uint64((vectors - 1) * LANES)]
-    target = float32(np.int64(bits & uint64(2**24 - 1))) * float32(2.0**-24) * lane_total
+    target = fraction(bits) * lane_total
     while vectors > 1:
         half = vectors >> 1
         middle = index + uint64(half * LANES)

@@ -1,0 +1,154 @@
+"""LDA by Gibbs sampling beside tomotopy, topica and MALLET: the whole fit, with both tables read.
+
+Every tool gets the same tokens, the same fixed priors and a uniform random start, and its last
+assignments are scored by one log joint. Building a tool's own corpus object is not timed.
+"""
+
+import argparse
+import gzip
+import itertools
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import topicframe
+from tests.benchmarks.common import header, load, row, timed
+from topicframe import Corpus
+from topicframe_models import LDA
+
+BETA = 0.01
+
+
+def log_joint(corpus, assignments, topics, alpha):
+    """log p(words, assignments) per token."""
+    model = LDA(topics=topics, alpha=alpha, beta=BETA)
+    priors = {name: prior.value for name, prior in model.priors(corpus).items()}
+    return model.log_joint(corpus, assignments, priors) / len(corpus.words)
+
+
+def numbered(words, offsets):
+    """A corpus in a peer's own numbering of the words."""
+    return Corpus(words, offsets, [str(word) for word in range(words.max() + 1)])
+
+
+def read_state(path):
+    """The corpus and assignments in a file of MALLET's state format."""
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        documents, words, topics = np.loadtxt(lines, np.int64, usecols=(0, 3, 5), unpack=True)
+    return numbered(words, np.append(0, np.cumsum(np.bincount(documents)))), topics
+
+
+def spelt(corpus):
+    """Token lists with plain spellings, which no peer's reader will split or drop."""
+    return Corpus(corpus.words, corpus.offsets, [f"w{n}" for n in range(len(corpus.vocabulary))]).tokens()
+
+
+def run_topicframe(corpus, topics, alpha, sweeps, threads, folder):
+    def work(sweeps):
+        options = {"alpha": alpha, "beta": BETA, "iterations": sweeps, "threads": threads, "progress": False}
+        fit = topicframe.fit(corpus, "lda", topics=topics, **options)
+        return fit, fit.topic_word, fit.doc_topic
+
+    work(1)  # loads the compiled kernels
+    seconds, (fit, *_) = timed(lambda: work(sweeps))
+    return seconds, corpus, fit.chains[0].checkpoints[0].arrays["topics"]
+
+
+def run_tomotopy(corpus, topics, alpha, sweeps, threads, folder):
+    import tomotopy
+
+    model = tomotopy.LDAModel(k=topics, alpha=alpha, eta=BETA, seed=1)
+    model.optim_interval = 0
+    for document in spelt(corpus):
+        model.add_doc(document)
+
+    def work():
+        model.train(sweeps, workers=threads)
+        topic_word = [model.get_topic_word_dist(topic) for topic in range(topics)]
+        return np.array(topic_word), np.array([document.get_topic_dist() for document in model.docs])
+
+    seconds, _ = timed(work)
+    words = np.concatenate([document.words for document in model.docs])
+    return seconds, numbered(words, corpus.offsets), np.concatenate([d.topics for d in model.docs])
+
+
+def run_topica(corpus, topics, alpha, sweeps, threads, folder):
+    import topica
+
+    documents = topica.Corpus.from_documents(spelt(corpus))
+    model = topica.LDA(topics, alpha_sum=alpha * topics, beta=BETA, optimize_interval=0, num_threads=threads)
+
+    def work():
+        # Its one sample comes a sweep after `iters`.
+        sampling = {"iters": sweeps - 1, "num_samples": 1, "sample_interval": 1, "keep_theta_draws": False}
+        model.fit(documents, **sampling, check_every=0, progress=False)
+        return model.topic_word, model.doc_topic
+
+    seconds, _ = timed(work)
+    model.save_state(str(folder / "state.gz"))
+    return seconds, *read_state(folder / "state.gz")
+
+
+def run_mallet(corpus, topics, alpha, sweeps, threads, folder):
+    """Less the time of a run with no sweeps, so Java's start, the set-up and all output cost it nothing."""
+
+    def mallet(command, **options):
+        flags = [
+            part for name, value in options.items() for part in (f"--{name}".replace("_", "-"), str(value))
+        ]
+        subprocess.run(["mallet", command, *flags], check=True, capture_output=True, cwd=folder)
+
+    def train(sweeps):
+        mallet(
+            "train-topics", input="corpus.mallet", num_topics=topics, alpha=alpha * topics, beta=BETA,
+            num_iterations=sweeps, num_threads=threads, optimize_interval=0, show_topics_interval=0,
+            random_seed=1, output_state="state.gz",
+        )  # fmt: skip
+
+    if not (folder / "corpus.mallet").exists():
+        lines = (f"{number} none {' '.join(words)}\n" for number, words in enumerate(spelt(corpus)))
+        (folder / "corpus.txt").write_text("".join(lines))
+        mallet(
+            "import-file", input="corpus.txt", output="corpus.mallet", keep_sequence=True, token_regex=r"\S+"
+        )
+    idle, busy = timed(lambda: train(0))[0], timed(lambda: train(sweeps))[0]
+    return busy - idle, *read_state(folder / "state.gz")
+
+
+PEERS = {"tomotopy": run_tomotopy, "topica": run_topica, "mallet": run_mallet}
+
+
+def main():
+    installed = [name for name in PEERS if name != "mallet" or shutil.which("mallet")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpora", nargs="+", default=["20newsgroups", "nips-bow"], help="or short-texts/T")
+    parser.add_argument("--topics", nargs="+", type=int, default=[20, 100, 500])
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=installed)
+    parser.add_argument("--sweeps", type=int, default=200)
+    options = parser.parse_args()
+    tools = {"topicframe": run_topicframe} | {name: PEERS[name] for name in options.peers}
+
+    print(f"Seconds for {options.sweeps} sweeps (log joint per token)\n")
+    header("Corpus", "K", "Threads", *tools, "Our ns per token and sweep", "Fastest peer / ours")
+    ratios = []
+    for name in options.corpora:
+        corpus = load(name)
+        with tempfile.TemporaryDirectory() as folder:
+            for topics, threads in itertools.product(options.topics, options.threads):
+                alpha, times, cells = min(0.1, 5 / topics), [], []
+                for run in tools.values():
+                    seconds, *state = run(corpus, topics, alpha, options.sweeps, threads, Path(folder))
+                    times.append(seconds)
+                    cells.append(f"{seconds:.2f} ({log_joint(*state, topics, alpha):.3f})")
+                ratios.append(min(times[1:], default=np.nan) / times[0])
+                each = times[0] / options.sweeps / len(corpus.words) * 1e9
+                row(name, topics, threads, *cells, f"{each:.1f}", f"{ratios[-1]:.1f}x")
+    print(f"\nGeometric mean {np.exp(np.mean(np.log(ratios))):.1f}x, least {min(ratios):.1f}x")
+
+
+if __name__ == "__main__":
+    main()
