@@ -1,7 +1,7 @@
 """What a plugin offers: four hooks, the records they announce, and the contracts behind the records."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Literal
@@ -106,6 +106,10 @@ class Kernel(ABC):
     @abstractmethod
     def objective(self) -> float:
         """The log joint of a sampler, or the bound that an optimiser raises."""
+
+    def last_draws(self, number: int) -> Sequence[Mapping[str, Table]]:
+        """What an optimiser ends with: `number` draws, if no one set of tables can hold its posterior."""
+        return [self.draw()]
 
     def statistics(self) -> Mapping[str, float]:
         """More numbers for the trace, under the same names at every step."""
