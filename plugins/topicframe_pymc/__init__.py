@@ -1,0 +1,63 @@
+"""NUTS and ADVI for any model that has `pymc_model`."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from numbers import Real
+from typing import Any
+
+from topicframe import InputError, Method, hookimpl, option
+from topicframe.errors import whole_number
+
+# Imported on first use, so that announcing the methods does not load PyMC.
+_HOMES = {"build": "models", "observe_groups": "likelihood", "observe_words": "likelihood"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'topicframe_pymc' has no attribute {name!r}")
+    return getattr(import_module(f"topicframe_pymc.{_HOMES[name]}"), name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NUTSOptions:
+    target_accept: float = option(0.9, help="Nearer 1 gives smaller, safer steps (nuts).", parse=float)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.target_accept, Real) and 0 < self.target_accept < 1):
+            raise InputError(f"target_accept must lie between 0 and 1, not {self.target_accept!r}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ADVIOptions:
+    batches: int | None = option(
+        None, help="Mini-batches to a pass; by default chosen from the corpus (advi).", parse=int
+    )
+
+    def __post_init__(self) -> None:
+        if self.batches is not None:
+            whole_number("batches", self.batches)
+
+
+@hookimpl
+def topicframe_methods() -> list[Method]:
+    return [
+        Method(
+            name="advi",
+            summary="Mean-field variational inference by automatic differentiation of the PyMC model.",
+            kind="optimiser",
+            needs="pymc_model",
+            kernel="topicframe_pymc.advi:ADVI",
+            options=ADVIOptions,
+            default=True,
+            iterations=3000,
+            objective="elbo",
+        ),
+        Method(
+            name="nuts",
+            summary="PyMC's No-U-Turn sampler, with assignments summed out. For small corpora.",
+            needs="pymc_model",
+            kernel="topicframe_pymc.nuts:NUTS",
+            options=NUTSOptions,
+            objective="log_density",
+        ),
+    ]

@@ -1,0 +1,51 @@
+"""PyMC and PyTensor, imported quietly, and graphs turned into functions without a C compiler."""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from topicframe.quiet import quiet_import
+
+with quiet_import():
+    import pymc as pm
+    import pytensor
+    import pytensor.tensor as pt
+    from pytensor.compile.mode import Mode
+
+__all__ = ["compiling", "function", "pm", "pt", "pytensor"]
+
+_compiler = threading.RLock()
+
+# Fused loops are slow in Python, where each operation on its own is one NumPy call.
+INTERPRETED = Mode("py", "fast_run").excluding("fusion", "inplace", "cxx_only", "BlasOpt", "numba")
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """One thread at a time, and no C compiler: it takes longer than a small fit, where there is one at all."""
+    with (
+        _compiler,
+        warnings.catch_warnings(),
+        pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"),
+    ):
+        warnings.filterwarnings("ignore", module="(pytensor|pymc|numba)")
+        yield
+
+
+def function(inputs: Sequence[Any], outputs: Sequence[Any], native: bool = False) -> Callable[..., list[Any]]:
+    """A function that any thread may call. `native` pays Numba's compile time for quicker calls."""
+    if all(output in inputs for output in outputs):
+        places = [inputs.index(output) for output in outputs]
+        return lambda *values: [values[place] for place in places]
+    with compiling():
+        made = pm.compile(inputs, outputs, mode="NUMBA" if native else INTERPRETED, on_unused_input="ignore")
+    made.trust_input = True
+    in_use = threading.Lock()
+
+    def call(*values: Any) -> list[Any]:
+        with in_use:
+            return made(*values)
+
+    return call

@@ -1,0 +1,166 @@
+"""A mean-field approximation, fitted by stochastic gradients of the evidence lower bound.
+
+A Dirichlet variable gets a Dirichlet factor Dir(λ), which treats all its components alike and is as sparse as
+the prior asks. Every other variable gets a Gaussian factor in PyMC's unconstrained coordinates.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import exprel
+
+from topicframe import Job, plugins
+from topicframe.specs import resolve
+from topicframe_pymc.density import Density
+from topicframe_pymc.starts import starting_counts
+
+CLIMB = 100  # steps of expectation-maximisation before the stochastic gradients
+TRIAL = 40  # steps by which starts are compared
+MOST_STARTS = 8
+START_WORK = 2e7  # cells x topics that all the starts together may read in one step
+LEAST_SHAPE = 1e-3  # of a Dirichlet whose prior is random
+LEARN_EVERY = 10
+
+
+def trigamma(x: np.ndarray) -> np.ndarray:
+    """ψ'(x) to within 2%, which is enough to scale a step."""
+    return 1 / (x * x) + 1 / (x + 0.5)
+
+
+def log_gammas(shapes: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """log g for g ~ Gamma(λ), and its derivative by λ with the randomness held still.
+
+    g = G · exp(−E/λ), where G ~ Gamma(λ + 1) and E is exponential. At a fixed quantile, d log G / dλ is
+    close to log(G/m) / (G − m) with m = λ + 2/3: the two agree up to terms in λ^(−5/2).
+    """
+    boosted = np.log(rng.standard_gamma(shapes + 1))
+    tail = rng.standard_exponential(len(shapes)) / shapes
+    middle = shapes + 2 / 3
+    return boosted - tail, tail / shapes + 1 / (middle * exprel(boosted - np.log(middle)))
+
+
+class MeanField:
+    """`shapes` is λ. `normals` holds the Gaussians' means, then their log standard deviations."""
+
+    def __init__(self, density: Density, job: Job, batches: int = 1) -> None:
+        self.density, self.rows, self.job, self.batches = density, density.rows, job, batches
+        self.set_priors({name: prior.value for name, prior in job.priors.items()})
+        self.shapes = self.prior + 1
+        self.normals = np.stack([density.start, np.full(len(density.start), np.log(0.1))])
+        self.moments = np.zeros((2, *self.normals.shape))  # Adam's
+        self.steps, self.climb = 0, CLIMB
+
+    @classmethod
+    def started(cls, density: Density, job: Job, batches: int = 1) -> "MeanField":
+        """The best of several short climbs, or of fewer where the corpus is large."""
+        counts, rng, topics = job.corpus.to_matrix(), job.rng, job.model.topics
+        work = counts.nnz * topics + 20 * (density.rows.size + len(density.start))
+        starts = 1 if job.start else int(np.clip(START_WORK // work, 1, MOST_STARTS))
+
+        def start(number: int) -> tuple[float, MeanField]:
+            field = cls(density, job, batches)
+            field.normals[0] += rng.normal(0, 0.1, len(density.start))
+            for block in density.simplexes:
+                table = block.of(field.shapes)
+                if block.name != "topic_word":
+                    continue
+                seeded = job.model.one_topic_per_document or number % 2 == 0
+                table += starting_counts(counts, topics, seeded, rng) - 1 + LEAST_SHAPE
+                if job.start:  # an earlier fit's topics keep their numbers
+                    earlier = job.start.tables["topic_word"].mean()
+                    table[:, : earlier.shape[1]] = earlier * len(job.corpus.words) / topics + LEAST_SHAPE
+                    table[:, earlier.shape[1] :] = 1 / topics
+            heights = [field.step(rng) for _ in range(TRIAL if starts > 1 else 0)]
+            return float(np.mean(heights[-max(batches, 5) :] or [0.0])), field
+
+        return max(map(start, range(starts)), key=lambda pair: pair[0])[1]
+
+    def set_priors(self, priors: Mapping[str, np.ndarray]) -> None:
+        self.priors = dict(priors)
+        self.prior, self.normaliser = self.density.pseudo_counts(priors)
+        self.floor = np.where(self.prior > 0, self.prior, LEAST_SHAPE)
+
+    @property
+    def climbing(self) -> bool:
+        return self.steps < self.climb
+
+    def step(self, rng: np.random.Generator) -> float:
+        """One update. Returns the log density while climbing, and afterwards an estimate of the bound."""
+        batch, noise = self.steps % self.batches, rng.standard_normal(self.normals.shape[1])
+        deviations = np.exp(self.normals[1]) * noise
+        free, age = self.normals[0] + deviations, max(self.steps - self.climb, 0)
+        with np.errstate(all="ignore"):
+            height, slope = self._climb(free, batch) if self.climbing else self._ascend(free, batch, age, rng)
+        self.steps += 1
+        # The entropy's part is taken along the draw, so the noise vanishes where the Gaussian is exact.
+        slope = np.nan_to_num(slope + noise * np.exp(-self.normals[1]), posinf=0, neginf=0)
+        self._adam(np.stack([slope, slope * deviations]), 0.1 / (1 + age / 100))
+        if not self.climbing and self.steps % LEARN_EVERY == 0:
+            self._learn_priors(rng)
+        return height + self._normal_entropy(noise)
+
+    def _climb(self, free: np.ndarray, batch: int) -> tuple[float, np.ndarray]:
+        """λ ← prior + expected counts at the mean. Gradients at draws would settle in the nearest optimum."""
+        theta = self.shapes / self.rows.total(self.shapes)
+        height, counts, slope = self.density(theta, np.log(theta), free, batch, self.batches)
+        if np.all(counts >= 0):
+            self.shapes += (np.maximum(self.prior + counts, self.floor) - self.shapes) / np.sqrt(self.batches)
+        else:  # the model does not use its Dirichlets as weights of a mixture, so these are not counts
+            self.climb = self.steps
+        return height, slope
+
+    def _ascend(
+        self, free: np.ndarray, batch: int, age: int, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
+        """A natural-gradient step: the bound's gradient along a draw, divided by Dir(λ)'s Fisher information."""
+        rows, shapes = self.rows, self.shapes
+        logs, drift = log_gammas(shapes, rng)
+        theta, logs, _ = rows.softmax(logs)
+        height, counts, slope = self.density(theta, logs, free, batch, self.batches)
+        excess = self.prior + counts - shapes
+        # The information is diag(ψ'(λ)) − ψ'(Σλ) 11ᵀ, inverted by Sherman and Morrison's formula.
+        scale = 1 / trigamma(shapes)
+        change = (excess - theta * rows.total(excess)) * drift * scale
+        slack = np.maximum(1 / trigamma(rows.sum(shapes)) - rows.sum(scale), 1.0)
+        change += scale * rows.spread(rows.sum(change) / slack)
+        change = np.nan_to_num(change, posinf=0, neginf=0) * (0.3 / np.sqrt(self.batches) / (1 + age / 100))
+        self.shapes = np.maximum(shapes + np.clip(change, -shapes / 2, shapes + 1), self.floor)
+        return height + self._dirichlet_terms(shapes, logs), slope
+
+    def _adam(self, gradient: np.ndarray, rate: float) -> None:
+        self.moments[0] += 0.2 * (gradient - self.moments[0])
+        self.moments[1] += 0.02 * (gradient**2 - self.moments[1])
+        size = np.sqrt(self.moments[1] / (1 - 0.98**self.steps)) + 1e-8
+        self.normals += rate * self.moments[0] / (1 - 0.8**self.steps) / size
+
+    def _learn_priors(self, rng: np.random.Generator) -> None:
+        """Minka's estimate from the factors' counts, rounded at random to whole ones."""
+        priors, counts = dict(self.priors), self.shapes - self.prior
+        for name, prior in self.job.priors.items():
+            blocks = [block for block in self.density.simplexes if block.prior_name == name]
+            if blocks:
+                table = np.concatenate([counts[block.cells] for block in blocks]).reshape(
+                    -1, len(prior.value)
+                )
+                whole = np.floor(table + rng.random(table.shape)).astype(np.int64)
+                priors[name] = resolve(plugins().find("estimator", "minka").function)(
+                    whole, priors[name], prior.learn
+                )
+        if any(priors[name] is not value for name, value in self.priors.items()):
+            self.set_priors(priors)
+            self.shapes = np.maximum(self.prior + counts, self.floor)
+
+    def _dirichlet_terms(self, shapes: np.ndarray, logs: np.ndarray) -> float:
+        """log p − log q of the Dirichlets at a draw."""
+        return float((self.prior - shapes) @ logs) + self.normaliser + self.rows.log_beta(shapes)
+
+    def _normal_entropy(self, noise: np.ndarray) -> float:
+        return float(np.sum(self.normals[1] + (noise**2 + np.log(2 * np.pi)) / 2))
+
+    def bound(self, rng: np.random.Generator) -> float:
+        """The evidence lower bound, estimated from one draw and the whole corpus."""
+        theta, logs, _ = self.rows.softmax(log_gammas(self.shapes, rng)[0])
+        noise = rng.standard_normal(self.normals.shape[1])
+        with np.errstate(all="ignore"):
+            height = self.density(theta, logs, self.normals[0] + np.exp(self.normals[1]) * noise)[0]
+        return height + self._dirichlet_terms(self.shapes, logs) + self._normal_entropy(noise)

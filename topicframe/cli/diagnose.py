@@ -1,0 +1,19 @@
+"""topicframe diagnose"""
+
+import click
+
+from topicframe.cli.shared import json_flag, print_json, printable, run_argument
+
+
+@click.command("diagnose")
+@run_argument
+@json_flag
+def command(run: str, as_json: bool) -> None:
+    """Say whether a run has converged, which topics are stable, and what to do next."""
+    from topicframe.storage import load
+
+    diagnosis = load(run).diagnose()
+    if as_json:
+        print_json(diagnosis.to_dict())
+    else:
+        click.echo("\n".join(map(printable, str(diagnosis).split("\n"))))
