@@ -29,6 +29,8 @@ _ADDED = {
     "fr": "à ainsi aussi ça cela celle celles celui cet cette ceux comme donc dont entre être avoir "
     "leurs ni où plus sans si sous tous tout toute toutes très",
     "ru": "её ее ещё которая которого которое которой которые который которых также это",
+    "zh": "一個 並 來 個 們 他們 他的 但是 則 卻 其 到 對 將 已經 後 從 它們 她們 我們 你們 於 會 沒有 "
+    "為 因為 當 與 著 該 讓 還 這 這些 這個 這樣 過",  # the library's list is in simplified characters
 }
 _CONTENT_WORDS = {"en": "haven won", "es": "estado estados sentido", "ru": "жизнь человек"}
 _LEAST_SHARE, _LEAST_WORDS = 0.12, 4  # of stop words, for a language to count as found

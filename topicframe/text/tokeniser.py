@@ -3,7 +3,7 @@
 import string
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from topicframe.text.words import BREAK, find_words, normalise
 KEPT, GAP, STOP_WORD, NUMBER, SHORT, LONG = range(6)  # what becomes of a word
 MAX_WORD_LENGTH = 100
 BATCH_CHARACTERS = 1 << 20
-_CACHED_CHUNKS = 1 << 19
+COMPILED_FROM_BYTES = 1 << 22
+_END = b"\xff" * 4  # word -1 ends a document
 _PUNCTUATION = ',;!*|"()[]{}<>'  # those marks that neither a word nor an ordinary address holds
 
 
@@ -27,9 +28,7 @@ class _Memo(dict[Any, bytes]):
         self.function = function
 
     def __missing__(self, key: Any) -> bytes:
-        value = self.function(key)
-        if len(key) <= MAX_WORD_LENGTH:
-            self[key] = value
+        value = self[key] = self.function(key)
         return value
 
 
@@ -49,9 +48,10 @@ class Tokeniser:
         self.rules, self.gaps = rules, gaps
         self.vocabulary, self.fates = [BREAK], bytearray([GAP])
         self._counts = np.zeros(1, np.int64)
-        self._gap = bytes(4) if gaps else b""
+        self._bytes = 0
+        self._table: Any = None
         self._words, self._chunks = _Memo(self._number), _Memo(self._chunk)
-        self._words[BREAK] = self._gap
+        self._words[BREAK] = bytes(4) if gaps else b""
         # Folding ASCII first leaves fewer distinct chunks. Turkish has its own lower case of I.
         upper = string.ascii_uppercase if rules.lowercase and rules.language != "tr" else ""
         marks = _PUNCTUATION if rules.tokeniser == "words" and not gaps else ""
@@ -64,11 +64,10 @@ class Tokeniser:
 
     def encode(self, texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """The kept words of a batch, and its offsets. With `gaps`, a 0 parts words that were not adjacent."""
-        if len(self._chunks) > _CACHED_CHUNKS:
-            self._chunks.clear()
-        rows = [self._row(text) + self._gap for text in texts]
-        offsets = ragged.offsets_of([len(row) // 4 for row in rows])
-        words = np.frombuffer(b"".join(rows), np.int32)
+        words = self._by_chunks(texts) if self.rules.function is None else self._by_function(texts)
+        ends = np.flatnonzero(words < 0)
+        words[ends] = 0
+        offsets = np.concatenate([[0], ends + 1])
         size = whole_number("The number of distinct words", len(self.vocabulary) - 1, 0, MAX_WORDS) + 1
         if size > len(self._counts):
             self._counts = np.pad(self._counts, (0, size))
@@ -78,19 +77,34 @@ class Tokeniser:
 
     def close(self) -> None:
         """Free the look-up tables now: they refer back to this object, so would wait for the collector."""
-        del self._words, self._chunks
+        del self._words, self._chunks, self._table
 
-    def _row(self, text: str) -> bytes:
-        if self.rules.function is None:
-            chunks = text.encode("utf-8", "replace").translate(self._folding).split()
-            return b"".join(map(self._chunks.__getitem__, chunks))
-        tokens = self.rules.function(text)
-        listed = list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, str) else [None]
-        if not all(isinstance(token, str) for token in listed):
-            raise InputError(f"The tokeniser must return a list of strings, but gave {tokens!r:.60}.")
-        return b"".join(self._words[token] for token in listed if not token.isspace())
+    def _by_chunks(self, texts: Iterable[str]) -> np.ndarray:
+        encoded = [text.encode("utf-8", "replace") for text in texts]
+        data = b" \xff ".join([*encoded, b""]).translate(self._folding)
+        self._bytes += len(data)
+        if self._bytes < COMPILED_FROM_BYTES:
+            return np.frombuffer(bytearray().join(map(self._chunks.__getitem__, data.split())), np.int32)
+        if self._table is None:
+            from topicframe.text.chunks import ChunkTable
+
+            self._table = ChunkTable(self._chunk)
+            self._chunks.clear()
+        return self._table.words(data)
+
+    def _by_function(self, texts: Iterable[str]) -> np.ndarray:
+        packed, function = bytearray(), cast(Any, self.rules.function)
+        for text in texts:
+            tokens = function(text)
+            listed = list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, str) else [None]
+            if not all(isinstance(token, str) for token in listed):
+                raise InputError(f"The tokeniser must return a list of strings, but gave {tokens!r:.60}.")
+            packed += b"".join(self._words[token] for token in listed if not token.isspace()) + _END
+        return np.frombuffer(packed, np.int32)
 
     def _chunk(self, chunk: bytes) -> bytes:
+        if chunk == b"\xff":  # which no UTF-8 holds, so it can stand between documents
+            return _END
         rules = self.rules
         text = normalise(chunk.decode(), rules.lowercase, rules.language)
         if text.isascii() and text.isalnum():
@@ -99,7 +113,7 @@ class Tokeniser:
         return b"".join(map(self._words.__getitem__, words))
 
     def _number(self, word: str) -> bytes:
-        self._words[word] = packed = len(self.vocabulary).to_bytes(4, sys.byteorder)
+        packed = len(self.vocabulary).to_bytes(4, sys.byteorder)
         self.vocabulary.append(str(word))
         self.fates.append(self._fate(word))
         return packed

@@ -50,7 +50,7 @@ def find_words(text: str, language: str | None = None) -> Iterator[str]:
         if word.isascii() or not _UNSPACED.search(word):
             yield word
         else:
-            yield from _word_breaker()(word, "und")
+            yield from (part for part in _word_breaker()(word, "und") if part[0].isalnum())
 
 
 @cache
