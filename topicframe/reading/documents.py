@@ -20,6 +20,7 @@ from topicframe.text.tokeniser import BATCH_CHARACTERS
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20})?")
+_MISSING = {None, "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}  # in a column of numbers
 
 
 @dataclass
@@ -137,9 +138,9 @@ def _typed(column: list[Any], numbers: bool) -> list[Any]:
     """Empty cells as None, and a column of spelt-out numbers as numbers unless that would lose something."""
     cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in column]
     if numbers:
-        distinct = set(cells) - {None}
+        distinct = set(cells) - _MISSING
         for pattern, kind in ((_WHOLE, int), (_DECIMAL, float)):
-            if all(map(pattern.fullmatch, distinct)):
+            if distinct and all(map(pattern.fullmatch, distinct)):
                 values = {cell: kind(cell) for cell in distinct}
                 if len(set(values.values())) == len(distinct):
                     return list(map(values.get, cells))

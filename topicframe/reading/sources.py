@@ -111,7 +111,9 @@ def _workbook(path: Path, options: ReadOptions) -> Table:
         book = CalamineWorkbook.from_filelike(stream)
         names, wanted = book.sheet_names, options.sheet
         if wanted is None:
-            found = [name for name in names if book.get_sheet_by_name(name).height] or names[:1]
+            sheets = ((name, book.get_sheet_by_name(name)) for name in names)
+            cells = {name: sheet.height * sheet.width for name, sheet in sheets}
+            found = sorted(filter(cells.get, names), key=lambda name: -cells[name]) or names[:1]
         else:
             found = [name for name in names if name.casefold() == str(wanted).casefold()]
             found = found or [name for number, name in enumerate(names, 1) if str(number) == str(wanted)]
@@ -121,7 +123,7 @@ def _workbook(path: Path, options: ReadOptions) -> Table:
     rows = ((number, [plain(cell) for cell in cells]) for number, cells in enumerate(grid, 1))
     table = from_grid(f"{path} (sheet {found[0]!r})", rows, options)
     if len(found) > 1:
-        warnings.warn(f"Read only {table.name}. Give sheet= (--sheet) one of: {found}.", stacklevel=4)
+        warnings.warn(f"Read only the largest sheet: {table.name}. Give sheet= (--sheet) one of: {found}.", stacklevel=4)
     return table
 
 

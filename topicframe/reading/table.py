@@ -96,7 +96,7 @@ def from_grid(name: str, rows: Iterator[Row], options: ReadOptions) -> Table:
 
 def _header(name: str, sample: list[Row], options: ReadOptions) -> Row | None:
     given = options.header
-    if given is False or str(given).lower() in ("none", "no", "false"):
+    if given is not None and str(given).lower() in ("none", "no", "false"):
         return None
     if given is not None and given is not True:
         wanted = whole_number("header", int(given) if str(given).isdecimal() else given)

@@ -11,7 +11,7 @@ from topicframe import ragged
 from topicframe.errors import InputError, whole_number
 from topicframe.limits import MAX_WORDS
 from topicframe.text.rules import BUILT_IN, TextRules
-from topicframe.text.words import BREAK, find_words, normalise
+from topicframe.text.words import BREAK, find_words, normalise, without_markup
 
 KEPT, GAP, STOP_WORD, NUMBER, SHORT, LONG = range(6)  # what becomes of a word
 MAX_WORD_LENGTH = 100
@@ -80,6 +80,7 @@ class Tokeniser:
         del self._words, self._chunks, self._table
 
     def _by_chunks(self, texts: Iterable[str]) -> np.ndarray:
+        texts = map(without_markup, texts) if self.rules.tokeniser == "words" else texts
         encoded = [text.encode("utf-8", "replace") for text in texts]
         data = b" \xff ".join([*encoded, b""]).translate(self._folding)
         self._bytes += len(data)

@@ -1,5 +1,7 @@
 """What a word is, in any script."""
 
+import html
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
@@ -26,6 +28,18 @@ _ELISION = regex.compile(r"^(?:\p{L}|\p{L}{0,6}qu|\p{L}{1,3}ll|un|quest)'", rege
 _CLITIC = regex.compile(r"'(?:s|d|m|ll|re|ve)$", regex.IGNORECASE)
 _AFFIXES = {"ca": _ELISION, "fr": _ELISION, "it": _ELISION, "tr": regex.compile("'.*")}
 _GAP = regex.compile(r"[\s。！？，।။។]+")
+_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
+_TAG = re.compile(r"</?(?:a|b|i|p|br|em|h\d|li|ol|ul|div|img|sub|sup|span|strong)(?: [^<>=]{1,30}=[^<>]{0,500})? ?/?>")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def without_markup(text: str) -> str:
+    """Text without what web pages and terminals leave in it, which would give words like "nbsp" and "br"."""
+    if "<" in text:
+        text = _TAG.sub(" ", text)
+    if "&" in text:
+        text = _ENTITY.sub(lambda found: html.unescape("&" + found[1]), text)
+    return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
 def normalise(text: str, lowercase: bool = True, language: str | None = None) -> str:
