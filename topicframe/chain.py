@@ -38,11 +38,11 @@ class Chain:
 def rewound(chain: Chain, setup: Setup) -> Chain:
     """The latest point of `chain` that a run of `setup` from the start would also have passed."""
     kept = {state.iteration for state in chain.states}
-    learns = setup.is_sampler and any(prior.learn for prior in setup.priors.values())
     for point in sorted(chain.checkpoints, key=lambda point: -point.iteration):
         done = point.iteration
-        same_priors = not learns or min(done, point.warmup) == min(done, setup.warmup)
-        if same_priors and all(draw in kept for draw in setup.draw_iterations if draw <= done):
+        # Warm-up steps may learn priors, or make moves that later steps do not.
+        same_steps = min(done, point.warmup) == min(done, setup.warmup)
+        if same_steps and all(draw in kept for draw in setup.draw_iterations if draw <= done):
             return Chain(
                 done,
                 [s for s in chain.states if s.iteration <= done and s.iteration in setup.draw_iterations],
