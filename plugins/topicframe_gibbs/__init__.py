@@ -44,6 +44,7 @@ def topicframe_methods() -> list[Method]:
             models=("dmm",),
             kernel="topicframe_gibbs.dmm:DMMSampler",
             infer="topicframe_gibbs.fold_in:infer_dmm",
+            iterations=200,
             default=True,
         ),
     ]

@@ -19,8 +19,12 @@ from topicframe_gibbs.dmm_kernels import (
     seat,
     sweep,
 )
+from topicframe_gibbs.dmm_search import merge, split
 from topicframe_gibbs.dmm_start import starting_groups
 
+# After its first ROUND sweeps, warm-up searches for ROUNDS more such rounds. Each begins with a split and
+# merges MERGE_PHASE sweeps later, or as soon as warm-up is over.
+ROUND, ROUNDS, MERGE_PHASE = 6, 10, 4
 PIECE = 2048  # documents whose probabilities a thread works out at a time
 # With more groups than this, a state pools each document's probabilities that lie under FAINT.
 FEW_GROUPS = 16
@@ -36,6 +40,7 @@ class DMMSampler(Kernel):
         super().__init__(job)
         corpus, self.topics, self.iteration = job.corpus, job.model.topics, job.iteration
         self.known = job.model.known_groups(corpus)
+        self.least_priors = {name: prior.value for name, prior in job.model.priors(corpus).items()}
         # Held in order of length, which is the order of a sweep.
         self.order = np.argsort(corpus.lengths, kind="stable")
         self.free = np.flatnonzero(self.known[self.order] < 0)
@@ -54,9 +59,9 @@ class DMMSampler(Kernel):
         self.counts = Counts(*lists, *np.zeros((2, self.topics), np.int64))
         seat(self.documents, self.assigned, self.counts)
 
-    def _smoothing(self) -> Smoothing:
+    def _smoothing(self, priors: Mapping[str, np.ndarray]) -> Smoothing:
         corpus = self.job.corpus
-        alpha, beta = (np.array(self.priors[name], np.float64) for name in ("alpha", "beta"))
+        alpha, beta = (np.array(priors[name], np.float64) for name in ("alpha", "beta"))
         reaches = np.log1p(corpus.word_counts / beta), np.log1p(len(corpus.words) / beta.sum())
         return Smoothing(alpha, beta, beta.sum(), *reaches)
 
@@ -67,16 +72,29 @@ class DMMSampler(Kernel):
 
     def step(self, rng: np.random.Generator) -> None:
         self.iteration += 1
-        uniforms = rng.random(len(self.free))
-        sweep(
-            self.documents,
-            self.free,
-            self.assigned,
-            self.counts,
-            self._smoothing(),
-            self._scratch(),
-            uniforms,
-        )
+        priors = self._search(rng) if len(self.free) else self.priors
+        state = self.assigned, self.counts, self._smoothing(priors), self._scratch()
+        sweep(self.documents, self.free, *state, rng.random(len(self.free)))
+
+    def _search(self, rng: np.random.Generator) -> Mapping[str, np.ndarray]:
+        """Split or merge if it is time to. Returns the priors of the coming sweep."""
+        rounds, phase = divmod(self.iteration - 1, ROUND)
+        past_warmup = self.iteration - self.job.warmup
+        if not 0 < rounds <= ROUNDS or past_warmup > 1:
+            return self.priors
+        # A learnt β shrinks to suit whatever pieces there are, and then favours ever more of them.
+        priors = {name: np.maximum(value, self.least_priors[name]) for name, value in self.priors.items()}
+        if phase == 0 and past_warmup <= 0:
+            self._seat(split(self.assigned, self.free, self.topics, rng))
+        elif phase == MERGE_PHASE or (past_warmup == 1 and 0 < phase < MERGE_PHASE):
+            anchored = np.isin(np.arange(self.topics), self.known)
+            self._seat(
+                merge(self._topic_word().tocsr(), self.counts.members, anchored, priors)[self.assigned]
+            )
+        return priors if past_warmup <= 0 else self.priors
+
+    def learns_priors_after(self, iteration: int) -> bool:
+        return iteration % 10 == 0
 
     def _topic_word(self) -> sparse.csc_array:
         counts = self.counts
@@ -90,7 +108,7 @@ class DMMSampler(Kernel):
     def _doc_topic(self) -> sparse.csr_array:
         """p(z_d | the other documents' groups), which averages to the posterior with less noise than z_d."""
         least = 0.0 if self.topics <= FEW_GROUPS else FAINT
-        prior, most = self._smoothing(), min(self.topics, int(1 / FAINT) + 1)
+        prior, most = self._smoothing(self.priors), min(self.topics, int(1 / FAINT) + 1)
         uniforms = np.random.default_rng([self.iteration, *self.counts.members]).random(len(self.free))
 
         def piece(start: int) -> sparse.csr_array:

@@ -220,7 +220,8 @@ def sweep(
 @compiled(_nrt=False)
 def conditionals(
     documents: Documents, order: np.ndarray, assigned: np.ndarray, counts: Counts, prior: Smoothing,
-    scratch: Scratch, uniforms: np.ndarray, least: float, groups: np.ndarray, chances: np.ndarray, ends: np.ndarray,
+    scratch: Scratch, uniforms: np.ndarray, least: float, groups: np.ndarray, chances: np.ndarray,
+    ends: np.ndarray,
 ) -> None:  # fmt: skip
     """The group probabilities of each document in `order`, as the rows of a sparse table.
 

@@ -16,9 +16,7 @@ def starting_groups(job: Job, known: np.ndarray) -> np.ndarray:
     corpus, topics = job.corpus, job.model.topics
     groups, free, fixed = known.copy(), np.flatnonzero(known < 0), np.flatnonzero(known >= 0)
     if job.start is not None:
-        parameters = dict(
-            topic_word=job.start.tables["topic_word"].mean(), weights=job.start.tables["weights"].mean()
-        )
+        parameters = {name: job.start.tables[name].mean() for name in ("topic_word", "weights")}
         corpus = corpus.reindex(corpus.vocabulary[: parameters["topic_word"].shape[1]])
     elif len(fixed) and len(free):
         members = sparse.csr_array((np.ones(len(fixed)), (known[fixed], fixed)), (topics, len(corpus)))

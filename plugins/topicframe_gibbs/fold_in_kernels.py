@@ -148,7 +148,8 @@ def _sweep(
 @compiled
 def fold_in_coauthored(
     tokens: np.ndarray, offsets: np.ndarray, words: np.ndarray, weights: np.ndarray, alpha: np.ndarray,
-    seed: uint64, sweeps: np.ndarray, result: np.ndarray, others: np.ndarray, known: np.ndarray, new: np.ndarray,
+    seed: uint64, sweeps: np.ndarray, result: np.ndarray, others: np.ndarray, known: np.ndarray,
+    new: np.ndarray,
 ) -> None:  # fmt: skip
     """E[θ_a] for a document's `new` authors, beside `known` ones whose mean row is `others`.
 

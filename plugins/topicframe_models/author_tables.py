@@ -19,10 +19,7 @@ def author_shares(fit: Fit) -> pd.DataFrame:
     """The share of each document's tokens that each of its authors is expected to have written."""
     corpus = fit.corpus
     documents = np.repeat(np.arange(len(corpus)), _byline_sizes(corpus))
-    if "author_share" in fit.parameters:
-        shares = fit.parameters["author_share"]
-    else:
-        shares = _expected_shares(fit)
+    shares = fit.parameters["author_share"] if "author_share" in fit.parameters else _expected_shares(fit)
     names = pd.Index(corpus.author_names).take(corpus.author_ids)
     frame = pd.DataFrame({"document": _ids(corpus).take(documents), "author": names, "share": shares})
     return frame.assign(tokens=shares * corpus.lengths[documents])

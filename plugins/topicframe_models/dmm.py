@@ -46,7 +46,7 @@ class DMM(DirichletModel):
             object.__setattr__(self, "groups", clean(self.groups))
 
     def starts(self) -> tuple[float, float]:
-        return 0.1, 0.1
+        return 0.1, 0.05
 
     def priors(self, corpus: Corpus) -> dict[str, Prior]:
         self.known_groups(corpus)
@@ -125,7 +125,7 @@ class DMM(DirichletModel):
         known = self.known_groups(corpus)
         if missing := np.count_nonzero(known < 0):
             raise InputError(
-                f"The closed form needs a group for every document in groups= (--groups); {missing:,} lack one."
+                f"The closed form needs every document's group in groups= (--groups); {missing:,} lack one."
             )
         return self._counts(corpus, known, priors)
 

@@ -1,0 +1,69 @@
+"""Warm-up moves that shift many documents at once.
+
+Moving one document at a time, a chain can neither part two stories that share a group nor join two
+halves of one. So warm-up cuts groups in two at random, lets a few sweeps sort the halves, and joins any
+two groups that are likelier as one. These moves are greedy, so no kept sweep uses them.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammaln
+
+SMALLEST_SPLIT = 4
+NEIGHBOURS = 3  # a group is tried with this many of the most similar ones
+ROWS = 512  # groups compared with all the others at a time
+
+
+def split(groups: np.ndarray, free: np.ndarray, topics: int, rng: np.random.Generator) -> np.ndarray:
+    """Move a random half of a group's `free` documents to each empty group. Large groups tend to go first."""
+    movable = np.bincount(groups[free], minlength=topics)
+    empty = np.flatnonzero(np.bincount(groups, minlength=topics) == 0)
+    large = np.flatnonzero(movable >= SMALLEST_SPLIT)
+    chosen = large[np.argsort(rng.exponential(1 / movable[large]), kind="stable")][: len(empty)]
+    twin = np.arange(topics)
+    twin[chosen] = empty[: len(chosen)]
+    moved, groups = free[rng.random(len(free)) < 0.5], groups.copy()
+    groups[moved] = twin[groups[moved]]
+    return groups
+
+
+def merge(
+    topic_word: sparse.csr_array, members: np.ndarray, anchored: np.ndarray, priors: Mapping[str, np.ndarray]
+) -> np.ndarray:
+    """The group that each group should join, itself included. An `anchored` group never moves."""
+    alpha, beta = priors["alpha"], priors["beta"]
+
+    def log_joint(counts: sparse.csr_array, documents: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """Each group's term of the log joint. An empty group's is 0."""
+        cells = counts.astype(np.float64)
+        cells.data = gammaln(cells.data + beta[cells.indices]) - gammaln(beta)[cells.indices]
+        words = cells.sum(axis=1) - gammaln(counts.sum(axis=1) + beta.sum()) + gammaln(beta.sum())
+        return words + gammaln(documents + alpha[groups]) - gammaln(alpha[groups])
+
+    first, second = _similar_pairs(topic_word)
+    standing = np.where(anchored, np.inf, members)
+    leaving, staying = np.where(standing[first] < standing[second], [first, second], [second, first])
+    destination = np.arange(len(members))
+    apart = log_joint(topic_word, members, destination)
+    together = log_joint(topic_word[first] + topic_word[second], members[first] + members[second], staying)
+    gains = np.where(anchored[leaving], 0, together - apart[first] - apart[second])
+    # A gain holds only while both groups are as they were.
+    changed = np.zeros(len(members), bool)
+    for pair in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]:
+        if not changed[leaving[pair]] and not changed[staying[pair]]:
+            destination[leaving[pair]] = staying[pair]
+            changed[[leaving[pair], staying[pair]]] = True
+    return destination
+
+
+def _similar_pairs(topic_word: sparse.csr_array) -> np.ndarray:
+    """Two rows of group numbers: each pair once, chosen by the overlap Σ_w √(φ_jw φ_kw)."""
+    sizes = topic_word.sum(axis=1)
+    live = np.flatnonzero(sizes)
+    roots = sparse.csr_array(sparse.diags_array(1 / sizes[live]) @ topic_word[live]).sqrt()
+    overlaps = ((roots[start : start + ROWS] @ roots.T).toarray() for start in range(0, len(live), ROWS))
+    nearest = np.vstack([np.argsort(-rows, axis=1, kind="stable")[:, : NEIGHBOURS + 1] for rows in overlaps])
+    pairs = np.sort([np.repeat(live, nearest.shape[1]), live[nearest.ravel()]], axis=0)
+    return np.unique(pairs[:, pairs[0] != pairs[1]], axis=1)

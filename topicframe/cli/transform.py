@@ -1,0 +1,65 @@
+from typing import Any
+
+import click
+
+import topicframe
+from topicframe.cli.inputs import input_paths, read_input, source_flags
+from topicframe.cli.shared import json_flag, print_rows, run_argument, threads_flag
+from topicframe.errors import InputError
+from topicframe.files import check_output
+
+SHOWN = 3  # topics printed for each document
+
+
+@click.command("transform")
+@run_argument
+@source_flags
+@click.option("--out", type=click.Path(), help="Write every topic's share to this CSV or TSV file.")
+@json_flag
+@click.option(
+    "--method", help="How to infer; by default the posterior mean. 'cavi' is the variational answer."
+)
+@click.option("--seed", type=int, default=0, help="Seed of the inference.")
+@threads_flag
+def command(
+    run: str, source: str, out: str | None, as_json: bool, method: str | None, seed: int, threads: int | None,
+    **reading: Any,
+) -> None:  # fmt: skip
+    """Find the topics of new documents, one row for each, in order.
+
+    The text is prepared as the fit's was, and words that the fit does not know are left out.
+    """
+    import numpy as np
+    import pandas as pd
+
+    from topicframe.tables import table_separator, write_table
+    from topicframe.unseen import align, infer
+
+    if out is not None:
+        if as_json:
+            raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
+        check_output(out, [run, *input_paths(source, reading)])
+        table_separator(out)
+    fit = topicframe.load(run)
+    corpus = align(fit, read_input(source, reading, fit, quiet=True))
+    shares = infer(fit, corpus, method, seed, threads)
+
+    # Without a known word, the likeliest topic would say nothing about the document.
+    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(corpus.lengths > 0)
+    about = pd.DataFrame({"document": pd.Series(corpus.ids, dtype=object), "tokens": corpus.lengths})
+    about["topic"] = likeliest
+    if out is None and not as_json:
+        leaders = np.argsort(-shares, axis=1, kind="stable")[:, :SHOWN]
+        largest = [
+            ", ".join(f"{k}: {row[k]:.2f}" for k in best) for row, best in zip(shares, leaders, strict=True)
+        ]
+        frame = about.assign(largest=largest)
+    else:
+        frame = pd.concat([about, pd.DataFrame(shares).add_prefix("topic_")], axis=1)
+    if out is None:
+        print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
+    else:
+        write_table(frame, out)
+    blank = np.count_nonzero(corpus.lengths == 0)
+    wrote = f" Wrote {out}" if out else ""
+    click.echo(f"{len(corpus):,} documents, {blank:,} with no known word.{wrote}", err=True)
