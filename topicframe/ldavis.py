@@ -19,7 +19,7 @@ FLOOR = 1e-12  # pyLDAvis takes logarithms of probabilities and divides by topic
 
 
 class Prepared(pyLDAvis.PreparedData):
-    """Prepared data whose page works with topics numbered from 0, and in which a word cannot end the script."""
+    """Prepared data whose page copes with topic 0, and in which a word cannot end the script."""
 
     def to_json(self) -> str:
         page = self.to_dict()

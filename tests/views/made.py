@@ -28,10 +28,10 @@ class Grouped(Model):
         return self.names
 
 
-def assigned(corpus, topics, draws, model=None, beta=0.01):
+def assigned(corpus, topics, draws, model=None, method=METHOD):
     """A Fit whose kept states are these assignments of a topic to every token."""
     owners = np.repeat(np.arange(len(corpus)), corpus.lengths)
-    priors = {"alpha": np.full(topics, 0.1), "beta": np.full(len(corpus.vocabulary), beta)}
+    priors = {"alpha": np.full(topics, 0.1), "beta": np.full(len(corpus.vocabulary), 0.01)}
     ones = np.ones(len(owners), np.int32)
     states = []
     for number, z in enumerate(draws, 1):
@@ -44,7 +44,7 @@ def assigned(corpus, topics, draws, model=None, beta=0.01):
         states.append(State(tables, priors, number))
     trace = [{"iteration": state.iteration, "log_joint": -100.0 / state.iteration} for state in states]
     settings = Settings(iterations=len(states), warmup=0)
-    setup = Setup(corpus, model or Mixed(topics=topics), METHOD, METHOD.options(), settings)
+    setup = Setup(corpus, model or Mixed(topics=topics), method, method.options(), settings)
     return Fit(setup, [Chain(len(states), states, trace)])
 
 

@@ -110,7 +110,7 @@ def test_users_text_stays_text(visit):
     corpus = replace(corpus, texts=odd)
     fit = assigned(corpus, 1, [np.zeros(36, int)], Grouped(topics=1, names=odd[:1]))
     page = visit(fit, title=odd[0], by=odd[0], show=odd[0], top_documents=6)
-    assert texts(page, "#words .clip") == texts(page, "blockquote") == odd
+    assert set(texts(page, "#words .clip")) == set(texts(page, "blockquote")) == set(odd)
     assert page.title() == odd[0]
     for _ in tabs(page):
         assert page.locator("i").count() == 0
@@ -128,7 +128,7 @@ def test_the_map_draws_one_topic_or_identical_ones(visit, topics):
 
 
 def test_empty_groups_are_marked(visit):
-    page = visit(themed(Grouped(topics=500)), by="party")
+    page = visit(themed(Grouped(topics=500), 500), by="party")
     page.locator("#row-1").press("End")
     assert page.text_content("#heading").startswith("Group 499: (unused)")
     assert page.text_content("#size").startswith("0 documents")

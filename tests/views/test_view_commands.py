@@ -36,8 +36,8 @@ def test_a_table_prints_and_saves_the_fits_numbers(fit, run):
 def test_a_models_own_tables_get_their_options(run, tmp_path):
     rows = json.loads(run("table run.nc similar_authors --author Bo --set n=1 --json").stdout)
     assert [row["author"] for row in rows] == ["Bo"]
-    (tmp_path / "new.csv").write_text("key,body\nsky,star moon orbit\npets,cat dog cat\n")
-    result = run("table run.nc attribution --documents new.csv --text body --id key -n 1 --json")
+    (tmp_path / "new.csv").write_text("id,text\nsky,star moon orbit\npets,cat dog cat\n")
+    result = run("table run.nc attribution --documents new.csv --id id -n 1 --json")
     assert [(row["document"], row["author"]) for row in json.loads(result.stdout)] == [
         ("sky", "Cy"), ("pets", "Ann"),
     ]  # fmt: skip

@@ -163,3 +163,9 @@ def test_splitting_documents_does_not_narrow_the_intervals():
     plain = prevalence(replace(whole, metadata={"party": list("xy") * 6}), shares, "party")
     for part in ("documents", "share", "lower", "upper"):
         np.testing.assert_allclose(getattr(split, part), getattr(plain, part))
+
+
+@given(st.integers(0, 3000), st.integers(0, 40), st.integers(1, 500))
+def test_largest_equals_a_stable_sort(size, n, distinct):
+    values = np.random.default_rng(size).integers(distinct, size=size)
+    np.testing.assert_array_equal(words.largest(values, n), np.argsort(-values, kind="stable")[:n])

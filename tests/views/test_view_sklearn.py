@@ -48,7 +48,8 @@ def test_a_pipeline_classifies_unseen_texts(first, model):
 
 
 def test_grid_search_finds_the_planted_number_of_topics():
-    search = GridSearchCV(quick(alpha=0.1), {"topics": [1, 2, 3]}, cv=2, error_score="raise").fit(TEXTS)
+    best_of_four = quick(alpha=0.1, options={"chains": 4})
+    search = GridSearchCV(best_of_four, {"topics": [1, 2, 3]}, cv=2, error_score="raise").fit(TEXTS)
     scores = search.cv_results_["mean_test_score"]
     assert search.best_params_ == {"topics": 3}
     np.testing.assert_allclose(scores[[0, 2]], -np.log([12, 4]), atol=0.1)

@@ -62,7 +62,7 @@ def test_groups_have_names_and_sizes():
 
 
 def test_topics_from_another_tool_claim_no_interval():
-    fit = topicframe.from_topics([[3, 1, 0], [0, 1, 1]], "a b c".split())
+    fit = topicframe.from_topics([[3, 1, 0], [0, 1, 1]], list("abc"))
     assert fit.table("words")["lower"].isna().all()
     assert fit.table("documents").empty
     assert fit.table("typical").empty

@@ -62,9 +62,8 @@ def _about_intervals(fit: Fit) -> str:
 def trace(fit: Fit) -> dict[str, Any] | None:
     """The objective as lines in a drawing of 640 x 220. The steep start would flatten the rest, so it goes."""
     paths = []
-    for number in [fit.best_chain, *(n for n in range(len(fit.chains)) if n != fit.best_chain)][
-        :TRACE_CHAINS
-    ]:
+    best_first = sorted(range(len(fit.chains)), key=lambda number: number != fit.best_chain)
+    for number in best_first[:TRACE_CHAINS]:
         rows = fit.chains[number].trace
         path = np.array([(row["iteration"], row[fit.method.objective]) for row in rows], float).reshape(-1, 2)
         path = path[np.isfinite(path[:, 1]) & (path[:, 0] >= fit.iterations / 10)]

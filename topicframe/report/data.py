@@ -1,5 +1,6 @@
 """The numbers and text that the page's script draws. Whatever is not built here cannot be in the file."""
 
+from itertools import pairwise
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
@@ -121,19 +122,18 @@ def _authors(fit: Fit, topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
         pairs = zip(chosen.tolist(), _short(profiles[chosen, number], 3), strict=True)
         topics[number]["authors"] = [[places[author], share] for author, share in pairs]
     return [
-        {
-            "name": fit.corpus.author_names[author],
-            "documents": int(counts[author]),
-            "topics": _leading(profiles[author], PROFILE_TOPICS, 0.01),
-        }
-        for author in places
+        {"name": fit.corpus.author_names[author], "documents": int(counts[author]), "topics": leading}
+        for author, leading in zip(places, _leading(profiles[list(places)], PROFILE_TOPICS, 0.01), strict=True)
     ]
 
 
-def _leading(shares: np.ndarray, n: int, least: float) -> list[list[Any]]:
-    """Up to n pairs of a topic and its share: the largest, and others of at least `least`."""
-    best = words.largest(shares, n).tolist()
-    return [[k, round(float(shares[k]), 3)] for k in best if k == best[0] or shares[k] >= least]
+def _leading(rows: np.ndarray, n: int, least: float) -> list[list[tuple[int, float]]]:
+    """For each row, up to n pairs of a topic and its share: the largest, and others of at least `least`."""
+    places, topics = np.nonzero(rows >= np.minimum(rows.max(axis=1, keepdims=True), least))
+    order = np.lexsort((-rows[places, topics], places))
+    pairs = list(zip(topics[order].tolist(), rows[places, topics][order].round(3).tolist(), strict=True))
+    starts = np.searchsorted(places, np.arange(len(rows) + 1)).tolist()
+    return [pairs[start : min(end, start + n)] for start, end in pairwise(starts)]
 
 
 def _column(corpus: Corpus, shares: np.ndarray, by: str, options: ReportOptions) -> dict[str, Any]:
@@ -158,6 +158,6 @@ def _index(fit: Fit) -> list[list[Any]]:
     for chunk in np.split(common, range(1024, len(common), 1024)):
         masses = fit.topic_word.T[chunk] * fit.topic_shares
         masses /= np.maximum(masses.sum(axis=1, keepdims=True), words.TINY)
-        for word, mass in zip(chunk.tolist(), masses, strict=True):
-            rows.append([fit.vocabulary[word], *_leading(mass, 4, 0.05)])
+        for word, leading in zip(chunk.tolist(), _leading(masses, 4, 0.05), strict=True):
+            rows.append([fit.vocabulary[word], *leading])
     return rows

@@ -1,5 +1,6 @@
 """The words that describe a topic, and how sure their probabilities are."""
 
+import math
 from collections.abc import Sequence
 from numbers import Real
 
@@ -18,7 +19,10 @@ def largest(values: np.ndarray, n: int) -> np.ndarray:
     n = min(n, len(values))
     if not n:
         return np.zeros(0, np.intp)
-    leaders = np.flatnonzero(values >= np.partition(values, -n)[-n])
+    # The nth largest of a sample rules out most values, far more cheaply than partitioning them all.
+    sample = values[:: max(math.isqrt(len(values) // n) // 2, 1)]
+    leaders = np.flatnonzero(values >= np.partition(sample, -n)[-n])
+    leaders = leaders[values[leaders] >= np.partition(values[leaders], -n)[-n]]
     return leaders[np.argsort(-values[leaders], kind="stable")[:n]]
 
 
