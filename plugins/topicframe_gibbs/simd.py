@@ -183,9 +183,19 @@ def running_sum(_: Any, vector: Any) -> Any:
         sums = args[0]
         # Each lane in the upper half of a run adds the last of the lower half: cheap shuffles everywhere.
         for half in (1, 2, 4, 8):
-            shifted = _INTS([lane // half * half - 1 if lane & half else LANES for lane in range(LANES)])
-            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums.type(None), shifted))
+            sources = _INTS([lane // half * half - 1 if lane & half else LANES for lane in range(LANES)])
+            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums.type(None), sources))
         return sums
+
+    return vector(vector), emit
+
+
+@intrinsic
+def shifted(_: Any, vector: Any) -> Any:
+    """Each value one lane later, with 0 in the first."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.shuffle_vector(args[0], args[0].type(None), _INTS([LANES, *range(LANES - 1)]))
 
     return vector(vector), emit
 

@@ -18,6 +18,7 @@ from topicframe_gibbs.simd import (
     inlined,
     last,
     running_sum,
+    shifted,
     splat,
 )
 
@@ -61,7 +62,7 @@ def pick(running: NDArray[float32], totals: Lanes, vectors: int, bits: uint64) -
     """
     through = running_sum(totals)
     target = float32(np.int64(bits >> uint64(24))) * float32(2.0**-40) * last(through)
-    reached = at_most(through - totals, splat(target))
+    reached = at_most(shifted(through), splat(target))
     index = highest_bit(reached & at_most(splat(NEGLIGIBLE), totals))
 
     lane_total = running[index + uint64((vectors - 1) * LANES)]

@@ -1,0 +1,29 @@
+"""Samplers built by hand, so that a test can choose the path and watch every sweep."""
+
+from unittest.mock import patch
+
+import numpy as np
+
+from topicframe import Job
+from topicframe.workers import Workers
+from topicframe_gibbs import BlockOptions, lda
+from topicframe_gibbs.author_topic import AuthorTopicSampler
+from topicframe_models import LDA, AuthorTopic
+
+PATHS = ["rows", "lists", "authors"]
+
+
+def make(path, corpus, topics, blocks=None, alpha=0.1, beta=0.01, workers=None, **job):
+    model = (AuthorTopic if path == "authors" else LDA)(topics=topics, alpha=alpha, beta=beta)
+    rng, options = np.random.default_rng(0), BlockOptions(blocks=blocks)
+    job = Job(model, corpus, options, model.priors(corpus), rng, workers or Workers(1), **job)
+    if path == "authors":
+        return AuthorTopicSampler(job)
+    with patch.object(lda, "shard_kind", return_value=lda.RowShard if path == "rows" else lda.ListShard):
+        return lda.LDASampler(job)
+
+
+def hidden(sampler):
+    """The assignments as the model numbers them."""
+    saved = sampler.checkpoint()
+    return saved["topics"].astype(np.int64) + sampler.topics * np.int64(saved.get("places", 0))

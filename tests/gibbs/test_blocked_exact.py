@@ -1,0 +1,98 @@
+"""Every path of the LDA and author-topic samplers against the model's own mathematics."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.gibbs.samplers import PATHS, hidden, make
+from topicframe import Corpus
+from topicframe.testing import check_enumeration, exact_posterior
+from topicframe_gibbs import sweeps
+from topicframe_models import LDA, AuthorTopic
+
+ALPHA, BETA = [0.3, 1.1], [0.2, 0.7, 0.4, 1.3, 0.5]
+DOCUMENTS = Corpus.from_tokens(map(list, ["abb", "ce", "", "da"]))
+# With two shards x writes in both. The last document has no authors.
+PAPERS = Corpus.from_tokens(map(list, ["aa", "bc", "d", "e"]), [["x"], ["x", "y"], ["y"], []])
+LEVEL = 1e-4
+
+
+def visits_p_value(sampler, draws=2500, thinning=3):
+    """Pearson's test of how often the chain is in each state, the rare states pooled by probability."""
+    exact = exact_posterior(sampler.job.model, sampler.job.corpus)
+    index = {tuple(row): number for number, row in enumerate(exact.assignments.tolist())}
+    rng, seen = np.random.default_rng(1), np.zeros(len(index))
+    for _ in range(draws):
+        for _ in range(thinning):
+            sampler.step(rng)
+        seen[index[tuple(hidden(sampler).tolist())]] += 1
+    order = np.argsort(exact.probabilities, kind="stable")
+    pools = np.unique((np.cumsum(exact.probabilities[order]) * 20 - 1e-9).astype(int), return_inverse=True)[1]
+    expected = np.bincount(pools, exact.probabilities[order]) * draws
+    return stats.chisquare(np.bincount(pools, seen[order]), expected).pvalue
+
+
+@pytest.mark.parametrize("blocks", [1, 4, 5], ids=["collapsed", "lock step", "two shards"])
+@pytest.mark.parametrize("path", PATHS)
+def test_states_are_visited_as_often_as_enumeration_says(path, blocks):
+    sampler = make(path, PAPERS if path == "authors" else DOCUMENTS, 2, blocks, ALPHA, BETA)
+    assert len(sampler.shards) == (2 if blocks == 5 else 1)
+    if path == "authors":
+        assert len(sampler.shared) == (blocks == 5)
+    assert visits_p_value(sampler) > LEVEL
+
+
+def test_enumeration_notices_masses_that_are_not_drawn(monkeypatch):
+    monkeypatch.setattr(sweeps, "dirichlet", lambda rng, shapes: shapes / shapes.sum(axis=1, keepdims=True))
+    assert visits_p_value(make("rows", DOCUMENTS, 2, 5, ALPHA, BETA)) < LEVEL
+
+
+@pytest.mark.parametrize(("model", "corpus"), [(LDA, DOCUMENTS), (AuthorTopic, PAPERS)])
+def test_the_whole_fit_matches_enumeration(model, corpus):
+    check_enumeration(model(topics=2, alpha=ALPHA, beta=BETA), corpus=corpus, blocks=5, draws=500, warmup=50)
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_each_draw_follows_the_conditional_with_many_topics(path):
+    """Sizes that cannot be enumerated: several vectors of topics, long lists, and two benches of authors.
+
+    Each token's conditional is worked out afresh. Under it, the randomised rank of the value drawn is
+    uniform, whether the values are ranked by number or by probability.
+    """
+    rng, topics, words = np.random.default_rng(0), 37, 12
+    texts = [rng.integers(words, size=length).astype(str) for length in rng.integers(1, 60, 25)]
+    teams = [rng.choice(30, rng.integers(1, 7), replace=False).astype(str) for _ in texts]
+    corpus = Corpus.from_tokens(texts, teams if path == "authors" else [[str(d)] for d in range(len(texts))])
+    alpha, beta = rng.uniform(0.02, 0.6, topics), rng.uniform(0.02, 0.6, words)
+    sampler = make(path, corpus, topics, 4, alpha, beta)
+    (shard,), (group,), layout = sampler.shards, sampler.groups, sampler.layout
+    block_of = np.searchsorted(layout.block_starts, layout.rows, side="right") - 1
+    documents = np.repeat(np.arange(len(corpus)), corpus.lengths)
+    bylines = np.split(corpus.author_ids, corpus.author_offsets[1:-1])
+    n_wk, v_ak = np.zeros((words, topics)), np.zeros((30, topics))
+
+    def count(token, value, change):
+        n_wk[corpus.words[token], value % topics] += change
+        v_ak[bylines[documents[token]][value // topics], value % topics] += change
+
+    for token, value in enumerate(hidden(sampler)):
+        count(token, value, 1)
+    by_number, by_probability = [], []
+    for _ in range(10):
+        before = hidden(sampler)
+        sampler.step(rng)
+        after = hidden(sampler)
+        for token in shard.positions:
+            count(token, before[token], -1)
+            word, drawn = corpus.words[token], after[token]
+            block = block_of == block_of[word]
+            phi = group.mass[block_of[word], :topics] * (n_wk[word] + beta[word])
+            phi /= n_wk[block].sum(axis=0) + beta[block].sum()
+            theta = v_ak[bylines[documents[token]]] + alpha
+            p = (theta / theta.sum(axis=1, keepdims=True) * phi).ravel()
+            p /= p.sum()
+            by_number.append(p[:drawn].sum() + rng.random() * p[drawn])
+            by_probability.append(p[p < p[drawn]].sum() + rng.random() * p[drawn])
+            count(token, drawn, 1)
+    assert stats.kstest(by_number, "uniform").pvalue > LEVEL
+    assert stats.kstest(by_probability, "uniform").pvalue > LEVEL
