@@ -8,7 +8,7 @@ from typing import Any
 from topicframe.score import CLEAR, Score, with_error
 from topicframe.specs import Model
 
-# With a large test set any gain is clear, and refitting from another seed moves perplexity by about this.
+# With a large test set any gain is clear, even one too small to be worth more topics.
 NEGLIGIBLE = 0.01
 
 

@@ -24,7 +24,7 @@ class PerplexityOptions:
     level: str | None = option(None, help="Average over states by word (the default) or by document.")
     unknown: str = option("drop", help="Words that training never saw: drop, prior or stand-in.")
     states: int | None = option(None, help="Use at most this many kept states; all by default.", parse=int)
-    particles: int = option(20, help="Particles per state for left-to-right.", parse=int)
+    particles: int | None = option(None, help="Particles per state for left-to-right.", parse=int)
     seed: int = option(0, help="Seed of the halves and of inference.", parse=int)
     threads: int | None = option(None, help="Threads to use; all cores by default.", parse=int)
 
@@ -37,7 +37,8 @@ class PerplexityOptions:
         _one_of("policy for unknown words", self.unknown, "drop", "prior", "stand-in")
         if self.states is not None:
             whole_number("states", self.states)
-        whole_number("particles", self.particles, most=MAX_PARTICLES)
+        if self.particles is not None:
+            whole_number("particles", self.particles, most=MAX_PARTICLES)
         whole_number("seed", self.seed, 0)
 
 

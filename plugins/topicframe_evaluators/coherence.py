@@ -27,7 +27,8 @@ def coherence(fit: Fit, corpus: Corpus | None, options: CoherenceOptions) -> Sco
         )
     top = fit.top_word_ids(options.top or 10)
     whole_number("For coherence, the number of top words", top.shape[1], 2)
-    top = positions(fit.vocabulary, reference.vocabulary)[top]
+    if reference.vocabulary != fit.vocabulary:
+        top = positions((fit.vocabulary[word] for word in top.flat), reference.vocabulary).reshape(top.shape)
     window = min(options.window or MAX_TOKENS, MAX_TOKENS)
     together, windows = _count(reference.words, reference.offsets, window, *_listings(top, reference), top)
 

@@ -18,6 +18,11 @@ REDRAWS = 3  # per particle and token
 DOCUMENTS_PER_PIECE = 32
 
 
+def default_particles(states: int) -> int:
+    """Few states get more particles each, since the average over states also reduces noise."""
+    return max(200 // states, 20)
+
+
 def log_probabilities(
     targets: Targets, state: State, particles: int, streams: np.ndarray, threads: int
 ) -> np.ndarray:

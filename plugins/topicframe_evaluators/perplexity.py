@@ -112,22 +112,23 @@ def _log_likelihoods(
     """log p(scored tokens | observed tokens) of each document."""
     targets, one_topic = Targets(scored), fit.model.one_topic_per_document
     theta_of = _source_of_theta(fit, observed, options.method)
+    # Labels differ between chains, which is harmless: products are taken within a state.
+    states = [state for chain in fit.chains for state in chain.states]
+    count = min(options.states or len(states), len(states))
+    states = [states[len(states) * step // count - 1] for step in range(1, count + 1)]
+    particles = options.particles or left_to_right.default_particles(count)
 
     def terms(state: State, number: int, threads: int) -> np.ndarray:
         seed = _seed(options.seed, number)
         # With one topic per document, the sum over topics is exact and needs no particles.
         if options.method == "left-to-right" and not one_topic:
             streams = fingerprints ^ seed
-            return left_to_right.log_probabilities(targets, state, options.particles, streams, threads)
+            return left_to_right.log_probabilities(targets, state, particles, streams, threads)
         theta = np.ascontiguousarray(theta_of(state, int(seed) >> 33, threads), np.float64)
         if theta.shape != (len(scored), fit.model.topics):
             raise PluginError(f"The model must give one row of topics per document, not shape {theta.shape}.")
         return targets.log_probabilities(state, theta, str(options.level), one_topic)
 
-    # Labels differ between chains, which is harmless: products are taken within a state.
-    states = [state for chain in fit.chains for state in chain.states]
-    count = min(options.states or len(states), len(states))
-    states = [states[len(states) * step // count - 1] for step in range(1, count + 1)]
     logs = log_mean_over_states(terms, states, options.threads)
     return targets.by_document(logs) if options.level == "word" else np.where(scored.lengths, logs, 0.0)
 

@@ -11,7 +11,7 @@ from tests.benchmarks.common import header, load, row, timed
 PARTS = ("coherence", "perplexity", "memory")
 
 
-def coherence(fit, threads):
+def coherence(fit):
     from gensim.corpora import Dictionary
     from gensim.models import CoherenceModel
 
@@ -23,10 +23,10 @@ def coherence(fit, threads):
         "NPMI, whole documents": ({}, {"coherence": "c_npmi", "texts": texts, "window_size": 10**6}),
         "NPMI, windows of 10": ({"window": 10}, {"coherence": "c_npmi", "texts": texts, "window_size": 10}),
     }
-    header("Coherence", "topicframe (s)", "gensim (s)", "Ratio", "Our value", "gensim's")
+    header("Coherence, one thread", "topicframe (s)", "gensim (s)", "Ratio", "Our value", "gensim's")
     for name, (ours, theirs) in cases.items():
         seconds, score = timed(lambda ours=ours: fit.evaluate("coherence", fit.corpus, **ours))
-        model = CoherenceModel(topics=top, dictionary=dictionary, topn=10, processes=threads or 1, **theirs)
+        model = CoherenceModel(topics=top, dictionary=dictionary, topn=10, processes=1, **theirs)
         peer, values = timed(model.get_coherence_per_topic)
         times = f"{seconds:.3f}", f"{peer:.2f}", f"{peer / seconds:.0f}x"
         row(name, *times, f"{score.value:.5f}", f"{np.mean(values):.5f}")
@@ -71,7 +71,7 @@ def main():
     parts = {
         "perplexity": lambda: perplexity(fit, test, fitting, given.threads),
         "memory": lambda: memory(fit, test),
-        "coherence": lambda: coherence(fit, given.threads),
+        "coherence": lambda: coherence(fit),
     }
     for name in given.only:
         parts[name]()

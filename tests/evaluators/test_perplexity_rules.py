@@ -1,7 +1,10 @@
 """What perplexity may and may not look at, unknown words, and the known traps."""
 
+import runpy
+import sys
 import tracemalloc
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ from scipy.sparse import random_array
 
 import topicframe
 from tests.evaluators.built_fits import TRAIN, WORDS, built
-from topicframe import Corpus, Dirichlet, InputError, splits
+from topicframe import Corpus, Dirichlet, InputError, Point, State, splits
 from topicframe_models import DMM, LDA, AuthorTopic
 
 CORPUS, _ = LDA(topics=3, alpha=0.2, beta=0.1).simulate(200, 60, 60, seed=1)
@@ -212,3 +215,39 @@ def test_memory_does_not_grow_with_the_states():
 
     peak(30)  # loads the kernels
     assert peak(30) < peak(2) + topics * len(words) * 8
+
+
+def test_the_document_length_example(tmp_path, monkeypatch, capsys):
+    plot = tmp_path / "plot.png"
+    monkeypatch.setattr(sys, "argv", ["", "--lengths", "5", "200", "--repeats", "2", "--out", str(plot)])
+    runpy.run_path(Path(__file__).parents[2] / "examples" / "document_length.py", run_name="__main__")
+    rows = capsys.readouterr().out.splitlines()[1:]
+    short, long = ([float(cell.split()[0]) for cell in row.split("\t")[1:]] for row in rows)
+    assert short[0] < long[0] < long[2] < long[1] < 1.05 * long[2] < short[1]
+    assert plot.stat().st_size
+
+
+@pytest.mark.parametrize("method", ["cavi", "svi"])
+def test_variational_fits_score_near_the_sampler(method):
+    train, test = CORPUS.split(0.25)
+    scores = (fitted(train, method=name).evaluate("perplexity", test) for name in (method, "gibbs"))
+    assert next(scores).value == pytest.approx(next(scores).value, rel=0.05)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Outsider(topicframe.Model):
+    """A model for which no method can infer new documents."""
+
+    name = "outsider"
+
+
+@pytest.mark.parametrize("by", ["documents", "tokens"])
+def test_a_third_party_model_with_point_estimates(by):
+    train, test = CORPUS.split(0.25, by=by)
+    lda = fitted(train)
+    state = State({"topic_word": Point(lda.topic_word), "doc_topic": Point(lda.doc_topic)})
+    setup = replace(lda.setup, model=Outsider(topics=3))
+    outsider = topicframe.Fit(setup, [replace(lda.chains[0], states=[state])])
+    ours, theirs = (fit.evaluate("perplexity", test) for fit in (lda, outsider))
+    assert abs(theirs.compare(ours).difference) < 0.01 * ours.value
+    assert outsider.evaluate("coherence").value == lda.evaluate("coherence").value
