@@ -1,6 +1,7 @@
 """Compares a fit with a reference posterior, within Monte Carlo error, and reaches a verdict."""
 
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 from scipy.special import stdtrit
@@ -23,7 +24,7 @@ LEAST_ESS = 200
 MOST_RHAT = 1.03
 MOST_UNSEEN = 0.25  # a pass needs the power to see an error of this many posterior s.d.
 MOST_DIVERGENT = 0.01
-APPROXIMATE_DRAWS = 2000  # from an optimiser's one state
+APPROXIMATE_DRAWS = 4000  # from an optimiser's posterior
 EXACT_DRAWS = 20_000
 ROUNDING = 1e-6  # a relative difference that single precision explains
 
@@ -86,7 +87,8 @@ def _sides(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) 
 
     def drawn(source: Fit, points: bool = True) -> _Side:
         if not source.setup.is_sampler:
-            return side(parameter_draws(source.states[-1:] * APPROXIMATE_DRAWS, model, corpus, rng), 4)
+            repeated = list(islice(cycle(source.states), APPROXIMATE_DRAWS))
+            return side(parameter_draws(repeated, model, corpus, rng), 4)
         states = [state for chain in source.chains for state in chain.states]
         return side(parameter_draws(states, model, corpus, rng, points), len(source.chains))
 

@@ -1,5 +1,6 @@
 """Makes a problem that a reference can solve: a small corpus, and a model with fixed priors."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,7 +13,10 @@ from topicframe.errors import InputError
 from topicframe.specs import Model
 
 # Small priors leave modes that no sampler crosses in the time a check takes.
-FIXED_PRIOR = 0.7
+EVEN_PRIOR = 0.7
+UNEVEN_PRIOR = (0.25, 0.7)
+POOL = 10  # candidates for each document of a sample
+COAUTHORS = 2  # kept for each document of a sample
 
 
 def with_fixed_priors(model: Model, corpus: Corpus, uneven: bool) -> Model:
@@ -23,23 +27,37 @@ def with_fixed_priors(model: Model, corpus: Corpus, uneven: bool) -> Model:
             continue
         if name not in declared.values(model):
             raise InputError(f"The prior {name!r} is learnt, and the model has no option {name}= to fix it.")
-        scale = np.geomspace(0.5, 1.4, len(prior.value)) if uneven else np.ones(len(prior.value))
-        changes[name] = FIXED_PRIOR * scale
+        changes[name] = np.geomspace(*UNEVEN_PRIOR, len(prior.value)) if uneven else EVEN_PRIOR
     return replace(model, **changes)  # type: ignore[arg-type]
 
 
 def small_sample(corpus: Corpus, documents: int, length: int, words: int, rng: np.random.Generator) -> Corpus:
     """Some documents, cut to some tokens of their commonest words, so that words and authors recur."""
-    candidates = np.flatnonzero(corpus.lengths)
-    if len(candidates) > 10 * documents:
-        candidates = np.sort(rng.choice(candidates, 10 * documents, replace=False))
-    pool = corpus.take(candidates)
+    order = rng.permutation(np.flatnonzero(corpus.lengths))
+    if corpus.author_offsets is not None:
+        order = order[np.argsort(-_busiest_author(corpus)[order], kind="stable")]
+    pool = corpus.take(order[: POOL * documents])
     common = np.argsort(-pool.word_counts, kind="stable")[: min(words, np.count_nonzero(pool.word_counts))]
     pool = pool.reindex([corpus.vocabulary[word] for word in np.sort(common)])
-    order = rng.permutation(len(pool))
-    pool = pool.take(order[np.argsort(-np.minimum(pool.lengths[order], length), kind="stable")][:documents])
+    pool = pool.take(np.argsort(-np.minimum(pool.lengths, length), kind="stable")[:documents])
     kept = np.concatenate([rng.permutation(size) < length for size in pool.lengths])
-    return _without_absent_authors(pool.keep_tokens(kept).take(pool.lengths > 0))
+    part = pool.keep_tokens(kept).take(pool.lengths > 0)
+    if part.authors is None:
+        return part
+    output = Counter(name for names in part.authors for name in names)
+    return part.labelled(
+        [sorted(names, key=lambda name: -output[name])[:COAUTHORS] for names in part.authors]
+    )
+
+
+def _busiest_author(corpus: Corpus) -> np.ndarray:
+    """For each document with co-authors, the most documents that one of them has written. Else 0."""
+    sizes = np.diff(np.asarray(corpus.author_offsets))
+    most = np.zeros(len(corpus), np.int64)
+    np.maximum.at(
+        most, np.repeat(np.arange(len(corpus)), sizes), np.bincount(corpus.author_ids)[corpus.author_ids]
+    )
+    return most * (sizes > 1)
 
 
 def enumerable_part(model: Model, corpus: Corpus, assignments: int) -> Corpus:

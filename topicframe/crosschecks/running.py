@@ -23,13 +23,16 @@ WHOLE_ASSIGNMENTS = 70_000
 SAMPLE = {"documents": 16, "length": 8, "words": 10}
 TINY_SAMPLE = {"documents": 8, "length": 4, "words": 4}
 SAMPLE_ASSIGNMENTS = 7000
+MOST_ENUMERATED_TOPICS = 9  # with more, under four tokens fit
 MAX_TOPICS = 100
 MAX_COMPARED = 200_000_000  # numbers held for one side: draws x cells
 
 CHAINS = 4
-WARMUP = 500
-DRAWS = 2000  # per chain
+WARMUP = 300
+DRAWS = 2500  # per chain
+GENERIC_DRAWS = 1250  # a step of NUTS is a whole trajectory: slow, but in no need of thinning
 THINNING = 2
+THREADS = 2  # per chain
 LONGER = 5  # a method that leaves the answer open runs once more, this many times as long
 
 
@@ -41,79 +44,105 @@ def crosscheck(
     reference: str | None = None,
     reference_options: dict[str, Any] | None = None,
     sample: bool = True,
-    threads: int | None = None,
-    progress: bool = True,
     **options: Any,
 ) -> Crosscheck:
     """Compare a method's posterior with a reference's: "exact", "nuts", "advi" or any other method.
 
     `options` are those of `fit`. Priors that would be learnt are fixed. A corpus too large for the
-    reference is sampled, unless `sample` is False. The default reference is "exact" if the whole corpus
-    can be enumerated, else "nuts".
+    reference is sampled, unless `sample` is False. With no reference named, a sampler meets "exact",
+    which sees the smallest errors, and then "nuts", which reaches a larger sample.
     """
     if not isinstance(corpus, Corpus) or not len(corpus.words):
-        raise InputError(
-            "crosscheck needs a Corpus with some tokens. Use topicframe.read or Corpus.from_texts."
-        )
+        raise InputError("crosscheck needs a Corpus with tokens. Use topicframe.read or Corpus.from_texts.")
     built, record, _, settings = configure(model, method, **options)
-    if built.topics > MAX_TOPICS:
-        raise InputError(f"crosscheck takes at most {MAX_TOPICS} topics. A few are enough to test a method.")
+    whole_number("For a crosscheck, topics", built.topics, most=MAX_TOPICS)
     built.priors(corpus)  # the model refuses a corpus that does not suit it
-    name = reference or _default_reference(built, record, corpus)
-    if name == "exact" and (reference_options or not can_enumerate(built)):
-        raise InputError(
-            "The reference 'exact' takes no options, and needs a model with choices, log_joint and "
-            "conditional. Try reference='nuts'."
-        )
-    if sample:
-        built, corpus = _within_reach(built, corpus, name, np.random.default_rng(settings.seed))
-    built = with_fixed_priors(built, corpus, uneven=name == "exact")
+    if reference_options and reference in (None, "exact"):
+        raise InputError("reference_options needs a reference that takes options, such as reference='nuts'.")
+    if reference == "exact" and not can_enumerate(built):
+        raise InputError("The model lacks choices, log_joint or conditional. Try the reference 'nuts'.")
+    if reference not in (None, "exact"):
+        plugins().method(reference, built)
     own = {key: value for key, value in options.items() if key not in declared.values(built)}
-    own = long_run(record, own, THINNING)
-    _refuse_too_large(corpus, own)
-    if name == "exact":
-        truth: Fit | ExactPosterior = exact_posterior(built, corpus)
+    theirs = {key: own[key] for key in ("threads", "progress") if key in own}
+    theirs |= {"seed": settings.seed + 1, **(reference_options or {})}
+    results = []
+    for name in [reference] if reference else _default_references(built, record, corpus, sample):
+        problem = _within_reach(built, corpus, name, settings.seed) if sample else (built, corpus)
+        results.append(_against(*problem, record, own, name, theirs))
+        if results[-1].verdict == "fail":
+            break
+    best = next((one for one in reversed(results) if one.verdict != "inconclusive"), results[-1])
+    notes = [
+        f" Against {one.names[1]}, on {len(one.fit.corpus.words):,} tokens: {one.verdict}."
+        for one in results
+        if one is not best
+    ]
+    return replace(best, reason=best.reason + "".join(notes))
+
+
+def _against(
+    model: Model, corpus: Corpus, method: Method, own: dict[str, Any], reference: str, theirs: dict[str, Any]
+) -> Crosscheck:
+    model = with_fixed_priors(model, corpus, uneven=reference == "exact")
+    run = _long_run(method, corpus, own)
+    truth: Fit | ExactPosterior
+    if reference == "exact":
+        truth = exact_posterior(model, corpus)
     else:
-        theirs = long_run(
-            plugins().method(name, built), {"seed": settings.seed + 1, **(reference_options or {})}
-        )
-        _refuse_too_large(corpus, theirs)
-        truth = fit(corpus, built, method=name, threads=threads, progress=progress, **theirs)
-
-    def attempt(**longer: Any) -> Crosscheck:
-        run = own | longer
-        return compare(
-            fit(corpus, built, method=record.name, threads=threads, progress=progress, **run), truth
-        )
-
-    result = attempt()
-    if result.longer_run_may_help and not record.needs and "iterations" not in options:
-        return attempt(iterations=LONGER * own["iterations"], warmup=LONGER * own["warmup"])
+        truth = fit(corpus, model, **_long_run(plugins().method(reference, model), corpus, theirs))
+    if "threads" not in own and not method.needs and _depends_on_threads(corpus, model, run):
+        run["threads"] = THREADS * run.get("chains", 1)
+    result = compare(fit(corpus, model, **run), truth)
+    if result.longer_run_may_help and not method.needs and "iterations" not in own:
+        run |= {"iterations": LONGER * run["iterations"], "warmup": LONGER * run["warmup"]}
+        return compare(fit(corpus, model, **run), truth)
     return result
 
 
-def long_run(method: Method, options: dict[str, Any], thinning: int = 1) -> dict[str, Any]:
+def _long_run(method: Method, corpus: Corpus, options: dict[str, Any]) -> dict[str, Any]:
     """The options of `fit`, with enough chains and draws for a comparison wherever none are given."""
-    if method.kind != "sampler":
-        return options
-    run = {"chains": CHAINS, "draws": DRAWS, **options}
-    if "iterations" not in run:
-        run.setdefault("warmup", WARMUP)
-        # A generic sampler's step is a whole trajectory, so its draws need no thinning.
-        run["iterations"] = run["warmup"] + run["draws"] * (1 if method.needs else thinning)
+    # On so little work, threads only wait for each other.
+    run = {"method": method.name, "threads": 1, "draws": GENERIC_DRAWS if method.needs else DRAWS, **options}
+    if method.kind == "sampler":
+        run.setdefault("chains", CHAINS)
+    draws = whole_number("chains", run.get("chains", 1)) * whole_number("draws", run["draws"])
+    rows = len(corpus) + len(corpus.vocabulary) + len(corpus.author_names)
+    if max(draws, DRAWS) * (rows**2 + len(corpus.words)) > MAX_COMPARED:
+        raise InputError("That is too much to compare. Take fewer draws, or let the corpus be sampled.")
+    if method.kind == "sampler" and "iterations" not in run:
+        warmup = whole_number("warmup", run.setdefault("warmup", WARMUP), 0)
+        run["iterations"] = warmup + run["draws"] * (1 if method.needs else THINNING)
     return run
 
 
-def _default_reference(model: Model, method: Method, corpus: Corpus) -> str:
-    has_nuts = method.name != "nuts" and any(other.name == "nuts" for other in plugins().methods(model))
-    if can_enumerate(model) and (not has_nuts or _enumerable_whole(model, corpus)):
-        return "exact"
-    if has_nuts:
-        return "nuts"
-    raise InputError(
-        "No reference serves this model and method. Give the model pymc_model, or choices, log_joint and "
-        "conditional; or name another method with reference= (--reference)."
+def _depends_on_threads(corpus: Corpus, model: Model, run: dict[str, Any]) -> bool:
+    """No method should. One that does is judged as it runs on several."""
+    short = run | {"chains": 1, "iterations": 20, "warmup": 0, "progress": False}
+    return not same_draws(*(fit(corpus, model, **short | {"threads": number}) for number in (1, THREADS)))
+
+
+def same_draws(first: Fit, second: Fit) -> bool:
+    ours, theirs = ([state for chain in one.chains for state in chain.states] for one in (first, second))
+    return len(ours) == len(theirs) and all(
+        a.tables.keys() == b.tables.keys()
+        and all(np.array_equal(a.tables[name].mean(), b.tables[name].mean()) for name in a.tables)
+        for a, b in zip(ours, theirs, strict=True)
     )
+
+
+def _default_references(model: Model, method: Method, corpus: Corpus, sample: bool) -> list[str]:
+    if can_enumerate(model) and _enumerable_whole(model, corpus):
+        return ["exact"]
+    nuts = method.name != "nuts" and any(other.name == "nuts" for other in plugins().methods(model))
+    worthwhile = sample and method.kind == "sampler" and model.topics <= MOST_ENUMERATED_TOPICS
+    exact = can_enumerate(model) and (worthwhile or not nuts)
+    if not (exact or nuts):
+        raise InputError(
+            "No reference serves this model and method. Give the model pymc_model, or choices, log_joint and "
+            "conditional; or name another method with reference= (--reference)."
+        )
+    return ["exact"] * exact + ["nuts"] * nuts
 
 
 def _is_small(corpus: Corpus) -> bool:
@@ -125,22 +154,13 @@ def _enumerable_whole(model: Model, corpus: Corpus) -> bool:
     return _is_small(corpus) and has_few_assignments(model, corpus, WHOLE_ASSIGNMENTS)
 
 
-def _within_reach(
-    model: Model, corpus: Corpus, reference: str, rng: np.random.Generator
-) -> tuple[Model, Corpus]:
+def _within_reach(model: Model, corpus: Corpus, reference: str, seed: int) -> tuple[Model, Corpus]:
     if _enumerable_whole(model, corpus) if reference == "exact" else _is_small(corpus):
         return model, corpus
-    part = small_sample(corpus, **(TINY_SAMPLE if reference == "exact" else SAMPLE), rng=rng)
+    part = small_sample(
+        corpus, **(TINY_SAMPLE if reference == "exact" else SAMPLE), rng=np.random.default_rng(seed)
+    )
     if np.ndim(beta := getattr(model, "beta", None)):
         positions = [corpus.vocabulary.index(word) for word in part.vocabulary]
         model = replace(model, beta=np.asarray(beta)[positions])  # type: ignore[call-arg]
     return model, enumerable_part(model, part, SAMPLE_ASSIGNMENTS) if reference == "exact" else part
-
-
-def _refuse_too_large(corpus: Corpus, run: dict[str, Any]) -> None:
-    rows = len(corpus) + len(corpus.vocabulary) + len(corpus.author_names)
-    draws = whole_number("chains", run.get("chains", 1)) * whole_number("draws", run.get("draws", DRAWS))
-    if draws * (rows**2 + len(corpus.words)) > MAX_COMPARED:
-        raise InputError(
-            "That is too much to compare. Take fewer draws, or let crosscheck sample the corpus."
-        )

@@ -1,6 +1,7 @@
 """Checks that a sampler draws from the posterior of its model."""
 
 from typing import Any
+from unittest import SkipTest
 
 from topicframe.corpus import Corpus
 from topicframe.crosschecks import Crosscheck, crosscheck
@@ -12,8 +13,8 @@ from topicframe.testing.corpora import small_corpus, tiny_corpus
 ModelLike = str | Model | type[Model]
 
 
-class Skipped(Exception):
-    """A check does not apply. The message says why."""
+class Skipped(SkipTest):
+    """A check does not apply. The message says why, and pytest counts it as skipped."""
 
 
 class Inconclusive(AssertionError):
@@ -64,7 +65,7 @@ def check_nuts(
 def _agree(
     corpus: Corpus, model: Model, method: Method, reference: str, options: dict[str, Any]
 ) -> Crosscheck:
-    options = {"threads": 1, "progress": False, "sample": False, **options}
+    options = {"progress": False, "sample": False, **options}
     result = crosscheck(corpus, model, method=method.name, reference=reference, **options)
     if not result.passed:
         raise (AssertionError if result.verdict == "fail" else Inconclusive)(repr(result))

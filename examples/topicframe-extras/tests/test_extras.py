@@ -1,0 +1,73 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from topicframe_extras import correlated
+
+import topicframe
+from topicframe.cli import main
+from topicframe.testing import checks
+
+THEMES = {
+    "art": ["paint", "canvas", "brush"],
+    "law": ["court", "judge", "trial"],
+    "music": ["piano", "chord", "melody"],
+    "sea": ["ship", "wave", "harbour"],
+}
+
+
+def themed(documents=60):
+    """Token lists and their labels. Art goes with music, and law with the sea."""
+    rng = np.random.default_rng(0)
+    labels = [["art", "music"] if d % 2 else ["law", "sea"] for d in range(documents)]
+    labels = [pair[d % 3 :][:2] or pair[:1] for d, pair in enumerate(labels)]
+    return [[str(rng.choice(THEMES[rng.choice(own)])) for _ in range(40)] for own in labels], labels
+
+
+@pytest.mark.parametrize(
+    "check", checks("labeled-lda", "gibbs", only=["contract", "enumeration", "calibration"]), ids=str
+)
+def test_the_sampler_conforms(check):
+    check()
+
+
+def test_the_log_joint_is_normalised():
+    topicframe.testing.check_evidence("labeled-lda", topics=3)
+
+
+def test_each_label_gets_its_words():
+    tokens, labels = themed()
+    corpus = topicframe.Corpus.from_tokens(tokens, metadata={"labels": labels})
+    fit = topicframe.fit(corpus, "labeled-lda", topics=4, iterations=100, progress=False)
+    assert list(map(set, fit.top_words(3))) == list(map(set, THEMES.values()))
+    assert not fit.doc_topic[~fit.model.allowed(corpus)].any()
+    with pytest.raises(topicframe.InputError, match="4 labels"):
+        topicframe.fit(corpus, "labeled-lda", topics=3)
+
+
+def test_a_pymc_only_model_takes_under_40_lines():
+    assert len(Path(correlated.__file__).read_text().splitlines()) < 40
+
+
+@pytest.mark.parametrize("model", ["ctm", "labeled-lda"])
+def test_the_command_line_storage_scores_and_arviz(model, tmp_path):
+    source, run = tmp_path / "texts.csv", str(tmp_path / "run.nc")
+    with source.open("w", newline="") as file:
+        rows = [(" ".join(tokens), ";".join(labels)) for tokens, labels in zip(*themed(), strict=True)]
+        csv.writer(file).writerows([("text", "labels"), *rows])
+    flags = ["--text", "text", "--model", model, "--topics", "4", "--iterations", "800", "--out", run]
+    fitted = CliRunner().invoke(main, ["fit", str(source), *flags], catch_exceptions=False)
+    assert fitted.exit_code == 0, fitted.output
+    assert len(json.loads(CliRunner().invoke(main, ["topics", run, "--json"]).stdout)) == 4
+
+    fit = topicframe.load(run)
+    assert sorted(map(sorted, fit.top_words(3))) == sorted(map(sorted, THEMES.values()))
+    assert fit.evaluate("perplexity", themed(70)[0][60:]).value < 7  # 12 with no topics, at most 6 with them
+    assert fit.to_arviz().posterior["topic_word"].shape[2:] == (4, 12)
+    if model == "ctm":
+        topic = {name: fit.topic_word[:, fit.vocabulary.index(w[0])].argmax() for name, w in THEMES.items()}
+        with_art = fit.parameters["covariance"][topic["art"]]
+        assert with_art[topic["music"]] > max(with_art[topic["law"]], with_art[topic["sea"]])

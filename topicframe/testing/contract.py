@@ -1,0 +1,129 @@
+"""What every pair of a model and a method must do, whatever its mathematics."""
+
+import tempfile
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from topicframe.corpus import Corpus
+from topicframe.crosschecks.running import same_draws
+from topicframe.fitted import Fit
+from topicframe.fitting import fit
+from topicframe.state import Dirichlet
+from topicframe.testing.corpora import small_corpus
+from topicframe.testing.posteriors import ModelLike, resolved
+
+ITERATIONS = 44  # a warm-up of half as many learns the priors once
+MORE = 16
+
+
+def require(condition: object, message: str) -> None:
+    """An assertion that `python -O` leaves in."""
+    if not condition:
+        raise AssertionError(message)
+
+
+def require_distributions(name: str, rows: Any, shape: tuple[int, ...]) -> None:
+    require(isinstance(rows, np.ndarray), f"{name} is not a NumPy array.")
+    require(rows.shape == shape, f"{name} has shape {rows.shape}, not {shape}.")
+    require(np.all(rows >= 0), f"{name} holds NaN or a negative number.")
+    require(np.allclose(rows.sum(axis=-1), 1, rtol=0, atol=1e-5), f"The rows of {name} do not sum to 1.")
+
+
+class Contract:
+    """Each name in `PARTS` is a method that checks one promise. They share one short fit."""
+
+    PARTS = ("shapes", "seeds", "storage", "resume", "transform", "scores", "arviz")
+
+    def __init__(self, model: ModelLike, method: str | None = None, **options: Any) -> None:
+        self.model, self.method = resolved(model, method, options, topics=3)
+        self.options = {"iterations": ITERATIONS, "draws": 4, "chains": 2, "seed": 0, **options}
+        corpus = small_corpus(self.model)
+        # The second document is empty.
+        self.corpus = corpus.keep_tokens(np.repeat(np.arange(len(corpus)) != 1, corpus.lengths))
+
+    def run(self, **changes: Any) -> Fit:
+        options = {"threads": 1, "progress": False} | self.options | changes
+        return fit(self.corpus, self.model, method=self.method.name, **options)
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.run()
+
+    @cached_property
+    def reloaded(self) -> Fit:
+        from topicframe.storage import load
+
+        with tempfile.TemporaryDirectory() as folder:
+            self.fit.save(Path(folder, "run.nc"))
+            return load(Path(folder, "run.nc"))
+
+    def shapes(self) -> None:
+        """Tables match `dims`, rows sum to 1, and a kept state is not overwritten."""
+        result, topics, words = self.fit, self.model.topics, len(self.corpus.vocabulary)
+        require_distributions("topic_word", result.topic_word, (topics, words))
+        require_distributions("doc_topic", result.doc_topic, (len(self.corpus), topics))
+        if result.author_topic is not None:
+            require_distributions("author_topic", result.author_topic, (len(result.authors or ()), topics))
+        sizes = {"topic": topics, "word": words, "document": len(self.corpus)}
+        for name, table in result.states[-1].tables.items():
+            require(name in self.model.dims, f"The table {name!r} is missing from the model's dims.")
+            axes = self.model.dims[name]
+            wanted = tuple(sizes.get(axis, size) for axis, size in zip(axes, table.shape, strict=False))
+            require(len(axes) == len(table.shape) and table.shape == wanted, f"{name} does not fit {axes}.")
+            require(np.isfinite(table.mean()).all(), f"{name} holds NaN or infinity.")
+            if isinstance(table, Dirichlet):
+                require_distributions(name, table.mean(), table.shape)
+        objective = result.trace[self.method.objective]
+        require(np.isfinite(objective).all(), "The objective is not finite.")
+        first, last = result.states[0], result.states[-1]
+        moved = np.ptp(objective[np.isin(result.trace["iteration"], [first.iteration, last.iteration])]) > 0
+        frozen = np.array_equal(first.tables["topic_word"].mean(), last.tables["topic_word"].mean())
+        require(not (moved and frozen), "Kept states never change. draw must return copies.")
+
+    def seeds(self) -> None:
+        """The seed alone decides the result."""
+        require(same_draws(self.fit, self.run(threads=4)), "One seed gave other arrays on other threads.")
+        first, second = (chain.states[-1].tables["topic_word"].mean() for chain in self.fit.chains[:2])
+        require(not np.array_equal(first, second), "Two chains are identical. Draw from the rng given.")
+
+    def storage(self) -> None:
+        require(same_draws(self.fit, self.reloaded), "The arrays changed on saving and loading.")
+        require(self.reloaded.vocabulary == self.fit.vocabulary, "The vocabulary changed on loading.")
+
+    def resume(self) -> None:
+        """A saved run goes on as if it had never stopped."""
+        resumed = self.reloaded.resume(MORE, threads=1, progress=False)
+        unbroken = self.run(iterations=resumed.setup.iterations)
+        require(same_draws(resumed, unbroken), "A resumed run differs from an unbroken one. See checkpoint.")
+
+    def transform(self) -> None:
+        """A document's row depends on neither its batch nor the order of the vocabulary."""
+        before, batch = self.fit.topic_word.copy(), self.corpus.take(slice(4))
+        rows = self.fit.transform(batch)
+        require_distributions("the transformed table", rows, (len(batch), self.model.topics))
+        require(np.allclose(self.fit.transform(batch.take([2])), rows[2]), "A row depends on its batch.")
+        turned: Corpus = batch.reindex(batch.vocabulary[::-1])
+        require(np.allclose(self.fit.transform(turned), rows), "A row depends on the vocabulary's order.")
+        require(np.array_equal(self.fit.topic_word, before), "transform changed the fit.")
+
+    def scores(self) -> None:
+        value = self.fit.evaluate("perplexity", self.corpus).value
+        require(1 <= value < np.inf, f"The perplexity is {value}.")
+        again = self.reloaded.evaluate("perplexity", self.corpus).value
+        require(np.isclose(again, value), "The perplexity changed on saving and loading.")
+
+    def arviz(self) -> None:
+        posterior = self.fit.to_arviz().posterior
+        for name, axes in (("topic_word", ("topic", "word")), ("doc_topic", ("document", "topic"))):
+            require(posterior[name].dims == ("chain", "draw", *axes), f"{name} has the wrong axes in ArviZ.")
+            require_distributions(f"{name} in ArviZ", posterior[name].values, posterior[name].shape)
+
+
+def check_contract(model: ModelLike, method: str | None = None, **options: Any) -> None:
+    """Assert shapes, seeds and threads, storage, resuming, transform, scores and ArviZ on a short fit."""
+    contract = Contract(model, method, **options)
+    for part in Contract.PARTS:
+        getattr(contract, part)()
