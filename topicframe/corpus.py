@@ -215,4 +215,5 @@ def _plain_values(name: str, column: Any) -> list[Any]:
             return None
         return value if isinstance(value, str | int | float) else str(value)
 
-    return [plain(value) for value in column]
+    listed = list(column)
+    return listed if set(map(type, listed)) <= {str, int, bool, type(None)} else list(map(plain, listed))

@@ -51,7 +51,7 @@ def _names(cell: Any) -> list[str]:
 
 
 def _split_prose(text: str, whole: set[str]) -> list[str]:
-    """Parts at "and" and commas where every part is evidently a name: not "Smith, Jo" or "Trinidad and Tobago"."""
+    """Cuts at "and" and commas where that evidently gives names: not "Lee, Jo" or "Trinidad and Tobago"."""
 
     def evident(parts: list[str]) -> bool:
         return len(parts) > 2 or all(" " in part for part in parts) or any(part in whole for part in parts)

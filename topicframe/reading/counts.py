@@ -141,8 +141,10 @@ def _coordinates(path: Path, lines: Lines, words: int, format: str) -> Iterator[
     transposed = format == "mm" and columns != words == rows
     documents, claimed = (columns, rows) if transposed else (rows, columns)
     for what, size, most in (
-        ("documents", documents, MAX_DOCUMENTS), ("words", claimed, MAX_WORDS), ("entries", entries, MAX_TOKENS),
-    ):  # fmt: skip
+        ("documents", documents, MAX_DOCUMENTS),
+        ("words", claimed, MAX_WORDS),
+        ("entries", entries, MAX_TOKENS),
+    ):
         whole_number(f"{path}, line {header_line}: the number of {what}", size, 0, most)
     if claimed != words or ("symmetric" in kind and rows != columns):
         problem = f"the header has {claimed:,} words, but the vocabulary has {words:,}. Check vocabulary=."
@@ -160,7 +162,7 @@ def _coordinates(path: Path, lines: Lines, words: int, format: str) -> Iterator[
         good = (cells >= [1, 1, 0]) & (cells <= [rows, columns, MAX_TOKENS]) & (cells == np.floor(cells))
         if not good.all():
             number, line = batch[good.all(axis=1).argmin()]
-            ranges = f"a row from 1 to {rows:,}, a column from 1 to {columns:,} and a count from 0 to {MAX_TOKENS:,}"
+            ranges = f"a row in 1 to {rows:,}, a column in 1 to {columns:,}, a count in 0 to {MAX_TOKENS:,}"
             raise malformed(path, number, f"{line.strip()!r:.40} must be whole numbers: {ranges}.")
         cells = cells.compress(cells[:, 2] > 0, axis=0).astype(np.int64) - [1, 1, 0]
         if "symmetric" in kind:

@@ -13,13 +13,16 @@ from topicframe.ragged import is_missing
 from topicframe.reading.authors import split_authors
 from topicframe.reading.options import ReadOptions, as_path, is_file, is_path
 from topicframe.reading.streams import TextFile, malformed
-from topicframe.reading.table import MAX_COLUMNS, SAMPLE_ROWS, Table, find_column, text_columns
+from topicframe.reading.table import MAX_COLUMNS, SAMPLE_ROWS, Table, find_column, matches, text_columns
 from topicframe.text.building import blank
 from topicframe.text.stored import StoredTexts
 from topicframe.text.tokeniser import BATCH_CHARACTERS
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
-_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20})?")
+_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20}(?:[eE][+-][0-9]{2})?)?")
+_DECIMAL_COMMA = re.compile(
+    r"-?(?:0|[1-9][0-9]{0,14})(?:,(?![0-9]{3}$)[0-9]{1,20})?"
+)  # 1,234 may be thousands
 _MISSING = {None, "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}  # in a column of numbers
 
 
@@ -38,9 +41,12 @@ def batches(table: Table, options: ReadOptions) -> Iterator[Batch]:
         )
     sample = [record for _, record in start]
     columns = table.columns or list(dict.fromkeys(chain.from_iterable(sample)))
-    labels = [(name, getattr(options, name)) for name in ("id", "authors")]
+    complete = table.columns or len(start) < SAMPLE_ROWS  # otherwise a key may first come later
+    labels = {name: getattr(options, name) for name in ("id", "authors")}
     taken = [
-        find_column(table, name, value, columns) for name, value in labels if _names_column(value, columns)
+        find_column(table, name, value, columns)
+        for name, value in labels.items()
+        if _names_column(value, columns) and (complete or matches(value, columns))
     ]
     wanted = table.text if options.text is None else options.text
     chosen = text_columns(
@@ -50,7 +56,7 @@ def batches(table: Table, options: ReadOptions) -> Iterator[Batch]:
         table.notes.append(f"Text is from the column {chosen[0]!r} (text=)")
     batch, size = Batch(), 0
     for line, record in chain(start, table.records):
-        if table.all_text and not all(column in record for column in chosen):
+        if table.grid and not all(column in record for column in chosen):
             problem = f"the row ends before the column {chosen[-1]!r}. Check its delimiters and line breaks."
             raise malformed(table.name, line, problem)
         text = "\n\n".join(filter(None, (_text(table, line, record.get(column)) for column in chosen)))
@@ -77,7 +83,10 @@ def collect(table: Table, options: ReadOptions) -> Corpus:
             column.extend(cells.get(name) for cells in batch.cells)
         texts.extend(batch.texts)
         whole_number(f"The number of documents in {table.name}", len(texts), 0, MAX_DOCUMENTS)
-    columns = {name: _typed(column, table.all_text) for name, column in columns.items()}
+    columns = {name: _typed(column, table.grid) for name, column in columns.items()}
+    for name in [name for name in columns if name.isdecimal() and int(name) <= len(table.columns)]:
+        if all(cell is None for cell in columns[name]):  # a margin, with neither a name nor values
+            del columns[name]
     ids, authors = table.id if options.id is None else options.id, options.authors
     ids, authors = (
         columns[find_column(table, name, value, list(columns))] if _names_column(value, columns) else value
@@ -137,11 +146,12 @@ def _text(table: Table, line: int, cell: Any) -> str:
 def _typed(column: list[Any], numbers: bool) -> list[Any]:
     """Empty cells as None, and a column of spelt-out numbers as numbers unless that would lose something."""
     cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in column]
-    if numbers:
-        distinct = set(cells) - _MISSING
-        for pattern, kind in ((_WHOLE, int), (_DECIMAL, float)):
-            if distinct and all(map(pattern.fullmatch, distinct)):
-                values = {cell: kind(cell) for cell in distinct}
-                if len(set(values.values())) == len(distinct):
-                    return list(map(values.get, cells))
+    if not numbers:
+        return cells
+    distinct = set(cells) - _MISSING
+    for pattern, kind in ((_WHOLE, int), (_DECIMAL, float), (_DECIMAL_COMMA, float)):
+        if distinct and all(pattern.fullmatch(str(cell)) for cell in distinct):
+            values = {cell: kind(str(cell).replace(",", ".")) for cell in distinct}
+            if len(set(values.values())) == len(distinct):
+                return list(map(values.get, cells))
     return cells

@@ -20,6 +20,7 @@ from topicframe.reading.streams import MAX_LINE, TextFile, malformed, reading
 from topicframe.reading.table import Table, column_names, from_grid
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".tex", ".eml")
+_DOCUMENT_SUFFIXES = (".pdf", ".doc", ".docx", ".odt", ".rtf")
 Records = Iterator[tuple[int, dict[str, Any]]]
 
 
@@ -27,8 +28,13 @@ def open_table(path: Path, format: str, options: ReadOptions) -> Table:
     if format in ("csv", "tsv"):
         return delimited_table(path, options, "," if format == "csv" else "\t")
     readers = {
-        "excel": _workbook, "parquet": _parquet, "jsonl": _json, "json": _json, "lines": _lines, "folder": _folder,
-    }  # fmt: skip
+        "excel": _workbook,
+        "parquet": _parquet,
+        "jsonl": _json,
+        "json": _json,
+        "lines": _lines,
+        "folder": _folder,
+    }
     return readers[format](path, options)
 
 
@@ -55,7 +61,7 @@ def _lines(path: Path, options: ReadOptions) -> Table:
                 yield number, {"text": line.removesuffix("\n")}
                 done = number
 
-    return Table(str(path), records(), ["text"], text="text", notes=file.notes)
+    return Table(str(path), records(), ["text"], text="text")
 
 
 def _json(path: Path, options: ReadOptions) -> Table:
@@ -88,7 +94,7 @@ def _json(path: Path, options: ReadOptions) -> Table:
                 )
             yield number, value if isinstance(value, dict) else {"text": value}
 
-    return Table(str(path), records(), notes=file.notes)
+    return Table(str(path), records())
 
 
 def _seekable(path: Path) -> Any:
@@ -123,7 +129,9 @@ def _workbook(path: Path, options: ReadOptions) -> Table:
     rows = ((number, [plain(cell) for cell in cells]) for number, cells in enumerate(grid, 1))
     table = from_grid(f"{path} (sheet {found[0]!r})", rows, options)
     if len(found) > 1:
-        warnings.warn(f"Read only the largest sheet: {table.name}. Give sheet= (--sheet) one of: {found}.", stacklevel=4)
+        warnings.warn(
+            f"Read only the largest sheet: {table.name}. Give sheet= (--sheet) one of: {found}.", stacklevel=4
+        )
     return table
 
 
@@ -201,7 +209,6 @@ def _folder(path: Path, options: ReadOptions) -> Table:
                     skipped.append(name)
                     continue
                 file = TextFile(path / name, options.encoding, _content(path / name, opener("rb")))
-                notes.extend(note for note in file.notes if note not in notes)
                 count, folder = count + 1, name.rpartition("/")[0]
                 yield (
                     count,
@@ -212,6 +219,8 @@ def _folder(path: Path, options: ReadOptions) -> Table:
                 f" It has {_some(skipped)}: name one table, or save documents as .txt." if skipped else ""
             )
             raise InputError(f"{path} has no text files ({' '.join(TEXT_SUFFIXES)}).{others}")
+        if unread := [name for name in skipped if Path(name).suffix.lower() in _DOCUMENT_SUFFIXES]:
+            warnings.warn(f"Skipped {_some(unread)} in {path}. Save them as .txt first.", stacklevel=2)
         if skipped:
             notes.append(f"Skipped {len(skipped):,} files that are not plain text ({_some(skipped)})")
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,10 +17,7 @@ from topicframe.errors import InputError
 MAX_LINE = 1 << 28  # characters in a line, and bytes in a file that is one document
 _SAMPLE_BYTES = 1 << 24
 # With every code page to choose from, a short Western file is often taken for another.
-_ENCODINGS = (
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
-    "cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949",
-)  # fmt: skip
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 @contextmanager
@@ -42,17 +40,14 @@ class TextFile:
     """A file on disk, or the bytes of one that came out of an archive."""
 
     def __init__(self, path: Path, encoding: str | None = None, content: bytes | None = None) -> None:
-        self.path, self._content, self._given = path, content, encoding
+        self.path, self._content = path, content
         try:
             self.encoding = codecs.lookup(encoding or self._detected()).name
         except LookupError:
             raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
-
-    @property
-    def notes(self) -> list[str]:
-        if self._given or self.encoding.startswith("utf"):
-            return []
-        return [f"Decoded as {self.encoding}; give encoding= (--encoding) if letters look wrong"]
+        if not encoding and self.encoding == "cp1252":
+            advice = "If letters look wrong, give encoding= (--encoding), such as cp1250, cp1251 or gb18030."
+            warnings.warn(f"Text that is not UTF-8 was read as Windows-1252. {advice}", stacklevel=1)
 
     def lines(self) -> Iterator[str]:
         """Lines that end in \\n, whichever ending the file has."""

@@ -13,7 +13,7 @@ from topicframe.reading.options import ReadOptions
 SAMPLE_ROWS = 500
 MAX_COLUMNS = 20_000
 _TITLE_ROWS = 30  # at most this many rows stand above the column names
-_TEXT_NAMES = {
+TEXT_NAMES = {
     "text", "texts", "full_text", "fulltext", "content", "body", "abstract", "document", "answer", "response",
     "comment", "comments", "review", "message", "tweet", "speech", "transcript",
 }  # fmt: skip
@@ -29,7 +29,7 @@ class Table:
     columns: list[str] = field(default_factory=list)  # where they are known before the records
     text: str | None = None  # where the format settles these
     id: str | None = None
-    all_text: bool = False  # whether numbers are still spelt out
+    grid: bool = False  # cells by position, whose numbers may be spelt out
     notes: list[str] = field(default_factory=list)
 
 
@@ -37,12 +37,12 @@ def _key(name: Any) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
 
+def _is_filled(cell: Any) -> bool:
+    return cell is not None and not (isinstance(cell, str) and not cell.strip())
+
+
 def _filled(cells: Sequence[Any]) -> list[int]:
-    return [
-        at
-        for at, cell in enumerate(cells)
-        if cell is not None and (not isinstance(cell, str) or cell.strip())
-    ]
+    return [at for at, cell in enumerate(cells) if _is_filled(cell)]
 
 
 def column_names(cells: Iterable[Any]) -> list[str]:
@@ -79,7 +79,9 @@ def from_grid(name: str, rows: Iterator[Row], options: ReadOptions) -> Table:
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for line, cells in chain(start, rows):
             # In a table of one column, a row with an empty cell is an empty document.
-            if line <= first_line or not (cells if width == 1 else _filled(cells)):
+            if line <= first_line or not ((width == 1 and cells) or any(map(_is_filled, cells))):
+                continue
+            if header is not None and width > 1 and cells == header[1]:  # files that were joined
                 continue
             if len(cells) > width and _filled(cells[room:]):
                 raise InputError(
@@ -91,7 +93,7 @@ def from_grid(name: str, rows: Iterator[Row], options: ReadOptions) -> Table:
                 record |= {str(at + 1): cells[at] for at in _filled(cells) if at >= width}
             yield line, record
 
-    return Table(name, records(), columns, notes=notes)
+    return Table(name, records(), columns, grid=True, notes=notes)
 
 
 def _header(name: str, sample: list[Row], options: ReadOptions) -> Row | None:
@@ -118,15 +120,15 @@ def _header(name: str, sample: list[Row], options: ReadOptions) -> Row | None:
     if row := next((row for row in top if names(row, asked) and wide(row)), None):
         return row
     row = next((row for row in top if wide(row) or names(row, asked | {"text"})), sample[0])
-    if width - margin == 1 and not names(row, _TEXT_NAMES):  # a title is as wide as such a table
+    if width - margin == 1 and not names(row, TEXT_NAMES):  # a title is as wide as such a table
         row = next((other for other in top[:4] if names(other, {"text"})), row)
-    if given is True or asked or names(row, _TEXT_NAMES):
+    if given is True or asked or names(row, TEXT_NAMES):
         return row
     return row if _holds_names(name, row, [cells for line, cells in sample if line > row[0]]) else None
 
 
 def _holds_names(name: str, row: Row, below: list[Sequence[Any]]) -> bool:
-    """Whether the first row is column names rather than a document. Refuses to guess when it may be either."""
+    """Whether the first row is column names rather than a document. An error if it may be either."""
     cells = {at: str(row[1][at]).strip() for at in _filled(row[1])}
     prose = [cell for cell in cells.values() if _size(cell) >= 4 and "?" not in cell and cell[-1] != ":"]
     short = [(at, cell) for at, cell in cells.items() if cell not in prose]
@@ -153,7 +155,7 @@ def _asked_for(text: Any) -> list[Any]:
     return [text, *str(text).split(",")]
 
 
-def _matches(wanted: Any, columns: Sequence[str]) -> list[str]:
+def matches(wanted: Any, columns: Sequence[str]) -> list[str]:
     if str(wanted) in columns:
         return [str(wanted)]
     return [column for column in columns if _key(column) == _key(wanted)]
@@ -165,7 +167,7 @@ def _listed(columns: Sequence[str]) -> str:
 
 def find_column(table: Table, option: str, wanted: Any, columns: Sequence[str]) -> str:
     """The column that an option names, in any case."""
-    found = _matches(wanted, columns)
+    found = matches(wanted, columns)
     if len(found) != 1:
         raise InputError(
             f"{table.name} has {'more than one' if found else 'no'} column {wanted!r:.60}. "
@@ -180,9 +182,9 @@ def text_columns(
     """The columns asked for, or else the one that evidently holds the text."""
     if wanted is not None and wanted not in ([], ()):
         if not isinstance(wanted, list | tuple):
-            wanted = [wanted] if _matches(wanted, columns) else str(wanted).split(",")
+            wanted = [wanted] if matches(wanted, columns) else str(wanted).split(",")
         return [find_column(table, "text", name, columns) for name in wanted]
-    if len(plain := _matches("text", columns)) == 1 and not any(
+    if len(plain := matches("text", columns)) == 1 and not any(
         c.startswith(f"{plain[0]} (") for c in columns
     ):
         return plain
@@ -192,7 +194,7 @@ def text_columns(
         if any(letter.isalpha() for cell in cells for letter in cell):
             sizes[column] = sum(map(_size, cells)) / len(cells)
     prose = [column for column, size in sizes.items() if size >= 3]
-    named = [column for column in sizes if _key(column.split(" (")[0]) in _TEXT_NAMES]
+    named = [column for column in sizes if _key(column.split(" (")[0]) in TEXT_NAMES]
     if len(named) == 1 and all(sizes[named[0]] >= 1.5 * sizes[other] for other in prose if other != named[0]):
         return named
     if len(prose or sizes) == 1 and set(named) <= set(prose or sizes):

@@ -174,13 +174,12 @@ def _learn_phrases(
 
 def _split(documents: Corpus, words: int) -> Corpus:
     """Every part has its document's authors and metadata, and its id followed by # and a number."""
-    texts, sources, ids, source_ids = StoredTexts(), [], [], []
+    texts, sources, ids = StoredTexts(), [], []
     for position, (name, text) in enumerate(zip(documents.ids, documents.texts or (), strict=True)):
-        for number, part in enumerate(split_text(text, words), 1):
-            texts.append(part)
-            sources.append(position)
-            ids.append(f"{name}#{number}")
-            source_ids.append(name)
+        cut = split_text(text, words)
+        texts.extend(cut)
+        sources += [position] * len(cut)
+        ids += [f"{name}#{number}" for number in range(1, len(cut) + 1)]
     parts = replace(documents, texts=None).take(sources)
-    metadata = {"source_document": source_ids, **parts.metadata}
+    metadata = {"source_document": parts.ids, **parts.metadata}
     return replace(parts, texts=texts, given_ids=ids, metadata=metadata)

@@ -15,7 +15,7 @@ _MOST_BYTES = 1 << 24
 
 
 class ChunkTable:
-    """Gives the same numbers as `b"".join(map(words_of, text.split()))`, calling it once per distinct chunk."""
+    """Gives `b"".join(map(words_of, text.split()))` as numbers, with one call per distinct chunk."""
 
     def __init__(self, words_of: Callable[[bytes], bytes]) -> None:
         self._words_of = words_of

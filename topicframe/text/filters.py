@@ -56,7 +56,8 @@ def frequent_words(
         kept = kept & passes
         if not counts[kept].any():
             raise InputError(
-                f"No word is left after {name}={value} on {documents:,} documents. Relax {name} ({flag(name)})."
+                f"No word is left after {name}={value} on {documents:,} documents. "
+                f"Relax {name} ({flag(name)})."
             )
     if options.max_words and kept.sum() > options.max_words:
         tallies = counts.tolist()

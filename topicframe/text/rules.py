@@ -47,7 +47,7 @@ class TextRules:
             raise InputError(f"The saved text rules are damaged ({error!r}). Use another copy.") from None
 
     def using(self, tokeniser: Any) -> "TextRules":
-        """These rules with the tokeniser that the user gave: a built-in name, a function or module:function."""
+        """These rules with the user's tokeniser: a built-in name, a function or module:function."""
         if callable(tokeniser):
             named = tokeniser if hasattr(tokeniser, "__qualname__") else type(tokeniser)
             name = f"{getattr(named, '__module__', None) or 'builtins'}:{named.__qualname__}"
@@ -60,7 +60,8 @@ class TextRules:
             function = pkgutil.resolve_name(tokeniser)
         except (ImportError, AttributeError, ValueError) as error:
             raise InputError(
-                f"Cannot load the tokeniser {tokeniser!r}: {error}. Install it, or put its folder on PYTHONPATH."
+                f"Cannot load the tokeniser {tokeniser!r}: {error}. "
+                "Install it, or put its folder on PYTHONPATH."
             ) from None
         if not callable(function):
             raise InputError(

@@ -1,10 +1,12 @@
 """Raw texts that stay out of memory."""
 
+import os
 import tempfile
 import threading
 import weakref
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 from topicframe.errors import InputError
@@ -13,34 +15,44 @@ IN_MEMORY_BYTES = 1 << 24
 
 
 class _Spool:
-    """Bytes in memory and, past IN_MEMORY_BYTES, in a nameless temporary file that only this user can read."""
+    """Bytes in memory and, past IN_MEMORY_BYTES, in a private temporary file with no name."""
 
     def __init__(self) -> None:
-        self.file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115 - closed with this object
-        self.lock, self.size = threading.Lock(), 0
-        weakref.finalize(self, self.file.close)
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115 - closed with this object
+        self._lock, self.size = threading.Lock(), 0
+        weakref.finalize(self, self._file.close)
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._file.seek(self.size)
+            self.size += self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            folder = tempfile.gettempdir()
+            raise InputError(f"Cannot hold the text in {folder}: {error.strerror}. Set TMPDIR.") from None
+
+    def read(self, start: int, size: int) -> bytes:
+        if self.size > IN_MEMORY_BYTES and hasattr(os, "pread"):  # forked processes share a file's position
+            return os.pread(self._file.fileno(), size, start)
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(size)
 
 
 class StoredTexts(Sequence[str]):
     """A sequence of strings, held as UTF-8."""
 
-    def __init__(self, texts: Iterable[str] = ()) -> None:
+    def __init__(self) -> None:
         self._spool, self._starts, self._sizes = _Spool(), array("q"), array("q")
-        for text in texts:
-            self.append(text)
+
+    def extend(self, texts: Iterable[str]) -> None:
+        encoded = [text.encode("utf-8", "replace") for text in texts]
+        self._starts.extend(list(accumulate(map(len, encoded), initial=self._spool.size))[:-1])
+        self._sizes.extend(map(len, encoded))
+        self._spool.write(b"".join(encoded))
 
     def append(self, text: str) -> None:
-        encoded, spool = text.encode("utf-8", "replace"), self._spool
-        try:
-            spool.file.seek(spool.size)
-            spool.file.write(encoded)
-        except OSError as error:
-            raise InputError(
-                f"Cannot hold the text in {tempfile.gettempdir()}: {error.strerror}. Set TMPDIR to another folder."
-            ) from None
-        self._starts.append(spool.size)
-        self._sizes.append(len(encoded))
-        spool.size += len(encoded)
+        self.extend([text])
 
     def subset(self, positions: Sequence[int]) -> "StoredTexts":
         """The texts at these positions. Their bytes are shared, not copied."""
@@ -56,13 +68,10 @@ class StoredTexts(Sequence[str]):
     def __getitem__(self, position: Any) -> Any:
         if isinstance(position, slice):
             return self.subset(range(len(self))[position])
-        with self._spool.lock:
-            self._spool.file.seek(self._starts[position])
-            return self._spool.file.read(self._sizes[position]).decode()
+        return self._spool.read(self._starts[position], self._sizes[position]).decode()
+
+    def __iter__(self) -> Iterator[str]:
+        return map(bytes.decode, map(self._spool.read, self._starts, self._sizes))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return StoredTexts, (), None, iter(self)
-
-    def extend(self, texts: Iterable[str]) -> None:
-        for text in texts:
-            self.append(text)

@@ -42,8 +42,8 @@ class Tokeniser:
     def __init__(self, rules: TextRules, gaps: bool = False) -> None:
         if rules.tokeniser not in BUILT_IN and rules.function is None:
             raise InputError(
-                f"This fit was made with your own tokeniser, {rules.tokeniser!r:.80}, and a saved fit holds no "
-                "code. Give it again: topicframe.read(source, fit=fit, tokeniser=...) or --tokeniser."
+                f"This fit was made with your own tokeniser, {rules.tokeniser!r:.80}, but a saved fit "
+                "holds no code. Give it again: topicframe.read(source, fit=fit, tokeniser=...) or --tokeniser."
             )
         self.rules, self.gaps = rules, gaps
         self.vocabulary, self.fates = [BREAK], bytearray([GAP])

@@ -29,7 +29,9 @@ _CLITIC = regex.compile(r"'(?:s|d|m|ll|re|ve)$", regex.IGNORECASE)
 _AFFIXES = {"ca": _ELISION, "fr": _ELISION, "it": _ELISION, "tr": regex.compile("'.*")}
 _GAP = regex.compile(r"[\s。！？，।။។]+")
 _ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
-_TAG = re.compile(r"</?(?:a|b|i|p|br|em|h\d|li|ol|ul|div|img|sub|sup|span|strong)(?: [^<>=]{1,30}=[^<>]{0,500})? ?/?>")
+_TAG = re.compile(
+    r"</?(?:a|b|i|p|br|em|h\d|li|ol|ul|div|img|sub|sup|span|strong)(?: [^<>=]{1,30}=[^<>]{0,500})? ?/?>"
+)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -76,7 +78,7 @@ def _word_breaker() -> Any:
 
 
 def split_text(text: str, words: int) -> list[str]:
-    """Parts of nearly equal length and about `words` words at most, cut between words. They join to `text`."""
+    """Parts of nearly equal length, of up to about `words` whole words. They join to `text`."""
     unspaced = 0 if text.isascii() else len(_UNSPACED.findall(text))
     count = ceil((len(text.split()) + unspaced // 2) / words)
     parts, start = [], 0
