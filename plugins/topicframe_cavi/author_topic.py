@@ -110,9 +110,9 @@ def infer(
     seed: int,
     workers: Workers,
 ) -> np.ndarray:
-    """The mean of each document's authors' rows: the fitted one, or for a new author γ / Σγ from this document.
+    """The mean of each document's authors' rows: the fitted one, or γ / Σγ for a new author.
 
-    A document with no authors has one new one.
+    That γ comes from this document alone. A document with no authors has one new one.
     """
     alpha, fitted = priors["alpha"], parameters["author_topic"]
     given = np.zeros(len(corpus) + 1, np.int64) if corpus.author_offsets is None else corpus.author_offsets

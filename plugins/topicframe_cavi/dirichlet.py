@@ -75,6 +75,17 @@ def newton_step(prior: np.ndarray, mean_logs: np.ndarray, symmetric: bool = Fals
     return (gradient - (gradient / h).sum() / (1 / z + (1 / h).sum())) / h
 
 
+def leap(prior: np.ndarray, seen: Evidence, sizes: np.ndarray) -> np.ndarray:
+    """Minka's fixed point for a symmetric prior. Counts below 1 void its promise of a gain, so check it.
+
+    Newton's method holds the Dirichlets fixed, so it creeps where most of their cells are the prior itself.
+    """
+    totals = digamma(sizes + prior.sum()).sum()
+    cells = seen.logs.mean() + totals - len(sizes) * digamma(prior[0])
+    rows = totals - len(sizes) * digamma(prior.sum())
+    return np.clip(prior * cells / rows, LEAST_PRIOR, MOST_PRIOR) if rows > 0 else prior
+
+
 def learn(prior: np.ndarray, seen: Evidence, shape: str) -> np.ndarray:
     """The prior that maximises Σ_rows E log Dir(θ | prior). No step lowers it."""
     # One row would only be copied into an asymmetric prior, and so be counted twice.

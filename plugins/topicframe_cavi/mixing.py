@@ -3,20 +3,13 @@
 Rows are padded to whole vectors. Both θ and W hold FLOOR in the padding, which adds nothing to any Z.
 """
 
-from typing import Any
-
 import numpy as np
 
 from topicframe.jit import compiled
 from topicframe_cavi.shards import GROUP, Bags
-from topicframe_cavi.special import FLOOR, LOG_FLOOR, digamma, f32, floored_exp, log
+from topicframe_cavi.special import FLOOR, LOG_FLOOR, ONE, digamma, f32, floored_exp, largest, log, total
 from topicframe_cavi.topics import ABSENT
-from topicframe_gibbs.simd import LANES, inlined, last, load, running_sum, splat, store
-
-
-@inlined
-def _total(vector: Any) -> Any:
-    return last(running_sum(vector))
+from topicframe_gibbs.simd import LANES, inlined, load, splat, store
 
 
 @inlined
@@ -36,7 +29,7 @@ def _pull(
             z1 = z1 + part * load(weights, (w1, k))
             z2 = z2 + part * load(weights, (w2, k))
             z3 = z3 + part * load(weights, (w3, k))
-        n0, n1, n2, n3 = _total(z0), _total(z1), _total(z2), _total(z3)
+        n0, n1, n2, n3 = total(z0), total(z1), total(z2), total(z3)
         norms[i], norms[i + 1], norms[i + 2], norms[i + 3] = n0, n1, n2, n3
         s0, s1 = splat(counts[i] / n0), splat(counts[i + 1] / n1)
         s2, s3 = splat(counts[i + 2] / n2), splat(counts[i + 3] / n3)
@@ -71,27 +64,26 @@ def mix_documents(
     """For each document, repeat θ_k ∝ exp ψ(α_k + n_k), n_k = Σ_w c_w r_wk. Returns Σ n · log θ."""
     topics, width = len(alpha), weights.shape[1]
     theta, pull = np.empty(width, f32), np.empty(width, f32)
+    theta_row = theta.reshape(1, width)
     prior, counts, present = np.ones(width, f32), np.zeros(width, f32), np.zeros(width, f32)
     for k in range(topics):
         prior[k], present[k] = alpha[k], 1
+    absent = (ONE - present) * ABSENT
     weighted_logs = 0.0
     for document in range(len(topic_counts)):
         for k in range(topics):
             counts[k] = topic_counts[document, k]
         for _ in range(rounds):
-            top = FLOOR
-            for k in range(width):
-                theta[k] = (prior[k] + counts[k]) * present[k]
-                top = max(top, theta[k])
             if means:
                 for k in range(width):
-                    theta[k] = max(theta[k] / top, FLOOR)
+                    theta[k] = (prior[k] + counts[k]) * present[k]
+                inverse = ONE / largest(theta_row, 0)
+                for k in range(width):
+                    theta[k] = max(theta[k] * inverse, FLOOR)
             else:
                 for k in range(width):
-                    theta[k] = digamma(max(theta[k], FLOOR))
-                top = -ABSENT
-                for k in range(width):
-                    top = max(top, theta[k])
+                    theta[k] = digamma(prior[k] + counts[k]) - absent[k]
+                top = largest(theta_row, 0)
                 for k in range(width):
                     theta[k] = floored_exp(theta[k] - top)
             _pull(bags, document, weights, theta, norms, pull)
@@ -130,8 +122,7 @@ def mix_authors(
         team = range(author_offsets[document], author_offsets[document + 1])
         top = -ABSENT
         for place in team:
-            for k in range(width):
-                top = max(top, log_interests[authors[place], k])
+            top = max(top, largest(log_interests, authors[place]))
         theta[:] = 0
         for place in team:
             for k in range(width):
@@ -157,10 +148,10 @@ def finish(bags: Bags, weights: np.ndarray, norms: np.ndarray, pushed: np.ndarra
     counts, flat, flat_weights = bags.counts, pushed.reshape(-1), weights.reshape(-1)
     for i in range(len(flat)):
         flat[i] *= flat_weights[i]
-    total = 0.0
+    entropy = 0.0
     if scored:
         for i in range(len(flat)):
-            total -= np.float64(flat[i] * log(flat_weights[i]))
+            entropy -= np.float64(flat[i] * log(flat_weights[i]))
         for i in range(len(counts)):
-            total += np.float64(counts[i] * log(norms[i]))
-    return total
+            entropy += np.float64(counts[i] * log(norms[i]))
+    return entropy

@@ -12,7 +12,7 @@ import numpy as np
 from topicframe import Dirichlet, InputError, Job, Kernel, Point
 from topicframe.state import Table
 from topicframe_cavi.author_topic import AuthorTopicFamily
-from topicframe_cavi.dirichlet import Evidence, evidence, learn
+from topicframe_cavi.dirichlet import Evidence, evidence, leap, learn
 from topicframe_cavi.dmm import DMMFamily
 from topicframe_cavi.family import Family
 from topicframe_cavi.lda import LDAFamily
@@ -27,7 +27,7 @@ LEAST_BATCHES = 8
 
 
 class BatchOptimiser(Kernel):
-    """Variational EM (Blei, Ng and Jordan 2003). A step updates the priors, each document, then the topics."""
+    """Variational EM (Blei, Ng and Jordan 2003). A step updates priors, documents, then topics."""
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -81,13 +81,21 @@ class BatchOptimiser(Kernel):
         return self._batch_pass(self._plan())
 
     def step(self, rng: np.random.Generator) -> None:
-        for name, seen in self.seen.items():
-            self.priors[name] = learn(self.priors[name], seen, self.learnt[name])
+        for name in self.seen:
+            self.priors[name] = self._better_prior(name)
         sums = self._pass(rng)
         self.iteration += 1
         self.topics, self.shared = sums.topics, sums.shared
         self.bound, evidences = self._measure(sums)
         self.seen = {name: evidences[name] for name in self.learnt}
+
+    def _better_prior(self, name: str) -> np.ndarray:
+        prior, seen, shape = self.priors[name], self.seen[name], self.learnt[name]
+        if name == "beta" and shape == "symmetric":
+            trial = leap(prior, seen, self.topics.sizes)
+            if self.topics.evidence(trial, self.job.workers).log_ratio > seen.log_ratio:
+                return trial
+        return learn(prior, seen, shape)
 
     def _measure(self, sums: Sums) -> tuple[float, dict[str, Evidence]]:
         """The bound, and what each prior can be learnt from."""
@@ -120,7 +128,7 @@ class BatchOptimiser(Kernel):
             "shared": self.shared.copy(),
             "states": np.concatenate([shard.state for shard in self.shards]),
             "bound": np.array([self.bound]),
-            **{f"{name}_seen": np.append(seen.logs, seen.rows) for name, seen in self.seen.items()},
+            **{f"{name}_seen": np.hstack(seen) for name, seen in self.seen.items()},
         }
 
     def _restore(self, saved: Mapping[str, np.ndarray]) -> None:
@@ -140,7 +148,8 @@ class BatchOptimiser(Kernel):
             shard.state = state
         self.bound = float(arrays["bound"][0])
         for name in self.learnt:
-            self.seen[name] = Evidence(0.0, arrays[f"{name}_seen"][:-1], int(arrays[f"{name}_seen"][-1]))
+            packed = arrays[f"{name}_seen"]
+            self.seen[name] = Evidence(float(packed[0]), packed[1:-1], int(packed[-1]))
 
 
 class StochasticOptimiser(BatchOptimiser):

@@ -28,7 +28,7 @@ class Sums:
 
 
 def deal(documents: np.ndarray, size: int) -> list[np.ndarray]:
-    """Mini-batches of at most `size` documents, mixed in case the corpus is sorted. They depend on no seed."""
+    """Mini-batches of at most `size` documents, mixed in case the corpus is sorted. No seed is used."""
     mixed = np.random.default_rng(0).permutation(documents)
     return [np.sort(batch) for batch in np.array_split(mixed, -(-len(documents) // size))]
 
@@ -42,7 +42,7 @@ def stream(
     plan: Plan,
     sums: Sums | None = None,
 ) -> None:
-    """After each batch, counts ← (1 − ρ) · counts + ρ · (tokens / the batch's tokens) · the batch's counts."""
+    """After each batch, counts ← (1 − ρ) · counts + ρ · (the batch's counts, scaled up to `tokens`)."""
     found: list[tuple[np.ndarray, np.ndarray]] = []
 
     def absorb(shard: Shard, outcome: Outcome) -> None:

@@ -14,7 +14,7 @@ from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.topics import Topics
 
 GROUP = 4  # kernels take this many words at once, so each document is padded with counts of 0
-LEAST_TOKENS, MOST_TOKENS = 1 << 14, 1 << 19  # in a shard
+LEAST_TOKENS, MOST_TOKENS = 1 << 15, 1 << 19  # in a shard
 USUAL_SHARDS = 8
 
 
@@ -53,8 +53,10 @@ class Shard(ABC):
     def __init__(self, corpus: Corpus, documents: np.ndarray) -> None:
         self.documents = documents
         self.lengths = corpus.lengths[documents]
-        self.vocabulary, *parts = _bag(corpus.words, corpus.offsets, documents, len(corpus.vocabulary))
-        self.bags = Bags(*parts)
+        met, words, counts, offsets = _bag(corpus.words, corpus.offsets, documents, len(corpus.vocabulary))
+        # In rising order, so that the topics' rows are read and written in order.
+        self.vocabulary, ranks = np.unique(met, return_inverse=True)
+        self.bags = Bags(ranks.astype(np.uint32)[words], counts, offsets)
         # The rows that it uses of the table of topic counts that spans shards.
         self.shared_rows = np.zeros(0, np.intp)
 

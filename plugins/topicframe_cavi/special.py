@@ -4,8 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
-from topicframe_gibbs.simd import inlined
+from topicframe_gibbs.simd import LANES, inlined, load
 
 f32 = np.float32
 i32 = np.int32
@@ -20,6 +23,35 @@ ONE = f32(1)
 _BITS_OF_ROOT_HALF = 0x3F3504F3
 _LOG2_HIGH = f32(355 / 512)  # short enough that multiples of it are exact
 _LOG2_LOW = f32(math.log(2) - 355 / 512)
+
+
+def _across_lanes(builder: Any, operation: str, *operands: Any) -> Any:
+    kind = ir.FunctionType(ir.FloatType(), [operand.type for operand in operands])
+    function = cgutils.get_or_insert_function(
+        builder.module, kind, f"llvm.vector.reduce.{operation}.v{LANES}f32"
+    )
+    return builder.call(function, operands, fastmath=("fast",))
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes."""
+    zero = ir.FloatType()(0)
+    return vector.lane(vector), lambda context, builder, _, args: _across_lanes(builder, "fadd", zero, *args)
+
+
+@intrinsic
+def _top(_: Any, vector: Any) -> Any:
+    return vector.lane(vector), lambda context, builder, _, args: _across_lanes(builder, "fmax", *args)
+
+
+@inlined
+def largest(table: np.ndarray, row: int) -> Any:
+    """The maximum of a row of whole vectors. A running maximum would keep a loop from vectorising."""
+    top = _top(load(table, (row, 0)))
+    for k in range(LANES, table.shape[1], LANES):
+        top = max(top, _top(load(table, (row, k))))
+    return top
 
 
 @inlined
@@ -57,7 +89,7 @@ def digamma(x: Any) -> Any:
 
 @inlined
 def log_gamma_and_digamma(x: float) -> tuple[float, float]:
-    """Both in float64, by Stirling's series. C's lgamma writes a global sign, which threads would contend for."""
+    """Both in float64, by Stirling's series. C's lgamma writes a global that threads contend for."""
     product, slope = 1.0, 0.0
     if x < 8:
         for _ in range(8):

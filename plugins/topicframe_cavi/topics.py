@@ -8,7 +8,7 @@ from scipy import special
 from topicframe.jit import compiled
 from topicframe.workers import Workers
 from topicframe_cavi.dirichlet import Evidence, cells, normalised
-from topicframe_cavi.special import FLOOR, ONE, TINY, digamma, f32, floored_exp, log
+from topicframe_cavi.special import FLOOR, ONE, TINY, digamma, f32, floored_exp, largest
 from topicframe_gibbs.simd import aligned_zeros, padded
 
 ABSENT = f32(1e30)  # taken from a log weight, it rules a topic out
@@ -17,7 +17,7 @@ PIECE = 2048  # words in a thread's share of the bound
 
 @dataclass(eq=False)
 class Topics:
-    """λ = beta + scale · counts, words x topics. The scale lets a stochastic step touch only its own words."""
+    """λ = beta + scale · counts, words x topics. The scale lets a step touch only its own words."""
 
     counts: np.ndarray
     sizes: np.ndarray  # column sums of the counts
@@ -49,7 +49,7 @@ class Topics:
             self.scale = 1.0
 
     def weights(self, words: np.ndarray, beta: np.ndarray, means: bool, logs: bool = False) -> np.ndarray:
-        """exp E log φ, or with `means` E φ, or their `logs`. Each word's row is scaled to a largest value of 1."""
+        """exp E log φ, or with `means` E φ, or their `logs`. Each row is scaled to a maximum of 1."""
         totals = self.scale * self.sizes + beta.sum()
         weights = aligned_zeros((len(words), padded(len(totals))), f32)
         if self.beneath is not None:
@@ -90,25 +90,30 @@ def _weights(
     logs: bool,
     weights: np.ndarray,
 ) -> None:
+    width = weights.shape[1]
     for row, word in enumerate(words):
         for k in range(counts.shape[1]):
             weights[row, k] += scale * counts[word, k]
     for row, word in enumerate(words):
-        prior, top = f32(beta[word]), -ABSENT
+        prior = f32(beta[word])
         if means:
-            for k in range(len(per_topic)):
+            for k in range(width):
                 weights[row, k] = (weights[row, k] + prior) * per_topic[k]
-                top = max(top, weights[row, k])
-            inverse = ONE / max(top, TINY)
-            for k in range(len(per_topic)):
-                weights[row, k] = max(weights[row, k] * inverse, FLOOR)
         else:
-            for k in range(len(per_topic)):
+            for k in range(width):
                 weights[row, k] = digamma(weights[row, k] + prior) - per_topic[k]
-                top = max(top, weights[row, k])
-            for k in range(len(per_topic)):
-                relative = weights[row, k] - top
-                weights[row, k] = relative if logs else floored_exp(relative)
+    for row in range(len(words)):
+        top = largest(weights, row)
+        if means:
+            inverse = ONE / max(top, TINY)
+            for k in range(width):
+                weights[row, k] = max(weights[row, k] * inverse, FLOOR)
+        elif logs:
+            for k in range(width):
+                weights[row, k] -= top
+        else:
+            for k in range(width):
+                weights[row, k] = floored_exp(weights[row, k] - top)
 
 
 @compiled
