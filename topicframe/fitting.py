@@ -20,6 +20,7 @@ from topicframe.specs import Method, Model
 from topicframe.state import Dirichlet, Point, State, dense
 
 GIVEN = Method(name="given", summary="Topics from another tool.", kernel=None, kind="optimiser")
+EXACT = Method(name="exact", summary="Independent draws from an enumerated posterior.", kernel=None)
 
 
 def configure(

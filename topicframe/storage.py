@@ -15,7 +15,7 @@ from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.files import PathLike, replacing
 from topicframe.fitted import Fit
-from topicframe.fitting import GIVEN
+from topicframe.fitting import EXACT, GIVEN
 from topicframe.options import values
 from topicframe.registry import plugins
 from topicframe.setup import Settings, Setup
@@ -170,7 +170,7 @@ def _fit_from(tree: dict[str, Any]) -> Fit:
     try:
         model = plugins().find("model", tree["model"]["name"])(**tree["model"]["options"])
         name = tree["method"]["name"]
-        method = GIVEN if name == GIVEN.name else plugins().method(name, model)
+        method = {GIVEN.name: GIVEN, EXACT.name: EXACT}.get(name) or plugins().method(name, model)
     except InputError as error:
         raise InputError(f"Install or register the plugin that made it. {error}") from error
     setup = Setup(
