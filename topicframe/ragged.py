@@ -136,8 +136,10 @@ def rows_holding(values: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarr
     """In how many rows each value occurs."""
     holding = np.zeros(size, np.int64)
     for first, last in _runs_of_rows(offsets):
-        kind = np.int32 if (last - first) * size < 2**31 else np.int64  # the narrower sorts faster
-        cells = np.repeat(np.arange(last - first, dtype=kind) * size, np.diff(offsets[first : last + 1]))
+        kind: Any = np.int32 if (last - first) * size < 2**31 else np.int64  # the narrower sorts faster
+        cells: np.ndarray = np.repeat(
+            np.arange(last - first, dtype=kind) * size, np.diff(offsets[first : last + 1])
+        )
         cells += values[offsets[first] : offsets[last]]
         cells.sort()
         np.add.at(holding, cells.compress(np.diff(cells, prepend=kind(-1)) != 0) % size, 1)

@@ -1,6 +1,7 @@
 """Files, frames and matrices as a Corpus."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from topicframe.corpus import Corpus
@@ -69,12 +70,15 @@ def _documents(source: Any, layout: ReadOptions, options: dict[str, Any]) -> Cor
         corpus = Corpus.from_matrix(source, counts.read_vocabulary(layout.vocabulary, layout.encoding))
     elif hasattr(source, "itertuples"):
         return documents.collect(sources.frame_table(source), layout)
+    elif hasattr(source, "readline"):
+        raise InputError("Give the path of the file, not an open file.")
     else:
+        _refuse(options, ["text"], "a list of texts")
         corpus = blank(checked_texts(source))
     return documents.labelled(corpus, layout)
 
 
-def _existing(source: Any) -> Any:
+def _existing(source: Any) -> Path:
     from topicframe.reading.streams import reading
 
     path = as_path(source)

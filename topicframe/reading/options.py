@@ -34,6 +34,11 @@ class ReadOptions:
     vocabulary: Any = option(None, help="For counts: a file with a word per line.")
 
     def __post_init__(self) -> None:
+        for name in ("encoding", "author_separator"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{name} must be a string, not {getattr(self, name)!r:.40}.")
+        if not isinstance(self.text, str | int | list | tuple | None):
+            raise InputError(f"text must name one or more columns, not be a {type(self.text).__name__}.")
         if self.format is not None and self.format not in tuple(_SUFFIXES):
             raise unknown("format", self.format, _SUFFIXES)
 

@@ -18,6 +18,8 @@ MAX_LINE = 1 << 28  # characters in a line, and bytes in a file that is one docu
 _SAMPLE_BYTES = 1 << 24
 # With every code page to choose from, a short Western file is often taken for another.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Old mail and text from PDFs hold stray control characters, which would pass for binary data.
+_CONTROLS = bytes.maketrans(bytes([*range(1, 32), 127]), b" " * 32)
 
 
 @contextmanager
@@ -69,7 +71,7 @@ class TextFile:
 
     def _detected(self) -> str:
         with reading(self.path), self._binary() as stream:
-            sample = stream.read(_SAMPLE_BYTES)
+            sample = stream.read(_SAMPLE_BYTES).translate(_CONTROLS)
         found: Any = chardet.detect(
             sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
         )["encoding"]

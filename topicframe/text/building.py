@@ -112,7 +112,7 @@ def _rules(options: TextOptions, texts: Sequence[str], notes: list[str]) -> Text
             warnings.warn(f"The language is unclear, so English stop words apply; {advice}.", stacklevel=2)
     stop_words = stoplists.stop_words_for(options, language)
     rules = TextRules(language, "words", options.lowercase, options.numbers, options.min_length, stop_words)
-    return rules.using(options.tokeniser)
+    return rules.using(options.tokeniser or "words")
 
 
 def _encode(rules: TextRules, texts: Iterable[str], gaps: bool) -> tuple[np.ndarray, np.ndarray, Tokeniser]:

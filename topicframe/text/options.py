@@ -38,7 +38,7 @@ class TextOptions:
 
     def __post_init__(self) -> None:
         for name in ("min_length", "min_documents", "max_words", "split_words"):
-            if getattr(self, name) is not None:
+            if getattr(self, name) is not None or name == "min_length":
                 object.__setattr__(self, name, whole_number(name, getattr(self, name)))
         for name in ("lowercase", "numbers", "phrases"):
             if not isinstance(getattr(self, name), bool):

@@ -42,7 +42,7 @@ class Tokeniser:
     def __init__(self, rules: TextRules, gaps: bool = False) -> None:
         if rules.tokeniser not in BUILT_IN and rules.function is None:
             raise InputError(
-                f"This fit was made with your own tokeniser, {rules.tokeniser!r:.80}, but a saved fit "
+                f"This fit used your own tokeniser, {rules.tokeniser!r:.80}, but a saved fit "
                 "holds no code. Give it again: topicframe.read(source, fit=fit, tokeniser=...) or --tokeniser."
             )
         self.rules, self.gaps = rules, gaps
@@ -97,7 +97,9 @@ class Tokeniser:
         packed, function = bytearray(), cast(Any, self.rules.function)
         for text in texts:
             tokens = function(text)
-            listed = list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, str) else [None]
+            listed: list[Any] = (
+                list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, str) else [None]
+            )
             if not all(isinstance(token, str) for token in listed):
                 raise InputError(f"The tokeniser must return a list of strings, but gave {tokens!r:.60}.")
             packed += b"".join(self._words[token] for token in listed if not token.isspace()) + _END
