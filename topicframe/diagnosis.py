@@ -32,7 +32,7 @@ class TopicCheck:
 
 @dataclass(repr=False)
 class Diagnosis:
-    """`status` is "converged", "not converged", "chains disagree", "too short", "interrupted" or "unknown"."""
+    """`status` is one of: converged, not converged, chains disagree, too short, interrupted, unknown."""
 
     status: str
     summary: str
@@ -114,7 +114,7 @@ def _sampler(fit: Fit, chains: list[MatchedChain]) -> Diagnosis:
     longer = f"Run longer: resume with iterations={max(fit.iterations, fit.method.iterations):,} more."
     if not quantities:
         summary = (
-            f"Not converged, as far as anyone can tell: a run of {fit.iterations:,} iterations is too short to"
+            f"Not converged: a run of {fit.iterations:,} iterations is too short to"
             f" judge. That takes at least {LEAST_VALUES} draws after warm-up."
         )
         more = (
@@ -174,7 +174,7 @@ def _optimiser(fit: Fit) -> Diagnosis:
     if all(chain.converged for chain in fit.chains):
         summary = f"Converged: the {objective} stopped rising after {fit.iterations:,} iterations."
         return Diagnosis("converged", summary, [note])
-    summary = f"Not converged: the {objective} had not been seen to level off in {fit.setup.iterations:,} iterations."
+    summary = f"Not converged: the {objective} had not levelled off by iteration {fit.setup.iterations:,}."
     advice = f"Run longer: resume with iterations={max(fit.iterations, fit.method.iterations):,} more."
     return Diagnosis(
         "not converged", summary, [note], [advice if fit.setup.tolerance else "Set a tolerance above 0."]
@@ -207,7 +207,7 @@ def _judge_topics(fit: Fit, result: Diagnosis) -> None:
     named = "; ".join(f"{t.topic} ({' '.join(t.words[:3])})" for t in shaky[:LISTED])
     named += f"; and {len(shaky) - LISTED} more" if len(shaky) > LISTED else ""
     if result.chains > 1:
-        result.findings.append(f"{tally} come back in all {result.chains} chains.")
+        result.findings.append(f"{tally} come back in each of the {result.chains} chains.")
         if shaky:
             result.findings[-1] += (
                 f" The chains found different topics in place of: {named}."

@@ -103,21 +103,21 @@ class _Export:
         for name in wanted:
             if name not in shapes:
                 raise unknown("variable", name, shapes)
-        self.sizes = {
-            name: [len(self.coords.get(axis, range(n))) for axis, n in zip(self.dims[name], shapes[name], strict=True)]
-            for name in wanted
-        }  # fmt: skip
+        self.sizes = {name: self._size(self.dims[name], shapes[name]) for name in wanted}
         if asked.log_likelihood and model.one_topic_per_document and "weights" not in shapes:
             raise InputError("The log-likelihood of a model with one topic per document needs its 'weights'.")
         tokens = len(self.observed.words)
-        each = sum(map(math.prod, self.sizes.values())) + tokens * bool(asked.posterior_predictive)
+        each = sum(self.sizes.values()) + tokens * bool(asked.posterior_predictive)
         each += bool(asked.log_likelihood) * (len(self.observed) if model.one_topic_per_document else tokens)
         numbers = each * len(fit.chains) * self.count(fit.states)
         if numbers > MOST_NUMBERS:
             raise InputError(
-                f"These draws would take {8e-9 * numbers:.1f} GB, and the limit is {8e-9 * MOST_NUMBERS:.0f} GB."
+                f"These draws need {8e-9 * numbers:.1f} GB; the limit is {8e-9 * MOST_NUMBERS:.0f} GB."
                 " Choose a part, such as words=10 (each topic's top ten) and documents=100."
             )
+
+    def _size(self, dims: tuple[str, ...], shape: tuple[int, ...]) -> int:
+        return math.prod(len(self.coords.get(axis, range(n))) for axis, n in zip(dims, shape, strict=True))
 
     def count(self, states: Sequence[State]) -> int:
         """Draws for each chain. An optimiser's one state is a whole posterior, and gives as many as asked."""
@@ -188,7 +188,7 @@ class _Export:
         return drawn
 
     def data(self, chains: list[MatchedChain]) -> dict[str, xr.Dataset]:
-        """The tokens of the chosen documents, as positions in the vocabulary, and what the draws are given."""
+        """The chosen documents' tokens, as positions in the vocabulary, and the constants."""
         constants: dict[str, Any] = {
             "token_document": (
                 ("token",),
@@ -213,7 +213,7 @@ class _Export:
 
 
 def _statistics(fit: Fit, chains: list[MatchedChain], count: int) -> dict[str, xr.Dataset]:
-    """ "sweep_stats" has every record of the trace, warm-up included. "sample_stats" has those of the draws."""
+    """The trace at the draws, and the whole of it, warm-up included."""
     traces, samples = [], []
     for chain in chains:
         rows = fit.chains[chain.number].trace

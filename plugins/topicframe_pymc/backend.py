@@ -24,7 +24,7 @@ INTERPRETED = Mode("py", "fast_run").excluding("fusion", "inplace", "cxx_only", 
 
 @contextmanager
 def compiling() -> Iterator[None]:
-    """One thread at a time, and no C compiler: it takes longer than a small fit, where there is one at all."""
+    """One thread at a time, and no C compiler: there may be none, and it is slower than a small fit."""
     with (
         _compiler,
         warnings.catch_warnings(),

@@ -114,7 +114,7 @@ class Density:
         return any(self._depends(tensor, [graph.rvs_to_values[graph[name]]]) for tensor in computed)
 
     def _compile(self, native: bool) -> tuple[Callable[..., list[Any]], ...]:
-        """Inputs → the likelihoods' arguments; and inputs and those gradients → the rest and all gradients."""
+        """A pass forward to the likelihoods' arguments, and one back from their gradients."""
         with compiling():
             if native not in self._functions:
                 slopes = [tensor.type() for tensor in self._tensors]
@@ -182,10 +182,8 @@ class Density:
 
 def _is_dirichlet(graph: Any, rv: Any) -> bool:
     """Whether it is a Dirichlet with no constraint added."""
-    return (
-        isinstance(rv.owner.op, pm.Dirichlet)
-        and getattr(graph.rvs_to_transforms[rv], "name", "") == "simplex"
-    )
+    transform = graph.rvs_to_transforms[rv]
+    return isinstance(rv.owner.op, pm.Dirichlet) and (transform is None or transform.name == "simplex")
 
 
 def _checked(graph: Any, model: Any) -> Any:

@@ -16,11 +16,11 @@ from topicframe_pymc.variational import CLIMB, MeanField, log_gammas, trigamma
 MOST_UNKNOWNS = 50_000
 MOST_WORK = 5_000_000  # non-zero counts x topics, which every gradient reads
 SETTLE = 100  # steps of ADVI after its climb, for the start, the scales and learnt priors
-NATIVE_FROM = 200  # steps of warm-up from which compiling a model's own graph pays
+NATIVE_FROM = 400  # steps of warm-up from which compiling a model's own graph pays
 
 
 def stretch(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """log g = u − exp(−u), and exp(−u). Under Gamma(0.01), log g has a tail hundreds long; u spans about 7."""
+    """log g = u − exp(−u), and exp(−u). Under Gamma(0.01), log g spans hundreds and u about 7."""
     bend = np.exp(-u)
     return u - bend, bend
 
@@ -123,7 +123,7 @@ class NUTS(Kernel):
 
 
 def _sampler(target: Target, position: np.ndarray, variances: np.ndarray, job: Job) -> Any:
-    """A step object over one flat vector, with `target` in the place of the function that it would compile."""
+    """A step object over one flat vector, with `target` in place of the function it would compile."""
     adapt = pm.step_methods.hmc.quadpotential.QuadPotentialDiagAdapt
     compiled = SimpleNamespace(
         _pytensor_function=target, _raveled_inputs=True, _extra_vars_shared={}, dtype="float64"

@@ -112,7 +112,7 @@ class MeanField:
     def _ascend(
         self, free: np.ndarray, batch: int, age: int, rng: np.random.Generator
     ) -> tuple[float, np.ndarray]:
-        """A natural-gradient step: the bound's gradient along a draw, divided by Dir(λ)'s Fisher information."""
+        """A natural-gradient step: the bound's gradient along a draw, over Dir(λ)'s Fisher information."""
         rows, shapes = self.rows, self.shapes
         logs, drift = log_gammas(shapes, rng)
         theta, logs, _ = rows.softmax(logs)
