@@ -43,7 +43,7 @@ class Tokeniser:
         if rules.tokeniser not in BUILT_IN and rules.function is None:
             raise InputError(
                 f"This fit used your own tokeniser, {rules.tokeniser!r:.80}, but a saved fit "
-                "holds no code. Give it again: topicframe.read(source, fit=fit, tokeniser=...) or --tokeniser."
+                "has no code. Give it again: topicframe.read(source, fit=fit, tokeniser=...) or --tokeniser."
             )
         self.rules, self.gaps = rules, gaps
         self.vocabulary, self.fates = [BREAK], bytearray([GAP])
