@@ -13,10 +13,10 @@ from topicframe import Job, Point
 from topicframe.ragged import keep, offsets_of, take, tally
 from topicframe.state import Table, dirichlet
 from topicframe_gibbs.author_topic_kernels import BENCH, Authors, sweep_authors, weigh_collapsed
-from topicframe_gibbs.counts import add_tokens, compact, stacked
+from topicframe_gibbs.counts import add_tokens, compact, row_width, stacked
 from topicframe_gibbs.groups import Group
 from topicframe_gibbs.layout import GROUP, Layout
-from topicframe_gibbs.simd import aligned_zeros, padded
+from topicframe_gibbs.simd import aligned_zeros
 from topicframe_gibbs.start import checked, starting_topics
 from topicframe_gibbs.sweeps import SMALLEST_MASS, BlockedSampler, Shard
 
@@ -54,7 +54,7 @@ class AuthorShard(Shard):
         benches = np.full((first_bench[-1], BENCH), nobody, np.uint32)
         benches.flat[self.taken] = members
         self.seats = (BENCH * first_bench[self.tokens["document"]] + places[self.positions]).astype(np.uint32)
-        writers, shape = benches.reshape(-1)[self.seats], (spare + 1, padded(topics))
+        writers, shape = benches.reshape(-1)[self.seats], (spare + 1, row_width(topics))
         self.authors = Authors(
             benches=benches,
             first_bench=first_bench.astype(np.uint32),
@@ -63,7 +63,7 @@ class AuthorShard(Shard):
             mended=np.where(is_shared, spare, np.arange(nobody)).astype(np.uint32),
             weights=aligned_zeros(shape, np.float32),
             scale=np.ones(spare + 1, np.float32),
-            running=aligned_zeros((GROUP, int(np.diff(first_bench).max()) * padded(topics)), np.float32),
+            running=aligned_zeros((GROUP, int(np.diff(first_bench).max()) * row_width(topics)), np.float32),
         )
         add_tokens(self.authors.counts, writers, self.tokens["topic"])
 

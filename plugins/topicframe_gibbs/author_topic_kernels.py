@@ -14,7 +14,7 @@ from topicframe.jit import compiled
 from topicframe_gibbs.groups import Group, begin, count_word, reach_word
 from topicframe_gibbs.layout import parts
 from topicframe_gibbs.simd import LANES, assume, inlined, load, splat, store
-from topicframe_gibbs.streams import fraction, pick, random_bits
+from topicframe_gibbs.streams import pick, pick_of_four, random_bits
 
 BENCH = 4
 
@@ -116,11 +116,14 @@ def _sitting(authors: Authors, bench: int) -> tuple[int, int, int, int]:
 def _pick_seat(authors: Authors, bench: int, k: int, bits: uint64) -> int:
     """A seat of the bench, in proportion to its author's θ_ak."""
     a, b, c, d = _sitting(authors, bench)
-    one = authors.weights[a, k] * authors.scale[a]
-    two = one + authors.weights[b, k] * authors.scale[b]
-    three = two + authors.weights[c, k] * authors.scale[c]
-    target = fraction(bits) * (three + authors.weights[d, k] * authors.scale[d])
-    return bench * BENCH + (one <= target) + (two <= target) + (three <= target)
+    weights, scale = authors.weights, authors.scale
+    theta = (
+        weights[a, k] * scale[a],
+        weights[b, k] * scale[b],
+        weights[c, k] * scale[c],
+        weights[d, k] * scale[d],
+    )
+    return bench * BENCH + pick_of_four(theta, bits)
 
 
 @inlined

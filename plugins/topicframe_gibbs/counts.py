@@ -11,12 +11,18 @@ from topicframe.jit import compiled
 from topicframe.ragged import offsets_of
 from topicframe_gibbs.simd import LANES, aligned_zeros, at_most, load, lowest_bit, padded, splat
 
+MANY = 256
 _MEMO = 2**13
 
 
+def row_width(topics: int) -> int:
+    """The length of every row over topics: whole vectors, and past MANY topics whole fours of them."""
+    return padded(topics) if topics <= MANY else 4 * padded(-(-topics // 4))
+
+
 def count_table(rows: int, topics: int, largest: int) -> np.ndarray:
-    """Zeros in the narrowest type that holds `largest`, each row padded to whole vectors."""
-    return aligned_zeros((rows, padded(topics)), np.uint16 if largest < 2**16 else np.int32)
+    """Zeros in the narrowest type that holds `largest`."""
+    return aligned_zeros((rows, row_width(topics)), np.uint16 if largest < 2**16 else np.int32)
 
 
 @compiled

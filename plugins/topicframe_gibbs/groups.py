@@ -10,8 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from topicframe_gibbs.counts import add_tokens, count_table
-from topicframe_gibbs.simd import LANES, aligned_zeros, assume, inlined, load, padded, prefetch, splat, store
+from topicframe_gibbs.counts import add_tokens, count_table, row_width
+from topicframe_gibbs.simd import (
+    LANES,
+    Lanes,
+    aligned_zeros,
+    assume,
+    inlined,
+    load,
+    prefetch,
+    splat,
+    store,
+)
 
 # Masses are scaled up so that, for any allowed priors, the weights stay well inside float32's range.
 MASS_SCALE = 2.0**60
@@ -33,7 +43,7 @@ class Group(NamedTuple):
 
     @classmethod
     def empty(cls, words: int, blocks: int, topics: int, commonest: int) -> "Group":
-        shape = (blocks, padded(topics))
+        shape = (blocks, row_width(topics))
         return cls(
             counts=count_table(words, topics, commonest),
             totals=aligned_zeros(shape, np.int32),
@@ -64,14 +74,19 @@ def begin(group: Group, width: int) -> None:
 
 
 @inlined
+def word_weights(group: Group, word: int, block: int, k: int) -> Lanes:
+    """One vector of q, from topic k on."""
+    counts = load(group.counts, (word, k)) + splat(group.beta[word])
+    totals = load(group.totals, (block, k)) + splat(group.beta_totals[block])
+    return load(group.mass, (block, k)) * (counts / totals)
+
+
+@inlined
 def reach_word(group: Group, word: int, block: int) -> None:
     """Work out q for a word, and start fetching the counts of the next."""
-    beta, beta_total = splat(group.beta[word]), splat(group.beta_totals[block])
     for vector in range(group.counts.shape[1] // LANES):
-        k = vector * LANES
-        prefetch(group.counts, (word + 1, k))
-        share = (load(group.counts, (word, k)) + beta) / (load(group.totals, (block, k)) + beta_total)
-        store(group.weights, (block, k), load(group.mass, (block, k)) * share)
+        prefetch(group.counts, (word + 1, vector * LANES))
+        store(group.weights, (block, vector * LANES), word_weights(group, word, block, vector * LANES))
     group.word[block] = word
 
 

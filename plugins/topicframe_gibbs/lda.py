@@ -11,7 +11,7 @@ from topicframe.state import Table
 from topicframe_gibbs.counts import add_tokens, compact, count_table, stacked
 from topicframe_gibbs.groups import Group
 from topicframe_gibbs.layout import Layout
-from topicframe_gibbs.lda_kernels import sweep_lists, sweep_rows
+from topicframe_gibbs.lda_kernels import FEW, sweep_few, sweep_lists, sweep_rows
 from topicframe_gibbs.simd import LANES, padded
 from topicframe_gibbs.start import starting_topics
 from topicframe_gibbs.sweeps import BlockedSampler, Shard
@@ -39,11 +39,13 @@ class RowShard(DocumentShard):
         self, layout: Layout, words: np.ndarray, offsets: np.ndarray, assigned: np.ndarray, topics: int
     ) -> None:
         super().__init__(layout, words, offsets, assigned, topics)
+        self.has_few_topics = topics <= FEW
         self.counts = count_table(len(offsets) - 1, topics, np.diff(offsets).max())
         add_tokens(self.counts, self.tokens["document"], self.tokens["topic"])
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
-        sweep_rows(self.tokens[cell], group, self.counts, alpha, seed)
+        kernel = sweep_few if self.has_few_topics else sweep_rows
+        kernel(self.tokens[cell], group, self.counts, alpha, seed)
 
     def doc_topic(self) -> sparse.csr_array:
         return compact(self.counts, self.topics, len(self.tokens))

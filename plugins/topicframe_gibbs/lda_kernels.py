@@ -4,14 +4,18 @@ The tokens of a batch share no count. So all leave their topics, all draw, and a
 same as taking them in turn but lets the processor overlap their work.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import uint64
 
 from topicframe.jit import compiled
-from topicframe_gibbs.groups import Group, begin, count_word, reach_word
+from topicframe_gibbs.counts import MANY
+from topicframe_gibbs.groups import Group, begin, count_word, reach_word, word_weights
 from topicframe_gibbs.layout import GROUP, parts
 from topicframe_gibbs.simd import (
     LANES,
+    Lanes,
     assume,
     gather,
     inlined,
@@ -24,18 +28,64 @@ from topicframe_gibbs.simd import (
     store,
     widen,
 )
-from topicframe_gibbs.streams import pick, random_bits, uniform
+from topicframe_gibbs.streams import pick, pick_of_four, random_bits, uniform
 
+Factors = tuple[np.ndarray, np.ndarray, np.ndarray]  # n_dk, α_k and q_k, as rows over topics
+
+FEW = 2 * LANES
 AHEAD = 2 * GROUP  # how many tokens early to start fetching counts
 
 
 @compiled(_nrt=False)
+def sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
+    """Like `sweep_rows`, for at most FEW topics: then q is quicker to work out afresh than to keep."""
+    size, width = uint64(len(tokens)), len(alpha)
+    begin(group, width)
+    assume(counts.shape[1] == width)
+    start = uint64(0)
+    while start < size:
+        end = start + tokens[start].batch
+        for i in range(start, end):
+            _count(group, counts, tokens[i], -1)
+        for i in range(start, end):
+            word, document, block, _ = parts(tokens[i])
+            word_ahead, document_ahead, _, _ = parts(tokens[min(i + uint64(AHEAD), size - uint64(1))])
+            prefetch(group.counts, (word_ahead, 0))
+            prefetch(counts, (document_ahead, 0))
+            sums = (load(counts, (document, 0)) + load(alpha, 0)) * word_weights(group, word, block, 0)
+            store(group.running, (block, 0), sums)
+            if width > LANES:
+                theta = load(counts, (document, LANES)) + load(alpha, LANES)
+                sums += theta * word_weights(group, word, block, LANES)
+            store(group.running, (block, width - LANES), sums)
+        for i in range(start, end):
+            running, vectors = group.running[tokens[i].block], 1 + (width > LANES)
+            tokens[i].topic = pick(running, load(running, width - LANES), vectors, random_bits(seed, i))
+        for i in range(start, end):
+            _count(group, counts, tokens[i], 1)
+        start = end
+
+
+@inlined
+def _count(group: Group, counts: np.ndarray, token: Any, change: int) -> None:
+    word, document, block, k = parts(token)
+    group.counts[word, k] += change
+    group.totals[block, k] += change
+    counts[document, k] += change
+
+
+@compiled(_nrt=False)
 def sweep_rows(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
-    """Resample `tokens`, with n_dk in `counts`. The cost of a token grows with the number of topics."""
-    size, vectors = uint64(len(tokens)), len(alpha) // LANES
-    begin(group, len(alpha))
-    assume(counts.shape[1] == len(alpha))
-    assume(group.running.shape[1] == len(alpha))
+    """Resample `tokens`, with n_dk in `counts`. The cost of a token grows with the number of topics.
+
+    With many topics the running sums would crowd the nearest cache, so they are kept only for each
+    four vectors, and a last small draw picks among the four.
+    """
+    size, width = uint64(len(tokens)), len(alpha)
+    in_fours = width > MANY
+    steps = width // (4 * LANES if in_fours else LANES)
+    begin(group, width)
+    assume(counts.shape[1] == width)
     start = uint64(0)
     while start < size:
         end = start + tokens[start].batch
@@ -46,24 +96,66 @@ def sweep_rows(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.n
             count_word(group, word, block, k, -1)
             counts[document, k] -= 1
         for i in range(start, end):
-            document, block = tokens[i].document, tokens[i].block
+            _, document, block, _ = parts(tokens[i])
             upcoming = tokens[min(i + uint64(AHEAD), size - uint64(1))].document
-            sums = splat(0)
-            for vector in range(vectors):
-                first = vector * LANES
-                prefetch(counts, (upcoming, first))
-                sums += (load(counts, (document, first)) + load(alpha, first)) * load(
-                    group.weights, (block, first)
-                )
-                store(group.running, (block, first), sums)
+            factors = counts[document], alpha, group.weights[block]
+            _add_up(factors, group.running[block], steps, in_fours, counts[upcoming])
         for i in range(start, end):
             running = group.running[tokens[i].block]
-            tokens[i].topic = pick(running, load(running, len(alpha) - LANES), vectors, random_bits(seed, i))
+            tokens[i].topic = pick(running, load(running, (steps - 1) * LANES), steps, random_bits(seed, i))
+        if in_fours:
+            for i in range(start, end):
+                _, document, block, picked = parts(tokens[i])
+                factors = counts[document], alpha, group.weights[block]
+                tokens[i].topic = _pick_in_four(factors, picked, random_bits(~seed, i))
         for i in range(start, end):
             word, document, block, k = parts(tokens[i])
             count_word(group, word, block, k, 1)
             counts[document, k] += 1
         start = end
+
+
+@inlined
+def _weights(factors: Factors, k: int) -> Lanes:
+    n, alpha, q = factors
+    return (load(n, k) + load(alpha, k)) * load(q, k)
+
+
+@inlined
+def _weight(factors: Factors, k: int) -> np.float32:
+    n, alpha, q = factors
+    return (np.float32(n[uint64(k)]) + alpha[uint64(k)]) * q[uint64(k)]
+
+
+@inlined
+def _add_up(factors: Factors, running: np.ndarray, steps: int, in_fours: bool, upcoming: np.ndarray) -> None:
+    sums = splat(0)
+    if in_fours:
+        for step in range(steps):
+            k = 4 * LANES * step
+            prefetch(upcoming, k)
+            prefetch(upcoming, k + 2 * LANES)
+            first = _weights(factors, k) + _weights(factors, k + LANES)
+            sums += first + (_weights(factors, k + 2 * LANES) + _weights(factors, k + 3 * LANES))
+            store(running, step * LANES, sums)
+    else:
+        for step in range(steps):
+            prefetch(upcoming, step * LANES)
+            sums += _weights(factors, step * LANES)
+            store(running, step * LANES, sums)
+
+
+@inlined
+def _pick_in_four(factors: Factors, picked: int, bits: uint64) -> int:
+    """One of the four topics whose weights were added up at `picked`."""
+    k = picked // LANES * 4 * LANES + picked % LANES
+    weights = (
+        _weight(factors, k),
+        _weight(factors, k + LANES),
+        _weight(factors, k + 2 * LANES),
+        _weight(factors, k + 3 * LANES),
+    )
+    return k + LANES * pick_of_four(weights, bits)
 
 
 @compiled(_nrt=False)

@@ -73,3 +73,12 @@ def pick(running: NDArray[float32], totals: Lanes, vectors: int, bits: uint64) -
         index = choose(running[middle - uint64(LANES)] <= target, middle, index)
         vectors -= half
     return index
+
+
+@inlined
+def pick_of_four(weights: tuple[float32, float32, float32, float32], bits: uint64) -> int:
+    """Draw 0, 1, 2 or 3 in proportion to the weights."""
+    two = weights[0] + weights[1]
+    three = two + weights[2]
+    target = fraction(bits) * (three + weights[3])
+    return (weights[0] <= target) + (two <= target) + (three <= target)

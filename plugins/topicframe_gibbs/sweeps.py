@@ -14,10 +14,10 @@ from scipy import sparse
 from topicframe import Dirichlet, Job, Kernel
 from topicframe.ragged import tally
 from topicframe.state import dirichlet
-from topicframe_gibbs.counts import compact, log_evidence, stacked
+from topicframe_gibbs.counts import compact, log_evidence, row_width, stacked
 from topicframe_gibbs.groups import MASS_SCALE, Group
 from topicframe_gibbs.layout import MOST_SHARDS, Layout, default_blocks
-from topicframe_gibbs.simd import aligned_zeros, padded
+from topicframe_gibbs.simd import aligned_zeros
 from topicframe_gibbs.streams import seeds
 
 # A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
@@ -84,18 +84,18 @@ class BlockedSampler(Kernel):
     def step(self, rng: np.random.Generator) -> None:
         self._counts = None
         self._draw_masses(rng)
-        alpha = aligned_zeros((padded(self.topics),), np.float32)
+        alpha = aligned_zeros((row_width(self.topics),), np.float32)
         alpha[: self.topics] = self.priors["alpha"]
         self.begin_sweep(rng, alpha)
+        streams = seeds(rng, len(self.groups) * len(self.shards)).reshape(len(self.groups), -1)
         for turn in range(len(self.groups)):
             tasks = []
-            for number, (shard, seed) in enumerate(
-                zip(self.shards, seeds(rng, len(self.shards)), strict=True)
-            ):
+            for number, shard in enumerate(self.shards):
                 group = (number + turn) % len(self.groups)
                 if (cell := shard.cells[group]).stop > cell.start:
-                    tasks.append((shard, cell, self.groups[group], alpha, seed))
-            self.job.workers.map(lambda task: task[0].sweep(*task[1:]), tasks)
+                    tasks.append((shard, cell, self.groups[group], alpha, streams[group, number]))
+            # Back and forth, so that a turn starts with the counts that are still in the cache.
+            self.job.workers.map(lambda task: task[0].sweep(*task[1:]), tasks[:: -1 if turn % 2 else 1])
 
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         """Draw whatever else the shards would share."""

@@ -10,7 +10,7 @@ from topicframe_gibbs import BlockOptions, lda
 from topicframe_gibbs.author_topic import AuthorTopicSampler
 from topicframe_models import LDA, AuthorTopic
 
-PATHS = ["rows", "lists", "authors"]
+PATHS = ["few", "rows", "lists", "authors"]
 
 
 def make(path, corpus, topics, blocks=None, alpha=0.1, beta=0.01, workers=None, **job):
@@ -19,7 +19,8 @@ def make(path, corpus, topics, blocks=None, alpha=0.1, beta=0.01, workers=None, 
     job = Job(model, corpus, options, model.priors(corpus), rng, workers or Workers(1), **job)
     if path == "authors":
         return AuthorTopicSampler(job)
-    with patch.object(lda, "shard_kind", return_value=lda.RowShard if path == "rows" else lda.ListShard):
+    kind = lda.ListShard if path == "lists" else lda.RowShard
+    with patch.multiple(lda, shard_kind=lambda *_: kind, FEW=lda.FEW if path == "few" else 0):
         return lda.LDASampler(job)
 
 

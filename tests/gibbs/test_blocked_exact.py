@@ -52,18 +52,20 @@ def test_the_whole_fit_matches_enumeration(model, corpus):
     check_enumeration(model(topics=2, alpha=ALPHA, beta=BETA), corpus=corpus, blocks=5, draws=500, warmup=50)
 
 
-@pytest.mark.parametrize("path", PATHS)
-def test_each_draw_follows_the_conditional_with_many_topics(path):
+@pytest.mark.parametrize(
+    ("path", "topics"), [("few", 27), ("rows", 75), ("rows", 300), ("lists", 37), ("authors", 37)]
+)
+def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
     """Sizes that cannot be enumerated: several vectors of topics, long lists, and two benches of authors.
 
     Each token's conditional is worked out afresh. Under it, the randomised rank of the value drawn is
     uniform, whether the values are ranked by number or by probability.
     """
-    rng, topics, words = np.random.default_rng(0), 37, 12
+    rng, words = np.random.default_rng(0), 12
     texts = [rng.integers(words, size=length).astype(str) for length in rng.integers(1, 60, 25)]
     teams = [rng.choice(30, rng.integers(1, 7), replace=False).astype(str) for _ in texts]
     corpus = Corpus.from_tokens(texts, teams if path == "authors" else [[str(d)] for d in range(len(texts))])
-    alpha, beta = rng.uniform(0.02, 0.6, topics), rng.uniform(0.02, 0.6, words)
+    alpha, beta = rng.uniform(1, 20, topics) / topics, rng.uniform(0.02, 0.6, words)
     sampler = make(path, corpus, topics, 4, alpha, beta)
     (shard,), (group,), layout = sampler.shards, sampler.groups, sampler.layout
     block_of = np.searchsorted(layout.block_starts, layout.rows, side="right") - 1

@@ -49,7 +49,13 @@ priors = st.sampled_from([MIN_PRIOR, 1e-5, 0.1, 50, MAX_PRIOR])
 
 
 @every_path
-@given(documents, st.sampled_from([1, 2, 16, 17, 70]), st.sampled_from([1, 3, 6, 11, 10**9]), priors, priors)
+@given(
+    documents,
+    st.sampled_from([1, 2, 16, 17, 32, 70, 257]),
+    st.sampled_from([1, 3, 6, 11, 10**9]),
+    priors,
+    priors,
+)
 def test_counts_follow_the_assignments(path, rows, topics, blocks, alpha, beta):
     corpus = Corpus.from_tokens([list(text) for text, _ in rows], [list(team) for _, team in rows])
     sampler = make(path, corpus, topics, blocks, alpha, beta)
@@ -121,7 +127,7 @@ def test_damaged_assignments_are_refused(corpus, name, damage):
         make("authors", corpus, 3, saved=saved | {name: damage(saved[name])})
 
 
-@pytest.mark.parametrize("path", ["rows", "authors"])
+@pytest.mark.parametrize("path", ["few", "authors"])
 def test_counts_above_65535(path):
     corpus = Corpus(np.repeat([0, 1, 0], [200_000, 3, 2]), [0, 200_003, 200_005], ["a", "b"])
     sampler = make(path, corpus.labelled([["x"], ["x", "y"]]), 2)
