@@ -35,7 +35,7 @@ def to_pyldavis(fit: Fit, **options: Any) -> Prepared:
     tokens = len(fit.corpus.words) or 1_000_000
 
     def our_map(_: Any) -> np.ndarray:
-        return topic_map(overlaps(topics, np.arange(len(topics))), shares)[0]
+        return topic_map(overlaps(fit, np.arange(len(topics))), shares)[0]
 
     settings: dict[str, Any] = {"sort_topics": False, "start_index": 0, "n_jobs": 1, "lambda_step": 0.05}
     if "mds" not in options and not options.get("sort_topics"):
@@ -44,4 +44,6 @@ def to_pyldavis(fit: Fit, **options: Any) -> Prepared:
     prepared = pyLDAvis.prepare(
         topics, shares[None], [tokens], fit.vocabulary, tokens * shares @ topics, **settings | options
     )
+    for axis in ("x", "y"):  # its own scaling can return complex numbers, which JSON cannot hold
+        prepared.topic_coordinates[axis] = prepared.topic_coordinates[axis].to_numpy().real
     return Prepared(*prepared)

@@ -106,7 +106,9 @@ def test_search_and_topics_work_by_keyboard_alone(visit):
 
 def test_users_text_stays_text(visit):
     odd = ["</script><i>a</i>", "<!--<script>", "\"><i title='b", "{{7*7}}&amp;", "__proto__", "\u2028שלום"]
-    corpus = Corpus.from_tokens([odd] * 6, [[name] for name in odd], ids=odd, metadata={odd[0]: odd})
+    corpus = Corpus.from_tokens(
+        [odd[n:] + odd[:n] for n in range(6)], [[name] for name in odd], ids=odd, metadata={odd[0]: odd}
+    )
     corpus = replace(corpus, texts=odd)
     fit = assigned(corpus, 1, [np.zeros(36, int)], Grouped(topics=1, names=odd[:1]))
     page = visit(fit, title=odd[0], by=odd[0], show=odd[0], top_documents=6)

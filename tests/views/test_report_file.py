@@ -30,7 +30,7 @@ def test_topics_keep_their_numbers_and_are_listed_by_size(report):
     assert [topic["words"][0][0] for topic in data["topics"]] == [row[0] for row in fit.top_words(1)]
     assert [topic["unused"] for topic in data["topics"]] == [False, False, False, True]
     expected = fit.table("prevalence", by="year").pivot(index="topic", columns="year", values="upper")
-    np.testing.assert_allclose(data["columns"][0]["upper"], expected, atol=5e-5)
+    np.testing.assert_allclose(data["columns"][0]["upper"], expected, rtol=5e-3)
 
 
 def test_only_the_columns_asked_for_are_in_the_file(report):

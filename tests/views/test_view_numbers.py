@@ -9,6 +9,7 @@ from scipy import sparse, stats
 import topicframe
 from tests.views.made import Grouped, assigned, themed
 from topicframe import Corpus, InputError
+from topicframe.matching import overlaps
 from topicframe.views import documents, layout, words
 from topicframe.views.prevalence import OTHERS, mean_intervals, prevalence
 
@@ -127,7 +128,7 @@ def test_authors_of_a_model_without_them_get_the_mean_of_their_documents():
 def circles(topics, shares=None):
     topics = np.array(topics, float)
     shares = np.ones(len(topics)) if shares is None else np.array(shares)
-    centres, radii = layout.topic_map(layout.overlaps(topics, np.arange(len(topics))), shares)
+    centres, radii = layout.topic_map(overlaps(topics, topics), shares)
     assert np.all(np.abs(centres) + radii[:, None] <= 1 + 1e-9)
     return np.linalg.norm(centres[:, None] - centres, axis=2) + 9 * np.eye(len(topics)), radii
 
@@ -169,3 +170,17 @@ def test_splitting_documents_does_not_narrow_the_intervals():
 def test_largest_equals_a_stable_sort(size, n, distinct):
     values = np.random.default_rng(size).integers(distinct, size=size)
     np.testing.assert_array_equal(words.largest(values, n), np.argsort(-values, kind="stable")[:n])
+
+
+def test_small_topics_are_not_alike_for_their_prior():
+    corpus = Corpus.from_tokens([["a"] * 100, ["a"], ["b"]]).reindex(["a", "b", *map(str, range(5000))])
+    fit = assigned(corpus, 4, [np.repeat([0, 1, 2], [100, 1, 1])] * 2)
+    expected = [[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]]
+    np.testing.assert_allclose(layout.overlaps(fit, np.arange(4)), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("model", [None, Grouped(topics=2)])
+def test_copies_of_a_typical_document_are_shown_once(model):
+    corpus = Corpus.from_tokens([["a"] * 9] * 6 + [["a"] * 5, ["b"] * 9])
+    fit = assigned(corpus, 2, [corpus.words], model)
+    assert documents.typical_documents(fit, fit.doc_topic, 2)[0].tolist() == [0, 6]

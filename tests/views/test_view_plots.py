@@ -64,9 +64,9 @@ def test_notebook_displays_show_text_as_text():
     assert "30 largest of 500" in themed(topics=500)._repr_html_()
 
 
-def page_data(fit):
+def page_data(fit, **options):
     pytest.importorskip("pyLDAvis")
-    text = fit.to_pyldavis(lambda_step=0.5).to_json()
+    text = fit.to_pyldavis(lambda_step=0.5, **options).to_json()
     assert "<" not in text
     return json.loads(text, parse_constant=pytest.fail)
 
@@ -87,3 +87,9 @@ def test_pyldavis_keeps_our_topic_numbers():
 @pytest.mark.parametrize("topics", [[[1, 2, 0, 0]], [[1, 2, 0, 0]] * 2])
 def test_pyldavis_takes_one_topic_or_identical_ones(topics):
     assert page_data(topicframe.from_topics(topics, AWKWARD))["mdsDat"]["topics"] == list(range(len(topics)))
+
+
+def test_pyldavis_can_draw_its_own_map_and_count_from_one():
+    page = page_data(themed(), mds="pcoa", start_index=1)
+    assert page["mdsDat"]["topics"] == [1, 2, 3, 4]
+    assert page["token.table"]["Topic"][page["token.table"]["Term"].index("cat")] == 1

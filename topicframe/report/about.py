@@ -13,6 +13,7 @@ from topicframe.state import Dirichlet
 
 # A setting is printed only if it is a number or a plain name. Anything else may be a path or users' data.
 PLAIN_NAME = re.compile(r"[\w-]{1,40}")
+HEADLINES = {"unknown": "Not diagnosed", "too short": "Run too short to diagnose"}
 TRACE_POINTS = 300
 TRACE_CHAINS = 16
 
@@ -30,11 +31,10 @@ def subtitle(fit: Fit) -> str:
 def checks(fit: Fit) -> dict[str, Any]:
     """The diagnosis, with `topics` holding a remark on the stability of each."""
     found = fit.diagnose().to_dict()
-    headline = "Not diagnosed" if found["status"] == "unknown" else found["status"].capitalize()
     remarks = {topic["topic"]: _stability(topic, found["chains"]) for topic in found["topics"]}
     return {
         **{part: found[part] for part in ("converged", "summary", "findings", "advice", "quantities")},
-        "headline": headline,
+        "headline": HEADLINES.get(found["status"], found["status"].capitalize()),
         "topics": [remarks.get(topic) for topic in range(fit.model.topics)],
         "intervals": _about_intervals(fit),
     }
@@ -60,7 +60,7 @@ def _about_intervals(fit: Fit) -> str:
 
 
 def trace(fit: Fit) -> dict[str, Any] | None:
-    """The objective as lines in a drawing of 640 x 220. The steep start would flatten the rest, so it goes."""
+    """The objective as lines in a drawing of 640 x 220. The steep start would flatten them, so it goes."""
     paths = []
     best_first = sorted(range(len(fit.chains)), key=lambda number: number != fit.best_chain)
     for number in best_first[:TRACE_CHAINS]:

@@ -103,7 +103,7 @@ def _text(value: Any) -> str:
 
 def _add_map(fit: Fit, topics: list[dict[str, Any]]) -> None:
     mapped = layout.mapped_topics(fit)
-    overlap = layout.overlaps(fit.topic_word, mapped)
+    overlap = layout.overlaps(fit, mapped)
     circles = np.column_stack(layout.topic_map(overlap, fit.topic_shares[mapped])).round(4).tolist()
     for place, number in enumerate(mapped):
         near = [other for other in words.largest(overlap[place], NEIGHBOURS + 1) if other != place]
@@ -123,7 +123,9 @@ def _authors(fit: Fit, topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
         topics[number]["authors"] = [[places[author], share] for author, share in pairs]
     return [
         {"name": fit.corpus.author_names[author], "documents": int(counts[author]), "topics": leading}
-        for author, leading in zip(places, _leading(profiles[list(places)], PROFILE_TOPICS, 0.01), strict=True)
+        for author, leading in zip(
+            places, _leading(profiles[list(places)], PROFILE_TOPICS, 0.01), strict=True
+        )
     ]
 
 
@@ -143,7 +145,7 @@ def _column(corpus: Corpus, shares: np.ndarray, by: str, options: ReportOptions)
         "values": [_text(value) for value in found.values],
         "positions": found.positions,
         "documents": found.documents.tolist(),
-        **{part: getattr(found, part).T.round(4).tolist() for part in ("share", "lower", "upper")},
+        **{part: [_short(row, 3) for row in getattr(found, part).T] for part in ("share", "lower", "upper")},
     }
 
 

@@ -26,7 +26,7 @@ function drawMap() {
     return shape("a", { href: `#topic-${number}`, id: `circle-${number}`, tabindex: -1 },
       shape("title", {}, `${Unit} ${number}: ${label(number)}`),
       shape("circle", { cx: x, cy: -y, r: Math.max(r, 2) }),
-      size >= 6 && shape("text", { x, y: -y, style: `font-size:${size}px` }, `${number}`));
+      size >= 8 && shape("text", { x, y: -y, style: `font-size:${size}px` }, `${number}`));
   }));
 }
 
@@ -65,7 +65,7 @@ function showTopic(number) {
     unused && `. This ${data.unit} holds next to nothing, so its words may be chance.`,
     stability && [". ", el("span", { class: stability.stable ? "good" : "warn" }, stability.text)]);
   replace("near", near.map(([other, overlap]) => el("div", { class: "line note" },
-    el("span", { class: "clip" }, topicLink(other)), `overlap ${overlap.toFixed(2)}`)));
+    el("span", { class: "clip" }, topicLink(other)), `similarity ${overlap.toFixed(2)}`)));
   const cards = data.columns.length + (authors.length > 0);
   const room = byId("heading").clientWidth + 14;
   const width = room / Math.max(1, Math.min(cards, Math.floor(room / 314))) - 48;

@@ -3,9 +3,12 @@
 import numpy as np
 from scipy import sparse
 
+from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.fitted import Fit
 from topicframe.views.words import TINY, largest, overall
+
+SPARE = 20  # candidates for each typical document, in case many are copies
 
 
 def content(fit: Fit) -> np.ndarray:
@@ -28,18 +31,29 @@ def group_sizes(fit: Fit) -> np.ndarray:
 
 
 def typical_documents(fit: Fit, shares: np.ndarray, n: int) -> list[np.ndarray]:
-    """For each topic, up to n documents with the largest share of it. Empty documents are never typical."""
+    """For each topic, up to n documents with the largest share of it. Empty ones and copies are left out."""
     n = whole_number("The number of documents", n, 0)
     filled = fit.corpus.lengths > 0
     if not fit.model.one_topic_per_document:
-        return _leaders(shares, filled, n)
+        return [_distinct(fit.corpus, best, n) for best in _leaders(shares, filled, SPARE * n)]
     # Most members of a group have a probability of 1, so the tie goes to the one whose words fit best.
     groups = shares.argmax(axis=1)
     chances = shares[np.arange(len(shares)), groups].round(2)
     order = np.lexsort((-_word_fit(fit, groups), -chances, groups))
     order = order[filled[order]]
     starts = np.searchsorted(groups[order], np.arange(fit.model.topics + 1))
-    return [members[:n] for members in np.split(order, starts[1:-1])]
+    return [_distinct(fit.corpus, members, n) for members in np.split(order, starts[1:-1])]
+
+
+def _distinct(corpus: Corpus, documents: np.ndarray, n: int) -> np.ndarray:
+    """The first n of these documents whose tokens differ."""
+    kept: dict[bytes, int] = {}
+    for document in documents:
+        if len(kept) == n:
+            break
+        tokens = corpus.words[corpus.offsets[document] : corpus.offsets[document + 1]]
+        kept.setdefault(tokens.tobytes(), document)
+    return np.array(list(kept.values()), np.intp)
 
 
 def _leaders(shares: np.ndarray, allowed: np.ndarray, n: int) -> list[np.ndarray]:

@@ -5,6 +5,7 @@ from scipy.linalg import eigh
 
 from topicframe import matching, views
 from topicframe.fitted import Fit
+from topicframe.state import Dirichlet
 
 MAX_MAPPED = 1_000
 INK = 0.3  # the circles' share of the unit disc
@@ -17,9 +18,18 @@ def mapped_topics(fit: Fit) -> np.ndarray:
     return order[~fit.unused[order]][:MAX_MAPPED]
 
 
-def overlaps(topic_word: np.ndarray, topics: np.ndarray) -> np.ndarray:
-    """How alike each pair of these topics is, from 0 to 1."""
-    rows = topic_word[topics]
+def overlaps(fit: Fit, topics: np.ndarray) -> np.ndarray:
+    """How alike each pair of these topics is, from 0 to 1.
+
+    The prior's part is taken out first, or all small topics would be alike for having little else.
+    """
+    rows, tables = fit.topic_word[topics], [state.tables["topic_word"] for state in fit.states]
+    smoothed = [table for table in tables if isinstance(table, Dirichlet)]
+    if smoothed:
+        weights = np.array([1 / (table.sizes()[topics] + table.prior.sum()) for table in smoothed])
+        rows -= weights.T @ np.array([table.prior for table in smoothed]) / len(tables)
+        rows[rows < 1e-12] = 0
+        rows /= np.maximum(rows.sum(axis=1, keepdims=True), 1e-12)
     return matching.overlaps(rows, rows)
 
 
@@ -27,13 +37,13 @@ def topic_map(overlap: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.n
     """Centres and radii of circles inside the square from -1 to 1. Areas follow `shares`.
 
     Nearly all topics are far apart, which would put them on a ring. So the distance to aim for comes from
-    the rank of a pair's overlap, and near pairs weigh most. Circles never aim to be closer than touching.
+    each one's rank among the other's neighbours, and near pairs weigh most. No two aim to overlap.
     """
     radii = np.sqrt(INK * shares / shares.sum())
     if len(shares) == 1:
         return np.zeros((1, 2)), radii
-    apart = -overlap.round(6)
-    ranks = np.searchsorted(np.sort(apart, axis=None), apart) / apart.size
+    ranks = np.array([np.searchsorted(np.sort(row), row) for row in -overlap.round(6)]) / len(shares)
+    ranks = np.sqrt(ranks * ranks.T)
     touching = 1.1 * (radii[:, None] + radii)
     target = np.maximum(1.8 * ranks**0.7, touching)
     points = _classical_scaling(target)
