@@ -10,7 +10,6 @@ from topicframe.ragged import offsets_of
 from topicframe.state import Table
 from topicframe_gibbs.counts import log_evidence, stacked
 from topicframe_gibbs.dmm_kernels import (
-    STRIDE,
     Counts,
     Documents,
     Scratch,
@@ -21,6 +20,7 @@ from topicframe_gibbs.dmm_kernels import (
 )
 from topicframe_gibbs.dmm_search import merge, split
 from topicframe_gibbs.dmm_start import starting_groups
+from topicframe_gibbs.start import checked
 
 # After its first ROUND sweeps, warm-up searches for ROUNDS more such rounds. Each begins with a split and
 # merges MERGE_PHASE sweeps later, or as soon as warm-up is over.
@@ -49,8 +49,10 @@ class DMMSampler(Kernel):
         self.documents = Documents(words, matrix.data, offsets, corpus.lengths[self.order])
         spread = np.bincount(matrix.indices, minlength=len(corpus.vocabulary))
         self.starts = offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
-        groups = starting_groups(job, self.known) if job.saved is None else job.saved["groups"]
-        self._seat(groups[self.order])
+        if job.saved is None:
+            self._seat(starting_groups(job, self.known)[self.order])
+        else:
+            self._seat(checked(job.saved, "groups", len(corpus), self.topics)[self.order])
 
     def _seat(self, groups: np.ndarray) -> None:
         self.assigned = groups.astype(np.int32)
@@ -58,6 +60,7 @@ class DMMSampler(Kernel):
         lists = np.zeros(places, np.uint16), np.zeros(places, np.int32), self.starts, self.starts[:-1].copy()
         self.counts = Counts(*lists, *np.zeros((2, self.topics), np.int64))
         seat(self.documents, self.assigned, self.counts)
+        self.table: sparse.csc_array | None = None  # the counts as a state holds them, until they change
 
     def _smoothing(self, priors: Mapping[str, np.ndarray]) -> Smoothing:
         corpus = self.job.corpus
@@ -66,15 +69,14 @@ class DMMSampler(Kernel):
         return Smoothing(alpha, beta, beta.sum(), *reaches)
 
     def _scratch(self) -> Scratch:
-        weights = np.zeros(-(-self.topics // STRIDE) * STRIDE)
-        log_base, base, logs = np.zeros((3, self.topics))
-        return Scratch(log_base, base, logs, weights, np.zeros(STRIDE))
+        return Scratch(*np.zeros((4, self.topics)))
 
     def step(self, rng: np.random.Generator) -> None:
         self.iteration += 1
         priors = self._search(rng) if len(self.free) else self.priors
         state = self.assigned, self.counts, self._smoothing(priors), self._scratch()
         sweep(self.documents, self.free, *state, rng.random(len(self.free)))
+        self.table = None
 
     def _search(self, rng: np.random.Generator) -> Mapping[str, np.ndarray]:
         """Split or merge if it is time to. Returns the priors of the coming sweep."""
@@ -97,13 +99,15 @@ class DMMSampler(Kernel):
         return iteration % 10 == 0
 
     def _topic_word(self) -> sparse.csc_array:
+        if self.table is not None:
+            return self.table
         counts = self.counts
         filled = np.flatnonzero(counts.tokens != 0)
         offsets = offsets_of((counts.ends - counts.starts[:-1]).astype(np.int64)).astype(np.int32)
         cells = counts.tokens[filled], counts.groups[filled].astype(np.int32), offsets
-        table = sparse.csc_array(cells, shape=(self.topics, len(counts.ends)))
-        table.sort_indices()  # the lists' order depends on the chain's past
-        return table
+        self.table = sparse.csc_array(cells, shape=(self.topics, len(counts.ends)))
+        self.table.sort_indices()  # the lists' order depends on the chain's past
+        return self.table
 
     def _doc_topic(self) -> sparse.csr_array:
         """p(z_d | the other documents' groups), which averages to the posterior with less noise than z_d."""

@@ -17,7 +17,7 @@ from topicframe_gibbs.simd import inlined
 
 RANGE = 600.0  # weights stay between e^−RANGE and e^RANGE, well inside double precision
 FEW_REPEATS = 12  # up to here, multiplying is quicker than log Γ
-STRIDE = 32  # weights are summed this many at a time
+STRIDE = 32  # a draw skips over this many weights at a time
 
 
 class Documents(NamedTuple):
@@ -49,13 +49,12 @@ class Smoothing(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One value for each group. `weights` is padded with zeros to whole strides."""
+    """One value for each group."""
 
     log_base: np.ndarray  # the first factor, times β0^(N_d)
     base: np.ndarray
     logs: np.ndarray
     weights: np.ndarray
-    stride_sums: np.ndarray
 
 
 @compiled(_nrt=False)
@@ -102,7 +101,7 @@ def _weigh(
     length, topics = documents.lengths[document], len(prior.alpha)
     weights, logs = scratch.weights, scratch.logs
     own_base = _log_base(counts.members[own] - 1, counts.sizes[own] - length, own, length, prior)
-    # A weight is weights[k] · exp(logs[k]). Short documents never need the second part.
+    # A weight is weights[k] · exp(logs[k]). Short documents never need `logs`, which rest at 0.
     in_logs = length * prior.length_reach > RANGE
     if in_logs:
         for k in range(topics):
@@ -110,7 +109,7 @@ def _weigh(
         logs[own] = own_base
     else:
         for k in range(topics):
-            weights[k], logs[k] = scratch.base[k], 0.0
+            weights[k] = scratch.base[k]
         weights[own] = math.exp(own_base)
 
     reach = 0.0
@@ -140,46 +139,35 @@ def _weigh(
             logs[k] += math.log(weights[k])
             top = max(top, logs[k])
         for k in range(topics):
-            weights[k] = math.exp(logs[k] - top) if logs[k] > top - RANGE else 0.0
+            weights[k], logs[k] = math.exp(logs[k] - top) if logs[k] > top - RANGE else 0.0, 0.0
 
 
-@inlined
-def _first_past(weights: np.ndarray, start: int, stop: int, target: float) -> tuple[int, float]:
-    """The place where the running sum passes `target`, and by how much the target passes those before.
-
-    If rounding leaves the sum short, that is the last place with any weight.
-    """
-    chosen, before, total = start, 0.0, 0.0
-    for place in range(start, stop):
-        if weights[place] > 0:
-            chosen, before = place, total
-            total += weights[place]
-            if total > target:
-                break
-    return chosen, target - before
-
-
-@inlined
-def _sum_strides(scratch: Scratch) -> float:
-    """Lane j sums every STRIDE-th weight from j on, which vectorises without reordering any sum."""
-    sums = scratch.stride_sums
-    for lane in range(STRIDE):
-        sums[lane] = 0.0
-    for start in range(0, len(scratch.weights), STRIDE):
-        for lane in range(STRIDE):
-            sums[lane] += scratch.weights[np.uint64(start + lane)]
+@compiled(_nrt=False, fastmath={"reassoc"})
+def _total(weights: np.ndarray) -> float:
     total = 0.0
-    for lane in range(STRIDE):
-        total += sums[lane]
+    for k in range(len(weights)):
+        total += weights[k]
     return total
 
 
 @inlined
-def pick_group(scratch: Scratch, target: float) -> int:
-    """The group at `target`, a point between 0 and what `_sum_strides` returned."""
-    lane, rest = _first_past(scratch.stride_sums, 0, STRIDE, target)
-    column = scratch.weights[lane::STRIDE]
-    return lane + STRIDE * _first_past(column, 0, len(column), rest)[0]
+def _pick(weights: np.ndarray, target: float) -> int:
+    """Where the running sum passes `target`. If rounding leaves it short, the last place with any weight."""
+    first, rest = 0, target
+    for start in range(0, len(weights), STRIDE):
+        part = _total(weights[start : start + STRIDE])
+        if part > 0:
+            first, rest = start, target
+            target -= part
+            if target < 0:
+                break
+    chosen = first
+    for k in range(first, min(first + STRIDE, len(weights))):
+        if weights[k] > 0:
+            chosen, rest = k, rest - weights[k]
+            if rest < 0:
+                break
+    return chosen
 
 
 @compiled(_nrt=False)
@@ -209,8 +197,12 @@ def sweep(
             _refresh(np.int64(0), len(prior.alpha), length, counts, prior, scratch)
         own = np.int64(assigned[document])
         _weigh(documents, document, own, counts, prior, scratch)
-        group = pick_group(scratch, uniforms[turn] * _sum_strides(scratch))
-        if group != own:
+        # Most documents stay where they are, so that is tried first.
+        staying, scratch.weights[own] = scratch.weights[own], 0.0
+        leaving = _total(scratch.weights)
+        target = uniforms[turn] * (staying + leaving)
+        if target < leaving:
+            group = _pick(scratch.weights, target)
             assigned[document] = group
             for changed, sign in ((own, -1), (group, 1)):
                 move(documents, document, counts, changed, sign)
@@ -228,20 +220,21 @@ def conditionals(
     Those under `least` are pooled and given to one of their groups, drawn in proportion. That keeps
     rows short without biasing their mean.
     """
-    length, used = -1, 0
+    length, used, weights = -1, 0, scratch.weights
     for turn, document in enumerate(order):
         if documents.lengths[document] != length:
             length = documents.lengths[document]
             _refresh(np.int64(0), len(prior.alpha), length, counts, prior, scratch)
-        _weigh(documents, document, np.int64(assigned[document]), counts, prior, scratch)
-        total = _sum_strides(scratch)
-        for k in range(len(prior.alpha)):
-            if scratch.weights[k] > least * total:
-                groups[used], chances[used] = k, scratch.weights[k] / total
-                scratch.weights[k] = 0.0
+        own = np.int64(assigned[document])
+        _weigh(documents, document, own, counts, prior, scratch)
+        total = _total(weights)
+        settled = weights[own] > (1 - least) * total  # then no other group can reach `least`
+        for k in range(own, own + 1) if settled else range(len(weights)):
+            if weights[k] > least * total:
+                groups[used], chances[used], weights[k] = k, weights[k] / total, 0.0
                 used += 1
-        rest = _sum_strides(scratch)
+        rest = _total(weights)
         if rest > 0:
-            groups[used], chances[used] = pick_group(scratch, uniforms[turn] * rest), rest / total
+            groups[used], chances[used] = _pick(weights, uniforms[turn] * rest), rest / total
             used += 1
         ends[turn] = used

@@ -40,6 +40,10 @@ class AuthorTopic(DirichletModel):
         for name in ("author_shares", "similar_authors", "attribution")
     }
 
+    def starts(self) -> tuple[float, float]:
+        """Learnt from above, the priors let topics form slowly, and fewer end up as halves of one."""
+        return min(1.0, 25 / self.topics), 0.5
+
     def priors(self, corpus: Corpus) -> dict[str, Prior]:
         whole_number("topics x authors", self.topics * self.authorship(corpus)[2], most=MAX_CELLS)
         return super().priors(corpus)

@@ -39,7 +39,7 @@ def enumerated(words, known=(), new=1):
 
 
 def assert_centred_on(expected, infer, corpus, noise, **tables):
-    """The mean over seeds is within Monte Carlo error of the truth, and that error is under `noise` for one seed."""
+    """Seeds agree to within `noise`, and their mean is within Monte Carlo error of the truth."""
     parameters, workers = {"topic_word": TOPICS, **tables}, Workers(1)
     rows = np.array(
         [infer(None, parameters, {"alpha": ALPHA}, corpus, seed, workers)[0] for seed in range(100)]
