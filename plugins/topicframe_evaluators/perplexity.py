@@ -101,6 +101,8 @@ def _check_held_out(fit: Fit, test: Corpus, keys: np.ndarray, trained: np.ndarra
         found, leak = overlap.repeats(fit.corpus, test, keys)
         note = f"{found:,} of the {len(test):,} test documents are also among the training documents."
         notes = [note] if found else []
+        if test.twins is not None:
+            notes.append("The fit's corpus is not the other half of this split, so it may hold these tokens.")
     if leak:
         warnings.warn(f"{notes[0]} This is not a held-out score: split before fitting.", stacklevel=4)
     return not leak, notes

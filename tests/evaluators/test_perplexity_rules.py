@@ -73,6 +73,7 @@ def test_a_token_half_of_another_split_is_refused():
     for fit in (whole, fitted(CORPUS.split(0.2, seed=1, by="tokens")[0])):
         with pytest.raises(InputError, match="may have seen them"):
             fit.evaluate("perplexity", test)
+    assert "may hold these tokens" in fit.evaluate("perplexity", test, method="tokens").notes[-1]
     with pytest.warns(UserWarning, match="not a held-out score"):
         assert whole.evaluate("perplexity", test, method="tokens").held_out is False
 
