@@ -89,7 +89,7 @@ def _widened(fit: Fit, corpus: Corpus) -> Model:
     model: Any = fit.model
     given, old = declared.values(model), fit.corpus
     prior = getattr(fit.states[-1].tables["topic_word"], "prior_name", None) or "beta"
-    if np.ndim(given.get(prior)) == 1:
+    if np.ndim(given.get(prior, 0)) == 1:
         more = len(corpus.vocabulary) - len(old.vocabulary)
         model = replace(model, **{prior: np.pad(np.asarray(given[prior], float), (0, more), "median")})
     if hasattr(model, "known_groups"):

@@ -56,7 +56,7 @@ class AuthorShard(Shard):
 
 
 class AuthorTopicFamily(Family):
-    settling_passes = 15
+    settling_passes = 6
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)

@@ -27,7 +27,8 @@ class Evidence(NamedTuple):
 
 def evidence(counts: np.ndarray, prior: np.ndarray) -> Evidence:
     """For float32 counts with a Dirichlet in each row."""
-    return normalised(*cells(counts, prior, False), prior)
+    sizes, log_ratio, logs = cells(counts, prior, False)
+    return normalised(sizes, log_ratio, logs, prior)
 
 
 def normalised(sizes: np.ndarray, log_ratio: float, logs: np.ndarray, prior: np.ndarray) -> Evidence:

@@ -17,7 +17,7 @@ from topicframe_cavi.dmm import DMMFamily
 from topicframe_cavi.family import Family
 from topicframe_cavi.lda import LDAFamily
 from topicframe_cavi.passes import Sums, deal, stream
-from topicframe_cavi.shards import Plan, cut, dispatch
+from topicframe_cavi.shards import Plan, build, dispatch
 from topicframe_cavi.topics import Topics
 
 FAMILIES: dict[str, type[Family]] = {"lda": LDAFamily, "dmm": DMMFamily, "at": AuthorTopicFamily}
@@ -34,9 +34,7 @@ class BatchOptimiser(Kernel):
         self.family = family = FAMILIES[job.model.name](job)
         self.iteration = job.iteration
         documents = np.arange(family.first, len(job.corpus))
-        self.batches = [
-            [family.shard(run) for run in cut(job.corpus, part)] for part in self._parts(documents)
-        ]
+        self.batches = build(job.workers, job.corpus, self._parts(documents), family.shard)
         self.shards = [shard for batch in self.batches for shard in batch]
         # An update revisits too few documents to judge the priors by, so it keeps them.
         self.learnt = {name: p.learn for name, p in job.priors.items() if p.learn and job.start is None}

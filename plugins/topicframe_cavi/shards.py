@@ -3,7 +3,8 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,8 +15,7 @@ from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.topics import Topics
 
 GROUP = 4  # kernels take this many words at once, so each document is padded with counts of 0
-LEAST_TOKENS, MOST_TOKENS = 1 << 15, 1 << 19  # in a shard
-USUAL_SHARDS = 8
+LEAST_TOKENS, MOST_TOKENS = 1 << 14, 1 << 19  # in a shard
 
 
 class Bags(NamedTuple):
@@ -65,15 +65,28 @@ class Shard(ABC):
         """Update `state`, given the weights of its words and the counts in its shared rows."""
 
 
+Kind = TypeVar("Kind", bound=Shard)
+
+
 def cut(corpus: Corpus, documents: np.ndarray) -> list[np.ndarray]:
     """Runs of the documents with about equal numbers of tokens. They depend on the data alone."""
     ends = np.cumsum(corpus.lengths[documents])
     tokens = int(ends[-1]) if len(ends) else 0
     pieces = 1
-    while tokens >= 2 * pieces * (LEAST_TOKENS if pieces < USUAL_SHARDS else MOST_TOKENS // 2):
+    # Each shard pays for its own copy of the weights, so their number and size grow together.
+    while tokens >= 2 * pieces * min(LEAST_TOKENS * pieces, MOST_TOKENS // 2):
         pieces *= 2
     runs = np.split(documents, np.searchsorted(ends, tokens * np.arange(1, pieces) // pieces))
     return [run for run in runs if len(run)]
+
+
+def build(
+    workers: Workers, corpus: Corpus, parts: Sequence[np.ndarray], make: Callable[[np.ndarray], Kind]
+) -> list[list[Kind]]:
+    """The shards of each list of documents."""
+    runs = [cut(corpus, part) for part in parts]
+    made = iter(workers.map(make, chain.from_iterable(runs)))
+    return [list(islice(made, len(part))) for part in runs]
 
 
 def dispatch(

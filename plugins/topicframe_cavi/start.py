@@ -11,7 +11,7 @@ from topicframe import Corpus
 from topicframe.workers import Workers
 from topicframe_cavi.documents import DocumentShard
 from topicframe_cavi.passes import deal, stream
-from topicframe_cavi.shards import Plan, cut
+from topicframe_cavi.shards import Plan, build
 from topicframe_cavi.topics import Topics
 
 SAMPLE_TOKENS = 1 << 21  # a larger corpus starts from a sample
@@ -31,10 +31,8 @@ def first_topics(corpus: Corpus, topics: int, rng: np.random.Generator, workers:
     spare = min(topics + 2, MOST_SPARE) if topics > 1 else 0
     width = topics + spare
     number = int(np.clip(min(tokens // BATCH_TOKENS, len(documents) // topics), 4, 32))
-    batches = [
-        [DocumentShard(corpus, run, width) for run in cut(corpus, batch)]
-        for batch in deal(documents, -(-len(documents) // number))
-    ]
+    parts = deal(documents, -(-len(documents) // number))
+    batches = build(workers, corpus, parts, lambda run: DocumentShard(corpus, run, width))
     noise = 0.85 + 0.3 * rng.random((words, width), np.float32)
     table = Topics.of(noise * (corpus.word_counts / width).astype(np.float32)[:, None])
     passes = int(np.clip(EFFORT / (tokens * width), *PASSES))

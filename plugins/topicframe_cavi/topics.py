@@ -69,8 +69,8 @@ class Topics:
             sizes, log_ratios, logs = zip(*parts, strict=True)
             return normalised(np.sum(sizes, axis=0), sum(log_ratios), np.concatenate(logs), beta)
         entropies = workers.map(lambda words: special.entr(self.counts[words], dtype=float).sum(), pieces)
-        sizes = self.counts.sum(axis=0, dtype=np.float64)
-        return Evidence(special.entr(sizes).sum() - sum(entropies), beta, 0)
+        totals = self.counts.sum(axis=0, dtype=np.float64)
+        return Evidence(special.entr(totals).sum() - sum(entropies), beta, 0)
 
 
 def fixed_weights(topic_word: np.ndarray, words: np.ndarray) -> np.ndarray:

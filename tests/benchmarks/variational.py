@@ -100,8 +100,7 @@ def main():
     parser.add_argument("--topics", nargs="+", type=int, default=[20, 100])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--peer", choices=list(PEERS))
-    parser.add_argument("--passes", type=int, default=4, help="of an LDA peer")
-    parser.add_argument("--author-passes", type=int, default=1, help="of gensim's author-topic model")
+    parser.add_argument("--passes", type=int, default=4, help="of a peer")
     given = parser.parse_args()
     logging.getLogger("gensim").setLevel(logging.ERROR)
     header(
@@ -110,16 +109,19 @@ def main():
     )  # fmt: skip
     for name, topics in product(given.corpora, given.topics):
         train, _ = load(name).split(0.1, seed=0)
-        for method, threads in product(given.methods, given.threads) if "lda" in given.models else ():
-            with threadpool_limits(1):
-                peer = given.peer or faster_peer(train, topics, method, threads)
-                outcome = PEERS[peer](train, topics, method, given.passes, threads)
-            compare(name, "lda", peer, outcome, method=method, topics=topics, threads=threads)
+        for method in given.methods if "lda" in given.models else ():
+            runs = {}
+            for threads in sorted(given.threads):
+                with threadpool_limits(1):
+                    peer = given.peer or faster_peer(train, topics, method, threads)
+                    runs[f"{peer} x{threads}"] = PEERS[peer](train, topics, method, given.passes, threads)
+                best = min(runs.items(), key=lambda run: run[1][0])  # more processes can slow a peer down
+                compare(name, "lda", *best, method=method, topics=topics, threads=threads)
         if "at" in given.models and train.authors:
             with threadpool_limits(1):  # gensim has no parallel author-topic model
-                outcome = gensim_author_topic(train, topics, given.author_passes)
+                outcome = gensim_author_topic(train, topics, given.passes)
             for threads in given.threads:
-                compare(name, "at", "gensim", outcome, method="cavi", topics=topics, threads=threads)
+                compare(name, "at", "gensim x1", outcome, method="cavi", topics=topics, threads=threads)
 
 
 if __name__ == "__main__":
