@@ -53,7 +53,8 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
             corpus = self._counted(X, reset=True)
         else:
             for stale in ("n_features_in_", "feature_names_in_"):
-                vars(self).pop(stale, None)
+                if hasattr(self, stale):
+                    delattr(self, stale)
             corpus = self._tokenised(documents)
         seed = self.random_state
         if not isinstance(seed, Integral):
