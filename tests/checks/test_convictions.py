@@ -33,7 +33,7 @@ def plain_samplers():
 def test_the_defaults_convict(fault, model):
     corpus = small_corpus(documents=200, length=40, words=60)
     result = topicframe.crosscheck(corpus, model, topics=3, method="plain", fault=fault, progress=False)
-    assert result.verdict == "fail"
+    assert (result.verdict, result.names) == ("fail", ("plain", "exact"))
 
 
 def test_check_enumeration_convicts_the_subtlest_fault():

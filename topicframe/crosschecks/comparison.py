@@ -148,7 +148,9 @@ def _judge(
             f"An approximation is described, not judged: on {shown.quantity} the means differ by "
             f"{shown.gap:.2f} posterior s.d., and the spread is {shown.spread:.2f} of the reference's."
         )
-    if doubt := _unmixed(min(row.ess for row in varying), max(row.rhat for row in varying)):
+    # A quantity that stands still in every chain, while others move, is an error and not slow mixing.
+    moving = [row for row in varying if row.spread > ROUNDING] or varying
+    if doubt := _unmixed(min(row.ess for row in moving), max(row.rhat for row in moving)):
         return "inconclusive", f"The method {doubt}. Give it more iterations."
     worst = max(rows, key=lambda row: row.z / row.limit)
     if worst.z > worst.limit:

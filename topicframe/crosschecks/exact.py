@@ -13,12 +13,12 @@ from topicframe.chain import Chain
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
 from topicframe.fitted import Fit
+from topicframe.fitting import EXACT
 from topicframe.setup import Settings, Setup
-from topicframe.specs import Method, Model
+from topicframe.specs import Model
 from topicframe.state import State
 
 MAX_ASSIGNMENTS = 300_000
-EXACT = Method(name="exact", summary="Independent draws from the enumerated posterior.", kernel=None)
 
 
 def can_enumerate(model: Model | type[Model]) -> bool:
@@ -78,12 +78,8 @@ class ExactPosterior:
 
 def exact_posterior(model: Any, corpus: Corpus) -> ExactPosterior:
     """Enumerate a model object whose priors are fixed."""
-    if not (isinstance(model, Model) and can_enumerate(model)):
+    if isinstance(model, type) or not can_enumerate(model):
         raise InputError("Enumeration needs a model object with choices, log_joint and conditional.")
-    return _enumerate(model, corpus)
-
-
-def _enumerate(model: Any, corpus: Corpus) -> ExactPosterior:
     priors = model.priors(corpus)
     if learnt := [name for name, prior in priors.items() if prior.learn]:
         raise InputError(f"Enumeration needs fixed priors. Give numbers for {' and '.join(learnt)}.")

@@ -26,12 +26,13 @@ def overlay(result: "Crosscheck") -> Any:
     if not names:
         raise InputError("There is nothing to plot: no summary varies in both posteriors.")
     method, reference = result.names
-    posteriors = {
-        label: container(
-            xr.DataTree.from_dict({"posterior": xr.Dataset({n: (SAMPLE, side[n]) for n in names})})
-        )
-        for label, side in zip((method, f"{reference} (reference)"), result.summaries, strict=True)
-    }
+    # ArviZ lays models side by side, which takes the same number of draws from each.
+    draws = min(side[names[0]].size for side in result.summaries)
+    posteriors = {}
+    for label, side in zip((method, f"{reference} (reference)"), result.summaries, strict=True):
+        kept = np.linspace(0, side[names[0]].size - 1, draws).astype(int)
+        data = xr.Dataset({name: (SAMPLE, side[name].ravel()[None, kept]) for name in names})
+        posteriors[label] = container(xr.DataTree.from_dict({"posterior": data}))
     rows = math.ceil(len(names) / COLUMNS)
     size = 3.8 * COLUMNS, 2.4 * rows + 0.6
     if hasattr(arviz, "plot_density"):  # ArviZ 0.23

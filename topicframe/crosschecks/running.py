@@ -88,6 +88,8 @@ def _against(
     run = _long_run(method, corpus, own)
     truth: Fit | ExactPosterior
     if reference == "exact":
+        if not has_few_assignments(model, corpus, _most_states(corpus)):
+            raise InputError("There are too many assignments to compare. Let the corpus be sampled.")
         truth = exact_posterior(model, corpus)
     else:
         truth = fit(corpus, model, **_long_run(plugins().method(reference, model), corpus, theirs))
@@ -107,13 +109,18 @@ def _long_run(method: Method, corpus: Corpus, options: dict[str, Any]) -> dict[s
     if method.kind == "sampler":
         run.setdefault("chains", CHAINS)
     draws = whole_number("chains", run.get("chains", 1)) * whole_number("draws", run["draws"])
-    rows = len(corpus) + len(corpus.vocabulary) + len(corpus.author_names)
-    if max(draws, DRAWS) * (rows**2 + len(corpus.words)) > MAX_COMPARED:
+    if max(draws, DRAWS) > _most_states(corpus):
         raise InputError("That is too much to compare. Take fewer draws, or let the corpus be sampled.")
     if method.kind == "sampler" and "iterations" not in run:
         warmup = whole_number("warmup", run.setdefault("warmup", WARMUP), 0)
         run["iterations"] = warmup + run["draws"] * (1 if method.needs else THINNING)
     return run
+
+
+def _most_states(corpus: Corpus) -> int:
+    """How many states' quantities fit in memory."""
+    rows = len(corpus) + len(corpus.vocabulary) + len(corpus.author_names)
+    return MAX_COMPARED // (rows**2 + len(corpus.words))
 
 
 def _depends_on_threads(corpus: Corpus, model: Model, run: dict[str, Any]) -> bool:
@@ -151,7 +158,9 @@ def _is_small(corpus: Corpus) -> bool:
 
 
 def _enumerable_whole(model: Model, corpus: Corpus) -> bool:
-    return _is_small(corpus) and has_few_assignments(model, corpus, WHOLE_ASSIGNMENTS)
+    return _is_small(corpus) and has_few_assignments(
+        model, corpus, min(WHOLE_ASSIGNMENTS, _most_states(corpus))
+    )
 
 
 def _within_reach(model: Model, corpus: Corpus, reference: str, seed: int) -> tuple[Model, Corpus]:

@@ -87,7 +87,9 @@ class Contract:
         """The seed alone decides the result."""
         require(same_draws(self.fit, self.run(threads=4)), "One seed gave other arrays on other threads.")
         first, second = (chain.states[-1].tables["topic_word"].mean() for chain in self.fit.chains[:2])
-        require(not np.array_equal(first, second), "Two chains are identical. Draw from the rng given.")
+        # Two optimisers may well find one optimum.
+        distinct = self.method.kind == "optimiser" or not np.array_equal(first, second)
+        require(distinct, "Two chains are identical. Draw from the rng given.")
 
     def storage(self) -> None:
         require(same_draws(self.fit, self.reloaded), "The arrays changed on saving and loading.")
@@ -110,9 +112,10 @@ class Contract:
         require(np.array_equal(self.fit.topic_word, before), "transform changed the fit.")
 
     def scores(self) -> None:
-        value = self.fit.evaluate("perplexity", self.corpus).value
+        test = small_corpus(self.model, seed=1)
+        value = self.fit.evaluate("perplexity", test).value
         require(1 <= value < np.inf, f"The perplexity is {value}.")
-        again = self.reloaded.evaluate("perplexity", self.corpus).value
+        again = self.reloaded.evaluate("perplexity", test).value
         require(np.isclose(again, value), "The perplexity changed on saving and loading.")
 
     def arviz(self) -> None:

@@ -20,25 +20,27 @@ def tiny_corpus(model: Model) -> Corpus:
     return enumerable_part(model, _suited(model, corpus), TINY_ASSIGNMENTS)
 
 
-def small_corpus(model: Model | None = None, documents: int = 16, length: int = 8, words: int = 10) -> Corpus:
+def small_corpus(
+    model: Model | None = None, documents: int = 16, length: int = 8, words: int = 10, seed: int = 0
+) -> Corpus:
     """Documents of uneven length on three loose themes, each by one or two of five authors."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     themes = rng.dirichlet(np.ones(words), 3)
     mixtures = rng.dirichlet(np.ones(3), documents) @ themes
     counts = [rng.multinomial(rng.integers(length // 2, length) + 1, mixture) for mixture in mixtures]
     authors = [[f"author{a}" for a in rng.choice(5, 1 + d % 2, replace=False)] for d in range(documents)]
     corpus = Corpus.from_matrix(np.array(counts), [f"word{w}" for w in range(words)], authors)
-    return corpus if model is None else _suited(model, corpus)
+    return corpus if model is None else _suited(model, corpus, seed)
 
 
-def _suited(model: Any, corpus: Corpus) -> Corpus:
+def _suited(model: Any, corpus: Corpus, seed: int = 0) -> Corpus:
     """The corpus, or one of its size from the model's `simulate` if the model needs more, such as labels."""
     try:
         model.priors(corpus)
     except InputError:
         if not hasattr(model, "simulate"):
             raise
-        return model.simulate(len(corpus), int(corpus.lengths.max()), len(corpus.vocabulary), 0)[0]
+        return model.simulate(len(corpus), int(corpus.lengths.max()), len(corpus.vocabulary), seed)[0]
     return corpus
 
 

@@ -48,11 +48,11 @@ def check_evaluator(name: str, **options: Any) -> None:
     models = [m for m in registry.records("model") if any(not way.needs for way in registry.methods(m))]
     for model in models:
         built = resolved(model, None, {}, topics=3)[0]
-        corpus = small_corpus(built)
+        corpus, test = small_corpus(built), small_corpus(built, seed=1)
         result = fit(corpus, built, iterations=20, draws=3, threads=1, progress=False)
         before = result.topic_word.copy(), result.doc_topic.copy()
         try:
-            score = result.evaluate(name, corpus, **options)
+            score = result.evaluate(name, test, **options)
         except PluginError:
             raise
         except InputError as error:
@@ -60,7 +60,7 @@ def check_evaluator(name: str, **options: Any) -> None:
             continue
         require(isinstance(score, Score), f"It returned {score!r:.40}, not a Score.")
         require(np.isfinite(score.value), f"It scored {model.name} {score.value}.")
-        require(result.evaluate(name, corpus, **options).value == score.value, "Two calls gave two scores.")
+        require(result.evaluate(name, test, **options).value == score.value, "Two calls gave two scores.")
         require(
             all(map(np.array_equal, before, (result.topic_word, result.doc_topic))), "It changed the fit."
         )
