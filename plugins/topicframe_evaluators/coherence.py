@@ -98,14 +98,19 @@ def _count(
     together = np.zeros((top.shape[0], top.shape[1], top.shape[1]), np.int64)
     # For each word, the number of the window after the last that is known to hold it.
     word_reach, reach = np.zeros(len(starts) - 1, np.int64), np.zeros(top.shape, np.int64)
-    windows = 0
+    windows, places = 0, np.empty(0, np.int32)
     for document in range(len(offsets) - 1):
         length = offsets[document + 1] - offsets[document]
         own = max(length - window + 1, 1)
+        # Top words are picked out without a branch, which the processor could not predict.
+        text, found = words[offsets[document] : offsets[document + 1]], 0
+        if length > len(places):
+            places = np.empty(2 * length, np.int32)
         for place in range(length):
-            word = words[offsets[document] + place]
-            if starts[word] == starts[word + 1]:
-                continue
+            places[found] = place
+            found += starts[text[place]] < starts[text[place] + 1]
+        for place in places[:found]:
+            word = text[place]
             first = max(windows + max(place - window + 1, 0), word_reach[word])
             word_reach[word] = end = windows + min(place + 1, own)
             if first >= end:
