@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from numba.core.errors import NumbaWarning
+
 from topicframe.quiet import quiet_import
 
 with quiet_import():
@@ -31,6 +33,7 @@ def compiling() -> Iterator[None]:
         pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"),
     ):
         warnings.filterwarnings("ignore", module="(pytensor|pymc|numba)")
+        warnings.filterwarnings("ignore", category=NumbaWarning)  # these name generated code as their module
         yield
 
 

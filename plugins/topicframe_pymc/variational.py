@@ -62,7 +62,7 @@ class MeanField:
             field.normals[0] += rng.normal(0, 0.1, len(density.start))
             for block in density.simplexes:
                 table = block.of(field.shapes)
-                if block.name != "topic_word":
+                if block.name != "topic_word" or block.shape != (topics, counts.shape[1]):
                     continue
                 seeded = job.model.one_topic_per_document or number % 2 == 0
                 table += starting_counts(counts, topics, seeded, rng) - 1 + LEAST_SHAPE
