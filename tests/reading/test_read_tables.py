@@ -200,7 +200,7 @@ def test_a_key_may_first_appear_late(save):
         ("t.xlsx", "not a workbook", {}, ""),
         ("t.parquet", "not Parquet", {}, ""),
         ("t.txt", bytes(range(256)) * 4, {}, "encoding="),
-        ("t.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", {}, "not text"),
+        ("t.txt", b"PK\x03\x04" + bytes(60), {}, "not text"),
         ("t.pdf", "%PDF", {}, "format="),
     ],
 )

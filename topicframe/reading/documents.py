@@ -55,7 +55,9 @@ def batches(table: Table, options: ReadOptions) -> Iterator[Batch]:
     if wanted is None:
         table.notes.append(f"Text is from the column {chosen[0]!r} (text=)")
     batch, size = Batch(), 0
-    for line, record in chain(start, table.records):
+    records = chain(iter(start), table.records)
+    del start, sample  # long documents make them large
+    for line, record in records:
         if table.grid and not all(column in record for column in chosen):
             problem = f"the row ends before the column {chosen[-1]!r}. Check its delimiters and line breaks."
             raise malformed(table.name, line, problem)

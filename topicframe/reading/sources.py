@@ -117,7 +117,7 @@ def _workbook(path: Path, options: ReadOptions) -> Table:
         book = CalamineWorkbook.from_filelike(stream)
         names, wanted = book.sheet_names, options.sheet
         if wanted is None:
-            sheets = ((name, book.get_sheet_by_name(name)) for name in names)
+            sheets = ((name, book.get_sheet_by_name(name, load_merged_cells=False)) for name in names)
             cells = {name: sheet.height * sheet.width for name, sheet in sheets}
             found = sorted(filter(cells.get, names), key=lambda name: -cells[name]) or names[:1]
         else:
@@ -125,7 +125,7 @@ def _workbook(path: Path, options: ReadOptions) -> Table:
             found = found or [name for number, name in enumerate(names, 1) if str(number) == str(wanted)]
         if not found:
             raise InputError(f"{path} has no sheet {wanted!r}. Give sheet= (--sheet) one of: {names}.")
-        grid = book.get_sheet_by_name(found[0]).to_python(skip_empty_area=False)
+        grid = book.get_sheet_by_name(found[0], load_merged_cells=False).to_python(skip_empty_area=False)
     rows = ((number, [plain(cell) for cell in cells]) for number, cells in enumerate(grid, 1))
     table = from_grid(f"{path} (sheet {found[0]!r})", rows, options)
     if len(found) > 1:

@@ -15,7 +15,7 @@ from xopen import xopen
 from topicframe.errors import InputError
 
 MAX_LINE = 1 << 28  # characters in a line, and bytes in a file that is one document
-_SAMPLE_BYTES = 1 << 24
+_SAMPLE_BYTES = 1 << 22
 # With every code page to choose from, a short Western file is often taken for another.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # Old mail and text from PDFs hold stray control characters, which would pass for binary data.

@@ -11,7 +11,7 @@ from typing import Any
 
 from topicframe.errors import InputError
 
-IN_MEMORY_BYTES = 1 << 24
+IN_MEMORY_BYTES = 1 << 22
 
 
 class _Spool:
