@@ -1,10 +1,11 @@
 """Effective samples per second: collapsed Gibbs against NUTS, on one thread under the same fixed priors.
 
 The quantity is p(word | document) in real posterior draws, which ignores labels. A time is the whole fit,
-with warm-up and building the model but without imports. Gibbs keeps every fifth sweep.
+with warm-up and building the model but without imports. Both keep every step after warm-up.
 """
 
 import argparse
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from tests.benchmarks.common import header, row, timed
 from topicframe.quiet import quiet_import
 
 SIZES = {"tiny": (3, 20, 40, 12), "small": (6, 100, 100, 100)}  # topics, documents, length, words
-RUNS = {"gibbs": {"iterations": 2800, "warmup": 300}, "nuts": {"iterations": 800, "warmup": 300}}
+RUN = {"iterations": 800, "warmup": 300, "draws": 500}
 PROBES = 10  # documents, and words of each
 
 
@@ -39,10 +40,10 @@ def main():
             topics, *shape = SIZES[size]
             model = topicframe.plugins().find("model", name)(topics=topics, alpha=0.5, beta=0.5)
             corpus, _ = model.simulate(*shape, seed=0)
-            for method, length in RUNS.items():
+            for method in ("gibbs", "nuts"):
                 shared = {"method": method, "threads": 1, "progress": False}
                 topicframe.fit(corpus, model, iterations=2, **shared)
-                seconds, fit = timed(lambda: topicframe.fit(corpus, model, draws=500, **length, **shared))  # noqa: B023
+                seconds, fit = timed(partial(topicframe.fit, corpus, model, **RUN, **shared))
                 ess = effective_samples(fit)
                 figures = np.median(ess), ess.min(), np.median(ess) / seconds, ess.min() / seconds
                 row(name, f"{len(corpus.words):,}", method, f"{seconds:.2f}", *(f"{x:,.0f}" for x in figures))

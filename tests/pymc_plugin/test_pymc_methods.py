@@ -68,7 +68,9 @@ def test_advi_favours_no_position_in_a_flat_dirichlet():
     [("lda", 0.1, {}), ("lda", 0.1, {"batches": 3}), ("dmm", 5, {}), ("at", 0.1, {})],
 )
 def test_advi_recovers_planted_topics_and_priors(name, alpha, options):
-    corpus, truth = built_in(name, topics=6, alpha=alpha, beta=0.3).simulate(100, 100, 100, seed=0)
+    # With few authors, some topic is never seen apart from the others, and no method can recover it.
+    authors = {"authors": 60} if name == "at" else {}
+    corpus, truth = built_in(name, topics=6, alpha=alpha, beta=0.3).simulate(100, 100, 100, 0, **authors)
     result = fit(corpus, name, topics=6, method="advi", **options)
     assert result.converged
     assert cosines(truth["topic_word"], result.topic_word).min() > 0.95
