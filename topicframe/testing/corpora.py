@@ -40,7 +40,10 @@ def _suited(model: Any, corpus: Corpus, seed: int = 0) -> Corpus:
     except InputError:
         if not hasattr(model, "simulate"):
             raise
-        return model.simulate(len(corpus), int(corpus.lengths.max()), len(corpus.vocabulary), seed)[0]
+        sizes = len(corpus), int(corpus.lengths.max()), len(corpus.vocabulary), seed
+        # The small values at which learning starts would leave no token's topic in doubt.
+        broad: Any = with_fixed_priors(model, model.simulate(*sizes)[0], uneven=False)
+        return broad.simulate(*sizes)[0]
     return corpus
 
 

@@ -52,8 +52,12 @@ def check_enumeration(
 def check_nuts(
     model: ModelLike, method: str | None = None, corpus: Corpus | None = None, **options: Any
 ) -> Crosscheck:
-    """Assert that a sampler matches NUTS on the model's `pymc_model`. `topics` is 3 by default."""
-    built, record = resolved(model, method, options, topics=3)
+    """Assert that a sampler matches NUTS on the model's `pymc_model`.
+
+    `options` are those of `fit`, such as `topics` (3), and crosscheck's `reference_options`.
+    """
+    own = {name: value for name, value in options.items() if name != "reference_options"}
+    built, record = resolved(model, method, own, topics=3)
     require_sampler(record)
     if record.name == "nuts":
         raise Skipped("NUTS is the reference itself.")
