@@ -1,6 +1,7 @@
 """The run loop of one chain: warm-up, learning priors, keeping draws, convergence and stopping."""
 
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -70,24 +71,32 @@ class Runner:
         self.kernel: Kernel = resolve(setup.method.kernel)(job)
         chain.trace = [row for row in chain.trace if self._traces(row["iteration"])]
 
-    def run(self, go_on: Callable[["Runner"], bool]) -> Chain:
-        """Step until the end, or until `go_on`, which is asked after every step, says to stop."""
-        setup, chain = self.setup, self.chain
-        while chain.iteration < setup.iterations and not chain.converged:
-            chain.iteration += 1
-            self.kernel.step(self._rng(chain.iteration))
-            if chain.iteration <= setup.warmup and self.kernel.learns_priors_after(chain.iteration):
-                self._learn_priors()
-            if self._traces(chain.iteration):
-                chain.trace.append(self._record())
-                chain.converged = None if setup.is_sampler else self._has_converged()
-            if chain.iteration in setup.draw_iterations:
-                chain.states.append(self._state(self.kernel.draw()))
-            if chain.iteration == setup.warmup:
-                chain.checkpoints = self._checkpoint()
-            if not go_on(self):
+    @property
+    def finished(self) -> bool:
+        return self.chain.iteration >= self.setup.iterations or bool(self.chain.converged)
+
+    def advance(self, seconds: float) -> tuple[int, bool]:
+        """Step once, or more until the time is up. Returns the steps behind it, and whether that is all."""
+        deadline = time.monotonic() + seconds
+        while not self.finished:
+            self._step()
+            if time.monotonic() >= deadline:
                 break
-        return self.snapshot()
+        return self.chain.iteration, self.finished
+
+    def _step(self) -> None:
+        setup, chain = self.setup, self.chain
+        chain.iteration += 1
+        self.kernel.step(self._rng(chain.iteration))
+        if chain.iteration <= setup.warmup and self.kernel.learns_priors_after(chain.iteration):
+            self._learn_priors()
+        if self._traces(chain.iteration):
+            chain.trace.append(self._record())
+            chain.converged = None if setup.is_sampler else self._has_converged()
+        if chain.iteration in setup.draw_iterations:
+            chain.states.append(self._state(self.kernel.draw()))
+        if chain.iteration == setup.warmup:
+            chain.checkpoints = self._checkpoint()
 
     def snapshot(self) -> Chain:
         """The chain as it stands. Before its first draw, the present state stands in."""

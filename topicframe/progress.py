@@ -5,9 +5,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 _announcing = threading.Event()
 _interrupted = threading.Event()
+# On a cluster's worker, a run answers to its client rather than to the keyboard.
+stop_signal = ContextVar("stop_signal", default=_interrupted)
 
 
 @contextmanager
@@ -50,7 +53,7 @@ def interruptible() -> Iterator[threading.Event]:
     """Turn the first Ctrl-C into an event that loops on any thread can poll. The second raises as usual."""
     on_main = threading.current_thread() is threading.main_thread()
     if not on_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield _interrupted
+        yield stop_signal.get()
         return
     signal.signal(signal.SIGINT, _on_interrupt)
     try:

@@ -1,13 +1,13 @@
 """Runs the chains of a fit side by side, with progress, checkpoints and a Ctrl-C that keeps the work done."""
 
+import math
 import threading
 import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
-
-from threadpoolctl import threadpool_limits
+from typing import Any
 
 from topicframe.chain import Chain, Runner, rewound
 from topicframe.errors import InputError
@@ -15,8 +15,10 @@ from topicframe.files import PathLike, check_output
 from topicframe.options import option
 from topicframe.progress import interruptible, progress_bar
 from topicframe.setup import Setup
-from topicframe.specs import resolve
-from topicframe.workers import Workers
+from topicframe.venue import venue_for
+
+# On a cluster, each chain is copied back this often, so a lost worker costs no more work than this.
+RECOVERY_SECONDS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +27,7 @@ class Execution:
 
     threads: int | None = option(None, help="Threads to use; all cores by default.", parse=int)
     progress: bool = option(True, help="Show a progress bar.")
+    client: Any = option(None, help="A Dask client, or the address of a scheduler.")
     checkpoint: PathLike | None = option(None, help="A file that keeps the run as it goes.")
     checkpoint_every: float = option(300, help="Seconds between checkpoints.", parse=float)
 
@@ -40,40 +43,58 @@ def run(
 ) -> list[Chain]:
     """Every chain of `setup`, going on from `earlier` where there are some. `keep` writes a checkpoint."""
     setup.check()
-    starts = [rewound(chain, setup) for chain in earlier] or [Chain() for _ in range(setup.settings.chains)]
-    latest = list(earlier) or [Chain() for _ in starts]
-    resolve(setup.method.kernel)  # imported now, so that the thread limit reaches the libraries it loads
+    latest = list(earlier) or [Chain() for _ in range(setup.settings.chains)]
+    shown = [rewound(chain, setup).iteration for chain in latest]
     failed, keeping = threading.Event(), threading.Lock()
-    total, done = setup.iterations * len(starts), sum(chain.iteration for chain in starts)
-    kept_at = [time.monotonic()] * len(starts)
     with (
-        Workers(execution.threads) as workers,
-        threadpool_limits(1),
+        venue_for([setup], execution.threads, execution.client) as venue,
         interruptible() as interrupted,
-        progress_bar(total, setup.method.name, execution.progress, done) as advance,
+        progress_bar(
+            setup.iterations * len(latest), setup.method.name, execution.progress, sum(shown)
+        ) as tick,
     ):
 
-        def go_on(runner: Runner) -> bool:
-            advance(1)
-            waited = time.monotonic() - kept_at[runner.number]
-            if execution.checkpoint is not None and waited >= execution.checkpoint_every:
-                latest[runner.number] = runner.snapshot()
-                with keeping:
-                    keep(list(latest))
-                kept_at[runner.number] = time.monotonic()
-            return not (interrupted.is_set() or failed.is_set())
+        def drive(number: int) -> None:
+            with venue.runner(setup, number, rewound(latest[number], setup)) as runner:
+                on_disk = _Timer(math.inf if execution.checkpoint is None else execution.checkpoint_every)
+                in_memory = _Timer(RECOVERY_SECONDS if venue.loses_workers else math.inf)
+                while not failed.is_set():
+                    iteration, finished = runner.call(Runner.advance, venue.leg)
+                    tick(iteration - shown[number])
+                    shown[number] = iteration
+                    stopping = finished or interrupted.is_set()
+                    if stopping or on_disk.due or in_memory.due:
+                        latest[number] = runner.call(Runner.snapshot)
+                        in_memory.restart()
+                    if stopping:
+                        return
+                    if on_disk.due:
+                        with keeping:
+                            keep(list(latest))
+                        on_disk.restart()
 
         def run_chain(number: int) -> None:
-            if number and interrupted.is_set():
-                return
             try:
-                with Workers(max(workers.threads // len(starts), 1)) as own:
-                    latest[number] = Runner(setup, number, starts[number], own).run(go_on)
+                if not (number and interrupted.is_set()):
+                    venue.persist(lambda: drive(number), lambda: latest[number].iteration)
             except BaseException:
                 failed.set()
                 raise
 
-        workers.map(run_chain, range(len(starts)))
+        venue.workers.map(run_chain, range(len(latest)))
         if interrupted.is_set():
             warnings.warn("Interrupted. The fit holds the work so far; resume finishes it.", stacklevel=4)
     return latest
+
+
+class _Timer:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.restart()
+
+    def restart(self) -> None:
+        self.started = time.monotonic()
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() - self.started >= self.seconds

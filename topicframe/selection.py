@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from topicframe import options as declared
 from topicframe import splits
@@ -22,7 +21,7 @@ from topicframe.run import Execution
 from topicframe.score import Score, pool
 from topicframe.setup import Settings, Setup
 from topicframe.specs import Model
-from topicframe.workers import Workers
+from topicframe.venue import venue_for
 
 DEFAULT_TOPICS = (5, 10, 20, 40, 80)
 MAX_CANDIDATES = 10_000
@@ -40,7 +39,6 @@ class Trial:
     labels: np.ndarray | None  # of the folds, if there are some
     fold: int
     scoring: Mapping[str, Any]  # options of perplexity
-    threads: int = 1
 
     def halves(self) -> splits.Halves:
         corpus = self.setup.corpus
@@ -58,17 +56,17 @@ class Outcome:
     unused: int
 
 
-def run_trial(trial: Trial) -> Outcome | None:
+def run_trial(trial: Trial, threads: int) -> Outcome | None:
     """Fit and score. None if Ctrl-C cut the fit short, since it would lose unfairly."""
     with interruptible() as interrupted:
         if interrupted.is_set():
             return None
     train, test = trial.halves()
     setup = replace(trial.setup, corpus=train)
-    fit = Fit.run(setup, Execution(threads=trial.threads, progress=False))
+    fit = Fit.run(setup, Execution(threads=threads, progress=False))
     if fit.interrupted:
         return None
-    perplexity = fit.evaluate("perplexity", test, threads=trial.threads, **trial.scoring)
+    perplexity = fit.evaluate("perplexity", test, threads=threads, **trial.scoring)
     coherence = fit.evaluate("coherence") if len(fit.vocabulary) > 1 else Score("coherence", np.nan)
     return Outcome(perplexity, coherence, int(fit.unused.sum()))
 
@@ -85,13 +83,15 @@ def select(
     unknown: str = "drop",
     method: str | None = None,
     threads: int | None = None,
+    client: Any = None,
     progress: bool = True,
     **options: Any,
 ) -> Selection:
     """Fit each model with each number of topics, and recommend one by held-out perplexity.
 
     One split holds out `fraction` (0.2 by default); with `folds`, everything is held out once. Other options
-    are those of `fit`, and each goes to the models that take it. `threads` never changes the result.
+    are those of `fit`, and each goes to the models that take it. Neither `threads` nor a Dask `client`
+    changes the result.
     """
     if not isinstance(corpus, Corpus):
         raise InputError(
@@ -112,7 +112,7 @@ def select(
         for _, setup in named
         for fold in range(folds)
     ]
-    outcomes = _run_all(trials, threads, progress)
+    outcomes = _run_all(trials, threads, client, progress)
 
     candidates = []
     for number, (name, setup) in enumerate(named):
@@ -125,21 +125,18 @@ def select(
     return Selection(candidates, design, unfinished=len(named) - len(candidates))
 
 
-def _run_all(trials: list[Trial], threads: int | None, progress: bool) -> list[Outcome | None]:
+def _run_all(trials: list[Trial], threads: int | None, client: Any, progress: bool) -> list[Outcome | None]:
     # The slowest start first, so that no core is left waiting for one of them at the end.
     order = sorted(range(len(trials)), key=lambda number: -trials[number].setup.model.topics)
     with (
-        Workers(threads) as workers,
-        threadpool_limits(1),
+        venue_for([trial.setup for trial in trials], threads, client) as venue,
         interruptible(),
         progress_bar(len(trials), "select", progress) as advance,
         warnings.catch_warnings(),
     ):
         # The reason reports both of these, once.
         warnings.filterwarnings("ignore", "Interrupted|.*not a held-out score")
-        each = max(workers.threads // len(trials), 1)
-        queue = [replace(trials[number], threads=each) for number in order]
-        outcomes = workers.map(run_trial, queue, lambda: advance(1))
+        outcomes = venue.map(run_trial, [trials[number] for number in order], lambda: advance(1))
     return [outcomes[place] for place in np.argsort(order)]
 
 

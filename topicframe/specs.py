@@ -145,6 +145,7 @@ class Method:
     iterations: int = 1000
     tolerance: float = 1e-4  # an optimiser stops when its objective gains less than this share
     objective: str = "log_joint"
+    spreads: bool = False  # whether its kernel uses `Workers.place`, so that one chain can fill a cluster
     unsmoothed: bool = False  # whether it accepts a prior of 0
 
 

@@ -64,7 +64,7 @@ def test_flags_give_the_same_fit_as_keywords():
 )
 def test_mistakes_get_a_message_before_any_fit(arguments, message, tmp_path, monkeypatch):
     before = (tmp_path / "notes.csv").read_bytes()
-    monkeypatch.setattr("topicframe.chain.Runner.run", None)
+    monkeypatch.setattr("topicframe.chain.Runner.advance", None)
     result = call(*arguments)
     assert result.exit_code == 1
     assert message in result.stderr.splitlines()[-1]

@@ -60,7 +60,7 @@ def test_the_rule():
 def test_trials_can_travel_and_ctrl_c_keeps_the_finished_ones(monkeypatch):
     original = pickle.loads(pickle.dumps(selection.run_trial))
 
-    def then_interrupt(trial):
+    def then_interrupt(trial, threads):
         outcome = pickle.loads(pickle.dumps(original(pickle.loads(pickle.dumps(trial)))))
         if outcome:
             signal.raise_signal(signal.SIGINT)

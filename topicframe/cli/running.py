@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from topicframe.chain import Chain
-from topicframe.cli.shared import Decorator, flags_from, quiet_flag
+from topicframe.cli.shared import Decorator, flags_from, quiet_flag, scheduler_flag
 from topicframe.options import among
 from topicframe.run import Execution
 from topicframe.setup import Setup
@@ -19,7 +19,8 @@ INTERRUPTED = 130  # the shell's status for Ctrl-C
 
 
 def execution_flags() -> Decorator:
-    return lambda command: flags_from(Execution, skip=("progress", "checkpoint"))(quiet_flag(command))
+    others = flags_from(Execution, skip=("progress", "checkpoint"))
+    return lambda command: others(scheduler_flag(quiet_flag(command)))
 
 
 def checkpoint_of(out: str) -> Path:

@@ -15,6 +15,7 @@ from topicframe.cli.shared import (
     print_json,
     print_rows,
     quiet_flag,
+    scheduler_flag,
     threads_flag,
 )
 from topicframe.errors import InputError
@@ -36,6 +37,7 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @fit_flags(skip=("topics",))
 @click.option("--plot", type=click.Path(), help="Also draw the scores, in a .png, .svg or .pdf file.")
 @threads_flag
+@scheduler_flag
 @quiet_flag
 @json_flag
 def command(

@@ -17,6 +17,7 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 threads_flag = click.option("--threads", type=int, help="Threads to use; all cores by default.")
+scheduler_flag = click.option("--scheduler", "client", metavar="ADDRESS", help="Run on this Dask cluster.")
 quiet_flag = click.option("--quiet", is_flag=True, help="Show no progress.")
 run_argument = click.argument("run", type=click.Path())
 

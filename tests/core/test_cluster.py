@@ -1,0 +1,205 @@
+"""Separate worker processes on loopback must return the very arrays of one machine."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from distributed import Client, LocalCluster
+
+import topicframe
+from tests.core import toy_plugin
+from tests.core.toy_plugin import assert_same_fit
+from topicframe import InputError, Method, PluginError, hookimpl
+from topicframe.chain import Runner
+from topicframe.cli import main
+from topicframe.cluster.site import pack, unpack
+from topicframe.cluster.spread import Spread, living
+from topicframe.registry import registered
+from topicframe.workers import WorkerLost, Workers
+
+pytestmark = pytest.mark.xdist_group("cluster")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=3, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture
+def client(cluster):
+    cluster.wait_for_workers(3)
+    return cluster
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    model = topicframe.plugins().find("model", "at")(topics=4, alpha=0.3, beta=0.1)
+    return model.simulate(documents=300, length=150, words=200, seed=0)[0]
+
+
+def fit(corpus, model="lda", **options):
+    return topicframe.fit(corpus, model, **{"topics": 5, "iterations": 45, "progress": False} | options)
+
+
+def note_meeting(host, guest, host_number, guest_number):
+    host.append((guest_number, len(guest)))
+    guest.append(host_number)
+
+
+@pytest.mark.parametrize(("hosts", "guests"), [(1, 1), (2, 2), (3, 7), (8, 8)])
+def test_guests_meet_hosts_in_the_same_order_anywhere(client, hosts, guests):
+    def diaries(workers):
+        sides = [[workers.place(list, seat=n / count) for n in range(count)] for count in (hosts, guests)]
+        for _ in range(2):
+            workers.rotate(*sides, note_meeting)
+        return [workers.call_each(side, list) for side in sides]
+
+    with Workers(1) as here, Spread(client, dict.fromkeys(living(client), 2)) as there:
+        expected = diaries(here)
+        assert diaries(there) == expected
+    assert all(sorted(diary) == sorted([*range(hosts)] * 2) for diary in expected[1])
+
+
+def test_arrays_arrive_whole_writable_and_aligned():
+    sent = [np.arange(5, dtype=np.uint8), np.eye(3).T[:2], np.zeros(0), np.ones((2, 3), order="F")]
+    arrived = unpack(pack(sent))
+    for array, twin in zip(sent, arrived, strict=True):
+        np.testing.assert_array_equal(array, twin, strict=True)
+        assert twin.flags.writeable
+    assert arrived[3].ctypes.data % 64 == 0
+
+
+@pytest.mark.parametrize("chains", [1, 4])
+def test_any_plugins_chains_spread(client, chains):
+    with registered(toy_plugin):
+        options = {"beta": 0.4, "chains": chains}
+        assert_same_fit(
+            fit(toy_plugin.corpus(), "toy", client=client, **options),
+            fit(toy_plugin.corpus(), "toy", **options),
+        )
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("lda", {"blocks": 20}),
+        ("lda", {"blocks": 1}),
+        ("lda", {"blocks": 12, "chains": 2}),
+        ("at", {"blocks": 20}),
+        ("dmm", {}),
+        *[(model, {"method": "cavi", "iterations": 4}) for model in ("lda", "dmm", "at")],
+        ("lda", {"method": "svi", "iterations": 2}),
+    ],
+)
+def test_a_cluster_returns_the_same_arrays(client, corpus, model, options):
+    expected = fit(corpus, model, **options)
+    assert_same_fit(fit(corpus, model, client=client, **options), expected)
+
+
+@pytest.mark.parametrize("options", [{"blocks": 20}, {"method": "cavi", "iterations": 3}])
+def test_one_chain_uses_every_worker(client, corpus, options, monkeypatch):
+    sites, place = set(), Spread.place
+
+    def watched(*arguments, **keywords):
+        placed = place(*arguments, **keywords)
+        sites.add(placed.site)
+        return placed
+
+    monkeypatch.setattr(Spread, "place", watched)
+    fit(corpus.take(np.tile(np.arange(300), 4)), client=client, **{"iterations": 2} | options)
+    assert sites == {0, 1, 2}
+
+
+def test_select_gives_the_same_answer(client, corpus):
+    here, there = (
+        topicframe.select(corpus, topics=[2, 4], iterations=20, progress=False, **where)
+        for where in ({}, {"client": client})
+    )
+    assert str(there) == str(here)
+
+
+def test_the_command_line_takes_an_address(client, corpus, tmp_path):
+    (tmp_path / "notes.txt").write_text("cats purr\ncats nap\nbonds fell\nbonds rose\n")
+    command = ["fit", str(tmp_path / "notes.txt"), "--topics", "2", "--iterations", "10", "--json"]
+    there = CliRunner().invoke(
+        main, [*command, "--scheduler", client.scheduler.address], catch_exceptions=False
+    )
+    assert there.exit_code == 0
+    assert there.stdout == CliRunner().invoke(main, command).stdout
+
+
+def test_an_error_on_one_worker_is_raised_promptly(client):
+    with Spread(client, living(client)) as workers:
+        placed = [workers.place(int, seat=n / 3) for n in range(3)]
+        with pytest.raises(ZeroDivisionError):
+            workers.rotate(
+                placed,
+                [workers.place(int, seat=n / 3) for n in range(3)],
+                lambda _, __, host, ___: 1 / (host - 1),
+            )
+
+
+def test_a_worker_without_the_plugin_is_named(client, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("from tests.core.toy_plugin import Hopper")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    class Plugin:
+        @hookimpl
+        def topicframe_methods(self):
+            return [Method(name="local", summary="", models=("lda",), kernel="only_here:Hopper")]
+
+    with registered(Plugin()), pytest.raises(PluginError, match=r"worker at tcp.* lacks a plugin.*only_here"):
+        fit(toy_plugin.corpus(), method="local", client=client)
+
+
+def test_an_unreachable_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr("topicframe.cluster.CONNECT_SECONDS", 0.5)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # held but not listening, so nothing else can answer
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            fit(toy_plugin.corpus(), client=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+
+
+def test_a_missing_extra_is_named():
+    script = (
+        "import sys, topicframe as t; sys.modules['distributed'] = None;"
+        "t.fit(t.Corpus.from_tokens([['a']]), topics=1, client='anywhere')"
+    )
+    assert (
+        "needs the dask extra"
+        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    )
+
+
+def test_endless_losses_end_in_an_error(client, corpus, monkeypatch):
+    def lose(*_):
+        raise WorkerLost
+
+    monkeypatch.setattr(Runner, "advance", lose)
+    with pytest.warns(UserWarning, match="lost"), pytest.raises(InputError, match="lost 4 times"):
+        fit(corpus, client=client)
+
+
+@pytest.mark.parametrize(("chains", "recovery_seconds"), [(1, 0), (1, 60), (3, 0)])
+def test_a_killed_worker_costs_only_time(client, corpus, monkeypatch, chains, recovery_seconds):
+    victims, asked, ask = client.run(os.getpid), [], Spread.ask
+
+    def ask_after_a_kill(self, requests):
+        asked.append(requests)
+        if len(asked) == 90:
+            os.kill(victims[list(self.places)[-1]], signal.SIGKILL)
+        return ask(self, requests)
+
+    monkeypatch.setattr(Spread, "ask", ask_after_a_kill)
+    monkeypatch.setattr("topicframe.run.RECOVERY_SECONDS", recovery_seconds)
+    monkeypatch.setattr("topicframe.cluster.Cluster.leg", 0)
+    with pytest.warns(UserWarning, match="A worker was lost"):
+        survived = fit(corpus, blocks=12, chains=chains, client=client)
+    assert_same_fit(survived, fit(corpus, blocks=12, chains=chains))

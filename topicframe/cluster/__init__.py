@@ -1,0 +1,177 @@
+"""A Dask cluster as a venue. The run loop and the kernels are the local ones."""
+
+import threading
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import metadata
+from typing import Any
+
+import cloudpickle
+from distributed import Client
+
+from topicframe.chain import Chain, Runner
+from topicframe.cluster.site import Site
+from topicframe.cluster.spread import Spread, living
+from topicframe.errors import InputError, PluginError
+from topicframe.progress import interruptible
+from topicframe.registry import plugins
+from topicframe.setup import Setup
+from topicframe.specs import resolve
+from topicframe.venue import Venue
+from topicframe.version import __version__
+from topicframe.workers import Item, Placed, Result, WorkerLost, Workers
+
+CONNECT_SECONDS = 5
+WORKER_SECONDS = 15  # to wait when the cluster has no worker
+MOST_LOSSES = 4  # in a row, with no progress between them
+
+
+class Cluster(Venue):
+    leg = 0.25
+    loses_workers = True
+
+    def __init__(self, client: Any, threads: int | None, setups: Sequence[Setup]) -> None:
+        self._owns_client = isinstance(client, str)
+        self.client = connect(client) if self._owns_client else client
+        if not isinstance(self.client, Client):
+            raise InputError(f"client must be a Dask Client or a scheduler's address, not {client!r:.40}.")
+        self._local_threads = threads
+        self._busy: Counter[str] = Counter()
+        self._choosing = threading.Lock()
+        try:
+            if not (places := self._places()):
+                raise InputError("The cluster has no workers. Start some with `dask worker ADDRESS`.")
+            require(self.client, setups)
+        except BaseException:
+            self._disconnect()
+            raise
+        super().__init__(sum(places.values()))
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        self._disconnect()
+
+    def _disconnect(self) -> None:
+        if self._owns_client:
+            self.client.close()
+
+    def _places(self) -> dict[str, int]:
+        deadline = time.monotonic() + WORKER_SECONDS
+        while not (places := living(self.client)) and self.client.status == "running":
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.1)
+        return places
+
+    @contextmanager
+    def _borrow(
+        self, places: dict[str, int], sharers: int, abandon: threading.Event | None = None
+    ) -> Iterator[Spread]:
+        """A site on the least busy worker, with its share of the threads when `sharers` run at once."""
+        with self._choosing:
+            address = min(places, key=lambda address: (self._busy[address] + 1) / places[address])
+            self._busy[address] += 1
+        threads = min(max(sum(places.values()) // sharers, 1), places[address])
+        try:
+            with Spread(self.client, {address: threads}, abandon) as site:
+                yield site
+        finally:
+            with self._choosing:
+                self._busy[address] -= 1
+
+    @contextmanager
+    def runner(self, setup: Setup, number: int, chain: Chain) -> Iterator[Placed[Runner]]:
+        places, chains = self._places(), setup.settings.chains
+        if not places:
+            warnings.warn("The cluster is gone, so the run goes on here.", stacklevel=1)
+            with Workers(self._local_threads) as own:
+                yield Placed(Runner(setup, number, chain, own))
+        elif setup.method.spreads and chains < len(places):
+            with Spread(self.client, dict(list(places.items())[number::chains])) as workers:
+                yield Placed(Runner(setup, number, chain, workers))
+        else:
+            light = replace(setup, corpus=replace(setup.corpus, texts=None, saved_excerpts=None))
+            with self._borrow(places, chains) as site:
+                yield site.place(_runner, light, number, chain, site.threads)
+
+    def persist(self, attempt: Callable[[], Result], progress: Callable[[], object] = lambda: None) -> Result:
+        losses: Counter[object] = Counter()
+        while True:
+            try:
+                return attempt()
+            except WorkerLost as error:
+                losses[progress()] += 1
+                if losses[progress()] == MOST_LOSSES:
+                    raise InputError(
+                        f"Workers were lost {MOST_LOSSES} times at the same point. See their logs: they may "
+                        "need more memory, or be unable to reach each other."
+                    ) from error
+                warnings.warn(
+                    "A worker was lost, so its share of the work is being done again.", stacklevel=1
+                )
+
+    def map(
+        self, function: Callable[[Item, int], Result], items: Sequence[Item], done: Callable[[], object]
+    ) -> Sequence[Result | None]:
+        def attempt(item: Item) -> Result | None:
+            if interrupted.is_set():
+                return None
+            if not (places := self._places()):
+                return function(item, 1)
+            try:
+                with self._borrow(places, len(items), interrupted) as site:
+                    return site.ask({0: (_apply, function, item)})[0]
+            except KeyboardInterrupt:
+                return None
+
+        with interruptible() as interrupted:
+            return self.workers.map(lambda item: self.persist(lambda: attempt(item)), items, done)
+
+
+def _runner(setup: Setup, number: int, chain: Chain, threads: int) -> Runner:
+    return Runner(setup, number, chain, Workers(threads))
+
+
+def _apply(site: Site, function: Callable[[Item, int], Result], item: Item) -> Result:
+    return function(item, site.workers.threads)
+
+
+def connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address!r}. Give the address that `dask scheduler` printed."
+        ) from error
+
+
+def require(client: Client, setups: Sequence[Setup]) -> None:
+    """Refuse a cluster on which some worker lacks this release of topicframe, or a plugin."""
+    for address, found in client.run(metadata.version, "topicframe", on_error="return").items():
+        if found != __version__:
+            has = f"version {found}" if isinstance(found, str) else "none"
+            raise PluginError(f"The worker at {address} needs topicframe {__version__}, but has {has}.")
+    for setup in {(type(setup.model), setup.method): setup for setup in setups}.values():
+        learns = setup.is_sampler and any(prior.learn for prior in setup.priors.values())
+        needs = cloudpickle.dumps((type(setup.model), setup.method, learns and setup.settings.estimator))
+        for address, lack in client.run(_lack, needs).items():
+            if lack:
+                what = f"{plugins().model_name(setup.model)!r} by {setup.method.name!r}"
+                raise PluginError(
+                    f"The worker at {address} lacks a plugin for {what}. Install it there. {lack}"
+                )
+
+
+def _lack(needs: bytes) -> str | None:
+    try:
+        _, method, estimator = cloudpickle.loads(needs)
+        resolve(method.kernel)
+        if estimator:
+            resolve(plugins().find("estimator", estimator).function)
+    except (ImportError, AttributeError, InputError) as error:
+        return str(error)
+    return None

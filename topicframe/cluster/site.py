@@ -1,0 +1,154 @@
+"""The worker's side: a Dask actor that holds placed objects and passes guests to its neighbours."""
+
+import asyncio
+import pickle
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from distributed import Actor, get_worker
+from threadpoolctl import threadpool_limits
+
+from topicframe.progress import stop_signal
+from topicframe.workers import WorkerLost, Workers, turns
+
+_LINE = 64  # bytes in a cache line
+
+
+def pack(item: Any) -> bytes:
+    """One message, since Dask's cost is per piece. Arrays lie beside the pickle, to be aligned on arrival."""
+    buffers: list[pickle.PickleBuffer] = []
+    head = cloudpickle.dumps(item, protocol=5, buffer_callback=buffers.append)
+    parts = [memoryview(head), *(buffer.raw() for buffer in buffers)]
+    return b"".join([np.array([len(parts), *map(len, parts)], "<i8").tobytes(), *parts])
+
+
+def unpack(message: bytes) -> Any:
+    """The packed item, its arrays writable and on whole cache lines, as kernels like them."""
+    raw = np.frombuffer(message, np.uint8)
+    count = int(np.frombuffer(message, "<i8", 1)[0])
+    start, parts = 8 * (count + 1), []
+    for size in np.frombuffer(message, "<i8", count, 8).tolist():
+        room = np.empty(size + _LINE, np.uint8)
+        parts.append(room[-room.ctypes.data % _LINE :][:size])
+        parts[-1][:] = raw[start : start + size]
+        start += size
+    return pickle.loads(parts[0].data, buffers=parts[1:])
+
+
+class Site:
+    """One chain's share of one worker."""
+
+    def __init__(self, threads: int) -> None:
+        self.objects: dict[int, Any] = {}
+        self.workers = Workers(threads)
+        self.peers: Sequence[Any] = ()
+        self.sent = 0  # bytes, to other sites
+        self._worker = get_worker()
+        self._calls = ThreadPoolExecutor(threads, thread_name_prefix="topicframe")
+        self._arrivals = threading.Condition()
+        self._closed = threading.Event()
+        self._limits = threadpool_limits(1)
+
+    async def run(self, message: bytes) -> bytes:
+        """`function(site, *arguments)`, off the event loop, which must stay free to take deliveries."""
+        return await asyncio.get_running_loop().run_in_executor(self._calls, self._run, message)
+
+    def _run(self, message: bytes) -> bytes:
+        stop_signal.set(self._closed)
+        try:
+            function, arguments = unpack(message)
+            return pack((function(self, *arguments), None))
+        except Exception as error:
+            return pack((None, error))
+
+    async def connect(self, peers: Sequence[tuple[str, str]]) -> None:
+        """Learn each site's address and key. A handle that was merely unpickled would lack its worker."""
+        self.peers = [Actor(Site, address, key, self._worker) for address, key in peers]
+
+    async def deliver(self, key: int, message: bytes) -> None:
+        guest = unpack(message)
+        with self._arrivals:
+            self.objects[key] = guest
+            self._arrivals.notify_all()
+
+    async def close(self) -> int:
+        """Stop all work, and return the bytes that were sent."""
+        with self._arrivals:
+            self._closed.set()
+            self._arrivals.notify_all()
+        self._calls.shutdown(wait=False, cancel_futures=True)
+        self._limits.restore_original_limits()
+        self.objects, self.peers = {}, ()
+        return self.sent
+
+    def keep(self, key: int, build: Callable[..., Any], arguments: Sequence[Any]) -> None:
+        self.objects[key] = build(*arguments)
+
+    def call_each(self, function: Callable[..., Any], rows: Sequence[Sequence[Any]]) -> list[Any]:
+        """`function(object, *rest)` for each row, which is an object's key and the rest."""
+        return self.workers.map(lambda row: function(self.objects[row[0]], *row[1:]), rows)
+
+    def rotate(
+        self,
+        here: int,
+        hosts: Sequence[tuple[int, int]],
+        guests: Sequence[tuple[int, int]],
+        meet: Callable[..., None],
+        common: Sequence[Any],
+    ) -> None:
+        """This site's part of `Workers.rotate`. Hosts and guests are each a site's number and a key."""
+        stops: Mapping[int, list[int]] = {guest: [] for guest in range(len(guests))}
+        for pairs in turns(range(len(hosts)), len(guests)):
+            for host, guest in pairs:
+                stops[guest].append(host)
+        # A guest sets out from home (None), calls on its hosts in turn, and goes back.
+        next_site = {
+            (guest, host): guests[guest][0] if later is None else hosts[later][0]
+            for guest, route in stops.items()
+            for host, later in zip([None, *route], [*route, None], strict=True)
+        }
+        deliveries: list[Any] = []
+
+        def send_on(guest: int, host: int | None) -> None:
+            if (site := next_site[guest, host]) != here:
+                key = guests[guest][1]
+                message = pack(self.objects.pop(key))
+                with self._arrivals:
+                    self.sent += len(message)
+                deliveries.append(self.peers[site].deliver(key, message))
+
+        def receive(guest: int) -> Any:
+            key = guests[guest][1]
+            with self._arrivals:
+                while not self._arrivals.wait_for(lambda: key in self.objects or self._closed.is_set(), 1):
+                    _confirm([sent for sent in deliveries if sent.done()])
+                if self._closed.is_set():
+                    raise WorkerLost
+                return self.objects[key]
+
+        def visit(pair: tuple[int, int]) -> None:
+            host, guest = pair
+            meet(self.objects[hosts[host][1]], receive(guest), host, guest, *common)
+            send_on(guest, host)
+
+        at_home = [guest for guest, (site, _) in enumerate(guests) if site == here]
+        for guest in at_home:
+            send_on(guest, None)
+        for pairs in turns([host for host, (site, _) in enumerate(hosts) if site == here], len(guests)):
+            # The lowest host's guest leaves next and the highest's comes last, so its journey overlaps work.
+            self.workers.map(visit, sorted(pairs))
+        for guest in at_home:
+            receive(guest)
+        _confirm(deliveries)
+
+
+def _confirm(deliveries: Sequence[Any]) -> None:
+    for delivery in deliveries:
+        try:
+            delivery.result()
+        except (OSError, RuntimeError) as error:
+            raise WorkerLost from error

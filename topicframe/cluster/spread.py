@@ -1,0 +1,139 @@
+"""The client's side: Workers whose placed objects live on a Dask cluster."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import Any, Self
+
+from distributed import Client
+
+from topicframe.cluster.site import Site, pack, unpack
+from topicframe.workers import Item, Placed, Result, WorkerLost, Workers
+
+POLL_SECONDS = 0.5
+log = logging.getLogger("topicframe.cluster")
+
+
+class Remote(Placed[Item]):
+    def __init__(self, workers: "Spread", site: int, key: int) -> None:
+        self.workers, self.site, self.key = workers, site, key
+
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        return self.workers.ask({self.site: (Site.call_each, function, [(self.key, *arguments)])})[0][0]
+
+
+class Spread(Workers):
+    """A site on each of some workers, given as their addresses and numbers of threads.
+
+    Once `abandon` is set, a wait for a site ends in KeyboardInterrupt.
+    """
+
+    def __init__(
+        self, client: Client, places: Mapping[str, int], abandon: threading.Event | None = None
+    ) -> None:
+        super().__init__(sum(places.values()))
+        self.client, self.places, self.abandon = client, dict(places), abandon or threading.Event()
+        self.seats = [site for site, threads in enumerate(places.values()) for _ in range(threads)]
+        self.sites: list[Any] = []
+        self.moved = 0  # bytes between the client and the sites
+        self._futures: list[Any] = []
+        self._keys = count()
+
+    def __enter__(self) -> Self:
+        try:
+            for address, threads in self.places.items():
+                key = f"topicframe-{uuid.uuid4().hex}"
+                self._futures.append(
+                    self.client.submit(Site, threads, key=key, actor=True, workers=[address])
+                )
+            self.sites = self._wait(self._futures)
+            peers = list(zip(self.places, (future.key for future in self._futures), strict=True))
+            self._wait([site.connect(peers) for site in self.sites])
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        passed, alive = 0, living(self.client)
+        for address, site in zip(self.places, self.sites, strict=False):
+            if address in alive:
+                with suppress(OSError, RuntimeError):
+                    passed += site.close().result(timeout=10)
+        log.debug("Moved %d bytes between workers and %d to or from the client.", passed, self.moved)
+        if alive:
+            self.client.cancel(self._futures, force=True)
+        self.sites, self._futures = [], []
+        super().__exit__()
+
+    def _wait(self, futures: Sequence[Any], check: Callable[[Any], Any] = lambda result: result) -> list[Any]:
+        """The futures' checked results. Any one may be waiting on another that failed, so all are watched."""
+        results: dict[int, Any] = {}
+        while len(results) < len(futures):
+            waiting = [number for number in range(len(futures)) if number not in results]
+            number = next((number for number in waiting if futures[number].done()), waiting[0])
+            try:
+                result = futures[number].result(timeout=POLL_SECONDS)
+            except TimeoutError:
+                if self.abandon.is_set():
+                    raise KeyboardInterrupt from None
+                if not self.places.keys() <= living(self.client).keys():
+                    raise WorkerLost from None
+            except Exception as error:  # a plugin's own errors come back inside the result
+                raise WorkerLost from error
+            else:
+                results[number] = check(result)
+        return [results[number] for number in range(len(futures))]
+
+    def ask(self, requests: Mapping[int, Sequence[Any]]) -> list[Any]:
+        """On each of these sites at once, run a function of the site and further arguments."""
+
+        def opened(message: bytes) -> Any:
+            self.moved += len(message)
+            result, error = unpack(message)
+            if error is not None:
+                raise error
+            return result
+
+        futures = []
+        for site, (function, *arguments) in requests.items():
+            message = pack((function, arguments))
+            self.moved += len(message)
+            try:
+                futures.append(self.sites[site].run(message))
+            except RuntimeError as error:
+                raise WorkerLost from error
+        return self._wait(futures, opened)
+
+    def place(self, build: Callable[..., Item], *arguments: Any, seat: float | None = None) -> Placed[Item]:
+        key = next(self._keys)
+        site = self.seats[key % len(self.seats) if seat is None else int(seat * len(self.seats))]
+        self.ask({site: (Site.keep, key, build, arguments)})
+        return Remote(self, site, key)
+
+    def call_each(
+        self, placed: Sequence[Any], function: Callable[..., Result], *columns: Iterable[Any]
+    ) -> list[Result]:
+        rows: dict[int, list[Any]] = {}
+        for remote, *row in zip(placed, *columns, strict=False):
+            rows.setdefault(remote.site, []).append((remote.key, *row))
+        answers = self.ask({site: (Site.call_each, function, own) for site, own in rows.items()})
+        by_site = dict(zip(rows, map(iter, answers), strict=True))
+        return [next(by_site[remote.site]) for remote in placed]
+
+    def rotate(
+        self, hosts: Sequence[Any], guests: Sequence[Any], meet: Callable[..., None], *common: Any
+    ) -> None:
+        where = [[(remote.site, remote.key) for remote in placed] for placed in (hosts, guests)]
+        self.ask({site: (Site.rotate, site, *where, meet, common) for site in range(len(self.sites))})
+
+
+def living(client: Client) -> dict[str, int]:
+    """The threads of each worker by address: none if the scheduler itself is gone."""
+    try:
+        return dict(sorted(client.nthreads().items())) if client.status == "running" else {}
+    except (OSError, RuntimeError, AttributeError):
+        return {}
