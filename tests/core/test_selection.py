@@ -61,7 +61,7 @@ def test_trials_can_travel_and_ctrl_c_keeps_the_finished_ones(monkeypatch):
     original = pickle.loads(pickle.dumps(selection.run_trial))
 
     def then_interrupt(trial, threads):
-        outcome = pickle.loads(pickle.dumps(original(pickle.loads(pickle.dumps(trial)))))
+        outcome = pickle.loads(pickle.dumps(original(pickle.loads(pickle.dumps(trial)), threads)))
         if outcome:
             signal.raise_signal(signal.SIGINT)
         return outcome
