@@ -55,6 +55,7 @@ def topicframe_methods() -> list[Method]:
             options=options,
             iterations=500,
             tolerance=tolerance,
+            spreads=True,
             unsmoothed=True,
         )
         for name, summary, kernel, options in optimisers

@@ -17,6 +17,7 @@ from topicframe_cavi.dmm import DMMFamily
 from topicframe_cavi.family import Family
 from topicframe_cavi.lda import LDAFamily
 from topicframe_cavi.passes import Sums, deal, stream
+from topicframe_cavi.placed import PlacedShard
 from topicframe_cavi.shards import Plan, build, dispatch
 from topicframe_cavi.topics import Topics
 
@@ -34,7 +35,12 @@ class BatchOptimiser(Kernel):
         self.family = family = FAMILIES[job.model.name](job)
         self.iteration = job.iteration
         documents = np.arange(family.first, len(job.corpus))
-        self.batches = build(job.workers, job.corpus, self._parts(documents), family.shard)
+        self.batches = build(
+            job.workers,
+            job.corpus,
+            self._parts(documents),
+            lambda run: PlacedShard(job.workers, family.shard(run)),
+        )
         self.shards = [shard for batch in self.batches for shard in batch]
         # An update revisits too few documents to judge the priors by, so it keeps them.
         self.learnt = {name: p.learn for name, p in job.priors.items() if p.learn and job.start is None}

@@ -2,7 +2,8 @@
 
 Every tool's topics get one score: perplexity by completion on a held-out tenth, with alpha = 0.1. A peer
 makes `--passes` passes with its own defaults. We make the fewest that score as well, and then a default run.
-Peers are slow, so a race on a sample picks the faster one for each row, unless `--peer` names one.
+Peers have not converged by then, and more passes cost them more than us. They are slow, so
+a race on a sample picks the faster one for each row, unless `--peer` names one.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from threadpoolctl import threadpool_limits
 import topicframe
 from tests.benchmarks.common import header, load, row, timed
 
-SAMPLE = 16  # the race reads one document in this many
+RACE_DOCUMENTS = 500  # at most, and no more than one in 16
 
 
 def bags(corpus):
@@ -62,7 +63,7 @@ PEERS = {"scikit-learn": scikit_learn, "gensim": gensim}
 
 
 def faster_peer(train, topics, method, threads):
-    sample = train.take(slice(None, None, SAMPLE))
+    sample = train.take(slice(None, None, max(16, len(train) // RACE_DOCUMENTS)))
     sample = topicframe.Corpus.from_tokens(sample.tokens())
     return min(PEERS, key=lambda name: PEERS[name](sample, topics, method, 2, threads)[0])
 
@@ -100,7 +101,7 @@ def main():
     parser.add_argument("--topics", nargs="+", type=int, default=[20, 100])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--peer", choices=list(PEERS))
-    parser.add_argument("--passes", type=int, default=4, help="of a peer")
+    parser.add_argument("--passes", type=int, help="of a peer; by default 3, or 4 on a small corpus")
     given = parser.parse_args()
     logging.getLogger("gensim").setLevel(logging.ERROR)
     header(
@@ -109,17 +110,18 @@ def main():
     )  # fmt: skip
     for name, topics in product(given.corpora, given.topics):
         train, _ = load(name).split(0.1, seed=0)
+        passes = given.passes or (3 if len(train) > 10_000 else 4)
         for method in given.methods if "lda" in given.models else ():
             runs = {}
             for threads in sorted(given.threads):
                 with threadpool_limits(1):
                     peer = given.peer or faster_peer(train, topics, method, threads)
-                    runs[f"{peer} x{threads}"] = PEERS[peer](train, topics, method, given.passes, threads)
+                    runs[f"{peer} x{threads}"] = PEERS[peer](train, topics, method, passes, threads)
                 best = min(runs.items(), key=lambda run: run[1][0])  # more processes can slow a peer down
                 compare(name, "lda", *best, method=method, topics=topics, threads=threads)
         if "at" in given.models and train.authors:
             with threadpool_limits(1):  # gensim has no parallel author-topic model
-                outcome = gensim_author_topic(train, topics, given.passes)
+                outcome = gensim_author_topic(train, topics, passes)
             for threads in given.threads:
                 compare(name, "at", "gensim x1", outcome, method="cavi", topics=topics, threads=threads)
 
