@@ -42,7 +42,9 @@ def topic_map(overlap: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.n
     radii = np.sqrt(INK * shares / shares.sum())
     if len(shares) == 1:
         return np.zeros((1, 2)), radii
-    ranks = np.array([np.searchsorted(np.sort(row), row) for row in -overlap.round(6)]) / len(shares)
+    # Ties take their last place, so that topics which share no word are as far apart as any.
+    ranks = np.array([np.searchsorted(np.sort(row), row, "right") - 1 for row in -overlap.round(6)])
+    ranks = np.where(overlap > 1 - 1e-6, 0, ranks) / len(shares)
     ranks = np.sqrt(ranks * ranks.T)
     touching = 1.1 * (radii[:, None] + radii)
     target = np.maximum(1.8 * ranks**0.7, touching)
