@@ -1,4 +1,4 @@
-"""Can learnt priors recover the true ones? Simulates an author-topic corpus and fits it with 20 and 25 topics."""
+"""Can learning recover the true priors? Fits a simulated author-topic corpus with 20 and 25 topics."""
 
 import argparse
 
@@ -25,10 +25,8 @@ def main() -> None:
     figure = Figure(figsize=(10, 3), layout="constrained")
     alphas, betas, bases = figure.subplots(1, 3)
     bases.bar(range(1, TOPICS + 1), np.sort(base)[::-1], color="0.85", label="true")
-    print(
-        f"| Topics | Sum of α (true {ALPHA_SUM}) | Sum of β (true {BETA_SUM}) | Base in spare topics | Marked unused |"
-    )
-    print("|---|---|---|---|---|")
+    print("| Topics | Sum of α | Sum of β | Base in spare topics | Marked unused |\n|---|---|---|---|---|")
+    print(f"| {TOPICS}, the truth | {ALPHA_SUM} | {BETA_SUM} | | |")
     for topics in (TOPICS, TOPICS + 5):
         fit = topicframe.fit(corpus, "at", topics=topics, iterations=options.iterations, seed=options.seed)
         learnt = np.sort(fit.alpha / fit.alpha.sum())[::-1]
