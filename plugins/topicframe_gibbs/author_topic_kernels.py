@@ -13,7 +13,7 @@ from numpy import float32, uint64
 from topicframe.jit import compiled
 from topicframe_gibbs.groups import Group, begin, count_word, reach_word
 from topicframe_gibbs.layout import parts
-from topicframe_gibbs.simd import LANES, assume, inlined, load, splat, store
+from topicframe_gibbs.simd import LANES, inlined, load, splat, store, with_width
 from topicframe_gibbs.streams import pick, pick_of_four, random_bits
 
 BENCH = 4
@@ -53,10 +53,7 @@ def sweep_authors(
 ) -> None:
     """Resample `tokens` and their `seats`, which count along all the benches."""
     size, width = uint64(len(tokens)), uint64(len(alpha))
-    begin(group, len(alpha))
-    assume(authors.counts.shape[1] == len(alpha))
-    assume(authors.weights.shape[1] == len(alpha))
-    assume(authors.benches.shape[1] == BENCH)
+    group, authors = begin(group, len(alpha)), _with_widths(authors, len(alpha))
     start = uint64(0)
     while start < size:
         end = start + tokens[start].batch
@@ -83,6 +80,13 @@ def sweep_authors(
             count_word(group, word, block, k, 1)
             _count_author(authors, seats[i], k, alpha, alpha_total, 1)
         start = end
+
+
+@inlined
+def _with_widths(authors: Authors, width: int) -> Authors:
+    benches, first_bench, counts, sizes, mended, weights, scale, running = authors
+    counts, weights = with_width(counts, width), with_width(weights, width)
+    return Authors(with_width(benches, BENCH), first_bench, counts, sizes, mended, weights, scale, running)
 
 
 @inlined

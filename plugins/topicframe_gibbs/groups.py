@@ -15,12 +15,12 @@ from topicframe_gibbs.simd import (
     LANES,
     Lanes,
     aligned_zeros,
-    assume,
     inlined,
     load,
     prefetch,
     splat,
     store,
+    with_width,
 )
 
 # Masses are scaled up so that, for any allowed priors, the weights stay well inside float32's range.
@@ -62,15 +62,20 @@ class Group(NamedTuple):
 
 
 @inlined
-def begin(group: Group, width: int) -> None:
-    """Forget the words of the last cell, whose q is out of date."""
+def begin(group: Group, width: int) -> Group:
+    """The group, ready for a cell: the q of the last cell's words is out of date."""
     group.word[:] = NO_WORD
-    # Knowing that all rows are equally long, the compiler works out one offset for every table.
-    for table in (group.mass, group.weights):
-        assume(table.shape[1] == width)
-    assume(group.counts.shape[1] == width)
-    assume(group.totals.shape[1] == width)
-    assume(width >= LANES)
+    return Group(
+        with_width(group.counts, width),
+        with_width(group.totals, width),
+        group.beta,
+        group.beta_totals,
+        with_width(group.mass, width),
+        group.word,
+        with_width(group.weights, width),
+        group.smoothing,
+        with_width(group.running, width),
+    )
 
 
 @inlined

@@ -8,11 +8,11 @@ from scipy import sparse
 
 from topicframe import Job
 from topicframe.state import Table
-from topicframe_gibbs.counts import add_tokens, compact, count_table, stacked
+from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width, stacked
 from topicframe_gibbs.groups import Group
-from topicframe_gibbs.layout import Layout
+from topicframe_gibbs.layout import GROUP, Layout
 from topicframe_gibbs.lda_kernels import FEW, sweep_few, sweep_lists, sweep_rows
-from topicframe_gibbs.simd import LANES, padded
+from topicframe_gibbs.simd import LANES, aligned_zeros
 from topicframe_gibbs.start import starting_topics
 from topicframe_gibbs.sweeps import BlockedSampler, Shard
 
@@ -61,11 +61,11 @@ class ListShard(DocumentShard):
         # The kernel reads whole vectors, past the end of the last document.
         self.lists = np.append(assigned.astype(np.uint16), np.zeros(LANES, np.uint16))
         self.longest = int(np.diff(offsets).max())
+        self.workspace = aligned_zeros((GROUP, row_width(max(self.longest, topics))), np.float32)
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
-        if self.longest > len(alpha):
-            group = group._replace(running=np.empty((len(group.running), padded(self.longest)), np.float32))
-        sweep_lists(self.tokens[cell], self.positions[cell], group, self.lists, self.offsets, alpha, seed)
+        tokens, positions = self.tokens[cell], self.positions[cell]
+        sweep_lists(tokens, positions, group, self.lists, self.offsets, self.workspace, alpha, seed)
 
     def doc_topic(self) -> sparse.csr_array:
         ones = np.ones(len(self.tokens), np.uint16 if self.longest < 2**16 else np.int32)

@@ -16,7 +16,6 @@ from topicframe_gibbs.layout import GROUP, parts
 from topicframe_gibbs.simd import (
     LANES,
     Lanes,
-    assume,
     gather,
     inlined,
     keep_first,
@@ -27,6 +26,7 @@ from topicframe_gibbs.simd import (
     splat,
     store,
     widen,
+    with_width,
 )
 from topicframe_gibbs.streams import pick, pick_of_four, random_bits, uniform
 
@@ -39,9 +39,16 @@ AHEAD = 2 * GROUP  # how many tokens early to start fetching counts
 @compiled(_nrt=False)
 def sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
     """Like `sweep_rows`, for at most FEW topics: then q is quicker to work out afresh than to keep."""
-    size, width = uint64(len(tokens)), len(alpha)
-    begin(group, width)
-    assume(counts.shape[1] == width)
+    # Twice over, so that each copy is compiled for a known width.
+    if len(alpha) == LANES:
+        _sweep_few(tokens, begin(group, LANES), with_width(counts, LANES), alpha, seed)
+    else:
+        _sweep_few(tokens, begin(group, FEW), with_width(counts, FEW), alpha, seed)
+
+
+@inlined
+def _sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
+    size, width = uint64(len(tokens)), counts.shape[1]
     start = uint64(0)
     while start < size:
         end = start + tokens[start].batch
@@ -84,8 +91,7 @@ def sweep_rows(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.n
     size, width = uint64(len(tokens)), len(alpha)
     in_fours = width > MANY
     steps = width // (4 * LANES if in_fours else LANES)
-    begin(group, width)
-    assume(counts.shape[1] == width)
+    group, counts = begin(group, width), with_width(counts, width)
     start = uint64(0)
     while start < size:
         end = start + tokens[start].batch
@@ -165,15 +171,17 @@ def sweep_lists(
     group: Group,
     topics: np.ndarray,
     offsets: np.ndarray,
+    workspace: np.ndarray,
     alpha: np.ndarray,
     seed: uint64,
 ) -> None:
     """Resample `tokens` with no table of n_dk. The cost of a token grows with its document's length.
 
     Σ_k (n_dk + α_k) q_k is Σ_k α_k q_k, kept up to date for each block, plus q at the topic of each
-    other token in the document. `topics` lists those in the order of the text.
+    other token in the document. `topics` lists those in the order of the text, and `workspace` has
+    room for the running sums of either draw.
     """
-    begin(group, len(alpha))
+    group = begin(group, len(alpha))
     size, vectors = uint64(len(tokens)), len(alpha) // LANES
     start = uint64(0)
     while start < size:
@@ -189,7 +197,7 @@ def sweep_lists(
             _count_with_smoothing(group, word, block, k, alpha, -1)
         for i in range(start, end):
             _, document, block, _ = parts(tokens[i])
-            running, first = group.running[block], offsets[document]
+            running, first = workspace[block], offsets[document]
             others = offsets[document + uint64(1)] - first - 1
             # The document's last token stands in for this one, so that the others come first.
             topics[positions[i]] = topics[uint64(first + others)]

@@ -251,13 +251,20 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 
 @intrinsic
-def assume(_: Any, fact: Any) -> Any:
-    """Tell the compiler something that is certain. It is not checked."""
+def with_width(_: Any, table: Any, width: Any) -> Any:
+    """The same table, whose rows must be `width` long. Tables of one width share their arithmetic of offsets.
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.assume(args[0])
+    Only for kernels without reference counting.
+    """
 
-    return types.void(types.boolean), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(table)(context, builder, args[0])
+        array.shape = builder.insert_value(array.shape, args[1], 1)
+        row_bytes = builder.mul(args[1], args[1].type(table.dtype.bitwidth // 8))
+        array.strides = builder.insert_value(array.strides, row_bytes, 0)
+        return array._getvalue()
+
+    return table(table, types.intp), emit
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
