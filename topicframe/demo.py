@@ -21,5 +21,8 @@ def state_of_the_union() -> Corpus:
         rows["text"].tolist(),
         authors=[[name] for name in rows["president_full"]],
         ids=rows["id"],
-        metadata={"year": rows["year"], "party": rows["party"], "president": rows["president_full"]},
+        metadata=rows[["year", "party", "president_full", "fileid"]].rename(
+            # Paragraphs of one speech are not independent, and intervals must not treat them so.
+            columns={"president_full": "president", "fileid": "source_document"}
+        ),
     )
