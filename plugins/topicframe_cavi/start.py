@@ -35,7 +35,7 @@ def first_topics(corpus: Corpus, topics: int, rng: np.random.Generator, workers:
     batches = build(workers, corpus, parts, lambda run: DocumentShard(corpus, run, width))
     noise = 0.85 + 0.3 * rng.random((words, width), np.float32)
     table = Topics.of(noise * (corpus.word_counts / width).astype(np.float32)[:, None])
-    passes = int(np.clip(EFFORT / (tokens * width), *PASSES))
+    passes = int(np.clip(EFFORT / (tokens * max(width, 32)), *PASSES))  # fewer topics cost no less
     # Light smoothing, in step with the data: more makes all topics alike, and less locks them in early.
     alpha = min(0.02 * tokens / len(documents) / topics, 1.0)
     beta = np.full(words, 0.02 * min(1, 10 * len(corpus.words) / (words * topics)))
