@@ -145,7 +145,7 @@ class DMMSampler(Kernel):
         return members + log_evidence(self._topic_word(), self.priors["beta"])
 
     def statistics(self) -> Mapping[str, float]:
-        return {"groups": np.count_nonzero(self.counts.members)}
+        return {"groups": float(np.count_nonzero(self.counts.members))}
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
         groups = np.empty_like(self.assigned)

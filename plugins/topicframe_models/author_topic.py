@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -119,7 +118,7 @@ class AuthorTopic(DirichletModel):
         `authors` is one list of names per document, or how many there are (by default one for every five
         documents). In that case each document gets from 1 to `coauthors` of them.
         """
-        if authors is None or isinstance(authors, Integral):
+        if authors is None or isinstance(authors, int | np.integer):
             story = Simulation(self, size_of(documents, None, 0), length, words, seed, topic_word)
             documents = len(story.lengths)
             number = size_of(authors, author_topic, 0, max(documents // 5, 2))
