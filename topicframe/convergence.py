@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 
 import numpy as np
 from scipy.special import entr, fdtri
@@ -96,7 +97,7 @@ def _arviz() -> tuple[Callable[[np.ndarray], float], ...]:
     """R-hat and bulk ESS. From ArviZ 1 they can be had without loading its plots."""
     with quiet_import():
         try:
-            from arviz_stats.base import array_stats as source
+            source = import_module("arviz_stats.base").array_stats
         except ImportError:
-            import arviz as source
+            source = import_module("arviz")
     return source.rhat, source.ess

@@ -107,7 +107,7 @@ def _match_draws(states: list[State]) -> np.ndarray:
 
     draws = [short(table) for table in tables]
     for _ in range(MOST_ROUNDS):
-        centre = sum(draw[order] for draw, order in zip(draws, orders, strict=True)) / len(draws)
+        centre = np.mean([draw[order] for draw, order in zip(draws, orders, strict=True)], axis=0)
         before, orders = orders, np.array([match_topics(centre, draw)[0] for draw in draws])
         if np.mean(orders != before) < 0.01:
             break

@@ -196,10 +196,10 @@ class _Export:
             ),
             "overlap": (("chain", "topic"), np.array([chain.overlap for chain in chains])),
         }
-        if np.shape(self.fit.alpha) == (self.fit.model.topics,):
+        if self.fit.alpha is not None and self.fit.alpha.shape == (self.fit.model.topics,):
             rows = [c.states[-1].priors["alpha"][c.orders[-1] if self.asked.match else ALL] for c in chains]
             constants["alpha"] = ("chain", "topic"), np.array(rows)
-        if np.shape(self.fit.beta) == (len(self.fit.vocabulary),):
+        if self.fit.beta is not None and self.fit.beta.shape == (len(self.fit.vocabulary),):
             rows = [chain.states[-1].priors["beta"][self.chosen["word"]] for chain in chains]
             constants["beta"] = ("chain", "word"), np.array(rows)
         return {

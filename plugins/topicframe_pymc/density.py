@@ -145,7 +145,8 @@ class Density:
         forward, backward = self._functions.get(native) or self._compile(native)
         theta = theta + TINY
         values = self._values(theta, logs, free)
-        tensors, total, slopes = forward(*values), 0.0, []
+        tensors, total = forward(*values), 0.0
+        slopes: list[np.ndarray] = []
         for number, words in enumerate(self.likelihoods):
             value, *pair = words(*tensors[2 * number : 2 * number + 2], batch, batches)
             total += value

@@ -86,7 +86,7 @@ class MeanField:
 
     def step(self, rng: np.random.Generator) -> float:
         """One update. Returns the log density while climbing, and afterwards an estimate of the bound."""
-        batch, noise = self.steps % self.batches, rng.standard_normal(self.normals.shape[1])
+        batch, noise = self.steps % self.batches, rng.standard_normal(self.density.start.shape)
         deviations = np.exp(self.normals[1]) * noise
         free, age = self.normals[0] + deviations, max(self.steps - self.climb, 0)
         with np.errstate(all="ignore"):
@@ -160,7 +160,7 @@ class MeanField:
     def bound(self, rng: np.random.Generator) -> float:
         """The evidence lower bound, estimated from one draw and the whole corpus."""
         theta, logs, _ = self.rows.softmax(log_gammas(self.shapes, rng)[0])
-        noise = rng.standard_normal(self.normals.shape[1])
+        noise = rng.standard_normal(self.density.start.shape)
         with np.errstate(all="ignore"):
             height = self.density(theta, logs, self.normals[0] + np.exp(self.normals[1]) * noise)[0]
         return height + self._dirichlet_terms(self.shapes, logs) + self._normal_entropy(noise)
