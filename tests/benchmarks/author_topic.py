@@ -33,7 +33,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--topics", type=int, default=100)
     parser.add_argument("--sweeps", type=int, default=100)
-    parser.add_argument("--peer-sweeps", type=int, default=3, help="topica's; 0 leaves it out")
+    parser.add_argument("--peer-sweeps", type=int, default=1, help="topica's; 0 leaves it out")
     options = parser.parse_args()
     corpus, topics, alpha = load("nips-bow"), options.topics, min(0.1, 5 / options.topics)
 
@@ -52,8 +52,8 @@ def main():
     report("topicframe author-topic", options.sweeps, own * options.sweeps)
     report("topicframe LDA", options.sweeps, ours(corpus, "lda", topics, alpha, options.sweeps))
     if sweeps := options.peer_sweeps:
-        # The difference of two runs leaves its set-up out.
-        seconds = topicas(corpus, topics, alpha, sweeps + 1) - topicas(corpus, topics, alpha, 1)
+        # A run of no sweeps is its set-up, which is left out.
+        seconds = topicas(corpus, topics, alpha, sweeps) - topicas(corpus, topics, alpha, 0)
         report("topica author-topic", sweeps, seconds)
 
 
