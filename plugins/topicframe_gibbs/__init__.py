@@ -26,6 +26,7 @@ def topicframe_methods() -> list[Method]:
             infer="topicframe_gibbs.fold_in:infer_lda",
             rough_infer="topicframe_gibbs.fold_in:rough_lda",
             options=BlockOptions,
+            spreads=True,
             default=True,
         ),
         Method(
@@ -36,6 +37,7 @@ def topicframe_methods() -> list[Method]:
             infer="topicframe_gibbs.fold_in:infer_author_topic",
             rough_infer="topicframe_gibbs.fold_in:rough_author_topic",
             options=BlockOptions,
+            spreads=True,
             default=True,
         ),
         Method(

@@ -4,7 +4,8 @@ Documents with an author in common are kept in one shard where possible. θ is d
 only for the authors who still span shards; given that, the shards share nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from itertools import repeat
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +13,7 @@ from scipy import sparse
 from topicframe import Job, Point
 from topicframe.ragged import keep, offsets_of, take, tally
 from topicframe.state import Table, dirichlet
+from topicframe.workers import Placed
 from topicframe_gibbs.author_topic_kernels import BENCH, Authors, sweep_authors, weigh_collapsed
 from topicframe_gibbs.counts import add_tokens, compact, row_width, stacked
 from topicframe_gibbs.groups import Group
@@ -43,7 +45,7 @@ class AuthorShard(Shard):
         self.ids, members = np.unique(bylines[0], return_inverse=True)
         nobody, spare, team_sizes = len(self.ids), len(self.ids) + 1, np.diff(bylines[1])
         is_shared = np.isin(self.ids, shared)
-        self.drawn, self.drawn_rows = np.flatnonzero(is_shared), np.searchsorted(shared, self.ids[is_shared])
+        self.drawn = np.flatnonzero(is_shared)
         # A drawn θ does not change during a sweep, so its author may be in a batch twice.
         super().__init__(layout.cells(*text, *keep(members, bylines[1], ~is_shared[members])), assigned)
 
@@ -67,10 +69,13 @@ class AuthorShard(Shard):
         )
         add_tokens(self.authors.counts, writers, self.tokens["topic"])
 
+    def drawn_counts(self) -> np.ndarray:
+        return self.authors.counts[self.drawn, : self.topics]
+
     def begin_sweep(self, theta: np.ndarray, alpha: np.ndarray) -> None:
-        """Take the shared authors' new θ, and the present α."""
+        """Take its shared authors' new θ, and the present α."""
         self.alpha_total = np.float32(alpha.sum(dtype=np.float64))
-        self.authors.weights[self.drawn, : self.topics] = theta[self.drawn_rows]
+        self.authors.weights[self.drawn, : self.topics] = theta
         weigh_collapsed(self.authors, alpha, self.alpha_total)
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
@@ -89,8 +94,6 @@ class AuthorShard(Shard):
 
 
 class AuthorTopicSampler(BlockedSampler):
-    shards: list[AuthorShard]
-
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         corpus = job.corpus
@@ -102,14 +105,16 @@ class AuthorTopicSampler(BlockedSampler):
         ranges = self.shard_ranges(offsets_of(corpus.lengths[order]))
         self.documents = [np.sort(order[first:end]) for first, end in ranges]
         bylines = [take(self.author_ids, self.author_offsets, documents) for documents in self.documents]
-        self.shared = np.flatnonzero(np.bincount(np.concatenate([np.unique(ids) for ids, _ in bylines])) > 1)
+        members = [np.unique(ids) for ids, _ in bylines]
+        self.members = np.concatenate(members).astype(np.int32)
+        self.shared = np.flatnonzero(np.bincount(self.members) > 1)
+        self.drawn_rows = [np.flatnonzero(np.isin(self.shared, ids)) for ids in members]
 
-        def shard(number: int) -> AuthorShard:
+        def shard(number: int) -> Placed[AuthorShard]:
             tokens, offsets = spans(corpus.offsets, self.documents[number])
             text = corpus.words[tokens], offsets
-            return AuthorShard(
-                self.layout, text, bylines[number], self.shared, assigned[tokens], places[tokens], self.topics
-            )
+            parts = text, bylines[number], self.shared, assigned[tokens], places[tokens], self.topics
+            return job.workers.place(AuthorShard, self.layout, *parts, seat=number / len(ranges))
 
         self.shards = job.workers.map(shard, range(len(ranges)))
         self.count_words()
@@ -123,23 +128,24 @@ class AuthorTopicSampler(BlockedSampler):
 
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         shapes = np.tile(self.priors["alpha"], (len(self.shared), 1))
-        for shard in self.shards:
-            shapes[shard.drawn_rows] += shard.authors.counts[shard.drawn, : self.topics]
+        counted = self.job.workers.call_each(self.shards, AuthorShard.drawn_counts)
+        for rows, counts in zip(self.drawn_rows, counted, strict=True):
+            shapes[rows] += counts
         theta = dirichlet(rng, shapes)
         theta[theta < SMALLEST_MASS] = 0
-        self.job.workers.map(lambda shard: shard.begin_sweep(theta, alpha), self.shards)
+        own = (theta[rows] for rows in self.drawn_rows)
+        self.job.workers.call_each(self.shards, AuthorShard.begin_sweep, own, repeat(alpha))
 
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
-        parts = stacked(self.job.workers.map(AuthorShard.author_topic, self.shards))
-        ids = np.concatenate([shard.ids for shard in self.shards]).astype(np.int32)
-        rows = np.repeat(ids, np.diff(parts.indptr))
+        parts = stacked(self.job.workers.call_each(self.shards, AuthorShard.author_topic))
+        rows = np.repeat(self.members, np.diff(parts.indptr))
         return {
             "author_topic": sparse.csr_array((parts.data, (rows, parts.indices)), (self.authors, self.topics))
         }
 
     def draw(self) -> Mapping[str, Table]:
         corpus = self.job.corpus
-        written = self._gathered(self.job.workers.map(AuthorShard.written, self.shards), self.author_offsets)
+        written = self._gathered(AuthorShard.written, self.author_offsets)
         lengths = np.repeat(corpus.lengths, self.team_sizes)
         evenly = np.repeat(1 / self.team_sizes, self.team_sizes)
         shares = np.divide(written, lengths, out=evenly, where=lengths > 0)
@@ -155,12 +161,13 @@ class AuthorTopicSampler(BlockedSampler):
         """Each token's topic, and its author's place in the byline, in the order of the corpus."""
         offsets, narrow = self.job.corpus.offsets, np.min_scalar_type(self.team_sizes.max())
         return {
-            "topics": self._gathered([shard.assignments() for shard in self.shards], offsets),
-            "places": self._gathered([shard.places().astype(narrow) for shard in self.shards], offsets),
+            "topics": self._gathered(AuthorShard.assignments, offsets),
+            "places": self._gathered(lambda shard: shard.places().astype(narrow), offsets),
         }
 
-    def _gathered(self, parts: list[np.ndarray], offsets: np.ndarray) -> np.ndarray:
+    def _gathered(self, values: Callable[[AuthorShard], np.ndarray], offsets: np.ndarray) -> np.ndarray:
         """The shards' values in the order of the corpus, where `offsets` mark each document's values."""
+        parts = self.job.workers.call_each(self.shards, values)
         whole = np.empty(offsets[-1], parts[0].dtype)
         for documents, part in zip(self.documents, parts, strict=True):
             whole[spans(offsets, documents)[0]] = part

@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from operator import methodcaller
 
 import numpy as np
 from scipy import sparse
 
 from topicframe import Job
 from topicframe.state import Table
+from topicframe.workers import Placed
 from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width, stacked
 from topicframe_gibbs.groups import Group
 from topicframe_gibbs.layout import GROUP, Layout
@@ -82,27 +84,27 @@ def shard_kind(lengths: np.ndarray, topics: int) -> type[DocumentShard]:
 
 
 class LDASampler(BlockedSampler):
-    shards: list[DocumentShard]
-
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         words, offsets, assigned = job.corpus.words, job.corpus.offsets, starting_topics(job)
 
-        def shard(documents: tuple[int, int]) -> DocumentShard:
-            own = offsets[documents[0] : documents[1] + 1]
-            tokens = slice(own[0], own[-1])
-            kind = shard_kind(np.diff(own), self.topics)
-            return kind(self.layout, words[tokens], own - own[0], assigned[tokens], self.topics)
+        ranges = self.shard_ranges(offsets)
 
-        self.shards = job.workers.map(shard, self.shard_ranges(offsets))
+        def shard(number: int) -> Placed[DocumentShard]:
+            own = offsets[ranges[number][0] : ranges[number][1] + 1]
+            tokens = slice(own[0], own[-1])
+            parts = self.layout, words[tokens], own - own[0], assigned[tokens], self.topics
+            return job.workers.place(shard_kind(np.diff(own), self.topics), *parts, seat=number / len(ranges))
+
+        self.shards = job.workers.map(shard, range(len(ranges)))
         self.count_words()
 
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
-        return {"doc_topic": stacked(self.job.workers.map(lambda shard: shard.doc_topic(), self.shards))}
+        return {"doc_topic": stacked(self.job.workers.call_each(self.shards, methodcaller("doc_topic")))}
 
     def draw(self) -> Mapping[str, Table]:
         return self.dirichlets()
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
         """Each token's topic, in the order of the corpus."""
-        return {"topics": np.concatenate([shard.assignments() for shard in self.shards])}
+        return {"topics": np.concatenate(self.job.workers.call_each(self.shards, Shard.assignments))}

@@ -6,7 +6,9 @@ integrated out. Cells that share no shard and no group are then independent, and
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +16,7 @@ from scipy import sparse
 from topicframe import Dirichlet, Job, Kernel
 from topicframe.ragged import tally
 from topicframe.state import dirichlet
+from topicframe.workers import Placed
 from topicframe_gibbs.counts import compact, log_evidence, row_width, stacked
 from topicframe_gibbs.groups import MASS_SCALE, Group
 from topicframe_gibbs.layout import MOST_SHARDS, Layout, default_blocks
@@ -47,10 +50,10 @@ class Shard(ABC):
 
 
 class BlockedSampler(Kernel):
-    """A subclass builds its shards and hands them to `count_words`."""
+    """A subclass places its shards and then calls `count_words`. On a cluster, only the groups travel."""
 
     trace_every = 10
-    shards: Sequence[Shard]
+    shards: Sequence[Placed[Any]]
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -60,7 +63,7 @@ class BlockedSampler(Kernel):
         self.layout = Layout.balanced(
             self.frequencies, job.options.blocks or default_blocks(len(corpus.words))
         )
-        self.groups: list[Group] = []
+        self.groups: list[Placed[Group]] = []
         self._counts: dict[str, sparse.csr_array | sparse.csc_array] | None = None
 
     def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
@@ -72,14 +75,13 @@ class BlockedSampler(Kernel):
     def count_words(self) -> None:
         block_starts, commonest = self.layout.block_starts, int(self.frequencies.max())
 
-        def counted(number: int) -> Group:
+        def empty(number: int) -> Placed[Group]:
             first, end = self.layout.group_starts[number : number + 2]
-            group = Group.empty(block_starts[end] - block_starts[first], end - first, self.topics, commonest)
-            for shard in self.shards:
-                group.add(shard.tokens[shard.cells[number]])
-            return group
+            sizes = block_starts[end] - block_starts[first], end - first, self.topics, commonest
+            return self.job.workers.place(Group.empty, *sizes, seat=number / self.layout.groups)
 
-        self.groups = self.job.workers.map(counted, range(self.layout.groups))
+        self.groups = self.job.workers.map(empty, range(self.layout.groups))
+        self.job.workers.rotate(self.shards, self.groups, _count_cell)
 
     def step(self, rng: np.random.Generator) -> None:
         self._counts = None
@@ -88,29 +90,21 @@ class BlockedSampler(Kernel):
         alpha[: self.topics] = self.priors["alpha"]
         self.begin_sweep(rng, alpha)
         streams = seeds(rng, len(self.groups) * len(self.shards)).reshape(len(self.groups), -1)
-        for turn in range(len(self.groups)):
-            tasks = []
-            for number, shard in enumerate(self.shards):
-                group = (number + turn) % len(self.groups)
-                if (cell := shard.cells[group]).stop > cell.start:
-                    tasks.append((shard, cell, self.groups[group], alpha, streams[group, number]))
-            # Back and forth, so that a turn starts with the counts that are still in the cache.
-            self.job.workers.map(lambda task: task[0].sweep(*task[1:]), tasks[:: -1 if turn % 2 else 1])
+        self.job.workers.rotate(self.shards, self.groups, _sweep_cell, alpha, streams)
 
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         """Draw whatever else the shards would share."""
 
     def _draw_masses(self, rng: np.random.Generator) -> None:
-        layout = self.layout
+        layout, workers = self.layout, self.job.workers
         beta = self.priors["beta"][layout.words]
         beta_totals = np.add.reduceat(beta, layout.block_starts[:-1])
-        totals = np.concatenate([group.totals[:, : self.topics] for group in self.groups])
+        totals = np.concatenate(workers.call_each(self.groups, attrgetter("totals")))[:, : self.topics]
         mass = dirichlet(rng, totals.T + beta_totals).T
         mass[mass < SMALLEST_MASS] = 0
-        for group, (first, end) in zip(self.groups, pairwise(layout.group_starts.tolist()), strict=True):
-            group.beta[:] = beta[layout.block_starts[first] : layout.block_starts[end]]
-            group.beta_totals[:] = beta_totals[first:end]
-            group.mass[:, : self.topics] = mass[first:end] * MASS_SCALE
+        cuts = layout.group_starts[1:-1]
+        shares = np.split(beta, layout.block_starts[cuts]), np.split(beta_totals, cuts), np.split(mass, cuts)
+        workers.call_each(self.groups, _set_masses, *shares)
 
     @abstractmethod
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
@@ -119,9 +113,7 @@ class BlockedSampler(Kernel):
     def dirichlets(self) -> dict[str, Dirichlet]:
         """The posterior given the assignments. The counts are gathered once for each state."""
         if self._counts is None:
-            parts = self.job.workers.map(
-                lambda group: compact(group.counts, self.topics, int(group.totals.sum())), self.groups
-            )
+            parts = self.job.workers.call_each(self.groups, _word_counts, repeat(self.topics))
             self._counts = {"topic_word": stacked(parts)[self.layout.rows].T, **self.owner_counts()}
         priors = {name: "beta" if name == "topic_word" else "alpha" for name in self._counts}
         return {
@@ -131,3 +123,22 @@ class BlockedSampler(Kernel):
     def objective(self) -> float:
         tables = self.dirichlets().values()
         return sum(self.job.workers.map(lambda table: log_evidence(table.counts, table.prior), tables))
+
+
+def _count_cell(shard: Shard, group: Group, _: int, column: int) -> None:
+    group.add(shard.tokens[shard.cells[column]])
+
+
+def _sweep_cell(
+    shard: Shard, group: Group, row: int, column: int, alpha: np.ndarray, streams: np.ndarray
+) -> None:
+    if (cell := shard.cells[column]).stop > cell.start:
+        shard.sweep(cell, group, alpha, streams[column, row])
+
+
+def _set_masses(group: Group, beta: np.ndarray, beta_totals: np.ndarray, mass: np.ndarray) -> None:
+    group.beta[:], group.beta_totals[:], group.mass[:, : mass.shape[1]] = beta, beta_totals, mass * MASS_SCALE
+
+
+def _word_counts(group: Group, topics: int) -> sparse.csr_array:
+    return compact(group.counts, topics, int(group.totals.sum()))

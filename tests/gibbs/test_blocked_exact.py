@@ -67,7 +67,8 @@ def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
     corpus = Corpus.from_tokens(texts, teams if path == "authors" else [[str(d)] for d in range(len(texts))])
     alpha, beta = rng.uniform(1, 20, topics) / topics, rng.uniform(0.02, 0.6, words)
     sampler = make(path, corpus, topics, 4, alpha, beta)
-    (shard,), (group,), layout = sampler.shards, sampler.groups, sampler.layout
+    (shard,), (group,) = ([one.held for one in placed] for placed in (sampler.shards, sampler.groups))
+    layout = sampler.layout
     block_of = np.searchsorted(layout.block_starts, layout.rows, side="right") - 1
     documents = np.repeat(np.arange(len(corpus)), corpus.lengths)
     bylines = np.split(corpus.author_ids, corpus.author_offsets[1:-1])

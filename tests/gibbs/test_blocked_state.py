@@ -65,7 +65,7 @@ def test_counts_follow_the_assignments(path, rows, topics, blocks, alpha, beta):
 
 @every_path
 def test_a_batch_shares_no_block_and_no_collapsed_owner(path, corpus):
-    for shard in make(path, corpus, 3, 12).shards:
+    for shard in (placed.held for placed in make(path, corpus, 3, 12).shards):
         assert sorted(shard.positions) == list(range(len(shard.tokens)))
         for cell in shard.cells:
             tokens = shard.tokens[cell]
@@ -140,7 +140,7 @@ def test_counts_above_2_to_the_24_lose_nothing():
     """The extra counts stand for tokens in other shards. In float32, 2^24 + 1 would not survive a move."""
     corpus = Corpus.from_tokens([["a"] * 70_000])
     sampler = make("rows", corpus, 2, 1)
-    tables = sampler.groups[0].counts, sampler.groups[0].totals, sampler.shards[0].counts
+    tables = sampler.groups[0].held.counts, sampler.groups[0].held.totals, sampler.shards[0].held.counts
     for table in tables:
         table[0, :2] += 2**24 + 1
     counted = np.bincount(run(sampler, range(2)))
