@@ -64,7 +64,7 @@ def crosscheck(
     if reference not in (None, "exact"):
         plugins().method(reference, built)
     own = {key: value for key, value in options.items() if key not in declared.values(built)}
-    theirs = {key: own[key] for key in ("threads", "progress") if key in own}
+    theirs: dict[str, Any] = {key: own[key] for key in ("threads", "progress") if key in own}
     theirs |= {"seed": settings.seed + 1, **(reference_options or {})}
     results = []
     for name in [reference] if reference else _default_references(built, record, corpus, sample):
@@ -125,8 +125,9 @@ def _most_states(corpus: Corpus) -> int:
 
 def _depends_on_threads(corpus: Corpus, model: Model, run: dict[str, Any]) -> bool:
     """No method should. One that does is judged as it runs on several."""
-    short = run | {"chains": 1, "iterations": 20, "warmup": 0, "progress": False}
-    return not same_draws(*(fit(corpus, model, **short | {"threads": number}) for number in (1, THREADS)))
+    short: dict[str, Any] = run | {"chains": 1, "iterations": 20, "warmup": 0, "progress": False}
+    del short["threads"]
+    return not same_draws(*(fit(corpus, model, threads=number, **short) for number in (1, THREADS)))
 
 
 def same_draws(first: Fit, second: Fit) -> bool:
@@ -169,7 +170,7 @@ def _within_reach(model: Model, corpus: Corpus, reference: str, seed: int) -> tu
     part = small_sample(
         corpus, **(TINY_SAMPLE if reference == "exact" else SAMPLE), rng=np.random.default_rng(seed)
     )
-    if np.ndim(beta := getattr(model, "beta", None)):
+    if np.ndim(beta := getattr(model, "beta", 0)):
         positions = [corpus.vocabulary.index(word) for word in part.vocabulary]
         model = replace(model, beta=np.asarray(beta)[positions])  # type: ignore[call-arg]
     return model, enumerable_part(model, part, SAMPLE_ASSIGNMENTS) if reference == "exact" else part

@@ -1,6 +1,7 @@
 """What every pair of a model and a method must do, whatever its mathematics."""
 
 import tempfile
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -119,7 +120,8 @@ class Contract:
         require(np.isclose(again, value), "The perplexity changed on saving and loading.")
 
     def arviz(self) -> None:
-        posterior = self.fit.to_arviz().posterior
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the run is short
+            posterior = self.fit.to_arviz().posterior
         for name, axes in (("topic_word", ("topic", "word")), ("doc_topic", ("document", "topic"))):
             require(posterior[name].dims == ("chain", "draw", *axes), f"{name} has the wrong axes in ArviZ.")
             require_distributions(f"{name} in ArviZ", posterior[name].values, posterior[name].shape)
