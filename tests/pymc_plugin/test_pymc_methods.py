@@ -6,12 +6,13 @@ import sys
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import gammaln, softmax
+from scipy.special import digamma, gammaln, softmax
 
 import topicframe
 from tests.pymc_plugin.pymc_models import LogisticNormal, Unigram, built_in
 from topicframe import Corpus, InputError
 from topicframe.matching import match_topics
+from topicframe.state import dense
 
 TINY = Corpus.from_tokens([list("aab"), list("bc"), ["c"]], [["x"], ["x", "y"], ["y"]])
 
@@ -35,13 +36,17 @@ def test_nuts_matches_enumeration(name, table, alpha):
     every = [np.array(z) for z in itertools.product(*map(range, model.choices(TINY)))]
     weights = softmax([model.log_joint(TINY, z, priors) for z in every])
     tables = [model.conditional(TINY, z, priors) for z in every]
-    result = fit(TINY, model, method="nuts", iterations=1800, warmup=300, draws=1500, target_accept=0.8)
+    result = fit(TINY, model, method="nuts", iterations=1800, warmup=300, draws=1500)
     for key in ("topic_word", table):
-        exact = np.tensordot(weights, [one[key].mean() for one in tables], 1)
-        draws = np.array([state.tables[key].values for state in result.states])
-        error = stats.sem(draws.reshape(25, -1, *exact.shape).mean(axis=1))
-        assert error.max() < 0.03
-        assert np.all(np.abs(draws.mean(axis=0) - exact) < 4.5 * error)
+        shapes = np.array([dense(one[key].counts) + one[key].prior for one in tables])
+        totals = shapes.sum(axis=2, keepdims=True)
+        values = np.array([state.tables[key].values for state in result.states])
+        # Logs see the tails, where a wrong Jacobian shows and means hardly move.
+        for draws, means in ((values, shapes / totals), (np.log(values), digamma(shapes) - digamma(totals))):
+            exact = np.tensordot(weights, means, 1)
+            error = stats.sem(draws.reshape(25, -1, *exact.shape).mean(axis=1))
+            assert np.all(error < 0.15 * draws.std(axis=0))
+            assert np.all(np.abs(draws.mean(axis=0) - exact) < 4.5 * error)
 
 
 def test_advi_is_exact_where_the_posterior_is_in_its_family():
