@@ -7,7 +7,7 @@ import numpy as np
 from distributed import Client, LocalCluster
 
 import topicframe
-from tests.benchmarks.common import header, load, row, timed
+from tests.benchmarks.common import corpora, header, row, timed
 
 
 class Traffic(logging.Handler):
@@ -21,7 +21,7 @@ def main():
     parser.add_argument("--topics", type=int, default=100)
     parser.add_argument("--sweeps", type=int, default=200)
     options = parser.parse_args()
-    corpus, traffic = load(options.corpus), Traffic()
+    corpus, traffic = topicframe.read(corpora() / options.corpus / f"{options.corpus}.jsonl.gz"), Traffic()
     logging.getLogger("topicframe.cluster").addHandler(traffic)
     logging.getLogger("topicframe.cluster").setLevel(logging.DEBUG)
 
