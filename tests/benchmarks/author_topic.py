@@ -2,6 +2,8 @@
 
 import argparse
 
+import numpy as np
+
 import topicframe
 from tests.benchmarks.common import header, load, row, timed
 from topicframe.ragged import decode
@@ -33,6 +35,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--topics", type=int, default=100)
     parser.add_argument("--sweeps", type=int, default=100)
+    parser.add_argument("--repeats", type=int, default=3, help="of our fits; the median counts")
     parser.add_argument("--peer-sweeps", type=int, default=1, help="topica's; 0 leaves it out")
     options = parser.parse_args()
     corpus, topics, alpha = load("nips-bow"), options.topics, min(0.1, 5 / options.topics)
@@ -48,9 +51,15 @@ def main():
             f"{seconds / sweeps / own:.2f}",
         )
 
-    own = ours(corpus, "at", topics, alpha, options.sweeps) / options.sweeps
-    report("topicframe author-topic", options.sweeps, own * options.sweeps)
-    report("topicframe LDA", options.sweeps, ours(corpus, "lda", topics, alpha, options.sweeps))
+    # In turns, so that a busy spell of the machine falls on both.
+    turns = [
+        [ours(corpus, model, topics, alpha, options.sweeps) for model in ("at", "lda")]
+        for _ in range(options.repeats)
+    ]
+    authors, lda = np.median(turns, axis=0)
+    own = authors / options.sweeps
+    report("topicframe author-topic", options.sweeps, authors)
+    report("topicframe LDA", options.sweeps, lda)
     if sweeps := options.peer_sweeps:
         # A run of no sweeps is its set-up, which is left out.
         seconds = topicas(corpus, topics, alpha, sweeps) - topicas(corpus, topics, alpha, 0)

@@ -58,8 +58,9 @@ def test_the_whole_fit_matches_enumeration(model, corpus):
 def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
     """Sizes that cannot be enumerated: several vectors of topics, long lists, and two benches of authors.
 
-    Each token's conditional is worked out afresh. Under it, the randomised rank of the value drawn is
-    uniform, whether the values are ranked by number or by probability.
+    Each token's conditional is worked out afresh. Under it the randomised rank of the value drawn is
+    uniform, and any feature of that value has a known mean and variance. The features are those that a
+    wrong count or prior would shift.
     """
     rng, words = np.random.default_rng(0), 12
     texts = [rng.integers(words, size=length).astype(str) for length in rng.integers(1, 60, 25)]
@@ -80,7 +81,7 @@ def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
 
     for token, value in enumerate(hidden(sampler)):
         count(token, value, 1)
-    by_number, by_probability = [], []
+    ranks, errors, variances = [], 0, 0
     for _ in range(10):
         before = hidden(sampler)
         sampler.step(rng)
@@ -94,8 +95,19 @@ def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
             theta = v_ak[bylines[documents[token]]] + alpha
             p = (theta / theta.sum(axis=1, keepdims=True) * phi).ravel()
             p /= p.sum()
-            by_number.append(p[:drawn].sum() + rng.random() * p[drawn])
-            by_probability.append(p[p < p[drawn]].sum() + rng.random() * p[drawn])
+            ranks.append(p[:drawn].sum() + rng.random() * p[drawn])
+            stays = np.arange(len(p)).reshape(theta.shape) == before[token]
+            features = (
+                alpha / theta,
+                alpha / theta * np.log(alpha),
+                beta[word] / (n_wk[word] + beta[word]),
+                np.log(theta),
+                np.log(phi),
+                stays,
+            )
+            features = np.reshape(np.broadcast_arrays(*features), (-1, len(p)))
+            features -= (features @ p)[:, None]
+            errors, variances = errors + features[:, drawn], variances + features**2 @ p
             count(token, drawn, 1)
-    assert stats.kstest(by_number, "uniform").pvalue > LEVEL
-    assert stats.kstest(by_probability, "uniform").pvalue > LEVEL
+    assert stats.kstest(ranks, "uniform").pvalue > LEVEL
+    assert np.abs(errors / np.sqrt(variances)).max() < stats.norm.isf(LEVEL / 2)
