@@ -4,11 +4,13 @@ import json
 import math
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from topicframe import disk
 from topicframe.errors import InputError
 
 _CHUNK = 1 << 18
@@ -56,17 +58,26 @@ def write(group: Any, tree: Any) -> None:
         variable = _create(group, kind, sizes[kind], {"bool": "uint8", "float16": "float32"}.get(kind, kind))
         for array in arrays:
             _, start, _, order = seen[id(array)]["$array"]
-            if array.size:
-                variable[start : start + array.size] = array.ravel(order)
+            flat = array.ravel(order)
+            for piece in disk.pieces(array.size):
+                variable[start + piece.start : start + piece.stop] = flat[piece]
 
 
-def read(group: Any) -> Any:
-    columns = {name: variable[:] for name, variable in group.variables.items()}
+def read(group: Any, folder: Path | None = None) -> Any:
+    """With a folder, large arrays are copied to scratch files there, not into memory."""
+
+    def whole(variable: Any) -> np.ndarray:
+        if folder is None:
+            return variable[:]
+        return disk.joined((variable[piece] for piece in disk.pieces(len(variable))), variable.dtype, folder)
+
+    columns = {name: whole(variable) for name, variable in group.variables.items()}
 
     def follow(item: dict[str, Any]) -> Any:
         if list(item) == ["$array"]:
             kind, start, shape, order = item["$array"]
             flat = columns[kind][start : start + math.prod(shape)]
+            flat = np.frombuffer(flat.data, flat.dtype)  # SciPy would copy a small view of a large array
             return flat.astype(kind, copy=False).reshape(shape, order=order)
         if list(item) == ["$sparse"]:
             form, shape, *parts = item["$sparse"]

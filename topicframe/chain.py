@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from topicframe import disk
 from topicframe.errors import PluginError
 from topicframe.registry import plugins
 from topicframe.setup import Setup
@@ -59,6 +60,10 @@ class Runner:
 
     def __init__(self, setup: Setup, number: int, chain: Chain, workers: Workers) -> None:
         self.setup, self.number, self.chain = setup, number, chain
+        self.folder = setup.corpus.folder
+        self.overflow = workers.overflow = disk.Overflow(
+            self.folder, disk.HELD_BYTES // setup.settings.chains
+        )
         priors, saved = setup.priors, None
         if chain.checkpoints:
             point = chain.checkpoints[0]
@@ -94,7 +99,7 @@ class Runner:
             chain.trace.append(self._record())
             chain.converged = None if setup.is_sampler else self._has_converged()
         if chain.iteration in setup.draw_iterations:
-            chain.states.append(self._state(self.kernel.draw()))
+            chain.states.append(self.overflow.keep(self._state(self.kernel.draw())))
         if chain.iteration == setup.warmup:
             chain.checkpoints = self._checkpoint()
 
@@ -108,8 +113,8 @@ class Runner:
         warm = [
             point for point in chain.checkpoints if point.iteration == self.setup.warmup < chain.iteration
         ]
-        states = list(chain.states) or list(
-            map(self._state, self.kernel.last_draws(self.setup.settings.draws))
+        states = list(chain.states) or disk.spilt(
+            list(map(self._state, self.kernel.last_draws(self.setup.settings.draws))), self.folder
         )
         return Chain(chain.iteration, states, trace, self._checkpoint() + warm, chain.converged)
 
@@ -131,7 +136,7 @@ class Runner:
         return State(tables, dict(self.kernel.priors), self.chain.iteration)
 
     def _checkpoint(self) -> list[Checkpoint]:
-        arrays = self.kernel.checkpoint()
+        arrays = disk.spilt(self.kernel.checkpoint(), self.folder)
         if arrays is None:
             return []
         return [Checkpoint(self.chain.iteration, arrays, dict(self.kernel.priors), self.setup.warmup)]

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from topicframe import ragged
+from topicframe import disk, ragged
 from topicframe.errors import InputError, whole_number
 from topicframe.limits import MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS
 
 if TYPE_CHECKING:
     from topicframe.text import TextRules
+    from topicframe.text.stored import StoredTexts
 
 EXCERPT_LENGTH = 300
 Authors = Iterable[Iterable[str] | None] | None
@@ -116,6 +118,11 @@ class Corpus:
             parts.append(f"{empty:,} empty")
         return ", ".join(parts)
 
+    @property
+    def folder(self) -> Path | None:
+        """For a corpus whose tokens are on disk, the folder that takes large working arrays too."""
+        return disk.folder_of(self.words)
+
     @cached_property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
@@ -142,6 +149,8 @@ class Corpus:
         """The start of each document's text."""
         if self.saved_excerpts is not None or self.texts is None:
             return self.saved_excerpts
+        if getattr(self.texts, "folder", None):
+            return cast("StoredTexts", self.texts).beginnings(EXCERPT_LENGTH)
         return [text[:EXCERPT_LENGTH] for text in self.texts]
 
     def tokens(self) -> list[list[str]]:
@@ -151,10 +160,8 @@ class Corpus:
         """Documents x words counts, as a SciPy CSR array with sorted columns."""
         from scipy.sparse import csr_array
 
-        parts = np.ones(len(self.words), np.int32), self.words.copy(), self.offsets.astype(np.int32)
-        matrix = csr_array(parts, shape=(len(self), len(self.vocabulary)))
-        matrix.sum_duplicates()
-        return matrix
+        size = len(self.vocabulary)
+        return csr_array(ragged.counted(self.words, self.offsets, size), shape=(len(self), size))
 
     def take(self, documents: Any) -> "Corpus":
         """The documents at these positions, with the same vocabulary and author names."""
@@ -178,15 +185,15 @@ class Corpus:
 
     def keep_tokens(self, kept: np.ndarray) -> "Corpus":
         """Every document, with only the tokens that the mask keeps. The raw text no longer applies."""
-        words, offsets = ragged.keep(self.words, self.offsets, kept)
+        words, offsets = ragged.rewritten(self.words, self.offsets, lambda run: (self.words[run], kept[run]))
         return replace(self, words=words, offsets=offsets, texts=None, saved_excerpts=self.excerpts)
 
     def reindex(self, vocabulary: list[str], author_names: Sequence[str] = ()) -> "Corpus":
         """Number words by another vocabulary, dropping the rest. New authors follow `author_names`."""
         changes: dict[str, Any] = {}
         if vocabulary != self.vocabulary:
-            words = ragged.positions(self.vocabulary, vocabulary)[self.words]
-            changes["words"], changes["offsets"] = ragged.keep(words, self.offsets, words >= 0)
+            numbers = ragged.positions(self.vocabulary, vocabulary)
+            changes["words"], changes["offsets"] = ragged.renumber(self.words, self.offsets, numbers)
             changes["vocabulary"] = vocabulary
         names = list(dict.fromkeys([*author_names, *self.author_names]))
         if self.author_offsets is not None and names != self.author_names:

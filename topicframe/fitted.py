@@ -105,8 +105,12 @@ class Fit:
     @cached_property
     def parameters(self) -> Parameters:
         """The posterior mean of each of the model's tables."""
-        states = self.states
-        return Parameters(list(states[0].tables), lambda name: average([s.tables[name] for s in states]))
+        states, folder = self.states, self.corpus.folder
+
+        def mean(name: str) -> np.ndarray:
+            return average([state.tables[name] for state in states], None if name == "topic_word" else folder)
+
+        return Parameters(list(states[0].tables), mean)
 
     @property
     def priors(self) -> Mapping[str, np.ndarray]:

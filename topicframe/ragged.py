@@ -2,12 +2,13 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
 
+from topicframe import disk
 from topicframe.errors import InputError, whole_number
 from topicframe.limits import MAX_DOCUMENTS, MAX_TOKENS
 
@@ -110,14 +111,50 @@ def positions(names: Iterable[str], among: Sequence[str]) -> np.ndarray:
     return np.array([index.get(name, -1) for name in names], np.int32)
 
 
-def take(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def spans(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions that some rows take up, and the rows' offsets among those."""
     lengths = offsets[rows + 1] - offsets[rows]
-    taken = offsets_of(lengths)
-    return values[np.repeat(offsets[rows] - taken[:-1], lengths) + np.arange(taken[-1])], taken
+    own = offsets_of(lengths)
+    return np.repeat(offsets[rows] - own[:-1], lengths) + np.arange(own[-1]), own
+
+
+def take(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    taken = offsets_of(offsets[rows + 1] - offsets[rows])
+    parts = (values[spans(offsets, rows[first:last])[0]] for first, last in runs_of_rows(taken))
+    return disk.joined(parts, values.dtype, disk.folder_of(values)), taken
 
 
 def keep(values: np.ndarray, offsets: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[kept], offsets - np.searchsorted(np.flatnonzero(~kept), offsets)
+
+
+def rewritten(
+    values: np.ndarray, offsets: np.ndarray, change: Callable[[slice], tuple[np.ndarray, np.ndarray]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A copy made a run of rows at a time. `change` gives a run's new values, and a mask of those to keep."""
+    tape, moved = disk.Tape(disk.folder_of(values), values.dtype), np.zeros_like(offsets)
+    for first, last in runs_of_rows(offsets):
+        changed, wanted = change(slice(offsets[first], offsets[last]))
+        kept, ends = keep(changed, offsets[first : last + 1] - offsets[first], wanted)
+        moved[first : last + 1] = ends + tape.length
+        tape.extend(kept)
+    return tape.finish(), moved
+
+
+def counted(values: np.ndarray, offsets: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """How often each row holds each of its values, those values in rising order, and the offsets of both."""
+    from scipy.sparse import csr_array
+
+    counts, distinct = (disk.Tape(disk.folder_of(values), np.int32) for _ in range(2))
+    moved = np.zeros(len(offsets), np.int32)
+    for first, last in runs_of_rows(offsets):
+        run, ends = values[offsets[first] : offsets[last]].copy(), offsets[first : last + 1] - offsets[first]
+        matrix = csr_array((np.ones(len(run), np.int32), run, ends.astype(np.int32)), (last - first, size))
+        matrix.sum_duplicates()
+        moved[first : last + 1] = matrix.indptr + counts.length
+        counts.extend(matrix.data)
+        distinct.extend(matrix.indices)
+    return counts.finish(), distinct.finish(), moved
 
 
 def tally(values: np.ndarray, size: int) -> np.ndarray:
@@ -126,7 +163,7 @@ def tally(values: np.ndarray, size: int) -> np.ndarray:
     return sum(pieces, np.zeros(size, np.int64))
 
 
-def _runs_of_rows(offsets: np.ndarray) -> Iterable[tuple[int, int]]:
+def runs_of_rows(offsets: np.ndarray) -> Iterable[tuple[int, int]]:
     """First and past-the-last row of runs that hold about _RUN values each."""
     cuts = np.searchsorted(offsets, np.arange(_RUN, offsets[-1], _RUN))
     return pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))
@@ -135,7 +172,7 @@ def _runs_of_rows(offsets: np.ndarray) -> Iterable[tuple[int, int]]:
 def rows_holding(values: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
     """In how many rows each value occurs."""
     holding = np.zeros(size, np.int64)
-    for first, last in _runs_of_rows(offsets):
+    for first, last in runs_of_rows(offsets):
         kind: Any = np.int32 if (last - first) * size < 2**31 else np.int64  # the narrower sorts faster
         cells: np.ndarray = np.repeat(
             np.arange(last - first, dtype=kind) * size, np.diff(offsets[first : last + 1])
@@ -147,11 +184,5 @@ def rows_holding(values: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarr
 
 
 def renumber(values: np.ndarray, offsets: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each value v as `numbers[v]`, or dropped where that is -1. Overwrites `values` to spare a copy."""
-    moved = np.zeros_like(offsets)
-    for first, last in _runs_of_rows(offsets):
-        mapped = numbers.take(values[offsets[first] : offsets[last]])
-        kept, ends = keep(mapped, offsets[first : last + 1] - offsets[first], mapped >= 0)
-        moved[first : last + 1] = ends + moved[first]
-        values[moved[first] : moved[last]] = kept
-    return values[: moved[-1]], moved
+    """Each value v as `numbers[v]`, or dropped where that is -1."""
+    return rewritten(values, offsets, lambda run: (mapped := numbers.take(values[run]), mapped >= 0))

@@ -1,10 +1,13 @@
 """A kept posterior state: compact tables that give their means, or real draws, on request."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from topicframe import disk
 
 Selection = np.ndarray | slice
 ALL = slice(None)
@@ -41,7 +44,11 @@ class Dirichlet:
         counts = _part(self.counts, rows, ALL)
         if isinstance(counts, np.ndarray):
             return counts.sum(axis=1, dtype=np.float64)
-        return counts @ np.ones(counts.shape[1])
+        if counts.format != "csr" or counts.nnz <= disk.PIECE:
+            return counts @ np.ones(counts.shape[1])
+        # A product first copies all the counts as floats.
+        runs = disk.pieces(counts.shape[0], counts.nnz // counts.shape[0])
+        return np.concatenate([counts[run] @ np.ones(counts.shape[1]) for run in runs])
 
     def mean(self, rows: Selection = ALL, columns: Selection = ALL) -> np.ndarray:
         shapes = dense(_part(self.counts, rows, columns)) + self.prior[columns]
@@ -125,8 +132,25 @@ class State:
         return Parameters(list(self.tables), lambda name: self.tables[name].sample(rng))
 
 
-def average(tables: Sequence[Table]) -> np.ndarray:
-    """The mean of the tables' means. Sparse counts are never made dense one by one."""
+def average(tables: Sequence[Table], folder: Path | None = None) -> np.ndarray:
+    """The mean of the tables' means. With a folder, a large one is made on disk."""
+
+    def part(table: Table, rows: slice) -> Table:
+        if rows == slice(0, table.shape[0]):
+            return table
+        return (
+            Point(table.values[rows])
+            if isinstance(table, Point)
+            else replace(table, counts=table.counts[rows])
+        )
+
+    return disk.by_rows(
+        lambda rows: _average([part(table, rows) for table in tables]), tables[0].shape, folder
+    )
+
+
+def _average(tables: Sequence[Table]) -> np.ndarray:
+    """Sparse counts are never made dense one by one."""
     total = np.zeros(tables[0].shape)
     smoothing: dict[bytes, np.ndarray] = {}
     for table in tables:

@@ -1,6 +1,7 @@
 """A Fit as one versioned netCDF file. docs/files.md describes the format."""
 
 import io
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import h5netcdf
 import h5py
 import numpy as np
 
-from topicframe import archive
+from topicframe import archive, disk
 from topicframe.chain import Chain, Checkpoint
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
@@ -17,9 +18,11 @@ from topicframe.files import PathLike, replacing
 from topicframe.fitted import Fit
 from topicframe.fitting import EXACT, GIVEN
 from topicframe.options import values
+from topicframe.prepared import corpus_from, labels_of
 from topicframe.registry import plugins
 from topicframe.setup import Settings, Setup
 from topicframe.state import Dirichlet, Point, State
+from topicframe.text.stored import StoredTexts
 from topicframe.version import __version__
 
 FORMAT = 1
@@ -27,7 +30,7 @@ _TABLES = {"Dirichlet": Dirichlet, "Point": Point}
 
 
 class _Stream(io.FileIO):
-    """Holds back a write error until HDF5 has closed the file: told of a full disk, it crashes the process."""
+    """Holds back a write error until HDF5 has closed the file: told of a full disk, it crashes Python."""
 
     error: OSError | None = None
 
@@ -84,7 +87,7 @@ def load(path: PathLike) -> Fit:
             if version > FORMAT:
                 writer = file.attrs["topicframe_version"]
                 raise InputError(f"It was saved by topicframe {writer}. Upgrade topicframe to read it.")
-            return _fit_from(archive.read(file["run"]))
+            return _fit_from(archive.read(file["run"], _overflow_folder(source)))
     except InputError as error:
         raise InputError(f"Cannot open {path}. {error}") from error
     except PermissionError as error:
@@ -93,6 +96,13 @@ def load(path: PathLike) -> Fit:
         raise InputError(
             f"{path} is not a fit saved by topicframe, or it is cut short or damaged."
         ) from error
+
+
+def _overflow_folder(source: Path) -> Path | None:
+    """A large fit stays out of memory when it is opened, if there is a folder to write in."""
+    folder = source.resolve().parent
+    large = source.stat().st_size > disk.HELD_BYTES
+    return folder if large and os.access(disk.scratch_folder(folder), os.W_OK) else None
 
 
 def _write_estimates(file: Any, fit: Fit) -> None:
@@ -117,16 +127,18 @@ def _write_estimates(file: Any, fit: Fit) -> None:
             file.create_variable(name, (name,), h5py.string_dtype(), data=np.array(spelt, object))
     for name, (dims, array) in arrays.items():
         if array is not None and array.shape == tuple(len(labels[dim]) for dim in dims):
-            file.create_variable(name, dims, data=array)
+            variable = file.create_variable(name, dims, array.dtype)
+            for rows in disk.pieces(len(array), array[:1].size):
+                variable[rows] = array[rows]
 
 
 def _corpus_tree(corpus: Corpus) -> dict[str, Any]:
-    return values(corpus) | {
-        "metadata": list(corpus.metadata.items()),
-        "rules": corpus.rules and corpus.rules.to_json(),
-        "texts": None,
-        "saved_excerpts": corpus.excerpts,
-    }
+    excerpts: Any = corpus.excerpts
+    if isinstance(excerpts, StoredTexts):  # of short documents, they are all the text
+        offsets = [0]
+        parts = (np.frombuffer(part, np.uint8) for part in StoredTexts.encoded(excerpts, offsets))
+        excerpts = {"utf8": disk.joined(parts, np.uint8, corpus.folder), "offsets": np.array(offsets)}
+    return labels_of(corpus) | {"texts": None, "saved_excerpts": excerpts}
 
 
 def _state_tree(state: State) -> dict[str, Any]:
@@ -144,11 +156,10 @@ def _chain_tree(chain: Chain) -> dict[str, Any]:
 
 
 def _corpus_from(tree: dict[str, Any]) -> Corpus:
-    if tree["rules"] is not None:
-        from topicframe.text import TextRules
-
-        tree["rules"] = TextRules.from_json(tree["rules"])
-    return Corpus(**tree | {"metadata": dict(tree["metadata"])})
+    if isinstance(packed := tree["saved_excerpts"], dict):
+        excerpts = StoredTexts.over(packed["utf8"], packed["offsets"])
+        tree["saved_excerpts"] = excerpts if excerpts.folder else list(excerpts)
+    return corpus_from(tree)
 
 
 def _state_from(tree: dict[str, Any]) -> State:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, Generic, Self, TypeVar
 
+from topicframe.disk import Overflow
 from topicframe.errors import whole_number
 from topicframe.limits import MAX_THREADS
 
@@ -50,6 +51,7 @@ class Workers:
     def __init__(self, threads: int | None = None) -> None:
         self.threads = cores() if threads is None else whole_number("threads", threads, most=MAX_THREADS)
         self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), thread_name_prefix="topicframe")
+        self.overflow = Overflow()  # for a corpus on disk, the run loop sets one that has a folder
 
     def __enter__(self) -> Self:
         return self
@@ -95,7 +97,7 @@ class Workers:
 
     def place(self, build: Callable[..., Item], *arguments: Any, seat: float | None = None) -> Placed[Item]:
         """Keep `build(*arguments)` until the block ends. Near seats, in [0, 1), share a worker."""
-        return Placed(build(*arguments))
+        return Placed(self.overflow.keep(build(*arguments)))
 
     def call_each(
         self, placed: Sequence[Placed[Any]], function: Callable[..., Result], *columns: Iterable[Any]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe import Job
+from topicframe import Job, disk
 from topicframe.state import Table, dense
 from topicframe_cavi.shards import Shard
 from topicframe_cavi.topics import Topics
@@ -51,7 +51,7 @@ class Family(ABC):
 
     def gathered(self, shards: Sequence[Shard]) -> np.ndarray:
         """The shards' states in one documents x topics table, with zeros for the earlier documents."""
-        table = np.zeros((len(self.corpus), self.topics), np.float32)
+        table = disk.zeros((len(self.corpus), self.topics), np.float32, self.corpus.folder)
         for shard in shards:
             table[shard.documents] = shard.state
         return table

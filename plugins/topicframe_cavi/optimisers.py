@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from topicframe import Dirichlet, InputError, Job, Kernel, Point
+from topicframe import Dirichlet, InputError, Job, Kernel, Point, disk
 from topicframe.state import Table
 from topicframe_cavi.author_topic import AuthorTopicFamily
 from topicframe_cavi.dirichlet import Evidence, evidence, leap, learn
@@ -126,11 +126,12 @@ class BatchOptimiser(Kernel):
         }
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
+        states = disk.joined((shard.state for shard in self.shards), np.float32, self.job.corpus.folder)
         return {
             "word_counts": self.topics.counts.copy(),
             "topic_sizes": self.topics.sizes.copy(),
             "shared": self.shared.copy(),
-            "states": np.concatenate([shard.state for shard in self.shards]),
+            "states": states.reshape(-1, *self.shards[0].state.shape[1:]),
             "bound": np.array([self.bound]),
             **{f"{name}_seen": np.hstack(seen) for name, seen in self.seen.items()},
         }
@@ -145,7 +146,10 @@ class BatchOptimiser(Kernel):
                 raise InputError(
                     f"The saved {name} do not fit the corpus, so the file is damaged. Fit again."
                 )
-            arrays[name] = np.array(saved[name], like.dtype, order="C")
+            # The shards copy their own parts of the states.
+            arrays[name] = np.array(
+                saved[name], like.dtype, order="C", copy=None if name == "states" else True
+            )
         self.topics, self.shared = Topics(arrays["word_counts"], arrays["topic_sizes"]), arrays["shared"]
         ends = np.cumsum([len(shard.state) for shard in self.shards])
         for shard, state in zip(self.shards, np.split(arrays["states"], ends[:-1]), strict=True):

@@ -5,13 +5,13 @@ only for the authors who still span shards; given that, the shards share nothing
 """
 
 from collections.abc import Callable, Mapping
-from itertools import repeat
+from itertools import chain, repeat
 
 import numpy as np
 from scipy import sparse
 
-from topicframe import Job, Point
-from topicframe.ragged import keep, offsets_of, take, tally
+from topicframe import Job, Point, disk
+from topicframe.ragged import keep, offsets_of, runs_of_rows, spans, take, tally
 from topicframe.state import Table, dirichlet
 from topicframe.workers import Placed
 from topicframe_gibbs.author_topic_kernels import BENCH, Authors, sweep_authors, weigh_collapsed
@@ -116,15 +116,17 @@ class AuthorTopicSampler(BlockedSampler):
             parts = text, bylines[number], self.shared, assigned[tokens], places[tokens], self.topics
             return job.workers.place(AuthorShard, self.layout, *parts, seat=number / len(ranges))
 
-        self.shards = job.workers.map(shard, range(len(ranges)))
-        self.count_words()
+        self.place_shards(shard, len(ranges))
 
     def _starting_places(self) -> np.ndarray:
-        job = self.job
-        choices = np.repeat(self.team_sizes.astype(np.int32), job.corpus.lengths)
+        job, corpus = self.job, self.job.corpus
+        runs = (slice(*ends) for ends in runs_of_rows(corpus.offsets))
+        choices = (np.repeat(self.team_sizes[run].astype(np.int32), corpus.lengths[run]) for run in runs)
         if job.saved is None:
-            return job.rng.integers(choices, dtype=np.int32)
-        return checked(job.saved, "places", len(choices), choices)
+            return disk.joined(
+                (job.rng.integers(run, dtype=np.int32) for run in choices), np.int32, corpus.folder
+            )
+        return checked(job.saved, "places", len(corpus.words), disk.joined(choices, np.int32, corpus.folder))
 
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         shapes = np.tile(self.priors["alpha"], (len(self.shared), 1))
@@ -167,18 +169,12 @@ class AuthorTopicSampler(BlockedSampler):
 
     def _gathered(self, values: Callable[[AuthorShard], np.ndarray], offsets: np.ndarray) -> np.ndarray:
         """The shards' values in the order of the corpus, where `offsets` mark each document's values."""
-        parts = self.job.workers.call_each(self.shards, values)
-        whole = np.empty(offsets[-1], parts[0].dtype)
-        for documents, part in zip(self.documents, parts, strict=True):
+        parts = self.from_shards(values)
+        first = next(parts)
+        whole = disk.zeros(offsets[-1], first.dtype, self.job.corpus.folder)
+        for documents, part in zip(self.documents, chain([first], parts), strict=True):
             whole[spans(offsets, documents)[0]] = part
         return whole
-
-
-def spans(offsets: np.ndarray, rows: np.ndarray) -> Ragged:
-    """The positions that some rows of a ragged array take up, and the rows' offsets among those."""
-    lengths = offsets[rows + 1] - offsets[rows]
-    own = offsets_of(lengths)
-    return np.repeat(offsets[rows] - own[:-1], lengths) + np.arange(own[-1]), own
 
 
 def coauthors_together(ids: np.ndarray, offsets: np.ndarray, authors: int) -> np.ndarray:

@@ -1,12 +1,15 @@
 """Count tables: dense and narrow while sampling, sparse when kept."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
+from topicframe import disk
 from topicframe.jit import compiled
 from topicframe.ragged import offsets_of
 from topicframe_gibbs.simd import LANES, aligned_zeros, at_most, load, lowest_bit, padded, splat
@@ -60,15 +63,29 @@ def _collect(table: np.ndarray, counts: np.ndarray, columns: np.ndarray, offsets
 
 def stacked(parts: Sequence[sparse.csr_array]) -> sparse.csr_array:
     """The parts' rows, one part after another, in arrays of their own."""
-    offsets = offsets_of(np.concatenate([np.diff(part.indptr) for part in parts])).astype(np.int32)
-    counts = np.concatenate([part.data for part in parts])
-    columns = np.concatenate([part.indices for part in parts])
-    return sparse.csr_array((counts, columns, offsets), shape=(len(offsets) - 1, parts[0].shape[1]))
+    return streamed(parts, parts[0].shape[1], np.result_type(*{part.dtype for part in parts}), None)
+
+
+def streamed(
+    parts: Iterable[sparse.csr_array], width: int, dtype: Any, folder: Path | None
+) -> sparse.csr_array:
+    """As `stacked`, taking one part at a time. With a folder, a large result is on disk."""
+    counts, columns, lengths = disk.Tape(folder, dtype), disk.Tape(folder, np.int32), []
+    for part in parts:
+        counts.extend(part.data)
+        columns.extend(part.indices)
+        lengths.append(np.diff(part.indptr))
+    offsets = offsets_of(np.concatenate(lengths)).astype(np.int32)
+    return sparse.csr_array((counts.finish(), columns.finish(), offsets), shape=(len(offsets) - 1, width))
 
 
 def log_evidence(counts: sparse.csr_array | sparse.csc_array, prior: np.ndarray) -> float:
     """Σ_rows log B(counts[row] + prior) / B(prior)."""
-    sizes, cells = np.zeros(counts.shape[0]), counts.data.astype(np.int32)
+    sizes, cells = (
+        np.zeros(counts.shape[0]),
+        disk.zeros(len(counts.data), np.int32, disk.folder_of(counts.data)),
+    )
+    cells[:] = counts.data
     rising = _log_rising(cells, counts.indices, counts.indptr, counts.format == "csr", prior, sizes)
     return float(rising - (gammaln(sizes + prior.sum()) - gammaln(prior.sum())).sum())
 

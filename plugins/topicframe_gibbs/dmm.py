@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job, Kernel, Point
-from topicframe.ragged import offsets_of
+from topicframe.ragged import counted, offsets_of, take, tally
 from topicframe.state import Table
 from topicframe_gibbs.counts import log_evidence, stacked
 from topicframe_gibbs.dmm_kernels import (
@@ -44,10 +44,12 @@ class DMMSampler(Kernel):
         # Held in order of length, which is the order of a sweep.
         self.order = np.argsort(corpus.lengths, kind="stable")
         self.free = np.flatnonzero(self.known[self.order] < 0)
-        matrix = corpus.to_matrix()[self.order]
-        words, offsets = matrix.indices.astype(np.uint32), matrix.indptr.astype(np.uint32)
-        self.documents = Documents(words, matrix.data, offsets, corpus.lengths[self.order])
-        spread = np.bincount(matrix.indices, minlength=len(corpus.vocabulary))
+        size = len(corpus.vocabulary)
+        counts, words, offsets = counted(*take(corpus.words, corpus.offsets, self.order), size)
+        self.documents = Documents(
+            words.view(np.uint32), counts, offsets.view(np.uint32), corpus.lengths[self.order]
+        )
+        spread = tally(words, size)
         self.starts = offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
         if job.saved is None:
             self._seat(starting_groups(job, self.known)[self.order])

@@ -5,12 +5,13 @@ A block's tokens come word by word, so q is worked out once per word and then me
 per token.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32
+from scipy import sparse
 
-from topicframe_gibbs.counts import add_tokens, count_table, row_width
+from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width
 from topicframe_gibbs.simd import (
     LANES,
     Lanes,
@@ -56,9 +57,22 @@ class Group(NamedTuple):
             running=aligned_zeros(shape, float32),
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Most counts are 0 and the rest small, so they travel between workers sparse and narrow."""
+        cells = compact(self.counts, self.counts.shape[1], int(self.totals.sum()))
+        counts, topics = (a.astype(np.min_scalar_type(a.max(initial=0))) for a in (cells.data, cells.indices))
+        return _arrived, (counts, topics, cells.indptr, self.counts.shape, self.counts.dtype, self[1:])
+
     def add(self, tokens: np.ndarray) -> None:
         add_tokens(self.counts, tokens["word"], tokens["topic"])
         add_tokens(self.totals, tokens["block"].astype(np.uint32), tokens["topic"])
+
+
+def _arrived(
+    counts: np.ndarray, topics: np.ndarray, offsets: np.ndarray, shape: Any, dtype: Any, rest: Any
+) -> Group:
+    cells = sparse.csr_array((counts.astype(dtype), topics.astype(np.int32), offsets), shape)
+    return Group(cells.toarray(out=aligned_zeros(shape, dtype)), *rest)
 
 
 @inlined

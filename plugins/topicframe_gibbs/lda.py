@@ -7,10 +7,10 @@ from operator import methodcaller
 import numpy as np
 from scipy import sparse
 
-from topicframe import Job
+from topicframe import Job, disk
 from topicframe.state import Table
 from topicframe.workers import Placed
-from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width, stacked
+from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width, streamed
 from topicframe_gibbs.groups import Group
 from topicframe_gibbs.layout import GROUP, Layout
 from topicframe_gibbs.lda_kernels import FEW, sweep_few, sweep_lists, sweep_rows
@@ -96,15 +96,16 @@ class LDASampler(BlockedSampler):
             parts = self.layout, words[tokens], own - own[0], assigned[tokens], self.topics
             return job.workers.place(shard_kind(np.diff(own), self.topics), *parts, seat=number / len(ranges))
 
-        self.shards = job.workers.map(shard, range(len(ranges)))
-        self.count_words()
+        self.place_shards(shard, len(ranges))
 
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
-        return {"doc_topic": stacked(self.job.workers.call_each(self.shards, methodcaller("doc_topic")))}
+        corpus, parts = self.job.corpus, self.from_shards(methodcaller("doc_topic"))
+        narrowest = np.uint16 if corpus.lengths.max() < 2**16 else np.int32
+        return {"doc_topic": streamed(parts, self.topics, narrowest, corpus.folder)}
 
     def draw(self) -> Mapping[str, Table]:
         return self.dirichlets()
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
         """Each token's topic, in the order of the corpus."""
-        return {"topics": np.concatenate(self.job.workers.call_each(self.shards, Shard.assignments))}
+        return {"topics": disk.joined(self.from_shards(Shard.assignments), np.uint16, self.job.corpus.folder)}

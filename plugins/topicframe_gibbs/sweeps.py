@@ -5,7 +5,7 @@ integrated out. Cells that share no shard and no group are then independent, and
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise, repeat
 from operator import attrgetter
 from typing import Any
@@ -25,6 +25,7 @@ from topicframe_gibbs.streams import seeds
 
 # A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
 SMALLEST_MASS = 1e-36
+WAVE = 4  # shards of a corpus on disk that are built, or read out, at once
 
 
 class Shard(ABC):
@@ -50,7 +51,7 @@ class Shard(ABC):
 
 
 class BlockedSampler(Kernel):
-    """A subclass places its shards and then calls `count_words`. On a cluster, only the groups travel."""
+    """A subclass calls `place_shards`. On a cluster, only the groups travel."""
 
     trace_every = 10
     shards: Sequence[Placed[Any]]
@@ -72,7 +73,22 @@ class BlockedSampler(Kernel):
         cuts = np.searchsorted(offsets, np.arange(1, count) * offsets[-1] // count)
         return list(pairwise(np.unique([0, *cuts, len(offsets) - 1]).tolist()))
 
-    def count_words(self) -> None:
+    def _waves(self, shards: int) -> list[slice]:
+        size = WAVE if self.job.corpus.folder else shards
+        return [slice(first, first + size) for first in range(0, shards, size)]
+
+    def place_shards(self, place: Callable[[int], Placed[Any]], shards: int) -> None:
+        """Build the shards, and count their words."""
+        numbers = (range(shards)[wave] for wave in self._waves(shards))
+        self.shards = [shard for wave in numbers for shard in self.job.workers.map(place, wave)]
+        self._count_words()
+
+    def from_shards(self, function: Callable[[Any], Any]) -> Iterator[Any]:
+        """`function` of each shard in turn."""
+        for wave in self._waves(len(self.shards)):
+            yield from self.job.workers.call_each(self.shards[wave], function)
+
+    def _count_words(self) -> None:
         block_starts, commonest = self.layout.block_starts, int(self.frequencies.max())
 
         def empty(number: int) -> Placed[Group]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import digamma
 
+from topicframe import disk
+
 BINS = 1 << 18  # counts too large for a table of this size are rare, and are listed one by one
 
 
@@ -48,6 +50,10 @@ def cell_histogram(counts: Any, by_column: bool) -> Histogram:
             return Histogram.of(cells[np.flatnonzero(cells > 0)])
         filled = np.flatnonzero(counts > 0)
         return Histogram.of(counts.ravel()[filled], filled % width, width)
-    if not by_column:
-        return Histogram.of(counts.data)
-    return Histogram.of(counts.data, counts.tocoo(copy=False).col, width)
+    columns = counts.indices if counts.format == "csr" or not by_column else counts.tocoo(copy=False).col
+    # In pieces, since a large corpus's counts are on disk. A count may then be listed once for each.
+    parts = [
+        Histogram.of(counts.data[run], columns[run], width) if by_column else Histogram.of(counts.data[run])
+        for run in disk.pieces(len(counts.data)) or [slice(0)]
+    ]
+    return Histogram(*map(np.concatenate, zip(*((p.columns, p.values, p.times) for p in parts), strict=True)))

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from topicframe import Corpus, Dirichlet, InputError, Point, Prior
+from topicframe import Corpus, Dirichlet, InputError, Point, Prior, disk
 from topicframe.errors import whole_number
 from topicframe.limits import MAX_CELLS, MAX_DOCUMENTS
 from topicframe.ragged import encode, offsets_of
@@ -69,7 +69,8 @@ class AuthorTopic(DirichletModel):
         ids, offsets, rows = self.authorship(corpus)
         sizes = np.diff(offsets)
         evenly = csr_array((np.repeat(1 / sizes, sizes), ids, offsets), shape=(len(corpus), rows))
-        return evenly @ parameters["author_topic"]
+        table = parameters["author_topic"]
+        return disk.by_rows(lambda run: evenly[run] @ table, (len(corpus), table.shape[1]), corpus.folder)
 
     def choices(self, corpus: Corpus) -> np.ndarray:
         return np.repeat(np.diff(self.authorship(corpus)[1]) * self.topics, corpus.lengths)

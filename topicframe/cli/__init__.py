@@ -12,7 +12,7 @@ from topicframe.version import __version__
 
 COMMANDS = (
     "fit", "resume", "topics", "table", "transform", "evaluate", "diagnose", "report", "select", "crosscheck",
-    "plugins", "check", "new-plugin", "demo",
+    "prepare", "plugins", "check", "new-plugin", "demo",
 )  # fmt: skip
 
 

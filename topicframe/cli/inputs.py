@@ -36,9 +36,15 @@ def source_flags(command: Any = None, *, required: bool = True) -> Callable[...,
     return input_flags(command, required=required, skip=set(_TEXT_OPTIONS) - {"tokeniser"})
 
 
-def read_input(source: Any, options: dict[str, Any], fit: "Fit | None" = None, quiet: bool = False) -> Corpus:
+def read_input(
+    source: Any,
+    options: dict[str, Any],
+    fit: "Fit | None" = None,
+    quiet: bool = False,
+    store: str | None = None,
+) -> Corpus:
     """Reads INPUT, and takes the flags for that out of `options`."""
-    corpus = read(source, fit, **given({name: options.pop(name, None) for name in _OPTIONS}))
+    corpus = read(source, fit, store, **given({name: options.pop(name, None) for name in _OPTIONS}))
     for note in () if quiet else corpus.notes:
         click.echo(printable(note), err=True)
     return corpus

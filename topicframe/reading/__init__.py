@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
+from topicframe.files import PathLike
 from topicframe.options import build, declared, flag
 from topicframe.reading.options import COUNT_FORMATS, ReadOptions, as_path, format_of, is_path
 from topicframe.text import TextOptions, TextRules
@@ -16,21 +17,44 @@ if TYPE_CHECKING:
 _RAW_TEXT_ONLY = ("text", "tokeniser", "lowercase", "numbers", "min_length", "phrases", "split_words")
 
 
-def read(source: Any, fit: "Fit | None" = None, **options: Any) -> Corpus:
+def read(source: Any, fit: "Fit | None" = None, store: PathLike | None = None, **options: Any) -> Corpus:
     """Read a file, a folder, a pandas frame, a list of texts or a matrix of counts.
 
     `text`, `authors` and `id` name columns, and `language` chooses the stop list. `ReadOptions` and
     `TextOptions` declare every option. `corpus.notes` says what was kept and dropped.
 
     With `fit`, the documents are new ones for that Fit: its rules tokenise them and nothing is filtered.
+    With `store`, the corpus is written to that folder and stays on disk. The folder is then a `source`.
     """
+    from topicframe import prepared
+
+    if store is None:
+        return _read(source, fit, options, None)
+    target = prepared.check_store(store, _existing(source).resolve() if is_path(source) else None)
+    corpus = _read(source, fit, options, target.parent)
+    prepared.write(corpus, target)
+    rules = corpus.rules  # with any function of the user's, which no file holds
+    del corpus
+    return replace(prepared.load(target), rules=rules)
+
+
+def _read(source: Any, fit: "Fit | None", options: dict[str, Any], folder: Path | None) -> Corpus:
+    """With a folder, whatever grows with the number of tokens goes in scratch files there."""
+    from topicframe import prepared
     from topicframe.text import building
 
     layout, preparation = build(options, ReadOptions, TextOptions)
     if fit is not None:
         settled = [field.name for field in declared(TextOptions) if field.name != "tokeniser"]
         _refuse(options, settled, "new documents, which are prepared as the fit's were")
-    documents = _documents(source, layout, options)
+    if is_path(source) and prepared.is_prepared(path := _existing(source)):
+        settled = [name for name in options if fit is None or name != "tokeniser"]
+        _refuse(options, settled, f"{source}, which is already prepared")
+        documents = prepared.load(path)
+        if fit is None or (documents.rules, documents.vocabulary) == (fit.corpus.rules, fit.vocabulary):
+            return documents
+    else:
+        documents = _documents(source, layout, options, folder)
     if documents.texts is None:
         return documents if fit is not None else building.filter_tokens(documents, preparation)
     if fit is None:
@@ -50,7 +74,7 @@ def _refuse(options: dict[str, Any], names: Any, what: str) -> None:
             raise InputError(f"{name}= ({flag(name)}) does not apply to {what}. Leave it out.")
 
 
-def _documents(source: Any, layout: ReadOptions, options: dict[str, Any]) -> Corpus:
+def _documents(source: Any, layout: ReadOptions, options: dict[str, Any], folder: Path | None) -> Corpus:
     """Counts as their tokens; raw text as documents with `texts` and no tokens yet."""
     from topicframe.reading import counts, documents, sources
     from topicframe.text.building import blank, checked_texts
@@ -60,21 +84,21 @@ def _documents(source: Any, layout: ReadOptions, options: dict[str, Any]) -> Cor
         format = format_of(path, layout)
         if format not in COUNT_FORMATS:
             _refuse(options, ["vocabulary"], f"the format {format!r} (format=)")
-            return documents.collect(sources.open_table(path, format, layout), layout)
+            return documents.collect(sources.open_table(path, format, layout), layout, folder)
         _refuse(options, _RAW_TEXT_ONLY, "counts")
-        corpus = counts.read_counts(path, format, layout)
+        corpus = counts.read_counts(path, format, layout, folder)
     elif layout.vocabulary is not None or hasattr(source, "tocsr"):
         _refuse(options, _RAW_TEXT_ONLY, "counts")
         if layout.vocabulary is None:
             raise InputError("Give vocabulary=, with a word for each column of the matrix.")
         corpus = Corpus.from_matrix(source, counts.read_vocabulary(layout.vocabulary, layout.encoding))
     elif hasattr(source, "itertuples"):
-        return documents.collect(sources.frame_table(source), layout)
+        return documents.collect(sources.frame_table(source), layout, folder)
     elif hasattr(source, "readline"):
         raise InputError("Give the path of the file, not an open file.")
     else:
         _refuse(options, ["text"], "a list of texts")
-        corpus = blank(checked_texts(source))
+        corpus = blank(checked_texts(source, folder))
     return documents.labelled(corpus, layout)
 
 

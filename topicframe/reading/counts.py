@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe import ragged
+from topicframe import disk, ragged
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.limits import MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS
@@ -41,25 +41,44 @@ def read_vocabulary(vocabulary: Any, encoding: str | None = None) -> list[str]:
     return list(words)
 
 
-def read_counts(path: Path, format: str, options: ReadOptions) -> Corpus:
+def read_counts(path: Path, format: str, options: ReadOptions, folder: Path | None = None) -> Corpus:
     listed = vocabulary_beside(path) if options.vocabulary is None else options.vocabulary
     if listed is None:
         raise InputError(f"{path} is read as counts. Give vocabulary= (--vocabulary), or another format=.")
     vocabulary = read_vocabulary(listed, options.encoding)
-    documents, tokens, parts = 0, 0, [np.zeros((0, 3), np.int32)]
+    documents, tokens, tape = 0, 0, disk.Tape(folder, np.int32)
     for documents, cells in count_batches(path, format, len(vocabulary), options.encoding):  # noqa: B007
         tokens = whole_number(
             f"The number of tokens in {path}", tokens + int(cells[:, 2].sum()), 0, MAX_TOKENS
         )
-        parts.append(cells.astype(np.int32))
+        tape.extend(cells)
     if not documents:
         raise InputError(f"{path} has no documents. Check the file.")
-    rows, words, counts = np.concatenate(parts).T
-    del parts
-    order = np.argsort(rows.astype(np.int64) * len(vocabulary) + words, kind="stable")
-    lengths = np.bincount(rows, counts, documents).astype(np.int64)
-    corpus = Corpus(np.repeat(words[order], counts[order]), ragged.offsets_of(lengths), vocabulary)
+    corpus = Corpus(*_tokens(tape.finish().reshape(-1, 3), documents, len(vocabulary), folder), vocabulary)
     return replace(corpus, notes=(f"Words are from {listed}",)) if options.vocabulary is None else corpus
+
+
+def _tokens(
+    cells: np.ndarray, documents: int, size: int, folder: Path | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each document's words in rising order, with their offsets, from cells in any order."""
+    entries, lengths = np.zeros((2, documents), np.int64)
+    for piece in disk.pieces(len(cells), 8):
+        np.add.at(entries, cells[piece, 0], 1)
+        np.add.at(lengths, cells[piece, 0], cells[piece, 2].astype(np.int64))
+    starts, offsets = ragged.offsets_of(entries), ragged.offsets_of(lengths)
+    by_document, next_free = disk.zeros(cells.shape, np.int32, folder), starts.copy()
+    for piece in disk.pieces(len(cells), 8):
+        part = cells[piece].take(np.argsort(cells[piece, 0], kind="stable"), axis=0)
+        rows = part[:, 0].copy()
+        by_document[next_free[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)] = part
+        np.add.at(next_free, rows, 1)
+    tape = disk.Tape(folder, np.int32)
+    for first, last in ragged.runs_of_rows(offsets):
+        rows, words, counts = by_document[starts[first] : starts[last]].T
+        order = np.argsort(rows.astype(np.int64) * size + words, kind="stable")
+        tape.extend(np.repeat(words[order], counts[order]))
+    return tape.finish(), offsets
 
 
 def count_batches(path: Path, format: str, words: int, encoding: str | None = None) -> Iterator[Cells]:

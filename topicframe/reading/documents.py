@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from topicframe.corpus import Corpus
@@ -73,9 +74,9 @@ def batches(table: Table, options: ReadOptions) -> Iterator[Batch]:
     yield batch
 
 
-def collect(table: Table, options: ReadOptions) -> Corpus:
+def collect(table: Table, options: ReadOptions, folder: Path | None = None) -> Corpus:
     """Every document with its text and labels, and no tokens yet."""
-    texts, columns = StoredTexts(), dict[str, list[Any]]()
+    texts, columns = StoredTexts(folder), dict[str, list[Any]]()
     for batch in batches(table, options):
         for name in dict.fromkeys(chain.from_iterable(batch.cells)):
             if name not in columns:

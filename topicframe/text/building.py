@@ -1,14 +1,14 @@
 """From texts to a Corpus: tokenise, join phrases, filter, and say what happened."""
 
 import warnings
-from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from topicframe import ragged
+from topicframe import disk, ragged
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.limits import MAX_TOKENS
@@ -23,21 +23,29 @@ from topicframe.text.words import normalise, split_text
 _SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 200, 60_000  # to find the language
 
 
-def checked_texts(texts: Any) -> Sequence[str]:
-    """The texts as a sequence of strings, in which a missing one is empty."""
-    if isinstance(texts, StoredTexts):
+def checked_texts(texts: Any, folder: Path | None = None) -> Sequence[str]:
+    """The texts as a sequence of strings, in which a missing one is empty. With a folder, on disk."""
+    if isinstance(texts, StoredTexts) and (texts.folder or not folder):
         return texts
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
         raise InputError(f"Give a list of texts, not {texts!r:.40}. For a file use topicframe.read.")
     if len(getattr(texts, "shape", ())) > 1:
         raise InputError("Give one column of texts, or read the table with topicframe.read.")
-    listed = ["" if ragged.is_missing(text) else text for text in texts]
-    for position, text in enumerate(listed):
-        if not isinstance(text, str):
+    if folder is None:
+        return list(_strings(texts))
+    stored = StoredTexts(folder)
+    for batch in batches(_strings(texts)):
+        stored.extend(batch)
+    return stored
+
+
+def _strings(texts: Iterable[Any]) -> Iterator[str]:
+    for position, text in enumerate(texts):
+        if not isinstance(text, str) and not ragged.is_missing(text):
             raise InputError(
                 f"Document {position} must be a string, not {text!r:.40}. For tokens use Corpus.from_tokens."
             )
-    return listed
+        yield text if isinstance(text, str) else ""
 
 
 def blank(texts: Sequence[str]) -> Corpus:
@@ -48,7 +56,7 @@ def blank(texts: Sequence[str]) -> Corpus:
 def tokenise(rules: TextRules, texts: Iterable[str]) -> Corpus:
     """The texts' tokens by rules that are already settled."""
     words, offsets, tokeniser = _encode(rules, texts, gaps=bool(rules.phrases))
-    words, vocabulary = phrases.join(words, tokeniser.vocabulary, rules.phrases)
+    words, vocabulary = phrases.join(words, offsets, tokeniser.vocabulary, rules.phrases)
     return Corpus(*_compact(words, offsets, vocabulary, _in_use(words, vocabulary)), rules=rules)
 
 
@@ -67,7 +75,7 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
     vocabulary = tokeniser.vocabulary
     if options.phrases:
         rules = replace(rules, phrases=_learn_phrases(words, offsets, tokeniser, options))
-        words, vocabulary = phrases.join(words, vocabulary, rules.phrases)
+        words, vocabulary = phrases.join(words, offsets, vocabulary, rules.phrases)
         notes.append(f"Joined {len(rules.phrases):,} phrases")
     options = replace(options, max_words=options.max_words or DEFAULT_MAX_WORDS)
     kept, dropped = filters.frequent_words(words, offsets, vocabulary, _in_use(words, vocabulary), options)
@@ -117,14 +125,14 @@ def _rules(options: TextOptions, texts: Sequence[str], notes: list[str]) -> Text
 
 def _encode(rules: TextRules, texts: Iterable[str], gaps: bool) -> tuple[np.ndarray, np.ndarray, Tokeniser]:
     tokeniser = Tokeniser(rules, gaps)
-    words, offsets = array("i"), array("q", [0])
+    words, offsets = disk.Tape(getattr(texts, "folder", None), np.int32), [np.zeros(1, np.int64)]
     for batch in batches(texts):
         found, ends = tokeniser.encode(batch)
-        whole_number("The number of tokens", len(words) + len(found), 0, MAX_TOKENS)
-        offsets.frombytes((ends[1:] + len(words)).tobytes())
-        words.frombytes(found.tobytes())
+        whole_number("The number of tokens", words.length + len(found), 0, MAX_TOKENS)
+        offsets.append(ends[1:] + words.length)
+        words.extend(found)
     tokeniser.close()
-    return np.frombuffer(words, np.int32), np.frombuffer(offsets, np.int64), tokeniser
+    return words.finish(), np.concatenate(offsets), tokeniser
 
 
 def _in_use(words: np.ndarray, vocabulary: list[str]) -> np.ndarray:
@@ -136,7 +144,7 @@ def _in_use(words: np.ndarray, vocabulary: list[str]) -> np.ndarray:
 def _compact(
     words: np.ndarray, offsets: np.ndarray, vocabulary: list[str], kept: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """Only the kept words, numbered in sorted order. Overwrites `words`."""
+    """Only the kept words, numbered in sorted order."""
     names = sorted(vocabulary[word] for word in np.flatnonzero(kept).tolist())
     return *ragged.renumber(words, offsets, ragged.positions(vocabulary, names)), names
 
@@ -163,8 +171,8 @@ def _learn_phrases(
     words: np.ndarray, offsets: np.ndarray, tokeniser: Tokeniser, options: TextOptions
 ) -> frozenset[phrases.Pair]:
     """Only phrases that min_documents will keep: a rarer one would take both its words with it."""
-    found = phrases.learn(words, tokeniser.vocabulary, tokeniser.counts)
-    joined, vocabulary = phrases.join(words, tokeniser.vocabulary, found)
+    found = phrases.learn(words, offsets, tokeniser.vocabulary, tokeniser.counts)
+    joined, vocabulary = phrases.join(words, offsets, tokeniser.vocabulary, found)
     spread = dict(
         zip(vocabulary, ragged.rows_holding(joined, offsets, len(vocabulary)).tolist(), strict=True)
     )
@@ -174,7 +182,7 @@ def _learn_phrases(
 
 def _split(documents: Corpus, words: int) -> Corpus:
     """Every part has its document's authors and metadata, and its id followed by # and a number."""
-    texts, sources, ids = StoredTexts(), [], []
+    texts, sources, ids = StoredTexts(getattr(documents.texts, "folder", None)), [], []
     for position, (name, text) in enumerate(zip(documents.ids, documents.texts or (), strict=True)):
         cut = split_text(text, words)
         texts.extend(cut)
