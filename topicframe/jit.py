@@ -1,6 +1,9 @@
 """Numba, as every kernel uses it: compiled on first call, cached on disk, free of the GIL."""
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -14,10 +17,21 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return lambda later: compiled(later, **options)
     options = {"nogil": True, "error_model": "numpy", **options}
+    # Numba's cache watches only the kernel's own file, so a change to a helper must change the cache's name.
+    function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename).parent):08x}"
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # no cache folder is writable
         return numba.njit(function, **options)
+
+
+@cache
+def _fingerprint(folder: Path) -> int:
+    """A checksum of the helpers that a kernel in this folder may use: its package's, and the core's."""
+    core = Path(__file__).parent
+    is_plugin = folder != core and (folder / "__init__.py").exists()
+    paths = [core / "simd.py", core / "bags.py", *(sorted(folder.glob("*.py")) if is_plugin else ())]
+    return zlib.crc32(b"".join(path.read_bytes() for path in paths))
 
 
 class _Announcer(event.Listener):

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import digamma
 
 from topicframe import Corpus, Dirichlet, Job, Point, ragged
+from topicframe.simd import aligned_zeros
 from topicframe.state import Table
 from topicframe.workers import Workers
 from topicframe_cavi.dirichlet import Evidence
@@ -16,7 +17,6 @@ from topicframe_cavi.mixing import finish, mix_authors
 from topicframe_cavi.shards import Outcome, Plan, Shard, cut
 from topicframe_cavi.start import first_topics
 from topicframe_cavi.topics import ABSENT, Topics, fixed_weights
-from topicframe_gibbs.simd import aligned_zeros
 
 INFER_ROUNDS = 100
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from topicframe import Corpus
+from topicframe.simd import aligned_zeros
 from topicframe_cavi.dirichlet import evidence
 from topicframe_cavi.mixing import finish, mix_documents
 from topicframe_cavi.shards import Outcome, Plan, Shard
-from topicframe_gibbs.simd import aligned_zeros
 
 
 class DocumentShard(Shard):

@@ -6,10 +6,10 @@ Rows are padded to whole vectors. Both θ and W hold FLOOR in the padding, which
 import numpy as np
 
 from topicframe.jit import compiled
+from topicframe.simd import LANES, inlined, load, splat, store
 from topicframe_cavi.shards import GROUP, Bags
 from topicframe_cavi.special import FLOOR, LOG_FLOOR, ONE, digamma, f32, floored_exp, largest, log, total
 from topicframe_cavi.topics import ABSENT
-from topicframe_gibbs.simd import LANES, inlined, load, splat, store
 
 
 @inlined

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from topicframe_gibbs.simd import LANES, inlined, load
+from topicframe.simd import LANES, inlined, load
 
 f32 = np.float32
 i32 = np.int32

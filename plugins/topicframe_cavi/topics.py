@@ -6,10 +6,10 @@ import numpy as np
 from scipy import special
 
 from topicframe.jit import compiled
+from topicframe.simd import aligned_zeros, padded
 from topicframe.workers import Workers
 from topicframe_cavi.dirichlet import Evidence, cells, normalised
 from topicframe_cavi.special import FLOOR, ONE, TINY, digamma, f32, floored_exp, largest
-from topicframe_gibbs.simd import aligned_zeros, padded
 
 ABSENT = f32(1e30)  # taken from a log weight, it rules a topic out
 PIECE = 2048  # words in a thread's share of the bound

@@ -12,13 +12,13 @@ from scipy import sparse
 
 from topicframe import Job, Point, disk
 from topicframe.ragged import keep, offsets_of, runs_of_rows, spans, take, tally
+from topicframe.simd import aligned_zeros
 from topicframe.state import Table, dirichlet
 from topicframe.workers import Placed
 from topicframe_gibbs.author_topic_kernels import BENCH, Authors, sweep_authors, weigh_collapsed
 from topicframe_gibbs.counts import add_tokens, compact, row_width, stacked
 from topicframe_gibbs.groups import Group
 from topicframe_gibbs.layout import GROUP, Layout
-from topicframe_gibbs.simd import aligned_zeros
 from topicframe_gibbs.start import checked, starting_topics
 from topicframe_gibbs.sweeps import SMALLEST_MASS, BlockedSampler, Shard
 

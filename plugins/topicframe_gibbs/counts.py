@@ -12,7 +12,7 @@ from scipy.special import gammaln
 from topicframe import disk
 from topicframe.jit import compiled
 from topicframe.ragged import offsets_of
-from topicframe_gibbs.simd import LANES, aligned_zeros, at_most, load, lowest_bit, padded, splat
+from topicframe.simd import LANES, aligned_zeros, at_most, load, lowest_bit, padded, splat
 
 MANY = 256
 _MEMO = 2**13

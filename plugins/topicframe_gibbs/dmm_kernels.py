@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicframe.jit import compiled
-from topicframe_gibbs.simd import inlined
+from topicframe.simd import inlined
 
 RANGE = 600.0  # weights stay between e^−RANGE and e^RANGE, well inside double precision
 FEW_REPEATS = 12  # up to here, multiplying is quicker than log Γ

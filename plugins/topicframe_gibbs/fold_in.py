@@ -13,9 +13,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicframe import Corpus
+from topicframe.simd import aligned_zeros, padded
 from topicframe.workers import Workers
 from topicframe_gibbs.fold_in_kernels import fold_in_coauthored, fold_in_documents
-from topicframe_gibbs.simd import aligned_zeros, padded
 from topicframe_gibbs.streams import seeds
 
 Arrays = Mapping[str, np.ndarray]

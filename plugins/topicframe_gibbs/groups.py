@@ -11,8 +11,7 @@ import numpy as np
 from numpy import float32
 from scipy import sparse
 
-from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width
-from topicframe_gibbs.simd import (
+from topicframe.simd import (
     LANES,
     Lanes,
     aligned_zeros,
@@ -23,6 +22,7 @@ from topicframe_gibbs.simd import (
     store,
     with_width,
 )
+from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width
 
 # Masses are scaled up so that, for any allowed priors, the weights stay well inside float32's range.
 MASS_SCALE = 2.0**60

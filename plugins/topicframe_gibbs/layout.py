@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from topicframe.jit import compiled
-from topicframe_gibbs.simd import inlined
+from topicframe.simd import inlined
 
 GROUP = 4  # the most blocks in a group, and so tokens in a batch
 SMALLEST_CELL = 16_000  # fewer tokens do not repay handing them to a thread

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Job, disk
+from topicframe.simd import LANES, aligned_zeros
 from topicframe.state import Table
 from topicframe.workers import Placed
 from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width, streamed
 from topicframe_gibbs.groups import Group
 from topicframe_gibbs.layout import GROUP, Layout
 from topicframe_gibbs.lda_kernels import FEW, sweep_few, sweep_lists, sweep_rows
-from topicframe_gibbs.simd import LANES, aligned_zeros
 from topicframe_gibbs.start import starting_topics
 from topicframe_gibbs.sweeps import BlockedSampler, Shard
 

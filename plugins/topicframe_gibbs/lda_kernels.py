@@ -10,10 +10,7 @@ import numpy as np
 from numpy import uint64
 
 from topicframe.jit import compiled
-from topicframe_gibbs.counts import MANY
-from topicframe_gibbs.groups import Group, begin, count_word, reach_word, word_weights
-from topicframe_gibbs.layout import GROUP, parts
-from topicframe_gibbs.simd import (
+from topicframe.simd import (
     LANES,
     Lanes,
     gather,
@@ -28,6 +25,9 @@ from topicframe_gibbs.simd import (
     widen,
     with_width,
 )
+from topicframe_gibbs.counts import MANY
+from topicframe_gibbs.groups import Group, begin, count_word, reach_word, word_weights
+from topicframe_gibbs.layout import GROUP, parts
 from topicframe_gibbs.streams import pick, pick_of_four, random_bits, uniform
 
 Factors = tuple[np.ndarray, np.ndarray, np.ndarray]  # n_dk, α_k and q_k, as rows over topics

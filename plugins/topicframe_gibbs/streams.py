@@ -9,7 +9,7 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from topicframe_gibbs.simd import (
+from topicframe.simd import (
     LANES,
     Lanes,
     at_most,

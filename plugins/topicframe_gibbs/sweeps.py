@@ -15,12 +15,12 @@ from scipy import sparse
 
 from topicframe import Dirichlet, Job, Kernel
 from topicframe.ragged import tally
+from topicframe.simd import aligned_zeros
 from topicframe.state import dirichlet
 from topicframe.workers import Placed
 from topicframe_gibbs.counts import compact, log_evidence, row_width, stacked
 from topicframe_gibbs.groups import MASS_SCALE, Group
 from topicframe_gibbs.layout import MOST_SHARDS, Layout, default_blocks
-from topicframe_gibbs.simd import aligned_zeros
 from topicframe_gibbs.streams import seeds
 
 # A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
