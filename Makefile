@@ -9,7 +9,7 @@ demo: $(VENV)/.demo
 	$(BIN)/topicframe demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n auto --maxprocesses 4 $(TESTS)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(TESTS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -22,8 +22,6 @@ from topicframe.cluster.spread import Spread, living
 from topicframe.registry import registered
 from topicframe.workers import WorkerLost, Workers
 
-pytestmark = pytest.mark.xdist_group("cluster")
-
 
 @pytest.fixture(scope="module")
 def cluster():
