@@ -9,11 +9,12 @@ import numpy as np
 from topicframe import Corpus, Dirichlet, InputError, Point, Prior, disk
 from topicframe.errors import whole_number
 from topicframe.limits import MAX_CELLS, MAX_DOCUMENTS
+from topicframe.predictive import token_documents
 from topicframe.ragged import encode, offsets_of
 from topicframe.specs import resolve
 from topicframe.state import Table
 from topicframe_models.base import DirichletModel
-from topicframe_models.counts import count, log_marginal, token_documents
+from topicframe_models.counts import count, log_marginal
 from topicframe_models.simulation import Lengths, Simulated, Simulation, numbered, size_of
 
 Priors = Mapping[str, np.ndarray]

@@ -2,12 +2,7 @@
 
 import numpy as np
 
-from topicframe import Corpus, Dirichlet
-
-
-def token_documents(corpus: Corpus) -> np.ndarray:
-    """The document of each token."""
-    return np.repeat(np.arange(len(corpus)), corpus.lengths)
+from topicframe import Dirichlet
 
 
 def count(rows: np.ndarray, columns: np.ndarray, height: int, prior: np.ndarray, name: str) -> Dirichlet:

@@ -19,6 +19,8 @@ with quiet_import():
 __all__ = ["compiling", "function", "pm", "pt", "pytensor"]
 
 _compiler = threading.RLock()
+# One for all functions, since two of them can share an inner function and its storage.
+_in_use = threading.Lock()
 
 # Fused loops are slow in Python, where each operation on its own is one NumPy call.
 INTERPRETED = Mode("py", "fast_run").excluding("fusion", "inplace", "cxx_only", "BlasOpt", "numba")
@@ -45,10 +47,9 @@ def function(inputs: Sequence[Any], outputs: Sequence[Any], native: bool = False
     with compiling():
         made = pm.compile(inputs, outputs, mode="NUMBA" if native else INTERPRETED, on_unused_input="ignore")
     made.trust_input = True
-    in_use = threading.Lock()
 
     def call(*values: Any) -> list[Any]:
-        with in_use:
+        with _in_use:
             return made(*values)
 
     return call

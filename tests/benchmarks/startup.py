@@ -24,9 +24,8 @@ def main():
 
         fit = "fit posts.csv --topics 10 --out run.nc"
         header("Command", "First run, s", "Later runs, s")
-        for arguments in [
-            "--help", "plugins", fit, "topics run.nc", "transform run.nc posts.csv", "diagnose run.nc", "report run.nc",
-        ]:  # fmt: skip
+        later = ["topics run.nc", "transform run.nc posts.csv", "diagnose run.nc", "report run.nc"]
+        for arguments in ["--help", "plugins", fit, *later]:
             first = seconds(arguments)
             row(f"`{arguments}`", f"{first:.2f}", f"{median(seconds(arguments) for _ in range(3)):.2f}")
 

@@ -110,3 +110,10 @@ def test_refusals():
         old.update(NEW, topics=3)
     with pytest.raises(InputError, match="another tool"):
         topicframe.from_topics(old.topic_word, old.vocabulary).update(NEW)
+
+
+def test_an_update_keeps_out_the_words_that_were_too_widespread(tmp_path):
+    corpus = topicframe.Corpus.from_texts(["survey cats", "survey dogs", "survey mice"], max_share=0.5)
+    topicframe.fit(corpus, topics=2, iterations=2, progress=False).save(tmp_path / "run.nc")
+    updated = topicframe.load(tmp_path / "run.nc").update(["survey birds"], progress=False)
+    assert updated.vocabulary == ["cats", "dogs", "mice", "birds"]

@@ -57,7 +57,8 @@ def tokenise(rules: TextRules, texts: Iterable[str]) -> Corpus:
     """The texts' tokens by rules that are already settled."""
     words, offsets, tokeniser = _encode(rules, texts, gaps=bool(rules.phrases))
     words, vocabulary = phrases.join(words, offsets, tokeniser.vocabulary, rules.phrases)
-    return Corpus(*_compact(words, offsets, vocabulary, _in_use(words, vocabulary)), rules=rules)
+    kept = _in_use(words, vocabulary) & np.array([word not in rules.widespread for word in vocabulary], bool)
+    return Corpus(*_compact(words, offsets, vocabulary, kept), rules=rules)
 
 
 def prepare(documents: Corpus, options: TextOptions) -> Corpus:
@@ -78,7 +79,9 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
         words, vocabulary = phrases.join(words, offsets, vocabulary, rules.phrases)
         notes.append(f"Joined {len(rules.phrases):,} phrases")
     options = replace(options, max_words=options.max_words or DEFAULT_MAX_WORDS)
-    kept, dropped = filters.frequent_words(words, offsets, vocabulary, _in_use(words, vocabulary), options)
+    kept = _in_use(words, vocabulary)
+    kept, widespread, dropped = filters.frequent_words(words, offsets, vocabulary, kept, options)
+    rules = replace(rules, widespread=widespread)
     words, offsets, vocabulary = _compact(words, offsets, vocabulary, kept)
     corpus = replace(documents, words=words, offsets=offsets, vocabulary=vocabulary, rules=rules)
     return summarised(corpus, notes + dropped)
@@ -95,7 +98,9 @@ def filter_tokens(corpus: Corpus, options: TextOptions) -> Corpus:
     kept = ~stopped
     if options.min_documents or options.max_words or options.max_share < 1:
         options = replace(options, min_documents=options.min_documents or 1)
-        kept, dropped = filters.frequent_words(corpus.words, corpus.offsets, corpus.vocabulary, kept, options)
+        kept, _, dropped = filters.frequent_words(
+            corpus.words, corpus.offsets, corpus.vocabulary, kept, options
+        )
         notes += dropped
     vocabulary = [corpus.vocabulary[word] for word in np.flatnonzero(kept)]
     return summarised(corpus.reindex(vocabulary), [*corpus.notes, *notes])

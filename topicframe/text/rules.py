@@ -20,6 +20,8 @@ class TextRules:
     min_length: int = 2
     stop_words: frozenset[str] = field(default=frozenset(), repr=False)
     phrases: frozenset[tuple[str, str]] = field(default=frozenset(), repr=False)
+    # Dropped in training by `max_share`. Unlike stop words, they may still be part of a phrase.
+    widespread: frozenset[str] = field(default=frozenset(), repr=False)
     function: Callable[[str], Iterable[str]] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
@@ -29,7 +31,12 @@ class TextRules:
 
     def to_json(self) -> dict[str, Any]:
         saved = {part.name: getattr(self, part.name) for part in fields(self) if part.compare}
-        return saved | {"stop_words": sorted(self.stop_words), "phrases": sorted(map(list, self.phrases))}
+        lists = {
+            "stop_words": self.stop_words,
+            "widespread": self.widespread,
+            "phrases": map(list, self.phrases),
+        }
+        return saved | {name: sorted(entries) for name, entries in lists.items()}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "TextRules":
@@ -41,6 +48,7 @@ class TextRules:
                 numbers=bool(saved["numbers"]),
                 min_length=int(saved["min_length"]),
                 stop_words=frozenset(map(str, saved["stop_words"])),
+                widespread=frozenset(map(str, saved["widespread"])),
                 phrases=frozenset((str(first), str(second)) for first, second in saved["phrases"]),
             )
         except (KeyError, TypeError, ValueError) as error:
