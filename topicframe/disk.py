@@ -15,7 +15,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -27,7 +27,7 @@ from topicframe.errors import InputError
 Item = TypeVar("Item")
 
 HELD_BYTES = 1 << 29  # of a run's shards and states, before the rest go to disk
-MAPPED_BYTES = 1 << 28  # of file pages that may gather in this process
+MAPPED_BYTES = 1 << 29  # of file pages that may gather in this process
 SMALL_BYTES = 1 << 23  # a smaller array is not worth a file of its own
 PIECE = 1 << 22  # entries of a long array to work on at a time
 _LARGEST_SHARED = 1 << 29
@@ -99,6 +99,9 @@ def _map(file: IO[bytes], size: int, folder: Path) -> _Mapping:
         mapping = _Mapping(file.fileno(), size, flags=mmap.MAP_PRIVATE | _NO_RESERVE)
     else:
         mapping = _Mapping(file.fileno(), size, access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":
+        with suppress(OSError):  # only a hint: large pages come back with far fewer faults
+            mapping.madvise(mmap.MADV_HUGEPAGE)
     mapping.folder = folder
     _watcher.add(mapping)
     return mapping

@@ -55,7 +55,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tokens", type=float, default=150e6)
     parser.add_argument(
-        "--fits", nargs="+", default=["lda:gibbs:40"], help="Each is model:method:iterations."
+        "--fits", nargs="+", default=["lda:gibbs:20"], help="Each is model:method:iterations."
     )
     parser.add_argument("--topics", type=int, default=100)
     parser.add_argument("--threads", type=int)
