@@ -26,7 +26,7 @@ from topicframe.errors import InputError
 
 Item = TypeVar("Item")
 
-HELD_BYTES = 1 << 29  # of a run's shards and states, before the rest go to disk
+HELD_BYTES = 1 << 28  # of a run's shards and states, before the rest go to disk
 MAPPED_BYTES = 1 << 29  # of file pages that may gather in this process
 SMALL_BYTES = 1 << 23  # a smaller array is not worth a file of its own
 PIECE = 1 << 22  # entries of a long array to work on at a time
