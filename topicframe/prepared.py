@@ -37,7 +37,7 @@ def labels_of(corpus: Corpus) -> dict[str, Any]:
 
 def corpus_from(fields: dict[str, Any]) -> Corpus:
     rules = fields["rules"] and TextRules.from_json(fields["rules"])
-    return Corpus(**fields | {"metadata": dict(fields["metadata"]), "rules": rules})
+    return Corpus(**dict(fields, metadata=dict(fields["metadata"]), rules=rules))
 
 
 def is_prepared(path: Path) -> bool:

@@ -164,12 +164,12 @@ def _corpus_from(tree: dict[str, Any]) -> Corpus:
 
 def _state_from(tree: dict[str, Any]) -> State:
     tables = {name: _TABLES[kind](**parts) for name, (kind, parts) in tree["tables"].items()}
-    return State(**tree | {"tables": tables})
+    return State(tables, tree["priors"], tree["iteration"])
 
 
 def _chain_from(tree: dict[str, Any]) -> Chain:
     columns = {name: column.tolist() for name, column in tree["trace"].items()}
-    parts = {
+    parts: dict[str, Any] = {
         "states": [_state_from(state) for state in tree["states"]],
         "trace": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
         "checkpoints": [Checkpoint(**point) for point in tree["checkpoints"]],

@@ -65,6 +65,7 @@ def infer(
 ) -> np.ndarray:
     """Documents x topics for an aligned corpus, with the topics fixed at the fit's means or one state's."""
     registry, model = plugins(), fit.model
+    parameters: Mapping[str, np.ndarray]
     parameters, priors = (fit.parameters, fit.priors) if state is None else (state.means(), state.priors)
     if "author_topic" in parameters:
         # New authors are numbered after the named ones, so the rows of anonymous ones must go.

@@ -192,7 +192,7 @@ def test_a_key_may_first_appear_late(save):
         ("t.csv", "id,text\n1,tea\n", {"authors": "by"}, "authors="),
         ("t.csv", "id,text\n", {}, "no documents"),
         ("t.csv", "", {}, "empty"),
-        ("t.csv.gz", gzip.compress(b"text\ntea\n" * 99)[:-12], {}, ""),
+        ("t.csv.gz", gzip.compress(b"text\ntea\n" * 99, mtime=0)[:-12], {}, ""),
         ("t.jsonl", '{"text": "tea"}\n\n{"text": \n', {}, "line 3"),
         ("t.jsonl", '{"text": "tea"}\n3\n', {}, "line 2"),
         ("t.jsonl", '{"text": "tea"}\n{"text": {"a": 1}}\n', {}, "line 2"),

@@ -48,7 +48,7 @@ def frequent_words(
     spread = ragged.rows_holding(words, offsets, len(vocabulary))
     least = options.min_documents or default_min_documents(documents, spread, counts)
     is_widespread = spread / max(documents, 1) > options.max_share
-    widespread = frozenset(vocabulary[word] for word in np.flatnonzero(kept & is_widespread))
+    widespread = frozenset(vocabulary[word] for word in np.flatnonzero(kept & is_widespread).tolist())
     notes: list[str] = []
     for name, value, reason, passes in (
         ("min_documents", least, "rare", spread >= least),

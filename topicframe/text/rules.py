@@ -31,7 +31,7 @@ class TextRules:
 
     def to_json(self) -> dict[str, Any]:
         saved = {part.name: getattr(self, part.name) for part in fields(self) if part.compare}
-        lists = {
+        lists: dict[str, Iterable[Any]] = {
             "stop_words": self.stop_words,
             "widespread": self.widespread,
             "phrases": map(list, self.phrases),

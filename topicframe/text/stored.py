@@ -23,7 +23,8 @@ class _Spool:
 
     def __init__(self, folder: Path | None) -> None:
         self._place = folder and disk.scratch_folder(folder)
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=self._place)  # noqa: SIM115 - see below
+        place = None if self._place is None else str(self._place)
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=place)  # noqa: SIM115 - see below
         self._lock, self.size = threading.Lock(), 0
         weakref.finalize(self, self._file.close)
 
