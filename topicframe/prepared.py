@@ -37,7 +37,8 @@ def labels_of(corpus: Corpus) -> dict[str, Any]:
 
 def corpus_from(fields: dict[str, Any]) -> Corpus:
     rules = fields["rules"] and TextRules.from_json(fields["rules"])
-    return Corpus(**dict(fields, metadata=dict(fields["metadata"]), rules=rules))
+    restored: dict[str, Any] = {"metadata": dict(fields["metadata"]), "rules": rules}
+    return Corpus(**fields | restored)
 
 
 def is_prepared(path: Path) -> bool:
