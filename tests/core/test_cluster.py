@@ -24,16 +24,11 @@ from topicframe.workers import WorkerLost, Workers
 
 
 @pytest.fixture(scope="module")
-def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=3, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+def client():
+    anywhere = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    cluster = LocalCluster(n_workers=3, threads_per_worker=1, host="127.0.0.1", **anywhere)
+    with cluster, Client(cluster) as client:
         yield client
-
-
-@pytest.fixture
-def client(cluster):
-    cluster.wait_for_workers(3)
-    return cluster
 
 
 @pytest.fixture(scope="module")
@@ -187,12 +182,15 @@ def test_endless_losses_end_in_an_error(client, corpus, monkeypatch):
 
 @pytest.mark.parametrize(("chains", "recovery_seconds"), [(1, 0), (1, 60), (3, 0)])
 def test_a_killed_worker_costs_only_time(client, corpus, monkeypatch, chains, recovery_seconds):
-    victims, asked, ask = client.run(os.getpid), [], Spread.ask
+    """These come last, and add a worker, because Dask does not always replace a killed one."""
+    client.cluster.scale(len(client.cluster.worker_spec) + 1)
+    client.wait_for_workers(3, timeout=120)
+    asked, ask = [], Spread.ask
 
     def ask_after_a_kill(self, requests):
         asked.append(requests)
         if len(asked) == 90:
-            os.kill(victims[list(self.places)[-1]], signal.SIGKILL)
+            os.kill(client.run(os.getpid)[list(self.places)[-1]], signal.SIGKILL)
         return ask(self, requests)
 
     monkeypatch.setattr(Spread, "ask", ask_after_a_kill)
