@@ -32,28 +32,14 @@ def main():
     alone, expected = timed(lambda: fit(options.sweeps, threads=1))
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster, Client(cluster) as client:
-        moved = []
-        for sweeps in (1, 2):
-            fit(sweeps, client=client, draws=1, warmup=0)
-            moved.append(traffic.bytes)
+        fit(1, client=client)
         spread, found = timed(lambda: fit(options.sweeps, client=client))
+    same = all(np.array_equal(getattr(found, n), getattr(expected, n)) for n in ("topic_word", "doc_topic"))
+    passed, via_client = traffic.bytes / 1e6
     print(f"{corpus.summary()}; K = {options.topics}, {options.sweeps} sweeps\n")
-    header(
-        "One thread, s", "Two workers, s", "Ratio", "Same arrays", "MB a sweep between workers",
-        "MB a sweep via the client", "MB via the client in all",
-    )  # fmt: skip
-    same = np.array_equal(found.topic_word, expected.topic_word) and np.array_equal(
-        found.doc_topic, expected.doc_topic
-    )
-    each = [f"{size / 1e6:.1f}" for size in moved[1] - moved[0]]
-    row(
-        f"{alone:.1f}",
-        f"{spread:.1f}",
-        f"{alone / spread:.2f}x",
-        same,
-        *each,
-        f"{traffic.bytes[1] / 1e6:.0f}",
-    )
+    header("One thread, s", "Two workers, s", "Ratio", "Same arrays", "MB a sweep between workers", "Client, MB")
+    times = f"{alone:.1f}", f"{spread:.1f}", f"{alone / spread:.2f}x"
+    row(*times, same, f"{passed / options.sweeps:.1f}", f"{via_client:.0f}")
 
 
 if __name__ == "__main__":
