@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_announcing = threading.Event()
+_announcing, _announced = threading.Event(), threading.Event()
 _interrupted = threading.Event()
 # On a cluster's worker, a run answers to its client rather than to the keyboard.
 stop_signal = ContextVar("stop_signal", default=_interrupted)
@@ -15,7 +15,7 @@ stop_signal = ContextVar("stop_signal", default=_interrupted)
 
 @contextmanager
 def announcing_compiles() -> Iterator[None]:
-    """Within the block, the first compile says why there is a wait."""
+    """Within the block, the process's first compile says why there is a wait."""
     _announcing.set()
     try:
         yield
@@ -24,8 +24,8 @@ def announcing_compiles() -> Iterator[None]:
 
 
 def announce_compile() -> None:
-    if _announcing.is_set():
-        _announcing.clear()
+    if _announcing.is_set() and not _announced.is_set():
+        _announced.set()
         print("\rCompiling kernels for this processor; later runs reuse them...", file=sys.stderr, flush=True)
 
 
