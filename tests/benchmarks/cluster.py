@@ -37,7 +37,9 @@ def main():
     same = all(np.array_equal(getattr(found, n), getattr(expected, n)) for n in ("topic_word", "doc_topic"))
     passed, via_client = traffic.bytes / 1e6
     print(f"{corpus.summary()}; K = {options.topics}, {options.sweeps} sweeps\n")
-    header("One thread, s", "Two workers, s", "Ratio", "Same arrays", "MB a sweep between workers", "Client, MB")
+    header(
+        "One thread, s", "Two workers, s", "Ratio", "Same arrays", "MB a sweep between workers", "Client, MB"
+    )
     times = f"{alone:.1f}", f"{spread:.1f}", f"{alone / spread:.2f}x"
     row(*times, same, f"{passed / options.sweeps:.1f}", f"{via_client:.0f}")
 

@@ -14,8 +14,9 @@ HELPER = "from topicframe.jit import compiled\n@compiled\ndef value():\n    retu
 
 
 def run_kernel(folder, value, prelude=""):
-    (folder / "mine").mkdir(exist_ok=True)
-    (folder / "mine/__init__.py").write_text(KERNEL)
+    if not (folder / "mine").exists():  # once, since some versions of Numba go by the file's time
+        (folder / "mine").mkdir()
+        (folder / "mine/__init__.py").write_text(KERNEL)
     (folder / "mine/helper.py").write_text(HELPER.format(value))
     script = (
         f"{prelude}from topicframe.progress import announcing_compiles; import mine\n"
