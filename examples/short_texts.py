@@ -6,13 +6,17 @@ already tokenised, and `cluster`, the story. Needs scikit-learn, for the score.
 
 import argparse
 import json
+from functools import partial
+from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from matplotlib.figure import Figure
 from sklearn.metrics import normalized_mutual_info_score
 
 import topicframe
+from topicframe_models import DMM
 
 # Mean and standard deviation of the normalised mutual information, from their Table 2.
 PUBLISHED = {"T": (0.874, 0.007), "S": (0.896, 0.006), "TS": (0.928, 0.004)}
@@ -21,16 +25,34 @@ SETTINGS = {
     "Their settings": {"alpha": 0.1, "beta": 0.1, "iterations": 30, "warmup": 0, "draws": 1},
     "Defaults": {},
 }
+FLOORS = (0.01, 0.02, 0.035, 0.05, 0.07, 0.1, 0.2)
+agreement = partial(normalized_mutual_info_score, average_method="geometric")
+
+
+def read(path: Path) -> tuple[topicframe.Corpus, list]:
+    records = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    corpus = topicframe.Corpus.from_tokens(record["text"].split() for record in records)
+    return corpus, [record["cluster"] for record in records]
+
+
+def groups(corpus: topicframe.Corpus, seeds: int, **settings: object) -> list[np.ndarray]:
+    fits = (topicframe.fit(corpus, "dmm", topics=500, seed=seed, **settings) for seed in range(seeds))
+    return [fit.doc_topic.argmax(axis=1) for fit in fits]
 
 
 def scores(path: Path, settings: dict, seeds: int) -> tuple[float, float]:
-    records = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-    corpus = topicframe.Corpus.from_tokens(record["text"].split() for record in records)
-    stories, found = [record["cluster"] for record in records], []
-    for seed in range(seeds):
-        groups = topicframe.fit(corpus, "dmm", topics=500, seed=seed, **settings).doc_topic.argmax(axis=1)
-        found.append(normalized_mutual_info_score(stories, groups, average_method="geometric"))
+    corpus, stories = read(path)
+    found = [agreement(stories, own) for own in groups(corpus, seeds, **settings)]
     return np.mean(found), np.std(found, ddof=seeds > 1)
+
+
+def compare_floors(folder: Path, seeds: int) -> None:
+    """How well the seeds agree with each other under each least β of the search. No label is used."""
+    corpora = [read(folder / f"{name}.jsonl")[0] for name in ("T", "S", "Tweet")]
+    for floor in FLOORS:
+        with patch.object(DMM, "starts", return_value=(0.1, floor)):
+            runs = [groups(corpus, seeds, iterations=80, warmup=70, draws=2) for corpus in corpora]
+        print(floor, f"{np.mean([agreement(*pair) for own in runs for pair in combinations(own, 2)]):.3f}")
 
 
 def main() -> None:
@@ -38,7 +60,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--out", default="short-texts.png")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--floors", action="store_true", help="repeat the choice of the search's least β")
     options = parser.parse_args()
+    if options.floors:
+        return compare_floors(options.folder, options.seeds)
 
     results = {"Published": list(PUBLISHED.values())}
     for label, settings in SETTINGS.items():

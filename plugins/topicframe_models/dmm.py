@@ -47,7 +47,7 @@ class DMM(DirichletModel):
             object.__setattr__(self, "groups", clean(self.groups))
 
     def starts(self) -> tuple[float, float]:
-        return 0.1, 0.05
+        return 0.1, 0.07
 
     def priors(self, corpus: Corpus) -> dict[str, Prior]:
         self.known_groups(corpus)
