@@ -7,8 +7,7 @@ from numpy import uint64
 
 from topicframe.corpus import Corpus
 from topicframe.jit import compiled
-
-_GOLDEN = 0x9E3779B97F4A7C15
+from topicframe.streams import random_bits, uniform
 
 
 def word_keys(vocabulary: list[str]) -> np.ndarray:
@@ -44,21 +43,14 @@ def _sum_keys(words: np.ndarray, offsets: np.ndarray, keys: np.ndarray) -> np.nd
 
 
 @compiled
-def uniform(stream: uint64, position: int) -> float:
-    """The number in [0, 1) at a position of a random stream (SplitMix64; Steele, Lea and Flood 2014)."""
-    bits = uint64(stream) + uint64(position + 1) * uint64(_GOLDEN)
-    bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
-    return np.int64((bits ^ (bits >> uint64(31))) >> uint64(11)) * 2.0**-53
-
-
-@compiled
 def random_part(offsets: np.ndarray, sizes: np.ndarray, streams: np.ndarray) -> np.ndarray:
     """A mask that marks `sizes[d]` tokens of document d. Every set of that size is equally likely."""
     marked = np.empty(offsets[-1], np.bool_)
     for document in range(len(sizes)):
         start, end, wanted = offsets[document], offsets[document + 1], sizes[document]
         for token in range(start, end):
-            marked[token] = uniform(streams[document], token - start) * (end - token) < wanted
+            marked[token] = (
+                uniform(random_bits(streams[document], token - start + 1)) * (end - token) < wanted
+            )
             wanted -= marked[token]
     return marked

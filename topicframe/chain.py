@@ -1,7 +1,7 @@
 """The run loop of one chain: warm-up, learning priors, keeping draws, convergence and stopping."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -55,6 +55,27 @@ def rewound(chain: Chain, setup: Setup) -> Chain:
     return Chain()
 
 
+def grown(setup: Setup, chains: Sequence[Chain]) -> Setup:
+    """An open-ended setup, doubled for as long as some chain was still climbing at the end of its warm-up."""
+    while setup.may_grow and all(chain.iteration >= setup.warmup for chain in chains):
+        late = (
+            [row for row in c.trace if setup.warmup / 2 < row["iteration"] < setup.warmup] for c in chains
+        )
+        if all(_has_settled(rows, len(rows) // 2, setup) for rows in late):
+            break
+        setup = replace(setup, length=2 * setup.iterations)
+    return setup
+
+
+def _has_settled(trace: Sequence[Mapping[str, Any]], span: int, setup: Setup) -> bool:
+    """Whether the last `span` records of the objective gained too little on the `span` before them."""
+    if not setup.tolerance or not 0 < 2 * span <= len(trace):
+        return False
+    values = [row[setup.method.objective] for row in trace[-2 * span :]]
+    before, now = np.mean(values[:span]), np.mean(values[span:])
+    return bool(now - before <= setup.tolerance * abs(now))
+
+
 class Runner:
     """Takes one chain from where it stands to the end of its setup."""
 
@@ -76,18 +97,17 @@ class Runner:
         self.kernel: Kernel = resolve(setup.method.kernel)(job)
         chain.trace = [row for row in chain.trace if self._traces(row["iteration"])]
 
-    @property
-    def finished(self) -> bool:
-        return self.chain.iteration >= self.setup.iterations or bool(self.chain.converged)
-
-    def advance(self, seconds: float) -> tuple[int, bool]:
+    def advance(self, seconds: float, until: int) -> tuple[int, bool]:
         """Step once, or more until the time is up. Returns the steps behind it, and whether that is all."""
         deadline = time.monotonic() + seconds
-        while not self.finished:
+        while not self._has_reached(until):
             self._step()
             if time.monotonic() >= deadline:
                 break
-        return self.chain.iteration, self.finished
+        return self.chain.iteration, self._has_reached(until)
+
+    def _has_reached(self, iteration: int) -> bool:
+        return self.chain.iteration >= iteration or bool(self.chain.converged)
 
     def _step(self) -> None:
         setup, chain = self.setup, self.chain
@@ -97,7 +117,9 @@ class Runner:
             self._learn_priors()
         if self._traces(chain.iteration):
             chain.trace.append(self._record())
-            chain.converged = None if setup.is_sampler else self._has_converged()
+            chain.converged = (
+                None if setup.is_sampler else _has_settled(chain.trace, self.kernel.patience, setup)
+            )
         if chain.iteration in setup.draw_iterations:
             chain.states.append(self.overflow.keep(self._state(self.kernel.draw())))
         if chain.iteration == setup.warmup:
@@ -156,11 +178,3 @@ class Runner:
         row = {"iteration": self.chain.iteration, self.setup.method.objective: float(self.kernel.objective())}
         sums = {f"{name}_sum": float(value.sum()) for name, value in self.kernel.priors.items()}
         return row | sums | {name: float(value) for name, value in self.kernel.statistics().items()}
-
-    def _has_converged(self) -> bool:
-        patience, tolerance = self.kernel.patience, self.setup.tolerance
-        values = [row[self.setup.method.objective] for row in self.chain.trace[-2 * patience :]]
-        if not tolerance or len(values) < 2 * patience:
-            return False
-        before, now = np.mean(values[:patience]), np.mean(values[patience:])
-        return bool(now - before <= tolerance * abs(now))

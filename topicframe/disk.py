@@ -31,7 +31,7 @@ MAPPED_BYTES = 1 << 29  # of file pages that may gather in this process
 SMALL_BYTES = 1 << 23  # a smaller array is not worth a file of its own
 PIECE = 1 << 22  # entries of a long array to work on at a time
 _LARGEST_SHARED = 1 << 29
-_LINE = 64  # bytes in a cache line
+CACHE_LINE = 64  # bytes
 _NO_RESERVE = 0x4000  # Linux's MAP_NORESERVE, which lets a private mapping exceed memory
 
 
@@ -270,6 +270,6 @@ class Overflow:
             self._room, self._used = mapped(self._file, np.uint8, folder), 0
         start = self._file.seek(self._used)
         _write(self._file, array)
-        self._used += array.nbytes + -array.nbytes % _LINE
+        self._used += array.nbytes + -array.nbytes % CACHE_LINE
         order: Any = "F" if array.flags.f_contiguous else "C"
         return np.ndarray(array.shape, array.dtype, self._room.base, start, order=order)

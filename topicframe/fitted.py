@@ -40,16 +40,16 @@ class Fit:
     ) -> "Fit":
         """Carry out a setup. With `keep_last`, the checkpoint file ends up holding the result."""
 
-        def keep(chains: list[Chain]) -> None:
+        def keep(setup: Setup, chains: list[Chain]) -> None:
             if execution.checkpoint is not None:
                 try:
                     cls(setup, chains).save(execution.checkpoint)
                 except InputError as error:  # a full disk must not cost the run as well
                     warnings.warn(f"No checkpoint was written. {error}", stacklevel=1)
 
-        chains = run(setup, earlier, execution, keep)
+        setup, chains = run(setup, earlier, execution, keep)
         if keep_last:
-            keep(chains)
+            keep(setup, chains)
         return cls(setup, chains)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -210,11 +210,11 @@ class Fit:
         """The setup that `resume` carries out."""
         if self.method.kernel is None:
             raise InputError("These topics came from another tool, so there is no run to resume.")
-        total = self.setup.iterations
-        if iterations is not None:
-            total = max(chain.iteration for chain in self.chains) + whole_number("iterations", iterations)
-        elif not self.interrupted:
-            raise InputError("This run is finished. Give iterations= (--iterations) to make it longer.")
+        if iterations is None:
+            if not self.interrupted:
+                raise InputError("This run is finished. Give iterations= (--iterations) to make it longer.")
+            return self.setup
+        total = max(chain.iteration for chain in self.chains) + whole_number("iterations", iterations)
         return replace(self.setup, settings=replace(self.settings, iterations=total))
 
     def update(self, documents: Any, authors: Authors = None, **options: Any) -> "Fit":

@@ -30,7 +30,7 @@ def _fingerprint(folder: Path) -> int:
     """A checksum of the helpers that a kernel in this folder may use: its package's, and the core's."""
     core = Path(__file__).parent
     is_plugin = folder != core and (folder / "__init__.py").exists()
-    paths = [core / "simd.py", core / "bags.py", *(sorted(folder.glob("*.py")) if is_plugin else ())]
+    paths = [core / "simd.py", core / "streams.py", *(sorted(folder.glob("*.py")) if is_plugin else ())]
     return zlib.crc32(b"".join(path.read_bytes() for path in paths))
 
 

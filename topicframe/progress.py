@@ -30,16 +30,21 @@ def announce_compile() -> None:
 
 
 @contextmanager
-def progress_bar(total: int, label: str, shown: bool, done: int = 0) -> Iterator[Callable[[int], object]]:
-    """Yields a function that moves the bar on. The bar is drawn in terminals and notebooks, not in logs."""
+def progress_bar(total: int, label: str, shown: bool, done: int = 0) -> Iterator[Callable[..., None]]:
+    """Yields a function that takes steps and any new total. Only terminals and notebooks show it."""
     if not shown:
-        yield lambda _: None
+        yield lambda *_: None
         return
     from tqdm import tqdm
 
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     with announcing_compiles(), tqdm(total=total, initial=done, desc=label, disable=not watched) as bar:
-        yield bar.update
+
+        def advance(steps: int, total: int = total) -> None:
+            bar.total = total
+            bar.update(steps)
+
+        yield advance
 
 
 def _on_interrupt(*_: object) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from topicframe.chain import Chain, Runner, rewound
+from topicframe.chain import Chain, Runner, grown, rewound
 from topicframe.errors import InputError
 from topicframe.files import PathLike, check_output
 from topicframe.options import option
@@ -39,11 +39,12 @@ class Execution:
 
 
 def run(
-    setup: Setup, earlier: Sequence[Chain], execution: Execution, keep: Callable[[list[Chain]], None]
-) -> list[Chain]:
-    """Every chain of `setup`, going on from `earlier` where there are some. `keep` writes a checkpoint."""
+    setup: Setup, earlier: Sequence[Chain], execution: Execution, keep: Callable[[Setup, list[Chain]], None]
+) -> tuple[Setup, list[Chain]]:
+    """The setup at its final length and its chains, going on from `earlier`. `keep` saves a checkpoint."""
     setup.check()
     latest = list(earlier) or [Chain() for _ in range(setup.settings.chains)]
+    setup = grown(setup, latest)
     shown = [rewound(chain, setup).iteration for chain in latest]
     failed, keeping = threading.Event(), threading.Lock()
     with (
@@ -59,8 +60,8 @@ def run(
                 on_disk = _Timer(math.inf if execution.checkpoint is None else execution.checkpoint_every)
                 in_memory = _Timer(RECOVERY_SECONDS if venue.loses_workers else math.inf)
                 while not failed.is_set():
-                    iteration, finished = runner.call(Runner.advance, venue.leg)
-                    tick(iteration - shown[number])
+                    iteration, finished = runner.call(Runner.advance, venue.leg, until)
+                    tick(iteration - shown[number], setup.iterations * len(latest))
                     shown[number] = iteration
                     stopping = finished or interrupted.is_set()
                     if stopping or on_disk.due or in_memory.due:
@@ -70,7 +71,7 @@ def run(
                         return
                     if on_disk.due:
                         with keeping:
-                            keep(list(latest))
+                            keep(setup, list(latest))
                         on_disk.restart()
 
         def run_chain(number: int) -> None:
@@ -81,10 +82,16 @@ def run(
                 failed.set()
                 raise
 
-        venue.workers.map(run_chain, range(len(latest)))
+        until = 0
+        while until < setup.iterations and not (until and interrupted.is_set()):
+            # The chains of an open-ended run wait for each other at the end of warm-up, which may be put off.
+            undecided = setup.may_grow and any(chain.iteration < setup.warmup for chain in latest)
+            until = setup.warmup if undecided else setup.iterations
+            venue.workers.map(run_chain, range(len(latest)))
+            setup = grown(setup, latest)
         if interrupted.is_set():
             warnings.warn("Interrupted. The fit holds the work so far; resume finishes it.", stacklevel=4)
-    return latest
+    return setup, latest
 
 
 class _Timer:

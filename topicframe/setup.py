@@ -16,6 +16,8 @@ from topicframe.registry import plugins
 from topicframe.specs import Method, Model
 from topicframe.state import State
 
+LEAST_WORK = 1 << 26  # tokens x sweeps: a shorter run saves too little time to be worth its noisier draws
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -26,7 +28,7 @@ class Settings:
     draws: int = option(20, help="Draws kept per chain.", parse=int)
     chains: int = option(1, help="Independent runs.", parse=int)
     seed: int = option(0, help="Seed of all randomness.", parse=int)
-    tolerance: float | None = option(None, help="An optimiser stops below this relative gain.", parse=float)
+    tolerance: float | None = option(None, help="A run has settled below this relative gain.", parse=float)
     estimator: str = option("minka", help="The plugin that learns a sampler's priors.")
 
     def __post_init__(self) -> None:
@@ -50,6 +52,7 @@ class Setup:
     options: Any
     settings: Settings
     start: State | None = None
+    length: int | None = None  # the iterations that an open-ended run has grown to
 
     def check(self) -> None:
         corpus = self.corpus
@@ -78,7 +81,7 @@ class Setup:
             **values(self.model),
             **values(self.options),
             **values(self.settings),
-            "iterations": self.iterations,
+            "iterations": "as needed" if self.is_open_ended else self.iterations,
             "tolerance": self.tolerance,
             "vocabulary": "\n".join(corpus.vocabulary),
             "text": corpus.words,
@@ -98,7 +101,26 @@ class Setup:
 
     @property
     def iterations(self) -> int:
-        return self.settings.iterations or self.method.iterations
+        if not self.is_open_ended:
+            return self.settings.iterations or self.method.iterations
+        length = self.length or self.method.shortest or 1
+        while (
+            not self.length
+            and length * len(self.corpus.words) < LEAST_WORK
+            and length < self.method.iterations
+        ):
+            length *= 2
+        return length
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether the run's length follows its convergence."""
+        given = self.settings.iterations is not None or self.settings.warmup is not None
+        return self.is_sampler and self.method.shortest is not None and not given
+
+    @property
+    def may_grow(self) -> bool:
+        return self.is_open_ended and self.iterations < self.method.iterations
 
     @property
     def warmup(self) -> int:

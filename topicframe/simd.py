@@ -18,8 +18,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 from numpy.typing import DTypeLike, NDArray
 
+from topicframe.disk import CACHE_LINE
+
 LANES = 16
-CACHE_LINE = 64
 
 Lanes = Any  # a vector, in annotations: it exists only inside compiled code
 
@@ -104,12 +105,15 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write a vector from array[index] on."""
-    if array.dtype != vector.lane:
+    """Write a vector from array[index] on. For a uint16 array, its values must be whole and in range."""
+    if array.dtype not in (vector.lane, types.uint16):
         return None
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=1)
+        values = args[2]
+        if array.dtype == types.uint16:
+            values = builder.trunc(builder.fptosi(values, _INTS), ir.VectorType(ir.IntType(16), LANES))
+        builder.store(values, _address(context, builder, signature, args), align=1)
 
     return types.void(array, index, vector), emit
 
@@ -173,6 +177,36 @@ def keep_first(_: Any, vector: Any, count: Any) -> Any:
         return builder.select(kept, args[0], _FLOATS(None))
 
     return _SINGLE(_SINGLE, types.int32), emit
+
+
+def _where(comparison: str) -> Any:
+    def typed(_: Any, left: Any, right: Any, values: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(comparison, *args[:2]), args[2], _FLOATS(None))
+
+        return _SINGLE(_SINGLE, _SINGLE, _SINGLE), emit
+
+    return intrinsic(typed)
+
+
+# where_equal(left, right, values) keeps the values in the lanes where left == right, with 0 in the others.
+where_equal, where_at_most = _where("=="), _where("<=")
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """The larger in each lane."""
+    return _SINGLE(_SINGLE, _SINGLE), lambda context, builder, _, args: builder.select(
+        builder.fcmp_ordered(">", *args), *args
+    )
+
+
+@intrinsic
+def truncated(_: Any, vector: Any) -> Any:
+    """The whole part of each value, which must be below 2³¹."""
+    return _SINGLE(_SINGLE), lambda context, builder, _, args: builder.sitofp(
+        builder.fptosi(args[0], _INTS), _FLOATS
+    )
 
 
 @intrinsic
@@ -265,6 +299,12 @@ def with_width(_: Any, table: Any, width: Any) -> Any:
         return array._getvalue()
 
     return table(table, types.intp), emit
+
+
+@intrinsic
+def short_loops(_: Any) -> Any:
+    """Keep the calling kernel's loops as written. Unrolling slows those of a few turns, and the compiler."""
+    return types.void(), lambda context, builder, *_: builder.function.attributes.add("optsize")
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:

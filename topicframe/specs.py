@@ -143,7 +143,9 @@ class Method:
     rough_infer: Reference = None  # a quicker `infer`, for each of many states whose results are averaged
     default: bool = False
     iterations: int = 1000
-    tolerance: float = 1e-4  # an optimiser stops when its objective gains less than this share
+    # With this, a sampler's default run starts so long and doubles, up to `iterations`, until it settles.
+    shortest: int | None = None
+    tolerance: float = 1e-4  # an objective has settled when it gains less than this share
     objective: str = "log_joint"
     spreads: bool = False  # whether its kernel uses `Workers.place`, so that one chain can fill a cluster
     unsmoothed: bool = False  # whether it accepts a prior of 0

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,7 @@ def save(fit: Fit, path: PathLike) -> None:
         "method": {"name": fit.method.name, "options": values(setup.options)},
         # Written out in full, so that a later release's defaults cannot change this run.
         "settings": values(fit.settings) | {"iterations": setup.iterations, "tolerance": setup.tolerance},
+        "open_ended": setup.is_open_ended,
         "start": setup.start and _state_tree(setup.start),
         "chains": [_chain_tree(chain) for chain in fit.chains],
     }
@@ -192,6 +194,8 @@ def _fit_from(tree: dict[str, Any]) -> Fit:
         Settings(**tree["settings"]),
         tree["start"] and _state_from(tree["start"]),
     )
+    if tree.get("open_ended"):
+        setup = replace(setup, settings=replace(setup.settings, iterations=None), length=setup.iterations)
     fit = Fit(setup, [_chain_from(chain) for chain in tree["chains"]])
     shapes = {state.tables["topic_word"].shape for chain in fit.chains for state in chain.states}
     if shapes != {(model.topics, len(fit.vocabulary))}:

@@ -44,7 +44,12 @@ class Venue:
     ) -> Sequence[Result | None]:
         """`function(item, threads)` for each item. None stands for one that Ctrl-C cut off."""
         threads = max(self.workers.threads // len(items), 1)
-        return self.workers.map(lambda item: function(item, threads), items, done)
+        return self._map(lambda item: function(item, threads), items, done)
+
+    def _map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], done: Callable[[], object]
+    ) -> list[Result]:
+        return self.workers.map(lambda item: (function(item), done())[0], items)
 
 
 def venue_for(setups: Sequence[Setup], threads: int | None, client: Any) -> Venue:

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import chain
 from typing import Any, Generic, Self, TypeVar
 
 from topicframe.disk import Overflow
@@ -34,11 +35,13 @@ class Placed(Generic[Item]):
         return function(self.held, *arguments)
 
 
-def turns(hosts: Sequence[int], guests: int) -> Iterator[list[tuple[int, int]]]:
-    """Pairs of host and guest that may meet at once. In turn t, host h has guest h + t."""
-    for turn in range(guests):
-        # Back and forth, so that a turn starts with what is still in the cache.
-        yield [(host, (host + turn) % guests) for host in hosts[:: -1 if turn % 2 else 1]]
+def turns(hosts: int, guests: int, backwards: bool = False) -> Iterator[list[tuple[int, int]]]:
+    """Pairs of host and guest that may meet at once. In turn t, host h has guest h XOR t.
+
+    So guests stay with a run of hosts for many turns, and then all move to another run together.
+    """
+    for turn in range(1 << (guests - 1).bit_length())[:: -1 if backwards else 1]:
+        yield [(host, host ^ turn) for host in range(hosts) if host ^ turn < guests]
 
 
 class Workers:
@@ -59,15 +62,8 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
 
-    def map(
-        self,
-        function: Callable[[Item], Result],
-        items: Iterable[Item],
-        done: Callable[[], object] | None = None,
-    ) -> list[Result]:
-        """`function` of each item, in order, calling `done` after each. An error stops further items."""
-        if done is not None:
-            return self.map(lambda item: (function(item), done())[0], items)
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """`function` of each item, in order. An error stops further items."""
         work = list(items)
         if self.threads == 1 or len(work) < 2:
             return [function(item) for item in work]
@@ -77,9 +73,7 @@ class Workers:
 
         def drain() -> None:
             try:
-                for turn in turns:
-                    if failed.is_set():
-                        return
+                while not failed.is_set() and (turn := next(turns, None)) is not None:
                     results[turn] = function(work[turn])
             except BaseException:
                 failed.set()
@@ -111,10 +105,32 @@ class Workers:
         guests: Sequence[Placed[Any]],
         meet: Callable[..., None],
         *common: Any,
-    ) -> None:
-        """`meet(host, guest, host's number, guest's number, *common)` for all pairs, ordered by `turns`.
+        backwards: bool = False,
+        report: Callable[[Any], Any] = lambda _: None,
+    ) -> list[Any]:
+        """`meet(host, guest, host's number, guest's number, *common)` for all pairs; the guests' reports.
 
-        Only the guests travel. There must be at least as many guests as hosts.
+        Only the guests travel, and they stay where they end: going `backwards` next saves a journey. There
+        must be at least as many guests as hosts.
         """
-        for pairs in turns(range(len(hosts)), len(guests)):
-            self.map(lambda pair: meet(hosts[pair[0]].held, guests[pair[1]].held, *pair, *common), pairs)
+        # A meeting waits only for its own two, not for the whole turn, so a slow core holds up no other.
+        meetings = []
+        latest_of_host: list[Any] = [None] * len(hosts)
+        latest_of_guest: list[Any] = [None] * len(guests)
+        for host, guest in chain.from_iterable(turns(len(hosts), len(guests), backwards)):
+            (pending := threading.Lock()).acquire()
+            meetings.append((host, guest, pending, latest_of_host[host], latest_of_guest[guest]))
+            latest_of_host[host] = latest_of_guest[guest] = pending
+
+        def visit(meeting: tuple[Any, ...]) -> None:
+            host, guest, pending, *before = meeting
+            try:
+                for earlier in filter(None, before):
+                    with earlier:
+                        pass
+                meet(hosts[host].held, guests[guest].held, host, guest, *common)
+            finally:
+                pending.release()
+
+        self.map(visit, meetings)
+        return [report(guest.held) for guest in guests]

@@ -1,8 +1,8 @@
 """First topics for the optimisers.
 
 exp E log θ all but rules out whatever is rare, so coordinate ascent stays near where it starts. The start
-therefore weighs by plain means, in stochastic steps. It also fits spare topics and then merges the closest,
-because a run with exactly enough tends to split one theme while it leaves two others joined.
+therefore weighs by plain means, in stochastic steps. Like the search by CVB0, which takes several times as
+long, it fits spare topics and then merges the closest.
 """
 
 import numpy as np
@@ -13,6 +13,7 @@ from topicframe_cavi.documents import DocumentShard
 from topicframe_cavi.passes import deal, stream
 from topicframe_cavi.shards import Plan, build
 from topicframe_cavi.topics import Topics
+from topicframe_cvb0.moves import merged
 
 SAMPLE_TOKENS = 1 << 21  # a larger corpus starts from a sample
 MOST_SPARE = 32
@@ -50,46 +51,12 @@ def first_topics(corpus: Corpus, topics: int, rng: np.random.Generator, workers:
     return table
 
 
-class _Profiles:
-    """Each topic's counts over words or over documents, with the overlap Σ √(n_i · n_j) of each two."""
-
-    def __init__(self, counts: np.ndarray) -> None:
-        self.roots = np.sqrt(counts.T, order="C")
-        self.overlap = (self.roots @ self.roots.T).astype(np.float64)
-
-    def distances(self) -> np.ndarray:
-        """Squared Hellinger distances."""
-        norms = np.sqrt(np.diag(self.overlap)) + 1e-15
-        return np.maximum(1 - self.overlap / np.outer(norms, norms), 1e-6)
-
-    def join(self, into: int, other: int) -> None:
-        self.roots[into] = np.hypot(self.roots[into], self.roots[other])
-        self.overlap[into] = self.overlap[:, into] = self.roots @ self.roots[into]
-
-    def counts(self, kept: np.ndarray) -> np.ndarray:
-        return np.square(self.roots[kept].T, order="C")
-
-
 def _merged(table: Topics, shards: list[DocumentShard], topics: int) -> Topics:
-    """Join the cheapest two topics, here and in the shards, until this many are left.
-
-    To second order, the likelihood lost is their harmonic size times their distance over words times their
-    distance over documents: little if they use the same words, or if they always occur together.
-    """
+    """Join topics, here and in the shards, until this many are left."""
     if len(table.sizes) == topics:
         return table
-    words = _Profiles(table.counts * np.float32(table.scale))
-    documents = _Profiles(np.concatenate([shard.state for shard in shards]))
-    kept = np.ones(len(table.sizes), bool)
-    while kept.sum() > topics:
-        sizes = np.diag(words.overlap) + 1e-9
-        cost = np.outer(sizes, sizes) / np.add.outer(sizes, sizes) * words.distances() * documents.distances()
-        cost[~np.triu(np.outer(kept, kept), 1)] = np.inf
-        into, other = divmod(int(cost.argmin()), len(kept))
-        words.join(into, other)
-        documents.join(into, other)
-        kept[other] = False
-    ends = np.cumsum([len(shard.state) for shard in shards])
-    for shard, state in zip(shards, np.split(documents.counts(kept), ends[:-1]), strict=True):
-        shard.state = state
-    return Topics.of(words.counts(kept))
+    states = [shard.state for shard in shards]
+    documents, words, _ = merged(np.concatenate(states), table.counts * np.float32(table.scale), topics)
+    for shard, state in zip(shards, np.split(documents, np.cumsum(list(map(len, states)))[:-1]), strict=True):
+        shard.state = np.ascontiguousarray(state)
+    return Topics.of(words)

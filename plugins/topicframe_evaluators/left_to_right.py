@@ -8,8 +8,8 @@ recent assignments rather than all of them, which makes the time linear in the l
 import numpy as np
 
 from topicframe import State
-from topicframe.bags import uniform
 from topicframe.jit import compiled
+from topicframe.streams import random_bits, uniform
 from topicframe.workers import Workers
 from topicframe_evaluators.likelihood import Targets
 
@@ -46,7 +46,7 @@ def _filter(
 ) -> float:
     # Order does not change p(w), but runs of one word, as in sorted input, would mislead the particles.
     for n in range(len(words)):
-        other = int(uniform(stream, n) * (n + 1))
+        other = int(uniform(random_bits(stream, n)) * (n + 1))
         words[n], words[other] = words[other], words[n]
     used = len(words)  # random numbers taken from the stream
 
@@ -59,12 +59,12 @@ def _filter(
         predicted = 0.0
         for r in range(particles):
             for _ in range(min(n, REDRAWS)):
-                old = n - 1 - int(uniform(stream, used) * min(n, MEMORY))
+                old = n - 1 - int(uniform(random_bits(stream, used)) * min(n, MEMORY))
                 counts[r, topics[r, old % MEMORY]] -= 1
-                u = uniform(stream, used + 1)
+                u = uniform(random_bits(stream, used + 1))
                 topics[r, old % MEMORY] = _assign(counts, r, alpha, word_topic, words[old], u, scratch)[0]
                 used += 2
-            u = uniform(stream, used)
+            u = uniform(random_bits(stream, used))
             topics[r, n % MEMORY], mass = _assign(counts, r, alpha, word_topic, words[n], u, scratch)
             used += 1
             weights[r] *= mass / (n + alpha_sum)
@@ -77,7 +77,7 @@ def _filter(
             weights[r] /= predicted
             squares += weights[r] ** 2
         if squares * particles > 2:  # the effective number of particles has halved
-            _resample(weights, counts, topics, uniform(stream, used))
+            _resample(weights, counts, topics, uniform(random_bits(stream, used)))
             used += 1
     return log_probability
 

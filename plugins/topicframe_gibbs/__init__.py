@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from topicframe import Method, hookimpl, option
-from topicframe.errors import whole_number
+from topicframe.errors import unknown, whole_number
+from topicframe_cvb0 import SearchOptions
+
+STARTS = ("cvb0", "random")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +16,17 @@ class BlockOptions:
     def __post_init__(self) -> None:
         if self.blocks is not None:
             whole_number("blocks", self.blocks)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LDAOptions(BlockOptions, SearchOptions):
+    start: str = option("cvb0", help="Where a chain starts: from a search by cvb0, or random.")
+
+    def __post_init__(self) -> None:
+        BlockOptions.__post_init__(self)
+        SearchOptions.__post_init__(self)
+        if self.start not in STARTS:
+            raise unknown("start", self.start, STARTS)
 
 
 @hookimpl
@@ -25,7 +39,9 @@ def topicframe_methods() -> list[Method]:
             kernel="topicframe_gibbs.lda:LDASampler",
             infer="topicframe_gibbs.fold_in:infer_lda",
             rough_infer="topicframe_gibbs.fold_in:rough_lda",
-            options=BlockOptions,
+            options=LDAOptions,
+            shortest=250,
+            tolerance=5e-4,
             spreads=True,
             default=True,
         ),

@@ -41,13 +41,14 @@ class AuthorShard(Shard):
         places: np.ndarray,
         topics: int,
     ) -> None:
-        self.topics = topics
         self.ids, members = np.unique(bylines[0], return_inverse=True)
         nobody, spare, team_sizes = len(self.ids), len(self.ids) + 1, np.diff(bylines[1])
         is_shared = np.isin(self.ids, shared)
         self.drawn = np.flatnonzero(is_shared)
         # A drawn θ does not change during a sweep, so its author may be in a batch twice.
-        super().__init__(layout.cells(*text, *keep(members, bylines[1], ~is_shared[members])), assigned)
+        super().__init__(
+            layout.cells(*text, *keep(members, bylines[1], ~is_shared[members])), assigned, topics
+        )
 
         first_bench = offsets_of(-(-team_sizes // BENCH))
         self.taken = np.repeat(BENCH * first_bench[:-1] - bylines[1][:-1], team_sizes) + np.arange(

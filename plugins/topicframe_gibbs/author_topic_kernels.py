@@ -12,9 +12,9 @@ from numpy import float32, uint64
 
 from topicframe.jit import compiled
 from topicframe.simd import LANES, inlined, load, splat, store, with_width
+from topicframe.streams import pick, pick_of_four, random_bits
 from topicframe_gibbs.groups import Group, begin, count_word, reach_word
 from topicframe_gibbs.layout import parts
-from topicframe_gibbs.streams import pick, pick_of_four, random_bits
 
 BENCH = 4
 

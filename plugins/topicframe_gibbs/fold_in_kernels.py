@@ -9,7 +9,7 @@ from numpy import float32, uint64
 
 from topicframe.jit import compiled
 from topicframe.simd import LANES, Lanes, inlined, last, load, running_sum, splat, store
-from topicframe_gibbs.streams import pick, random_bits, uniform
+from topicframe.streams import pick, random_bits, uniform
 
 CHAINS = 4  # of one document, in step, so that the processor can overlap their work
 START_PASSES = 4

@@ -23,17 +23,48 @@ from topicframe.simd import (
     with_width,
 )
 from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width
+from topicframe_gibbs.layout import GROUP
 
 # Masses are scaled up so that, for any allowed priors, the weights stay well inside float32's range.
 MASS_SCALE = 2.0**60
 NO_WORD = -1
 
 
-class Group(NamedTuple):
-    """The counts of a few blocks, and the working space of the one task that has them in hand."""
+class WordCounts(NamedTuple):
+    """A group's counts: all of it that travels between workers."""
 
     counts: np.ndarray  # n_kw, words x topics
     totals: np.ndarray  # n_kb, blocks x topics
+
+    @classmethod
+    def empty(cls, words: int, blocks: int, topics: int, commonest: int) -> "WordCounts":
+        return cls(
+            count_table(words, topics, commonest), aligned_zeros((blocks, row_width(topics)), np.int32)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Most counts are 0 and the rest small, so they travel sparse and narrow."""
+        cells = compact(self.counts, self.counts.shape[1], int(self.totals.sum()))
+        counts, topics = (a.astype(np.min_scalar_type(a.max(initial=0))) for a in (cells.data, cells.indices))
+        return _arrived, (counts, topics, cells.indptr, self.counts.shape, self.counts.dtype, self.totals)
+
+    def add(self, tokens: np.ndarray) -> None:
+        add_tokens(self.counts, tokens["word"], tokens["topic"])
+        add_tokens(self.totals, tokens["block"].astype(np.uint32), tokens["topic"])
+
+
+def _arrived(
+    counts: np.ndarray, topics: np.ndarray, offsets: np.ndarray, shape: Any, dtype: Any, totals: np.ndarray
+) -> WordCounts:
+    cells = sparse.csr_array((counts.astype(dtype), topics.astype(np.int32), offsets), shape)
+    return WordCounts(cells.toarray(out=aligned_zeros(shape, dtype)), totals)
+
+
+class Group(NamedTuple):
+    """What a cell needs of a few blocks: their WordCounts, this sweep's priors, and a shard's `workspace`."""
+
+    counts: np.ndarray
+    totals: np.ndarray
     beta: np.ndarray  # β_w
     beta_totals: np.ndarray  # β_b
     mass: np.ndarray  # π_kb, scaled; 0 for the topics that pad a row
@@ -42,37 +73,12 @@ class Group(NamedTuple):
     smoothing: np.ndarray  # its Σ_k α_k q_k, for the kernel that needs it
     running: np.ndarray  # the running sums of its token's draw
 
-    @classmethod
-    def empty(cls, words: int, blocks: int, topics: int, commonest: int) -> "Group":
-        shape = (blocks, row_width(topics))
-        return cls(
-            counts=count_table(words, topics, commonest),
-            totals=aligned_zeros(shape, np.int32),
-            beta=np.zeros(words, float32),
-            beta_totals=np.zeros(blocks, float32),
-            mass=aligned_zeros(shape, float32),
-            word=aligned_zeros((blocks,), np.int64),
-            weights=aligned_zeros(shape, float32),
-            smoothing=aligned_zeros((blocks,), np.float64),
-            running=aligned_zeros(shape, float32),
-        )
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Most counts are 0 and the rest small, so they travel between workers sparse and narrow."""
-        cells = compact(self.counts, self.counts.shape[1], int(self.totals.sum()))
-        counts, topics = (a.astype(np.min_scalar_type(a.max(initial=0))) for a in (cells.data, cells.indices))
-        return _arrived, (counts, topics, cells.indptr, self.counts.shape, self.counts.dtype, self[1:])
-
-    def add(self, tokens: np.ndarray) -> None:
-        add_tokens(self.counts, tokens["word"], tokens["topic"])
-        add_tokens(self.totals, tokens["block"].astype(np.uint32), tokens["topic"])
-
-
-def _arrived(
-    counts: np.ndarray, topics: np.ndarray, offsets: np.ndarray, shape: Any, dtype: Any, rest: Any
-) -> Group:
-    cells = sparse.csr_array((counts.astype(dtype), topics.astype(np.int32), offsets), shape)
-    return Group(cells.toarray(out=aligned_zeros(shape, dtype)), *rest)
+def workspace(topics: int) -> tuple[np.ndarray, ...]:
+    """The last fields of a Group."""
+    rows = (GROUP, row_width(topics))
+    fields = ((GROUP,), np.int64), (rows, float32), ((GROUP,), np.float64), (rows, float32)
+    return tuple(aligned_zeros(*field) for field in fields)
 
 
 @inlined

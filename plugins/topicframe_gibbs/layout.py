@@ -13,7 +13,8 @@ import numpy as np
 from topicframe.jit import compiled
 from topicframe.simd import inlined
 
-GROUP = 4  # the most blocks in a group, and so tokens in a batch
+GROUP = 8  # the most blocks in a group, and so tokens in a batch
+NARROW_FROM = 200  # topics, from which a group has half as many, so that its rows stay in the nearest cache
 SMALLEST_CELL = 16_000  # fewer tokens do not repay handing them to a thread
 MOST_SHARDS = 64
 LOOK_AHEAD = 32  # how far among a word's tokens to look for one whose owners are free
@@ -36,14 +37,18 @@ def parts(token: Any) -> tuple[int, int, int, int]:
     return token.word, token.document, token.block, token.topic
 
 
-def default_blocks(tokens: int) -> int:
+def group_size(topics: int) -> int:
+    return GROUP if topics < NARROW_FROM else GROUP // 2
+
+
+def default_blocks(tokens: int, size: int) -> int:
     """One block for a tiny corpus, else a group for each of as many shards as it can keep busy."""
     if tokens < SMALLEST_CELL:
         return 1
     shards = 1
     while shards < MOST_SHARDS and tokens >= (2 * shards) ** 2 * SMALLEST_CELL:
         shards *= 2
-    return shards * GROUP
+    return shards * size
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +61,10 @@ class Layout:
     group_starts: np.ndarray  # the first block of each group, then the number of blocks
 
     @classmethod
-    def balanced(cls, frequencies: np.ndarray, blocks: int) -> "Layout":
-        """Blocks with about equal numbers of tokens and of words; no more blocks than words in use."""
+    def balanced(cls, frequencies: np.ndarray, blocks: int, size: int) -> "Layout":
+        """Blocks with about equal numbers of tokens and of words, in groups of at most `size`."""
         blocks = min(blocks, int(np.count_nonzero(frequencies)))
-        groups = -(-blocks // GROUP)
+        groups = -(-blocks // size)
         group_starts = np.arange(groups + 1) * blocks // groups
         commonest = np.argsort(-frequencies, kind="stable")
         block = _deal(frequencies[commonest], blocks, groups)

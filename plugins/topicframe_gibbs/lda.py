@@ -11,12 +11,16 @@ from topicframe import Job, disk
 from topicframe.simd import LANES, aligned_zeros
 from topicframe.state import Table
 from topicframe.workers import Placed
+from topicframe_cvb0.search import Guess, search_for
 from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width, streamed
 from topicframe_gibbs.groups import Group
 from topicframe_gibbs.layout import GROUP, Layout
 from topicframe_gibbs.lda_kernels import FEW, sweep_few, sweep_lists, sweep_rows
 from topicframe_gibbs.start import starting_topics
 from topicframe_gibbs.sweeps import BlockedSampler, Shard
+
+LEAST_SEARCHED = 1000  # tokens: with fewer, a chain moves between modes by itself
+MOST_SEARCHED = 2000  # topics: with more, the search's sample would have too few documents for each
 
 
 class DocumentShard(Shard):
@@ -26,8 +30,8 @@ class DocumentShard(Shard):
         self, layout: Layout, words: np.ndarray, offsets: np.ndarray, assigned: np.ndarray, topics: int
     ) -> None:
         documents = np.arange(len(offsets))
-        super().__init__(layout.cells(words, offsets, documents, documents), assigned)
-        self.offsets, self.topics = offsets, topics
+        super().__init__(layout.cells(words, offsets, documents, documents), assigned, topics)
+        self.offsets = offsets
 
     @abstractmethod
     def doc_topic(self) -> sparse.csr_array:
@@ -63,11 +67,11 @@ class ListShard(DocumentShard):
         # The kernel reads whole vectors, past the end of the last document.
         self.lists = np.append(assigned.astype(np.uint16), np.zeros(LANES, np.uint16))
         self.longest = int(np.diff(offsets).max())
-        self.workspace = aligned_zeros((GROUP, row_width(max(self.longest, topics))), np.float32)
+        self.running = aligned_zeros((GROUP, row_width(max(self.longest, topics))), np.float32)
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
         tokens, positions = self.tokens[cell], self.positions[cell]
-        sweep_lists(tokens, positions, group, self.lists, self.offsets, self.workspace, alpha, seed)
+        sweep_lists(tokens, positions, group, self.lists, self.offsets, self.running, alpha, seed)
 
     def doc_topic(self) -> sparse.csr_array:
         ones = np.ones(len(self.tokens), np.uint16 if self.longest < 2**16 else np.int32)
@@ -86,8 +90,7 @@ def shard_kind(lengths: np.ndarray, topics: int) -> type[DocumentShard]:
 class LDASampler(BlockedSampler):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        words, offsets, assigned = job.corpus.words, job.corpus.offsets, starting_topics(job)
-
+        words, offsets, assigned = job.corpus.words, job.corpus.offsets, starting_topics(job, self._guess())
         ranges = self.shard_ranges(offsets)
 
         def shard(number: int) -> Placed[DocumentShard]:
@@ -97,6 +100,16 @@ class LDASampler(BlockedSampler):
             return job.workers.place(shard_kind(np.diff(own), self.topics), *parts, seat=number / len(ranges))
 
         self.place_shards(shard, len(ranges))
+
+    def _guess(self) -> Guess | None:
+        """What the search finds, where it is wanted and can help. Learnt priors start from its own."""
+        job = self.job
+        is_fresh = job.saved is None and job.start is None and job.options.start == "cvb0"
+        if not (is_fresh and len(job.corpus.words) >= LEAST_SEARCHED and 1 < self.topics <= MOST_SEARCHED):
+            return None
+        guess = search_for(job, job.options.rounds)
+        self.priors |= guess.learnt(job.priors)
+        return guess
 
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
         corpus, parts = self.job.corpus, self.from_shards(methodcaller("doc_topic"))

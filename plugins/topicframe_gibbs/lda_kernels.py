@@ -20,15 +20,16 @@ from topicframe.simd import (
     load,
     prefetch,
     running_sum,
+    short_loops,
     splat,
     store,
     widen,
     with_width,
 )
+from topicframe.streams import pick, pick_of_four, random_bits, uniform
 from topicframe_gibbs.counts import MANY
 from topicframe_gibbs.groups import Group, begin, count_word, reach_word, word_weights
 from topicframe_gibbs.layout import GROUP, parts
-from topicframe_gibbs.streams import pick, pick_of_four, random_bits, uniform
 
 Factors = tuple[np.ndarray, np.ndarray, np.ndarray]  # n_dk, α_k and q_k, as rows over topics
 
@@ -48,6 +49,7 @@ def sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.nd
 
 @inlined
 def _sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
+    short_loops()
     size, width = uint64(len(tokens)), counts.shape[1]
     start = uint64(0)
     while start < size:
@@ -88,9 +90,11 @@ def sweep_rows(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.n
     With many topics the running sums would crowd the nearest cache, so they are kept only for each
     four vectors, and a last small draw picks among the four.
     """
+    short_loops()
     size, width = uint64(len(tokens)), len(alpha)
     in_fours = width > MANY
     steps = width // (4 * LANES if in_fours else LANES)
+    ahead = uint64(AHEAD // 2 if in_fours else AHEAD)
     group, counts = begin(group, width), with_width(counts, width)
     start = uint64(0)
     while start < size:
@@ -103,7 +107,7 @@ def sweep_rows(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.n
             counts[document, k] -= 1
         for i in range(start, end):
             _, document, block, _ = parts(tokens[i])
-            upcoming = tokens[min(i + uint64(AHEAD), size - uint64(1))].document
+            upcoming = tokens[min(i + ahead, size - uint64(1))].document
             factors = counts[document], alpha, group.weights[block]
             _add_up(factors, group.running[block], steps, in_fours, counts[upcoming])
         for i in range(start, end):
@@ -135,6 +139,7 @@ def _weight(factors: Factors, k: int) -> np.float32:
 
 @inlined
 def _add_up(factors: Factors, running: np.ndarray, steps: int, in_fours: bool, upcoming: np.ndarray) -> None:
+    short_loops()
     sums = splat(0)
     if in_fours:
         for step in range(steps):
@@ -181,6 +186,7 @@ def sweep_lists(
     other token in the document. `topics` lists those in the order of the text, and `workspace` has
     room for the running sums of either draw.
     """
+    short_loops()
     group = begin(group, len(alpha))
     size, vectors = uint64(len(tokens)), len(alpha) // LANES
     start = uint64(0)

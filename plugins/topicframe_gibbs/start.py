@@ -4,26 +4,51 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from topicframe import InputError, Job, disk
+from topicframe import InputError, Job, disk, ragged
 from topicframe.jit import compiled
-from topicframe_gibbs.streams import random_bits, seeds, uniform
+from topicframe.simd import LANES, aligned_zeros, load, padded, short_loops, splat, store
+from topicframe.streams import pick, random_bits, seeds
+from topicframe_cvb0.search import Guess
+
+SEATINGS = 2  # times that a document with no guess of its own draws its tokens
 
 
-def starting_topics(job: Job) -> np.ndarray:
-    """One topic per token: those saved, a draw given an earlier fit, or a uniform draw."""
+def starting_topics(job: Job, guess: Guess | None = None) -> np.ndarray:
+    """One topic per token: those saved, a draw given an earlier fit or a guess, or a uniform draw."""
     corpus, topics = job.corpus, job.model.topics
     if job.saved is not None:
         return checked(job.saved, "topics", len(corpus.words), topics)
-    if job.start is None:
-        sizes = (piece.stop - piece.start for piece in disk.pieces(len(corpus.words)))
-        draws = (job.rng.integers(topics, size=size, dtype=np.uint16) for size in sizes)
-        return disk.joined(draws, np.uint16, corpus.folder)
-    earlier = job.start.tables
-    word_topic = np.ascontiguousarray(earlier["topic_word"].mean().T)
-    doc_topic = earlier["doc_topic"].mean() if "doc_topic" in earlier else np.zeros((0, topics))
-    alpha = job.priors["alpha"].value
-    drawn = disk.zeros(len(corpus.words), np.uint16, corpus.folder)
-    _draw_given(corpus.words, corpus.offsets, word_topic, doc_topic, alpha, seeds(job.rng, 1)[0], drawn)
+    if job.start is not None:
+        guess = Guess.earlier(job.start, job)
+    if guess is not None:
+        return _drawn(job, guess)
+    sizes = (piece.stop - piece.start for piece in disk.pieces(len(corpus.words)))
+    draws = (job.rng.integers(topics, size=size, dtype=np.uint16) for size in sizes)
+    return disk.joined(draws, np.uint16, corpus.folder)
+
+
+def _drawn(job: Job, guess: Guess) -> np.ndarray:
+    corpus, topics = job.corpus, job.model.topics
+
+    def lookup(known: np.ndarray, table: np.ndarray, rest: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+        """The row of each document or word, and the rows. Those not `known` share a last one."""
+        rows, weights = np.full(size, len(known)), aligned_zeros((len(known) + 1, padded(topics)), np.float32)
+        rows[known], weights[:-1, :topics], weights[-1, :topics] = np.arange(len(known)), table, rest
+        return rows, weights
+
+    phi = guess.word_counts + np.float32(guess.beta + 1e-10)
+    phi /= phi.sum(axis=0)
+    words = lookup(guess.words, phi, np.ones(topics), len(corpus.vocabulary))
+    rows, theta = lookup(guess.documents, guess.document_counts + guess.alpha, guess.alpha, len(corpus))
+    drawn, seed = disk.zeros(len(corpus.words), np.uint16, corpus.folder), seeds(job.rng, 1)[0]
+
+    def draw(run: tuple[int, int]) -> None:
+        documents = corpus.offsets[run[0] : run[1] + 1], rows[run[0] : run[1]], theta
+        _draw_given(
+            corpus.words, *documents, *words, seed, np.empty_like(theta, shape=(2, theta.shape[1])), drawn
+        )
+
+    job.workers.map(draw, ragged.runs_of_rows(corpus.offsets))
     return drawn
 
 
@@ -41,28 +66,28 @@ def checked(saved: Mapping[str, np.ndarray], name: str, tokens: int, choices: in
     return values
 
 
-@compiled
+@compiled(_nrt=False)
 def _draw_given(
-    words: np.ndarray,
-    offsets: np.ndarray,
-    word_topic: np.ndarray,
-    doc_topic: np.ndarray,
-    alpha: np.ndarray,
-    seed: np.uint64,
-    topics: np.ndarray,
-) -> None:
-    """z ∝ θ_dk φ_kw. A new document's θ is learnt as its tokens are seated; a new word has no say."""
-    running, theta = np.zeros(len(alpha)), np.zeros(len(alpha))
-    for document in range(len(offsets) - 1):
-        is_new = document >= len(doc_topic)
-        for k in range(len(alpha)):
-            theta[k] = alpha[k] if is_new else doc_topic[document, k]
-        for token in range(offsets[document], offsets[document + 1]):
-            word, total = words[token], 0.0
-            for k in range(len(alpha)):
-                total += theta[k] * word_topic[word, k] if word < len(word_topic) else theta[k]
-                running[k] = total
-            target = uniform(random_bits(seed, token)) * total
-            for k in range(len(alpha) - 1):
-                topics[token] += running[k] <= target
-            theta[topics[token]] += is_new
+    words: np.ndarray, offsets: np.ndarray, document_rows: np.ndarray, thetas: np.ndarray,
+    word_rows: np.ndarray, phis: np.ndarray, seed: np.uint64, space: np.ndarray, topics: np.ndarray,
+) -> None:  # fmt: skip
+    """z ∝ θ_dk φ_kw. An unknown document's θ is learnt as its tokens are seated."""
+    short_loops()
+    theta, running, width = space[0], space[1], space.shape[1]
+    for document, row in enumerate(document_rows):
+        is_new = row == len(thetas) - 1
+        for k in range(0, width, LANES):
+            store(theta, k, load(thetas, (row, k)))
+        for seating in range(SEATINGS if is_new else 1):
+            for token in range(offsets[document], offsets[document + 1]):
+                if seating:
+                    theta[topics[token]] = max(theta[topics[token]] - 1, thetas[row, topics[token]])
+                sums = splat(0)
+                for k in range(0, width, LANES):
+                    sums += load(theta, k) * load(phis, (word_rows[words[token]], k))
+                    store(running, k, sums)
+                topics[token] = pick(
+                    running, sums, width // LANES, random_bits(seed, token * SEATINGS + seating)
+                )
+                if is_new:
+                    theta[topics[token]] += 1

@@ -17,11 +17,11 @@ from topicframe import Dirichlet, Job, Kernel
 from topicframe.ragged import tally
 from topicframe.simd import aligned_zeros
 from topicframe.state import dirichlet
+from topicframe.streams import seeds
 from topicframe.workers import Placed
 from topicframe_gibbs.counts import compact, log_evidence, row_width, stacked
-from topicframe_gibbs.groups import MASS_SCALE, Group
-from topicframe_gibbs.layout import MOST_SHARDS, Layout, default_blocks
-from topicframe_gibbs.streams import seeds
+from topicframe_gibbs.groups import MASS_SCALE, Group, WordCounts, workspace
+from topicframe_gibbs.layout import MOST_SHARDS, Layout, default_blocks, group_size
 
 # A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
 SMALLEST_MASS = 1e-36
@@ -31,10 +31,13 @@ WAVE = 4  # shards of a corpus on disk that are built, or read out, at once
 class Shard(ABC):
     """Some documents' tokens, cell by cell, and the counts that belong to those documents alone."""
 
-    def __init__(self, cells: tuple[np.ndarray, np.ndarray, np.ndarray], topics: np.ndarray) -> None:
+    def __init__(
+        self, cells: tuple[np.ndarray, np.ndarray, np.ndarray], assigned: np.ndarray, topics: int
+    ) -> None:
+        self.topics, self.workspace = topics, workspace(topics)
         self.tokens, self.positions, cell_starts = cells
         self.cells = [slice(*ends) for ends in pairwise(cell_starts.tolist())]
-        self.tokens["topic"] = topics[self.positions]
+        self.tokens["topic"] = assigned[self.positions]
 
     def in_text_order(self, values: np.ndarray) -> np.ndarray:
         """Values that are in sampling order, put in the order of the documents' text."""
@@ -61,10 +64,11 @@ class BlockedSampler(Kernel):
         corpus = job.corpus
         self.topics: int = job.model.topics
         self.frequencies = tally(corpus.words, len(corpus.vocabulary))
-        self.layout = Layout.balanced(
-            self.frequencies, job.options.blocks or default_blocks(len(corpus.words))
-        )
-        self.groups: list[Placed[Group]] = []
+        size = group_size(self.topics)
+        blocks = job.options.blocks or default_blocks(len(corpus.words), size)
+        self.layout = Layout.balanced(self.frequencies, blocks, size)
+        self.groups: list[Placed[WordCounts]] = []
+        self.iteration = job.iteration
         self._counts: dict[str, sparse.csr_array | sparse.csc_array] | None = None
 
     def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
@@ -91,36 +95,46 @@ class BlockedSampler(Kernel):
     def _count_words(self) -> None:
         block_starts, commonest = self.layout.block_starts, int(self.frequencies.max())
 
-        def empty(number: int) -> Placed[Group]:
+        def empty(number: int) -> Placed[WordCounts]:
             first, end = self.layout.group_starts[number : number + 2]
             sizes = block_starts[end] - block_starts[first], end - first, self.topics, commonest
-            return self.job.workers.place(Group.empty, *sizes, seat=number / self.layout.groups)
+            return self.job.workers.place(WordCounts.empty, *sizes, seat=number / self.layout.groups)
 
         self.groups = self.job.workers.map(empty, range(self.layout.groups))
-        self.job.workers.rotate(self.shards, self.groups, _count_cell)
+        self._rotate(_count_cell)
+
+    def _rotate(self, meet: Callable[..., None], *common: Any) -> None:
+        """Odd sweeps take the cells backwards, so that each begins where the last one left the groups."""
+        order: dict[str, Any] = {"backwards": self.iteration % 2 == 1, "report": attrgetter("totals")}
+        self.totals = np.concatenate(
+            self.job.workers.rotate(self.shards, self.groups, meet, *common, **order)
+        )
 
     def step(self, rng: np.random.Generator) -> None:
-        self._counts = None
-        self._draw_masses(rng)
+        self._counts, self.iteration = None, self.iteration + 1
+        self.word_priors = self._word_priors(rng)
         alpha = aligned_zeros((row_width(self.topics),), np.float32)
         alpha[: self.topics] = self.priors["alpha"]
         self.begin_sweep(rng, alpha)
         streams = seeds(rng, len(self.groups) * len(self.shards)).reshape(len(self.groups), -1)
-        self.job.workers.rotate(self.shards, self.groups, _sweep_cell, alpha, streams)
+        self._rotate(_sweep_cell, self.word_priors, alpha, streams)
 
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         """Draw whatever else the shards would share."""
 
-    def _draw_masses(self, rng: np.random.Generator) -> None:
-        layout, workers = self.layout, self.job.workers
+    def _word_priors(self, rng: np.random.Generator) -> list[tuple[np.ndarray, ...]]:
+        """Each group's β_w and β_b, and a fresh draw of its masses."""
+        layout = self.layout
         beta = self.priors["beta"][layout.words]
         beta_totals = np.add.reduceat(beta, layout.block_starts[:-1])
-        totals = np.concatenate(workers.call_each(self.groups, attrgetter("totals")))[:, : self.topics]
-        mass = dirichlet(rng, totals.T + beta_totals).T
-        mass[mass < SMALLEST_MASS] = 0
-        cuts = layout.group_starts[1:-1]
-        shares = np.split(beta, layout.block_starts[cuts]), np.split(beta_totals, cuts), np.split(mass, cuts)
-        workers.call_each(self.groups, _set_masses, *shares)
+        drawn = dirichlet(rng, self.totals[:, : self.topics].T + beta_totals).T
+        mass = aligned_zeros(self.totals.shape, np.float32)
+        mass[:, : self.topics] = np.where(drawn < SMALLEST_MASS, 0, drawn * MASS_SCALE)
+        beta, beta_totals, rows = beta.astype(np.float32), beta_totals.astype(np.float32), layout.block_starts
+        return [
+            (beta[rows[first] : rows[end]], beta_totals[first:end], mass[first:end])
+            for first, end in pairwise(layout.group_starts.tolist())
+        ]
 
     @abstractmethod
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
@@ -141,20 +155,22 @@ class BlockedSampler(Kernel):
         return sum(self.job.workers.map(lambda table: log_evidence(table.counts, table.prior), tables))
 
 
-def _count_cell(shard: Shard, group: Group, _: int, column: int) -> None:
+def _count_cell(shard: Shard, group: WordCounts, _: int, column: int) -> None:
     group.add(shard.tokens[shard.cells[column]])
 
 
 def _sweep_cell(
-    shard: Shard, group: Group, row: int, column: int, alpha: np.ndarray, streams: np.ndarray
+    shard: Shard,
+    group: WordCounts,
+    row: int,
+    column: int,
+    priors: Any,
+    alpha: np.ndarray,
+    streams: np.ndarray,
 ) -> None:
     if (cell := shard.cells[column]).stop > cell.start:
-        shard.sweep(cell, group, alpha, streams[column, row])
+        shard.sweep(cell, Group(*group, *priors[column], *shard.workspace), alpha, streams[column, row])
 
 
-def _set_masses(group: Group, beta: np.ndarray, beta_totals: np.ndarray, mass: np.ndarray) -> None:
-    group.beta[:], group.beta_totals[:], group.mass[:, : mass.shape[1]] = beta, beta_totals, mass * MASS_SCALE
-
-
-def _word_counts(group: Group, topics: int) -> sparse.csr_array:
+def _word_counts(group: WordCounts, topics: int) -> sparse.csr_array:
     return compact(group.counts, topics, int(group.totals.sum()))

@@ -48,8 +48,8 @@ def spelt(corpus):
 
 def run_topicframe(corpus, topics, alpha, sweeps, threads, folder):
     def work(sweeps):
-        options = {"alpha": alpha, "beta": BETA, "iterations": sweeps, "threads": threads, "progress": False}
-        fit = topicframe.fit(corpus, "lda", topics=topics, **options)
+        options = {"alpha": alpha, "beta": BETA, "iterations": sweeps, "threads": threads}
+        fit = topicframe.fit(corpus, "lda", topics=topics, start="random", progress=False, **options)
         return fit, fit.topic_word, fit.doc_topic
 
     work(1)  # loads the compiled kernels
@@ -92,28 +92,38 @@ def run_topica(corpus, topics, alpha, sweeps, threads, folder):
     return seconds, *read_state(folder / "state.gz")
 
 
+def mallet(folder, command, **options):
+    flags = [part for name, value in options.items() for part in (f"--{name}".replace("_", "-"), str(value))]
+    subprocess.run(["mallet", command, *flags], check=True, capture_output=True, cwd=folder)
+
+
+def mallet_import(corpus, folder):
+    lines = (f"{number} none {' '.join(words)}\n" for number, words in enumerate(spelt(corpus)))
+    (folder / "corpus.txt").write_text("".join(lines))
+    files = {"input": "corpus.txt", "output": "corpus.mallet"}
+    mallet(folder, "import-file", **files, keep_sequence=True, token_regex=r"\S+")
+
+
+def mallet_train(folder, **options):
+    mallet(
+        folder,
+        "train-topics",
+        input="corpus.mallet",
+        output_state="state.gz",
+        show_topics_interval=0,
+        **options,
+    )
+
+
 def run_mallet(corpus, topics, alpha, sweeps, threads, folder):
     """Less the time of a run with no sweeps, so Java's start, the set-up and all output cost it nothing."""
 
-    def mallet(command, **options):
-        flags = [
-            part for name, value in options.items() for part in (f"--{name}".replace("_", "-"), str(value))
-        ]
-        subprocess.run(["mallet", command, *flags], check=True, capture_output=True, cwd=folder)
-
     def train(sweeps):
-        mallet(
-            "train-topics", input="corpus.mallet", num_topics=topics, alpha=alpha * topics, beta=BETA,
-            num_iterations=sweeps, num_threads=threads, optimize_interval=0, show_topics_interval=0,
-            random_seed=1, output_state="state.gz",
-        )  # fmt: skip
+        options = {"num_topics": topics, "alpha": alpha * topics, "beta": BETA, "num_threads": threads}
+        mallet_train(folder, **options, num_iterations=sweeps, optimize_interval=0, random_seed=1)
 
     if not (folder / "corpus.mallet").exists():
-        lines = (f"{number} none {' '.join(words)}\n" for number, words in enumerate(spelt(corpus)))
-        (folder / "corpus.txt").write_text("".join(lines))
-        mallet(
-            "import-file", input="corpus.txt", output="corpus.mallet", keep_sequence=True, token_regex=r"\S+"
-        )
+        mallet_import(corpus, folder)
     idle, busy = timed(lambda: train(0))[0], timed(lambda: train(sweeps))[0]
     return busy - idle, *read_state(folder / "state.gz")
 

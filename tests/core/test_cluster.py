@@ -50,14 +50,13 @@ def note_meeting(host, guest, host_number, guest_number):
 def test_guests_meet_hosts_in_the_same_order_anywhere(client, hosts, guests):
     def diaries(workers):
         sides = [[workers.place(list, seat=n / count) for n in range(count)] for count in (hosts, guests)]
-        for _ in range(2):
-            workers.rotate(*sides, note_meeting)
-        return [workers.call_each(side, list) for side in sides]
+        reports = [workers.rotate(*sides, note_meeting, backwards=back, report=list) for back in (0, 1, 1)]
+        return [*(workers.call_each(side, list) for side in sides), reports]
 
-    with Workers(1) as here, Spread(client, dict.fromkeys(living(client), 2)) as there:
+    with Workers(1) as here, Workers(3) as threads, Spread(client, dict.fromkeys(living(client), 2)) as there:
         expected = diaries(here)
-        assert diaries(there) == expected
-    assert all(sorted(diary) == sorted([*range(hosts)] * 2) for diary in expected[1])
+        assert diaries(there) == diaries(threads) == expected
+    assert all(sorted(diary) == sorted([*range(hosts)] * 3) for diary in expected[1])
 
 
 def test_arrays_arrive_whole_writable_and_aligned():
@@ -82,10 +81,10 @@ def test_any_plugins_chains_spread(client, chains):
 @pytest.mark.parametrize(
     ("model", "options"),
     [
-        ("lda", {"blocks": 20}),
+        ("lda", {"blocks": 40}),
         ("lda", {"blocks": 1}),
-        ("lda", {"blocks": 12, "chains": 2}),
-        ("at", {"blocks": 20}),
+        ("lda", {"blocks": 24, "chains": 2}),
+        ("at", {"blocks": 40}),
         ("dmm", {}),
         *[(model, {"method": "cavi", "iterations": 4}) for model in ("lda", "dmm", "at")],
         ("lda", {"method": "svi", "iterations": 2}),
@@ -96,7 +95,7 @@ def test_a_cluster_returns_the_same_arrays(client, corpus, model, options):
     assert_same_fit(fit(corpus, model, client=client, **options), expected)
 
 
-@pytest.mark.parametrize("options", [{"blocks": 20}, {"method": "cavi", "iterations": 3}])
+@pytest.mark.parametrize("options", [{"blocks": 40}, {"method": "cavi", "iterations": 3}])
 def test_one_chain_uses_every_worker(client, corpus, options, monkeypatch):
     sites, place = set(), Spread.place
 
@@ -189,7 +188,7 @@ def test_a_killed_worker_costs_only_time(client, corpus, monkeypatch, chains, re
 
     def ask_after_a_kill(self, requests):
         asked.append(requests)
-        if len(asked) == 90:
+        if len(asked) == 50:
             os.kill(client.run(os.getpid)[list(self.places)[-1]], signal.SIGKILL)
         return ask(self, requests)
 
@@ -197,5 +196,5 @@ def test_a_killed_worker_costs_only_time(client, corpus, monkeypatch, chains, re
     monkeypatch.setattr("topicframe.run.RECOVERY_SECONDS", recovery_seconds)
     monkeypatch.setattr("topicframe.cluster.Cluster.leg", 0)
     with pytest.warns(UserWarning, match="A worker was lost"):
-        survived = fit(corpus, blocks=12, chains=chains, client=client)
-    assert_same_fit(survived, fit(corpus, blocks=12, chains=chains))
+        survived = fit(corpus, blocks=24, chains=chains, client=client)
+    assert_same_fit(survived, fit(corpus, blocks=24, chains=chains))

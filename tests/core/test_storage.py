@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import h5netcdf
 import numpy as np
@@ -129,3 +130,15 @@ def test_a_kill_while_saving_leaves_the_earlier_file_whole(saved):
     )
     assert python(script, saved).returncode == -9
     assert saved.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["lda-gibbs", "at-cavi"])
+def test_a_file_saved_in_format_1_opens_whole_and_goes_on(name):
+    path = Path(__file__).parent / "format-1" / f"{name}.nc"
+    saved = topicframe.load(path)
+    with xarray.open_dataset(path) as written:
+        for table in ("topic_word", "doc_topic", "alpha", "beta"):
+            np.testing.assert_allclose(getattr(saved, table), written[table], rtol=1e-12)
+    assert saved.corpus.ids[:2] == ["doc 0", "doc 1"]
+    assert not saved.interrupted
+    assert saved.resume(iterations=2, progress=False).iterations == saved.iterations + 2

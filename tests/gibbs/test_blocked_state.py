@@ -65,7 +65,7 @@ def test_counts_follow_the_assignments(path, rows, topics, blocks, alpha, beta):
 
 @every_path
 def test_a_batch_shares_no_block_and_no_collapsed_owner(path, corpus):
-    for shard in (placed.held for placed in make(path, corpus, 3, 12).shards):
+    for shard in (placed.held for placed in make(path, corpus, 3, 24).shards):
         assert sorted(shard.positions) == list(range(len(shard.tokens)))
         for cell in shard.cells:
             tokens = shard.tokens[cell]
@@ -90,21 +90,21 @@ def test_no_token_is_skipped(path, corpus):
 
 @every_path
 def test_threads_do_not_change_the_result(path, corpus):
-    alone = run(make(path, corpus, 20, 32), range(5))
+    alone = run(make(path, corpus, 20, 48), range(5))
     for threads in (2, 4):
         with Workers(threads) as workers:
-            assert np.array_equal(run(make(path, corpus, 20, 32, workers=workers), range(5)), alone)
+            assert np.array_equal(run(make(path, corpus, 20, 48, workers=workers), range(5)), alone)
 
 
 @every_path
 def test_a_checkpoint_goes_on_bit_for_bit_under_new_priors(path, corpus):
     alpha, beta = np.linspace(0.01, 1, 20), np.linspace(0.01, 1, len(corpus.vocabulary))
-    sampler = make(path, corpus, 20, 12)
+    sampler = make(path, corpus, 20, 24)
     run(sampler, range(4))
     sampler.draw()
     sampler.priors = {"alpha": alpha, "beta": beta}
     assert_consistent(sampler)
-    rebuilt = make(path, corpus, 20, 12, alpha, beta, saved=sampler.checkpoint())
+    rebuilt = make(path, corpus, 20, 24, alpha, beta, saved=sampler.checkpoint())
     assert np.array_equal(run(rebuilt, range(4, 9)), run(sampler, range(4, 9)))
     # Saved assignments owe nothing to the layout.
     assert np.array_equal(hidden(make(path, corpus, 20, 1, saved=sampler.checkpoint())), hidden(sampler))
@@ -112,7 +112,7 @@ def test_a_checkpoint_goes_on_bit_for_bit_under_new_priors(path, corpus):
 
 @every_path
 def test_shards_and_groups_survive_pickling(path, corpus):
-    sampler, travelled = make(path, corpus, 20, 12), make(path, corpus, 20, 12)
+    sampler, travelled = make(path, corpus, 20, 24), make(path, corpus, 20, 24)
     travelled.shards, travelled.groups = pickle.loads(pickle.dumps((travelled.shards, travelled.groups)))
     assert np.array_equal(run(travelled, range(3)), run(sampler, range(3)))
 
@@ -161,7 +161,7 @@ def test_tiny_priors_keep_a_lone_token_moving(path, prior):
 def test_masses_that_underflow_leave_rows_finite(path, corpus):
     sampler = make(path, corpus.take(slice(20)), 500, 40, 1e-5, 1e-5)
     run(sampler, range(5))
-    assert any((group.held.mass[:, :500] == 0).any() for group in sampler.groups)
+    assert any((mass[:, :500] == 0).any() for *_, mass in sampler.word_priors)
     assert_consistent(sampler)
 
 
@@ -179,7 +179,7 @@ def test_a_chain_starts_from_an_earlier_fit(corpus):
 
 def test_authors_who_can_stay_in_one_shard_do():
     teams = [[f"lead{d % 4}", f"guest{d}"] for d in range(40)]
-    sampler = make("authors", Corpus.from_tokens([list("abcdefghijklmnop")] * 40, teams), 3, 16)
+    sampler = make("authors", Corpus.from_tokens([list(map(str, range(32)))] * 40, teams), 3, 32)
     assert len(sampler.shards) == 4
     assert not len(sampler.shared)
 
@@ -200,7 +200,7 @@ def test_memory_is_linear_in_the_number_of_authors():
 
 
 def test_defaults_follow_the_corpus():
-    assert [default_blocks(tokens) for tokens in (100, 30_000, 2_000_000, 15_000_000)] == [1, 4, 32, 64]
+    assert [default_blocks(tokens, 4) for tokens in (100, 30_000, 2_000_000, 15_000_000)] == [1, 4, 32, 64]
     assert lda.shard_kind(np.full(100, 8), 1000) is lda.ListShard
     assert lda.shard_kind(np.full(100, 8), 20) is lda.RowShard
     assert lda.shard_kind(np.append(np.full(100, 8), 10**6), 1000) is lda.RowShard

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from topicframe.simd import LANES, aligned_zeros, gather, keep_first, load, padded, running_sum, store
-from topicframe_gibbs.streams import pick, random_bits, uniform
+from topicframe.streams import pick, random_bits, uniform
 
 ONES = 2**64 - 1
 

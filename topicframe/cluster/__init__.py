@@ -129,7 +129,7 @@ class Cluster(Venue):
                 return None
 
         with interruptible() as interrupted:
-            return self.workers.map(lambda item: self.persist(lambda: attempt(item)), items, done)
+            return self._map(lambda item: self.persist(lambda: attempt(item)), items, done)
 
 
 def _runner(setup: Setup, number: int, chain: Chain, threads: int) -> Runner:

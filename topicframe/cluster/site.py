@@ -3,7 +3,8 @@
 import asyncio
 import pickle
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -12,10 +13,9 @@ import numpy as np
 from distributed import Actor, get_worker
 from threadpoolctl import threadpool_limits
 
+from topicframe.disk import CACHE_LINE
 from topicframe.progress import stop_signal
 from topicframe.workers import WorkerLost, Workers, turns
-
-_LINE = 64  # bytes in a cache line
 
 
 def pack(item: Any) -> bytes:
@@ -32,8 +32,8 @@ def unpack(message: bytes) -> Any:
     count = int(np.frombuffer(message, "<i8", 1)[0])
     start, parts = 8 * (count + 1), []
     for size in np.frombuffer(message, "<i8", count, 8).tolist():
-        room = np.empty(size + _LINE, np.uint8)
-        parts.append(room[-room.ctypes.data % _LINE :][:size])
+        room = np.empty(size + CACHE_LINE, np.uint8)
+        parts.append(room[-room.ctypes.data % CACHE_LINE :][:size])
         parts[-1][:] = raw[start : start + size]
         start += size
     return pickle.loads(parts[0].data, buffers=parts[1:])
@@ -69,10 +69,10 @@ class Site:
         """Learn each site's address and key. A handle that was merely unpickled would lack its worker."""
         self.peers = [Actor(Site, address, key, self._worker) for address, key in peers]
 
-    async def deliver(self, key: int, message: bytes) -> None:
-        guest = unpack(message)
+    async def deliver(self, message: bytes) -> None:
+        party = unpack(message)
         with self._arrivals:
-            self.objects[key] = guest
+            self.objects.update(party)
             self._arrivals.notify_all()
 
     async def close(self) -> int:
@@ -99,51 +99,39 @@ class Site:
         guests: Sequence[tuple[int, int]],
         meet: Callable[..., None],
         common: Sequence[Any],
-    ) -> None:
+        backwards: bool,
+        report: Callable[[Any], Any],
+    ) -> dict[int, Any]:
         """This site's part of `Workers.rotate`. Hosts and guests are each a site's number and a key."""
-        stops: Mapping[int, list[int]] = {guest: [] for guest in range(len(guests))}
-        for pairs in turns(range(len(hosts)), len(guests)):
-            for host, guest in pairs:
-                stops[guest].append(host)
-        # A guest sets out from home (None), calls on its hosts in turn, and goes back.
-        next_site = {
-            (guest, host): guests[guest][0] if later is None else hosts[later][0]
-            for guest, route in stops.items()
-            for host, later in zip([None, *route], [*route, None], strict=True)
-        }
+        sites, keys = (list(column) for column in zip(*guests, strict=True))
         deliveries: list[Any] = []
-
-        def send_on(guest: int, host: int | None) -> None:
-            if (site := next_site[guest, host]) != here:
-                key = guests[guest][1]
-                message = pack(self.objects.pop(key))
-                with self._arrivals:
-                    self.sent += len(message)
-                deliveries.append(self.peers[site].deliver(key, message))
-
-        def receive(guest: int) -> Any:
-            key = guests[guest][1]
-            with self._arrivals:
-                while not self._arrivals.wait_for(lambda: key in self.objects or self._closed.is_set(), 1):
-                    _confirm([sent for sent in deliveries if sent.done()])
-                if self._closed.is_set():
-                    raise WorkerLost
-                return self.objects[key]
 
         def visit(pair: tuple[int, int]) -> None:
             host, guest = pair
-            meet(self.objects[hosts[host][1]], receive(guest), host, guest, *common)
-            send_on(guest, host)
+            with self._arrivals:
+                while not self._arrivals.wait_for(
+                    lambda: keys[guest] in self.objects or self._closed.is_set(), 1
+                ):
+                    _confirm([sent for sent in deliveries if sent.done()])
+                if self._closed.is_set():
+                    raise WorkerLost
+                met = self.objects[hosts[host][1]], self.objects[keys[guest]]
+            meet(*met, host, guest, *common)
 
-        at_home = [guest for guest, (site, _) in enumerate(guests) if site == here]
-        for guest in at_home:
-            send_on(guest, None)
-        for pairs in turns([host for host, (site, _) in enumerate(hosts) if site == here], len(guests)):
-            # The lowest host's guest leaves next and the highest's comes last, so its journey overlaps work.
-            self.workers.map(visit, sorted(pairs))
-        for guest in at_home:
-            receive(guest)
+        for pairs in turns(len(hosts), len(guests), backwards):
+            leaving: dict[int, dict[int, Any]] = defaultdict(dict)
+            for host, guest in pairs:
+                if sites[guest] == here != hosts[host][0]:
+                    leaving[hosts[host][0]][keys[guest]] = self.objects.pop(keys[guest])
+                sites[guest] = hosts[host][0]
+            for site, party in leaving.items():
+                self.sent += len(message := pack(party))
+                deliveries.append(self.peers[site].deliver(message))
+            # Those who are already here go first, while the others travel.
+            own = [pair for pair in pairs if hosts[pair[0]][0] == here]
+            self.workers.map(visit, sorted(own, key=lambda pair: keys[pair[1]] not in self.objects))
         _confirm(deliveries)
+        return {guest: report(self.objects[keys[guest]]) for guest, site in enumerate(sites) if site == here}
 
 
 def _confirm(deliveries: Sequence[Any]) -> None:

@@ -125,10 +125,21 @@ class Spread(Workers):
         return [next(by_site[remote.site]) for remote in placed]
 
     def rotate(
-        self, hosts: Sequence[Any], guests: Sequence[Any], meet: Callable[..., None], *common: Any
-    ) -> None:
+        self,
+        hosts: Sequence[Any],
+        guests: Sequence[Any],
+        meet: Callable[..., None],
+        *common: Any,
+        backwards: bool = False,
+        report: Callable[[Any], Any] = lambda _: None,
+    ) -> list[Any]:
         where = [[(remote.site, remote.key) for remote in placed] for placed in (hosts, guests)]
-        self.ask({site: (Site.rotate, site, *where, meet, common) for site in range(len(self.sites))})
+        task, sites = (*where, meet, common, backwards, report), range(len(self.sites))
+        reports: list[Any] = [None] * len(guests)
+        for site, stayed in enumerate(self.ask({site: (Site.rotate, site, *task) for site in sites})):
+            for guest, reported in stayed.items():
+                guests[guest].site, reports[guest] = site, reported
+        return reports
 
 
 def living(client: Client) -> dict[str, int]:

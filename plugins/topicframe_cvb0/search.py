@@ -1,0 +1,114 @@
+"""The search for topics to start from.
+
+A run with exactly enough topics tends to split one theme while it leaves two others joined, and no move of
+a single token mends that. So each round fits spare topics, and then merges those that are missed least.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from topicframe import Corpus, Job, Prior, State, ragged
+from topicframe.workers import Workers
+from topicframe_cvb0.moves import merge, split
+from topicframe_cvb0.soft import SoftCounts
+from topicframe_minka.fixed_point import estimate
+
+# The search works on a sample within these, which bounds its time and memory.
+SAMPLE_TOKENS = 1 << 22
+SAMPLE_CELLS = 1 << 25  # of documents x topics, and of words x topics
+MOST_SPARE = 128
+# Passes after the random start, after a split, after each merge, and after the last merge.
+FIRST_PASSES, SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 20, 12, 3, 5
+MERGES = 4  # in a round; each takes away half of the spare topics that are left, and the last all
+LEAST_GAIN = 5e-4  # in log probability per token, for a round to be followed by another
+
+
+class Guess(NamedTuple):
+    """Expected counts by topic for some of a corpus's documents and words, and priors that suit them."""
+
+    documents: np.ndarray
+    document_counts: np.ndarray
+    words: np.ndarray
+    word_counts: np.ndarray
+    alpha: np.ndarray
+    beta: float
+
+    @classmethod
+    def earlier(cls, state: State, job: Job) -> "Guess":
+        """From a fit whose documents and words come first in the job's corpus."""
+        theta, phi = (state.tables[name].mean() for name in ("doc_topic", "topic_word"))
+        theta *= job.corpus.lengths[: len(theta), None]
+        phi *= theta.sum(axis=0)[:, None]
+        alpha, beta = (state.priors.get(name, job.priors[name].value) for name in ("alpha", "beta"))
+        return cls(
+            np.arange(len(theta)), theta, np.arange(phi.shape[1]), phi.T, alpha, float(np.median(beta))
+        )
+
+    def learnt(self, priors: Mapping[str, Prior]) -> dict[str, np.ndarray]:
+        """Its values for those of a model's priors that are learnt."""
+        values = {"alpha": self.alpha, "beta": np.full(len(priors["beta"].value), self.beta)}
+        return {name: value for name, value in values.items() if priors[name].learn}
+
+
+def search_for(job: Job, rounds: int) -> Guess:
+    """The search for a fit of LDA. Under a fixed, uneven α the larger topics take the larger values."""
+    prior = job.priors["alpha"]
+    even = prior.learn != "asymmetric" and not np.ptp(prior.value)
+    guess = search(job.corpus, job.model.topics, rounds, even, job.rng, job.workers)
+    if not np.ptp(prior.value):
+        return guess
+    order = np.argsort(guess.word_counts.sum(axis=0))[np.argsort(np.argsort(prior.value))]
+    document_counts, word_counts = guess.document_counts[:, order], guess.word_counts[:, order]
+    return guess._replace(document_counts=document_counts, word_counts=word_counts, alpha=prior.value)
+
+
+def search(
+    corpus: Corpus, topics: int, rounds: int, even: bool, rng: np.random.Generator, workers: Workers
+) -> Guess:
+    """With `even`, all topics get the same α."""
+    spare = min(topics + 2, MOST_SPARE)
+    documents, words, sample = _sample(corpus, topics + spare, rng)
+    tokens, soft = len(sample.words), SoftCounts(sample, workers, repeats=True)
+    # Smoothing well above a fit's keeps rare words from locking topics in, but far more would kill topics.
+    per_cell = tokens / (len(words) * topics)
+    soft.beta = np.full(len(words), min(0.13 * per_cell**0.5, 0.2 * per_cell, 0.5))
+    soft.alpha = np.full(topics + spare, min(0.2, 10 / topics, 0.03 * tokens / len(sample) / topics))
+    flat, noise = soft.blank()
+    noise[:, : soft.topics] = rng.random((len(words), soft.topics), np.float32)
+    soft.seat(flat, noise, rng)
+    soft.improve(FIRST_PASSES, rng)
+    best = -np.inf
+    for finished in range(rounds + 1):
+        for left in sorted({spare >> step for step in range(1, MERGES)} - {0}, reverse=True):
+            merge(soft, topics + left, rng)
+            soft.improve(MERGE_PASSES, rng)
+        merge(soft, topics, rng)
+        reached = soft.improve(LAST_PASSES, rng) / tokens
+        soft.alpha = estimate(soft.drawn(rng)[0], soft.alpha, "symmetric" if even else "asymmetric")
+        if finished == rounds or reached < best + LEAST_GAIN:
+            break
+        best = reached
+        split(soft, spare, rng)
+        soft.improve(SPLIT_PASSES, rng)
+    counts = np.maximum(soft.documents, 0), np.maximum(soft.words, 0)
+    return Guess(documents, counts[0], words, counts[1], soft.alpha, float(soft.beta[0]) / 3)
+
+
+def _sample(corpus: Corpus, topics: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Corpus]:
+    """Random documents, their commonest words, and the corpus of just those."""
+    most = SAMPLE_CELLS // topics
+    documents = rng.permutation(np.flatnonzero(corpus.lengths))[:most]
+    enough = int(np.searchsorted(np.cumsum(corpus.lengths[documents]), SAMPLE_TOKENS)) + 1
+    documents = np.sort(documents[:enough])
+    tokens, offsets = ragged.take(corpus.words, corpus.offsets, documents)
+    counts = ragged.tally(tokens, len(corpus.vocabulary))
+    words = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+    # Shuffled, so that every run of words has common and rare ones.
+    words = rng.permutation(words)
+    numbers = np.full(len(counts), -1, np.int32)
+    numbers[words] = np.arange(len(words))
+    tokens = numbers[tokens]
+    sample = Corpus(*ragged.keep(tokens, offsets, tokens >= 0), [corpus.vocabulary[word] for word in words])
+    return documents, words, sample

@@ -1,0 +1,132 @@
+"""Soft topic assignments for a corpus, and the passes of CVB0 that improve them."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from topicframe import Corpus, disk
+from topicframe.simd import LANES, aligned_zeros, padded
+from topicframe.streams import seeds
+from topicframe.workers import Workers, turns
+from topicframe_cvb0.kernels import Cell, Priors, Space, Tables, draw, sweep
+
+SMALLEST_CELL = 25_000  # tokens
+MOST_SHARDS = 64
+LEAST_GROUPS = 4  # a document's counts are brought up to date this many times a pass
+
+
+class SoftCounts:
+    """Runs of documents (shards) meet runs of words (groups) in turns, so no two threads share a count.
+
+    `alpha` has a value for each topic, and `beta` one for each word. Call `seat` first.
+    """
+
+    alpha: np.ndarray
+    beta: np.ndarray
+
+    def __init__(self, corpus: Corpus, workers: Workers, repeats: bool = False) -> None:
+        self.corpus, self.workers, self.repeats = corpus, workers, repeats
+        shards = min(2 ** (math.isqrt(len(corpus.words) // SMALLEST_CELL) >> 1).bit_length(), MOST_SHARDS)
+        self.shards = _even_runs(corpus.offsets, shards)
+        groups = _even_runs(np.append(0, np.cumsum(corpus.word_counts)), max(shards, LEAST_GROUPS), True)
+
+        def cells(shard: slice) -> list[Cell]:
+            offsets = corpus.offsets[shard.start : shard.stop + 1]
+            words = corpus.words[offsets[0] : offsets[-1]].copy()
+            shape = len(offsets) - 1, len(corpus.vocabulary)
+            table = sparse.csr_array((np.ones(len(words), np.float32), words, offsets - offsets[0]), shape)
+            table.sum_duplicates()
+            return workers.overflow.keep([_cell(table[:, group], group.start) for group in groups])
+
+        self.cells = workers.map(cells, self.shards)
+
+    @property
+    def topics(self) -> int:
+        return len(self.alpha)
+
+    @property
+    def documents(self) -> np.ndarray:
+        """N_dk. Rounding can leave a count a little below 0."""
+        return self._tables.documents[:, : self.topics]
+
+    @property
+    def words(self) -> np.ndarray:
+        """N_wk."""
+        return self._tables.words[:, : self.topics]
+
+    def blank(self, dtype: Any = np.float32) -> tuple[np.ndarray, np.ndarray]:
+        """Zeros for N_dk and N_wk, in rows of whole vectors."""
+        width, corpus = padded(self.topics), self.corpus
+        documents = _zeros((len(corpus), width), dtype, corpus.folder)
+        return documents, aligned_zeros((len(corpus.vocabulary), width), dtype)
+
+    def seat(self, documents: np.ndarray, words: np.ndarray, rng: np.random.Generator) -> None:
+        """Start afresh, with each γ worked out from these counts, which are laid out as in `blank`."""
+        for row in self.cells:
+            for cell in row:
+                cell.gamma[:] = 0
+        self._tables = Tables(*self.blank(), np.zeros(padded(self.topics), np.float32))
+        self._pass(Tables(documents, words, np.ones(len(words), np.float32) @ words), rng)
+
+    def improve(self, passes: int, rng: np.random.Generator) -> float:
+        """Returns the last pass's Σ log p(word | document), each worked out with its token left out."""
+        for _ in range(passes - 1):
+            self._pass(self._tables, rng)
+        lengths = self.corpus.lengths
+        others = np.maximum(lengths - 1, 0) + self.alpha.sum()
+        return self._pass(self._tables, rng, scored=True) - float(lengths @ np.log(others))
+
+    def drawn(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Whole counts n_dk and n_wk, from one draw of every token's topic."""
+        documents, words = self.blank(np.int32)
+        for tasks in self._turns(rng):
+            self.workers.map(lambda task: draw(task[0], documents[task[1]], words, task[2]), tasks)
+        return documents[:, : self.topics], words[:, : self.topics]
+
+    def _pass(self, given: Tables, rng: np.random.Generator, scored: bool = False) -> float:
+        own, alpha = self._tables, aligned_zeros(self._tables.totals.shape, np.float32)
+        alpha[: self.topics] = self.alpha
+        priors = Priors(alpha, self.beta.astype(np.float32), np.float32(self.beta.sum()))
+
+        def work(cell: Cell, shard: slice, seed: np.uint64) -> tuple[np.ndarray, float]:
+            # Each cell has its own copy of N_k, and the others hear of its changes after the turn.
+            old = Tables(given.documents[shard], given.words, given.totals.copy())
+            new = old if given is own else Tables(own.documents[shard], own.words, own.totals.copy())
+            space = Space.of(cell, len(alpha))
+            sweep(cell, old, new, priors, self.repeats, seed, space)
+            return new.totals - own.totals, float(np.log(space.norms) @ cell.counts) if scored else 0.0
+
+        score = 0.0
+        for tasks in self._turns(rng):
+            for change, logs in self.workers.map(lambda task: work(*task), tasks):
+                own.totals[:] += change
+                score += logs
+        return score
+
+    def _turns(self, rng: np.random.Generator) -> Iterator[list[tuple[Cell, slice, np.uint64]]]:
+        """Cells that share no count, each with its documents and a random stream."""
+        shards, groups = len(self.cells), len(self.cells[0])
+        streams = seeds(rng, shards * groups).reshape(shards, groups)
+        for pairs in turns(shards, groups):
+            yield [(self.cells[row][column], self.shards[row], streams[row, column]) for row, column in pairs]
+
+
+def _even_runs(offsets: np.ndarray, count: int, keep_empty: bool = False) -> list[slice]:
+    """`count` runs of the items that `offsets` mark, with about equal numbers of tokens."""
+    ends = [0, *np.searchsorted(offsets, np.arange(1, count) * offsets[-1] // count), len(offsets) - 1]
+    return [slice(first, end) for first, end in pairwise(ends) if keep_empty or end > first]
+
+
+def _cell(table: sparse.csr_array, first_word: int) -> Cell:
+    words = (table.indices + first_word).astype(np.uint32)
+    gamma = aligned_zeros((table.nnz, 2 * LANES), np.uint16)
+    return Cell(table.indptr.astype(np.uint32), words, table.data, gamma)
+
+
+def _zeros(shape: tuple[int, int], dtype: Any, folder: Path | None) -> np.ndarray:
+    return aligned_zeros(shape, dtype) if folder is None else disk.zeros(shape, dtype, folder)
