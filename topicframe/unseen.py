@@ -72,6 +72,7 @@ def infer(
         named = parameters["author_topic"][: len(fit.corpus.author_names)]
         whole = parameters
         parameters = Parameters(list(whole), lambda name: named if name == "author_topic" else whole[name])
+        corpus = _silent_authors_as_new(fit.corpus, corpus)
     if method is None and not any(record.infer for record in registry.methods(model)):
         # The nearest model that can infer: the same topics, under a Dirichlet like the training documents'.
         shares = fit.doc_topic if state is None else fit.state_doc_topic(state)
@@ -88,6 +89,18 @@ def infer(
     function = record.rough_infer if averaged and record.rough_infer else record.infer
     with Workers(threads) as workers:
         return resolve(function)(model, parameters, priors, corpus, seed, workers)
+
+
+def _silent_authors_as_new(trained: Corpus, corpus: Corpus) -> Corpus:
+    """An author with no token in training still has the prior, and so is numbered as a new one."""
+    if trained.author_offsets is None or corpus.author_offsets is None:
+        return corpus
+    names, ids = corpus.author_names, corpus.author_ids
+    silent = np.arange(len(names)) < len(trained.author_names)
+    silent[trained.author_ids[np.repeat(trained.lengths > 0, np.diff(trained.author_offsets))]] = False
+    if not silent[ids].any():
+        return corpus
+    return replace(corpus, author_ids=ids + len(names) * silent[ids], author_names=[*names, *names])
 
 
 def _matching_dirichlet(rows: np.ndarray) -> np.ndarray:

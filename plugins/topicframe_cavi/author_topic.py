@@ -119,9 +119,7 @@ def infer(
     ids = np.insert(corpus.author_ids, given[:-1][np.diff(given) == 0], len(fitted))
     sizes = np.maximum(np.diff(given), 1)
     offsets = ragged.offsets_of(sizes)
-    # An author who wrote no training token still has the prior, and so is as good as new.
-    unseen = np.append(np.isclose(fitted, alpha / alpha.sum(), rtol=1e-9, atol=0).all(axis=1), True)
-    is_new = unseen[np.minimum(ids, len(fitted))]
+    is_new = ids >= len(fitted)
     ids[is_new] = len(fitted) + np.arange(is_new.sum())
     rows = np.concatenate([fitted, np.zeros((is_new.sum(), model.topics))])
 

@@ -14,9 +14,9 @@ from scipy.sparse import csr_array
 
 from topicframe import Corpus
 from topicframe.simd import aligned_zeros, padded
+from topicframe.streams import seeds
 from topicframe.workers import Workers
 from topicframe_gibbs.fold_in_kernels import fold_in_coauthored, fold_in_documents
-from topicframe_gibbs.streams import seeds
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -120,12 +120,10 @@ def infer_author_topic(
     offsets = np.zeros(len(corpus) + 1, np.int64) if corpus.author_offsets is None else corpus.author_offsets
     shape = (len(corpus), max(len(corpus.author_names), len(fitted)))
     bylines = csr_array((np.ones(len(corpus.author_ids)), corpus.author_ids, offsets), shape).sorted_indices()
-    # An author who wrote no training token still has the prior, and so is as good as new.
-    seen = np.flatnonzero(~np.isclose(fitted, alpha / alpha.sum(), rtol=1e-9, atol=0).all(axis=1))
-    familiar = bylines[:, seen]
+    familiar = bylines[:, : len(fitted)]
     everyone, known = np.maximum(np.diff(offsets), 1), np.diff(familiar.indptr).astype(np.int64)
     new = everyone - known
-    total = familiar @ fitted[seen]
+    total = familiar @ fitted
 
     if len(alone := np.flatnonzero((new == 1) & (known == 0))):
         total[alone] = infer_lda(model, parameters, priors, corpus.take(alone), seed, workers, effort)

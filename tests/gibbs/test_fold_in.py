@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import gammaln, softmax
 
 import topicframe
-from topicframe import Corpus
+from topicframe import Corpus, Point, State, unseen
 from topicframe.cli import main
 from topicframe.workers import Workers
 from topicframe_gibbs.fold_in import infer_author_topic, infer_lda, rough_lda
@@ -58,11 +58,24 @@ def test_lda_matches_enumeration(words, infer, noise):
     ("byline", "known", "new"), [([0, 1, 3], 2, 1), ([3, 4], 0, 2), ([0, 2, 4], 1, 2), ([], 0, 1)]
 )
 def test_new_authors_match_enumeration(byline, known, new):
-    fitted = np.array([[0.7, 0.2, 0.1], [0.1, 0.1, 0.8], ALPHA / ALPHA.sum()])  # the last wrote nothing
+    fitted = np.array([[0.7, 0.2, 0.1], [0.1, 0.1, 0.8]])
     words, ids = [0, 0, 1, 3], np.array(byline, int)
     corpus = Corpus(np.array(words), [0, 4], WORDS, ids, np.array([0, len(ids)]), list("vwxyz"))
     expected = enumerated(words, list(fitted[:known]), new)
     assert_centred_on(expected, infer_author_topic, corpus, 0.02, author_topic=fitted)
+
+
+@pytest.mark.parametrize("method", ["gibbs", "cavi"])
+def test_an_author_is_known_by_their_tokens_whatever_their_row(method):
+    corpus = Corpus.from_tokens([list("aabb"), []], [["even"], ["silent"]])
+    fit = topicframe.fit(corpus, "at", topics=2, alpha=1, beta=0.01, iterations=2, progress=False)
+    tables = {"topic_word": Point(np.array([[0.99, 0.01], [0.01, 0.99]]))}
+    state = State(tables | {"author_topic": Point(np.full((2, 2), 0.5))}, fit.priors)
+    asked = unseen.align(fit, [["a"] * 30] * 3, [["even"], ["silent"], ["new"]])
+    even, silent, new = unseen.infer(fit, asked, method, state=state)
+    assert even.tolist() == [0.5, 0.5]
+    assert silent.tolist() == new.tolist()
+    assert new[0] > 0.9
 
 
 def test_topics_in_every_vector_lane_and_a_long_document():
