@@ -1,5 +1,6 @@
 """A fit as tidy pandas tables, and tables as CSV files that are safe to open in a spreadsheet."""
 
+import codecs
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -152,15 +153,19 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front. The index is left out.
     """
-    separator = table_separator(path)
-    safe = frame.copy(deep=False)
-    for position, kind in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
-            safe.isetitem(position, frame.iloc[:, position].astype(object).map(_inert))
-    safe.columns = pd.Index([_inert(str(name)) for name in frame.columns])
-    with replacing(path) as scratch:
-        layout = {"sep": separator, "lineterminator": "\r\n"}
-        safe.to_csv(scratch, index=False, encoding="utf-8-sig", errors="replace", **layout)
+    import pyarrow
+    from pyarrow import csv  # it formats numbers many times as fast as pandas does
+
+    layout = csv.WriteOptions(delimiter=table_separator(path))
+    columns = [
+        pyarrow.array(column)
+        if pd.api.types.is_numeric_dtype(column)
+        else pyarrow.array(map(_inert, column.astype(object)), pyarrow.large_string())
+        for _, column in frame.items()
+    ]
+    with replacing(path) as scratch, Path(scratch).open("wb") as file:
+        file.write(codecs.BOM_UTF8)
+        csv.write_csv(pyarrow.table(columns, [_inert(str(name)) for name in frame.columns]), file, layout)
 
 
 def table_separator(path: PathLike) -> str:
@@ -176,7 +181,6 @@ def table_separator(path: PathLike) -> str:
 def _inert(value: Any) -> Any:
     if isinstance(value, list | tuple):
         value = "; ".join(map(str, value))
-    if isinstance(value, str):
-        return FORMULA.sub("'", value)
-    # As text, because pandas would turn a column of whole numbers with gaps into floats.
-    return None if pd.isna(value) is True else FORMULA.sub("'", str(value))
+    if pd.isna(value) is True:
+        return None
+    return FORMULA.sub("'", str(value)).encode("utf-8", "replace").decode()

@@ -66,11 +66,11 @@ def _lines(path: Path, options: ReadOptions) -> Table:
 
 def _json(path: Path, options: ReadOptions) -> Table:
     """An object per line, or one array of objects. A plain string counts as an object with only a text."""
-    file = TextFile(path, options.encoding)
+    file, decoder = TextFile(path, options.encoding), json.JSONDecoder(strict=False)
 
     def parse(text: str, line: int) -> Any:
         try:
-            return json.loads(text.rstrip(), strict=False)
+            return decoder.decode(text.rstrip())
         except (ValueError, RecursionError) as error:
             problem = (
                 f"not valid JSON ({getattr(error, 'msg', error)}). Give one object per line, or one array."
