@@ -1,5 +1,6 @@
-"""LDA by Gibbs sampling beside tomotopy, topica and MALLET: the whole fit, with both tables read.
+"""LDA by Gibbs sampling beside tomotopy, topica and MALLET: the time of a sweep.
 
+That is the time of a whole run less that of a run of two sweeps, so that set-up and output count for no tool.
 Every tool gets the same tokens, the same fixed priors and a uniform random start, and its last
 assignments are scored by one log joint. Building a tool's own corpus object is not timed.
 """
@@ -47,13 +48,8 @@ def spelt(corpus):
 
 
 def run_topicframe(corpus, topics, alpha, sweeps, threads, folder):
-    def work(sweeps):
-        options = {"alpha": alpha, "beta": BETA, "iterations": sweeps, "threads": threads}
-        fit = topicframe.fit(corpus, "lda", topics=topics, start="random", progress=False, **options)
-        return fit, fit.topic_word, fit.doc_topic
-
-    work(1)  # loads the compiled kernels
-    seconds, (fit, *_) = timed(lambda: work(sweeps))
+    options = {"alpha": alpha, "beta": BETA, "iterations": sweeps, "threads": threads, "progress": False}
+    seconds, fit = timed(lambda: topicframe.fit(corpus, "lda", topics=topics, start="random", **options))
     return seconds, corpus, fit.chains[0].checkpoints[0].arrays["topics"]
 
 
@@ -65,12 +61,7 @@ def run_tomotopy(corpus, topics, alpha, sweeps, threads, folder):
     for document in spelt(corpus):
         model.add_doc(document)
 
-    def work():
-        model.train(sweeps, workers=threads)
-        topic_word = [model.get_topic_word_dist(topic) for topic in range(topics)]
-        return np.array(topic_word), np.array([document.get_topic_dist() for document in model.docs])
-
-    seconds, _ = timed(work)
+    seconds, _ = timed(lambda: model.train(sweeps, workers=threads))
     words = np.concatenate([document.words for document in model.docs])
     return seconds, numbered(words, corpus.offsets), np.concatenate([d.topics for d in model.docs])
 
@@ -81,13 +72,9 @@ def run_topica(corpus, topics, alpha, sweeps, threads, folder):
     documents = topica.Corpus.from_documents(spelt(corpus))
     model = topica.LDA(topics, alpha_sum=alpha * topics, beta=BETA, optimize_interval=0, num_threads=threads)
 
-    def work():
-        # Its one sample comes a sweep after `iters`.
-        sampling = {"iters": sweeps - 1, "num_samples": 1, "sample_interval": 1, "keep_theta_draws": False}
-        model.fit(documents, **sampling, check_every=0, progress=False)
-        return model.topic_word, model.doc_topic
-
-    seconds, _ = timed(work)
+    # Its one sample comes a sweep after `iters`.
+    sampling = {"iters": sweeps - 1, "num_samples": 1, "sample_interval": 1, "keep_theta_draws": False}
+    seconds, _ = timed(lambda: model.fit(documents, **sampling, check_every=0, progress=False))
     model.save_state(str(folder / "state.gz"))
     return seconds, *read_state(folder / "state.gz")
 
@@ -116,47 +103,51 @@ def mallet_train(folder, **options):
 
 
 def run_mallet(corpus, topics, alpha, sweeps, threads, folder):
-    """Less the time of a run with no sweeps, so Java's start, the set-up and all output cost it nothing."""
-
-    def train(sweeps):
-        options = {"num_topics": topics, "alpha": alpha * topics, "beta": BETA, "num_threads": threads}
-        mallet_train(folder, **options, num_iterations=sweeps, optimize_interval=0, random_seed=1)
-
     if not (folder / "corpus.mallet").exists():
         mallet_import(corpus, folder)
-    idle, busy = timed(lambda: train(0))[0], timed(lambda: train(sweeps))[0]
-    return busy - idle, *read_state(folder / "state.gz")
+    options = {"num_topics": topics, "alpha": alpha * topics, "beta": BETA, "num_threads": threads}
+    seconds, _ = timed(lambda: mallet_train(folder, **options, num_iterations=sweeps, random_seed=1))
+    return seconds, *read_state(folder / "state.gz")
 
 
 PEERS = {"tomotopy": run_tomotopy, "topica": run_topica, "mallet": run_mallet}
 
 
-def main():
-    installed = [name for name in PEERS if name != "mallet" or shutil.which("mallet")]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpora", nargs="+", default=["20newsgroups", "nips-bow"], help="or short-texts/T")
-    parser.add_argument("--topics", nargs="+", type=int, default=[20, 100, 500])
-    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=installed)
-    parser.add_argument("--sweeps", type=int, default=200)
-    options = parser.parse_args()
-    tools = {"topicframe": run_topicframe} | {name: PEERS[name] for name in options.peers}
+def contenders(corpus, topics):
+    """The peers that can be the fastest: dense sampling wins with few topics, and sparse with many."""
+    if len(corpus.words) < 500_000:
+        return ["tomotopy", "topica", "mallet"] if topics <= 100 else ["topica", "mallet"]
+    return ["tomotopy"] if topics <= 100 else ["mallet"]
 
-    print(f"Seconds for {options.sweeps} sweeps (log joint per token)\n")
-    header("Corpus", "K", "Threads", *tools, "Our ns per token and sweep", "Fastest peer / ours")
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpora", nargs="+", default=["short-texts/T", "20newsgroups", "nips-bow"])
+    parser.add_argument("--topics", nargs="+", type=int, default=[10, 100, 1000])
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--peers", nargs="+", choices=list(PEERS), help="by default the contenders")
+    parser.add_argument("--sweeps", type=int, help="by default 100, or 400 on a small corpus")
+    options = parser.parse_args()
+
+    print("Nanoseconds per token and sweep (log joint per token)\n")
+    header("Corpus", "K", "Threads", "topicframe", *PEERS, "Fastest peer / ours")
     ratios = []
     for name in options.corpora:
         corpus = load(name)
+        sweeps = options.sweeps or (400 if len(corpus.words) < 500_000 else 100)
         with tempfile.TemporaryDirectory() as folder:
             for topics, threads in itertools.product(options.topics, options.threads):
-                alpha, times, cells = min(0.1, 5 / topics), [], []
-                for run in tools.values():
-                    seconds, *state = run(corpus, topics, alpha, options.sweeps, threads, Path(folder))
-                    times.append(seconds)
-                    cells.append(f"{seconds:.2f} ({log_joint(*state, topics, alpha):.3f})")
+                peers = options.peers or contenders(corpus, topics)
+                tools = {peer: PEERS[peer] for peer in peers if peer != "mallet" or shutil.which(peer)}
+                alpha, times, cells = min(0.1, 5 / topics), [], dict.fromkeys(["topicframe", *PEERS], "-")
+                run_topicframe(corpus, topics, alpha, 2, threads, None)  # loads the compiled kernels
+                for tool, run in ({"topicframe": run_topicframe} | tools).items():
+                    idle, *_ = run(corpus, topics, alpha, 2, threads, Path(folder))
+                    seconds, *state = run(corpus, topics, alpha, sweeps + 2, threads, Path(folder))
+                    times.append((seconds - idle) / sweeps / len(corpus.words) * 1e9)
+                    cells[tool] = f"{times[-1]:.0f} ({log_joint(*state, topics, alpha):.2f})"
                 ratios.append(min(times[1:], default=np.nan) / times[0])
-                each = times[0] / options.sweeps / len(corpus.words) * 1e9
-                row(name, topics, threads, *cells, f"{each:.1f}", f"{ratios[-1]:.1f}x")
+                row(name, topics, threads, *cells.values(), f"{ratios[-1]:.1f}x")
     print(f"\nGeometric mean {np.exp(np.mean(np.log(ratios))):.1f}x, least {min(ratios):.1f}x")
 
 
