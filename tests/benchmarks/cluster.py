@@ -20,28 +20,37 @@ def main():
     parser.add_argument("--corpus", default="un-debates")
     parser.add_argument("--topics", type=int, default=100)
     parser.add_argument("--sweeps", type=int, default=200)
+    parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()
     corpus, traffic = topicframe.read(corpora() / options.corpus / f"{options.corpus}.jsonl.gz"), Traffic()
     logging.getLogger("topicframe.cluster").addHandler(traffic)
     logging.getLogger("topicframe.cluster").setLevel(logging.DEBUG)
 
     def fit(sweeps, **more):
-        return topicframe.fit(corpus, topics=options.topics, iterations=sweeps, progress=False, **more)
+        # A random start, since the search would run on the client's threads.
+        settings = {"topics": options.topics, "iterations": sweeps, "start": "random", "progress": False}
+        return topicframe.fit(corpus, **settings, **more)
+
+    def on_cluster():
+        cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+        with cluster, Client(cluster) as client:
+            fit(1, client=client)
+            return timed(lambda: fit(options.sweeps, client=client))
 
     fit(1)  # loads the compiled kernels
-    alone, expected = timed(lambda: fit(options.sweeps, threads=1))
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-    with cluster, Client(cluster) as client:
-        fit(1, client=client)
-        spread, found = timed(lambda: fit(options.sweeps, client=client))
-    same = all(np.array_equal(getattr(found, n), getattr(expected, n)) for n in ("topic_word", "doc_topic"))
-    passed, via_client = traffic.bytes / 1e6
     print(f"{corpus.summary()}; K = {options.topics}, {options.sweeps} sweeps\n")
     header(
         "One thread, s", "Two workers, s", "Ratio", "Same arrays", "MB a sweep between workers", "Client, MB"
     )
-    times = f"{alone:.1f}", f"{spread:.1f}", f"{alone / spread:.2f}x"
-    row(*times, same, f"{passed / options.sweeps:.1f}", f"{via_client:.0f}")
+    for _ in range(options.repeats):
+        alone, expected = timed(lambda: fit(options.sweeps, threads=1))
+        spread, found = on_cluster()
+        same = all(
+            np.array_equal(getattr(found, n), getattr(expected, n)) for n in ("topic_word", "doc_topic")
+        )
+        passed, via_client = traffic.bytes / 1e6
+        times = f"{alone:.1f}", f"{spread:.1f}", f"{alone / spread:.2f}x"
+        row(*times, same, f"{passed / options.sweeps:.1f}", f"{via_client:.0f}")
 
 
 if __name__ == "__main__":

@@ -74,19 +74,20 @@ def distance(seeds):
 
 def report(name, topics, peer, theirs, ours, cvb0):
     target, allowed = mean(theirs, "perplexity"), theirs[0][-1].seconds
-    enough = [
-        seeds[0][stop].seconds
-        for seeds in (ours, cvb0)
-        for stop in range(len(seeds[0]))
-        if mean(seeds, "perplexity", stop) <= target
-    ]
-    reached = f"{min(enough):.1f} s ({allowed / min(enough):.1f}x)" if enough else "Not reached"
-    for tool, seeds in ((peer, theirs), ("topicframe", ours), ("`cvb0`", cvb0)):
+
+    def reached(seeds):
+        """The first of our stops whose mean score is as good as the peer's last."""
+        stops = (stop for number, stop in enumerate(seeds[0]) if mean(seeds, "perplexity", number) <= target)
+        return next(
+            (f"{stop.seconds:.1f} s ({allowed / stop.seconds:.0f}x)" for stop in stops), "Not reached"
+        )
+
+    for tool, seeds in ((peer, theirs), ("Default", ours), ("`cvb0`", cvb0)):
         perplexity = mean(seeds, "perplexity")
         row(
             *((name, topics) if tool == peer else ("", "")), tool, f"{seeds[0][-1].seconds:.0f}",
             f"{perplexity:,.0f}" + ("" if tool == peer else f" ({perplexity / target - 1:+.1%})"),
-            f"{mean(seeds, 'coherence'):.3f}", f"{distance(seeds):.3f}", reached if tool == peer else "",
+            f"{mean(seeds, 'coherence'):.3f}", f"{distance(seeds):.3f}", "" if tool == peer else reached(seeds),
         )  # fmt: skip
 
 
@@ -117,7 +118,7 @@ def main():
     parser.add_argument("--plot", default="quality.png")
     options = parser.parse_args()
     tools, curves = [tool for tool in TOOLS if tool != "MALLET" or shutil.which("mallet")], {}
-    header("Corpus", "K", "Tool", "Seconds", "Perplexity", "NPMI", "Seed distance", "We reach its score in")
+    header("Corpus", "K", "Tool", "Seconds", "Perplexity", "NPMI", "Seed distance", "Reaches the peer in")
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(options.jobs) as pool:
         folder = options.folder or Path(scratch)
         for name, topics in product(options.corpora, options.topics):
