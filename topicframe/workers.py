@@ -35,12 +35,12 @@ class Placed(Generic[Item]):
         return function(self.held, *arguments)
 
 
-def turns(hosts: int, guests: int, backwards: bool = False) -> Iterator[list[tuple[int, int]]]:
+def turns(hosts: int, guests: int) -> Iterator[list[tuple[int, int]]]:
     """Pairs of host and guest that may meet at once. In turn t, host h has guest h XOR t.
 
     So guests stay with a run of hosts for many turns, and then all move to another run together.
     """
-    for turn in range(1 << (guests - 1).bit_length())[:: -1 if backwards else 1]:
+    for turn in range(1 << (guests - 1).bit_length()):
         yield [(host, host ^ turn) for host in range(hosts) if host ^ turn < guests]
 
 
@@ -105,19 +105,17 @@ class Workers:
         guests: Sequence[Placed[Any]],
         meet: Callable[..., None],
         *common: Any,
-        backwards: bool = False,
         report: Callable[[Any], Any] = lambda _: None,
     ) -> list[Any]:
         """`meet(host, guest, host's number, guest's number, *common)` for all pairs; the guests' reports.
 
-        Only the guests travel, and they stay where they end: going `backwards` next saves a journey. There
-        must be at least as many guests as hosts.
+        Only the guests travel, and they stay where they end. There must be at least as many as hosts.
         """
         # A meeting waits only for its own two, not for the whole turn, so a slow core holds up no other.
         meetings = []
         latest_of_host: list[Any] = [None] * len(hosts)
         latest_of_guest: list[Any] = [None] * len(guests)
-        for host, guest in chain.from_iterable(turns(len(hosts), len(guests), backwards)):
+        for host, guest in chain.from_iterable(turns(len(hosts), len(guests))):
             (pending := threading.Lock()).acquire()
             meetings.append((host, guest, pending, latest_of_host[host], latest_of_guest[guest]))
             latest_of_host[host] = latest_of_guest[guest] = pending

@@ -46,7 +46,8 @@ def default_blocks(tokens: int, size: int) -> int:
     if tokens < SMALLEST_CELL:
         return 1
     shards = 1
-    while shards < MOST_SHARDS and tokens >= (2 * shards) ** 2 * SMALLEST_CELL:
+    # A sweep of fewer than eight such cells is over before a second thread has paid for its waking.
+    while shards < MOST_SHARDS and tokens >= max((2 * shards) ** 2, 8) * SMALLEST_CELL:
         shards *= 2
     return shards * size
 

@@ -68,7 +68,6 @@ class BlockedSampler(Kernel):
         blocks = job.options.blocks or default_blocks(len(corpus.words), size)
         self.layout = Layout.balanced(self.frequencies, blocks, size)
         self.groups: list[Placed[WordCounts]] = []
-        self.iteration = job.iteration
         self._counts: dict[str, sparse.csr_array | sparse.csc_array] | None = None
 
     def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
@@ -104,14 +103,11 @@ class BlockedSampler(Kernel):
         self._rotate(_count_cell)
 
     def _rotate(self, meet: Callable[..., None], *common: Any) -> None:
-        """Odd sweeps take the cells backwards, so that each begins where the last one left the groups."""
-        order: dict[str, Any] = {"backwards": self.iteration % 2 == 1, "report": attrgetter("totals")}
-        self.totals = np.concatenate(
-            self.job.workers.rotate(self.shards, self.groups, meet, *common, **order)
-        )
+        totals = self.job.workers.rotate(self.shards, self.groups, meet, *common, report=attrgetter("totals"))
+        self.totals = np.concatenate(totals)
 
     def step(self, rng: np.random.Generator) -> None:
-        self._counts, self.iteration = None, self.iteration + 1
+        self._counts = None
         self.word_priors = self._word_priors(rng)
         alpha = aligned_zeros((row_width(self.topics),), np.float32)
         alpha[: self.topics] = self.priors["alpha"]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, NullLocator, ScalarFormatter
 from threadpoolctl import threadpool_limits
 
 import topicframe
@@ -87,7 +87,8 @@ def report(name, topics, peer, theirs, ours, cvb0):
         row(
             *((name, topics) if tool == peer else ("", "")), tool, f"{seeds[0][-1].seconds:.0f}",
             f"{perplexity:,.0f}" + ("" if tool == peer else f" ({perplexity / target - 1:+.1%})"),
-            f"{mean(seeds, 'coherence'):.3f}", f"{distance(seeds):.3f}", "" if tool == peer else reached(seeds),
+            f"{mean(seeds, 'coherence'):.3f}", f"{distance(seeds):.3f}",
+            "" if tool == peer else reached(seeds),
         )  # fmt: skip
 
 
@@ -99,9 +100,12 @@ def plot(curves, corpora, sizes, path):
             points = [stop.seconds for stop in stops], [stop.perplexity for stop in stops]
             axes.plot(*points, "o-", markersize=3, linewidth=2 if tool in OURS else 1, label=tool)
         ends = [stops[-1].perplexity for stops in curves[name, topics].values()]
-        top = max(1.04 * np.sort(ends)[-2], 1.2 * min(ends))
-        axes.set(xscale="log", title=f"{name}, K = {topics}", ylim=(0.985 * min(ends), top))
+        top = 1.03 * max(ends)
+        axes.set(xscale="log", yscale="log", title=f"{name}, K = {topics}", ylim=(0.985 * min(ends), top))
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+        axes.yaxis.set(
+            major_locator=MaxNLocator(5), major_formatter=ScalarFormatter(), minor_locator=NullLocator()
+        )
     figure.supxlabel("Processor seconds, one thread")
     figure.supylabel("Held-out perplexity")
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=7, frameon=False)

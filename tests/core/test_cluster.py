@@ -50,7 +50,7 @@ def note_meeting(host, guest, host_number, guest_number):
 def test_guests_meet_hosts_in_the_same_order_anywhere(client, hosts, guests):
     def diaries(workers):
         sides = [[workers.place(list, seat=n / count) for n in range(count)] for count in (hosts, guests)]
-        reports = [workers.rotate(*sides, note_meeting, backwards=back, report=list) for back in (0, 1, 1)]
+        reports = [workers.rotate(*sides, note_meeting, report=list) for _ in range(3)]
         return [*(workers.call_each(side, list) for side in sides), reports]
 
     with Workers(1) as here, Workers(3) as threads, Spread(client, dict.fromkeys(living(client), 2)) as there:

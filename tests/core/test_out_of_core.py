@@ -108,7 +108,8 @@ def test_parts_of_a_stored_corpus_stay_on_disk(source, tmp_path, cramped):
 
 @pytest.mark.parametrize(
     ("model", "method"),
-    [(model, method) for model in ("lda", "at", "dmm") for method in ("gibbs", "cavi")] + [("lda", "svi")],
+    [(model, method) for model in ("lda", "at", "dmm") for method in ("gibbs", "cavi")]
+    + [("lda", "svi"), ("lda", "cvb0")],
 )
 def test_a_fit_on_disk_is_the_fit_in_memory(source, tmp_path, cramped, model, method):
     options = {"topics": 3, "method": method, "progress": False, "tolerance": 0, "draws": 3}
@@ -119,7 +120,9 @@ def test_a_fit_on_disk_is_the_fit_in_memory(source, tmp_path, cramped, model, me
     assert_same_fit(fit, topicframe.fit(memory, model, iterations=24, **options))
     table = fit.states[-1].tables["topic_word"].counts
     large = [table.data if sparse.issparse(table) else table, fit.doc_topic]
-    assert all(map(disk.folder_of, [*large, *fit.chains[0].checkpoints[0].arrays.values()][:3]))
+    saved = [array for point in fit.chains[0].checkpoints for array in point.arrays.values()]
+    assert saved or method == "cvb0"
+    assert all(map(disk.folder_of, [*large, *saved][:3]))
 
     fit.save(tmp_path / "run.nc")
     (tmp_path / "corpus").rename(tmp_path / "gone")

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import topicframe
 from tests.core.toy_plugin import assert_same_fit
+from topicframe.chain import Runner
 from topicframe.cli import main
 from topicframe.fitted import Fit
 from topicframe_gibbs.lda import LDASampler
@@ -25,12 +26,14 @@ def climbs_until(monkeypatch):
     """Makes the objective of each chain in turn rise until a given sweep."""
     monkeypatch.setattr("topicframe.setup.LEAST_WORK", 0)
 
-    def arrange(*ends):
-        def objective(self):
-            chain = self.job.rng.bit_generator.seed_seq.spawn_key[0]
-            return min(self.iteration, ends[chain]) - 2000.0
+    real = Runner._record
 
-        monkeypatch.setattr(LDASampler, "objective", objective)
+    def arrange(*ends):
+        def record(runner):
+            iteration = runner.chain.iteration
+            return real(runner) | {"log_joint": min(iteration, ends[runner.number]) - 2000.0}
+
+        monkeypatch.setattr(Runner, "_record", record)
 
     return arrange
 

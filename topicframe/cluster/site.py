@@ -99,7 +99,6 @@ class Site:
         guests: Sequence[tuple[int, int]],
         meet: Callable[..., None],
         common: Sequence[Any],
-        backwards: bool,
         report: Callable[[Any], Any],
     ) -> dict[int, Any]:
         """This site's part of `Workers.rotate`. Hosts and guests are each a site's number and a key."""
@@ -118,7 +117,7 @@ class Site:
                 met = self.objects[hosts[host][1]], self.objects[keys[guest]]
             meet(*met, host, guest, *common)
 
-        for pairs in turns(len(hosts), len(guests), backwards):
+        for pairs in turns(len(hosts), len(guests)):
             leaving: dict[int, dict[int, Any]] = defaultdict(dict)
             for host, guest in pairs:
                 if sites[guest] == here != hosts[host][0]:

@@ -130,11 +130,10 @@ class Spread(Workers):
         guests: Sequence[Any],
         meet: Callable[..., None],
         *common: Any,
-        backwards: bool = False,
         report: Callable[[Any], Any] = lambda _: None,
     ) -> list[Any]:
         where = [[(remote.site, remote.key) for remote in placed] for placed in (hosts, guests)]
-        task, sites = (*where, meet, common, backwards, report), range(len(self.sites))
+        task, sites = (*where, meet, common, report), range(len(self.sites))
         reports: list[Any] = [None] * len(guests)
         for site, stayed in enumerate(self.ask({site: (Site.rotate, site, *task) for site in sites})):
             for guest, reported in stayed.items():
