@@ -109,7 +109,7 @@ class Workers:
     ) -> list[Any]:
         """`meet(host, guest, host's number, guest's number, *common)` for all pairs; the guests' reports.
 
-        Only the guests travel, and they stay where they end. There must be at least as many as hosts.
+        Only the guests travel. There must be at least as many guests as hosts.
         """
         # A meeting waits only for its own two, not for the whole turn, so a slow core holds up no other.
         meetings = []

@@ -3,11 +3,20 @@
 import argparse
 import logging
 
+import dask
 import numpy as np
 from distributed import Client, LocalCluster
 
 import topicframe
 from tests.benchmarks.common import corpora, header, row, timed
+
+# Dask's own monitoring, which here would come out of the workers' two cores.
+QUIET = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.system-monitor.interval": "5s",
+}
 
 
 class Traffic(logging.Handler):
@@ -22,6 +31,7 @@ def main():
     parser.add_argument("--sweeps", type=int, default=200)
     parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()
+    dask.config.set(QUIET)
     corpus, traffic = topicframe.read(corpora() / options.corpus / f"{options.corpus}.jsonl.gz"), Traffic()
     logging.getLogger("topicframe.cluster").addHandler(traffic)
     logging.getLogger("topicframe.cluster").setLevel(logging.DEBUG)

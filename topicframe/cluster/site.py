@@ -4,8 +4,9 @@ import asyncio
 import pickle
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Any
 
 import cloudpickle
@@ -16,6 +17,8 @@ from threadpoolctl import threadpool_limits
 from topicframe.disk import CACHE_LINE
 from topicframe.progress import stop_signal
 from topicframe.workers import WorkerLost, Workers, turns
+
+Pairs = list[tuple[int, int]]  # of a host and a guest
 
 
 def pack(item: Any) -> bytes:
@@ -100,13 +103,18 @@ class Site:
         meet: Callable[..., None],
         common: Sequence[Any],
         report: Callable[[Any], Any],
+        length: int,
     ) -> dict[int, Any]:
         """This site's part of `Workers.rotate`. Hosts and guests are each a site's number and a key."""
-        sites, keys = (list(column) for column in zip(*guests, strict=True))
-        deliveries: list[Any] = []
+        homes, keys = zip(*guests, strict=True)
+        schedule, deliveries = list(turns(len(hosts), len(guests))), list[Any]()
+        # A guest sets out from home (None), calls on its hosts in turn, and goes back.
+        next_site, sites = dict[tuple[int | None, int], int](), list(homes)
+        for host, guest in chain.from_iterable(reversed(schedule)):
+            next_site[host, guest], sites[guest] = sites[guest], hosts[host][0]
+        next_site |= {(None, guest): site for guest, site in enumerate(sites)}
 
-        def visit(pair: tuple[int, int]) -> None:
-            host, guest = pair
+        def receive(guest: int) -> Any:
             with self._arrivals:
                 while not self._arrivals.wait_for(
                     lambda: keys[guest] in self.objects or self._closed.is_set(), 1
@@ -114,23 +122,41 @@ class Site:
                     _confirm([sent for sent in deliveries if sent.done()])
                 if self._closed.is_set():
                     raise WorkerLost
-                met = self.objects[hosts[host][1]], self.objects[keys[guest]]
-            meet(*met, host, guest, *common)
+                return self.objects[keys[guest]]
 
-        for pairs in turns(len(hosts), len(guests)):
-            leaving: dict[int, dict[int, Any]] = defaultdict(dict)
+        def send_on(pairs: Sequence[tuple[int | None, int]]) -> None:
+            parties: dict[int, dict[int, Any]] = defaultdict(dict)
             for host, guest in pairs:
-                if sites[guest] == here != hosts[host][0]:
-                    leaving[hosts[host][0]][keys[guest]] = self.objects.pop(keys[guest])
-                sites[guest] = hosts[host][0]
-            for site, party in leaving.items():
+                if (site := next_site[host, guest]) != here:
+                    parties[site][keys[guest]] = self.objects.pop(keys[guest])
+            for site, party in parties.items():
                 self.sent += len(message := pack(party))
                 deliveries.append(self.peers[site].deliver(message))
-            # Those who are already here go first, while the others travel.
-            own = [pair for pair in pairs if hosts[pair[0]][0] == here]
-            self.workers.map(visit, sorted(own, key=lambda pair: keys[pair[1]] not in self.objects))
+
+        def visit(pair: tuple[int, int]) -> None:
+            meet(self.objects[hosts[pair[0]][1]], receive(pair[1]), *pair, *common)
+
+        at_home = [guest for guest, site in enumerate(homes) if site == here]
+        send_on([(None, guest) for guest in at_home])
+        for pairs in _steps(schedule, [site for site, _ in hosts], here, length):
+            self.workers.map(visit, pairs)
+            send_on(pairs)
+        reports = {guest: report(receive(guest)) for guest in at_home}
         _confirm(deliveries)
-        return {guest: report(self.objects[keys[guest]]) for guest, site in enumerate(sites) if site == here}
+        return reports
+
+
+def _steps(schedule: Sequence[Pairs], sites: Sequence[int], here: int, length: int) -> Iterator[Pairs]:
+    """The meetings at this site. A run of `length` hosts keeps its guests for as many turns, and goes alone.
+
+    With one length, a power of two, all sites follow one order, so that none waits for another in a ring.
+    """
+    runs = sorted({host // length for host, site in enumerate(sites) if site == here})
+    for stage, first in enumerate(range(0, len(schedule), length)):
+        # The run whose guests were the first to leave their last site goes first.
+        for run in runs[:: -1 if stage % 4 == 2 else 1]:
+            for pairs in schedule[first : first + length]:
+                yield [pair for pair in pairs if sites[pair[0]] == here and pair[0] // length == run]
 
 
 def _confirm(deliveries: Sequence[Any]) -> None:

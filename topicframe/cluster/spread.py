@@ -3,6 +3,7 @@
 import logging
 import threading
 import uuid
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
@@ -133,12 +134,11 @@ class Spread(Workers):
         report: Callable[[Any], Any] = lambda _: None,
     ) -> list[Any]:
         where = [[(remote.site, remote.key) for remote in placed] for placed in (hosts, guests)]
-        task, sites = (*where, meet, common, report), range(len(self.sites))
-        reports: list[Any] = [None] * len(guests)
-        for site, stayed in enumerate(self.ask({site: (Site.rotate, site, *task) for site in sites})):
-            for guest, reported in stayed.items():
-                guests[guest].site, reports[guest] = site, reported
-        return reports
+        # Half of a site's hosts at a time, so that their guests can travel while the others work.
+        length = 1 << (max(len(hosts) // len(self.sites) // 2, *self.places.values()).bit_length() - 1)
+        task, sites = (*where, meet, common, report, length), range(len(self.sites))
+        reports = ChainMap(*self.ask({site: (Site.rotate, site, *task) for site in sites}))
+        return [reports[guest] for guest in range(len(guests))]
 
 
 def living(client: Client) -> dict[str, int]:
