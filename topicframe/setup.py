@@ -103,12 +103,10 @@ class Setup:
     def iterations(self) -> int:
         if not self.is_open_ended:
             return self.settings.iterations or self.method.iterations
-        length = self.length or self.method.shortest or 1
-        while (
-            not self.length
-            and length * len(self.corpus.words) < LEAST_WORK
-            and length < self.method.iterations
-        ):
+        if self.length is not None:
+            return self.length
+        length = self.method.shortest or 1
+        while length * len(self.corpus.words) < LEAST_WORK and length < self.method.iterations:
             length *= 2
         return length
 

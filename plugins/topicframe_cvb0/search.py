@@ -18,6 +18,7 @@ from topicframe_minka.fixed_point import estimate
 # The search works on a sample within these, which bounds its time and memory.
 SAMPLE_TOKENS = 1 << 22
 SAMPLE_CELLS = 1 << 25  # of documents x topics, and of words x topics
+DOCUMENTS_PER_TOPIC = 10  # at least, or a sample of a few books would give each book its own topics
 MOST_SPARE = 128
 # Passes after the random start, after a split, after each merge, and after the last merge.
 FIRST_PASSES, SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 20, 12, 3, 5
@@ -97,12 +98,16 @@ def search(
 
 
 def _sample(corpus: Corpus, topics: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Corpus]:
-    """Random documents, their commonest words, and the corpus of just those."""
+    """Random documents, their commonest words, and the corpus of just those. Long documents are thinned."""
     most = SAMPLE_CELLS // topics
     documents = rng.permutation(np.flatnonzero(corpus.lengths))[:most]
     enough = int(np.searchsorted(np.cumsum(corpus.lengths[documents]), SAMPLE_TOKENS)) + 1
-    documents = np.sort(documents[:enough])
-    tokens, offsets = ragged.take(corpus.words, corpus.offsets, documents)
+    documents = np.sort(documents[: max(enough, DOCUMENTS_PER_TOPIC * topics)])
+    stride = max(round(corpus.lengths[documents].sum() / SAMPLE_TOKENS), 1)
+    lengths = -(-corpus.lengths[documents] // stride)
+    offsets = ragged.offsets_of(lengths)
+    starts = np.repeat(corpus.offsets[documents] - stride * offsets[:-1], lengths)
+    tokens = corpus.words[starts + stride * np.arange(offsets[-1])]
     counts = ragged.tally(tokens, len(corpus.vocabulary))
     words = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
     # Shuffled, so that every run of words has common and rare ones.

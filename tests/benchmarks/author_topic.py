@@ -13,6 +13,7 @@ BETA = 0.01
 
 def ours(corpus, model, topics, alpha, sweeps):
     options = {"topics": topics, "alpha": alpha, "beta": BETA, "threads": 1, "progress": False}
+    options |= {"start": "random"} if model == "lda" else {}
 
     def work(sweeps):
         fit = topicframe.fit(corpus, model, iterations=sweeps, **options)

@@ -42,6 +42,7 @@ def main():
             corpus, _ = model.simulate(*shape, seed=0)
             for method in ("gibbs", "nuts"):
                 shared = {"method": method, "threads": 1, "progress": False}
+                shared |= {"start": "random"} if (name, method) == ("lda", "gibbs") else {}
                 topicframe.fit(corpus, model, iterations=2, **shared)
                 seconds, fit = timed(partial(topicframe.fit, corpus, model, **RUN, **shared))
                 ess = effective_samples(fit)

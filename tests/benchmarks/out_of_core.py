@@ -39,8 +39,8 @@ def fitting(source, out, model, method, options):
     topicframe.fit(corpus.take(slice(200)), model, **options | {"iterations": 2})  # loads the kernels
     steps, advance = [], Runner.advance
 
-    def timed_advance(runner, seconds):
-        taken, result = timed(lambda: advance(runner, seconds))
+    def timed_advance(*arguments):
+        taken, result = timed(lambda: advance(*arguments))
         steps.append(taken)
         return result
 

@@ -18,6 +18,7 @@ def measure(model, sweeps):
     name, topics = CASES[model]
     corpus, learn, spent = load(name), Runner._learn_priors, []
     options = {"topics": topics, "threads": 1, "progress": False}
+    options |= {"start": "random"} if model == "lda" else {}
     topicframe.fit(corpus.take(slice(50)), model, iterations=40, **options)  # loads the compiled kernels
     with patch.object(Runner, "_learn_priors", lambda *given: spent.append(timed(lambda: learn(*given))[0])):
         whole, _ = timed(lambda: topicframe.fit(corpus, model, iterations=sweeps, **options))

@@ -56,6 +56,16 @@ def test_a_sample_serves_a_larger_corpus(method, limit, value, monkeypatch):
 
 
 @every_method
+def test_a_sample_of_long_documents_takes_a_little_of_many(method, monkeypatch):
+    monkeypatch.setattr(search, "SAMPLE_TOKENS", 12_000)
+    corpus, truth = LDA(topics=10, alpha=0.05, beta=0.02).simulate(150, 2000, 300)
+    documents, _, sample = search._sample(corpus, 22, np.random.default_rng(0))
+    assert len(documents) == 150
+    assert len(sample.words) == 12_000
+    assert match_topics(truth["topic_word"], fit(corpus, method, topics=10).topic_word)[1].min() > 0.95
+
+
+@every_method
 def test_a_fixed_uneven_alpha_gets_its_own_topics(method):
     alpha = [0.05, 0.8, 0.2]
     corpus, truth = LDA(topics=3, alpha=alpha, beta=0.05).simulate(200, 50, 60)
