@@ -76,7 +76,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sentences", type=int, help="use this many sentences as the largest corpus")
     parser.add_argument("--topics", type=int, default=50)
-    parser.add_argument("--steps", type=int, default=40, help="sweeps or passes of each fit, at most")
+    parser.add_argument("--steps", type=int, default=20, help="sweeps or passes of each fit, at most")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     documents = records(corpora() / "un-debates/un-debates.jsonl.gz")

@@ -30,6 +30,7 @@ def main():
     path = corpora() / "un-debates" / "un-debates.jsonl.gz"
     corpus = stage("read", lambda: topicframe.read(path, text="text", authors="authors"))
     settings = {"topics": options.topics, "iterations": options.sweeps, "progress": False}
+    settings |= {"start": "random"} if options.model == "lda" else {}
     fit = stage(f"fit {corpus.summary()}", lambda: topicframe.fit(corpus, options.model, **settings))
     stage("topic_word and doc_topic", lambda: (fit.topic_word, fit.doc_topic))
 
