@@ -77,11 +77,12 @@ def test_one_topic_to_a_lane_is_unbiased():
     assert_centred([soft.words for soft, _ in runs], n_wk)
 
 
-def test_a_pass_with_many_topics_is_right_on_average():
+@pytest.mark.parametrize("scale", [1, 0.01])  # beside a small α, a token that was not left out would show
+def test_a_pass_with_many_topics_is_right_on_average(scale):
     """With one entry in each document and word, nothing is left once a token is left out: γ ∝ α / N_k."""
     corpus = Corpus.from_tokens([[f"w{n}"] for n in range(400)])
     soft, _ = seated(40, corpus=corpus, beta=10.0)
-    sizes = soft.words.sum(axis=0)
+    sizes, soft.alpha = soft.words.sum(axis=0), soft.alpha * scale
     soft.improve(1, np.random.default_rng(1))
     gamma = soft.alpha / ((sizes + soft.words.sum(axis=0)) / 2 + soft.beta.sum())
     errors = (soft.documents.mean(axis=0) - gamma / gamma.sum()) / (stats.sem(soft.documents) + 1e-5)
