@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from topicframe.text.stored import StoredTexts
 
 EXCERPT_LENGTH = 300
+SOURCE = "source_document"  # the column that names the document of which a row is a part
 Authors = Iterable[Iterable[str] | None] | None
 
 
@@ -39,6 +40,9 @@ class Corpus:
     notes: Sequence[str] = ()  # what preparation kept and dropped
     # For tokens held out of training documents: the position and fingerprint of each document's other part.
     twins: np.ndarray | None = None
+    # Once documents are split: a number that the parts of each share. Ids cannot serve, as they may repeat.
+    whole_numbers: np.ndarray | None = None
+    read_for_fit: bool = False  # by `read(source, fit=fit)`, so a Fit takes its tokens as they are
 
     def __post_init__(self) -> None:
         whole_number("The number of tokens", len(self.words), 0, MAX_TOKENS)
@@ -50,7 +54,9 @@ class Corpus:
         )
         columns: dict[str, Any] = {f"the column {name!r}": column for name, column in self.metadata.items()}
         columns |= {"ids": self.given_ids, "texts": self.texts, "excerpts": self.saved_excerpts}
-        columns["twins"] = self.twins
+        columns |= {"twins": self.twins, "whole_numbers": self.whole_numbers}
+        if self.whole_numbers is not None:
+            checked["whole_numbers"] = np.asarray(self.whole_numbers, np.int64)
         if self.author_offsets is not None:
             checked["author_ids"], checked["author_offsets"] = ragged.validate(
                 "authors", self.author_ids, self.author_offsets, len(self.author_names)
@@ -97,6 +103,8 @@ class Corpus:
         if metadata is not None:
             columns = {str(name): _plain_values(name, column) for name, column in metadata.items()}
             changes["metadata"] = {**self.metadata, **columns}
+            if self.whole_numbers is not None and len(columns.get(SOURCE, ())) == len(self):
+                changes["whole_numbers"] = _by_source(columns[SOURCE], self.whole_numbers.tolist())
         return replace(self, **changes) if changes else self
 
     def __len__(self) -> int:
@@ -131,6 +139,23 @@ class Corpus:
     def word_counts(self) -> np.ndarray:
         """How often each word occurs."""
         return ragged.tally(self.words, len(self.vocabulary))
+
+    @cached_property
+    def wholes(self) -> np.ndarray:
+        """For each row, the number of its whole document: from 0, without gaps, and equal for its parts.
+
+        Parts come from `split_words`, or share a value in the user's own column `source_document`.
+        """
+        if self.whole_numbers is not None:
+            return np.unique(self.whole_numbers, return_inverse=True)[1]
+        if SOURCE in self.metadata:
+            return _by_source(self.metadata[SOURCE], range(len(self)))
+        return np.arange(len(self))
+
+    @property
+    def whole_count(self) -> int:
+        """The number of documents, where the parts of one count once."""
+        return int(self.wholes.max(initial=-1)) + 1
 
     @property
     def ids(self) -> list[Any]:
@@ -178,8 +203,9 @@ class Corpus:
             changes["author_ids"], changes["author_offsets"] = ragged.take(
                 self.author_ids, self.author_offsets, chosen
             )
-        if self.twins is not None:
-            changes["twins"] = self.twins[chosen]
+        for name in ("twins", "whole_numbers"):
+            if (array := getattr(self, name)) is not None:
+                changes[name] = array[chosen]
         metadata = {name: pick(column) for name, column in self.metadata.items()}
         return replace(self, given_ids=pick(self.ids), metadata=metadata, **changes)
 
@@ -206,6 +232,21 @@ class Corpus:
         from topicframe.splits import split
 
         return split(self, fraction, seed, by)
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def numbered(keys: Iterable[Any]) -> np.ndarray:
+    """Numbers from 0 in order of first appearance, equal for equal keys."""
+    numbers: dict[Any, int] = {}
+    return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
+
+
+def _by_source(sources: Iterable[Any], otherwise: Iterable[int]) -> np.ndarray:
+    pairs = zip(sources, otherwise, strict=True)
+    return numbered(number if is_blank(source) else str(source) for source, number in pairs)
 
 
 def _plain_values(name: str, column: Any) -> list[Any]:

@@ -15,15 +15,22 @@ from topicframe import disk
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.files import PathLike
+from topicframe.migration import from_format_1
 from topicframe.options import values
 from topicframe.text import TextRules
 from topicframe.text.stored import StoredTexts
 from topicframe.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "topicframe-corpus.json"
 _LABELS = "labels.json"
-_ARRAYS = {"words": "<i4", "offsets": "<i8", "author_ids": "<i4", "author_offsets": "<i8"}
+_ARRAYS = {
+    "words": "<i4",
+    "offsets": "<i8",
+    "author_ids": "<i4",
+    "author_offsets": "<i8",
+    "whole_numbers": "<i8",
+}
 _TEXTS = ("texts", "saved_excerpts")
 _FILES = {MANIFEST, _LABELS, *(f"{name}.bin" for name in _ARRAYS)}
 _FILES |= {f"{name}{ending}" for name in _TEXTS for ending in (".utf8", "_offsets.bin")}
@@ -35,10 +42,11 @@ def labels_of(corpus: Corpus) -> dict[str, Any]:
     return values(corpus) | {"metadata": list(corpus.metadata.items()), "rules": rules}
 
 
-def corpus_from(fields: dict[str, Any]) -> Corpus:
+def corpus_from(fields: dict[str, Any], version: int) -> Corpus:
     rules = fields["rules"] and TextRules.from_json(fields["rules"])
     restored: dict[str, Any] = {"metadata": dict(fields["metadata"]), "rules": rules}
-    return Corpus(**fields | restored)
+    corpus = Corpus(**fields | restored)
+    return from_format_1(corpus) if version == 1 else corpus
 
 
 def is_prepared(path: Path) -> bool:
@@ -133,7 +141,7 @@ def load(path: Path) -> Corpus:
                 f"{path} was prepared by topicframe {manifest['version']}. Upgrade topicframe to read it."
             )
         files = {name: _checked(folder, name, checksum) for name, checksum in manifest["crc32"].items()}
-        return _corpus(files)
+        return _corpus(files, manifest["format"])
     except PermissionError as error:
         raise InputError(f"Cannot open {path}: permission denied.") from error
     except InputError:
@@ -154,7 +162,7 @@ def _checked(folder: Path, name: str, checksum: int) -> np.ndarray:
         return disk.mapped(file, np.uint8, folder)
 
 
-def _corpus(files: dict[str, np.ndarray]) -> Corpus:
+def _corpus(files: dict[str, np.ndarray], version: int) -> Corpus:
     fields = json.loads(files[_LABELS].tobytes())
     for name, dtype in _ARRAYS.items():
         if f"{name}.bin" in files:
@@ -166,6 +174,6 @@ def _corpus(files: dict[str, np.ndarray]) -> Corpus:
                 fields[name] = StoredTexts.over(
                     files[f"{name}.utf8"], files[f"{name}_offsets.bin"].view("<i8")
                 )
-        return corpus_from(fields | {"notes": tuple(fields["notes"])})
+        return corpus_from(fields | {"notes": tuple(fields["notes"])}, version)
     except InputError as error:
         raise ValueError(str(error).rstrip(".")) from error

@@ -26,7 +26,7 @@ from topicframe.state import Dirichlet, Point, State
 from topicframe.text.stored import StoredTexts
 from topicframe.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 _TABLES = {"Dirichlet": Dirichlet, "Point": Point}
 
 
@@ -84,12 +84,13 @@ def load(path: PathLike) -> Fit:
     if not source.is_file():
         raise InputError(f"There is no file {path}.")
     try:
-        with h5netcdf.File(source, "r") as file:
+        # Given a path, HDF5 takes a lock, which some disks refuse. None is needed: saving never edits a file.
+        with source.open("rb") as stream, h5netcdf.File(stream, "r") as file:
             version = int(file.attrs["topicframe_format"])
             if version > FORMAT:
                 writer = file.attrs["topicframe_version"]
                 raise InputError(f"It was saved by topicframe {writer}. Upgrade topicframe to read it.")
-            return _fit_from(archive.read(file["run"], _overflow_folder(source)))
+            return _fit_from(archive.read(file["run"], _overflow_folder(source)), version)
     except InputError as error:
         raise InputError(f"Cannot open {path}. {error}") from error
     except PermissionError as error:
@@ -157,11 +158,11 @@ def _chain_tree(chain: Chain) -> dict[str, Any]:
     }
 
 
-def _corpus_from(tree: dict[str, Any]) -> Corpus:
+def _corpus_from(tree: dict[str, Any], version: int) -> Corpus:
     if isinstance(packed := tree["saved_excerpts"], dict):
         excerpts = StoredTexts.over(packed["utf8"], packed["offsets"])
         tree["saved_excerpts"] = excerpts if excerpts.folder else list(excerpts)
-    return corpus_from(tree)
+    return corpus_from(tree, version)
 
 
 def _state_from(tree: dict[str, Any]) -> State:
@@ -179,7 +180,7 @@ def _chain_from(tree: dict[str, Any]) -> Chain:
     return Chain(**tree | parts)
 
 
-def _fit_from(tree: dict[str, Any]) -> Fit:
+def _fit_from(tree: dict[str, Any], version: int) -> Fit:
     try:
         model = plugins().find("model", tree["model"]["name"])(**tree["model"]["options"])
         name = tree["method"]["name"]
@@ -187,7 +188,7 @@ def _fit_from(tree: dict[str, Any]) -> Fit:
     except InputError as error:
         raise InputError(f"Install or register the plugin that made it. {error}") from error
     setup = Setup(
-        _corpus_from(tree["corpus"]),
+        _corpus_from(tree["corpus"], version),
         model,
         method,
         method.options(**tree["method"]["options"]),

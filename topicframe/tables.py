@@ -127,8 +127,8 @@ def _ids(fit: Fit) -> Any:
 
 
 def _column(values: Sequence[Any]) -> Any:
-    """Values as a pandas array. Whole numbers with gaps stay whole, where floats would round a long id."""
-    return pd.Series(values, dtype=object if None in values else None).array
+    """Values as a pandas array. Whole numbers among others stay whole, where floats would round a long id."""
+    return pd.Series(values, dtype=object if len(set(map(type, values))) > 1 else None).array
 
 
 def _at_least(shares: np.ndarray, minimum: float) -> tuple[np.ndarray, ...]:

@@ -14,6 +14,7 @@ from topicframe.ragged import is_missing
 from topicframe.registry import plugins
 from topicframe.specs import resolve
 from topicframe.state import Parameters, State
+from topicframe.text import TextRules
 from topicframe.workers import Workers
 
 MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
@@ -21,15 +22,14 @@ MANY_STATES = 10  # from here on, averaging over states does the work of a longe
 
 def prepare(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
     """A Corpus, texts or token lists as a Corpus, unknown words included. No frequency filter applies."""
+    rules = fit.corpus.rules or TextRules.plain()
     if isinstance(documents, Corpus):
         corpus = documents
         related = corpus.rules == fit.corpus.rules and corpus.vocabulary == fit.vocabulary
-        if corpus.texts is not None and not related:
-            again = _tokenise(fit, corpus.texts)
-            parts: dict[str, Any] = {
-                n: getattr(again, n) for n in ("words", "offsets", "vocabulary", "rules")
-            }
-            corpus = replace(corpus, notes=(), **parts)
+        if corpus.texts is not None and not (related or corpus.read_for_fit):
+            from topicframe.text.building import retokenised
+
+            corpus = replace(retokenised(corpus, rules), notes=())
         return corpus.labelled(authors)
     if isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
         raise InputError("Give a Corpus, a list of texts or a list of token lists. Wrap one text in a list.")
@@ -37,14 +37,8 @@ def prepare(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
         raise InputError("Make the table a Corpus first, with topicframe.read or Corpus.from_matrix.")
     listed = list(documents)
     if all(isinstance(document, str) or is_missing(document) for document in listed):
-        return _tokenise(fit, [text if isinstance(text, str) else "" for text in listed]).labelled(authors)
+        return rules.tokenise([text if isinstance(text, str) else "" for text in listed]).labelled(authors)
     return Corpus.from_tokens(listed, authors)
-
-
-def _tokenise(fit: Fit, texts: Any) -> Corpus:
-    from topicframe.text import TextRules
-
-    return (fit.corpus.rules or TextRules.plain()).tokenise(texts)
 
 
 def align(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:

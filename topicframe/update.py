@@ -32,7 +32,7 @@ def update(
     added = prepare(fit, documents, authors)
     if not len(added):
         raise InputError("There are no documents to update the fit with.")
-    corpus = _joined(fit.corpus, added)
+    corpus = _joined(fit.corpus, _split_alike(fit.corpus, added))
     method = method or fit.method.name
     inherited = {"seed": fit.settings.seed}
     if method == fit.method.name:
@@ -43,6 +43,21 @@ def update(
     setup = Setup(corpus, *configure(_widened(fit, corpus), method, **inherited | options))
     start = _start(fit, averaged=not setup.is_sampler)
     return Fit.run(replace(setup, start=start), Execution(**declared.among(options, Execution)))
+
+
+def _split_alike(old: Corpus, new: Corpus) -> Corpus:
+    """New texts cut into parts as the old were. Ready-made tokens and parts stay as they are."""
+    if not (old.rules and old.rules.split_words and new.rules and new.texts) or new.whole_numbers is not None:
+        return new
+    from topicframe.text.building import retokenised, split_documents
+
+    if new.given_ids is None:
+        first = sum(str(id_).endswith("#1") or "#" not in str(id_) for id_ in old.ids)
+        new = new.labelled(ids=range(first, first + len(new)))
+    # After loading, only one of the two may have the user's tokeniser.
+    rules = old.rules if old.rules.function and old.rules == new.rules else new.rules
+    assert rules is not None
+    return retokenised(split_documents(new, old.rules.split_words), rules)
 
 
 def _joined(old: Corpus, new: Corpus) -> Corpus:
@@ -68,6 +83,8 @@ def _joined(old: Corpus, new: Corpus) -> Corpus:
     if old.given_ids is not None or new.given_ids is not None:
         positions = range(len(old), len(old) + len(new))
         labels["given_ids"] = [*old.ids, *(positions if new.given_ids is None else new.given_ids)]
+    if old.whole_numbers is not None or new.whole_numbers is not None:
+        labels["whole_numbers"] = np.concatenate([old.wholes, new.wholes + old.whole_count])
     names = dict.fromkeys([*old.metadata, *new.metadata])
     labels["metadata"] = {
         name: column(old.metadata.get(name), new.metadata.get(name), None) for name in names
@@ -79,7 +96,7 @@ def _joined(old: Corpus, new: Corpus) -> Corpus:
         new.vocabulary,
         rules=old.rules,
         saved_excerpts=column(old.excerpts, new.excerpts, ""),
-        notes=(*old.notes, f"Added {len(new):,} documents and {new_words:,} words"),
+        notes=(*old.notes, f"Added {new.whole_count:,} documents and {new_words:,} words"),
         **labels,
     )
 

@@ -46,7 +46,12 @@ def _read(source: Any, fit: "Fit | None", options: dict[str, Any], folder: Path 
     layout, preparation = build(options, ReadOptions, TextOptions)
     if fit is not None:
         settled = [field.name for field in declared(TextOptions) if field.name != "tokeniser"]
-        _refuse(options, settled, "new documents, which are prepared as the fit's were")
+        _refuse(
+            options,
+            ["split_words"],
+            "new documents: transform keeps each whole, and update splits them as the fit's were",
+        )
+        _refuse(options, settled, "new documents, which are tokenised as the fit's were")
     if is_path(source) and prepared.is_prepared(path := _existing(source)):
         settled = [name for name in options if fit is None or name != "tokeniser"]
         _refuse(options, settled, f"{source}, which is already prepared")
@@ -62,10 +67,10 @@ def _read(source: Any, fit: "Fit | None", options: dict[str, Any], folder: Path 
     rules = fit.corpus.rules or TextRules.plain()
     if options.get("tokeniser"):
         rules = rules.using(options["tokeniser"])
-    tokens = building.tokenise(rules, documents.texts)
-    # Without its texts, the Fit takes this corpus as it is and does not tokenise it again.
-    parts = {name: getattr(tokens, name) for name in ("words", "offsets", "vocabulary", "rules")}
-    return replace(documents, texts=None, saved_excerpts=documents.excerpts, **parts)
+    documents = replace(building.retokenised(documents, rules), read_for_fit=True)
+    if rules.split_words:  # an update will need the texts, to split them
+        return documents
+    return replace(documents, texts=None, saved_excerpts=documents.excerpts)
 
 
 def _refuse(options: dict[str, Any], names: Any, what: str) -> None:

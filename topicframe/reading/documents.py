@@ -24,6 +24,8 @@ _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20}(?:[eE][+-][0-9]
 _DECIMAL_COMMA = re.compile(
     r"-?(?:0|[1-9][0-9]{0,14})(?:,(?![0-9]{3}$)[0-9]{1,20})?"
 )  # 1,234 may be thousands
+_PRICE = re.compile(r"-?[0-9]+\.[0-9]{2}")
+_LAST_ZERO = re.compile(r"-?[0-9]+\.[0-9]+0")
 _MISSING = {None, "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}  # in a column of numbers
 
 
@@ -86,7 +88,11 @@ def collect(table: Table, options: ReadOptions, folder: Path | None = None) -> C
             column.extend(cells.get(name) for cells in batch.cells)
         texts.extend(batch.texts)
         whole_number(f"The number of documents in {table.name}", len(texts), 0, MAX_DOCUMENTS)
-    columns = {name: _typed(column, table.grid) for name, column in columns.items()}
+    labels = (options.id, options.authors, table.id)
+    exact = {
+        name for label in labels if isinstance(label, str | int) for name in matches(label, list(columns))
+    }
+    columns = {name: _typed(column, table.grid, name in exact) for name, column in columns.items()}
     for name in [name for name in columns if name.isdecimal() and int(name) <= len(table.columns)]:
         if all(cell is None for cell in columns[name]):  # a margin, with neither a name nor values
             del columns[name]
@@ -146,13 +152,16 @@ def _text(table: Table, line: int, cell: Any) -> str:
     return "" if is_missing(cell) else str(cell)
 
 
-def _typed(column: list[Any], numbers: bool) -> list[Any]:
+def _typed(column: list[Any], numbers: bool, exact: bool) -> list[Any]:
     """Empty cells as None, and a column of spelt-out numbers as numbers unless that would lose something."""
     cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in column]
     if not numbers:
         return cells
-    distinct = set(cells) - _MISSING
-    for pattern, kind in ((_WHOLE, int), (_DECIMAL, float), (_DECIMAL_COMMA, float)):
+    distinct = set(cells) - ({None} if exact else _MISSING)
+    # The last 0 of 2101.00010 is part of a label. That of a price is not.
+    if not all(_PRICE.fullmatch(str(cell)) for cell in distinct):
+        exact = exact or any(_LAST_ZERO.fullmatch(str(cell)) for cell in distinct)
+    for pattern, kind in ((_WHOLE, int), (_DECIMAL, float), (_DECIMAL_COMMA, float))[: 1 if exact else None]:
         if distinct and all(pattern.fullmatch(str(cell)) for cell in distinct):
             values = {cell: kind(str(cell).replace(",", ".")) for cell in distinct}
             if len(set(values.values())) == len(distinct):

@@ -24,7 +24,8 @@ def plural(number: int, noun: str) -> str:
 
 def subtitle(fit: Fit) -> str:
     corpus, model = fit.corpus, plugins().model_name(fit.model)
-    source = f"{plural(len(corpus), 'document')}, {plural(len(corpus.words), 'token')}"
+    parts = f" in {len(corpus):,} parts" if corpus.whole_count < len(corpus) else ""
+    source = f"{plural(corpus.whole_count, 'document')}{parts}, {plural(len(corpus.words), 'token')}"
     return f"{source if len(corpus) else 'No documents'}. Model {model}, method {fit.method.name}"
 
 
@@ -98,8 +99,9 @@ def settings(fit: Fit) -> dict[str, dict[str, str]]:
         run |= {"tolerance": setup.tolerance}
     run |= {"seed": fit.settings.seed, **declared.values(setup.options)}
     text: dict[str, Any] = {
-        "documents": len(corpus),
-        "empty documents": np.count_nonzero(corpus.lengths == 0),
+        "documents": corpus.whole_count,
+        "parts": len(corpus) if corpus.whole_count < len(corpus) else None,
+        "empty documents": np.count_nonzero(np.bincount(corpus.wholes, corpus.lengths) == 0),
         "tokens": len(corpus.words),
         "words": len(corpus.vocabulary),
         "authors": len(corpus.author_names) or None,

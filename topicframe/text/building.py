@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from topicframe import disk, ragged
-from topicframe.corpus import Corpus
+from topicframe.corpus import SOURCE, Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.limits import MAX_TOKENS
 from topicframe.text import filters, phrases, stoplists
@@ -61,13 +61,21 @@ def tokenise(rules: TextRules, texts: Iterable[str]) -> Corpus:
     return Corpus(*_compact(words, offsets, vocabulary, kept), rules=rules)
 
 
+def retokenised(documents: Corpus, rules: TextRules) -> Corpus:
+    """The documents with their labels, and with the tokens that these rules find in their texts."""
+    tokens = tokenise(rules, documents.texts or ())
+    return replace(
+        documents, words=tokens.words, offsets=tokens.offsets, vocabulary=tokens.vocabulary, rules=rules
+    )
+
+
 def prepare(documents: Corpus, options: TextOptions) -> Corpus:
     """Learn the rules and the vocabulary from the documents' texts."""
     if not len(documents):
         raise InputError("There are no documents. Give at least one text.")
     notes = list(documents.notes)
     if options.split_words:
-        whole, documents = len(documents), _split(documents, options.split_words)
+        whole, documents = len(documents), split_documents(documents, options.split_words)
         notes.append(f"Cut {whole:,} documents into {len(documents):,} (split_words={options.split_words})")
     texts = documents.texts or ()
     rules = _rules(options, texts, notes)
@@ -125,7 +133,7 @@ def _rules(options: TextOptions, texts: Sequence[str], notes: list[str]) -> Text
             warnings.warn(f"The language is unclear, so English stop words apply; {advice}.", stacklevel=2)
     stop_words = stoplists.stop_words_for(options, language)
     rules = TextRules(language, "words", options.lowercase, options.numbers, options.min_length, stop_words)
-    return rules.using(options.tokeniser or "words")
+    return replace(rules, split_words=options.split_words).using(options.tokeniser or "words")
 
 
 def _encode(rules: TextRules, texts: Iterable[str], gaps: bool) -> tuple[np.ndarray, np.ndarray, Tokeniser]:
@@ -185,7 +193,7 @@ def _learn_phrases(
     return frozenset(pair for pair in found if spread["_".join(pair)] >= least)
 
 
-def _split(documents: Corpus, words: int) -> Corpus:
+def split_documents(documents: Corpus, words: int) -> Corpus:
     """Every part has its document's authors and metadata, and its id followed by # and a number."""
     texts, sources, ids = StoredTexts(getattr(documents.texts, "folder", None)), [], []
     for position, (name, text) in enumerate(zip(documents.ids, documents.texts or (), strict=True)):
@@ -194,5 +202,12 @@ def _split(documents: Corpus, words: int) -> Corpus:
         sources += [position] * len(cut)
         ids += [f"{name}#{number}" for number in range(1, len(cut) + 1)]
     parts = replace(documents, texts=None).take(sources)
-    metadata = {"source_document": parts.ids, **parts.metadata}
-    return replace(parts, texts=texts, given_ids=ids, metadata=metadata)
+    metadata = {SOURCE: parts.ids, **parts.metadata}
+    return replace(
+        parts,
+        texts=texts,
+        given_ids=ids,
+        metadata=metadata,
+        saved_excerpts=None,
+        whole_numbers=documents.wholes[sources],
+    )

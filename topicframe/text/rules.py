@@ -22,6 +22,7 @@ class TextRules:
     phrases: frozenset[tuple[str, str]] = field(default=frozenset(), repr=False)
     # Dropped in training by `max_share`. Unlike stop words, they may still be part of a phrase.
     widespread: frozenset[str] = field(default=frozenset(), repr=False)
+    split_words: int | None = None  # for the documents of an update; `tokenise` never splits
     function: Callable[[str], Iterable[str]] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
@@ -50,6 +51,7 @@ class TextRules:
                 stop_words=frozenset(map(str, saved["stop_words"])),
                 widespread=frozenset(map(str, saved["widespread"])),
                 phrases=frozenset((str(first), str(second)) for first, second in saved["phrases"]),
+                split_words=int(saved.get("split_words") or 0) or None,
             )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"The saved text rules are damaged ({error!r}). Use another copy.") from None

@@ -6,6 +6,7 @@ from scipy import sparse
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.fitted import Fit
+from topicframe.views.wholes import documents_in_groups, rejoined
 from topicframe.views.words import TINY, largest, overall
 
 SPARE = 20  # candidates for each typical document, in case many are copies
@@ -26,8 +27,8 @@ def content(fit: Fit) -> np.ndarray:
 
 
 def group_sizes(fit: Fit) -> np.ndarray:
-    """The number of documents with tokens whose likeliest topic is each topic."""
-    return np.bincount(fit.doc_topic.argmax(axis=1)[fit.corpus.lengths > 0], minlength=fit.model.topics)
+    """The number of documents with tokens whose likeliest topic, or that of some part, is each topic."""
+    return documents_in_groups(fit.corpus, fit.doc_topic.argmax(axis=1), fit.model.topics)
 
 
 def typical_documents(fit: Fit, shares: np.ndarray, n: int) -> list[np.ndarray]:
@@ -73,7 +74,7 @@ def _word_fit(fit: Fit, groups: np.ndarray) -> np.ndarray:
 
 
 def author_profiles(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
-    """Authors x topics, and each author's number of documents with tokens.
+    """Authors x topics, and each author's number of whole documents with tokens.
 
     A model without authors gives the mean over an author's documents, or the topics' sizes if there are none.
     """
@@ -83,10 +84,11 @@ def author_profiles(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     weights = np.repeat(corpus.lengths > 0, np.diff(corpus.author_offsets)).astype(float)
     shape = len(corpus), len(corpus.author_names)
     wrote = sparse.csr_array((weights, corpus.author_ids, corpus.author_offsets), shape=shape).T
+    wrote, shares = rejoined(corpus, wrote, fit.doc_topic)
     counts = wrote.sum(axis=1).astype(int)
     if fit.author_topic is not None:
         return fit.author_topic, counts
-    profiles = wrote @ fit.doc_topic / np.maximum(counts, 1)[:, None]
+    profiles = wrote @ shares / np.maximum(counts, 1)[:, None]
     profiles[counts == 0] = fit.topic_shares
     return profiles, counts
 

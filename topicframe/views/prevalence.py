@@ -14,10 +14,11 @@ from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.views import column_name
 from topicframe.views.intervals import TAIL, beta_quantile
+from topicframe.views.wholes import rejoined
 
 OTHERS = "(others)"
-SOURCE = "source_document"  # the column that splitting long documents adds
 MAX_PREVALENCE_CELLS = 20_000_000  # values x topics
+DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,20})?")
 ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
 
 
@@ -51,21 +52,9 @@ def prevalence(corpus: Corpus, shares: np.ndarray, by: str, bins: int | None = N
     rows = {value: row for row, value in enumerate(values)}
     entries = np.ones(len(cells), bool), ([rows[cell] for cell in cells], documents)
     members = sparse.csr_array(entries, shape=(len(values), len(corpus))).astype(float)
-    if SOURCE in corpus.metadata:
-        members, shares = _rejoined(corpus, members, shares)
+    members, shares = rejoined(corpus, members, shares)
     places = [positions[value] for value in values] if positions else None
     return Prevalence(values, places, members.sum(axis=1).astype(int), *mean_intervals(members, shares))
-
-
-def _rejoined(corpus: Corpus, members: Any, shares: np.ndarray) -> tuple[Any, np.ndarray]:
-    """Whole documents instead of their parts, which are not independent and would narrow the intervals."""
-    _, sources = np.unique([str(source) for source in corpus.metadata[SOURCE]], return_inverse=True)
-    rows, parts = members.nonzero()
-    keys, wholes = np.unique(rows.astype(np.int64) * len(corpus) + sources[parts], return_inverse=True)
-    weights = corpus.lengths[parts] / np.bincount(wholes, corpus.lengths[parts])[wholes]
-    joining = sparse.csr_array((weights, (wholes, parts)), shape=(len(keys), len(corpus)))
-    entries = np.ones(len(keys)), (keys // len(corpus), np.arange(len(keys)))
-    return sparse.csr_array(entries), joining @ shares
 
 
 def labelled_documents(corpus: Corpus, by: str) -> list[tuple[int, Any]]:
@@ -115,6 +104,13 @@ def _levels(cells: Sequence[Any], most: int) -> tuple[list[Any], dict[Any, float
         return _number_levels(cells, most)
     texts = [str(cell) for cell in cells]
     tally = Counter(texts)
+    # Decimals that were kept as typed are still numbers, unless two differ only in spelling: 1.1 and 1.10.
+    if all(map(DECIMAL.fullmatch, tally)) and any("." in text for text in tally):
+        places = {text: float(text) for text in tally}
+        if len(set(places.values())) == len(places):
+            return (
+                (texts, places) if len(places) <= most else _number_levels([places[t] for t in texts], most)
+            )
     if all(map(ISO_DATE.fullmatch, tally)):
         return _date_levels(texts, most)
     if len(tally) > most:
