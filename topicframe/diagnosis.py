@@ -87,8 +87,11 @@ class Diagnosis:
 def diagnose(fit: Fit, **options: Any) -> Diagnosis:
     """Has it converged, which topics come back in every chain, and what to do next."""
     declared.build(options, declared.NoOptions)
+    advice = ["Score them on held-out documents with evaluate."]
+    if fit.documents_withheld:
+        summary = "These topics were saved without their documents, so the run cannot be judged."
+        return Diagnosis("unknown", summary, [], advice)
     if fit.method.kernel is None:
-        advice = ["Score them on held-out documents with evaluate."]
         return Diagnosis(
             "unknown", "These topics came from another tool, so there is no run to judge.", [], advice
         )

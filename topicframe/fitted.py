@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 # A topic is marked unused when it holds less than this part of an even share of the tokens.
 UNUSED_BELOW = 0.1
+TOPIC_TOKENS = "topic_tokens"  # the table that sizes the topics of a fit saved without its documents
 
 
 class Fit:
@@ -64,6 +65,18 @@ class Fit:
         from topicframe.display import fit_html
 
         return fit_html(self)
+
+    @property
+    def documents_withheld(self) -> bool:
+        """Whether the fit was saved with `documents=False`."""
+        return not len(self.corpus) and TOPIC_TOKENS in self.states[0].tables
+
+    def need_documents(self, purpose: str) -> None:
+        if self.documents_withheld:
+            raise InputError(
+                f"{purpose} needs the fit's documents, and it was saved without them (documents=False,"
+                " --no-documents). Use the full fit, or transform documents of your own."
+            )
 
     @property
     def iterations(self) -> int:
@@ -152,7 +165,9 @@ class Fit:
     def topic_shares(self) -> np.ndarray:
         """The share of all tokens in each topic."""
         tables = [state.tables["topic_word"] for state in self.states]
-        if not len(self.corpus):
+        if self.documents_withheld:
+            sizes = self.parameters[TOPIC_TOKENS][0]
+        elif not len(self.corpus):
             sizes = self.priors["alpha"]
         elif isinstance(tables[0], Dirichlet) and not self.method.needs:  # a generic fit's are not tokens
             sizes = np.sum([table.sizes() for table in tables if isinstance(table, Dirichlet)], axis=0)
@@ -182,6 +197,7 @@ class Fit:
         return self._doc_topic(state.means())
 
     def _doc_topic(self, means: Mapping[str, np.ndarray]) -> np.ndarray:
+        self.need_documents("A table of documents x topics")
         return means["doc_topic"] if "doc_topic" in means else self.model.doc_topic(means, self.corpus)
 
     def transform(self, documents: Any, authors: Authors = None, **options: Any) -> np.ndarray:
@@ -208,6 +224,7 @@ class Fit:
 
     def extended(self, iterations: int | None) -> Setup:
         """The setup that `resume` carries out."""
+        self.need_documents("Resuming")
         if self.method.kernel is None:
             raise InputError("These topics came from another tool, so there is no run to resume.")
         if iterations is None:
@@ -223,16 +240,26 @@ class Fit:
 
         return update(self, documents, authors, **options)
 
-    def save(self, path: PathLike) -> None:
-        """Write one netCDF file, atomically."""
+    def save(self, path: PathLike, documents: bool = True) -> None:
+        """Write one netCDF file, atomically.
+
+        With `documents=False` it can transform, but holds no text, tokens, ids, authors or metadata.
+        """
         from topicframe.storage import save
 
-        save(self, path)
+        if documents not in (True, False):  # the text "no" is true, and would publish what it meant to hide
+            raise InputError(f"documents must be True or False, not {documents!r:.40}.")
+        if documents:
+            return save(self, path)
+        from topicframe.sharing import without_documents
+
+        save(without_documents(self), path)
 
     def to_arviz(self, **options: Any) -> Any:
         """Labelled posterior draws in ArviZ's own container, with topics matched across draws and chains."""
         from topicframe.posterior import to_arviz
 
+        self.need_documents("Exporting to ArviZ")
         return to_arviz(self, **options)
 
     def diagnose(self, **options: Any) -> Any:

@@ -113,7 +113,7 @@ def _write_estimates(file: Any, fit: Fit) -> None:
     labels = {"topic": range(fit.model.topics), "word": fit.vocabulary, "document": fit.corpus.ids}
     arrays = {
         "topic_word": (("topic", "word"), fit.topic_word),
-        "doc_topic": (("document", "topic"), fit.doc_topic),
+        "doc_topic": (("document", "topic"), None if fit.documents_withheld else fit.doc_topic),
         "alpha": (("topic",), fit.alpha),
         "beta": (("word",), fit.beta),
     }

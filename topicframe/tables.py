@@ -27,6 +27,8 @@ FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋
 
 def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
     """The table of this name: one of `TABLES`, or one of the model's own."""
+    if name in {**TABLES, **fit.model.tables} and name not in ("topics", "words", "trace"):
+        fit.need_documents(f"The table {name!r}")
     return call("table", {**TABLES, **fit.model.tables}, name, fit, options)
 
 
@@ -51,7 +53,7 @@ def _topics(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
     if any(names := views.topic_names(fit)):
         columns["name"] = names
     columns["share"] = fit.topic_shares
-    if fit.model.one_topic_per_document:
+    if fit.model.one_topic_per_document and len(fit.corpus):
         columns["documents"] = group_sizes(fit)
     columns["unused"] = fit.unused
     best = relevant_words(fit, n, [relevance])[:, 0]

@@ -17,6 +17,7 @@ from topicframe.state import Parameters, State
 from topicframe.text import TextRules
 from topicframe.workers import Workers
 
+SHARES_PRIOR = "shares_prior"  # the table that stands in for the rows of withheld documents
 MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
 
 
@@ -46,7 +47,29 @@ def align(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
     corpus = prepare(fit, documents, authors).reindex(fit.vocabulary, fit.corpus.author_names)
     if len(corpus) and not len(corpus.words):
         warnings.warn("No word of these documents is in the fit's vocabulary.", stacklevel=3)
+    elif len(blank := np.flatnonzero(corpus.lengths == 0)):
+        ids = corpus.ids
+        warnings.warn(
+            f"No word that the fit knows is in {len(blank):,} of the {len(corpus):,} documents"
+            f" ({_examples(ids, blank)}), so their shares say nothing of their text.",
+            stacklevel=3,
+        )
+    if "author_topic" in fit.parameters:
+        renumbered = _silent_authors_as_new(fit.corpus, corpus)
+        used = np.unique(renumbered.author_ids)
+        if len(new := used[used >= len(fit.corpus.author_names)]):
+            warnings.warn(
+                f"The fit knows no text by {len(new):,} of the {len(used):,} authors"
+                f" ({_examples(renumbered.author_names, new)}), so each is judged by one document at a time.",
+                stacklevel=3,
+            )
     return corpus
+
+
+def _examples(names: list[Any], positions: np.ndarray) -> str:
+    return ", ".join(f"{names[position]!r:.60}" for position in positions[:3]) + ", ..." * (
+        len(positions) > 3
+    )
 
 
 def infer(
@@ -69,10 +92,10 @@ def infer(
         corpus = _silent_authors_as_new(fit.corpus, corpus)
     if method is None and not any(record.infer for record in registry.methods(model)):
         # The nearest model that can infer: the same topics, under a Dirichlet like the training documents'.
-        shares = fit.doc_topic if state is None else fit.state_doc_topic(state)
+        alpha = shares_prior(fit, state)
         if model.one_topic_per_document:
-            parameters = {"topic_word": parameters["topic_word"], "weights": shares.mean(axis=0)[None]}
-        priors = {**priors, "alpha": _matching_dirichlet(shares)}
+            parameters = {"topic_word": parameters["topic_word"], "weights": alpha[None] / alpha.sum()}
+        priors = {**priors, "alpha": alpha}
         model = registry.find("model", "dmm" if model.one_topic_per_document else "lda")(topics=model.topics)
     able = [record for record in registry.methods(model) if record.infer]
     record = able[0] if method is None else registry.method(method, model)
@@ -97,8 +120,11 @@ def _silent_authors_as_new(trained: Corpus, corpus: Corpus) -> Corpus:
     return replace(corpus, author_ids=ids + len(names) * silent[ids], author_names=[*names, *names])
 
 
-def _matching_dirichlet(rows: np.ndarray) -> np.ndarray:
-    """The Dirichlet with the rows' mean and total variance."""
+def shares_prior(fit: Fit, state: State | None = None) -> np.ndarray:
+    """The Dirichlet with the mean and total variance of the training documents' shares."""
+    if fit.documents_withheld:
+        return fit.parameters[SHARES_PRIOR][0]
+    rows = fit.doc_topic if state is None else fit.state_doc_topic(state)
     mean = rows.mean(axis=0)
     concentration = (mean * (1 - mean)).sum() / max(rows.var(axis=0).sum(), 1e-12) - 1
     return np.maximum(mean * np.clip(concentration, 0.01, 1e4), 1e-6)

@@ -25,6 +25,7 @@ def update(
 
     The method and its options are the old fit's unless given. Its kernel gets the old state as `Job.start`.
     """
+    fit.need_documents("An update")
     if fit.method.kernel is None:
         raise InputError("These topics came from another tool, with no counts to add to. Fit the documents.")
     if fixed := sorted(options.keys() & declared.values(fit.model).keys()):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from topicframe import Corpus, Fit, Score
+from topicframe.fitted import TOPIC_TOKENS
 from topicframe_evaluators import TopWordOptions
 
 
@@ -31,7 +32,8 @@ def exclusivity(fit: Fit, corpus: Corpus | None, options: TopWordOptions) -> Sco
 
 def holds_tokens(fit: Fit) -> np.ndarray:
     """False for a topic with less than one token, whose top words are only the prior's ties."""
-    sizes = fit.topic_shares * len(fit.corpus.words)
+    withheld = fit.documents_withheld
+    sizes = fit.parameters[TOPIC_TOKENS][0] if withheld else fit.topic_shares * len(fit.corpus.words)
     return sizes >= min(1 - 1e-9, sizes.max())
 
 

@@ -10,6 +10,7 @@ from topicframe import options as declared
 from topicframe.fitted import Fit
 from topicframe.registry import plugins
 from topicframe.state import Dirichlet
+from topicframe.views.words import relevant_words
 
 # A setting is printed only if it is a number or a plain name. Anything else may be a path or users' data.
 PLAIN_NAME = re.compile(r"[\w-]{1,40}")
@@ -29,9 +30,20 @@ def subtitle(fit: Fit) -> str:
     return f"{source if len(corpus) else 'No documents'}. Model {model}, method {fit.method.name}"
 
 
-def checks(fit: Fit) -> dict[str, Any]:
+class _Discreet(Fit):
+    """The same fit, which describes its topics by the words of a mask alone."""
+
+    def __init__(self, fit: Fit, shown: np.ndarray) -> None:
+        vars(self).update(vars(fit))
+        self._shown = shown
+
+    def top_word_ids(self, n: int = 10) -> np.ndarray:
+        return relevant_words(self, n, [1.0], self._shown)[:, 0]
+
+
+def checks(fit: Fit, shown: np.ndarray) -> dict[str, Any]:
     """The diagnosis, with `topics` holding a remark on the stability of each."""
-    found = fit.diagnose().to_dict()
+    found = (fit if shown.all() else _Discreet(fit, shown)).diagnose().to_dict()
     remarks = {topic["topic"]: _stability(topic, found["chains"]) for topic in found["topics"]}
     return {
         **{part: found[part] for part in ("converged", "summary", "findings", "advice", "quantities")},
@@ -89,7 +101,8 @@ def settings(fit: Fit) -> dict[str, dict[str, str]]:
     """Tables of names and values. The corpus's notes stay out: they quote file names and dropped words."""
     corpus, setup = fit.corpus, fit.setup
     model = {"model": plugins().model_name(fit.model), **_shown(declared.values(fit.model))}
-    for name, prior in setup.priors.items():
+    priors = {} if fit.documents_withheld else setup.priors  # a model may need documents to give them
+    for name, prior in priors.items():
         model[name] = f"{f'learnt, {prior.learn}' if prior.learn else 'fixed'}: {_range(fit.priors[name])}"
     model["unused topics"] = f"{np.count_nonzero(fit.unused):,}"
     run = {"method": fit.method.name, "iterations": fit.iterations, "chains": len(fit.chains)}

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from topicframe import views
-from topicframe.corpus import EXCERPT_LENGTH, Corpus
+from topicframe.corpus import Corpus
 from topicframe.fitted import Fit
-from topicframe.report import ReportOptions
+from topicframe.report import ReportOptions, privacy
 from topicframe.views import documents, layout, words
 from topicframe.views.prevalence import prevalence
 
@@ -21,16 +21,18 @@ PROFILE_TOPICS = 8
 NEIGHBOURS = 3
 
 
-def report_data(fit: Fit, options: ReportOptions) -> dict[str, Any]:
-    corpus, shares = fit.corpus, documents.content(fit)
-    grouped = fit.model.one_topic_per_document
+def report_data(fit: Fit, options: ReportOptions, shown: np.ndarray) -> dict[str, Any]:
+    """`shown` is a mask of the words that may be printed."""
+    corpus = fit.corpus
+    shares = documents.content(fit) if len(corpus) else np.zeros((0, fit.model.topics))
+    grouped = fit.model.one_topic_per_document and len(corpus)
     topics: list[dict[str, Any]] = [
         {"name": name, "share": share, "unused": unused, "words": top}
         for name, share, unused, top in zip(
-            views.topic_names(fit),
+            _names(fit, options),
             _short(fit.topic_shares),
             fit.unused.tolist(),
-            _words(fit, options.top_words),
+            _words(fit, options.top_words, shown),
             strict=True,
         )
     ]
@@ -52,7 +54,7 @@ def report_data(fit: Fit, options: ReportOptions) -> dict[str, Any]:
         "documents": list(described.values()),
         "authors": _authors(fit, topics) if options.author_names and corpus.author_names else [],
         "columns": [_column(corpus, shares, by, options) for by in views.column_names(corpus, options.by)],
-        "index": _index(fit),
+        "index": _index(fit, shown),
     }
 
 
@@ -61,11 +63,22 @@ def _short(values: np.ndarray, digits: int = 4) -> list[Any]:
     return [float(f"{value:.{digits}g}") if np.isfinite(value) else None for value in values.tolist()]
 
 
-def _words(fit: Fit, n: int) -> list[list[tuple[Any, ...]]]:
+def _names(fit: Fit, options: ReportOptions) -> list[str | None]:
+    """The label of a topic that few documents have could single one out, as a word could."""
+    names = views.topic_names(fit)
+    if not (privacy.is_anonymous(options) and any(names)):
+        return names
+    sizes = documents.group_sizes(fit)
+    return [name if size >= privacy.CROWD else None for name, size in zip(names, sizes, strict=True)]
+
+
+def _words(fit: Fit, n: int, shown: np.ndarray) -> list[list[tuple[Any, ...]]]:
     """Each topic's rows of word, probability, interval and overall probability, for any slider position."""
-    ranked = words.relevant_words(fit, n, np.linspace(1, 0, RELEVANCE_STEPS + 1).tolist())
+    ranked = words.relevant_words(fit, n, np.linspace(1, 0, RELEVANCE_STEPS + 1).tolist(), shown)
     chosen = [list(dict.fromkeys(lists.ravel().tolist())) for lists in ranked]
     topics, ids = np.repeat(np.arange(len(chosen)), list(map(len, chosen))), np.concatenate(chosen)
+    if not len(ids):
+        return [[] for _ in chosen]
     lower, upper = words.word_intervals(fit, topics, ids)
     numbers = _short(fit.topic_word[topics, ids]), _short(lower, 3), _short(upper, 3)
     rows = zip((fit.vocabulary[w] for w in ids), *numbers, _short(words.overall(fit)[ids]), strict=True)
@@ -78,7 +91,7 @@ def _documents(corpus: Corpus, chosen: list[int], options: ReportOptions) -> dic
     if options.document_ids:
         columns["id"] = [_without_folders(str(id_)) for id_ in part.ids]
     if options.excerpts and part.excerpts is not None:
-        columns["text"] = [text + "…" * (len(text) >= EXCERPT_LENGTH) for text in part.excerpts]
+        columns["text"] = [privacy.masked(text) for text in part.excerpts]
     if options.author_names and part.authors is not None:
         columns["authors"] = part.authors
     shown = views.column_names(corpus, options.show)
@@ -149,11 +162,12 @@ def _column(corpus: Corpus, shares: np.ndarray, by: str, options: ReportOptions)
     }
 
 
-def _index(fit: Fit) -> list[list[Any]]:
+def _index(fit: Fit, shown: np.ndarray) -> list[list[Any]]:
     """For search: each common word, with the topics that hold most of its tokens."""
     if len(fit.corpus):
         common = words.largest(fit.corpus.word_counts, SEARCHED_WORDS)
         common = common[fit.corpus.word_counts[common] >= SEARCHED_FROM]
+        common = common[shown[common]]
     else:
         common = words.largest(words.overall(fit), SEARCHED_WORDS)
     rows = []

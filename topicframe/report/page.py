@@ -7,7 +7,7 @@ from importlib.resources import files
 import jinja2
 
 from topicframe.fitted import Fit
-from topicframe.report import ReportOptions, about
+from topicframe.report import ReportOptions, about, privacy
 from topicframe.report.data import report_data
 from topicframe.version import __version__
 
@@ -25,8 +25,9 @@ def render(fit: Fit, options: ReportOptions) -> str:
         "allow_nan": False, "ensure_ascii": False, "separators": (",", ":"),
     }  # fmt: skip
     script = "\n".join(['"use strict";', *map(source, SCRIPTS)])
-    checks = about.checks(fit)
-    data = report_data(fit, options) | {"stability": checks["topics"]}
+    shown = privacy.shown_words(fit, options)
+    checks = about.checks(fit, shown)
+    data = report_data(fit, options, shown) | {"stability": checks["topics"]}
     return environment.from_string(source("page.html")).render(
         title=options.title or about.plural(fit.model.topics, data["unit"]),
         subtitle=about.subtitle(fit),

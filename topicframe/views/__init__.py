@@ -17,7 +17,7 @@ def unit(fit: "Fit") -> str:
 
 def topic_names(fit: "Fit") -> list[str | None]:
     """The model's own name for each topic, such as the label of a known group."""
-    namer = getattr(fit.model, "topic_names", None)
+    namer = None if fit.documents_withheld else getattr(fit.model, "topic_names", None)
     names = list((namer and namer(fit.corpus)) or [])
     names += [None] * (fit.model.topics - len(names))
     return [None if name is None else str(name) for name in names]

@@ -31,10 +31,11 @@ def overall(fit: Fit) -> np.ndarray:
     return fit.topic_shares @ fit.topic_word
 
 
-def relevant_words(fit: Fit, n: int, weights: Sequence[float]) -> np.ndarray:
+def relevant_words(fit: Fit, n: int, weights: Sequence[float], among: np.ndarray | None = None) -> np.ndarray:
     """Topics x weights x n word positions, by log p(w | k) − (1 − λ) log p(w) for each weight λ.
 
     This is the relevance of Sievert and Shirley (2014): probability at λ = 1, lift at λ = 0.
+    `among` is a mask of the words to choose from.
     """
     n = whole_number("The number of words", n)
     for weight in weights:
@@ -43,15 +44,18 @@ def relevant_words(fit: Fit, n: int, weights: Sequence[float]) -> np.ndarray:
     common = np.log(np.maximum(overall(fit), TINY))
     # A word that never occurs has only its prior, which would give it the highest lift in a small topic.
     common[fit.corpus.word_counts == 0 if len(fit.corpus) else common < np.log(2 * TINY)] = 0
-    ranked = []
+    allowed = np.arange(len(common)) if among is None else np.flatnonzero(among)
+    if not len(allowed):
+        return np.zeros((fit.model.topics, len(weights), 0), np.intp)
+    common, ranked = common[allowed], []
     for row in fit.topic_word:
-        logs = np.log(np.maximum(row, TINY))
+        logs = np.log(np.maximum(row[allowed], TINY))
         lifts = logs - common
         # A word that n others beat on both counts cannot lead at any weight.
         rivals = largest(logs + lifts, n)
         able = np.flatnonzero((logs >= logs[rivals].min()) | (lifts >= lifts[rivals].min()))
         ranked.append([able[largest(logs[able] - (1 - weight) * common[able], n)] for weight in weights])
-    return np.array(ranked)
+    return allowed[np.array(ranked)]
 
 
 def word_intervals(fit: Fit, topics: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
