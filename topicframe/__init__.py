@@ -7,6 +7,7 @@ from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
 from topicframe.options import option
 from topicframe.priors import Prior
+from topicframe.progress import stop_if_interrupted
 from topicframe.registry import plugins, register
 from topicframe.specs import Estimator, Evaluator, Job, Kernel, Method, Model, hookimpl
 from topicframe.state import Dirichlet, Point, State
@@ -37,6 +38,7 @@ __all__ = [
     "Corpus", "Dirichlet", "Estimator", "Evaluator", "Fit", "InputError", "Job", "Kernel", "Method", "Model",
     "PluginError", "Point", "Prior", "Score", "State", "__version__", "crosscheck", "fit", "from_topics",
     "hookimpl", "load", "option", "plugins", "read", "register", "select",
+    "stop_if_interrupted",
 ]  # fmt: skip
 
 

@@ -36,6 +36,9 @@ class Chain:
     checkpoints: list[Checkpoint] = field(default_factory=list)
     converged: bool | None = None  # None for a sampler: ask `diagnose`
 
+    def has_reached(self, iteration: int) -> bool:
+        return self.iteration >= iteration or bool(self.converged)
+
 
 def rewound(chain: Chain, setup: Setup) -> Chain:
     """The latest point of `chain` that a run of `setup` from the start would also have passed."""
@@ -100,14 +103,11 @@ class Runner:
     def advance(self, seconds: float, until: int) -> tuple[int, bool]:
         """Step once, or more until the time is up. Returns the steps behind it, and whether that is all."""
         deadline = time.monotonic() + seconds
-        while not self._has_reached(until):
+        while not self.chain.has_reached(until):
             self._step()
             if time.monotonic() >= deadline:
                 break
-        return self.chain.iteration, self._has_reached(until)
-
-    def _has_reached(self, iteration: int) -> bool:
-        return self.chain.iteration >= iteration or bool(self.chain.converged)
+        return self.chain.iteration, self.chain.has_reached(until)
 
     def _step(self) -> None:
         setup, chain = self.setup, self.chain

@@ -8,9 +8,24 @@ from numbers import Integral
 class InputError(ValueError):
     """Bad input. The message names the cause and the remedy."""
 
+    def __str__(self) -> str:
+        return printable_lines(super().__str__())
+
 
 class PluginError(InputError):
     """Installed plugins clash, or one breaks its contract."""
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor or change its state."""
+    if text.isprintable():
+        return text
+    keep = "\u200c\u200d"  # joiners are part of Persian and Indic words
+    return "".join(letter if letter.isprintable() or letter in keep else " " for letter in text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
@@ -19,7 +34,16 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     nearest = get_close_matches(str(name).lower(), choices, n=1)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listed = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
-    return InputError(f"There is no {kind} {name!r}.{guess} Choose from: {listed or 'none'}.")
+    shown = repr(name) if isinstance(name, str) else " ".join(f"{name!r:.60}".split())
+    return InputError(f"There is no {kind} {shown}.{guess} Choose from: {listed or 'none'}.")
+
+
+def one_of(kind: str, name: object, known: Iterable[str]) -> str:
+    """`name`, if it is text and among `known`."""
+    choices = list(known)
+    if not isinstance(name, str) or name not in choices:
+        raise unknown(kind, name, choices)
+    return name
 
 
 def whole_number(name: str, value: object, least: int = 1, most: int | None = None) -> int:

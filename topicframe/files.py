@@ -1,12 +1,13 @@
 """Writing files without ever leaving half of one."""
 
 import os
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from topicframe.errors import InputError
+from topicframe.partial import NEW, partial_folder
+from topicframe.progress import uninterrupted
 
 PathLike = str | os.PathLike[str]
 
@@ -30,22 +31,22 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
 
 @contextmanager
 def _scratch(target: Path) -> Iterator[Path]:
-    scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
     try:
-        yield scratch
+        with partial_folder(target) as folder:
+            yield folder / f"{NEW}{target.suffix}"
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise InputError(f"Cannot write {target}: {reason}. Any earlier file is unchanged.") from error
-    finally:
-        if scratch.exists():
-            scratch.unlink()
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yields a path to write. It replaces `path` in one step, and only if the block succeeds."""
+    """Yields a path to write. It replaces `path` in one step, and only if the block succeeds.
+
+    Ctrl-C waits until then: raised inside a library's own write, it can be swallowed or crash Python.
+    """
     target = check_output(path)
-    with _scratch(target) as scratch:
+    with uninterrupted(), _scratch(target) as scratch:
         if target.exists():
             scratch.touch(mode=target.stat().st_mode & 0o777 | 0o600)
         yield scratch

@@ -13,6 +13,7 @@ from topicframe.chain import Chain
 from topicframe.corpus import Authors
 from topicframe.errors import InputError, whole_number
 from topicframe.files import PathLike
+from topicframe.progress import interruptible
 from topicframe.registry import plugins
 from topicframe.run import Execution, run
 from topicframe.setup import Setup
@@ -48,10 +49,11 @@ class Fit:
                 except InputError as error:  # a full disk must not cost the run as well
                     warnings.warn(f"No checkpoint was written. {error}", stacklevel=1)
 
-        setup, chains = run(setup, earlier, execution, keep)
-        if keep_last:
-            keep(setup, chains)
-        return cls(setup, chains)
+        with interruptible():
+            setup, chains = run(setup, earlier, execution, keep)
+            if keep_last:
+                keep(setup, chains)
+            return cls(setup, chains)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the states, and nothing that is worked out from them."""
@@ -59,7 +61,8 @@ class Fit:
 
     def __repr__(self) -> str:
         name = plugins().model_name(self.model)
-        return f"<Fit: {name} by {self.method.name}, {self.model.topics} topics; {self.corpus.summary()}>"
+        topics = f"{self.model.topics} topics" + ", interrupted" * self.interrupted
+        return f"<Fit: {name} by {self.method.name}, {topics}; {self.corpus.summary()}>"
 
     def _repr_html_(self) -> str:
         from topicframe.display import fit_html

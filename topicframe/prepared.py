@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import uuid
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,6 +16,7 @@ from topicframe.errors import InputError
 from topicframe.files import PathLike
 from topicframe.migration import from_format_1
 from topicframe.options import values
+from topicframe.partial import NEW, OLD, partial_folder
 from topicframe.text import TextRules
 from topicframe.text.stored import StoredTexts
 from topicframe.version import __version__
@@ -66,10 +66,8 @@ def check_store(store: PathLike, source: Path | None = None) -> Path:
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {store}: the folder {target.parent} does not exist.")
     try:
-        names = {entry.name for entry in target.iterdir()} if target.exists() else set()
-        probe = _beside(target)
-        probe.mkdir()
-        probe.rmdir()
+        with partial_folder(target):
+            names = {entry.name for entry in target.iterdir()} if target.exists() else set()
     except OSError as error:
         raise InputError(f"Cannot write the folder {store}: {error.strerror}. Choose another.") from error
     if others := sorted(names - _FILES if MANIFEST in names else names):
@@ -79,29 +77,20 @@ def check_store(store: PathLike, source: Path | None = None) -> Path:
     return target
 
 
-def _beside(target: Path) -> Path:
-    return target.with_name(f".{uuid.uuid4().hex}")
-
-
 def write(corpus: Corpus, store: PathLike) -> None:
     """The folder appears whole or not at all."""
     target = check_store(store)
-    new, old = _beside(target), _beside(target)
     try:
-        new.mkdir()
-        if target.exists():
-            shutil.copymode(target, new)
-        _fill(new, corpus)
-        if check_store(store).exists():
-            target.rename(old)
-        new.rename(target)
+        with partial_folder(target) as folder:
+            (new := folder / NEW).mkdir()
+            if target.exists():
+                shutil.copymode(target, new)
+            _fill(new, corpus)
+            if check_store(store).exists():
+                target.rename(folder / OLD)
+            new.rename(target)
     except OSError as error:
         raise InputError(f"Cannot write {store}: {error.strerror}. Any earlier one is unchanged.") from error
-    finally:
-        if old.exists() and not target.exists():
-            old.rename(target)
-        for leftover in (new, old):
-            shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _fill(folder: Path, corpus: Corpus) -> None:

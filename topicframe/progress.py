@@ -11,6 +11,11 @@ _announcing, _announced = threading.Event(), threading.Event()
 _interrupted = threading.Event()
 # On a cluster's worker, a run answers to its client rather than to the keyboard.
 stop_signal = ContextVar("stop_signal", default=_interrupted)
+_starting = ContextVar("starting", default=False)
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C came during a start, of which nothing can be kept."""
 
 
 @contextmanager
@@ -66,3 +71,35 @@ def interruptible() -> Iterator[threading.Event]:
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         _interrupted.clear()
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold back every Ctrl-C until the block has ended."""
+    before, held = signal.getsignal(signal.SIGINT), list[int]()
+    if threading.current_thread() is not threading.main_thread() or not callable(before):
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda number, _: held.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+        for number in held:
+            before(number, None)
+
+
+@contextmanager
+def starting() -> Iterator[None]:
+    """Marks work that Ctrl-C may cut off, because resuming does it again from its beginning."""
+    token = _starting.set(True)
+    try:
+        yield
+    finally:
+        _starting.reset(token)
+
+
+def stop_if_interrupted() -> None:
+    """Call this often while a kernel is built, so that Ctrl-C need not wait. In a step it does nothing."""
+    if _starting.get() and stop_signal.get().is_set():
+        raise Stopped

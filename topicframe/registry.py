@@ -99,7 +99,8 @@ class Registry:
         return list(dict.fromkeys(_clash(group) for group in groups.values() if len(group) > 1))
 
     def _named(self, kind: str, name: str) -> list[Entry]:
-        matches = [entry for entry in self.entries if entry.kind == kind and entry.record.name == name]
+        named = [entry for entry in self.entries if entry.kind == kind and isinstance(name, str)]
+        matches = [entry for entry in named if entry.record.name == name]
         if not matches:
             error = unknown(kind, name, (record.name for record in self.records(kind)))
             failed = "".join(f" The plugin {who} failed to load: {why}" for who, why in self.failures.items())

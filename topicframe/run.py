@@ -5,6 +5,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -13,7 +14,7 @@ from topicframe.chain import Chain, Runner, grown, rewound
 from topicframe.errors import InputError
 from topicframe.files import PathLike, check_output
 from topicframe.options import option
-from topicframe.progress import interruptible, progress_bar
+from topicframe.progress import Stopped, interruptible, progress_bar, starting
 from topicframe.setup import Setup
 from topicframe.venue import venue_for
 
@@ -56,7 +57,9 @@ def run(
     ):
 
         def drive(number: int) -> None:
-            with venue.runner(setup, number, rewound(latest[number], setup)) as runner:
+            with ExitStack() as stack:
+                with starting():
+                    runner = stack.enter_context(venue.runner(setup, number, rewound(latest[number], setup)))
                 on_disk = _Timer(math.inf if execution.checkpoint is None else execution.checkpoint_every)
                 in_memory = _Timer(RECOVERY_SECONDS if venue.loses_workers else math.inf)
                 while not failed.is_set():
@@ -78,6 +81,8 @@ def run(
             try:
                 if not (number and interrupted.is_set()):
                     venue.persist(lambda: drive(number), lambda: latest[number].iteration)
+            except Stopped:
+                pass  # the chain stays as it was
             except BaseException:
                 failed.set()
                 raise
@@ -89,7 +94,9 @@ def run(
             until = setup.warmup if undecided else setup.iterations
             venue.workers.map(run_chain, range(len(latest)))
             setup = grown(setup, latest)
-        if interrupted.is_set():
+        if not any(chain.states for chain in latest):
+            raise Stopped
+        if not all(chain.has_reached(setup.iterations) for chain in latest):
             warnings.warn("Interrupted. The fit holds the work so far; resume finishes it.", stacklevel=4)
     return setup, latest
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from topicframe import ragged
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, unknown, whole_number
+from topicframe.errors import InputError, one_of, whole_number
 
 UNITS = ("documents", "tokens")
 STAND_IN = "<unknown>"
@@ -88,8 +88,7 @@ def with_words_of(train: Corpus, test: Corpus) -> Corpus:
 
 
 def _generator(seed: int, by: str) -> np.random.Generator:
-    if by not in UNITS:
-        raise unknown("way to split by", by, UNITS)
+    one_of("way to split by", by, UNITS)
     return np.random.default_rng(whole_number("seed", seed, 0))
 
 

@@ -1,16 +1,15 @@
 """Where chains and whole fits run: on this machine's threads, or on a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Self
-
-from threadpoolctl import threadpool_limits
 
 from topicframe.chain import Chain, Runner
 from topicframe.errors import InputError
+from topicframe.progress import Stopped, starting
 from topicframe.setup import Setup
 from topicframe.specs import resolve
-from topicframe.workers import Item, Placed, Result, Workers
+from topicframe.workers import Item, Placed, Result, Workers, single_threaded_libraries
 
 
 class Venue:
@@ -23,11 +22,12 @@ class Venue:
         self.workers = Workers(threads)
 
     def __enter__(self) -> Self:
-        self._limits = threadpool_limits(1)
+        self._limits = ExitStack()
+        self._limits.enter_context(single_threaded_libraries())
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._limits.restore_original_limits()
+        self._limits.close()
         self.workers.__exit__()
 
     @contextmanager
@@ -48,8 +48,16 @@ class Venue:
 
     def _map(
         self, function: Callable[[Item], Result], items: Sequence[Item], done: Callable[[], object]
-    ) -> list[Result]:
-        return self.workers.map(lambda item: (function(item), done())[0], items)
+    ) -> list[Result | None]:
+        def attempt(item: Item) -> Result | None:
+            try:
+                return function(item)
+            except Stopped:
+                return None
+            finally:
+                done()
+
+        return self.workers.map(attempt, items)
 
 
 def venue_for(setups: Sequence[Setup], threads: int | None, client: Any) -> Venue:
@@ -63,4 +71,5 @@ def venue_for(setups: Sequence[Setup], threads: int | None, client: Any) -> Venu
         from topicframe.cluster import Cluster
     except ModuleNotFoundError as error:
         raise InputError(f'A cluster needs the dask extra ({error}): pip install ".[dask]".') from error
-    return Cluster(client, threads, setups)
+    with starting():
+        return Cluster(client, threads, setups)

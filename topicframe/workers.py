@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any, Generic, Self, TypeVar
 
@@ -18,6 +19,33 @@ Result = TypeVar("Result")
 def cores() -> int:
     """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+_limiting = threading.RLock()
+_limiters: set[object] = set()
+_blas_threads: dict[str, tuple[Any, int]] = {}  # each library, and what it had before the first limiter
+
+
+@contextmanager
+def single_threaded_libraries() -> Iterator[None]:
+    """BLAS has one count for the whole process, so of blocks that overlap, the last to end restores it."""
+    from threadpoolctl import ThreadpoolController
+
+    libraries, mine = ThreadpoolController(), object()
+    with libraries.select(user_api="openmp").limit(limits=1):  # its count is each thread's own
+        try:
+            with _limiting:
+                _limiters.add(mine)
+                for library in libraries.select(user_api="blas").lib_controllers:
+                    _blas_threads.setdefault(library.filepath, (library, library.num_threads))
+                    library.set_num_threads(1)
+            yield
+        finally:
+            with _limiting:
+                _limiters.discard(mine)
+                while _blas_threads and not _limiters:
+                    library, threads = _blas_threads.popitem()[1]
+                    library.set_num_threads(threads)
 
 
 class WorkerLost(Exception):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from topicframe import stop_if_interrupted
 from topicframe.workers import Workers
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.shards import Outcome, Plan, Shard, dispatch
@@ -51,6 +52,7 @@ def stream(
             sums.absorb(shard, outcome)
 
     for batch, rate in steps:
+        stop_if_interrupted()
         dispatch(workers, batch, topics, shared, plan, absorb)
         if seen := sum(int(shard.lengths.sum()) for shard in batch):
             topics.shrink(1 - rate)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from topicframe import Corpus, disk
+from topicframe import Corpus, disk, stop_if_interrupted
 from topicframe.simd import LANES, aligned_zeros, padded
 from topicframe.streams import seeds
 from topicframe.workers import Workers, turns
@@ -89,6 +89,7 @@ class SoftCounts:
         return documents[:, : self.topics], words[:, : self.topics]
 
     def _pass(self, given: Tables, rng: np.random.Generator, scored: bool = False) -> float:
+        stop_if_interrupted()
         own, alpha = self._tables, aligned_zeros(self._tables.totals.shape, np.float32)
         alpha[: self.topics] = self.alpha
         priors = Priors(alpha, self.beta.astype(np.float32), np.float32(self.beta.sum()))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from topicframe import Method, hookimpl, option
-from topicframe.errors import unknown, whole_number
+from topicframe.errors import one_of, whole_number
 from topicframe_cvb0 import SearchOptions
 
 STARTS = ("cvb0", "random")
@@ -25,8 +25,7 @@ class LDAOptions(BlockOptions, SearchOptions):
     def __post_init__(self) -> None:
         BlockOptions.__post_init__(self)
         SearchOptions.__post_init__(self)
-        if self.start not in STARTS:
-            raise unknown("start", self.start, STARTS)
+        one_of("start", self.start, STARTS)
 
 
 @hookimpl

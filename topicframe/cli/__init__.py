@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
+from topicframe.cli.terminal import safe_streams
 from topicframe.errors import InputError
-from topicframe.progress import announcing_compiles
+from topicframe.progress import Stopped, announcing_compiles
 from topicframe.version import __version__
 
+INTERRUPTED = 130  # the shell's status for Ctrl-C
 COMMANDS = (
     "fit", "resume", "topics", "table", "transform", "evaluate", "diagnose", "report", "select", "crosscheck",
     "prepare", "plugins", "check", "new-plugin", "demo",
@@ -26,7 +28,7 @@ class _Commands(click.Group):
         return import_module(f"topicframe.cli.{cmd_name.replace('-', '_')}").command
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        with warnings.catch_warnings(), announcing_compiles():
+        with safe_streams(), warnings.catch_warnings(), announcing_compiles():
             warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
             return super().main(*args, **kwargs)
 
@@ -35,6 +37,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(str(error)) from error
+        except KeyboardInterrupt as error:
+            early = " before the first sweep, so there is nothing to keep" * isinstance(error, Stopped)
+            click.echo(f"\nInterrupted{early}.", err=True)
+            raise SystemExit(INTERRUPTED) from None
         except MemoryError as error:
             raise click.ClickException("Out of memory. Try fewer topics, draws or chains.") from error
 

@@ -4,7 +4,8 @@ from collections import Counter
 
 import click
 
-from topicframe.cli.shared import json_flag, print_json, printable
+from topicframe.cli.shared import json_flag, print_json
+from topicframe.errors import printable
 
 
 @click.command("check")

@@ -7,6 +7,7 @@ import click
 
 import topicframe
 from topicframe.cli.inputs import input_flags, input_paths, read_input
+from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
 from topicframe.cli.shared import (
     fit_flags,
     given,
@@ -16,11 +17,8 @@ from topicframe.cli.shared import (
     quiet_flag,
     threads_flag,
 )
-from topicframe.errors import InputError
-from topicframe.files import check_output, replacing
 
 STATUS = {"pass": 0, "approximate": 0, "fail": 1, "inconclusive": 3}
-IMAGES = (".png", ".svg", ".pdf")
 SHOWN = ("quantity", "cells", "gap", "spread", "z", "limit", "ess", "reference_ess")
 
 
@@ -37,25 +35,31 @@ SHOWN = ("quantity", "cells", "gap", "spread", "z", "limit", "ess", "reference_e
 @click.option("--plot", type=click.Path(), help="Draw both posteriors in this .png, .svg or .pdf file.")
 @click.option("--out", type=click.Path(), help="Save the method's fit in this file.")
 @click.option("--reference-out", type=click.Path(), help="Save the reference's fit in this file.")
+@overwrite_flag
 @threads_flag
 @quiet_flag
 @json_flag
 def command(
     source: str, plot: str | None, out: str | None, reference_out: str | None, quiet: bool, as_json: bool,
-    **flags: Any,
+    overwrite: bool, **flags: Any,
 ) -> None:  # fmt: skip
     """Test whether a method finds the same posterior as a reference, on a small sample of a corpus.
 
     The exit status is 1 if the method fails, and 3 if the answer is inconclusive.
     """
     options = given(flags)
-    in_use = list(input_paths(source, options))
-    for path in filter(None, (plot, out, reference_out)):
-        in_use.append(check_output(path, in_use))
-    if plot and not plot.lower().endswith(IMAGES):
-        raise InputError(f"The name of the plot must end in one of {', '.join(IMAGES)}.")
+    outputs = Outputs(overwrite, input_paths(source, options))
+    outputs.plot(plot)
+    outputs.fit(out)
+    outputs.fit(reference_out)
     corpus = read_input(source, options, quiet=quiet)
     result = topicframe.crosscheck(corpus, progress=not quiet, **options)
+    if out:
+        result.fit.save(out)
+    if reference_out:
+        result.reference.save(reference_out)
+    if plot:
+        write_plot(result.plot(), plot)
     rows = [asdict(row) for row in result.rows]
     if as_json:
         names = dict(zip(("method", "reference"), result.names, strict=True))
@@ -66,13 +70,6 @@ def command(
     else:
         print_rows([{name: _rounded(row[name]) for name in SHOWN} for row in rows])
         click.echo(f"\n{result!r}")
-    if out:
-        result.fit.save(out)
-    if reference_out:
-        result.reference.save(reference_out)
-    if plot:
-        with replacing(plot) as scratch:
-            result.plot().savefig(scratch)
     raise SystemExit(STATUS[result.verdict])
 
 

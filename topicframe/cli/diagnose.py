@@ -2,7 +2,7 @@
 
 import click
 
-from topicframe.cli.shared import json_flag, print_json, printable, run_argument
+from topicframe.cli.shared import json_flag, print_json, run_argument
 
 
 @click.command("diagnose")
@@ -16,4 +16,4 @@ def command(run: str, as_json: bool) -> None:
     if as_json:
         print_json(diagnosis.to_dict())
     else:
-        click.echo("\n".join(map(printable, str(diagnosis).split("\n"))))
+        click.echo(str(diagnosis))

@@ -11,10 +11,9 @@ from topicframe.cli.shared import (
     json_flag,
     print_json,
     print_rows,
-    printable,
     run_argument,
 )
-from topicframe.errors import InputError
+from topicframe.errors import InputError, printable
 from topicframe.options import among, flag
 from topicframe.registry import plugins
 

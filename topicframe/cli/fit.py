@@ -3,14 +3,13 @@ from typing import Any
 
 import click
 
-import topicframe
 from topicframe.chain import Chain
 from topicframe.cli.inputs import input_flags, input_paths, read_input
-from topicframe.cli.running import carry_out, checkpoint_of, execution_flags
+from topicframe.cli.outputs import Outputs, overwrite_flag
+from topicframe.cli.running import carry_out, checkpoint_of, claim_run, execution_flags, load_to_resume
 from topicframe.cli.shared import fit_flags, flags_from, given, json_flag
 from topicframe.cli.topics import print_topics
 from topicframe.errors import InputError
-from topicframe.files import check_output
 from topicframe.options import among, flag
 from topicframe.report import ReportOptions
 from topicframe.setup import Setup
@@ -29,19 +28,21 @@ from topicframe.splits import with_stand_in, with_words_of
 @click.option("--resume", is_flag=True, help="Go on from where this same command was stopped.")
 @click.option("--report", type=click.Path(), help="Also write an HTML report.")
 @flags_from(ReportOptions)
+@overwrite_flag
 @json_flag
 def command(
-    source: str, out: str | None, resume: bool, report: str | None, quiet: bool, as_json: bool, **flags: Any
-) -> None:
+    source: str, out: str | None, resume: bool, report: str | None, quiet: bool, as_json: bool,
+    overwrite: bool, **flags: Any,
+) -> None:  # fmt: skip
     """Fit a topic model to a file or folder, and print its topics."""
     from topicframe.fitting import configure
 
     options = given(flags)
     stand_in, words_of = options.pop("stand_in", False), options.pop("words_of", None)
-    in_use = [*input_paths(source, options), *input_paths(words_of, {})]
-    for path in (out, out and checkpoint_of(out), report):
-        if path is not None:
-            in_use.append(check_output(path, in_use))
+    outputs = Outputs(overwrite, [*input_paths(source, options), *input_paths(words_of, {})])
+    if out is not None:
+        claim_run(outputs, out, from_checkpoint=resume)
+    outputs.report(report)
     if resume and out is None:
         raise InputError("--resume needs the --out of the run that was stopped.")
     layout = {name: options.pop(name) for name in among(options, ReportOptions)}
@@ -60,18 +61,18 @@ def command(
     if out is None and not quiet:
         click.echo("The fit will not be saved. Add --out run.nc to keep it.", err=True)
     fit = carry_out(setup, _stopped_chains(setup, out) if resume and out else (), out, quiet, options)
-    print_topics(fit, as_json=as_json)
     if report is not None:
         fit.report(report, **layout)
         if not quiet:
             click.echo(f"Wrote {report}", err=True)
+    print_topics(fit, as_json=as_json)
 
 
 def _stopped_chains(setup: Setup, out: str) -> list[Chain]:
     """The work that an earlier run of this setup left behind."""
     for path in (checkpoint_of(out), Path(out)):
         if path.exists():
-            earlier = topicframe.load(path)
+            earlier = load_to_resume(path)
             if difference := setup.difference(earlier.setup):
                 raise InputError(f"Cannot resume {path}: its {difference} differs from this command's.")
             return earlier.chains

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from topicframe.cli.shared import flags_from, given, printable
+from topicframe.cli.shared import flags_from, given
 from topicframe.corpus import Corpus
+from topicframe.errors import printable
 from topicframe.options import declared
 from topicframe.reading import read
 from topicframe.reading.options import ReadOptions, as_path, is_file, vocabulary_beside

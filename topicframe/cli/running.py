@@ -1,21 +1,27 @@
 """What `fit` and `resume` share: carrying out a run so that neither a kill nor Ctrl-C loses it."""
 
+import shlex
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import topicframe
 from topicframe.chain import Chain
+from topicframe.cli import INTERRUPTED
+from topicframe.cli.outputs import Outputs
 from topicframe.cli.shared import Decorator, flags_from, quiet_flag, scheduler_flag
+from topicframe.errors import InputError
+from topicframe.files import PathLike
 from topicframe.options import among
+from topicframe.progress import interruptible, uninterrupted
 from topicframe.run import Execution
 from topicframe.setup import Setup
 
 if TYPE_CHECKING:
     from topicframe import Fit
-
-INTERRUPTED = 130  # the shell's status for Ctrl-C
 
 
 def execution_flags() -> Decorator:
@@ -25,7 +31,24 @@ def execution_flags() -> Decorator:
 
 def checkpoint_of(out: str) -> Path:
     """Where a run bound for `out` is kept until it is done, so that an earlier `out` stays whole."""
-    return Path(out.removesuffix(".nc") + ".checkpoint.nc")
+    return Path(out.removesuffix(".nc") + ".checkpoint.nc").expanduser()
+
+
+def claim_run(outputs: Outputs, out: str, from_checkpoint: bool) -> None:
+    """Check `out` and its checkpoint, which only the run that goes on from it may replace."""
+    outputs.fit(out)
+    outputs.fit(checkpoint := checkpoint_of(out))
+    if checkpoint.exists() and not (from_checkpoint or outputs.overwrite):
+        raise InputError(
+            f"{checkpoint} holds a run that was stopped, or is still going. Finish it with `fit --resume` or "
+            f"`topicframe resume {shlex.quote(str(checkpoint))}`, or add --overwrite to give it up."
+        )
+
+
+def load_to_resume(path: PathLike) -> "Fit":
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* was interrupted")
+        return topicframe.load(path)
 
 
 def carry_out(setup: Setup, earlier: Sequence[Chain], out: str | None, quiet: bool, options: Any) -> "Fit":
@@ -34,20 +57,26 @@ def carry_out(setup: Setup, earlier: Sequence[Chain], out: str | None, quiet: bo
 
     checkpoint = None if out is None else checkpoint_of(out)
     execution = Execution(progress=not quiet, checkpoint=checkpoint, **among(options, Execution))
-    fit = Fit.run(setup, execution, earlier, keep_last=False)
-    if out is not None and checkpoint is not None:
-        target = checkpoint if fit.interrupted and Path(out).exists() else out
-        fit.save(target)
-        if target == out:
-            checkpoint.unlink(missing_ok=True)
-        if fit.interrupted:
-            click.echo(
-                f"Saved {fit.iterations} iterations. Finish with: topicframe resume {target}", err=True
-            )
-        elif not quiet:
-            click.echo(f"Saved {out}", err=True)
-    if fit.interrupted:
-        raise SystemExit(INTERRUPTED)
+    with interruptible() as interrupted:
+        fit = Fit.run(setup, execution, earlier, keep_last=False)
+        if out is not None:
+            with uninterrupted():
+                _save(fit, out, quiet and not interrupted.is_set())
+        if interrupted.is_set():
+            raise SystemExit(INTERRUPTED)
     if fit.converged is False and setup.tolerance:
         click.echo(f"Warning: not converged after {fit.iterations} iterations. Allow more.", err=True)
     return fit
+
+
+def _save(fit: "Fit", out: str, quiet: bool) -> None:
+    checkpoint = checkpoint_of(out)
+    target = str(checkpoint) if fit.interrupted and Path(out).expanduser().exists() else out
+    fit.save(target)
+    if target == out:
+        checkpoint.unlink(missing_ok=True)
+    if fit.interrupted:
+        finish = f"topicframe resume {shlex.quote(target)}"
+        click.echo(f"Saved {fit.iterations} iterations. Finish with: {finish}", err=True)
+    elif not quiet:
+        click.echo(f"Saved {out}", err=True)

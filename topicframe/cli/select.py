@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 import topicframe
+from topicframe.cli import INTERRUPTED
 from topicframe.cli.inputs import input_flags, input_paths, read_input
-from topicframe.cli.running import INTERRUPTED
+from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
 from topicframe.cli.shared import (
     fit_flags,
     given,
@@ -19,9 +20,6 @@ from topicframe.cli.shared import (
     threads_flag,
 )
 from topicframe.errors import InputError
-from topicframe.files import check_output, replacing
-
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 @click.command("select")
@@ -36,33 +34,29 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @click.option("--unknown", help="Words that training never saw: drop (the default), prior or stand-in.")
 @fit_flags(skip=("topics",))
 @click.option("--plot", type=click.Path(), help="Also draw the scores, in a .png, .svg or .pdf file.")
+@overwrite_flag
 @threads_flag
 @scheduler_flag
 @quiet_flag
 @json_flag
 def command(
     source: str, topics: Sequence[str], model: Sequence[str], plot: str | None, quiet: bool, as_json: bool,
-    **flags: Any,
+    overwrite: bool, **flags: Any,
 ) -> None:  # fmt: skip
     """Compare numbers of topics, or models, on held-out text, and recommend one."""
     options = given(flags)
-    if (
-        plot is not None
-        and check_output(plot, input_paths(source, options)).suffix.lower() not in PLOT_SUFFIXES
-    ):
-        raise InputError(f"--plot must end in one of {', '.join(PLOT_SUFFIXES)}.")
+    Outputs(overwrite, input_paths(source, options)).plot(plot)
     sizes = chain(*map(_sizes, _items(topics))) if topics else None
     corpus = read_input(source, options, quiet=quiet)
     selection = topicframe.select(corpus, _items(model) or "lda", topics=sizes, progress=not quiet, **options)
+    if plot is not None:
+        write_plot(selection.plot(), plot)
     if as_json:
         recommended = {"model": selection.recommended.name, "topics": selection.topics}
         print_json({"candidates": selection.rows(), "recommended": recommended, "reason": selection.reason})
     else:
         print_rows([row | {"recommended": "*" * row["recommended"]} for row in selection.rows()])
         click.echo(f"\n{textwrap.fill(selection.reason, 100)}")
-    if plot is not None:
-        with replacing(plot) as scratch:
-            selection.plot().savefig(scratch)
     if selection.unfinished:
         raise SystemExit(INTERRUPTED)
 

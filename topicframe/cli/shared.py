@@ -9,6 +9,7 @@ from typing import Any
 import click
 import numpy as np
 
+from topicframe.errors import printable
 from topicframe.options import declared, flag
 from topicframe.registry import plugins
 from topicframe.setup import Settings
@@ -71,12 +72,6 @@ def print_json(value: Any) -> None:
         return None if isinstance(item, float) and not math.isfinite(item) else item
 
     click.echo(json.dumps(plain(value), allow_nan=False, default=str))
-
-
-def printable(text: str) -> str:
-    """Text that cannot move a terminal's cursor or change its state."""
-    keep = "\u200c\u200d"  # joiners are part of Persian and Indic words
-    return "".join(letter if letter.isprintable() or letter in keep else " " for letter in text)
 
 
 def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool = False) -> None:

@@ -6,9 +6,9 @@ import click
 
 import topicframe
 from topicframe.cli.inputs import input_paths, read_input
+from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import flags_from, given, json_flag, print_rows, run_argument
 from topicframe.errors import InputError
-from topicframe.files import check_output
 from topicframe.options import among, flag
 from topicframe.reading.options import ReadOptions
 
@@ -17,6 +17,7 @@ from topicframe.reading.options import ReadOptions
 @run_argument
 @click.argument("name", default="topics")
 @click.option("--out", type=click.Path(), help="Write this CSV or TSV file instead of printing.")
+@overwrite_flag
 @json_flag
 @click.option("-n", "--n", type=int, help="Rows for each topic, author or document.")
 @click.option("--relevance", type=float, help="Rank words from 0 (distinctive) to 1 (frequent).")
@@ -31,24 +32,23 @@ from topicframe.reading.options import ReadOptions
 @click.option("--documents", type=click.Path(), help="Texts for attribution. The flags below read them.")
 @flags_from(ReadOptions)
 @click.option("--tokeniser", help="The module:function that the fit's text was tokenised with.")
-def command(run: str, name: str, out: str | None, as_json: bool, extra: Sequence[str], **flags: Any) -> None:
+def command(
+    run: str, name: str, out: str | None, overwrite: bool, as_json: bool, extra: Sequence[str], **flags: Any
+) -> None:
     """Print a table of a saved fit, or write it as CSV.
 
     NAME is topics, words, documents, doc_topic, typical, authors, prevalence, trace, or a table of the
     model's own, such as groups (dmm) or author_shares, similar_authors and attribution (at).
     """
-    from topicframe.tables import table_separator, write_table
-
     options = given(flags)
     reading = {key: options.pop(key) for key in [*among(options, ReadOptions), "tokeniser"] if key in options}
     source = options.get("documents")
     if reading and source is None:
         raise InputError(f"{flag(next(iter(reading)))} says how to read --documents, which is not given.")
-    if out is not None:
-        if as_json:
-            raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
-        check_output(out, [run, *input_paths(source, reading)])
-        table_separator(out)
+    if out is not None and as_json:
+        raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
+    outputs = Outputs(overwrite, [run, *input_paths(source, reading)])
+    outputs.table(out)
     options |= map(_setting, extra)
     fit = topicframe.load(run)
     if source is not None:
@@ -57,7 +57,7 @@ def command(run: str, name: str, out: str | None, as_json: bool, extra: Sequence
     if out is None:
         print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
     else:
-        write_table(frame, out)
+        outputs.write_table(frame, out)
         click.echo(f"Wrote {out}", err=True)
 
 

@@ -4,9 +4,9 @@ import click
 
 import topicframe
 from topicframe.cli.inputs import input_paths, read_input, source_flags
+from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import json_flag, print_rows, run_argument, threads_flag
 from topicframe.errors import InputError
-from topicframe.files import check_output
 
 SHOWN = 3  # topics printed for each document
 
@@ -15,6 +15,7 @@ SHOWN = 3  # topics printed for each document
 @run_argument
 @source_flags
 @click.option("--out", type=click.Path(), help="Write every topic's share to this CSV or TSV file.")
+@overwrite_flag
 @json_flag
 @click.option(
     "--method", help="How to infer; by default the posterior mean. 'cavi' is the variational answer."
@@ -23,7 +24,7 @@ SHOWN = 3  # topics printed for each document
 @threads_flag
 def command(
     run: str, source: str, out: str | None, as_json: bool, method: str | None, seed: int, threads: int | None,
-    **reading: Any,
+    overwrite: bool, **reading: Any,
 ) -> None:  # fmt: skip
     """Find the topics of new documents, one row for each, in order.
 
@@ -32,14 +33,12 @@ def command(
     import numpy as np
     import pandas as pd
 
-    from topicframe.tables import table_separator, write_table
     from topicframe.unseen import align, infer
 
-    if out is not None:
-        if as_json:
-            raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
-        check_output(out, [run, *input_paths(source, reading)])
-        table_separator(out)
+    if out is not None and as_json:
+        raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
+    outputs = Outputs(overwrite, [run, *input_paths(source, reading)])
+    outputs.table(out)
     fit = topicframe.load(run)
     corpus = align(fit, read_input(source, reading, fit, quiet=True))
     shares = infer(fit, corpus, method, seed, threads)
@@ -59,7 +58,7 @@ def command(
     if out is None:
         print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
     else:
-        write_table(frame, out)
+        outputs.write_table(frame, out)
     blank = np.count_nonzero(corpus.lengths == 0)
     wrote = f" Wrote {out}" if out else ""
     click.echo(f"{len(corpus):,} documents, {blank:,} with no known word.{wrote}", err=True)

@@ -4,7 +4,7 @@ import threading
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import metadata
@@ -15,9 +15,9 @@ from distributed import Client
 
 from topicframe.chain import Chain, Runner
 from topicframe.cluster.site import Site
-from topicframe.cluster.spread import Spread, living
+from topicframe.cluster.spread import Spread, WorkersBusy, answers, living
 from topicframe.errors import InputError, PluginError
-from topicframe.progress import interruptible
+from topicframe.progress import interruptible, starting, stop_if_interrupted
 from topicframe.registry import plugins
 from topicframe.setup import Setup
 from topicframe.specs import resolve
@@ -28,6 +28,7 @@ from topicframe.workers import Item, Placed, Result, WorkerLost, Workers
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 15  # to wait when the cluster has no worker
 MOST_LOSSES = 4  # in a row, with no progress between them
+GOING_ON_HERE = "The cluster is gone or has no free worker, so the run goes on here."
 
 
 class Cluster(Venue):
@@ -42,14 +43,19 @@ class Cluster(Venue):
         self._local_threads = threads
         self._busy: Counter[str] = Counter()
         self._choosing = threading.Lock()
+        self._left_out: set[str] = set()
+        self._has_begun = False
         try:
-            if not (places := self._places()):
+            if not self._places() and not living(self.client):
                 raise InputError("The cluster has no workers. Start some with `dask worker ADDRESS`.")
-            require(self.client, setups)
+            self._leave_out(living(self.client).keys() - living(self.client, paused=False).keys(), "paused")
+            versions = answers(self.client, places := self._places(), metadata.version, "topicframe")
+            self._leave_out(places.keys() - versions.keys(), "not answering")
+            require(self.client, versions, setups)
         except BaseException:
             self._disconnect()
             raise
-        super().__init__(sum(places.values()))
+        super().__init__(sum(places[address] for address in versions))
 
     def __exit__(self, *_: object) -> None:
         super().__exit__()
@@ -60,12 +66,23 @@ class Cluster(Venue):
             self.client.close()
 
     def _places(self) -> dict[str, int]:
+        """The threads of each worker that can take work. It waits for one, unless all have been left out."""
         deadline = time.monotonic() + WORKER_SECONDS
-        while not (places := living(self.client)) and self.client.status == "running":
-            if time.monotonic() > deadline:
-                break
+        while True:
+            running = living(self.client, paused=False)
+            if running or self.client.status != "running" or time.monotonic() > deadline:
+                return {address: running[address] for address in running if address not in self._left_out}
+            stop_if_interrupted()
             time.sleep(0.1)
-        return places
+
+    def _leave_out(self, addresses: Iterable[str], state: str) -> None:
+        with self._choosing:
+            new = sorted(set(addresses) - self._left_out)
+            self._left_out.update(new)
+        if self._left_out and not self._has_begun and living(self.client).keys() <= self._left_out:
+            raise InputError(f"No worker of the cluster can take work: the last is {state}. Free or add one.")
+        for address in new:
+            warnings.warn(f"The worker at {address} is {state}, so the run goes on without it.", stacklevel=1)
 
     @contextmanager
     def _borrow(
@@ -78,6 +95,7 @@ class Cluster(Venue):
         threads = min(max(sum(places.values()) // sharers, 1), places[address])
         try:
             with Spread(self.client, {address: threads}, abandon) as site:
+                self._has_begun = True
                 yield site
         finally:
             with self._choosing:
@@ -87,11 +105,12 @@ class Cluster(Venue):
     def runner(self, setup: Setup, number: int, chain: Chain) -> Iterator[Placed[Runner]]:
         places, chains = self._places(), setup.settings.chains
         if not places:
-            warnings.warn("The cluster is gone, so the run goes on here.", stacklevel=1)
+            warnings.warn(GOING_ON_HERE, stacklevel=1)
             with Workers(self._local_threads) as own:
                 yield Placed(Runner(setup, number, chain, own))
         elif setup.method.spreads and chains < len(places):
             with Spread(self.client, dict(list(places.items())[number::chains])) as workers:
+                self._has_begun = True
                 yield Placed(Runner(setup, number, chain, workers))
         else:
             light = replace(setup, corpus=replace(setup.corpus, texts=None, saved_excerpts=None))
@@ -103,6 +122,8 @@ class Cluster(Venue):
         while True:
             try:
                 return attempt()
+            except WorkersBusy as error:
+                self._leave_out(error.args, "busy with other work")
             except WorkerLost as error:
                 losses[progress()] += 1
                 if losses[progress()] == MOST_LOSSES:
@@ -121,6 +142,7 @@ class Cluster(Venue):
             if interrupted.is_set():
                 return None
             if not (places := self._places()):
+                warnings.warn(GOING_ON_HERE, stacklevel=1)
                 return function(item, 1)
             try:
                 with self._borrow(places, len(items), interrupted) as site:
@@ -133,7 +155,8 @@ class Cluster(Venue):
 
 
 def _runner(setup: Setup, number: int, chain: Chain, threads: int) -> Runner:
-    return Runner(setup, number, chain, Workers(threads))
+    with starting():
+        return Runner(setup, number, chain, Workers(threads))
 
 
 def _apply(site: Site, function: Callable[[Item, int], Result], item: Item) -> Result:
@@ -149,16 +172,16 @@ def connect(address: str) -> Client:
         ) from error
 
 
-def require(client: Client, setups: Sequence[Setup]) -> None:
+def require(client: Client, versions: dict[str, Any], setups: Sequence[Setup]) -> None:
     """Refuse a cluster on which some worker lacks this release of topicframe, or a plugin."""
-    for address, found in client.run(metadata.version, "topicframe", on_error="return").items():
+    for address, found in versions.items():
         if found != __version__:
             has = f"version {found}" if isinstance(found, str) else "none"
             raise PluginError(f"The worker at {address} needs topicframe {__version__}, but has {has}.")
     for setup in {(type(setup.model), setup.method): setup for setup in setups}.values():
         learns = setup.is_sampler and any(prior.learn for prior in setup.priors.values())
         needs = cloudpickle.dumps((type(setup.model), setup.method, learns and setup.settings.estimator))
-        for address, lack in client.run(_lack, needs).items():
+        for address, lack in client.run(_lack, needs, workers=list(versions)).items():
             if lack:
                 what = f"{plugins().model_name(setup.model)!r} by {setup.method.name!r}"
                 raise PluginError(

@@ -6,17 +6,17 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import chain
 from typing import Any
 
 import cloudpickle
 import numpy as np
 from distributed import Actor, get_worker
-from threadpoolctl import threadpool_limits
 
 from topicframe.disk import CACHE_LINE
-from topicframe.progress import stop_signal
-from topicframe.workers import WorkerLost, Workers, turns
+from topicframe.progress import Stopped, stop_signal
+from topicframe.workers import WorkerLost, Workers, single_threaded_libraries, turns
 
 Pairs = list[tuple[int, int]]  # of a host and a guest
 
@@ -54,7 +54,8 @@ class Site:
         self._calls = ThreadPoolExecutor(threads, thread_name_prefix="topicframe")
         self._arrivals = threading.Condition()
         self._closed = threading.Event()
-        self._limits = threadpool_limits(1)
+        self._limits = ExitStack()
+        self._limits.enter_context(single_threaded_libraries())
 
     async def run(self, message: bytes) -> bytes:
         """`function(site, *arguments)`, off the event loop, which must stay free to take deliveries."""
@@ -65,7 +66,7 @@ class Site:
         try:
             function, arguments = unpack(message)
             return pack((function(self, *arguments), None))
-        except Exception as error:
+        except (Exception, Stopped) as error:
             return pack((None, error))
 
     async def connect(self, peers: Sequence[tuple[str, str]]) -> None:
@@ -84,7 +85,7 @@ class Site:
             self._closed.set()
             self._arrivals.notify_all()
         self._calls.shutdown(wait=False, cancel_futures=True)
-        self._limits.restore_original_limits()
+        self._limits.close()
         self.objects, self.peers = {}, ()
         return self.sent
 

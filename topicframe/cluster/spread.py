@@ -1,21 +1,30 @@
 """The client's side: Workers whose placed objects live on a Dask cluster."""
 
+import asyncio
 import logging
 import threading
+import time
 import uuid
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
+from math import inf
 from typing import Any, Self
 
 from distributed import Client
 
 from topicframe.cluster.site import Site, pack, unpack
+from topicframe.progress import stop_if_interrupted
 from topicframe.workers import Item, Placed, Result, WorkerLost, Workers
 
 POLL_SECONDS = 0.5
+READY_SECONDS = 15  # for a worker to answer, or to find a free thread
 log = logging.getLogger("topicframe.cluster")
+
+
+class WorkersBusy(Exception):
+    """The workers at these addresses took up no work in time."""
 
 
 class Remote(Placed[Item]):
@@ -50,7 +59,10 @@ class Spread(Workers):
                 self._futures.append(
                     self.client.submit(Site, threads, key=key, actor=True, workers=[address])
                 )
-            self.sites = self._wait(self._futures)
+            self.sites = self._wait(self._futures, deadline=time.monotonic() + READY_SECONDS)
+            for site, future in zip(self.sites, self._futures, strict=True):
+                # An actor looks for the process's default client, which may be another, or none.
+                site._client, site._future = self.client, future
             peers = list(zip(self.places, (future.key for future in self._futures), strict=True))
             self._wait([site.connect(peers) for site in self.sites])
         except BaseException:
@@ -70,7 +82,12 @@ class Spread(Workers):
         self.sites, self._futures = [], []
         super().__exit__()
 
-    def _wait(self, futures: Sequence[Any], check: Callable[[Any], Any] = lambda result: result) -> list[Any]:
+    def _wait(
+        self,
+        futures: Sequence[Any],
+        check: Callable[[Any], Any] = lambda result: result,
+        deadline: float = inf,
+    ) -> list[Any]:
         """The futures' checked results. Any one may be waiting on another that failed, so all are watched."""
         results: dict[int, Any] = {}
         while len(results) < len(futures):
@@ -79,10 +96,14 @@ class Spread(Workers):
             try:
                 result = futures[number].result(timeout=POLL_SECONDS)
             except TimeoutError:
+                stop_if_interrupted()
                 if self.abandon.is_set():
                     raise KeyboardInterrupt from None
                 if not self.places.keys() <= living(self.client).keys():
                     raise WorkerLost from None
+                if time.monotonic() > deadline:
+                    late = (place for place, own in zip(self.places, futures, strict=True) if not own.done())
+                    raise WorkersBusy(*late) from None
             except Exception as error:  # a plugin's own errors come back inside the result
                 raise WorkerLost from error
             else:
@@ -121,8 +142,8 @@ class Spread(Workers):
         rows: dict[int, list[Any]] = {}
         for remote, *row in zip(placed, *columns, strict=False):
             rows.setdefault(remote.site, []).append((remote.key, *row))
-        answers = self.ask({site: (Site.call_each, function, own) for site, own in rows.items()})
-        by_site = dict(zip(rows, map(iter, answers), strict=True))
+        replies = self.ask({site: (Site.call_each, function, own) for site, own in rows.items()})
+        by_site = dict(zip(rows, map(iter, replies), strict=True))
         return [next(by_site[remote.site]) for remote in placed]
 
     def rotate(
@@ -141,9 +162,30 @@ class Spread(Workers):
         return [reports[guest] for guest in range(len(guests))]
 
 
-def living(client: Client) -> dict[str, int]:
+def living(client: Client, paused: bool = True) -> dict[str, int]:
     """The threads of each worker by address: none if the scheduler itself is gone."""
     try:
-        return dict(sorted(client.nthreads().items())) if client.status == "running" else {}
+        if client.status != "running":
+            return {}
+        threads = client.nthreads() if paused else client.sync(client.scheduler.ncores_running)
+        return dict(sorted(threads.items()))
     except (OSError, RuntimeError, AttributeError):
         return {}
+
+
+def answers(
+    client: Client, addresses: Iterable[str], function: Callable[..., Any], *arguments: Any
+) -> dict[str, Any]:
+    """The result or error of a quick function on each of these workers that answers in time."""
+    found: dict[str, Any] = {}
+
+    async def ask(address: str) -> None:
+        with suppress(TimeoutError):
+            asked = client.run(function, *arguments, workers=[address], on_error="return")
+            found.update(await asyncio.wait_for(asked, READY_SECONDS))
+
+    async def ask_all() -> None:
+        await asyncio.gather(*map(ask, addresses))
+
+    client.sync(ask_all)
+    return found

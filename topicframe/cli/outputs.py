@@ -1,0 +1,103 @@
+"""The files that commands write. Without --overwrite, each replaces only an earlier one of its kind."""
+
+import codecs
+import mmap
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from topicframe.errors import InputError
+from topicframe.files import PathLike, check_output, replacing
+
+SIGNATURE = "Made with topicframe"
+# How each kind of plot starts, and how it holds the signature.
+PLOTS = {
+    ".png": (b"\x89PNG", "Creator\0{}"),
+    ".svg": (b"<?xml", "<dc:title>{}<"),
+    ".pdf": (b"%PDF", "/Creator ({})"),
+}
+LONGEST_HEADER = 1 << 24
+
+overwrite_flag = click.option("--overwrite", is_flag=True, help="Replace an output file, whatever it holds.")
+
+
+class Outputs:
+    """Checks each of a command's outputs before any work is done. A path of None is not wanted."""
+
+    def __init__(self, overwrite: bool, inputs: Iterable[PathLike] = ()) -> None:
+        self.overwrite, self.in_use = overwrite, list(inputs)
+
+    def fit(self, path: PathLike | None) -> None:
+        self._claim(path, "a saved fit", _is_fit)
+
+    def report(self, path: PathLike | None) -> None:
+        self._claim(path, "a report", lambda file: _holds(file, b"<!doctype html>", f"<footer>{SIGNATURE}"))
+
+    def plot(self, path: PathLike | None) -> None:
+        if path is not None:
+            if (suffix := Path(path).suffix.lower()) not in PLOTS:
+                raise InputError(f"--plot must end in one of {', '.join(PLOTS)}.")
+            start, mark = PLOTS[suffix]
+            self._claim(
+                path, "a plot by topicframe", lambda file: _holds(file, start, mark.format(SIGNATURE))
+            )
+
+    def table(self, path: PathLike | None) -> None:
+        """Which table it is shows only once the columns are known, in `write_table`."""
+        from topicframe.tables import table_separator
+
+        self._claim(path, "this table", lambda file: _header(file).startswith(codecs.BOM_UTF8 + b'"'))
+        if path is not None:
+            table_separator(path)
+
+    def write_table(self, frame: Any, path: PathLike) -> None:
+        from topicframe.tables import write_table
+
+        def has_these_columns(file: Path) -> bool:
+            with tempfile.TemporaryDirectory() as folder:
+                write_table(frame.head(0), empty := Path(folder, Path(path).name))
+                return _header(file) == _header(empty)
+
+        self._spare(path, "this table", has_these_columns)
+        write_table(frame, path)
+
+    def _claim(self, path: PathLike | None, kind: str, is_kind: Callable[[Path], bool]) -> None:
+        if path is not None:
+            self.in_use.append(check_output(path, self.in_use))
+            self._spare(path, kind, is_kind)
+
+    def _spare(self, path: PathLike, kind: str, is_kind: Callable[[Path], bool]) -> None:
+        file = Path(path).expanduser()
+        try:
+            if self.overwrite or not file.exists() or not file.stat().st_size or is_kind(file):
+                return
+        except OSError:
+            pass
+        raise InputError(f"{path} exists and is not {kind}. Choose another name, or add --overwrite.")
+
+
+def write_plot(figure: Any, path: PathLike) -> None:
+    with replacing(path) as scratch:
+        figure.savefig(scratch, format=Path(path).suffix[1:].lower(), metadata={"Creator": SIGNATURE})
+
+
+def _is_fit(path: Path) -> bool:
+    import h5py
+
+    with path.open("rb") as stream, h5py.File(stream, "r") as file:
+        return "topicframe_format" in file.attrs
+
+
+def _holds(path: Path, start: bytes, mark: str) -> bool:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content[: len(start)] == start and content.find(mark.encode()) >= 0
+
+
+def _header(path: Path) -> bytes:
+    """A table's first line, with the columns of however many topics as one."""
+    with path.open("rb") as file:
+        return re.sub(rb'([,\t]"topic_\d+")+', b"topics", file.readline(LONGEST_HEADER))
