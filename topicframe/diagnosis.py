@@ -10,6 +10,7 @@ import numpy as np
 
 from topicframe import options as declared
 from topicframe.convergence import LEAST_VALUES, Quantity, assess, series
+from topicframe.errors import printable_lines
 from topicframe.fitted import Fit
 from topicframe.matching import SAME_FROM, MatchedChain, match_chains
 
@@ -78,7 +79,7 @@ class Diagnosis:
         steps = [
             textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  ") for text in self.advice
         ]
-        return "\n\n".join([*parts, "\n".join(["What to do next:", *steps])])
+        return printable_lines("\n\n".join([*parts, "\n".join(["What to do next:", *steps])]))
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"

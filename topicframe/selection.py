@@ -12,7 +12,7 @@ from topicframe import options as declared
 from topicframe import splits
 from topicframe.choice import Candidate, Selection
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, whole_number
+from topicframe.errors import InputError, one_of, whole_number
 from topicframe.fitted import Fit
 from topicframe.fitting import configure
 from topicframe.progress import interruptible, progress_bar
@@ -103,6 +103,7 @@ def select(
     corpus = replace(corpus, texts=None, saved_excerpts=None)
     named = _setups(corpus, model, topics, method, options)
     seed = named[0][1].settings.seed
+    by = one_of("way to split by", by, splits.UNITS)
     scoring = {"method": "tokens" if by == "tokens" else "completion", "level": level, "unknown": unknown}
     declared.build(scoring, plugins().find("evaluator", "perplexity").options)
     labels = splits.fold_labels(corpus, folds, seed, by) if folds > 1 else None

@@ -40,6 +40,8 @@ class Settings:
             value = getattr(self, name)
             if value is not None or name not in ("iterations", "warmup"):
                 object.__setattr__(self, name, whole_number(name, value, least, most))
+        if not isinstance(self.estimator, str):
+            raise InputError(f"estimator must be a plugin's name, not {self.estimator!r:.40}.")
         if self.tolerance is not None and not (isinstance(self.tolerance, Real) and self.tolerance >= 0):
             raise InputError(f"tolerance must be a number, 0 or more, not {self.tolerance!r}.")
 

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ import numpy as np
 from topicframe import archive, disk
 from topicframe.chain import Chain, Checkpoint
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError
+from topicframe.errors import InputError, printable
 from topicframe.files import PathLike, replacing
 from topicframe.fitted import Fit
 from topicframe.fitting import EXACT, GIVEN
@@ -90,7 +91,7 @@ def load(path: PathLike) -> Fit:
             if version > FORMAT:
                 writer = file.attrs["topicframe_version"]
                 raise InputError(f"It was saved by topicframe {writer}. Upgrade topicframe to read it.")
-            return _fit_from(archive.read(file["run"], _overflow_folder(source)), version)
+            fit = _fit_from(archive.read(file["run"], _overflow_folder(source)), version)
     except InputError as error:
         raise InputError(f"Cannot open {path}. {error}") from error
     except PermissionError as error:
@@ -99,6 +100,11 @@ def load(path: PathLike) -> Fit:
         raise InputError(
             f"{path} is not a fit saved by topicframe, or it is cut short or damaged."
         ) from error
+    if fit.interrupted:
+        done = f"{min(chain.iteration for chain in fit.chains):,} of {fit.setup.iterations:,} iterations"
+        message = f"The run in {path} was interrupted after {done}, so it is unfinished. resume finishes it."
+        warnings.warn(printable(message), stacklevel=2)
+    return fit
 
 
 def _overflow_folder(source: Path) -> Path | None:

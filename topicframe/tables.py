@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from topicframe import views
-from topicframe.errors import InputError, unknown
+from topicframe.errors import InputError, one_of, unknown
 from topicframe.files import PathLike, replacing
 from topicframe.fitted import Fit
 from topicframe.options import flag
@@ -34,9 +34,7 @@ def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
 
 def call(kind: str, makers: Mapping[str, Any], name: str, fit: Fit, options: Mapping[str, Any]) -> Any:
     """`makers[name](fit, **options)`, with a readable error for a wrong name or option."""
-    if name not in makers:
-        raise unknown(kind, name, makers)
-    maker = resolve(makers[name])
+    maker = resolve(makers[one_of(kind, name, makers)])
     _, *parameters = inspect.signature(maker).parameters.values()
     named = {p.name: p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
     for option in options:

@@ -11,6 +11,7 @@ from topicframe.errors import InputError
 from topicframe.fitted import Fit
 from topicframe.fitting import configure
 from topicframe.ragged import offsets_of
+from topicframe.registry import plugins
 from topicframe.run import Execution
 from topicframe.setup import Setup
 from topicframe.specs import Model
@@ -34,7 +35,7 @@ def update(
     if not len(added):
         raise InputError("There are no documents to update the fit with.")
     corpus = _joined(fit.corpus, _split_alike(fit.corpus, added))
-    method = method or fit.method.name
+    method = fit.method.name if method is None else plugins().method(method, fit.model).name
     inherited = {"seed": fit.settings.seed}
     if method == fit.method.name:
         # Chains from one start could not show disagreement, so one is the default.

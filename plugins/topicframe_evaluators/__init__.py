@@ -3,15 +3,10 @@
 from dataclasses import dataclass
 
 from topicframe import Evaluator, hookimpl, option
-from topicframe.errors import unknown, whole_number
+from topicframe.errors import one_of, whole_number
 
 MAX_TOP_WORDS = 200
 MAX_PARTICLES = 100_000
-
-
-def _one_of(what: str, value: object, *choices: str) -> None:
-    if value not in choices:
-        raise unknown(what, value, choices)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +26,10 @@ class PerplexityOptions:
     def __post_init__(self) -> None:
         if self.method is not None:
             methods = "completion", "tokens", "authors", "left-to-right", "training"
-            _one_of("perplexity method", self.method, *methods)
+            one_of("perplexity method", self.method, methods)
         if self.level is not None:
-            _one_of("level", self.level, "word", "document")
-        _one_of("policy for unknown words", self.unknown, "drop", "prior", "stand-in")
+            one_of("level", self.level, ("word", "document"))
+        one_of("policy for unknown words", self.unknown, ("drop", "prior", "stand-in"))
         if self.states is not None:
             whole_number("states", self.states)
         if self.particles is not None:
@@ -60,7 +55,7 @@ class CoherenceOptions(TopWordOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _one_of("measure", self.measure, "npmi", "umass")
+        one_of("measure", self.measure, ("npmi", "umass"))
         if self.window is not None:
             whole_number("window", self.window, 2)
 

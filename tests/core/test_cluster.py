@@ -5,11 +5,14 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from distributed import Client, LocalCluster
+from distributed import Client, Event, LocalCluster, Status
 
 import topicframe
 from tests.core import toy_plugin
@@ -117,14 +120,95 @@ def test_select_gives_the_same_answer(client, corpus):
     assert str(there) == str(here)
 
 
-def test_the_command_line_takes_an_address(client, corpus, tmp_path):
-    (tmp_path / "notes.txt").write_text("cats purr\ncats nap\nbonds fell\nbonds rose\n")
-    command = ["fit", str(tmp_path / "notes.txt"), "--topics", "2", "--iterations", "10", "--json"]
-    there = CliRunner().invoke(
-        main, [*command, "--scheduler", client.scheduler.address], catch_exceptions=False
-    )
-    assert there.exit_code == 0
-    assert there.stdout == CliRunner().invoke(main, command).stdout
+def test_a_fresh_process_takes_an_address(client, tmp_path):
+    """It has no default client, which this process has."""
+    (notes := tmp_path / "notes.txt").write_text("cats purr\ncats nap\nbonds fell\nbonds rose\n" * 5)
+    for command in (["fit", "--topics", "2"], ["select", "--topics", "1,2"]):
+        command += [str(notes), "--iterations", "10", "--json"]
+        there = subprocess.run(
+            [sys.executable, "-m", "topicframe", *command, "--scheduler", client.scheduler.address],
+            capture_output=True, text=True, timeout=120,
+        )  # fmt: skip
+        assert there.returncode == 0, there.stderr
+        assert there.stdout == CliRunner().invoke(main, command).stdout
+
+
+@pytest.mark.parametrize("direct", [False, True])
+def test_a_client_need_not_be_the_default(client, corpus, direct):
+    with Client(client.scheduler.address, set_as_default=False, direct_to_workers=direct) as other:
+        assert_same_fit(fit(corpus, iterations=4, client=other), fit(corpus, iterations=4))
+
+
+@contextmanager
+def hindered(client, addresses, state):
+    def set_paused(paused, dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = False  # or it would resume by itself
+        dask_worker.status = Status.paused if paused else Status.running
+
+    def hold(began, release):
+        began.set()
+        release.wait()
+
+    with ExitStack() as undo:
+        if state == "paused":
+            undo.callback(wait_until, lambda: living(client, paused=False) == living(client))
+            undo.callback(client.run, set_paused, False, workers=addresses)
+            client.run(set_paused, True, workers=addresses)
+            wait_until(lambda: not living(client, paused=False).keys() & addresses)
+        for address in addresses:
+            if state == "busy":
+                began, release = Event(), Event()
+                undo.callback(client.submit(hold, began, release, workers=[address], pure=False).result)
+                undo.callback(release.set)
+                began.wait()
+            elif state == "not answering":
+                process = client.run(os.getpid, workers=[address])[address]
+                undo.callback(os.kill, process, signal.SIGCONT)
+                os.kill(process, signal.SIGSTOP)
+        yield
+
+
+def wait_until(condition):
+    while not condition():
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("state", ["paused", "busy", "not answering"])
+def test_a_worker_that_takes_no_work_is_named_and_left_out(client, corpus, monkeypatch, state):
+    expected = fit(corpus, iterations=4, client=client)
+    monkeypatch.setattr("topicframe.cluster.spread.READY_SECONDS", 2)
+    monkeypatch.setattr("topicframe.cluster.WORKER_SECONDS", 0.2)
+    addresses = list(living(client))
+    with (
+        hindered(client, addresses[:1], state),
+        pytest.warns(UserWarning, match=f"{addresses[0]} is {state}"),
+    ):
+        assert_same_fit(fit(corpus, iterations=4, client=client), expected)
+    with hindered(client, addresses, state), pytest.raises(InputError, match=f"No worker.* {state}"):
+        fit(corpus, client=client)
+
+
+def test_ctrl_c_does_not_wait_for_a_start_on_a_worker(client, tmp_path):
+    began, ended = tmp_path / "began", tmp_path / "ended"
+
+    def endless(job):
+        began.touch()
+        try:
+            while True:
+                topicframe.stop_if_interrupted()
+                time.sleep(0.01)
+        finally:
+            ended.touch()
+
+    class Plugin:
+        @hookimpl
+        def topicframe_methods(self):
+            return [Method(name="endless", summary="", models=("lda",), kernel=endless)]
+
+    threading.Thread(target=lambda: (wait_until(began.exists), signal.raise_signal(signal.SIGINT))).start()
+    with registered(Plugin()), pytest.raises(KeyboardInterrupt):
+        fit(toy_plugin.corpus(), method="endless", client=client)
+    wait_until(ended.exists)
 
 
 def test_an_error_on_one_worker_is_raised_promptly(client):

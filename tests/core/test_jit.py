@@ -37,3 +37,15 @@ def test_kernels_run_where_no_cache_folder_is_writable(tmp_path):
     refuse = "import numba.core.caching as c; c._CacheLocator.ensure_cache_path = lambda _: open('/')\n"
     assert run_kernel(tmp_path, 3, refuse) == ("3", True)
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_failed_write_to_the_cache_costs_only_a_compile(tmp_path):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))\n"
+    assert [run_kernel(tmp_path, 4, prelude) for prelude in (full, "")] == [("4", True)] * 2
+
+
+def test_a_damaged_cache_is_replaced(tmp_path):
+    run_kernel(tmp_path, 5)
+    for index in tmp_path.rglob("*.nbi"):
+        index.write_bytes(b"")
+    assert [run_kernel(tmp_path, 5) for _ in range(2)] == [("5", True), ("5", False)]

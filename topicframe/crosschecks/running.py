@@ -57,12 +57,12 @@ def crosscheck(
     built, record, _, settings = configure(model, method, **options)
     whole_number("For a crosscheck, topics", built.topics, most=MAX_TOPICS)
     built.priors(corpus)  # the model refuses a corpus that does not suit it
+    if reference is not None and str(reference) != "exact":
+        plugins().method(reference, built)
     if reference_options and reference in (None, "exact"):
         raise InputError("reference_options needs a reference that takes options, such as reference='nuts'.")
     if reference == "exact" and not can_enumerate(built):
         raise InputError("The model lacks choices, log_joint or conditional. Try the reference 'nuts'.")
-    if reference not in (None, "exact"):
-        plugins().method(reference, built)
     own = {key: value for key, value in options.items() if key not in declared.values(built)}
     theirs: dict[str, Any] = {key: own[key] for key in ("threads", "progress") if key in own}
     theirs |= {"seed": settings.seed + 1, **(reference_options or {})}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from topicframe.errors import InputError, unknown
+from topicframe.errors import InputError, one_of
 from topicframe.options import option
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -39,8 +39,8 @@ class ReadOptions:
                 raise InputError(f"{name} must be a string, not {getattr(self, name)!r:.40}.")
         if not isinstance(self.text, str | int | list | tuple | None):
             raise InputError(f"text must name one or more columns, not be a {type(self.text).__name__}.")
-        if self.format is not None and self.format not in tuple(_SUFFIXES):
-            raise unknown("format", self.format, _SUFFIXES)
+        if self.format is not None:
+            one_of("format", self.format, _SUFFIXES)
 
 
 def is_path(value: Any) -> bool:

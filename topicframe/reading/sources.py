@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from xopen import xopen
 
-from topicframe.errors import InputError
+from topicframe.errors import InputError, printable
 from topicframe.reading.delimited import delimited_table
 from topicframe.reading.options import ReadOptions, uncompressed
 from topicframe.reading.streams import MAX_LINE, TextFile, malformed, reading
@@ -130,7 +130,8 @@ def _workbook(path: Path, options: ReadOptions) -> Table:
     table = from_grid(f"{path} (sheet {found[0]!r})", rows, options)
     if len(found) > 1:
         warnings.warn(
-            f"Read only the largest sheet: {table.name}. Give sheet= (--sheet) one of: {found}.", stacklevel=4
+            printable(f"Read only the largest sheet: {table.name}. Give sheet= (--sheet) one of: {found}."),
+            stacklevel=4,
         )
     return table
 
@@ -220,7 +221,9 @@ def _folder(path: Path, options: ReadOptions) -> Table:
             )
             raise InputError(f"{path} has no text files ({' '.join(TEXT_SUFFIXES)}).{others}")
         if unread := [name for name in skipped if Path(name).suffix.lower() in _DOCUMENT_SUFFIXES]:
-            warnings.warn(f"Skipped {_some(unread)} in {path}. Save them as .txt first.", stacklevel=2)
+            warnings.warn(
+                printable(f"Skipped {_some(unread)} in {path}. Save them as .txt first."), stacklevel=2
+            )
         if skipped:
             notes.append(f"Skipped {len(skipped):,} files that are not plain text ({_some(skipped)})")
 
