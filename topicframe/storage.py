@@ -101,7 +101,7 @@ def load(path: PathLike) -> Fit:
             f"{path} is not a fit saved by topicframe, or it is cut short or damaged."
         ) from error
     if fit.interrupted:
-        done = f"{min(chain.iteration for chain in fit.chains):,} of {fit.setup.iterations:,} iterations"
+        done = f"{fit.iterations:,} of {fit.setup.iterations:,} iterations"
         message = f"The run in {path} was interrupted after {done}, so it is unfinished. resume finishes it."
         warnings.warn(printable(message), stacklevel=2)
     return fit

@@ -13,6 +13,7 @@ import topicframe
 from tests.core.toy_plugin import assert_same_fit
 from topicframe.cli import main
 
+pytestmark = pytest.mark.filterwarnings("ignore:The run in .* was interrupted")
 THEMES = [["kitten", "puppy", "rabbit", "hamster"], ["bond", "stock", "profit", "dividend"]]
 FIT = ["fit", "notes.csv", "--topics", "2"]
 

@@ -14,6 +14,7 @@ from topicframe.fitted import Fit
 from topicframe_gibbs.lda import LDASampler
 from topicframe_models import LDA
 
+pytestmark = pytest.mark.filterwarnings("ignore:The run in .* was interrupted")
 CORPUS = LDA(topics=2).simulate(10, 10, 8)[0]
 
 

@@ -14,6 +14,8 @@ from topicframe import InputError
 from topicframe.registry import registered
 from topicframe.workers import Workers
 
+pytestmark = pytest.mark.filterwarnings("ignore:The run in .* was interrupted")
+
 
 @pytest.fixture(autouse=True)
 def toy():

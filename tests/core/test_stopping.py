@@ -11,6 +11,7 @@ from tests.core.commands import FIT, before_call, call, spawn, write_notes
 from tests.core.toy_plugin import assert_same_fit
 from topicframe.chain import Runner
 
+pytestmark = pytest.mark.filterwarnings("ignore:The language is unclear")
 CTRL_C = "signal.raise_signal(signal.SIGINT)"
 
 

@@ -39,6 +39,7 @@ class Outputs:
 
     def plot(self, path: PathLike | None) -> None:
         if path is not None:
+            check_output(path, self.in_use)
             if (suffix := Path(path).suffix.lower()) not in PLOTS:
                 raise InputError(f"--plot must end in one of {', '.join(PLOTS)}.")
             start, mark = PLOTS[suffix]

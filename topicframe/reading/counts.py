@@ -11,7 +11,7 @@ import numpy as np
 
 from topicframe import disk, ragged
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, whole_number
+from topicframe.errors import InputError, printable, whole_number
 from topicframe.limits import MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS
 from topicframe.reading.options import ReadOptions, as_path, is_path, vocabulary_beside
 from topicframe.reading.streams import TextFile, malformed
@@ -55,7 +55,11 @@ def read_counts(path: Path, format: str, options: ReadOptions, folder: Path | No
     if not documents:
         raise InputError(f"{path} has no documents. Check the file.")
     corpus = Corpus(*_tokens(tape.finish().reshape(-1, 3), documents, len(vocabulary), folder), vocabulary)
-    return replace(corpus, notes=(f"Words are from {listed}",)) if options.vocabulary is None else corpus
+    return (
+        replace(corpus, notes=(printable(f"Words are from {listed}"),))
+        if options.vocabulary is None
+        else corpus
+    )
 
 
 def _tokens(

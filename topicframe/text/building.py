@@ -10,7 +10,7 @@ import numpy as np
 
 from topicframe import disk, ragged
 from topicframe.corpus import SOURCE, Corpus
-from topicframe.errors import InputError, whole_number
+from topicframe.errors import InputError, printable, whole_number
 from topicframe.limits import MAX_TOKENS
 from topicframe.text import filters, phrases, stoplists
 from topicframe.text import tokeniser as fates
@@ -115,7 +115,7 @@ def filter_tokens(corpus: Corpus, options: TextOptions) -> Corpus:
 
 
 def summarised(corpus: Corpus, notes: Sequence[str]) -> Corpus:
-    return replace(corpus, notes=(*notes, f"Kept {corpus.summary()}"))
+    return replace(corpus, notes=(*map(printable, notes), f"Kept {corpus.summary()}"))
 
 
 def _rules(options: TextOptions, texts: Sequence[str], notes: list[str]) -> TextRules:
@@ -133,7 +133,9 @@ def _rules(options: TextOptions, texts: Sequence[str], notes: list[str]) -> Text
             warnings.warn(f"The language is unclear, so English stop words apply; {advice}.", stacklevel=2)
     stop_words = stoplists.stop_words_for(options, language)
     rules = TextRules(language, "words", options.lowercase, options.numbers, options.min_length, stop_words)
-    return replace(rules, split_words=options.split_words).using(options.tokeniser or "words")
+    return replace(rules, split_words=options.split_words).using(
+        "words" if options.tokeniser is None else options.tokeniser
+    )
 
 
 def _encode(rules: TextRules, texts: Iterable[str], gaps: bool) -> tuple[np.ndarray, np.ndarray, Tokeniser]:
