@@ -62,7 +62,7 @@ class TextRules:
             named = tokeniser if hasattr(tokeniser, "__qualname__") else type(tokeniser)
             name = f"{getattr(named, '__module__', None) or 'builtins'}:{named.__qualname__}"
             return replace(self, tokeniser=name, function=tokeniser)
-        if tokeniser in BUILT_IN:
+        if isinstance(tokeniser, str) and tokeniser in BUILT_IN:
             return replace(self, tokeniser=tokeniser, function=None)
         if not isinstance(tokeniser, str) or ":" not in tokeniser:
             raise unknown("tokeniser", tokeniser, [*BUILT_IN, "module:function"])
