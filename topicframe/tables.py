@@ -27,7 +27,7 @@ FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋
 
 def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
     """The table of this name: one of `TABLES`, or one of the model's own."""
-    if name in {**TABLES, **fit.model.tables} and name not in ("topics", "words", "trace"):
+    if one_of("table", name, {**TABLES, **fit.model.tables}) not in ("topics", "words", "trace"):
         fit.need_documents(f"The table {name!r}")
     return call("table", {**TABLES, **fit.model.tables}, name, fit, options)
 

@@ -16,6 +16,8 @@ WRITERS = [
     [*FIT, "--out", "mine.csv"],
     [*FIT, "--report", "mine.csv"],
     ["resume", "run.nc", "--iterations", "2", "--out", "mine.csv"],
+    [*FIT, "--no-documents", "--out", "mine.csv"],
+    ["share", "run.nc", "--out", "mine.csv"],
     ["report", "run.nc", "--out", "mine.csv"],
     ["table", "run.nc", "documents", "--out", "mine.csv"],
     ["table", "run.nc", "topics", "--out", "mine.tsv"],
@@ -64,6 +66,24 @@ def test_one_kind_of_output_does_not_replace_another():
     assert "is not this table" in call("table", "run.nc", "topics", "--out", "table.csv").stderr
     assert "is not a report" in call(*FIT, "--report", "run.nc").stderr
     assert "is not a saved fit" in call(*FIT, "--out", "run.html").stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        [*FIT, "--no-documents"],
+        ["resume", "run.nc", "--iterations", "2", "--no-documents"],
+        ["share", "run.nc"],
+    ],
+)
+def test_a_fit_without_documents_never_costs_a_full_one(command):
+    assert call(*command, "--out", "topics.nc").exit_code == 0
+    assert topicframe.load("topics.nc").documents_withheld
+    assert call("transform", "topics.nc", "notes.csv").exit_code == 0
+    Path("full.nc").write_bytes(full := Path("run.nc").read_bytes())
+    assert "without its documents" in call(*command, "--out", "full.nc").stderr
+    assert call(*command).exit_code != 0
+    assert Path("run.nc").read_bytes() == Path("full.nc").read_bytes() == full
 
 
 def test_a_table_is_the_same_with_more_topics_but_not_with_a_users_column():

@@ -90,3 +90,16 @@ def test_whatever_opens_an_interrupted_fit_says_so(monkeypatch):
     call("resume", "run.nc")
     assert not call("topics", "run.nc").stderr
     np.testing.assert_array_equal(topicframe.load("run.nc").topic_word, whole().topic_word)
+
+
+def test_a_stopped_run_keeps_its_documents_out_of_a_file_meant_to_have_none(monkeypatch):
+    step = Runner._step
+    with monkeypatch.context() as patch:
+        patch.setattr(Runner, "_step", lambda self: (step(self), signal.raise_signal(signal.SIGINT)))
+        stopped = call(*FIT, "--out", "run.nc", "--no-documents")
+    assert not Path("run.nc").exists()
+    assert call(*stopped.stderr.split("Finish with: topicframe")[1].split()).exit_code == 0
+    assert sorted(path.name for path in Path().iterdir()) == ["notes.csv", "run.nc"]
+    shared = topicframe.load("run.nc")
+    assert shared.documents_withheld
+    np.testing.assert_allclose(shared.topic_word, whole().topic_word)

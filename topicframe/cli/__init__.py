@@ -14,7 +14,7 @@ from topicframe.version import __version__
 INTERRUPTED = 130  # the shell's status for Ctrl-C
 COMMANDS = (
     "fit", "resume", "topics", "table", "transform", "evaluate", "diagnose", "report", "select", "crosscheck",
-    "prepare", "plugins", "check", "new-plugin", "demo",
+    "share", "prepare", "plugins", "check", "new-plugin", "demo",
 )  # fmt: skip
 
 

@@ -32,7 +32,7 @@ from topicframe.splits import with_stand_in, with_words_of
 @json_flag
 def command(
     source: str, out: str | None, resume: bool, report: str | None, quiet: bool, as_json: bool,
-    overwrite: bool, **flags: Any,
+    documents: bool, overwrite: bool, **flags: Any,
 ) -> None:  # fmt: skip
     """Fit a topic model to a file or folder, and print its topics."""
     from topicframe.fitting import configure
@@ -41,10 +41,12 @@ def command(
     stand_in, words_of = options.pop("stand_in", False), options.pop("words_of", None)
     outputs = Outputs(overwrite, [*input_paths(source, options), *input_paths(words_of, {})])
     if out is not None:
-        claim_run(outputs, out, from_checkpoint=resume)
+        claim_run(outputs, out, documents, from_checkpoint=resume)
     outputs.report(report)
     if resume and out is None:
         raise InputError("--resume needs the --out of the run that was stopped.")
+    if not documents and out is None:
+        raise InputError("--no-documents says how to save the fit. Add --out topics.nc.")
     layout = {name: options.pop(name) for name in among(options, ReportOptions)}
     if layout and report is None:
         raise InputError(f"{flag(next(iter(layout)))} is an option of the report. Add --report FILE.html.")
@@ -60,7 +62,8 @@ def command(
     setup = Setup(corpus, *configure(**options))
     if out is None and not quiet:
         click.echo("The fit will not be saved. Add --out run.nc to keep it.", err=True)
-    fit = carry_out(setup, _stopped_chains(setup, out) if resume and out else (), out, quiet, options)
+    earlier = _stopped_chains(setup, out) if resume and out else ()
+    fit = carry_out(setup, earlier, out, documents, quiet, options)
     if report is not None:
         fit.report(report, **layout)
         if not quiet:

@@ -31,8 +31,10 @@ class Outputs:
     def __init__(self, overwrite: bool, inputs: Iterable[PathLike] = ()) -> None:
         self.overwrite, self.in_use = overwrite, list(inputs)
 
-    def fit(self, path: PathLike | None) -> None:
-        self._claim(path, "a saved fit", _is_fit)
+    def fit(self, path: PathLike | None, documents: bool = True) -> None:
+        """One without its documents cannot stand in for a full fit, so it is a kind of its own."""
+        kind = "a saved fit" if documents else "a fit saved without its documents"
+        self._claim(path, kind, lambda file: _is_fit(file, documents))
 
     def report(self, path: PathLike | None) -> None:
         self._claim(path, "a report", lambda file: _holds(file, b"<!doctype html>", f"<footer>{SIGNATURE}"))
@@ -86,11 +88,11 @@ def write_plot(figure: Any, path: PathLike) -> None:
         figure.savefig(scratch, format=Path(path).suffix[1:].lower(), metadata={"Creator": SIGNATURE})
 
 
-def _is_fit(path: Path) -> bool:
+def _is_fit(path: Path, may_hold_documents: bool) -> bool:
     import h5py
 
     with path.open("rb") as stream, h5py.File(stream, "r") as file:
-        return "topicframe_format" in file.attrs
+        return "topicframe_format" in file.attrs and (may_hold_documents or not len(file.get("document", ())))
 
 
 def _holds(path: Path, start: bytes, mark: str) -> bool:

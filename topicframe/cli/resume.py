@@ -17,18 +17,14 @@ from topicframe.cli.topics import print_topics
 @overwrite_flag
 @json_flag
 def command(
-    run: str,
-    iterations: int | None,
-    out: str | None,
-    overwrite: bool,
-    quiet: bool,
-    as_json: bool,
-    **flags: Any,
-) -> None:
+    run: str, iterations: int | None, out: str | None, documents: bool, overwrite: bool, quiet: bool,
+    as_json: bool, **flags: Any,
+) -> None:  # fmt: skip
     """Finish a stopped run, or make a finished one longer."""
     if out is None:
         out = run.removesuffix(".checkpoint.nc") + ".nc" if run.endswith(".checkpoint.nc") else run
-    claim_run(Outputs(overwrite), out, Path(run).expanduser().resolve() == checkpoint_of(out).resolve())
+    from_checkpoint = Path(run).expanduser().resolve() == checkpoint_of(out).resolve()
+    claim_run(Outputs(overwrite), out, documents, from_checkpoint)
     earlier = load_to_resume(run)
-    fit = carry_out(earlier.extended(iterations), earlier.chains, out, quiet, given(flags))
+    fit = carry_out(earlier.extended(iterations), earlier.chains, out, documents, quiet, given(flags))
     print_topics(fit, as_json=as_json)

@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 
 def execution_flags() -> Decorator:
     others = flags_from(Execution, skip=("progress", "checkpoint"))
-    return lambda command: others(scheduler_flag(quiet_flag(command)))
+    documents = click.option(
+        "--documents/--no-documents", default=True, help="Keep the documents in --out, as resuming needs."
+    )
+    return lambda command: others(scheduler_flag(quiet_flag(documents(command))))
 
 
 def checkpoint_of(out: str) -> Path:
@@ -34,9 +37,9 @@ def checkpoint_of(out: str) -> Path:
     return Path(out.removesuffix(".nc") + ".checkpoint.nc").expanduser()
 
 
-def claim_run(outputs: Outputs, out: str, from_checkpoint: bool) -> None:
+def claim_run(outputs: Outputs, out: str, documents: bool, from_checkpoint: bool) -> None:
     """Check `out` and its checkpoint, which only the run that goes on from it may replace."""
-    outputs.fit(out)
+    outputs.fit(out, documents)
     outputs.fit(checkpoint := checkpoint_of(out))
     if checkpoint.exists() and not (from_checkpoint or outputs.overwrite):
         raise InputError(
@@ -48,10 +51,14 @@ def claim_run(outputs: Outputs, out: str, from_checkpoint: bool) -> None:
 def load_to_resume(path: PathLike) -> "Fit":
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* was interrupted")
-        return topicframe.load(path)
+        fit = topicframe.load(path)
+    fit.need_documents("Resuming")
+    return fit
 
 
-def carry_out(setup: Setup, earlier: Sequence[Chain], out: str | None, quiet: bool, options: Any) -> "Fit":
+def carry_out(
+    setup: Setup, earlier: Sequence[Chain], out: str | None, documents: bool, quiet: bool, options: Any
+) -> "Fit":
     """Run and save. Exits if the run is interrupted."""
     from topicframe import Fit
 
@@ -61,7 +68,7 @@ def carry_out(setup: Setup, earlier: Sequence[Chain], out: str | None, quiet: bo
         fit = Fit.run(setup, execution, earlier, keep_last=False)
         if out is not None:
             with uninterrupted():
-                _save(fit, out, quiet and not interrupted.is_set())
+                _save(fit, out, documents, quiet and not interrupted.is_set())
         if interrupted.is_set():
             raise SystemExit(INTERRUPTED)
     if fit.converged is False and setup.tolerance:
@@ -69,14 +76,15 @@ def carry_out(setup: Setup, earlier: Sequence[Chain], out: str | None, quiet: bo
     return fit
 
 
-def _save(fit: "Fit", out: str, quiet: bool) -> None:
+def _save(fit: "Fit", out: str, documents: bool, quiet: bool) -> None:
     checkpoint = checkpoint_of(out)
-    target = str(checkpoint) if fit.interrupted and Path(out).expanduser().exists() else out
-    fit.save(target)
+    is_reserved = not documents or Path(out).expanduser().exists()
+    target = str(checkpoint) if fit.interrupted and is_reserved else out
+    fit.save(target, documents=documents or fit.interrupted)
     if target == out:
         checkpoint.unlink(missing_ok=True)
     if fit.interrupted:
-        finish = f"topicframe resume {shlex.quote(target)}"
+        finish = f"topicframe resume {shlex.quote(target)}" + " --no-documents" * (not documents)
         click.echo(f"Saved {fit.iterations} iterations. Finish with: {finish}", err=True)
     elif not quiet:
         click.echo(f"Saved {out}", err=True)
