@@ -12,6 +12,7 @@ from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.fitted import Fit
 from topicframe.priors import PriorOption
+from topicframe.progress import interruptible
 from topicframe.ragged import distinct_names
 from topicframe.registry import plugins
 from topicframe.run import Execution
@@ -57,6 +58,15 @@ def fit(
         )
     setup = Setup(corpus, *configure(model, method, **options))
     return Fit.run(setup, Execution(**declared.among(options, Execution)))
+
+
+def finished_fit(corpus: Corpus, model: str | Model | type[Model], **options: Any) -> Fit:
+    """`fit` for a caller that passes a verdict, which part of a run cannot support: Ctrl-C raises."""
+    with interruptible() as interrupted:
+        result = fit(corpus, model, **options)
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+    return result
 
 
 def from_topics(topic_word: Any, vocabulary: Iterable[str], alpha: PriorOption = 0.1) -> Fit:

@@ -103,3 +103,14 @@ def test_a_stopped_run_keeps_its_documents_out_of_a_file_meant_to_have_none(monk
     shared = topicframe.load("run.nc")
     assert shared.documents_withheld
     np.testing.assert_allclose(shared.topic_word, whole().topic_word)
+
+
+@pytest.mark.parametrize(
+    "command", [["crosscheck", "notes.csv"], ["check", "lda", "gibbs", "--only", "contract"]]
+)
+def test_an_interrupted_run_gets_no_verdict(command, monkeypatch):
+    step = Runner._step
+    monkeypatch.setattr(Runner, "_step", lambda self: (step(self), signal.raise_signal(signal.SIGINT)))
+    stopped = call(*command, *["--threads", "1"] * (command[0] == "crosscheck"))
+    assert stopped.exit_code == 130
+    assert "fail" not in stopped.stdout and "inconclusive" not in stopped.stdout

@@ -13,7 +13,7 @@ from topicframe.crosschecks.problem import enumerable_part, small_sample, with_f
 from topicframe.crosschecks.result import Crosscheck
 from topicframe.errors import InputError, whole_number
 from topicframe.fitted import Fit
-from topicframe.fitting import configure, fit
+from topicframe.fitting import configure, finished_fit
 from topicframe.registry import plugins
 from topicframe.specs import Method, Model
 
@@ -92,13 +92,13 @@ def _against(
             raise InputError("There are too many assignments to compare. Let the corpus be sampled.")
         truth = exact_posterior(model, corpus)
     else:
-        truth = fit(corpus, model, **_long_run(plugins().method(reference, model), corpus, theirs))
+        truth = finished_fit(corpus, model, **_long_run(plugins().method(reference, model), corpus, theirs))
     if "threads" not in own and not method.needs and _depends_on_threads(corpus, model, run):
         run["threads"] = THREADS * run.get("chains", 1)
-    result = compare(fit(corpus, model, **run), truth)
+    result = compare(finished_fit(corpus, model, **run), truth)
     if result.longer_run_may_help and not method.needs and "iterations" not in own:
         run |= {"iterations": LONGER * run["iterations"], "warmup": LONGER * run["warmup"]}
-        return compare(fit(corpus, model, **run), truth)
+        return compare(finished_fit(corpus, model, **run), truth)
     return result
 
 
@@ -127,7 +127,7 @@ def _depends_on_threads(corpus: Corpus, model: Model, run: dict[str, Any]) -> bo
     """No method should. One that does is judged as it runs on several."""
     short: dict[str, Any] = run | {"chains": 1, "iterations": 20, "warmup": 0, "progress": False}
     del short["threads"]
-    return not same_draws(*(fit(corpus, model, threads=number, **short) for number in (1, THREADS)))
+    return not same_draws(*(finished_fit(corpus, model, threads=number, **short) for number in (1, THREADS)))
 
 
 def same_draws(first: Fit, second: Fit) -> bool:

@@ -13,7 +13,7 @@ from topicframe.crosschecks.comparison import FALSE_ALARMS
 from topicframe.crosschecks.problem import with_fixed_priors
 from topicframe.crosschecks.quantities import parameter_draws, quantities
 from topicframe.errors import whole_number
-from topicframe.fitting import fit
+from topicframe.fitting import finished_fit
 from topicframe.state import Point, State
 from topicframe.testing.corpora import small_corpus
 from topicframe.testing.posteriors import Inconclusive, ModelLike, Skipped, require_sampler, resolved
@@ -62,7 +62,9 @@ def _replicate(model: Any, run: dict[str, Any], rng: np.random.Generator) -> dic
     example = small_corpus()
     sizes = len(example), int(example.lengths.max()), len(example.vocabulary)
     corpus, truth = model.simulate(*sizes, int(rng.integers(2**31)))
-    chains = fit(corpus, model, seed=int(rng.integers(2**31)), threads=1, progress=False, **run).chains
+    chains = finished_fit(
+        corpus, model, seed=int(rng.integers(2**31)), threads=1, progress=False, **run
+    ).chains
     state = State({name: Point(np.asarray(truth[name])) for name in model.dims if name in truth})
     true, first, second = (
         quantities(parameter_draws(states, model, corpus, rng), model, corpus)

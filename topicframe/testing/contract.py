@@ -11,7 +11,7 @@ import numpy as np
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.running import same_draws
 from topicframe.fitted import Fit
-from topicframe.fitting import fit
+from topicframe.fitting import finished_fit
 from topicframe.state import Dirichlet
 from topicframe.testing.corpora import small_corpus
 from topicframe.testing.posteriors import ModelLike, resolved
@@ -47,7 +47,7 @@ class Contract:
 
     def run(self, **changes: Any) -> Fit:
         options = {"threads": 1, "progress": False} | self.options | changes
-        return fit(self.corpus, self.model, method=self.method.name, **options)
+        return finished_fit(self.corpus, self.model, method=self.method.name, **options)
 
     @cached_property
     def fit(self) -> Fit:

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from topicframe.crosschecks.exact import can_enumerate, exact_posterior
 from topicframe.crosschecks.problem import enumerable_part
 from topicframe.errors import InputError, PluginError
-from topicframe.fitting import fit
+from topicframe.fitting import finished_fit
 from topicframe.registry import plugins
 from topicframe.specs import resolve
 from topicframe.testing.contract import require
@@ -49,7 +49,7 @@ def check_evaluator(name: str, **options: Any) -> None:
     for model in models:
         built = resolved(model, None, {}, topics=3)[0]
         corpus, test = small_corpus(built), small_corpus(built, seed=1)
-        result = fit(corpus, built, iterations=20, draws=3, threads=1, progress=False)
+        result = finished_fit(corpus, built, iterations=20, draws=3, threads=1, progress=False)
         before = result.topic_word.copy(), result.doc_topic.copy()
         try:
             score = result.evaluate(name, test, **options)
