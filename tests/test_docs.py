@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 
-from topicframe.registry import registered
+from topicframe.contracts.registry import registered
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -3,24 +3,26 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from topicframe.base.options import option
+from topicframe.base.progress import stop_if_interrupted
+from topicframe.contracts.hooks import Estimator, Evaluator, hookimpl
+from topicframe.contracts.method import Job, Kernel, Method
+from topicframe.contracts.model import Model
+from topicframe.contracts.registry import plugins, register
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
-from topicframe.options import option
 from topicframe.priors import Prior
-from topicframe.progress import stop_if_interrupted
-from topicframe.registry import plugins, register
-from topicframe.specs import Estimator, Evaluator, Job, Kernel, Method, Model, hookimpl
 from topicframe.state import Dirichlet, Point, State
 from topicframe.version import __version__
 
 if TYPE_CHECKING:
+    from topicframe.contracts.score import Score
+    from topicframe.corpus.reading import read
     from topicframe.crosschecks import crosscheck
-    from topicframe.fitted import Fit
-    from topicframe.fitting import fit, from_topics
-    from topicframe.reading import read
-    from topicframe.score import Score
-    from topicframe.selection import select
-    from topicframe.storage import load
+    from topicframe.results.create import fit, from_topics
+    from topicframe.results.fit import Fit
+    from topicframe.results.netcdf import load
+    from topicframe.selection.trials import select
 
 # Imported on first use, so that a plugin's announcement and `--help` stay quick.
 _HOMES = {

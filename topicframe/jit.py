@@ -12,7 +12,7 @@ from typing import Any
 import numba
 from numba.core import caching, event
 
-from topicframe.progress import announce_compile
+from topicframe.base.progress import announce_compile
 
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:

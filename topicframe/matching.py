@@ -10,7 +10,7 @@ from topicframe.errors import InputError
 from topicframe.state import Dirichlet, Point, State, Table, average
 
 if TYPE_CHECKING:
-    from topicframe.fitted import Fit
+    from topicframe.results.fit import Fit
 
 SAME_FROM = 0.8  # the least overlap of two topics that count as the same one
 KEY_WORDS = 2000  # about how many words the draws of one chain are matched on

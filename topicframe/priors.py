@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.base.limits import MAX_PRIOR, MIN_PRIOR
 from topicframe.errors import InputError
-from topicframe.limits import MAX_PRIOR, MIN_PRIOR
 
 SHAPES = ("symmetric", "asymmetric")
 PriorOption = str | float | Sequence[float] | np.ndarray

@@ -18,7 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 from numpy.typing import DTypeLike, NDArray
 
-from topicframe.disk import CACHE_LINE
+from topicframe.compute.disk import CACHE_LINE
 
 LANES = 16
 

@@ -13,11 +13,11 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
+from topicframe.compute.ragged import is_missing
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
-from topicframe.fitting import fit
 from topicframe.priors import PriorOption
-from topicframe.ragged import is_missing
+from topicframe.results.create import fit
 
 
 class TopicTransformer(TransformerMixin, BaseEstimator):

@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from topicframe import ragged
+from topicframe.compute import ragged
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, one_of, whole_number
 
@@ -93,13 +93,13 @@ def _generator(seed: int, by: str) -> np.random.Generator:
 
 
 def _random_tokens(offsets: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    from topicframe.bags import random_part
+    from topicframe.corpus.fingerprints import random_part
 
     return random_part(offsets, sizes, rng.integers(2**64, size=len(sizes), dtype=np.uint64))
 
 
 def _by_tokens(corpus: Corpus, held: np.ndarray) -> Halves:
-    from topicframe.bags import fingerprints
+    from topicframe.corpus.fingerprints import fingerprints
 
     if not held.any():
         raise InputError("No token was held out. Raise the fraction, or split by documents.")

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from topicframe import disk
+from topicframe.compute import disk
 
-Selection = np.ndarray | slice
+Index = np.ndarray | slice
 ALL = slice(None)
 
 
@@ -18,7 +18,7 @@ def dense(matrix: Any) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
-def _part(matrix: Any, rows: Selection, columns: Selection) -> Any:
+def _part(matrix: Any, rows: Index, columns: Index) -> Any:
     matrix = matrix if rows is ALL else matrix[rows]
     return matrix if columns is ALL else matrix[:, columns]
 
@@ -39,7 +39,7 @@ class Dirichlet:
     def shape(self) -> tuple[int, ...]:
         return tuple(self.counts.shape)
 
-    def sizes(self, rows: Selection = ALL) -> np.ndarray:
+    def sizes(self, rows: Index = ALL) -> np.ndarray:
         """Each row's total count, without the prior."""
         counts = _part(self.counts, rows, ALL)
         if isinstance(counts, np.ndarray):
@@ -50,12 +50,12 @@ class Dirichlet:
         runs = disk.pieces(counts.shape[0], counts.nnz // counts.shape[0])
         return np.concatenate([counts[run] @ np.ones(counts.shape[1]) for run in runs])
 
-    def mean(self, rows: Selection = ALL, columns: Selection = ALL) -> np.ndarray:
+    def mean(self, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
         shapes = dense(_part(self.counts, rows, columns)) + self.prior[columns]
         shapes /= (self.sizes(rows) + self.prior.sum())[:, None]
         return shapes
 
-    def sample(self, rng: np.random.Generator, rows: Selection = ALL, columns: Selection = ALL) -> np.ndarray:
+    def sample(self, rng: np.random.Generator, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
         """A draw of the chosen cells. The other columns are drawn as one lump, which is exact."""
         chosen = dense(_part(self.counts, rows, columns)) + self.prior[columns]
         rest = np.zeros(len(chosen))
@@ -74,10 +74,10 @@ class Point:
     def shape(self) -> tuple[int, ...]:
         return tuple(self.values.shape)
 
-    def mean(self, rows: Selection = ALL, columns: Selection = ALL) -> np.ndarray:
+    def mean(self, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
         return np.array(dense(_part(self.values, rows, columns)), np.float64)
 
-    def sample(self, rng: np.random.Generator, rows: Selection = ALL, columns: Selection = ALL) -> np.ndarray:
+    def sample(self, rng: np.random.Generator, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
         return self.mean(rows, columns)
 
 

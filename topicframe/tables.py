@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from topicframe import views
+from topicframe.base.files import PathLike, replacing
+from topicframe.base.options import flag
+from topicframe.contracts.reference import resolve
 from topicframe.errors import InputError, one_of, unknown
-from topicframe.files import PathLike, replacing
-from topicframe.fitted import Fit
-from topicframe.options import flag
-from topicframe.specs import resolve
+from topicframe.results.fit import Fit
 from topicframe.views.documents import author_profiles, content, group_sizes, typical_documents
 from topicframe.views.prevalence import prevalence
 from topicframe.views.words import relevant_words, word_intervals

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import digamma
+from topicframe.plugin import Workers, ragged
 
-from topicframe import Corpus, Dirichlet, Job, Point, ragged
+from topicframe import Corpus, Dirichlet, Job, Point
 from topicframe.simd import aligned_zeros
 from topicframe.state import Table
-from topicframe.workers import Workers
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.family import Family
 from topicframe_cavi.mixing import finish, mix_authors

@@ -76,7 +76,7 @@ def newton_step(prior: np.ndarray, mean_logs: np.ndarray, symmetric: bool = Fals
     return (gradient - (gradient / h).sum() / (1 / z + (1 / h).sum())) / h
 
 
-def leap(prior: np.ndarray, seen: Evidence, sizes: np.ndarray) -> np.ndarray:
+def minka_step(prior: np.ndarray, seen: Evidence, sizes: np.ndarray) -> np.ndarray:
     """Minka's fixed point for a symmetric prior. Counts below 1 void its promise of a gain, so check it.
 
     Newton's method holds the Dirichlets fixed, so it creeps where most of their cells are the prior itself.

@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import digamma
+from topicframe.plugin import NoOptions, Workers
 
 from topicframe import Corpus, Dirichlet, Job, Point, State
 from topicframe.jit import compiled
-from topicframe.options import NoOptions
 from topicframe.state import Table, dense
-from topicframe.workers import Workers
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.family import Family
 from topicframe_cavi.shards import Bags, Outcome, Plan, Shard
 from topicframe_cavi.start import first_topics
 from topicframe_cavi.topics import Topics
-from topicframe_gibbs.dmm import DMMSampler
+from topicframe_gibbs.mixture.sampler import DMMSampler
 
 FAINT = -25.0  # a group whose log probability is this far below the best gets 0, which keeps the table sparse
 START_SWEEPS = 30

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from topicframe.plugin import Workers
 
 from topicframe import Corpus, Dirichlet
 from topicframe.state import Table
-from topicframe.workers import Workers
 from topicframe_cavi.documents import DocumentShard
 from topicframe_cavi.family import Family
 from topicframe_cavi.shards import Plan, Shard, cut

@@ -8,11 +8,12 @@ With each Dirichlet at its optimum, prior + expected counts, the evidence lower 
 from collections.abc import Mapping
 
 import numpy as np
+from topicframe.plugin import disk
 
-from topicframe import Dirichlet, InputError, Job, Kernel, Point, disk
+from topicframe import Dirichlet, InputError, Job, Kernel, Point
 from topicframe.state import Table
 from topicframe_cavi.author_topic import AuthorTopicFamily
-from topicframe_cavi.dirichlet import Evidence, evidence, leap, learn
+from topicframe_cavi.dirichlet import Evidence, evidence, learn, minka_step
 from topicframe_cavi.dmm import DMMFamily
 from topicframe_cavi.family import Family
 from topicframe_cavi.lda import LDAFamily
@@ -96,7 +97,7 @@ class BatchOptimiser(Kernel):
     def _better_prior(self, name: str) -> np.ndarray:
         prior, seen, shape = self.priors[name], self.seen[name], self.learnt[name]
         if name == "beta" and shape == "symmetric":
-            trial = leap(prior, seen, self.topics.sizes)
+            trial = minka_step(prior, seen, self.topics.sizes)
             if self.topics.evidence(trial, self.job.workers).log_ratio > seen.log_ratio:
                 return trial
         return learn(prior, seen, shape)

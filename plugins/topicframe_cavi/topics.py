@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
+from topicframe.plugin import Workers
 
 from topicframe.jit import compiled
 from topicframe.simd import aligned_zeros, padded
-from topicframe.workers import Workers
 from topicframe_cavi.dirichlet import Evidence, cells, normalised
 from topicframe_cavi.special import FLOOR, ONE, TINY, digamma, f32, floored_exp, largest
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, uint64
+from topicframe.plugin import fraction, random_bits
 
 from topicframe.jit import compiled
 from topicframe.simd import (
@@ -32,7 +33,6 @@ from topicframe.simd import (
     where_equal,
     with_width,
 )
-from topicframe.streams import fraction, random_bits
 
 PARTS = 4096  # masses are whole parts of a token, so that float32 adds and removes them without drift
 MASS, PLACE = 0, LANES  # in a row of γ: each lane's mass, then the place of its topic in that lane

@@ -29,7 +29,7 @@ def split(soft: SoftCounts, count: int, rng: np.random.Generator) -> None:
     new_words[:, :topics], new_words[:, topics : soft.topics] = words, words[:, parents] * (1 - SEED_SHARE)
     for topic, (used, counts) in enumerate(leanings, topics):
         new_words[used, topic] += SEED_SHARE * counts
-    soft.seat(new_documents, new_words, rng)
+    soft.restart(new_documents, new_words, rng)
 
 
 class _Profiles:
@@ -89,4 +89,4 @@ def merge(soft: SoftCounts, topics: int, rng: np.random.Generator) -> None:
     soft.alpha = alpha
     documents, words = soft.blank()
     documents[:, :topics], words[:, :topics] = counts
-    soft.seat(documents, words, rng)
+    soft.restart(documents, words, rng)

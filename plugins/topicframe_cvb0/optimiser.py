@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
+from topicframe.plugin import disk
 
-from topicframe import Dirichlet, Job, Kernel, disk
+from topicframe import Dirichlet, Job, Kernel
 from topicframe.state import Table
 from topicframe_cvb0.search import Guess, search_for
 from topicframe_cvb0.soft import SoftCounts
@@ -27,7 +28,7 @@ class CVB0(Kernel):
         documents, words = soft.blank()
         documents[guess.documents, : soft.topics] = guess.document_counts
         words[guess.words, : soft.topics] = guess.word_counts
-        soft.seat(documents, words, job.rng)
+        soft.restart(documents, words, job.rng)
         self._learn_priors()
         self.score = -np.inf
 

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from topicframe.plugin import Workers, ragged
 
-from topicframe import Corpus, Job, Prior, State, ragged
-from topicframe.workers import Workers
+from topicframe import Corpus, Job, Prior, State
 from topicframe_cvb0.moves import merge, split
 from topicframe_cvb0.soft import SoftCounts
 from topicframe_minka.fixed_point import estimate
@@ -78,7 +78,7 @@ def search(
     soft.alpha = np.full(topics + spare, min(0.2, 10 / topics, 0.03 * tokens / len(sample) / topics))
     flat, noise = soft.blank()
     noise[:, : soft.topics] = rng.random((len(words), soft.topics), np.float32)
-    soft.seat(flat, noise, rng)
+    soft.restart(flat, noise, rng)
     soft.improve(FIRST_PASSES, rng)
     best = -np.inf
     for finished in range(rounds + 1):

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from topicframe.plugin import Workers, disk, seeds, turns
 
-from topicframe import Corpus, disk, stop_if_interrupted
+from topicframe import Corpus, stop_if_interrupted
 from topicframe.simd import LANES, aligned_zeros, padded
-from topicframe.streams import seeds
-from topicframe.workers import Workers, turns
 from topicframe_cvb0.kernels import Cell, Priors, Space, Tables, draw, sweep
 
 SMALLEST_CELL = 25_000  # tokens
@@ -23,7 +22,7 @@ LEAST_GROUPS = 4  # a document's counts are brought up to date this many times a
 class SoftCounts:
     """Runs of documents (shards) meet runs of words (groups) in turns, so no two threads share a count.
 
-    `alpha` has a value for each topic, and `beta` one for each word. Call `seat` first.
+    `alpha` has a value for each topic, and `beta` one for each word. Call `restart` first.
     """
 
     alpha: np.ndarray
@@ -65,7 +64,7 @@ class SoftCounts:
         documents = _zeros((len(corpus), width), dtype, corpus.folder)
         return documents, aligned_zeros((len(corpus.vocabulary), width), dtype)
 
-    def seat(self, documents: np.ndarray, words: np.ndarray, rng: np.random.Generator) -> None:
+    def restart(self, documents: np.ndarray, words: np.ndarray, rng: np.random.Generator) -> None:
         """Start afresh, with each γ worked out from these counts, which are laid out as in `blank`."""
         for row in self.cells:
             for cell in row:

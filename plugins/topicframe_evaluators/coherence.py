@@ -1,12 +1,11 @@
 """How often a topic's top words occur together in a reference corpus."""
 
 import numpy as np
+from topicframe.plugin import MAX_TOKENS, offsets_of, positions
 
 from topicframe import Corpus, Fit, InputError, Score
 from topicframe.errors import whole_number
 from topicframe.jit import compiled
-from topicframe.limits import MAX_TOKENS
-from topicframe.ragged import offsets_of, positions
 from topicframe_evaluators import CoherenceOptions
 from topicframe_evaluators.top_words import holds_tokens, over_topics
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from topicframe.plugin import Workers
 
 from topicframe import Corpus, State
 from topicframe.jit import compiled
-from topicframe.workers import Workers
 
 # Each state in progress holds a dense topics x words table, so only a few run at once.
 STATES_AT_ONCE = 4

@@ -1,9 +1,9 @@
 """How a test corpus is related to the documents that a fit was trained on."""
 
 import numpy as np
+from topicframe.plugin import fingerprints
 
 from topicframe import Corpus, InputError
-from topicframe.bags import fingerprints
 from topicframe.splits import STAND_IN
 
 # Real collections repeat some documents. More repeats than this many standard deviations above

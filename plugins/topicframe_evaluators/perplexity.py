@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from topicframe.plugin import fingerprints as bags
+from topicframe.plugin import transform as unseen
 
-from topicframe import Corpus, Fit, InputError, PluginError, Score, State, bags, plugins, unseen
+from topicframe import Corpus, Fit, InputError, PluginError, Score, State, plugins
 from topicframe_evaluators import PerplexityOptions, left_to_right, overlap
 from topicframe_evaluators.likelihood import Targets, log_mean_over_states
 from topicframe_evaluators.unknown_words import scorable

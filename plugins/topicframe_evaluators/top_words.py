@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
+from topicframe.plugin import TOPIC_TOKENS
 
 from topicframe import Corpus, Fit, Score
-from topicframe.fitted import TOPIC_TOKENS
 from topicframe_evaluators import TopWordOptions
 
 

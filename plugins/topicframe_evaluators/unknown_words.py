@@ -1,9 +1,9 @@
 """The three policies for test words that a fit never saw."""
 
 import numpy as np
+from topicframe.plugin import positions
 
 from topicframe import Corpus, Dirichlet, Fit, InputError
-from topicframe.ragged import positions
 from topicframe.splits import STAND_IN, substitute
 
 

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
+from topicframe.plugin import disk, offsets_of
 
-from topicframe import disk
 from topicframe.jit import compiled
-from topicframe.ragged import offsets_of
 from topicframe.simd import LANES, aligned_zeros, at_most, load, lowest_bit, padded, splat
 
 MANY = 256
@@ -70,7 +69,7 @@ def streamed(
     parts: Iterable[sparse.csr_array], width: int, dtype: Any, folder: Path | None
 ) -> sparse.csr_array:
     """As `stacked`, taking one part at a time. With a folder, a large result is on disk."""
-    counts, columns, lengths = disk.Tape(folder, dtype), disk.Tape(folder, np.int32), []
+    counts, columns, lengths = disk.GrowingArray(folder, dtype), disk.GrowingArray(folder, np.int32), []
     for part in parts:
         counts.extend(part.data)
         columns.extend(part.indices)

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from topicframe.plugin import MAX_PRIOR
 
 from topicframe import Dirichlet
-from topicframe.limits import MAX_PRIOR
 from topicframe_minka.histogram import Histogram, cell_histogram
 
 # α_k times its numerator is at least 1 for a column with any count. An empty one gets this instead of 0,
@@ -65,8 +65,8 @@ def fixed_point(step: Callable[[np.ndarray], np.ndarray], point: np.ndarray) -> 
         first, bend = once - point, twice - 2 * once + point
         reach = max(np.linalg.norm(first) / max(np.linalg.norm(bend), 1e-15), 1.0)
         # Never further than a factor of e past the plain steps, where the straight line may not hold.
-        leap = np.clip(point + 2 * reach * first + reach**2 * bend, twice - 1, twice + 1)
-        point, before = step(leap), point
+        extrapolated = np.clip(point + 2 * reach * first + reach**2 * bend, twice - 1, twice + 1)
+        point, before = step(extrapolated), point
         if np.abs(point - before).max() < TOLERANCE:
             break
     return point

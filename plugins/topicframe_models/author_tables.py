@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
+from topicframe.plugin import align, positions
 
 from topicframe import Corpus, Fit, InputError
 from topicframe.errors import unknown, whole_number
-from topicframe.ragged import positions
-from topicframe.unseen import align
 
 CELLS = 1 << 22  # the size of the largest table held at one time
 

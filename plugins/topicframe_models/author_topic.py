@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from topicframe.plugin import MAX_CELLS, MAX_DOCUMENTS, disk, encode, offsets_of, resolve, token_documents
 
-from topicframe import Corpus, Dirichlet, InputError, Point, Prior, disk
+from topicframe import Corpus, Dirichlet, InputError, Point, Prior
 from topicframe.errors import whole_number
-from topicframe.limits import MAX_CELLS, MAX_DOCUMENTS
-from topicframe.predictive import token_documents
-from topicframe.ragged import encode, offsets_of
-from topicframe.specs import resolve
 from topicframe.state import Table
 from topicframe_models.base import DirichletModel
 from topicframe_models.counts import count, log_marginal

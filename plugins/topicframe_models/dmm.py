@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from topicframe.plugin import resolve, token_documents
 
 from topicframe import Corpus, Dirichlet, InputError, Point, Prior, option
-from topicframe.predictive import token_documents
 from topicframe.priors import PriorOption, parse_prior
-from topicframe.specs import resolve
 from topicframe.state import Table
 from topicframe_models.base import ALPHA_HELP, DirichletModel
 from topicframe_models.counts import count, log_beta, log_marginal
-from topicframe_models.groups import clean, labels_of, topic_numbers
+from topicframe_models.known_groups import clean, labels_of, topic_numbers
 from topicframe_models.simulation import Lengths, Simulated, Simulation, size_of
 
 Priors = Mapping[str, np.ndarray]

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from topicframe.plugin import resolve, token_documents
 
 from topicframe import Corpus, Dirichlet
-from topicframe.predictive import token_documents
-from topicframe.specs import resolve
 from topicframe_models.base import DirichletModel
 from topicframe_models.counts import count, log_marginal
 from topicframe_models.simulation import Lengths, Simulated, Simulation, size_of

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from topicframe.plugin import MAX_CELLS, MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS, offsets_of
 
 from topicframe import Corpus, InputError, Prior
 from topicframe.errors import whole_number
-from topicframe.limits import MAX_CELLS, MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS
-from topicframe.ragged import offsets_of
 from topicframe.state import dirichlet
 from topicframe_models.base import DirichletModel
 

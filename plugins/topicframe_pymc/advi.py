@@ -35,10 +35,10 @@ class ADVI(Kernel):
         if job.saved is None:
             self.field = field = MeanField.started(density, job, batches)
             self.counts, self.normals = field.shapes - field.prior, field.normals.copy()
-            self.heights = np.zeros(0)
+            self.bounds = np.zeros(0)
         else:
             self.field = field = MeanField(density, job, batches)
-            field.shapes, field.normals, field.moments, self.counts, self.normals, self.heights = (
+            field.shapes, field.normals, field.moments, self.counts, self.normals, self.bounds = (
                 np.array(job.saved[name]) for name in _SAVED
             )
             field.steps, field.climb = map(int, job.saved["steps"])
@@ -47,13 +47,13 @@ class ADVI(Kernel):
     def step(self, rng: np.random.Generator) -> None:
         field = self.field
         climbing = field.climbing
-        height = field.step(rng)
+        log_density = field.step(rng)
         self.priors = field.priors
         weight = max(MEMORY / field.batches, 1 / max(field.steps - field.climb, 1))
         self.counts += weight * (field.shapes - field.prior - self.counts)
         self.normals += weight * (field.normals - self.normals)
         if not climbing:  # whole passes, since each batch has its own level
-            self.heights = np.append(self.heights, height)[
+            self.bounds = np.append(self.bounds, log_density)[
                 -field.batches * -(-self.trace_every // field.batches) :
             ]
 
@@ -62,7 +62,7 @@ class ADVI(Kernel):
         return np.random.default_rng(self.field.steps)
 
     def objective(self) -> float:
-        bound = float(self.heights.mean()) if len(self.heights) else self.field.bound(self._rng())
+        bound = float(self.bounds.mean()) if len(self.bounds) else self.field.bound(self._rng())
         if not np.isfinite(bound):
             raise InputError("The PyMC model's log density is not finite. Its debug() method can say why.")
         return bound
@@ -97,7 +97,7 @@ class ADVI(Kernel):
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
         field = self.field
-        arrays = field.shapes, field.normals, field.moments, self.counts, self.normals, self.heights
+        arrays = field.shapes, field.normals, field.moments, self.counts, self.normals, self.bounds
         saved = {name: array.copy() for name, array in zip(_SAVED, arrays, strict=True)}
         return saved | {"steps": np.array([field.steps, field.climb])}
 

@@ -51,12 +51,12 @@ class Target:
         rows = self.rows
         logs, bend = stretch(position[: rows.size])
         theta, logs, log_sums = rows.softmax(logs)
-        height, counts, slope = self.density(theta, logs, position[rows.size :], native=self.native)
+        log_density, counts, slope = self.density(theta, logs, position[rows.size :], native=self.native)
         counts += self.prior
         sums, steepness = np.exp(log_sums), 1 + bend
-        height += self.prior @ logs + self.totals @ log_sums - sums.sum() + np.log(steepness).sum()
+        log_density += self.prior @ logs + self.totals @ log_sums - sums.sum() + np.log(steepness).sum()
         by_logs = counts - theta * rows.spread(rows.sum(counts) - self.totals + sums)
-        return height, np.concatenate([by_logs * steepness - bend / steepness, slope])
+        return log_density, np.concatenate([by_logs * steepness - bend / steepness, slope])
 
 
 class NUTS(Kernel):
@@ -104,8 +104,8 @@ class NUTS(Kernel):
         target = self.target
         theta, logs, free = target.split(self.position)
         with np.errstate(all="ignore"):
-            height = target.density(theta, logs, free, native=target.native)[0]
-        return height + target.prior @ logs + target.normaliser
+            log_density = target.density(theta, logs, free, native=target.native)[0]
+        return log_density + target.prior @ logs + target.normaliser
 
     def statistics(self) -> Mapping[str, float]:
         latest = self.latest

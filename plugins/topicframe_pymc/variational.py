@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import exprel
+from topicframe.plugin import resolve
 
 from topicframe import Job, plugins
-from topicframe.specs import resolve
 from topicframe_pymc.density import Density
 from topicframe_pymc.starts import starting_counts
 
@@ -70,8 +70,8 @@ class MeanField:
                     earlier = job.start.tables["topic_word"].mean()
                     table[:, : earlier.shape[1]] = earlier * len(job.corpus.words) / topics + LEAST_SHAPE
                     table[:, earlier.shape[1] :] = 1 / topics
-            heights = [field.step(rng) for _ in range(TRIAL if starts > 1 else 0)]
-            return float(np.mean(heights[-max(batches, 5) :] or [0.0])), field
+            bounds = [field.step(rng) for _ in range(TRIAL if starts > 1 else 0)]
+            return float(np.mean(bounds[-max(batches, 5) :] or [0.0])), field
 
         return max(map(start, range(starts)), key=lambda pair: pair[0])[1]
 
@@ -90,24 +90,26 @@ class MeanField:
         deviations = np.exp(self.normals[1]) * noise
         free, age = self.normals[0] + deviations, max(self.steps - self.climb, 0)
         with np.errstate(all="ignore"):
-            height, slope = self._climb(free, batch) if self.climbing else self._ascend(free, batch, age, rng)
+            log_density, slope = (
+                self._climb(free, batch) if self.climbing else self._ascend(free, batch, age, rng)
+            )
         self.steps += 1
         # The entropy's part is taken along the draw, so the noise vanishes where the Gaussian is exact.
         slope = np.nan_to_num(slope + noise * np.exp(-self.normals[1]), posinf=0, neginf=0)
         self._adam(np.stack([slope, slope * deviations]), 0.1 / (1 + age / 100))
         if not self.climbing and self.steps % LEARN_EVERY == 0:
             self._learn_priors(rng)
-        return height + self._normal_entropy(noise)
+        return log_density + self._normal_entropy(noise)
 
     def _climb(self, free: np.ndarray, batch: int) -> tuple[float, np.ndarray]:
         """λ ← prior + expected counts at the mean. Gradients at draws would settle in the nearest optimum."""
         theta = self.shapes / self.rows.total(self.shapes)
-        height, counts, slope = self.density(theta, np.log(theta), free, batch, self.batches)
+        log_density, counts, slope = self.density(theta, np.log(theta), free, batch, self.batches)
         if np.all(counts >= 0):
             self.shapes += (np.maximum(self.prior + counts, self.floor) - self.shapes) / np.sqrt(self.batches)
         else:  # the model does not use its Dirichlets as weights of a mixture, so these are not counts
             self.climb = self.steps
-        return height, slope
+        return log_density, slope
 
     def _ascend(
         self, free: np.ndarray, batch: int, age: int, rng: np.random.Generator
@@ -116,7 +118,7 @@ class MeanField:
         rows, shapes = self.rows, self.shapes
         logs, drift = log_gammas(shapes, rng)
         theta, logs, _ = rows.softmax(logs)
-        height, counts, slope = self.density(theta, logs, free, batch, self.batches)
+        log_density, counts, slope = self.density(theta, logs, free, batch, self.batches)
         excess = self.prior + counts - shapes
         # The information is diag(ψ'(λ)) − ψ'(Σλ) 11ᵀ, inverted by Sherman and Morrison's formula.
         scale = 1 / trigamma(shapes)
@@ -125,7 +127,7 @@ class MeanField:
         change += scale * rows.spread(rows.sum(change) / slack)
         change = np.nan_to_num(change, posinf=0, neginf=0) * (0.3 / np.sqrt(self.batches) / (1 + age / 100))
         self.shapes = np.maximum(shapes + np.clip(change, -shapes / 2, shapes + 1), self.floor)
-        return height + self._dirichlet_terms(shapes, logs), slope
+        return log_density + self._dirichlet_terms(shapes, logs), slope
 
     def _adam(self, gradient: np.ndarray, rate: float) -> None:
         self.moments[0] += 0.2 * (gradient - self.moments[0])
@@ -162,5 +164,5 @@ class MeanField:
         theta, logs, _ = self.rows.softmax(log_gammas(self.shapes, rng)[0])
         noise = rng.standard_normal(self.density.start.shape)
         with np.errstate(all="ignore"):
-            height = self.density(theta, logs, self.normals[0] + np.exp(self.normals[1]) * noise)[0]
-        return height + self._dirichlet_terms(self.shapes, logs) + self._normal_entropy(noise)
+            log_density = self.density(theta, logs, self.normals[0] + np.exp(self.normals[1]) * noise)[0]
+        return log_density + self._dirichlet_terms(self.shapes, logs) + self._normal_entropy(noise)

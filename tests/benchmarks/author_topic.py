@@ -6,7 +6,7 @@ import numpy as np
 
 import topicframe
 from tests.benchmarks.common import header, load, row, timed
-from topicframe.ragged import decode
+from topicframe.compute.ragged import decode
 
 BETA = 0.01
 

@@ -33,8 +33,8 @@ def main():
     options = parser.parse_args()
     dask.config.set(QUIET)
     corpus, traffic = topicframe.read(corpora() / options.corpus / f"{options.corpus}.jsonl.gz"), Traffic()
-    logging.getLogger("topicframe.cluster").addHandler(traffic)
-    logging.getLogger("topicframe.cluster").setLevel(logging.DEBUG)
+    logging.getLogger("topicframe.running.cluster").addHandler(traffic)
+    logging.getLogger("topicframe.running.cluster").setLevel(logging.DEBUG)
 
     def fit(sweeps, **more):
         # A random start, since the search would run on the client's threads.

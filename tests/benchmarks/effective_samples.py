@@ -11,7 +11,7 @@ import numpy as np
 
 import topicframe
 from tests.benchmarks.common import header, row, timed
-from topicframe.quiet import quiet_import
+from topicframe.base.quiet import quiet_import
 
 SIZES = {"tiny": (3, 20, 40, 12), "small": (6, 100, 100, 100)}  # topics, documents, length, words
 RUN = {"iterations": 800, "warmup": 300, "draws": 500}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import topicframe
 from tests.benchmarks.common import corpora, header, row, timed
-from topicframe.chain import Runner
+from topicframe.running.chain import Runner
 
 LAYOUT = {"text": "text", "authors": "authors", "id": "id", "language": "en"}
 

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import topicframe
 from tests.benchmarks.common import header, load, row, timed
-from topicframe.chain import Runner
+from topicframe.running.chain import Runner
 
 CASES = {"lda": ("ap", 100), "at": ("nips-bow", 100), "dmm": ("short-texts/T", 500)}
 

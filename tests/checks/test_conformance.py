@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import topicframe
 from topicframe import Dirichlet, Estimator, Evaluator, Kernel, Method, Point, Score, hookimpl
 from topicframe.cli import main
-from topicframe.registry import registered
+from topicframe.contracts.registry import registered
 from topicframe.testing import Skipped, check_enumeration, checks, small_corpus
 from topicframe_models import LDA
 

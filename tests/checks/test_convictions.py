@@ -6,8 +6,8 @@ import pytest
 import topicframe
 from tests.checks import faulty
 from topicframe import Corpus, InputError
+from topicframe.contracts.registry import registered
 from topicframe.crosschecks.estimates import Estimate
-from topicframe.registry import registered
 from topicframe.testing import (
     Inconclusive,
     check_calibration,

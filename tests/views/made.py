@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Corpus, Dirichlet, Fit, Method, Model, State
-from topicframe.chain import Chain
-from topicframe.setup import Settings, Setup
+from topicframe.running.chain import Chain
+from topicframe.running.setup import Settings, Setup
 
 METHOD = Method(name="planted", summary="Counts that a test chose.", kernel=None)
 

@@ -9,7 +9,7 @@ import pytest
 import topicframe
 from tests.views.made import Grouped, themed
 from topicframe import InputError, Model
-from topicframe.report import ReportOptions
+from topicframe.views.report import ReportOptions
 
 
 @pytest.fixture

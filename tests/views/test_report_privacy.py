@@ -4,7 +4,7 @@ import pytest
 import topicframe
 from tests.views.made import Grouped, assigned, themed
 from topicframe import Corpus, InputError
-from topicframe.report.privacy import masked
+from topicframe.views.report.privacy import masked
 
 ALL_OFF = {"excerpts": False, "document_ids": False, "author_names": False}
 EMAILS = ["jo.o'neil+x@mail.example.org", "zoë@exämple.de", "jo(at)example.org", "jo99@example.org"]

@@ -10,7 +10,8 @@ import topicframe
 from tests.views.made import Grouped, assigned, themed
 from topicframe import Corpus, InputError
 from topicframe.matching import overlaps
-from topicframe.views import documents, layout, words
+from topicframe.views import documents, words
+from topicframe.views import topic_map as layout
 from topicframe.views.prevalence import OTHERS, mean_intervals, prevalence
 
 

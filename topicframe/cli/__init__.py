@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from topicframe.base.progress import Stopped, announcing_compiles
 from topicframe.cli.terminal import safe_streams
 from topicframe.errors import InputError
-from topicframe.progress import Stopped, announcing_compiles
 from topicframe.version import __version__
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C

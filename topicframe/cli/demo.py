@@ -14,7 +14,7 @@ from topicframe.cli.topics import print_topics
 @threads_flag
 def command(topics: int, iterations: int | None, report: str, overwrite: bool, threads: int | None) -> None:
     """Fit paragraphs of the State of the Union addresses, and write a report."""
-    from topicframe.demo import state_of_the_union
+    from topicframe.cli.demo_corpus import state_of_the_union
 
     Outputs(overwrite).report(report)
     corpus = state_of_the_union()

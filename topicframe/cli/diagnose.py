@@ -10,7 +10,7 @@ from topicframe.cli.shared import json_flag, print_json, run_argument
 @json_flag
 def command(run: str, as_json: bool) -> None:
     """Say whether a run has converged, which topics are stable, and what to do next."""
-    from topicframe.storage import load
+    from topicframe.results.netcdf import load
 
     diagnosis = load(run).diagnose()
     if as_json:

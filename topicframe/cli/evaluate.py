@@ -4,18 +4,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import topicframe
+from topicframe.base.options import among, flag
 from topicframe.cli.inputs import read_input, source_flags
-from topicframe.cli.shared import (
-    flags_from,
-    given,
-    json_flag,
-    print_json,
-    print_rows,
-    run_argument,
-)
+from topicframe.cli.shared import flags_from, given, json_flag, print_json, print_rows, run_argument
+from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, printable
-from topicframe.options import among, flag
-from topicframe.registry import plugins
 
 if TYPE_CHECKING:
     from topicframe import Fit, Score

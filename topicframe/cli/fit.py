@@ -3,17 +3,17 @@ from typing import Any
 
 import click
 
-from topicframe.chain import Chain
+from topicframe.base.options import among, flag
 from topicframe.cli.inputs import input_flags, input_paths, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.running import carry_out, checkpoint_of, claim_run, execution_flags, load_to_resume
 from topicframe.cli.shared import fit_flags, flags_from, given, json_flag
 from topicframe.cli.topics import print_topics
 from topicframe.errors import InputError
-from topicframe.options import among, flag
-from topicframe.report import ReportOptions
-from topicframe.setup import Setup
+from topicframe.running.chain import Chain
+from topicframe.running.setup import Setup
 from topicframe.splits import with_stand_in, with_words_of
+from topicframe.views.report import ReportOptions
 
 
 @click.command("fit")
@@ -35,7 +35,7 @@ def command(
     documents: bool, overwrite: bool, **flags: Any,
 ) -> None:  # fmt: skip
     """Fit a topic model to a file or folder, and print its topics."""
-    from topicframe.fitting import configure
+    from topicframe.results.create import configure
 
     options = given(flags)
     stand_in, words_of = options.pop("stand_in", False), options.pop("words_of", None)

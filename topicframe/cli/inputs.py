@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from topicframe.base.options import declared
 from topicframe.cli.shared import flags_from, given
 from topicframe.corpus import Corpus
+from topicframe.corpus.reading import read
+from topicframe.corpus.reading.options import ReadOptions, as_path, is_file, vocabulary_beside
+from topicframe.corpus.text import TextOptions
 from topicframe.errors import printable
-from topicframe.options import declared
-from topicframe.reading import read
-from topicframe.reading.options import ReadOptions, as_path, is_file, vocabulary_beside
-from topicframe.text import TextOptions
 
 if TYPE_CHECKING:
-    from topicframe.fitted import Fit
+    from topicframe.results.fit import Fit
 
 _TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
 _OPTIONS = [field.name for field in declared(ReadOptions)] + _TEXT_OPTIONS

@@ -10,8 +10,8 @@ from string import Template
 
 import click
 
+from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError
-from topicframe.registry import plugins
 
 # Each template, and where it goes.
 LAYOUT = {

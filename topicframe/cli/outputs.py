@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
+from topicframe.base.files import PathLike, check_output, replacing
 from topicframe.errors import InputError
-from topicframe.files import PathLike, check_output, replacing
 
 SIGNATURE = "Made with topicframe"
 # How each kind of plot starts, and how it holds the signature.

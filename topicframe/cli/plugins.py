@@ -1,8 +1,8 @@
 import click
 
 from topicframe.cli.shared import json_flag, print_rows
+from topicframe.contracts.registry import plugins
 from topicframe.errors import PluginError
-from topicframe.registry import plugins
 
 
 @click.command("plugins")

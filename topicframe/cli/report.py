@@ -5,7 +5,7 @@ import click
 import topicframe
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import flags_from, given, run_argument
-from topicframe.report import ReportOptions
+from topicframe.views.report import ReportOptions
 
 
 @click.command("report")

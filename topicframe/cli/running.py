@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import topicframe
-from topicframe.chain import Chain
+from topicframe.base.files import PathLike
+from topicframe.base.options import among
+from topicframe.base.progress import interruptible, uninterrupted
 from topicframe.cli import INTERRUPTED
 from topicframe.cli.outputs import Outputs
 from topicframe.cli.shared import Decorator, flags_from, quiet_flag, scheduler_flag
 from topicframe.errors import InputError
-from topicframe.files import PathLike
-from topicframe.options import among
-from topicframe.progress import interruptible, uninterrupted
-from topicframe.run import Execution
-from topicframe.setup import Setup
+from topicframe.running.chain import Chain
+from topicframe.running.driver import Execution
+from topicframe.running.setup import Setup
 
 if TYPE_CHECKING:
     from topicframe import Fit

@@ -9,10 +9,10 @@ from typing import Any
 import click
 import numpy as np
 
+from topicframe.base.options import declared, flag
+from topicframe.contracts.registry import plugins
 from topicframe.errors import printable
-from topicframe.options import declared, flag
-from topicframe.registry import plugins
-from topicframe.setup import Settings
+from topicframe.running.setup import Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

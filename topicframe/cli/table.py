@@ -5,12 +5,12 @@ from typing import Any
 import click
 
 import topicframe
+from topicframe.base.options import among, flag
 from topicframe.cli.inputs import input_paths, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import flags_from, given, json_flag, print_rows, run_argument
+from topicframe.corpus.reading.options import ReadOptions
 from topicframe.errors import InputError
-from topicframe.options import among, flag
-from topicframe.reading.options import ReadOptions
 
 
 @click.command("table")

@@ -33,7 +33,7 @@ def command(
     import numpy as np
     import pandas as pd
 
-    from topicframe.unseen import align, infer
+    from topicframe.results.transform import align, infer
 
     if out is not None and as_json:
         raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")

@@ -17,7 +17,7 @@ from topicframe.crosschecks.quantities import (
 )
 from topicframe.crosschecks.result import Crosscheck, Row, Verdict
 from topicframe.errors import InputError
-from topicframe.fitted import Fit
+from topicframe.results.fit import Fit
 
 FALSE_ALARMS = 1e-4  # the share of right samplers that may fail
 LEAST_ESS = 200

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from topicframe.chain import Chain
+from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
-from topicframe.fitted import Fit
-from topicframe.fitting import EXACT
-from topicframe.setup import Settings, Setup
-from topicframe.specs import Model
+from topicframe.results.create import EXACT
+from topicframe.results.fit import Fit
+from topicframe.running.chain import Chain
+from topicframe.running.setup import Settings, Setup
 from topicframe.state import State
 
 MAX_ASSIGNMENTS = 300_000

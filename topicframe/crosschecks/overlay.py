@@ -7,9 +7,9 @@ import numpy as np
 import xarray as xr
 from matplotlib import pyplot
 
+from topicframe.base.quiet import quiet_import
+from topicframe.diagnostics.arviz_export import SAMPLE, container
 from topicframe.errors import InputError
-from topicframe.posterior import SAMPLE, container
-from topicframe.quiet import quiet_import
 
 if TYPE_CHECKING:
     from topicframe.crosschecks.result import Crosscheck

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from topicframe import options as declared
+from topicframe.base import options as declared
+from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.exact import has_few_assignments
 from topicframe.errors import InputError
-from topicframe.specs import Model
 
 # Small priors leave modes that no sampler crosses in the time a check takes.
 EVEN_PRIOR = 0.7

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
-from topicframe.specs import Model
 from topicframe.state import Dirichlet, State, dense, dirichlet
 
 Arrays = dict[str, np.ndarray]

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from topicframe.contracts.registry import plugins
 from topicframe.crosschecks.exact import ExactPosterior
-from topicframe.fitted import Fit
-from topicframe.registry import plugins
+from topicframe.results.fit import Fit
 
 Verdict = Literal["pass", "fail", "inconclusive", "approximate"]
 

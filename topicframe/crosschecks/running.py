@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from topicframe import options as declared
+from topicframe.base import options as declared
+from topicframe.contracts.method import Method
+from topicframe.contracts.model import Model
+from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.comparison import compare
 from topicframe.crosschecks.exact import ExactPosterior, can_enumerate, exact_posterior, has_few_assignments
 from topicframe.crosschecks.problem import enumerable_part, small_sample, with_fixed_priors
 from topicframe.crosschecks.result import Crosscheck
 from topicframe.errors import InputError, whole_number
-from topicframe.fitted import Fit
-from topicframe.fitting import configure, finished_fit
-from topicframe.registry import plugins
-from topicframe.specs import Method, Model
+from topicframe.results.create import configure, finished_fit
+from topicframe.results.fit import Fit
 
 # A corpus within these sizes is used whole. A larger one is sampled.
 WHOLE = {"documents": 30, "tokens": 1200, "words": 30, "authors": 30}

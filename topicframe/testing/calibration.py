@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from topicframe import options as declared
+from topicframe.base import options as declared
 from topicframe.crosschecks.comparison import FALSE_ALARMS
 from topicframe.crosschecks.problem import with_fixed_priors
 from topicframe.crosschecks.quantities import parameter_draws, quantities
 from topicframe.errors import whole_number
-from topicframe.fitting import finished_fit
+from topicframe.results.create import finished_fit
 from topicframe.state import Point, State
 from topicframe.testing.corpora import small_corpus
 from topicframe.testing.posteriors import Inconclusive, ModelLike, Skipped, require_sampler, resolved

@@ -10,8 +10,8 @@ import numpy as np
 
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.running import same_draws
-from topicframe.fitted import Fit
-from topicframe.fitting import finished_fit
+from topicframe.results.create import finished_fit
+from topicframe.results.fit import Fit
 from topicframe.state import Dirichlet
 from topicframe.testing.corpora import small_corpus
 from topicframe.testing.posteriors import ModelLike, resolved
@@ -55,7 +55,7 @@ class Contract:
 
     @cached_property
     def reloaded(self) -> Fit:
-        from topicframe.storage import load
+        from topicframe.results.netcdf import load
 
         with tempfile.TemporaryDirectory() as folder:
             self.fit.save(Path(folder, "run.nc"))

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.problem import enumerable_part, with_fixed_priors
 from topicframe.errors import InputError
-from topicframe.specs import Model
 
 TINY_ASSIGNMENTS = 2500
 

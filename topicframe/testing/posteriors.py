@@ -3,11 +3,12 @@
 from typing import Any
 from unittest import SkipTest
 
+from topicframe.contracts.method import Method
+from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.crosschecks import Crosscheck, crosscheck
 from topicframe.crosschecks.exact import can_enumerate
-from topicframe.fitting import configure
-from topicframe.specs import Method, Model
+from topicframe.results.create import configure
 from topicframe.testing.corpora import small_corpus, tiny_corpus
 
 ModelLike = str | Model | type[Model]

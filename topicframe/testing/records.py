@@ -8,12 +8,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
+from topicframe.contracts.reference import resolve
+from topicframe.contracts.registry import plugins
 from topicframe.crosschecks.exact import can_enumerate, exact_posterior
 from topicframe.crosschecks.problem import enumerable_part
 from topicframe.errors import InputError, PluginError
-from topicframe.fitting import finished_fit
-from topicframe.registry import plugins
-from topicframe.specs import resolve
+from topicframe.results.create import finished_fit
 from topicframe.testing.contract import require
 from topicframe.testing.corpora import small_corpus, tiny_problem
 from topicframe.testing.posteriors import ModelLike, Skipped, resolved
@@ -40,7 +40,7 @@ def check_evidence(model: ModelLike, **options: Any) -> None:
 
 def check_evaluator(name: str, **options: Any) -> None:
     """Assert that an evaluator gives each model a finite, repeatable Score and leaves the fit alone."""
-    from topicframe.score import Score
+    from topicframe.contracts.score import Score
 
     registry, refusals = plugins(), []
     registry.find("evaluator", name)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Literal
 
+from topicframe.contracts.registry import Entry, plugins
 from topicframe.crosschecks import Crosscheck
 from topicframe.errors import InputError, PluginError, unknown
-from topicframe.registry import Entry, plugins
 from topicframe.testing.calibration import check_calibration
 from topicframe.testing.contract import Contract
 from topicframe.testing.posteriors import Inconclusive, Skipped, check_enumeration, check_nuts

@@ -7,7 +7,7 @@ from topicframe.corpus import Corpus
 from topicframe.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    from topicframe.fitted import Fit
+    from topicframe.results.fit import Fit
 
 
 def unit(fit: "Fit") -> str:

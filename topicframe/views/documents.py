@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from topicframe.corpus import Corpus
+from topicframe.corpus.wholes import documents_in_groups, rejoined
 from topicframe.errors import InputError, whole_number
-from topicframe.fitted import Fit
-from topicframe.views.wholes import documents_in_groups, rejoined
+from topicframe.results.fit import Fit
 from topicframe.views.words import TINY, largest, overall
 
 SPARE = 20  # candidates for each typical document, in case many are copies

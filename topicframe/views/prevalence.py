@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from topicframe.corpus import Corpus
+from topicframe.corpus.wholes import rejoined
 from topicframe.errors import InputError, whole_number
 from topicframe.views import column_name
 from topicframe.views.intervals import TAIL, beta_quantile
-from topicframe.views.wholes import rejoined
 
 OTHERS = "(others)"
 MAX_PREVALENCE_CELLS = 20_000_000  # values x topics

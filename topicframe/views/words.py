@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from topicframe.errors import InputError, whole_number
-from topicframe.fitted import Fit
+from topicframe.results.fit import Fit
 from topicframe.state import Dirichlet
 from topicframe.views.intervals import TAIL, beta_quantile
 

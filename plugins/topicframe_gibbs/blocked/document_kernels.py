@@ -1,0 +1,246 @@
+"""One cell of an LDA sweep:  p(z = k | rest) ∝ (n_dk + α_k) · q_k,  with q as in `groups`.
+
+The tokens of a batch share no count. So all leave their topics, all draw, and all join, which is the
+same as taking them in turn but lets the processor overlap their work.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy import uint64
+from topicframe.plugin import pick, pick_of_four, random_bits, uniform
+
+from topicframe.jit import compiled
+from topicframe.simd import (
+    LANES,
+    Lanes,
+    gather,
+    inlined,
+    keep_first,
+    last,
+    load,
+    prefetch,
+    running_sum,
+    short_loops,
+    splat,
+    store,
+    widen,
+    with_width,
+)
+from topicframe_gibbs.blocked.layout import GROUP, parts
+from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, reach_word, word_weights
+from topicframe_gibbs.counts import MANY
+
+Factors = tuple[np.ndarray, np.ndarray, np.ndarray]  # n_dk, α_k and q_k, as rows over topics
+
+FEW = 2 * LANES
+AHEAD = 2 * GROUP  # how many tokens early to start fetching counts
+
+
+@compiled(_nrt=False)
+def sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
+    """Like `sweep_rows`, for at most FEW topics: then q is quicker to work out afresh than to keep."""
+    # Twice over, so that each copy is compiled for a known width.
+    if len(alpha) == LANES:
+        _sweep_few(tokens, begin(group, LANES), with_width(counts, LANES), alpha, seed)
+    else:
+        _sweep_few(tokens, begin(group, FEW), with_width(counts, FEW), alpha, seed)
+
+
+@inlined
+def _sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
+    short_loops()
+    size, width = uint64(len(tokens)), counts.shape[1]
+    start = uint64(0)
+    while start < size:
+        end = start + tokens[start].batch
+        for i in range(start, end):
+            _count(group, counts, tokens[i], -1)
+        for i in range(start, end):
+            word, document, block, _ = parts(tokens[i])
+            word_ahead, document_ahead, _, _ = parts(tokens[min(i + uint64(AHEAD), size - uint64(1))])
+            prefetch(group.counts, (word_ahead, 0))
+            prefetch(counts, (document_ahead, 0))
+            sums = (load(counts, (document, 0)) + load(alpha, 0)) * word_weights(group, word, block, 0)
+            store(group.running, (block, 0), sums)
+            if width > LANES:
+                theta = load(counts, (document, LANES)) + load(alpha, LANES)
+                sums += theta * word_weights(group, word, block, LANES)
+            store(group.running, (block, width - LANES), sums)
+        for i in range(start, end):
+            running, vectors = group.running[tokens[i].block], 1 + (width > LANES)
+            tokens[i].topic = pick(running, load(running, width - LANES), vectors, random_bits(seed, i))
+        for i in range(start, end):
+            _count(group, counts, tokens[i], 1)
+        start = end
+
+
+@inlined
+def _count(group: Group, counts: np.ndarray, token: Any, change: int) -> None:
+    word, document, block, k = parts(token)
+    group.counts[word, k] += change
+    group.totals[block, k] += change
+    counts[document, k] += change
+
+
+@compiled(_nrt=False)
+def sweep_rows(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
+    """Resample `tokens`, with n_dk in `counts`. The cost of a token grows with the number of topics.
+
+    With many topics the running sums would crowd the nearest cache, so they are kept only for each
+    four vectors, and a last small draw picks among the four.
+    """
+    short_loops()
+    size, width = uint64(len(tokens)), len(alpha)
+    in_fours = width > MANY
+    steps = width // (4 * LANES if in_fours else LANES)
+    ahead = uint64(AHEAD // 2 if in_fours else AHEAD)
+    group, counts = begin(group, width), with_width(counts, width)
+    start = uint64(0)
+    while start < size:
+        end = start + tokens[start].batch
+        for i in range(start, end):
+            word, document, block, k = parts(tokens[i])
+            if group.word[block] != word:
+                reach_word(group, word, block)
+            count_word(group, word, block, k, -1)
+            counts[document, k] -= 1
+        for i in range(start, end):
+            _, document, block, _ = parts(tokens[i])
+            upcoming = tokens[min(i + ahead, size - uint64(1))].document
+            factors = counts[document], alpha, group.weights[block]
+            _add_up(factors, group.running[block], steps, in_fours, counts[upcoming])
+        for i in range(start, end):
+            running = group.running[tokens[i].block]
+            tokens[i].topic = pick(running, load(running, (steps - 1) * LANES), steps, random_bits(seed, i))
+        if in_fours:
+            for i in range(start, end):
+                _, document, block, picked = parts(tokens[i])
+                factors = counts[document], alpha, group.weights[block]
+                tokens[i].topic = _pick_in_four(factors, picked, random_bits(~seed, i))
+        for i in range(start, end):
+            word, document, block, k = parts(tokens[i])
+            count_word(group, word, block, k, 1)
+            counts[document, k] += 1
+        start = end
+
+
+@inlined
+def _weights(factors: Factors, k: int) -> Lanes:
+    n, alpha, q = factors
+    return (load(n, k) + load(alpha, k)) * load(q, k)
+
+
+@inlined
+def _weight(factors: Factors, k: int) -> np.float32:
+    n, alpha, q = factors
+    return (np.float32(n[uint64(k)]) + alpha[uint64(k)]) * q[uint64(k)]
+
+
+@inlined
+def _add_up(factors: Factors, running: np.ndarray, steps: int, in_fours: bool, upcoming: np.ndarray) -> None:
+    short_loops()
+    sums = splat(0)
+    if in_fours:
+        for step in range(steps):
+            k = 4 * LANES * step
+            prefetch(upcoming, k)
+            prefetch(upcoming, k + 2 * LANES)
+            first = _weights(factors, k) + _weights(factors, k + LANES)
+            sums += first + (_weights(factors, k + 2 * LANES) + _weights(factors, k + 3 * LANES))
+            store(running, step * LANES, sums)
+    else:
+        for step in range(steps):
+            prefetch(upcoming, step * LANES)
+            sums += _weights(factors, step * LANES)
+            store(running, step * LANES, sums)
+
+
+@inlined
+def _pick_in_four(factors: Factors, picked: int, bits: uint64) -> int:
+    """One of the four topics whose weights were added up at `picked`."""
+    k = picked // LANES * 4 * LANES + picked % LANES
+    weights = (
+        _weight(factors, k),
+        _weight(factors, k + LANES),
+        _weight(factors, k + 2 * LANES),
+        _weight(factors, k + 3 * LANES),
+    )
+    return k + LANES * pick_of_four(weights, bits)
+
+
+@compiled(_nrt=False)
+def sweep_lists(
+    tokens: np.ndarray,
+    positions: np.ndarray,
+    group: Group,
+    topics: np.ndarray,
+    offsets: np.ndarray,
+    workspace: np.ndarray,
+    alpha: np.ndarray,
+    seed: uint64,
+) -> None:
+    """Resample `tokens` with no table of n_dk. The cost of a token grows with its document's length.
+
+    Σ_k (n_dk + α_k) q_k is Σ_k α_k q_k, kept up to date for each block, plus q at the topic of each
+    other token in the document. `topics` lists those in the order of the text, and `workspace` has
+    room for the running sums of either draw.
+    """
+    short_loops()
+    group = begin(group, len(alpha))
+    size, vectors = uint64(len(tokens)), len(alpha) // LANES
+    start = uint64(0)
+    while start < size:
+        end = start + tokens[start].batch
+        for i in range(start, end):
+            word, _, block, k = parts(tokens[i])
+            upcoming = min(i + uint64(AHEAD), size - uint64(1))
+            prefetch(topics, positions[upcoming])
+            prefetch(offsets, tokens[upcoming].document)
+            if group.word[block] != word:
+                reach_word(group, word, block)
+                group.smoothing[block] = _smoothing(group, block, alpha)
+            _count_with_smoothing(group, word, block, k, alpha, -1)
+        for i in range(start, end):
+            _, document, block, _ = parts(tokens[i])
+            running, first = workspace[block], offsets[document]
+            others = offsets[document + uint64(1)] - first - 1
+            # The document's last token stands in for this one, so that the others come first.
+            topics[positions[i]] = topics[uint64(first + others)]
+            sums = splat(0)
+            for j in range(0, others, LANES):
+                sums += keep_first(gather(group.weights, block, topics, first + j), others - j)
+                store(running, j, sums)
+            smoothing, bits = max(group.smoothing[block], 0.0), random_bits(seed, i)
+            if uniform(random_bits(~seed, i)) * (smoothing + last(running_sum(sums))) > smoothing:
+                other = pick(running, sums, (others + LANES - 1) // LANES, bits)
+                tokens[i].topic = topics[uint64(first) + other]
+            else:
+                sums = splat(0)
+                for vector in range(vectors):
+                    sums += load(alpha, vector * LANES) * load(group.weights, (block, vector * LANES))
+                    store(running, vector * LANES, sums)
+                tokens[i].topic = pick(running, sums, vectors, bits)
+        for i in range(start, end):
+            word, _, block, k = parts(tokens[i])
+            _count_with_smoothing(group, word, block, k, alpha, 1)
+            topics[positions[i]] = k
+        start = end
+
+
+@inlined
+def _smoothing(group: Group, block: int, alpha: np.ndarray) -> float:
+    """Σ_k α_k q_k, in float64 because terms far larger than the rest will be taken out again."""
+    sums = widen(splat(0))
+    for k in range(0, len(alpha), LANES):
+        sums += widen(load(alpha, k) * load(group.weights, (block, k)))
+    return last(running_sum(sums))
+
+
+@inlined
+def _count_with_smoothing(
+    group: Group, word: int, block: int, k: int, alpha: np.ndarray, change: int
+) -> None:
+    before = np.float64(alpha[k] * group.weights[block, k])
+    count_word(group, word, block, k, change)
+    group.smoothing[block] += np.float64(alpha[k] * group.weights[block, k]) - before

@@ -1,0 +1,91 @@
+"""The topics that a chain's tokens start in."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from topicframe.plugin import disk, pick, ragged, random_bits, seeds
+
+from topicframe import InputError, Job
+from topicframe.jit import compiled
+from topicframe.simd import LANES, aligned_zeros, load, padded, short_loops, splat, store
+from topicframe_cvb0.search import Guess
+
+PASSES = 2  # times that a document with no guess of its own draws its tokens
+
+
+def starting_topics(job: Job, guess: Guess | None = None) -> np.ndarray:
+    """One topic per token: those saved, a draw given an earlier fit or a guess, or a uniform draw."""
+    corpus, topics = job.corpus, job.model.topics
+    if job.saved is not None:
+        return checked(job.saved, "topics", len(corpus.words), topics)
+    if job.start is not None:
+        guess = Guess.earlier(job.start, job)
+    if guess is not None:
+        return _drawn(job, guess)
+    sizes = (piece.stop - piece.start for piece in disk.pieces(len(corpus.words)))
+    draws = (job.rng.integers(topics, size=size, dtype=np.uint16) for size in sizes)
+    return disk.joined(draws, np.uint16, corpus.folder)
+
+
+def _drawn(job: Job, guess: Guess) -> np.ndarray:
+    corpus, topics = job.corpus, job.model.topics
+
+    def lookup(known: np.ndarray, table: np.ndarray, rest: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+        """The row of each document or word, and the rows. Those not `known` share a last one."""
+        rows, weights = np.full(size, len(known)), aligned_zeros((len(known) + 1, padded(topics)), np.float32)
+        rows[known], weights[:-1, :topics], weights[-1, :topics] = np.arange(len(known)), table, rest
+        return rows, weights
+
+    phi = guess.word_counts + np.float32(guess.beta + 1e-10)
+    phi /= phi.sum(axis=0)
+    words = lookup(guess.words, phi, np.ones(topics), len(corpus.vocabulary))
+    rows, theta = lookup(guess.documents, guess.document_counts + guess.alpha, guess.alpha, len(corpus))
+    drawn, seed = disk.zeros(len(corpus.words), np.uint16, corpus.folder), seeds(job.rng, 1)[0]
+
+    def draw(run: tuple[int, int]) -> None:
+        documents = corpus.offsets[run[0] : run[1] + 1], rows[run[0] : run[1]], theta
+        _draw_given(
+            corpus.words, *documents, *words, seed, np.empty_like(theta, shape=(2, theta.shape[1])), drawn
+        )
+
+    job.workers.map(draw, ragged.runs_of_rows(corpus.offsets))
+    return drawn
+
+
+def checked(saved: Mapping[str, np.ndarray], name: str, tokens: int, choices: int | np.ndarray) -> np.ndarray:
+    """Saved assignments, which come from a file and will index tables without a bounds check."""
+    values, limits = np.asarray(saved.get(name, ())), np.broadcast_to(choices, tokens)
+    if (
+        values.shape != (tokens,)
+        or values.dtype.kind not in "iu"
+        or any(np.any((values[run] < 0) | (values[run] >= limits[run])) for run in disk.pieces(tokens))
+    ):
+        raise InputError(
+            f"The saved {name} do not fit the corpus, so the file is damaged. Fit the model again."
+        )
+    return values
+
+
+@compiled(_nrt=False)
+def _draw_given(
+    words: np.ndarray, offsets: np.ndarray, document_rows: np.ndarray, thetas: np.ndarray,
+    word_rows: np.ndarray, phis: np.ndarray, seed: np.uint64, space: np.ndarray, topics: np.ndarray,
+) -> None:  # fmt: skip
+    """z ∝ θ_dk φ_kw. An unknown document's θ is learnt as its tokens are drawn."""
+    short_loops()
+    theta, running, width = space[0], space[1], space.shape[1]
+    for document, row in enumerate(document_rows):
+        is_new = row == len(thetas) - 1
+        for k in range(0, width, LANES):
+            store(theta, k, load(thetas, (row, k)))
+        for turn in range(PASSES if is_new else 1):
+            for token in range(offsets[document], offsets[document + 1]):
+                if turn:
+                    theta[topics[token]] = max(theta[topics[token]] - 1, thetas[row, topics[token]])
+                sums = splat(0)
+                for k in range(0, width, LANES):
+                    sums += load(theta, k) * load(phis, (word_rows[words[token]], k))
+                    store(running, k, sums)
+                topics[token] = pick(running, sums, width // LANES, random_bits(seed, token * PASSES + turn))
+                if is_new:
+                    theta[topics[token]] += 1

@@ -1,0 +1,170 @@
+"""A sweep over cells, exact on any number of threads: what LDA and the author-topic model share.
+
+Each topic's mass on each vocabulary block is drawn, π_k ~ Dir(n_kb + β_b), and all else stays
+integrated out. Cells that share no shard and no group are then independent, and run side by side.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise, repeat
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from topicframe.plugin import Placed, seeds, tally
+
+from topicframe import Dirichlet, Job, Kernel
+from topicframe.simd import aligned_zeros
+from topicframe.state import dirichlet
+from topicframe_gibbs.blocked.layout import MOST_SHARDS, Layout, default_blocks, group_size
+from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Group, WordCounts, workspace
+from topicframe_gibbs.counts import compact, log_evidence, row_width, stacked
+
+# A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
+SMALLEST_MASS = 1e-36
+WAVE = 4  # shards of a corpus on disk that are built, or read out, at once
+
+
+class Shard(ABC):
+    """Some documents' tokens, cell by cell, and the counts that belong to those documents alone."""
+
+    def __init__(
+        self, cells: tuple[np.ndarray, np.ndarray, np.ndarray], assigned: np.ndarray, topics: int
+    ) -> None:
+        self.topics, self.workspace = topics, workspace(topics)
+        self.tokens, self.positions, cell_starts = cells
+        self.cells = [slice(*ends) for ends in pairwise(cell_starts.tolist())]
+        self.tokens["topic"] = assigned[self.positions]
+
+    def in_text_order(self, values: np.ndarray) -> np.ndarray:
+        """Values that are in sampling order, put in the order of the documents' text."""
+        ordered = np.empty(len(values), values.dtype)
+        ordered[self.positions] = values
+        return ordered
+
+    def assignments(self) -> np.ndarray:
+        return self.in_text_order(self.tokens["topic"])
+
+    @abstractmethod
+    def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
+        """Resample a cell's tokens. Touches nothing but this shard and that group."""
+
+
+class BlockedSampler(Kernel):
+    """A subclass calls `place_shards`. On a cluster, only the groups travel."""
+
+    trace_every = 10
+    shards: Sequence[Placed[Any]]
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        corpus = job.corpus
+        self.topics: int = job.model.topics
+        self.frequencies = tally(corpus.words, len(corpus.vocabulary))
+        size = group_size(self.topics)
+        blocks = job.options.blocks or default_blocks(len(corpus.words), size)
+        self.layout = Layout.balanced(self.frequencies, blocks, size)
+        self.groups: list[Placed[WordCounts]] = []
+        self._counts: dict[str, sparse.csr_array | sparse.csc_array] | None = None
+
+    def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
+        """Runs of documents with about equal numbers of tokens, at most one run for each group."""
+        count = min(self.layout.groups, 4 * MOST_SHARDS)
+        cuts = np.searchsorted(offsets, np.arange(1, count) * offsets[-1] // count)
+        return list(pairwise(np.unique([0, *cuts, len(offsets) - 1]).tolist()))
+
+    def _waves(self, shards: int) -> list[slice]:
+        size = WAVE if self.job.corpus.folder else shards
+        return [slice(first, first + size) for first in range(0, shards, size)]
+
+    def place_shards(self, place: Callable[[int], Placed[Any]], shards: int) -> None:
+        """Build the shards, and count their words."""
+        numbers = (range(shards)[wave] for wave in self._waves(shards))
+        self.shards = [shard for wave in numbers for shard in self.job.workers.map(place, wave)]
+        self._count_words()
+
+    def from_shards(self, function: Callable[[Any], Any]) -> Iterator[Any]:
+        """`function` of each shard in turn."""
+        for wave in self._waves(len(self.shards)):
+            yield from self.job.workers.call_each(self.shards[wave], function)
+
+    def _count_words(self) -> None:
+        block_starts, commonest = self.layout.block_starts, int(self.frequencies.max())
+
+        def empty(number: int) -> Placed[WordCounts]:
+            first, end = self.layout.group_starts[number : number + 2]
+            sizes = block_starts[end] - block_starts[first], end - first, self.topics, commonest
+            return self.job.workers.place(WordCounts.empty, *sizes, seat=number / self.layout.groups)
+
+        self.groups = self.job.workers.map(empty, range(self.layout.groups))
+        self._rotate(_count_cell)
+
+    def _rotate(self, meet: Callable[..., None], *common: Any) -> None:
+        totals = self.job.workers.rotate(self.shards, self.groups, meet, *common, report=attrgetter("totals"))
+        self.totals = np.concatenate(totals)
+
+    def step(self, rng: np.random.Generator) -> None:
+        self._counts = None
+        self.word_priors = self._word_priors(rng)
+        alpha = aligned_zeros((row_width(self.topics),), np.float32)
+        alpha[: self.topics] = self.priors["alpha"]
+        self.begin_sweep(rng, alpha)
+        streams = seeds(rng, len(self.groups) * len(self.shards)).reshape(len(self.groups), -1)
+        self._rotate(_sweep_cell, self.word_priors, alpha, streams)
+
+    def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
+        """Draw whatever else the shards would share."""
+
+    def _word_priors(self, rng: np.random.Generator) -> list[tuple[np.ndarray, ...]]:
+        """Each group's β_w and β_b, and a fresh draw of its masses."""
+        layout = self.layout
+        beta = self.priors["beta"][layout.words]
+        beta_totals = np.add.reduceat(beta, layout.block_starts[:-1])
+        drawn = dirichlet(rng, self.totals[:, : self.topics].T + beta_totals).T
+        mass = aligned_zeros(self.totals.shape, np.float32)
+        mass[:, : self.topics] = np.where(drawn < SMALLEST_MASS, 0, drawn * MASS_SCALE)
+        beta, beta_totals, rows = beta.astype(np.float32), beta_totals.astype(np.float32), layout.block_starts
+        return [
+            (beta[rows[first] : rows[end]], beta_totals[first:end], mass[first:end])
+            for first, end in pairwise(layout.group_starts.tolist())
+        ]
+
+    @abstractmethod
+    def owner_counts(self) -> Mapping[str, sparse.csr_array]:
+        """The counts whose prior is α, by the name of their table."""
+
+    def dirichlets(self) -> dict[str, Dirichlet]:
+        """The posterior given the assignments. The counts are gathered once for each state."""
+        if self._counts is None:
+            parts = self.job.workers.call_each(self.groups, _word_counts, repeat(self.topics))
+            self._counts = {"topic_word": stacked(parts)[self.layout.rows].T, **self.owner_counts()}
+        priors = {name: "beta" if name == "topic_word" else "alpha" for name in self._counts}
+        return {
+            name: Dirichlet(self._counts[name], self.priors[prior], prior) for name, prior in priors.items()
+        }
+
+    def objective(self) -> float:
+        tables = self.dirichlets().values()
+        return sum(self.job.workers.map(lambda table: log_evidence(table.counts, table.prior), tables))
+
+
+def _count_cell(shard: Shard, group: WordCounts, _: int, column: int) -> None:
+    group.add(shard.tokens[shard.cells[column]])
+
+
+def _sweep_cell(
+    shard: Shard,
+    group: WordCounts,
+    row: int,
+    column: int,
+    priors: Any,
+    alpha: np.ndarray,
+    streams: np.ndarray,
+) -> None:
+    if (cell := shard.cells[column]).stop > cell.start:
+        shard.sweep(cell, Group(*group, *priors[column], *shard.workspace), alpha, streams[column, row])
+
+
+def _word_counts(group: WordCounts, topics: int) -> sparse.csr_array:
+    return compact(group.counts, topics, int(group.totals.sum()))

@@ -1,0 +1,114 @@
+"""The word side of the conditional, which LDA and the author-topic model share.
+
+For a word w in block b, topic k has the weight  q_k = π_kb · (n_kw + β_w) / (n_kb + β_b).
+A block's tokens come word by word, so q is worked out once per word and then mended in two places
+per token.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32
+from scipy import sparse
+
+from topicframe.simd import LANES, Lanes, aligned_zeros, inlined, load, prefetch, splat, store, with_width
+from topicframe_gibbs.blocked.layout import GROUP
+from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width
+
+# Masses are scaled up so that, for any allowed priors, the weights stay well inside float32's range.
+MASS_SCALE = 2.0**60
+NO_WORD = -1
+
+
+class WordCounts(NamedTuple):
+    """A group's counts: all of it that travels between workers."""
+
+    counts: np.ndarray  # n_kw, words x topics
+    totals: np.ndarray  # n_kb, blocks x topics
+
+    @classmethod
+    def empty(cls, words: int, blocks: int, topics: int, commonest: int) -> "WordCounts":
+        return cls(
+            count_table(words, topics, commonest), aligned_zeros((blocks, row_width(topics)), np.int32)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Most counts are 0 and the rest small, so they travel sparse and narrow."""
+        cells = compact(self.counts, self.counts.shape[1], int(self.totals.sum()))
+        counts, topics = (a.astype(np.min_scalar_type(a.max(initial=0))) for a in (cells.data, cells.indices))
+        return _arrived, (counts, topics, cells.indptr, self.counts.shape, self.counts.dtype, self.totals)
+
+    def add(self, tokens: np.ndarray) -> None:
+        add_tokens(self.counts, tokens["word"], tokens["topic"])
+        add_tokens(self.totals, tokens["block"].astype(np.uint32), tokens["topic"])
+
+
+def _arrived(
+    counts: np.ndarray, topics: np.ndarray, offsets: np.ndarray, shape: Any, dtype: Any, totals: np.ndarray
+) -> WordCounts:
+    cells = sparse.csr_array((counts.astype(dtype), topics.astype(np.int32), offsets), shape)
+    return WordCounts(cells.toarray(out=aligned_zeros(shape, dtype)), totals)
+
+
+class Group(NamedTuple):
+    """What a cell needs of a few blocks: their WordCounts, this sweep's priors, and a shard's `workspace`."""
+
+    counts: np.ndarray
+    totals: np.ndarray
+    beta: np.ndarray  # β_w
+    beta_totals: np.ndarray  # β_b
+    mass: np.ndarray  # π_kb, scaled; 0 for the topics that pad a row
+    word: np.ndarray  # the word that each block has reached
+    weights: np.ndarray  # its q, blocks x topics
+    smoothing: np.ndarray  # its Σ_k α_k q_k, for the kernel that needs it
+    running: np.ndarray  # the running sums of its token's draw
+
+
+def workspace(topics: int) -> tuple[np.ndarray, ...]:
+    """The last fields of a Group."""
+    rows = (GROUP, row_width(topics))
+    fields = ((GROUP,), np.int64), (rows, float32), ((GROUP,), np.float64), (rows, float32)
+    return tuple(aligned_zeros(*field) for field in fields)
+
+
+@inlined
+def begin(group: Group, width: int) -> Group:
+    """The group, ready for a cell: the q of the last cell's words is out of date."""
+    group.word[:] = NO_WORD
+    return Group(
+        with_width(group.counts, width),
+        with_width(group.totals, width),
+        group.beta,
+        group.beta_totals,
+        with_width(group.mass, width),
+        group.word,
+        with_width(group.weights, width),
+        group.smoothing,
+        with_width(group.running, width),
+    )
+
+
+@inlined
+def word_weights(group: Group, word: int, block: int, k: int) -> Lanes:
+    """One vector of q, from topic k on."""
+    counts = load(group.counts, (word, k)) + splat(group.beta[word])
+    totals = load(group.totals, (block, k)) + splat(group.beta_totals[block])
+    return load(group.mass, (block, k)) * (counts / totals)
+
+
+@inlined
+def reach_word(group: Group, word: int, block: int) -> None:
+    """Work out q for a word, and start fetching the counts of the next."""
+    for vector in range(group.counts.shape[1] // LANES):
+        prefetch(group.counts, (word + 1, vector * LANES))
+        store(group.weights, (block, vector * LANES), word_weights(group, word, block, vector * LANES))
+    group.word[block] = word
+
+
+@inlined
+def count_word(group: Group, word: int, block: int, k: int, change: int) -> None:
+    """Add `change` to a word's count in topic k, and mend q."""
+    count, total = np.int32(group.counts[word, k] + change), np.int32(group.totals[block, k] + change)
+    share = (float32(count) + group.beta[word]) / (float32(total) + group.beta_totals[block])
+    weight = group.mass[block, k] * share
+    group.counts[word, k], group.totals[block, k], group.weights[block, k] = count, total, weight

@@ -1,0 +1,1 @@
+"""The topics of new documents, with the fitted topics held fixed."""

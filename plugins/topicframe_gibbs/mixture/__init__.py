@@ -1,0 +1,1 @@
+"""The sampler for one topic per document."""

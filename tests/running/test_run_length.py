@@ -1,0 +1,95 @@
+"""A default run whose length follows its convergence."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import topicframe
+from tests.toy_plugin import assert_same_fit
+from topicframe.cli import main
+from topicframe.results.fit import Fit
+from topicframe.running.chain import Runner
+from topicframe_gibbs.blocked.documents import LDASampler
+from topicframe_models import LDA
+
+pytestmark = pytest.mark.filterwarnings("ignore:The run in .* was interrupted")
+CORPUS = LDA(topics=2).simulate(10, 10, 8)[0]
+
+
+def fit(**options):
+    return topicframe.fit(CORPUS, topics=2, progress=False, **options)
+
+
+@pytest.fixture
+def climbs_until(monkeypatch):
+    """Makes the objective of each chain in turn rise until a given sweep."""
+    monkeypatch.setattr("topicframe.running.setup.LEAST_WORK", 0)
+
+    real = Runner._record
+
+    def arrange(*ends):
+        def record(runner):
+            iteration = runner.chain.iteration
+            return real(runner) | {"log_joint": min(iteration, ends[runner.number]) - 2000.0}
+
+        monkeypatch.setattr(Runner, "_record", record)
+
+    return arrange
+
+
+@pytest.mark.parametrize(("ends", "length"), [([50], 250), ([110], 500), ([50, 240], 1000), ([9999], 1000)])
+def test_the_run_doubles_until_every_chain_has_settled(climbs_until, ends, length):
+    climbs_until(*ends)
+    found = fit(chains=len(ends))
+    assert [chain.iteration for chain in found.chains] == [length] * len(ends)
+    assert not found.interrupted
+    assert_same_fit(found, fit(chains=len(ends), iterations=length))
+
+
+def test_a_given_length_is_kept(climbs_until):
+    climbs_until(9999)
+    assert fit(iterations=250).iterations == 250
+    climbs_until(0)
+    assert fit(warmup=10).iterations == fit(tolerance=0).iterations == 1000
+
+
+def test_a_small_corpus_gets_the_whole_run():
+    assert fit(tolerance=1).iterations == 1000
+
+
+def test_every_checkpoint_goes_on_to_the_same_fit(climbs_until, monkeypatch, tmp_path):
+    climbs_until(50, 110)
+    kept, save = {}, Fit.save
+
+    def keep(self, _):
+        kept[tuple(chain.iteration for chain in self.chains)] = self
+
+    monkeypatch.setattr(Fit, "save", keep)
+    whole = fit(chains=2, threads=1, checkpoint=tmp_path / "run.nc", checkpoint_every=0)
+    for place in [(60, 0), (125, 7), (126, 125), (250, 200), (300, 250), (500, 499)]:
+        save(kept[place], tmp_path / "run.nc")
+        stopped = topicframe.load(tmp_path / "run.nc")
+        assert stopped.interrupted
+        assert_same_fit(stopped.resume(progress=False), whole)
+
+
+def test_a_saved_run_keeps_its_length_under_later_defaults(climbs_until, tmp_path):
+    climbs_until(110)
+    fit().save(tmp_path / "run.nc")
+    saved = topicframe.load(tmp_path / "run.nc")
+    assert replace(saved.setup, method=replace(saved.method, shortest=64)).iterations == 500
+    assert_same_fit(saved.resume(iterations=20, progress=False), fit(iterations=520))
+
+
+def test_the_command_can_be_repeated_with_resume(climbs_until, monkeypatch, tmp_path):
+    climbs_until(110)
+    monkeypatch.chdir(tmp_path)
+    Path("notes.txt").write_text("cats purr\ncats nap\nbonds fell\nbonds rose\n")
+    command = ["fit", "notes.txt", "--topics", "2", "--out", "run.nc", "--resume", "--json"]
+    first = CliRunner().invoke(main, command, catch_exceptions=False)
+    monkeypatch.setattr(LDASampler, "step", None)  # so that it cannot start again
+    again = CliRunner().invoke(main, command, catch_exceptions=False)
+    assert (again.exit_code, again.stdout) == (0, first.stdout)
+    assert topicframe.load("run.nc").iterations == 500

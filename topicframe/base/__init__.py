@@ -1,0 +1,1 @@
+"""What every layer uses: options, limits, safe writes and progress."""

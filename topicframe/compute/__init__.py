@@ -1,0 +1,1 @@
+"""Arrays, in memory or on disk, and the threads that work on them."""

@@ -1,0 +1,1 @@
+"""What a plugin offers, and the registry that finds it."""

@@ -1,0 +1,190 @@
+"""What a plugin offers: four hooks, the records they announce, and the contracts behind the records."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pluggy
+
+from topicframe.base.limits import MAX_TOPICS
+from topicframe.base.options import NoOptions, option
+from topicframe.compute.workers import Workers
+from topicframe.corpus import Corpus
+from topicframe.errors import whole_number
+from topicframe.priors import Prior
+from topicframe.state import State, Table
+
+hookspec = pluggy.HookspecMarker("topicframe")
+hookimpl = pluggy.HookimplMarker("topicframe")
+
+# "package.module:name", imported on first use, or the object itself.
+Reference = Any
+
+
+def resolve(reference: Reference) -> Any:
+    return resolve_name(reference) if isinstance(reference, str) else reference
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Model:
+    """A frozen dataclass of options. Its docstring's first line is its summary.
+
+    A model may also offer these capabilities, with `priors` a dict of pseudo-count vectors:
+
+    - `pymc_model(corpus, priors)`: a PyMC model with variables named as in `dims`.
+    - `simulate(documents, length, words, seed, ...)`: a Corpus and the dict of true parameters.
+    - For exact enumeration, all three of `choices(corpus)`, the number of values of each hidden variable;
+      `log_joint(corpus, assignments, priors)`; and `conditional(corpus, assignments, priors)`, the tables
+      that a sampler in that state would draw.
+    """
+
+    name: ClassVar[str]
+    # Axis names of each parameter. "topic", "word", "document" and "author" get their labels from the Fit.
+    dims: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "topic_word": ("topic", "word"),
+        "doc_topic": ("document", "topic"),
+    }
+    # True where all of a document's tokens share one topic, which changes its probability.
+    one_topic_per_document: ClassVar[bool] = False
+    # Extra tables for `fit.table`: name → function(fit, **options) that returns a DataFrame.
+    tables: ClassVar[Mapping[str, Reference]] = {}
+
+    topics: int = option(help="Number of topics.", parse=int)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "topics", whole_number("topics", self.topics, most=MAX_TOPICS))
+
+    def priors(self, corpus: Corpus) -> dict[str, Prior]:
+        """The model's Dirichlet priors by name. Raises InputError if the corpus does not suit the model."""
+        return {}
+
+    def doc_topic(self, parameters: Mapping[str, np.ndarray], corpus: Corpus) -> np.ndarray:
+        """The topic distribution of one more token in each document, given the parameters."""
+        return parameters["doc_topic"]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """All that a kernel needs to start one chain."""
+
+    model: Any
+    corpus: Corpus
+    options: Any  # an instance of the method's options
+    priors: Mapping[str, Prior]
+    rng: np.random.Generator  # for the start
+    workers: Workers
+    warmup: int = 0  # the number of steps whose states are thrown away
+    iteration: int = 0  # the number of steps behind `saved`
+    saved: Mapping[str, np.ndarray] | None = None  # what `checkpoint` returned: go on from it exactly
+    start: State | None = None  # an earlier fit's state, whose words and documents come first in `corpus`
+
+
+class Kernel(ABC):
+    """One chain of a sampler or optimiser. The run loop does everything else.
+
+    The loop replaces `priors` while a sampler warms up. An optimiser learns its own, where `job.priors` asks.
+    """
+
+    trace_every = 1  # steps between records of the objective
+    patience = 1  # an optimiser has converged when this many records bring no gain
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.priors = {name: prior.value for name, prior in job.priors.items()}
+
+    @abstractmethod
+    def step(self, rng: np.random.Generator) -> None:
+        """One sweep or pass. All its randomness comes from `rng`."""
+
+    @abstractmethod
+    def draw(self) -> Mapping[str, Table]:
+        """The current tables, "topic_word" among them, sharing no memory that a later step writes."""
+
+    @abstractmethod
+    def objective(self) -> float:
+        """The log joint of a sampler, or the bound that an optimiser raises."""
+
+    def last_draws(self, number: int) -> Sequence[Mapping[str, Table]]:
+        """What an optimiser ends with: `number` draws, if no one set of tables can hold its posterior."""
+        return [self.draw()]
+
+    def statistics(self) -> Mapping[str, float]:
+        """More numbers for the trace, under the same names at every step."""
+        return {}
+
+    def learns_priors_after(self, iteration: int) -> bool:
+        """Whether the loop updates learnt priors after this step of warm-up."""
+        return iteration % 20 == 0
+
+    def checkpoint(self) -> Mapping[str, np.ndarray] | None:
+        """A copy of the arrays that `job.saved` needs. With None, resuming runs again from the start."""
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """An inference method for the named `models`, or for any model with the capability it `needs`.
+
+    `infer(model, parameters, priors, corpus, seed, workers)` returns documents x topics for new documents.
+    Their words are numbered as in the fit. So are their authors, with new ones after the fit's.
+    """
+
+    name: str
+    summary: str
+    kernel: Reference
+    kind: Literal["sampler", "optimiser"] = "sampler"  # a sampler claims the exact posterior
+    models: tuple[str, ...] = ()
+    needs: str | None = None
+    options: type = NoOptions
+    infer: Reference = None
+    rough_infer: Reference = None  # a quicker `infer`, for each of many states whose results are averaged
+    default: bool = False
+    iterations: int = 1000
+    # With this, a sampler's default run starts so long and doubles, up to `iterations`, until it settles.
+    shortest: int | None = None
+    tolerance: float = 1e-4  # an objective has settled when it gains less than this share
+    objective: str = "log_joint"
+    spreads: bool = False  # whether its kernel uses `Workers.place`, so that one chain can fill a cluster
+    unsmoothed: bool = False  # whether it accepts a prior of 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluator:
+    """`function(fit, corpus, options)` returns a Score. `corpus` is None if the user gave none."""
+
+    name: str
+    summary: str
+    function: Reference
+    options: type = NoOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimator:
+    """`function(counts, prior, shape)` returns a better prior for rows of counts, dense or sparse."""
+
+    name: str
+    summary: str
+    function: Reference
+
+
+class Hooks:
+    """A plugin is a module or object with any of these, each marked with `hookimpl`."""
+
+    @hookspec
+    def topicframe_models(self) -> Iterable[type[Model]]:
+        raise NotImplementedError
+
+    @hookspec
+    def topicframe_methods(self) -> Iterable[Method]:
+        raise NotImplementedError
+
+    @hookspec
+    def topicframe_evaluators(self) -> Iterable[Evaluator]:
+        raise NotImplementedError
+
+    @hookspec
+    def topicframe_estimators(self) -> Iterable[Estimator]:
+        raise NotImplementedError

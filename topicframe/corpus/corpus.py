@@ -1,0 +1,267 @@
+"""Documents as compact arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from topicframe.base.limits import MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS
+from topicframe.compute import disk, ragged
+from topicframe.errors import InputError, whole_number
+
+if TYPE_CHECKING:
+    from topicframe.corpus.text import TextRules
+    from topicframe.corpus.text.stored import StoredTexts
+
+EXCERPT_LENGTH = 300
+SOURCE = "source_document"  # the column that names the document of which a row is a part
+Authors = Iterable[Iterable[str] | None] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Document d is `words[offsets[d]:offsets[d + 1]]`, as positions in `vocabulary`. Authors likewise."""
+
+    words: np.ndarray
+    offsets: np.ndarray
+    vocabulary: list[str]
+    author_ids: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    author_offsets: np.ndarray | None = None
+    author_names: list[str] = field(default_factory=list)
+    given_ids: Sequence[Any] | None = None
+    metadata: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # columns of JSON values
+    rules: "TextRules | None" = None  # how the text became tokens
+    # The raw text, so that a Fit can tokenise it by its own rules. Only excerpts of it are ever saved.
+    texts: Sequence[str] | None = None
+    saved_excerpts: Sequence[str] | None = None
+    notes: Sequence[str] = ()  # what preparation kept and dropped
+    # For tokens held out of training documents: the position and fingerprint of each document's other part.
+    twins: np.ndarray | None = None
+    # Once documents are split: a number that the parts of each share. Ids cannot serve, as they may repeat.
+    whole_numbers: np.ndarray | None = None
+    read_for_fit: bool = False  # by `read(source, fit=fit)`, so a Fit takes its tokens as they are
+
+    def __post_init__(self) -> None:
+        whole_number("The number of tokens", len(self.words), 0, MAX_TOKENS)
+        whole_number("The number of documents", len(self.offsets) - 1, 0, MAX_DOCUMENTS)
+        whole_number("The size of the vocabulary", len(self.vocabulary), 0, MAX_WORDS)
+        checked: dict[str, Any] = {"vocabulary": ragged.distinct_names("vocabulary", self.vocabulary)}
+        checked["words"], checked["offsets"] = ragged.validate(
+            "words", self.words, self.offsets, len(self.vocabulary)
+        )
+        columns: dict[str, Any] = {f"the column {name!r}": column for name, column in self.metadata.items()}
+        columns |= {"ids": self.given_ids, "texts": self.texts, "excerpts": self.saved_excerpts}
+        columns |= {"twins": self.twins, "whole_numbers": self.whole_numbers}
+        if self.whole_numbers is not None:
+            checked["whole_numbers"] = np.asarray(self.whole_numbers, np.int64)
+        if self.author_offsets is not None:
+            checked["author_ids"], checked["author_offsets"] = ragged.validate(
+                "authors", self.author_ids, self.author_offsets, len(self.author_names)
+            )
+            columns["authors"] = self.author_offsets[1:]
+        for name, column in columns.items():
+            if column is not None and len(column) != len(self):
+                raise InputError(
+                    f"There are {len(self):,} documents, but {name} has {len(column):,} entries."
+                )
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def from_texts(cls, texts: Iterable[str], authors: Authors = None, **options: Any) -> "Corpus":
+        """Tokenise and filter raw text. Takes `ids`, `metadata` and the text options of `read`."""
+        from topicframe.corpus.text import corpus_from_texts
+
+        return corpus_from_texts(texts, authors=authors, **options)
+
+    @classmethod
+    def from_tokens(
+        cls, token_lists: Iterable[Iterable[str]], authors: Authors = None, **labels: Any
+    ) -> "Corpus":
+        """Take tokens as given: nothing is filtered. Also takes `ids` and `metadata`."""
+        return cls(*ragged.encode("tokens", token_lists)).labelled(authors, **labels)
+
+    @classmethod
+    def from_matrix(
+        cls, counts: Any, vocabulary: Iterable[str], authors: Authors = None, **labels: Any
+    ) -> "Corpus":
+        """Take a dense or sparse documents x words table of counts. Also takes `ids` and `metadata`."""
+        names = ragged.distinct_names("vocabulary", vocabulary)
+        return cls(*ragged.from_counts(counts, len(names)), names).labelled(authors, **labels)
+
+    def labelled(self, authors: Authors = None, ids: Any = None, metadata: Any = None) -> "Corpus":
+        """A copy with authors (a list of names per document), ids, or more columns of metadata."""
+        changes: dict[str, Any] = {}
+        if authors is not None:
+            ids_, offsets, names = ragged.encode("authors", authors, once=True)
+            changes |= {"author_ids": ids_, "author_offsets": offsets, "author_names": names}
+        if ids is not None:
+            changes["given_ids"] = _plain_values("ids", ids)
+        if metadata is not None:
+            columns = {str(name): _plain_values(name, column) for name, column in metadata.items()}
+            changes["metadata"] = {**self.metadata, **columns}
+            if self.whole_numbers is not None and len(columns.get(SOURCE, ())) == len(self):
+                changes["whole_numbers"] = _by_source(columns[SOURCE], self.whole_numbers.tolist())
+        return replace(self, **changes) if changes else self
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __repr__(self) -> str:
+        return f"<Corpus: {self.summary()}>"
+
+    def _repr_html_(self) -> str:
+        from topicframe.views.notebook import corpus_html
+
+        return corpus_html(self)
+
+    def summary(self) -> str:
+        parts = [f"{len(self):,} documents", f"{len(self.words):,} tokens", f"{len(self.vocabulary):,} words"]
+        if self.author_offsets is not None:
+            parts.append(f"{len(self.author_names):,} authors")
+        if empty := np.count_nonzero(self.lengths == 0):
+            parts.append(f"{empty:,} empty")
+        return ", ".join(parts)
+
+    @property
+    def folder(self) -> Path | None:
+        """For a corpus whose tokens are on disk, the folder that takes large working arrays too."""
+        return disk.folder_of(self.words)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def word_counts(self) -> np.ndarray:
+        """How often each word occurs."""
+        return ragged.tally(self.words, len(self.vocabulary))
+
+    @cached_property
+    def wholes(self) -> np.ndarray:
+        """For each row, the number of its whole document: from 0, without gaps, and equal for its parts.
+
+        Parts come from `split_words`, or share a value in the user's own column `source_document`.
+        """
+        if self.whole_numbers is not None:
+            return np.unique(self.whole_numbers, return_inverse=True)[1]
+        if SOURCE in self.metadata:
+            return _by_source(self.metadata[SOURCE], range(len(self)))
+        return np.arange(len(self))
+
+    @property
+    def whole_count(self) -> int:
+        """The number of documents, where the parts of one count once."""
+        return int(self.wholes.max(initial=-1)) + 1
+
+    @property
+    def ids(self) -> list[Any]:
+        """The given ids, or else positions from 0."""
+        return list(range(len(self)) if self.given_ids is None else self.given_ids)
+
+    @property
+    def authors(self) -> list[list[str]] | None:
+        """One list of names per document."""
+        if self.author_offsets is None:
+            return None
+        return ragged.decode(self.author_ids, self.author_offsets, self.author_names)
+
+    @cached_property
+    def excerpts(self) -> Sequence[str] | None:
+        """The start of each document's text."""
+        if self.saved_excerpts is not None or self.texts is None:
+            return self.saved_excerpts
+        if getattr(self.texts, "folder", None):
+            return cast("StoredTexts", self.texts).beginnings(EXCERPT_LENGTH)
+        return [text[:EXCERPT_LENGTH] for text in self.texts]
+
+    def tokens(self) -> list[list[str]]:
+        return ragged.decode(self.words, self.offsets, self.vocabulary)
+
+    def to_matrix(self) -> Any:
+        """Documents x words counts, as a SciPy CSR array with sorted columns."""
+        from scipy.sparse import csr_array
+
+        size = len(self.vocabulary)
+        return csr_array(ragged.counted(self.words, self.offsets, size), shape=(len(self), size))
+
+    def take(self, documents: Any) -> "Corpus":
+        """The documents at these positions, with the same vocabulary and author names."""
+        chosen = np.arange(len(self))[documents]
+
+        def pick(column: Any) -> Any:
+            if hasattr(column, "subset"):  # stored texts, which need not be decoded
+                return column.subset(chosen.tolist())
+            return None if column is None else [column[position] for position in chosen.tolist()]
+
+        changes: dict[str, Any] = {name: pick(getattr(self, name)) for name in ("texts", "saved_excerpts")}
+        changes["words"], changes["offsets"] = ragged.take(self.words, self.offsets, chosen)
+        if self.author_offsets is not None:
+            changes["author_ids"], changes["author_offsets"] = ragged.take(
+                self.author_ids, self.author_offsets, chosen
+            )
+        for name in ("twins", "whole_numbers"):
+            if (array := getattr(self, name)) is not None:
+                changes[name] = array[chosen]
+        metadata = {name: pick(column) for name, column in self.metadata.items()}
+        return replace(self, given_ids=pick(self.ids), metadata=metadata, **changes)
+
+    def keep_tokens(self, kept: np.ndarray) -> "Corpus":
+        """Every document, with only the tokens that the mask keeps. The raw text no longer applies."""
+        words, offsets = ragged.rewritten(self.words, self.offsets, lambda run: (self.words[run], kept[run]))
+        return replace(self, words=words, offsets=offsets, texts=None, saved_excerpts=self.excerpts)
+
+    def reindex(self, vocabulary: list[str], author_names: Sequence[str] = ()) -> "Corpus":
+        """Number words by another vocabulary, dropping the rest. New authors follow `author_names`."""
+        changes: dict[str, Any] = {}
+        if vocabulary != self.vocabulary:
+            numbers = ragged.positions(self.vocabulary, vocabulary)
+            changes["words"], changes["offsets"] = ragged.renumber(self.words, self.offsets, numbers)
+            changes["vocabulary"] = vocabulary
+        names = list(dict.fromkeys([*author_names, *self.author_names]))
+        if self.author_offsets is not None and names != self.author_names:
+            changes["author_ids"] = ragged.positions(self.author_names, names)[self.author_ids]
+            changes["author_names"] = names
+        return replace(self, **changes) if changes else self
+
+    def split(self, fraction: float = 0.1, seed: int = 0, by: str = "documents") -> tuple["Corpus", "Corpus"]:
+        """Training and test corpora. `by="tokens"` holds out that fraction of every document."""
+        from topicframe.splits import split
+
+        return split(self, fraction, seed, by)
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def numbered(keys: Iterable[Any]) -> np.ndarray:
+    """Numbers from 0 in order of first appearance, equal for equal keys."""
+    numbers: dict[Any, int] = {}
+    return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
+
+
+def _by_source(sources: Iterable[Any], otherwise: Iterable[int]) -> np.ndarray:
+    pairs = zip(sources, otherwise, strict=True)
+    return numbered(number if is_blank(source) else str(source) for source, number in pairs)
+
+
+def _plain_values(name: str, column: Any) -> list[Any]:
+    """A column as text, numbers, booleans, lists of those and None, which any file can hold."""
+    if isinstance(column, str | bytes) or not isinstance(column, Iterable):
+        raise InputError(f"{name} must be a list with one entry per document, not {column!r:.40}.")
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.number | np.bool_ | np.str_ | np.ndarray):
+            value = value.tolist()
+        if isinstance(value, list | tuple):
+            return [plain(part) for part in value]
+        if ragged.is_missing(value):
+            return None
+        return value if isinstance(value, str | int | float) else str(value)
+
+    listed = list(column)
+    return listed if set(map(type, listed)) <= {str, int, bool, type(None)} else list(map(plain, listed))

@@ -1,0 +1,215 @@
+"""From texts to a Corpus: tokenise, join phrases, filter, and say what happened."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from topicframe.base.limits import MAX_TOKENS
+from topicframe.compute import disk, ragged
+from topicframe.corpus import SOURCE, Corpus
+from topicframe.corpus.text import filters, phrases, stoplists
+from topicframe.corpus.text import tokeniser as fates
+from topicframe.corpus.text.options import DEFAULT_MAX_WORDS, TextOptions
+from topicframe.corpus.text.rules import TextRules
+from topicframe.corpus.text.stored import StoredTexts
+from topicframe.corpus.text.tokeniser import Tokeniser, batches
+from topicframe.corpus.text.words import normalise, split_text
+from topicframe.errors import InputError, printable, whole_number
+
+_SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 200, 60_000  # to find the language
+
+
+def checked_texts(texts: Any, folder: Path | None = None) -> Sequence[str]:
+    """The texts as a sequence of strings, in which a missing one is empty. With a folder, on disk."""
+    if isinstance(texts, StoredTexts) and (texts.folder or not folder):
+        return texts
+    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
+        raise InputError(f"Give a list of texts, not {texts!r:.40}. For a file use topicframe.read.")
+    if len(getattr(texts, "shape", ())) > 1:
+        raise InputError("Give one column of texts, or read the table with topicframe.read.")
+    if folder is None:
+        return list(_strings(texts))
+    stored = StoredTexts(folder)
+    for batch in batches(_strings(texts)):
+        stored.extend(batch)
+    return stored
+
+
+def _strings(texts: Iterable[Any]) -> Iterator[str]:
+    for position, text in enumerate(texts):
+        if not isinstance(text, str) and not ragged.is_missing(text):
+            raise InputError(
+                f"Document {position} must be a string, not {text!r:.40}. For tokens use Corpus.from_tokens."
+            )
+        yield text if isinstance(text, str) else ""
+
+
+def blank(texts: Sequence[str]) -> Corpus:
+    """Documents that have no tokens yet. Their labels can be checked before the slow work."""
+    return Corpus(np.zeros(0, np.int32), np.zeros(len(texts) + 1, np.int64), [], texts=texts)
+
+
+def tokenise(rules: TextRules, texts: Iterable[str]) -> Corpus:
+    """The texts' tokens by rules that are already settled."""
+    words, offsets, tokeniser = _encode(rules, texts, gaps=bool(rules.phrases))
+    words, vocabulary = phrases.join(words, offsets, tokeniser.vocabulary, rules.phrases)
+    kept = _in_use(words, vocabulary) & np.array([word not in rules.widespread for word in vocabulary], bool)
+    return Corpus(*_compact(words, offsets, vocabulary, kept), rules=rules)
+
+
+def retokenised(documents: Corpus, rules: TextRules) -> Corpus:
+    """The documents with their labels, and with the tokens that these rules find in their texts."""
+    tokens = tokenise(rules, documents.texts or ())
+    return replace(
+        documents, words=tokens.words, offsets=tokens.offsets, vocabulary=tokens.vocabulary, rules=rules
+    )
+
+
+def prepare(documents: Corpus, options: TextOptions) -> Corpus:
+    """Learn the rules and the vocabulary from the documents' texts."""
+    if not len(documents):
+        raise InputError("There are no documents. Give at least one text.")
+    notes = list(documents.notes)
+    if options.split_words:
+        whole, documents = len(documents), split_documents(documents, options.split_words)
+        notes.append(f"Cut {whole:,} documents into {len(documents):,} (split_words={options.split_words})")
+    texts = documents.texts or ()
+    rules = _rules(options, texts, notes)
+    words, offsets, tokeniser = _encode(rules, texts, gaps=options.phrases)
+    notes += _dropped_notes(tokeniser, any_left=bool(words.any()))
+    vocabulary = tokeniser.vocabulary
+    if options.phrases:
+        rules = replace(rules, phrases=_learn_phrases(words, offsets, tokeniser, options))
+        words, vocabulary = phrases.join(words, offsets, vocabulary, rules.phrases)
+        notes.append(f"Joined {len(rules.phrases):,} phrases")
+    options = replace(options, max_words=options.max_words or DEFAULT_MAX_WORDS)
+    kept = _in_use(words, vocabulary)
+    kept, widespread, dropped = filters.frequent_words(words, offsets, vocabulary, kept, options)
+    rules = replace(rules, widespread=widespread)
+    words, offsets, vocabulary = _compact(words, offsets, vocabulary, kept)
+    corpus = replace(documents, words=words, offsets=offsets, vocabulary=vocabulary, rules=rules)
+    return summarised(corpus, notes + dropped)
+
+
+def filter_tokens(corpus: Corpus, options: TextOptions) -> Corpus:
+    """Apply to ready-made tokens only the stop lists and frequency filters that were asked for."""
+    language = options.language and stoplists.language_code(options.language)
+    stop_words = stoplists.stop_words_for(options, language)
+    stopped = np.array([normalise(word) in stop_words for word in corpus.vocabulary], bool)
+    if not corpus.word_counts[~stopped].any():
+        raise InputError("No word is left: the counts are all 0, or all of stop words (stop_words).")
+    notes = filters.dropped_note("as stop words", stopped, corpus.vocabulary, corpus.word_counts)
+    kept = ~stopped
+    if options.min_documents or options.max_words or options.max_share < 1:
+        options = replace(options, min_documents=options.min_documents or 1)
+        kept, _, dropped = filters.frequent_words(
+            corpus.words, corpus.offsets, corpus.vocabulary, kept, options
+        )
+        notes += dropped
+    vocabulary = [corpus.vocabulary[word] for word in np.flatnonzero(kept)]
+    return summarised(corpus.reindex(vocabulary), [*corpus.notes, *notes])
+
+
+def summarised(corpus: Corpus, notes: Sequence[str]) -> Corpus:
+    return replace(corpus, notes=(*map(printable, notes), f"Kept {corpus.summary()}"))
+
+
+def _rules(options: TextOptions, texts: Sequence[str], notes: list[str]) -> TextRules:
+    if options.language is not None:
+        language = stoplists.language_code(options.language)
+    else:
+        chosen = np.linspace(0, len(texts) - 1, min(len(texts), _SAMPLED_TEXTS)).astype(int).tolist()
+        sample = " ".join(texts[position][: _SAMPLED_CHARACTERS // len(chosen)] for position in chosen)
+        found = stoplists.guess_language(sample)
+        language = found or "en"
+        advice = "give language= (--language) to change it"
+        notes.append(f"Language: {language}, {'found from the text' if found else 'assumed'}; {advice}")
+        foreign = sum(letter.isalpha() and not letter.isascii() for letter in sample) > len(sample) / 50
+        if not found and foreign and options.stop_words is None:
+            warnings.warn(f"The language is unclear, so English stop words apply; {advice}.", stacklevel=2)
+    stop_words = stoplists.stop_words_for(options, language)
+    rules = TextRules(language, "words", options.lowercase, options.numbers, options.min_length, stop_words)
+    return replace(rules, split_words=options.split_words).using(
+        "words" if options.tokeniser is None else options.tokeniser
+    )
+
+
+def _encode(rules: TextRules, texts: Iterable[str], gaps: bool) -> tuple[np.ndarray, np.ndarray, Tokeniser]:
+    tokeniser = Tokeniser(rules, gaps)
+    words, offsets = disk.GrowingArray(getattr(texts, "folder", None), np.int32), [np.zeros(1, np.int64)]
+    for batch in batches(texts):
+        found, ends = tokeniser.encode(batch)
+        whole_number("The number of tokens", words.length + len(found), 0, MAX_TOKENS)
+        offsets.append(ends[1:] + words.length)
+        words.extend(found)
+    tokeniser.close()
+    return words.finish(), np.concatenate(offsets), tokeniser
+
+
+def _in_use(words: np.ndarray, vocabulary: list[str]) -> np.ndarray:
+    used = ragged.tally(words, len(vocabulary)) > 0
+    used[0] = False
+    return used
+
+
+def _compact(
+    words: np.ndarray, offsets: np.ndarray, vocabulary: list[str], kept: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Only the kept words, numbered in sorted order."""
+    names = sorted(vocabulary[word] for word in np.flatnonzero(kept).tolist())
+    return *ragged.renumber(words, offsets, ragged.positions(vocabulary, names)), names
+
+
+def _dropped_notes(tokeniser: Tokeniser, any_left: bool) -> list[str]:
+    reasons = {
+        fates.STOP_WORD: "as stop words (stop_words)",
+        fates.NUMBER: "as numbers (numbers=False)",
+        fates.SHORT: f"as short (min_length={tokeniser.rules.min_length})",
+        fates.LONG: f"as longer than {fates.MAX_WORD_LENGTH} letters (tokeniser)",
+    }
+    notes = []
+    for fate, reason in reasons.items():
+        dropped = np.array(tokeniser.fates) == fate
+        notes += filters.dropped_note(reason, dropped, tokeniser.vocabulary, tokeniser.counts)
+    if not any_left:
+        if notes:
+            raise InputError(f"No word is left. {'. '.join(notes)}. Change the option in brackets.")
+        raise InputError("The texts hold no words. Check the text column (text=) and the tokeniser.")
+    return notes
+
+
+def _learn_phrases(
+    words: np.ndarray, offsets: np.ndarray, tokeniser: Tokeniser, options: TextOptions
+) -> frozenset[phrases.Pair]:
+    """Only phrases that min_documents will keep: a rarer one would take both its words with it."""
+    found = phrases.learn(words, offsets, tokeniser.vocabulary, tokeniser.counts)
+    joined, vocabulary = phrases.join(words, offsets, tokeniser.vocabulary, found)
+    spread = dict(
+        zip(vocabulary, ragged.rows_holding(joined, offsets, len(vocabulary)).tolist(), strict=True)
+    )
+    least = options.min_documents or filters.most_min_documents(len(offsets) - 1)
+    return frozenset(pair for pair in found if spread["_".join(pair)] >= least)
+
+
+def split_documents(documents: Corpus, words: int) -> Corpus:
+    """Every part has its document's authors and metadata, and its id followed by # and a number."""
+    texts, sources, ids = StoredTexts(getattr(documents.texts, "folder", None)), [], []
+    for position, (name, text) in enumerate(zip(documents.ids, documents.texts or (), strict=True)):
+        cut = split_text(text, words)
+        texts.extend(cut)
+        sources += [position] * len(cut)
+        ids += [f"{name}#{number}" for number in range(1, len(cut) + 1)]
+    parts = replace(documents, texts=None).take(sources)
+    metadata = {SOURCE: parts.ids, **parts.metadata}
+    return replace(
+        parts,
+        texts=texts,
+        given_ids=ids,
+        metadata=metadata,
+        saved_excerpts=None,
+        whole_numbers=documents.wholes[sources],
+    )

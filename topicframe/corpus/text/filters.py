@@ -1,0 +1,71 @@
+"""Frequency filters, and the notes that say what was dropped."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from topicframe.base.options import flag
+from topicframe.compute import ragged
+from topicframe.corpus.text.options import TextOptions
+from topicframe.errors import InputError
+
+_RARE = ((1000, 5), (200, 3), (20, 2))  # from this many documents, the default min_documents
+_LEAST_KEPT = 0.75  # the default gives way rather than keep a smaller share of the tokens
+
+
+def dropped_note(
+    reason: str, dropped: np.ndarray, vocabulary: Sequence[str], counts: np.ndarray
+) -> list[str]:
+    """A line with the commonest of the dropped words, or none if nothing was dropped."""
+    which = np.flatnonzero(dropped & (counts > 0))
+    if not len(which):
+        return []
+    examples = ", ".join(
+        vocabulary[word][:30] for word in which[np.argsort(-counts[which], kind="stable")[:5]]
+    )
+    more = ", ..." if len(which) > 5 else ""
+    return [f"Dropped {reason}: {len(which):,} words, {counts[which].sum():,} tokens ({examples}{more})"]
+
+
+def most_min_documents(documents: int) -> int:
+    """The highest value that the default can take."""
+    return next((least for size, least in _RARE if documents >= size), 1)
+
+
+def default_min_documents(documents: int, spread: np.ndarray, counts: np.ndarray) -> int:
+    for size, least in _RARE:
+        if documents >= size and counts[spread >= least].sum() >= _LEAST_KEPT * counts.sum():
+            return least
+    return 1
+
+
+def frequent_words(
+    words: np.ndarray, offsets: np.ndarray, vocabulary: Sequence[str], kept: np.ndarray, options: TextOptions
+) -> tuple[np.ndarray, frozenset[str], list[str]]:
+    """The mask `kept` narrowed by the frequency filters, the words above `max_share`, and notes."""
+    documents = len(offsets) - 1
+    counts = ragged.tally(words, len(vocabulary)) * kept
+    spread = ragged.rows_holding(words, offsets, len(vocabulary))
+    least = options.min_documents or default_min_documents(documents, spread, counts)
+    is_widespread = spread / max(documents, 1) > options.max_share
+    widespread = frozenset(vocabulary[word] for word in np.flatnonzero(kept & is_widespread).tolist())
+    notes: list[str] = []
+    for name, value, reason, passes in (
+        ("min_documents", least, "rare", spread >= least),
+        ("max_share", options.max_share, "widespread", ~is_widespread),
+    ):
+        notes += dropped_note(f"as {reason} ({name}={value})", kept & ~passes, vocabulary, counts)
+        kept = kept & passes
+        if not counts[kept].any():
+            raise InputError(
+                f"No word is left after {name}={value} on {documents:,} documents. "
+                f"Relax {name} ({flag(name)})."
+            )
+    if options.max_words and kept.sum() > options.max_words:
+        tallies = counts.tolist()
+        ranked = sorted(np.flatnonzero(kept).tolist(), key=lambda word: (-tallies[word], vocabulary[word]))
+        beyond = np.zeros_like(kept)
+        beyond[ranked[options.max_words :]] = True
+        notes += dropped_note(f"beyond max_words={options.max_words}", beyond, vocabulary, counts)
+        kept = kept & ~beyond
+    return kept, widespread, notes

@@ -1,0 +1,1 @@
+"""The Fit, and the ways to make, extend, save and load one."""

@@ -1,0 +1,96 @@
+"""The ways to make a Fit."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from topicframe.base import options as declared
+from topicframe.base.progress import interruptible
+from topicframe.compute.ragged import distinct_names
+from topicframe.contracts.method import Method
+from topicframe.contracts.model import Model
+from topicframe.contracts.registry import plugins
+from topicframe.corpus import Corpus
+from topicframe.errors import InputError
+from topicframe.priors import PriorOption
+from topicframe.results.fit import Fit
+from topicframe.running.chain import Chain
+from topicframe.running.driver import Execution
+from topicframe.running.setup import Settings, Setup
+from topicframe.state import Dirichlet, Point, State, dense
+
+GIVEN = Method(name="given", summary="Topics from another tool.", kernel=None, kind="optimiser")
+EXACT = Method(name="exact", summary="Independent draws from an enumerated posterior.", kernel=None)
+
+
+def configure(
+    model: str | Model | type[Model], method: str | None = None, **options: Any
+) -> tuple[Model, Method, Any, Settings]:
+    """Share the options out between the model, the method and the run."""
+    if isinstance(model, str):
+        model = plugins().find("model", model)
+    if isinstance(model, Model):
+        model, options = type(model), declared.values(model) | options
+    if not (isinstance(model, type) and issubclass(model, Model)):
+        raise InputError(f"The model must be a name such as 'lda', or a Model, not {model!r:.40}.")
+    record = plugins().method(method, model)
+    built, method_options, settings, _ = declared.build(options, model, record.options, Settings, Execution)
+    return built, record, method_options, settings
+
+
+def fit(
+    corpus: Corpus,
+    model: str | Model | type[Model] = "lda",
+    *,
+    method: str | None = None,
+    **options: Any,
+) -> Fit:
+    """Fit a topic model.
+
+    `options` are the model's (`topics`, `alpha`, `beta`), the method's (`blocks`) and the run's
+    (`iterations`, `warmup`, `draws`, `chains`, `seed`). `threads`, `progress` and `checkpoint` never change
+    the result.
+    """
+    if not isinstance(corpus, Corpus):
+        raise InputError(
+            f"fit needs a Corpus, not a {type(corpus).__name__}. Use topicframe.read or Corpus.from_texts."
+        )
+    setup = Setup(corpus, *configure(model, method, **options))
+    return Fit.run(setup, Execution(**declared.among(options, Execution)))
+
+
+def finished_fit(corpus: Corpus, model: str | Model | type[Model], **options: Any) -> Fit:
+    """`fit` for a caller that passes a verdict, which part of a run cannot support: Ctrl-C raises."""
+    with interruptible() as interrupted:
+        result = fit(corpus, model, **options)
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+    return result
+
+
+def from_topics(topic_word: Any, vocabulary: Iterable[str], alpha: PriorOption = 0.1) -> Fit:
+    """An LDA Fit from any tool's topics x words table, ready to transform and evaluate. Rows are rescaled."""
+    words = distinct_names("vocabulary", vocabulary)
+    try:
+        topics = np.array(dense(topic_word) if hasattr(topic_word, "toarray") else topic_word, np.float64)
+    except (TypeError, ValueError):
+        raise InputError("topic_word must be a topics x words table of numbers.") from None
+    if topics.ndim != 2 or topics.shape[1] != len(words):
+        raise InputError(
+            f"topic_word has shape {topics.shape}, but needs {len(words):,} columns, one per word."
+        )
+    if not (np.all(np.isfinite(topics) & (topics >= 0)) and topics.any(axis=1).all()):
+        raise InputError("topic_word must hold finite weights, 0 or more, with some in each row. Not logs.")
+    if isinstance(alpha, str):
+        raise InputError("There are no documents to learn alpha from. Give a number or a vector.")
+    corpus = replace(Corpus.from_tokens([]), vocabulary=words)
+    model = plugins().find("model", "lda")(topics=len(topics), alpha=alpha, beta=0)
+    setup = Setup(corpus, model, GIVEN, GIVEN.options(), Settings(iterations=1))
+    priors = {name: prior.value for name, prior in setup.priors.items()}
+    tables: dict[str, Point | Dirichlet] = {
+        "topic_word": Point(topics / topics.sum(axis=1, keepdims=True)),
+        "doc_topic": Dirichlet(np.zeros((0, len(topics))), priors["alpha"], "alpha"),
+    }
+    return Fit(setup, [Chain(1, [State(tables, priors, 1)], [{"iteration": 1, GIVEN.objective: np.nan}])])

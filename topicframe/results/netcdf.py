@@ -1,0 +1,211 @@
+"""A Fit as one versioned netCDF file. docs/files.md describes the format."""
+
+import io
+import os
+import re
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import h5netcdf
+import h5py
+import numpy as np
+
+from topicframe.base.files import PathLike, replacing
+from topicframe.base.options import values
+from topicframe.compute import disk
+from topicframe.contracts.registry import plugins
+from topicframe.corpus import Corpus
+from topicframe.corpus.folder import corpus_from, labels_of
+from topicframe.corpus.text.stored import StoredTexts
+from topicframe.errors import InputError, printable
+from topicframe.results import json_arrays as archive
+from topicframe.results.create import EXACT, GIVEN
+from topicframe.results.fit import Fit
+from topicframe.running.chain import Chain, Checkpoint
+from topicframe.running.setup import Settings, Setup
+from topicframe.state import Dirichlet, Point, State
+from topicframe.version import __version__
+
+FORMAT = 2
+_TABLES = {"Dirichlet": Dirichlet, "Point": Point}
+
+
+class _Stream(io.FileIO):
+    """Holds back a write error until HDF5 has closed the file: told of a full disk, it crashes Python."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        left = whole = memoryview(data).cast("B")
+        try:
+            while left and not self.error:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self.error = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = error
+            return 0
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self.error:
+            raise self.error.with_traceback(None)
+
+
+def save(fit: Fit, path: PathLike) -> None:
+    setup = fit.setup
+    model = plugins().model_name(fit.model)
+    tree = {
+        "corpus": _corpus_tree(fit.corpus),
+        "model": {"name": model, "options": values(fit.model)},
+        "method": {"name": fit.method.name, "options": values(setup.options)},
+        # Written out in full, so that a later release's defaults cannot change this run.
+        "settings": values(fit.settings) | {"iterations": setup.iterations, "tolerance": setup.tolerance},
+        "open_ended": setup.is_open_ended,
+        "start": setup.start and _state_tree(setup.start),
+        "chains": [_chain_tree(chain) for chain in fit.chains],
+    }
+    with replacing(path) as scratch, _Stream(scratch, "w+") as stream, h5netcdf.File(stream, "w") as file:
+        file.attrs.update(
+            topicframe_format=FORMAT, topicframe_version=__version__, model=model, method=fit.method.name
+        )
+        _write_estimates(file, fit)
+        archive.write(file.create_group("run"), tree)
+
+
+def load(path: PathLike) -> Fit:
+    """Open a saved Fit. Nothing in the file is ever run as code."""
+    source = Path(path).expanduser()
+    if not source.is_file():
+        raise InputError(f"There is no file {path}.")
+    try:
+        # Given a path, HDF5 takes a lock, which some disks refuse. None is needed: saving never edits a file.
+        with source.open("rb") as stream, h5netcdf.File(stream, "r") as file:
+            version = int(file.attrs["topicframe_format"])
+            if version > FORMAT:
+                writer = file.attrs["topicframe_version"]
+                raise InputError(f"It was saved by topicframe {writer}. Upgrade topicframe to read it.")
+            fit = _fit_from(archive.read(file["run"], _overflow_folder(source)), version)
+    except InputError as error:
+        raise InputError(f"Cannot open {path}. {error}") from error
+    except PermissionError as error:
+        raise InputError(f"Cannot open {path}: permission denied.") from error
+    except (OSError, RuntimeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is not a fit saved by topicframe, or it is cut short or damaged."
+        ) from error
+    if fit.interrupted:
+        done = f"{fit.iterations:,} of {fit.setup.iterations:,} iterations"
+        message = f"The run in {path} was interrupted after {done}, so it is unfinished. resume finishes it."
+        warnings.warn(printable(message), stacklevel=2)
+    return fit
+
+
+def _overflow_folder(source: Path) -> Path | None:
+    """A large fit stays out of memory when it is opened, if there is a folder to write in."""
+    folder = source.resolve().parent
+    large = source.stat().st_size > disk.HELD_BYTES
+    return folder if large and os.access(disk.scratch_folder(folder), os.W_OK) else None
+
+
+def _write_estimates(file: Any, fit: Fit) -> None:
+    """Labelled point estimates for xarray and other readers. `load` does not need them."""
+    labels = {"topic": range(fit.model.topics), "word": fit.vocabulary, "document": fit.corpus.ids}
+    arrays = {
+        "topic_word": (("topic", "word"), fit.topic_word),
+        "doc_topic": (("document", "topic"), None if fit.documents_withheld else fit.doc_topic),
+        "alpha": (("topic",), fit.alpha),
+        "beta": (("word",), fit.beta),
+    }
+    if fit.author_topic is not None and fit.authors:
+        labels["author"] = fit.authors
+        arrays["author_topic"] = (("author", "topic"), fit.author_topic)
+    for name, entries in labels.items():
+        file.dimensions[name] = len(entries)
+        if all(type(entry) is int and abs(entry) < 2**63 for entry in entries):
+            file.create_variable(name, (name,), data=np.array(entries, np.int64))
+        else:
+            # HDF5 strings cannot hold these characters. The exact spelling is in the "run" group.
+            spelt = [re.sub("[\0\ud800-\udfff]", "\ufffd", str(entry)) for entry in entries]
+            file.create_variable(name, (name,), h5py.string_dtype(), data=np.array(spelt, object))
+    for name, (dims, array) in arrays.items():
+        if array is not None and array.shape == tuple(len(labels[dim]) for dim in dims):
+            variable = file.create_variable(name, dims, array.dtype)
+            for rows in disk.pieces(len(array), array[:1].size):
+                variable[rows] = array[rows]
+
+
+def _corpus_tree(corpus: Corpus) -> dict[str, Any]:
+    excerpts: Any = corpus.excerpts
+    if isinstance(excerpts, StoredTexts):  # of short documents, they are all the text
+        offsets = [0]
+        parts = (np.frombuffer(part, np.uint8) for part in StoredTexts.encoded(excerpts, offsets))
+        excerpts = {"utf8": disk.joined(parts, np.uint8, corpus.folder), "offsets": np.array(offsets)}
+    return labels_of(corpus) | {"texts": None, "saved_excerpts": excerpts}
+
+
+def _state_tree(state: State) -> dict[str, Any]:
+    tables = {name: [type(table).__name__, values(table)] for name, table in state.tables.items()}
+    return values(state) | {"tables": tables}
+
+
+def _chain_tree(chain: Chain) -> dict[str, Any]:
+    names = chain.trace[0] if chain.trace else ()
+    return values(chain) | {
+        "states": [_state_tree(state) for state in chain.states],
+        "trace": {name: np.array([row[name] for row in chain.trace]) for name in names},
+        "checkpoints": [values(point) for point in chain.checkpoints],
+    }
+
+
+def _corpus_from(tree: dict[str, Any], version: int) -> Corpus:
+    if isinstance(packed := tree["saved_excerpts"], dict):
+        excerpts = StoredTexts.over(packed["utf8"], packed["offsets"])
+        tree["saved_excerpts"] = excerpts if excerpts.folder else list(excerpts)
+    return corpus_from(tree, version)
+
+
+def _state_from(tree: dict[str, Any]) -> State:
+    tables = {name: _TABLES[kind](**parts) for name, (kind, parts) in tree["tables"].items()}
+    return State(tables, tree["priors"], tree["iteration"])
+
+
+def _chain_from(tree: dict[str, Any]) -> Chain:
+    columns = {name: column.tolist() for name, column in tree["trace"].items()}
+    parts: dict[str, Any] = {
+        "states": [_state_from(state) for state in tree["states"]],
+        "trace": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+        "checkpoints": [Checkpoint(**point) for point in tree["checkpoints"]],
+    }
+    return Chain(**tree | parts)
+
+
+def _fit_from(tree: dict[str, Any], version: int) -> Fit:
+    try:
+        model = plugins().find("model", tree["model"]["name"])(**tree["model"]["options"])
+        name = tree["method"]["name"]
+        method = {GIVEN.name: GIVEN, EXACT.name: EXACT}.get(name) or plugins().method(name, model)
+    except InputError as error:
+        raise InputError(f"Install or register the plugin that made it. {error}") from error
+    setup = Setup(
+        _corpus_from(tree["corpus"], version),
+        model,
+        method,
+        method.options(**tree["method"]["options"]),
+        Settings(**tree["settings"]),
+        tree["start"] and _state_from(tree["start"]),
+    )
+    if tree.get("open_ended"):
+        setup = replace(setup, settings=replace(setup.settings, iterations=None), length=setup.iterations)
+    fit = Fit(setup, [_chain_from(chain) for chain in tree["chains"]])
+    shapes = {state.tables["topic_word"].shape for chain in fit.chains for state in chain.states}
+    if shapes != {(model.topics, len(fit.vocabulary))}:
+        raise ValueError("the tables do not match the vocabulary")
+    return fit

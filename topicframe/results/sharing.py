@@ -1,0 +1,103 @@
+"""A Fit to hand to others: its topics and text rules, and nothing of any one document or author."""
+
+import warnings
+from collections.abc import Sized
+from dataclasses import MISSING, fields, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from topicframe.contracts.model import Model
+from topicframe.corpus import Corpus
+from topicframe.corpus.text import TextOptions, TextRules, stoplists
+from topicframe.corpus.wholes import documents_in_groups
+from topicframe.errors import InputError
+from topicframe.results.fit import TOPIC_TOKENS, Fit
+from topicframe.results.transform import SHARES_PRIOR, shares_prior
+from topicframe.running.chain import Chain
+from topicframe.running.setup import Setup
+from topicframe.state import Dirichlet, Point, State, Table
+
+_PERSONAL_AXES = {"document", "author", "authorship"}
+
+
+def without_documents(fit: Fit) -> Fit:
+    """Built afresh from what transforming needs, so that nothing else comes along by oversight."""
+    if not len(fit.corpus):
+        return fit
+    rules = fit.corpus.rules and _public_rules(fit.corpus.rules, set(fit.vocabulary))
+    corpus = replace(Corpus.from_tokens([]), vocabulary=fit.vocabulary, rules=rules)
+    model, options = (_public_options(holder, fit) for holder in (fit.model, fit.setup.options))
+    setup = Setup(corpus, model, fit.method, options, fit.settings, length=fit.setup.length)
+    summaries = {
+        TOPIC_TOKENS: Point(fit.topic_shares[None] * len(fit.corpus.words)),
+        SHARES_PRIOR: Point(shares_prior(fit)[None]),
+    }
+    chains = []
+    for chain in fit.chains:
+        states = [replace(state, tables=_public_tables(fit, state) | summaries) for state in chain.states]
+        chains.append(Chain(chain.iteration, states, chain.trace, [], chain.converged))
+    if len(lone := np.flatnonzero(_lone_groups(fit, fit.states[-1]))):
+        warnings.warn(
+            f"{len(lone):,} groups, such as group {lone[0]}, hold one document and would give away its words."
+            " They are saved empty.",
+            stacklevel=3,
+        )
+    return Fit(setup, chains)
+
+
+def _public_rules(rules: TextRules, known: set[str]) -> TextRules:
+    """A user's own stop words are often people's names. Outside the vocabulary they are dropped anyway."""
+    public = known | stoplists.stop_words_for(TextOptions(), rules.language)
+    kept = (word for word in rules.stop_words if not public.isdisjoint([word, *word.split("'")]))
+    return replace(rules, stop_words=frozenset(kept))
+
+
+def _public_options(holder: Any, fit: Fit) -> Any:
+    """Options that name a column, or list anything but a prior, go back to their defaults."""
+    changes = {}
+    for field in fields(holder):
+        value = getattr(holder, field.name)
+        if field.name in fit.priors:
+            continue
+        if value in fit.corpus.metadata if isinstance(value, str) else isinstance(value, Sized):
+            if field.default is MISSING:
+                raise InputError(
+                    f"The option {field.name} may describe documents, and has no default to take its place."
+                    " Share a report or a table instead."
+                )
+            changes[field.name] = field.default
+    return replace(holder, **changes)
+
+
+def _public_tables(fit: Fit, state: State) -> dict[str, Table]:
+    dims = {**Model.dims, **fit.model.dims}
+    # A table whose axes the model does not name may have a row for each document.
+    tables = {n: t for n, t in state.tables.items() if n in dims and _PERSONAL_AXES.isdisjoint(dims[n])}
+    if "author_topic" in state.tables:
+        tables["author_topic"] = Point(np.zeros((0, fit.model.topics)))
+    if (lone := _lone_groups(fit, state)).any():
+        tables["topic_word"] = _emptied(tables["topic_word"], lone)
+    return tables
+
+
+def _lone_groups(fit: Fit, state: State) -> np.ndarray:
+    """Where a document has one topic, a topic with one document is that document's words."""
+    if not fit.model.one_topic_per_document:
+        return np.zeros(fit.model.topics, bool)
+    groups = fit.state_doc_topic(state).argmax(axis=1)
+    lone = documents_in_groups(fit.corpus, groups, fit.model.topics) == 1
+    if isinstance(weights := state.tables.get("weights"), Dirichlet):
+        # A sampler may have put a document in another group than its likeliest.
+        lone |= sparse.csr_array(weights.counts).toarray()[0].round() == 1
+    return lone
+
+
+def _emptied(table: Table, rows: np.ndarray) -> Table:
+    if isinstance(table, Dirichlet) and table.prior.all():
+        counts = sparse.csr_array(table.counts, copy=True)
+        counts.data[np.repeat(rows, np.diff(counts.indptr))] = 0
+        counts.eliminate_zeros()
+        return replace(table, counts=counts)
+    return Point(np.where(rows[:, None], 1 / table.shape[1], table.mean()))

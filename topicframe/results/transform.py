@@ -1,0 +1,130 @@
+"""New documents as a Fit sees them: tokenised by its rules, numbered by its vocabulary."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from topicframe.compute.ragged import is_missing
+from topicframe.compute.workers import Workers
+from topicframe.contracts.reference import resolve
+from topicframe.contracts.registry import plugins
+from topicframe.corpus import Authors, Corpus
+from topicframe.corpus.text import TextRules
+from topicframe.errors import InputError, whole_number
+from topicframe.results.fit import Fit
+from topicframe.state import Parameters, State
+
+SHARES_PRIOR = "shares_prior"  # the table that stands in for the rows of withheld documents
+MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
+
+
+def prepare(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
+    """A Corpus, texts or token lists as a Corpus, unknown words included. No frequency filter applies."""
+    rules = fit.corpus.rules or TextRules.plain()
+    if isinstance(documents, Corpus):
+        corpus = documents
+        related = corpus.rules == fit.corpus.rules and corpus.vocabulary == fit.vocabulary
+        if corpus.texts is not None and not (related or corpus.read_for_fit):
+            from topicframe.corpus.text.building import retokenised
+
+            corpus = replace(retokenised(corpus, rules), notes=())
+        return corpus.labelled(authors)
+    if isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
+        raise InputError("Give a Corpus, a list of texts or a list of token lists. Wrap one text in a list.")
+    if len(getattr(documents, "shape", ())) == 2:
+        raise InputError("Make the table a Corpus first, with topicframe.read or Corpus.from_matrix.")
+    listed = list(documents)
+    if all(isinstance(document, str) or is_missing(document) for document in listed):
+        return rules.tokenise([text if isinstance(text, str) else "" for text in listed]).labelled(authors)
+    return Corpus.from_tokens(listed, authors)
+
+
+def align(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
+    """The documents with the fit's numbers for words and authors. Unknown words are dropped."""
+    corpus = prepare(fit, documents, authors).reindex(fit.vocabulary, fit.corpus.author_names)
+    if len(corpus) and not len(corpus.words):
+        warnings.warn("No word of these documents is in the fit's vocabulary.", stacklevel=3)
+    elif len(blank := np.flatnonzero(corpus.lengths == 0)):
+        ids = corpus.ids
+        warnings.warn(
+            f"No word that the fit knows is in {len(blank):,} of the {len(corpus):,} documents"
+            f" ({_examples(ids, blank)}), so their shares say nothing of their text.",
+            stacklevel=3,
+        )
+    if "author_topic" in fit.parameters:
+        renumbered = _silent_authors_as_new(fit.corpus, corpus)
+        used = np.unique(renumbered.author_ids)
+        if len(new := used[used >= len(fit.corpus.author_names)]):
+            warnings.warn(
+                f"The fit knows no text by {len(new):,} of the {len(used):,} authors"
+                f" ({_examples(renumbered.author_names, new)}), so each is judged by one document at a time.",
+                stacklevel=3,
+            )
+    return corpus
+
+
+def _examples(names: list[Any], positions: np.ndarray) -> str:
+    return ", ".join(f"{names[position]!r:.60}" for position in positions[:3]) + ", ..." * (
+        len(positions) > 3
+    )
+
+
+def infer(
+    fit: Fit,
+    corpus: Corpus,
+    method: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    state: State | None = None,
+) -> np.ndarray:
+    """Documents x topics for an aligned corpus, with the topics fixed at the fit's means or one state's."""
+    registry, model = plugins(), fit.model
+    parameters: Mapping[str, np.ndarray]
+    parameters, priors = (fit.parameters, fit.priors) if state is None else (state.means(), state.priors)
+    if "author_topic" in parameters:
+        # New authors are numbered after the named ones, so the rows of anonymous ones must go.
+        named = parameters["author_topic"][: len(fit.corpus.author_names)]
+        whole = parameters
+        parameters = Parameters(list(whole), lambda name: named if name == "author_topic" else whole[name])
+        corpus = _silent_authors_as_new(fit.corpus, corpus)
+    if method is None and not any(record.infer for record in registry.methods(model)):
+        # The nearest model that can infer: the same topics, under a Dirichlet like the training documents'.
+        alpha = shares_prior(fit, state)
+        if model.one_topic_per_document:
+            parameters = {"topic_word": parameters["topic_word"], "weights": alpha[None] / alpha.sum()}
+        priors = {**priors, "alpha": alpha}
+        model = registry.find("model", "dmm" if model.one_topic_per_document else "lda")(topics=model.topics)
+    able = [record for record in registry.methods(model) if record.infer]
+    record = able[0] if method is None else registry.method(method, model)
+    if record not in able:
+        raise InputError(f"The method {method!r} cannot transform. Leave method out to use the default.")
+    seed = whole_number("seed", seed, 0)
+    averaged = state is not None and len(fit.states) >= MANY_STATES
+    function = record.rough_infer if averaged and record.rough_infer else record.infer
+    with Workers(threads) as workers:
+        return resolve(function)(model, parameters, priors, corpus, seed, workers)
+
+
+def _silent_authors_as_new(trained: Corpus, corpus: Corpus) -> Corpus:
+    """An author with no token in training still has the prior, and so is numbered as a new one."""
+    if trained.author_offsets is None or corpus.author_offsets is None:
+        return corpus
+    names, ids = corpus.author_names, corpus.author_ids
+    silent = np.arange(len(names)) < len(trained.author_names)
+    silent[trained.author_ids[np.repeat(trained.lengths > 0, np.diff(trained.author_offsets))]] = False
+    if not silent[ids].any():
+        return corpus
+    return replace(corpus, author_ids=ids + len(names) * silent[ids], author_names=[*names, *names])
+
+
+def shares_prior(fit: Fit, state: State | None = None) -> np.ndarray:
+    """The Dirichlet with the mean and total variance of the training documents' shares."""
+    if fit.documents_withheld:
+        return fit.parameters[SHARES_PRIOR][0]
+    rows = fit.doc_topic if state is None else fit.state_doc_topic(state)
+    mean = rows.mean(axis=0)
+    concentration = (mean * (1 - mean)).sum() / max(rows.var(axis=0).sum(), 1e-12) - 1
+    return np.maximum(mean * np.clip(concentration, 0.01, 1e4), 1e-6)

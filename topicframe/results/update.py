@@ -1,0 +1,137 @@
+"""A Fit that goes on from an earlier one, with more documents and their new words."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from topicframe.base import options as declared
+from topicframe.compute.ragged import offsets_of
+from topicframe.contracts.model import Model
+from topicframe.contracts.registry import plugins
+from topicframe.corpus import Authors, Corpus
+from topicframe.errors import InputError
+from topicframe.results.create import configure
+from topicframe.results.fit import Fit
+from topicframe.results.transform import prepare
+from topicframe.running.driver import Execution
+from topicframe.running.setup import Setup
+from topicframe.state import Dirichlet, Point, State, Table, average
+
+
+def update(
+    fit: Fit, documents: Any, authors: Authors = None, method: str | None = None, **options: Any
+) -> Fit:
+    """A Fit of the old documents and then the new, over the old words and then the new.
+
+    The method and its options are the old fit's unless given. Its kernel gets the old state as `Job.start`.
+    """
+    fit.need_documents("An update")
+    if fit.method.kernel is None:
+        raise InputError("These topics came from another tool, with no counts to add to. Fit the documents.")
+    if fixed := sorted(options.keys() & declared.values(fit.model).keys()):
+        raise InputError(f"An update keeps the model, so it takes no {fixed[0]}=. To change that, fit again.")
+    added = prepare(fit, documents, authors)
+    if not len(added):
+        raise InputError("There are no documents to update the fit with.")
+    corpus = _joined(fit.corpus, _split_alike(fit.corpus, added))
+    method = fit.method.name if method is None else plugins().method(method, fit.model).name
+    inherited = {"seed": fit.settings.seed}
+    if method == fit.method.name:
+        # Chains from one start could not show disagreement, so one is the default.
+        inherited = declared.values(fit.setup.options) | declared.values(fit.settings) | {"chains": 1}
+        if "iterations" in options:
+            del inherited["warmup"]
+    setup = Setup(corpus, *configure(_widened(fit, corpus), method, **inherited | options))
+    start = _start(fit, averaged=not setup.is_sampler)
+    return Fit.run(replace(setup, start=start), Execution(**declared.among(options, Execution)))
+
+
+def _split_alike(old: Corpus, new: Corpus) -> Corpus:
+    """New texts cut into parts as the old were. Ready-made tokens and parts stay as they are."""
+    if not (old.rules and old.rules.split_words and new.rules and new.texts) or new.whole_numbers is not None:
+        return new
+    from topicframe.corpus.text.building import retokenised, split_documents
+
+    if new.given_ids is None:
+        first = sum(str(id_).endswith("#1") or "#" not in str(id_) for id_ in old.ids)
+        new = new.labelled(ids=range(first, first + len(new)))
+    # After loading, only one of the two may have the user's tokeniser.
+    rules = old.rules if old.rules.function and old.rules == new.rules else new.rules
+    assert rules is not None
+    return retokenised(split_documents(new, old.rules.split_words), rules)
+
+
+def _joined(old: Corpus, new: Corpus) -> Corpus:
+    """One corpus in which the old documents, words and authors keep their numbers."""
+    used = [new.vocabulary[word] for word in np.flatnonzero(new.word_counts)]
+    new = new.reindex(list(dict.fromkeys([*old.vocabulary, *used])), old.author_names)
+    parts = (old, new)
+
+    def column(first: Any, second: Any, blank: Any) -> list[Any] | None:
+        if first is None and second is None:
+            return None
+        pairs = zip(parts, (first, second), strict=True)
+        return [cell for part, cells in pairs for cell in ([blank] * len(part) if cells is None else cells)]
+
+    labels: dict[str, Any] = {}
+    if old.author_offsets is not None or new.author_offsets is not None:
+        teams = [
+            np.zeros(len(p), int) if p.author_offsets is None else np.diff(p.author_offsets) for p in parts
+        ]
+        labels["author_ids"] = np.concatenate([old.author_ids, new.author_ids])
+        labels["author_offsets"] = offsets_of(np.concatenate(teams))
+        labels["author_names"] = list(dict.fromkeys([*old.author_names, *new.author_names]))
+    if old.given_ids is not None or new.given_ids is not None:
+        positions = range(len(old), len(old) + len(new))
+        labels["given_ids"] = [*old.ids, *(positions if new.given_ids is None else new.given_ids)]
+    if old.whole_numbers is not None or new.whole_numbers is not None:
+        labels["whole_numbers"] = np.concatenate([old.wholes, new.wholes + old.whole_count])
+    names = dict.fromkeys([*old.metadata, *new.metadata])
+    labels["metadata"] = {
+        name: column(old.metadata.get(name), new.metadata.get(name), None) for name in names
+    }
+    new_words = len(new.vocabulary) - len(old.vocabulary)
+    return Corpus(
+        np.concatenate([old.words, new.words]),
+        offsets_of(np.concatenate([old.lengths, new.lengths])),
+        new.vocabulary,
+        rules=old.rules,
+        saved_excerpts=column(old.excerpts, new.excerpts, ""),
+        notes=(*old.notes, f"Added {new.whole_count:,} documents and {new_words:,} words"),
+        **labels,
+    )
+
+
+def _widened(fit: Fit, corpus: Corpus) -> Model:
+    """The model, with any option that lists a value for each word or document made long enough."""
+    model: Any = fit.model
+    given, old = declared.values(model), fit.corpus
+    prior = getattr(fit.states[-1].tables["topic_word"], "prior_name", None) or "beta"
+    if np.ndim(given.get(prior, 0)) == 1:
+        more = len(corpus.vocabulary) - len(old.vocabulary)
+        model = replace(model, **{prior: np.pad(np.asarray(given[prior], float), (0, more), "median")})
+    if hasattr(model, "known_groups"):
+        if isinstance(given.get("groups"), list):
+            model = replace(model, groups=given["groups"] + [None] * (len(corpus) - len(old)))
+        earlier: Any = fit.model
+        if not np.array_equal(model.known_groups(corpus)[: len(old)], earlier.known_groups(old)):
+            raise InputError("A new label in groups would renumber the topics. Fit all the documents again.")
+    return model
+
+
+def _start(fit: Fit, averaged: bool) -> State:
+    """The last kept state for a sampler. An optimiser holds the old counts fixed, so it gets their mean."""
+    last = fit.states[-1]
+    tables: dict[str, Table] = dict(last.tables)
+    if averaged and len(fit.states) > 1:
+        for name, table in tables.items():
+            kept: list[Any] = [state.tables[name] for state in fit.states]
+            if isinstance(table, Dirichlet):
+                total = sum((other.counts.astype(np.float32) for other in kept[1:]), kept[0].counts)
+                tables[name] = replace(table, counts=(total / len(kept)).astype(np.float32))
+            else:
+                tables[name] = Point(average(kept))
+    if "doc_topic" not in tables:  # its rows tell a kernel which documents are old
+        tables["doc_topic"] = Point(fit.doc_topic.astype(np.float32))
+    return replace(last, tables=tables)

@@ -1,0 +1,1 @@
+"""One run: its setup, its chains, and where they execute."""

@@ -1,0 +1,168 @@
+"""The worker's side: a Dask actor that holds placed objects and passes guests to its neighbours."""
+
+import asyncio
+import pickle
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import chain
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from distributed import Actor, get_worker
+
+from topicframe.base.progress import Stopped, stop_signal
+from topicframe.compute.disk import CACHE_LINE
+from topicframe.compute.workers import WorkerLost, Workers, single_threaded_libraries, turns
+
+Pairs = list[tuple[int, int]]  # of a host and a guest
+
+
+def pack(item: Any) -> bytes:
+    """One message, since Dask's cost is per piece. Arrays lie beside the pickle, to be aligned on arrival."""
+    buffers: list[pickle.PickleBuffer] = []
+    head = cloudpickle.dumps(item, protocol=5, buffer_callback=buffers.append)
+    parts = [memoryview(head), *(buffer.raw() for buffer in buffers)]
+    return b"".join([np.array([len(parts), *map(len, parts)], "<i8").tobytes(), *parts])
+
+
+def unpack(message: bytes) -> Any:
+    """The packed item, its arrays writable and on whole cache lines, as kernels like them."""
+    raw = np.frombuffer(message, np.uint8)
+    count = int(np.frombuffer(message, "<i8", 1)[0])
+    start, parts = 8 * (count + 1), []
+    for size in np.frombuffer(message, "<i8", count, 8).tolist():
+        room = np.empty(size + CACHE_LINE, np.uint8)
+        parts.append(room[-room.ctypes.data % CACHE_LINE :][:size])
+        parts[-1][:] = raw[start : start + size]
+        start += size
+    return pickle.loads(parts[0].data, buffers=parts[1:])
+
+
+class Holder:
+    """One chain's share of one worker."""
+
+    def __init__(self, threads: int) -> None:
+        self.objects: dict[int, Any] = {}
+        self.workers = Workers(threads)
+        self.peers: Sequence[Any] = ()
+        self.sent = 0  # bytes, to other holders
+        self._worker = get_worker()
+        self._calls = ThreadPoolExecutor(threads, thread_name_prefix="topicframe")
+        self._arrivals = threading.Condition()
+        self._closed = threading.Event()
+        self._limits = ExitStack()
+        self._limits.enter_context(single_threaded_libraries())
+
+    async def run(self, message: bytes) -> bytes:
+        """`function(holder, *arguments)`, off the event loop, which must stay free to take deliveries."""
+        return await asyncio.get_running_loop().run_in_executor(self._calls, self._run, message)
+
+    def _run(self, message: bytes) -> bytes:
+        stop_signal.set(self._closed)
+        try:
+            function, arguments = unpack(message)
+            return pack((function(self, *arguments), None))
+        except (Exception, Stopped) as error:
+            return pack((None, error))
+
+    async def connect(self, peers: Sequence[tuple[str, str]]) -> None:
+        """Learn each holder's address and key. A handle that was merely unpickled would lack its worker."""
+        self.peers = [Actor(Holder, address, key, self._worker) for address, key in peers]
+
+    async def deliver(self, message: bytes) -> None:
+        party = unpack(message)
+        with self._arrivals:
+            self.objects.update(party)
+            self._arrivals.notify_all()
+
+    async def close(self) -> int:
+        """Stop all work, and return the bytes that were sent."""
+        with self._arrivals:
+            self._closed.set()
+            self._arrivals.notify_all()
+        self._calls.shutdown(wait=False, cancel_futures=True)
+        self._limits.close()
+        self.objects, self.peers = {}, ()
+        return self.sent
+
+    def keep(self, key: int, build: Callable[..., Any], arguments: Sequence[Any]) -> None:
+        self.objects[key] = build(*arguments)
+
+    def call_each(self, function: Callable[..., Any], rows: Sequence[Sequence[Any]]) -> list[Any]:
+        """`function(object, *rest)` for each row, which is an object's key and the rest."""
+        return self.workers.map(lambda row: function(self.objects[row[0]], *row[1:]), rows)
+
+    def rotate(
+        self,
+        here: int,
+        hosts: Sequence[tuple[int, int]],
+        guests: Sequence[tuple[int, int]],
+        meet: Callable[..., None],
+        common: Sequence[Any],
+        report: Callable[[Any], Any],
+        length: int,
+    ) -> dict[int, Any]:
+        """This holder's part of `Workers.rotate`. Hosts and guests are each a holder's number and a key."""
+        homes, keys = zip(*guests, strict=True)
+        schedule, deliveries = list(turns(len(hosts), len(guests))), list[Any]()
+        # A guest sets out from home (None), calls on its hosts in turn, and goes back.
+        next_holder, holders = dict[tuple[int | None, int], int](), list(homes)
+        for host, guest in chain.from_iterable(reversed(schedule)):
+            next_holder[host, guest], holders[guest] = holders[guest], hosts[host][0]
+        next_holder |= {(None, guest): holder for guest, holder in enumerate(holders)}
+
+        def receive(guest: int) -> Any:
+            with self._arrivals:
+                while not self._arrivals.wait_for(
+                    lambda: keys[guest] in self.objects or self._closed.is_set(), 1
+                ):
+                    _confirm([sent for sent in deliveries if sent.done()])
+                if self._closed.is_set():
+                    raise WorkerLost
+                return self.objects[keys[guest]]
+
+        def send_on(pairs: Sequence[tuple[int | None, int]]) -> None:
+            parties: dict[int, dict[int, Any]] = defaultdict(dict)
+            for host, guest in pairs:
+                if (holder := next_holder[host, guest]) != here:
+                    parties[holder][keys[guest]] = self.objects.pop(keys[guest])
+            for holder, party in parties.items():
+                self.sent += len(message := pack(party))
+                deliveries.append(self.peers[holder].deliver(message))
+
+        def visit(pair: tuple[int, int]) -> None:
+            meet(self.objects[hosts[pair[0]][1]], receive(pair[1]), *pair, *common)
+
+        at_home = [guest for guest, holder in enumerate(homes) if holder == here]
+        send_on([(None, guest) for guest in at_home])
+        for pairs in _steps(schedule, [holder for holder, _ in hosts], here, length):
+            self.workers.map(visit, pairs)
+            send_on(pairs)
+        reports = {guest: report(receive(guest)) for guest in at_home}
+        _confirm(deliveries)
+        return reports
+
+
+def _steps(schedule: Sequence[Pairs], holders: Sequence[int], here: int, length: int) -> Iterator[Pairs]:
+    """The meetings at this holder. A run of `length` hosts keeps its guests for as many turns, and goes alone.
+
+    With one length, a power of two, all holders follow one order, so that none waits for another in a ring.
+    """
+    runs = sorted({host // length for host, holder in enumerate(holders) if holder == here})
+    for stage, first in enumerate(range(0, len(schedule), length)):
+        # The run whose guests were the first to leave their last holder goes first.
+        for run in runs[:: -1 if stage % 4 == 2 else 1]:
+            for pairs in schedule[first : first + length]:
+                yield [pair for pair in pairs if holders[pair[0]] == here and pair[0] // length == run]
+
+
+def _confirm(deliveries: Sequence[Any]) -> None:
+    for delivery in deliveries:
+        try:
+            delivery.result()
+        except (OSError, RuntimeError) as error:
+            raise WorkerLost from error

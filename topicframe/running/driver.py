@@ -1,0 +1,116 @@
+"""Runs the chains of a fit side by side, with progress, checkpoints and a Ctrl-C that keeps the work done."""
+
+import math
+import threading
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from topicframe.base.files import PathLike, check_output
+from topicframe.base.options import option
+from topicframe.base.progress import Stopped, interruptible, progress_bar, starting
+from topicframe.errors import InputError
+from topicframe.running.backend import backend_for
+from topicframe.running.chain import Chain, Runner, grown, rewound
+from topicframe.running.setup import Setup
+
+# On a cluster, each chain is copied back this often, so a lost worker costs no more work than this.
+RECOVERY_SECONDS = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    """How a run is carried out. None of these options changes its result."""
+
+    threads: int | None = option(None, help="Threads to use; all cores by default.", parse=int)
+    progress: bool = option(True, help="Show a progress bar.")
+    client: Any = option(None, help="A Dask client, or the address of a scheduler.")
+    checkpoint: PathLike | None = option(None, help="A file that keeps the run as it goes.")
+    checkpoint_every: float = option(300, help="Seconds between checkpoints.", parse=float)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.checkpoint_every, Real) and self.checkpoint_every >= 0):
+            raise InputError(f"checkpoint_every must be seconds, 0 or more, not {self.checkpoint_every!r}.")
+        if self.checkpoint is not None:
+            check_output(self.checkpoint)
+
+
+def run(
+    setup: Setup, earlier: Sequence[Chain], execution: Execution, keep: Callable[[Setup, list[Chain]], None]
+) -> tuple[Setup, list[Chain]]:
+    """The setup at its final length and its chains, going on from `earlier`. `keep` saves a checkpoint."""
+    setup.check()
+    latest = list(earlier) or [Chain() for _ in range(setup.settings.chains)]
+    setup = grown(setup, latest)
+    shown = [rewound(chain, setup).iteration for chain in latest]
+    failed, keeping = threading.Event(), threading.Lock()
+    with (
+        backend_for([setup], execution.threads, execution.client) as backend,
+        interruptible() as interrupted,
+        progress_bar(
+            setup.iterations * len(latest), setup.method.name, execution.progress, sum(shown)
+        ) as tick,
+    ):
+
+        def drive(number: int) -> None:
+            with ExitStack() as stack:
+                with starting():
+                    runner = stack.enter_context(
+                        backend.runner(setup, number, rewound(latest[number], setup))
+                    )
+                on_disk = _Timer(math.inf if execution.checkpoint is None else execution.checkpoint_every)
+                in_memory = _Timer(RECOVERY_SECONDS if backend.loses_workers else math.inf)
+                while not failed.is_set():
+                    iteration, finished = runner.call(Runner.advance, backend.report_seconds, until)
+                    tick(iteration - shown[number], setup.iterations * len(latest))
+                    shown[number] = iteration
+                    stopping = finished or interrupted.is_set()
+                    if stopping or on_disk.due or in_memory.due:
+                        latest[number] = runner.call(Runner.snapshot)
+                        in_memory.restart()
+                    if stopping:
+                        return
+                    if on_disk.due:
+                        with keeping:
+                            keep(setup, list(latest))
+                        on_disk.restart()
+
+        def run_chain(number: int) -> None:
+            try:
+                if not (number and interrupted.is_set()):
+                    backend.persist(lambda: drive(number), lambda: latest[number].iteration)
+            except Stopped:
+                pass  # the chain stays as it was
+            except BaseException:
+                failed.set()
+                raise
+
+        until = 0
+        while until < setup.iterations and not (until and interrupted.is_set()):
+            # The chains of an open-ended run wait for each other at the end of warm-up, which may be put off.
+            undecided = setup.may_grow and any(chain.iteration < setup.warmup for chain in latest)
+            until = setup.warmup if undecided else setup.iterations
+            backend.workers.map(run_chain, range(len(latest)))
+            setup = grown(setup, latest)
+        if not any(chain.states for chain in latest):
+            raise Stopped
+        if not all(chain.has_reached(setup.iterations) for chain in latest):
+            warnings.warn("Interrupted. The fit holds the work so far; resume finishes it.", stacklevel=4)
+    return setup, latest
+
+
+class _Timer:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.restart()
+
+    def restart(self) -> None:
+        self.started = time.monotonic()
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() - self.started >= self.seconds

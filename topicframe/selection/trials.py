@@ -1,0 +1,190 @@
+"""Choosing the number of topics, or the model: every candidate is fitted and scored on the same splits."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from topicframe import splits
+from topicframe.base import options as declared
+from topicframe.base.progress import interruptible, progress_bar
+from topicframe.contracts.model import Model
+from topicframe.contracts.registry import plugins
+from topicframe.contracts.score import Score, pool
+from topicframe.corpus import Corpus
+from topicframe.errors import InputError, one_of, whole_number
+from topicframe.results.create import configure
+from topicframe.results.fit import Fit
+from topicframe.running.backend import backend_for
+from topicframe.running.driver import Execution
+from topicframe.running.setup import Settings, Setup
+from topicframe.selection.choice import Candidate, Selection
+
+DEFAULT_TOPICS = (5, 10, 20, 40, 80)
+MAX_CANDIDATES = 10_000
+
+AnyModel = str | Model | type[Model]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One candidate on one split. Only the trials in progress hold a split and a Fit."""
+
+    setup: Setup  # with the whole corpus
+    fraction: float
+    by: str
+    labels: np.ndarray | None  # of the folds, if there are some
+    fold: int
+    scoring: Mapping[str, Any]  # options of perplexity
+
+    def halves(self) -> splits.Halves:
+        corpus = self.setup.corpus
+        if self.labels is None:
+            train, test = splits.split(corpus, self.fraction, self.setup.settings.seed, self.by)
+        else:
+            train, test = splits.fold(corpus, self.labels, self.fold, self.by)
+        return splits.with_stand_in(train) if self.scoring["unknown"] == "stand-in" else train, test
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    perplexity: Score
+    coherence: Score
+    unused: int
+
+
+def run_trial(trial: Trial, threads: int) -> Outcome | None:
+    """Fit and score. None if Ctrl-C cut the fit short, since it would lose unfairly."""
+    with interruptible() as interrupted:
+        if interrupted.is_set():
+            return None
+    train, test = trial.halves()
+    setup = replace(trial.setup, corpus=train)
+    fit = Fit.run(setup, Execution(threads=threads, progress=False))
+    if fit.interrupted:
+        return None
+    perplexity = fit.evaluate("perplexity", test, threads=threads, **trial.scoring)
+    coherence = fit.evaluate("coherence") if len(fit.vocabulary) > 1 else Score("coherence", np.nan)
+    return Outcome(perplexity, coherence, int(fit.unused.sum()))
+
+
+def select(
+    corpus: Corpus,
+    model: AnyModel | Sequence[AnyModel] = "lda",
+    *,
+    topics: int | Iterable[int] | None = None,
+    folds: int = 1,
+    fraction: float | None = None,
+    by: str = "documents",
+    level: str = "word",
+    unknown: str = "drop",
+    method: str | None = None,
+    threads: int | None = None,
+    client: Any = None,
+    progress: bool = True,
+    **options: Any,
+) -> Selection:
+    """Fit each model with each number of topics, and recommend one by held-out perplexity.
+
+    One split holds out `fraction` (0.2 by default); with `folds`, everything is held out once. Other options
+    are those of `fit`, and each goes to the models that take it. Neither `threads` nor a Dask `client`
+    changes the result.
+    """
+    if not isinstance(corpus, Corpus):
+        raise InputError(
+            f"select needs a Corpus, not a {type(corpus).__name__}. Use topicframe.read or Corpus.from_texts."
+        )
+    if whole_number("folds", folds) > 1 and fraction is not None:
+        raise InputError("Give folds or fraction, not both: each fold holds out its own share.")
+    # Without its raw text the corpus is light to send, and no trial tokenises it again.
+    corpus = replace(corpus, texts=None, saved_excerpts=None)
+    named = _setups(corpus, model, topics, method, options)
+    seed = named[0][1].settings.seed
+    by = one_of("way to split by", by, splits.UNITS)
+    scoring = {"method": "tokens" if by == "tokens" else "completion", "level": level, "unknown": unknown}
+    declared.build(scoring, plugins().find("evaluator", "perplexity").options)
+    labels = splits.fold_labels(corpus, folds, seed, by) if folds > 1 else None
+    share = 0.2 if fraction is None else fraction
+    trials = [
+        Trial(setup, share, by, labels, fold, scoring | {"seed": seed})
+        for _, setup in named
+        for fold in range(folds)
+    ]
+    outcomes = _run_all(trials, threads, client, progress)
+
+    candidates = []
+    for number, (name, setup) in enumerate(named):
+        done = [outcome for outcome in outcomes[number * folds : (number + 1) * folds] if outcome]
+        if len(done) == folds:
+            candidates.append(_candidate(name, setup.model, done, by))
+    if not candidates:
+        raise KeyboardInterrupt
+    design = f"{folds} folds of the {by}" if folds > 1 else f"{share * 100:g}% of the {by}"
+    return Selection(candidates, design, unfinished=len(named) - len(candidates))
+
+
+def _run_all(trials: list[Trial], threads: int | None, client: Any, progress: bool) -> list[Outcome | None]:
+    # The slowest start first, so that no core is left waiting for one of them at the end.
+    order = sorted(range(len(trials)), key=lambda number: -trials[number].setup.model.topics)
+    with (
+        backend_for([trial.setup for trial in trials], threads, client) as backend,
+        interruptible(),
+        progress_bar(len(trials), "select", progress) as advance,
+        warnings.catch_warnings(),
+    ):
+        # The reason reports both of these, once.
+        warnings.filterwarnings("ignore", "Interrupted|.*not a held-out score")
+        outcomes = backend.map(run_trial, [trials[number] for number in order], lambda: advance(1))
+    return [outcomes[place] for place in np.argsort(order)]
+
+
+def _setups(
+    corpus: Corpus, models: Any, topics: Any, method: str | None, options: Mapping[str, Any]
+) -> list[tuple[str, Setup]]:
+    """Every candidate with its model's name, checked before any is fitted."""
+    listed = list(models) if isinstance(models, list | tuple) else [models]
+    if not listed:
+        raise InputError("Give at least one model, such as 'lda'.")
+    sizes = _sizes(topics)
+    takes = [_option_names(model, method) for model in listed]
+    setups: list[tuple[str, Setup]] = []
+    names: list[str] = []
+    for model, taken in zip(listed, takes, strict=True):
+        # An option that no model takes stays in, to be refused with the nearest spelling.
+        own = {k: v for k, v in options.items() if k in taken or not any(k in other for other in takes)}
+        default = [model.topics] if isinstance(model, Model) else DEFAULT_TOPICS
+        made = [Setup(corpus, *configure(model, method, topics=size, **own)) for size in sizes or default]
+        for setup in made:
+            replace(setup).check()  # on a copy, since checking keeps vectors of priors
+        names.append(plugins().model_name(made[0].model))
+        repeat = names.count(names[-1])
+        setups += [(names[-1] if repeat == 1 else f"{names[-1]} ({repeat})", setup) for setup in made]
+    return setups
+
+
+def _sizes(topics: Any) -> list[int]:
+    if topics is None:
+        return []
+    several = isinstance(topics, Iterable) and not isinstance(topics, str)
+    sizes = list(islice(topics, MAX_CANDIDATES + 1)) if several else [topics]
+    whole_number("The number of values of topics", len(sizes), most=MAX_CANDIDATES)
+    return sorted({whole_number("Each value of topics", size) for size in sizes})
+
+
+def _option_names(model: Any, method: str | None) -> set[str]:
+    found = plugins().find("model", model) if isinstance(model, str) else model
+    if not (isinstance(found, Model) or (isinstance(found, type) and issubclass(found, Model))):
+        return set()  # `configure` refuses it
+    holders = found, plugins().method(method, found).options, Settings
+    return {field.name for holder in holders for field in declared.declared(holder)}
+
+
+def _candidate(name: str, model: Model, outcomes: list[Outcome], by: str) -> Candidate:
+    perplexity = pool([outcome.perplexity for outcome in outcomes], same_documents=by == "tokens")
+    # Folds find much the same topics, so more of them do not shrink the error over topics.
+    value, stderr = np.mean([(o.coherence.value, o.coherence.stderr) for o in outcomes], axis=0).tolist()
+    coherence = Score("coherence", value, stderr, outcomes[0].coherence.method)
+    return Candidate(name, model, perplexity, coherence, round(np.mean([o.unused for o in outcomes])))

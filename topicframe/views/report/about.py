@@ -1,0 +1,141 @@
+"""What the report says about the fit itself: diagnostics, trace and settings."""
+
+import re
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from topicframe.base import options as declared
+from topicframe.contracts.registry import plugins
+from topicframe.results.fit import Fit
+from topicframe.state import Dirichlet
+from topicframe.views.words import relevant_words
+
+# A setting is printed only if it is a number or a plain name. Anything else may be a path or users' data.
+PLAIN_NAME = re.compile(r"[\w-]{1,40}")
+HEADLINES = {"unknown": "Not diagnosed", "too short": "Run too short to diagnose"}
+TRACE_POINTS = 300
+TRACE_CHAINS = 16
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def subtitle(fit: Fit) -> str:
+    corpus, model = fit.corpus, plugins().model_name(fit.model)
+    parts = f" in {len(corpus):,} parts" if corpus.whole_count < len(corpus) else ""
+    source = f"{plural(corpus.whole_count, 'document')}{parts}, {plural(len(corpus.words), 'token')}"
+    return f"{source if len(corpus) else 'No documents'}. Model {model}, method {fit.method.name}"
+
+
+class _Discreet(Fit):
+    """The same fit, which describes its topics by the words of a mask alone."""
+
+    def __init__(self, fit: Fit, shown: np.ndarray) -> None:
+        vars(self).update(vars(fit))
+        self._shown = shown
+
+    def top_word_ids(self, n: int = 10) -> np.ndarray:
+        return relevant_words(self, n, [1.0], self._shown)[:, 0]
+
+
+def checks(fit: Fit, shown: np.ndarray) -> dict[str, Any]:
+    """The diagnosis, with `topics` holding a remark on the stability of each."""
+    found = (fit if shown.all() else _Discreet(fit, shown)).diagnose().to_dict()
+    remarks = {topic["topic"]: _stability(topic, found["chains"]) for topic in found["topics"]}
+    return {
+        **{part: found[part] for part in ("converged", "summary", "findings", "advice", "quantities")},
+        "headline": HEADLINES.get(found["status"], found["status"].capitalize()),
+        "topics": [remarks.get(topic) for topic in range(fit.model.topics)],
+        "intervals": _about_intervals(fit),
+    }
+
+
+def _stability(topic: dict[str, Any], chains: int) -> dict[str, Any] | None:
+    if topic["unused"] or topic["stable"] is None:
+        return None
+    if chains > 1:
+        text = f"Found by {topic['chains']} of {chains} chains (least overlap {topic['overlap']:.2f})"
+    else:
+        verb = "Held still" if topic["stable"] else "Moved"
+        text = f"{verb} between the halves of the one chain (overlap {topic['overlap']:.2f})"
+    return {"stable": topic["stable"], "text": text}
+
+
+def _about_intervals(fit: Fit) -> str:
+    if len(fit.states) == 1 and not isinstance(fit.states[0].tables["topic_word"], Dirichlet):
+        return "This fit is a single estimate, with no intervals."
+    if fit.setup.is_sampler:
+        return "Lines are 95% posterior intervals within one chain."
+    return "Lines are 95% intervals of an approximation, which tend to be too narrow."
+
+
+def trace(fit: Fit) -> dict[str, Any] | None:
+    """The objective as lines in a drawing of 640 x 220. The steep start would flatten them, so it goes."""
+    paths = []
+    best_first = sorted(range(len(fit.chains)), key=lambda number: number != fit.best_chain)
+    for number in best_first[:TRACE_CHAINS]:
+        rows = fit.chains[number].trace
+        path = np.array([(row["iteration"], row[fit.method.objective]) for row in rows], float).reshape(-1, 2)
+        path = path[np.isfinite(path[:, 1]) & (path[:, 0] >= fit.iterations / 10)]
+        paths.append(path[np.linspace(0, len(path) - 1, min(len(path), TRACE_POINTS)).astype(int)])
+    if len(paths[0]) < 2:
+        return None
+    every = np.concatenate(paths)
+    low, high = every.min(axis=0), every.max(axis=0)
+    scale = np.array([540, -185]) / np.where(high > low, high - low, 1)
+    digits = 0 if high[1] - low[1] >= 10 else 3
+    return {
+        "name": fit.method.objective.replace("_", " ").capitalize().replace("Elbo", "ELBO"),
+        "lines": [
+            " ".join(f"{x:.1f},{y:.1f}" for x, y in (path - low) * scale + [90, 195]) for path in paths
+        ],
+        "levels": [(195, f"{low[1]:,.{digits}f}"), (10, f"{high[1]:,.{digits}f}")],
+        "ticks": [(90, f"{low[0]:,.0f}"), (630, f"{high[0]:,.0f}")],
+    }
+
+
+def settings(fit: Fit) -> dict[str, dict[str, str]]:
+    """Tables of names and values. The corpus's notes stay out: they quote file names and dropped words."""
+    corpus, setup = fit.corpus, fit.setup
+    model = {"model": plugins().model_name(fit.model), **_shown(declared.values(fit.model))}
+    priors = {} if fit.documents_withheld else setup.priors  # a model may need documents to give them
+    for name, prior in priors.items():
+        model[name] = f"{f'learnt, {prior.learn}' if prior.learn else 'fixed'}: {_range(fit.priors[name])}"
+    model["unused topics"] = f"{np.count_nonzero(fit.unused):,}"
+    run = {"method": fit.method.name, "iterations": fit.iterations, "chains": len(fit.chains)}
+    if setup.is_sampler:
+        run |= {"warmup": setup.warmup, "draws": len(fit.states)}
+    else:
+        run |= {"tolerance": setup.tolerance}
+    run |= {"seed": fit.settings.seed, **declared.values(setup.options)}
+    text: dict[str, Any] = {
+        "documents": corpus.whole_count,
+        "parts": len(corpus) if corpus.whole_count < len(corpus) else None,
+        "empty documents": np.count_nonzero(np.bincount(corpus.wholes, corpus.lengths) == 0),
+        "tokens": len(corpus.words),
+        "words": len(corpus.vocabulary),
+        "authors": len(corpus.author_names) or None,
+    }
+    if corpus.rules is not None:
+        rules = corpus.rules.to_json()
+        text |= rules | {name: len(rules[name]) for name in ("stop_words", "phrases")}
+    return {"Model": model, "Run": _shown(run) if fit.method.kernel else {}, "Corpus": _shown(text)}
+
+
+def _shown(values: dict[str, Any]) -> dict[str, str]:
+    def text(name: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if isinstance(value, Real):
+            return str(value) if name == "seed" else f"{value:,}"
+        return value if isinstance(value, str) and PLAIN_NAME.fullmatch(value) else "given"
+
+    return {name.replace("_", " "): text(name, value) for name, value in values.items() if value is not None}
+
+
+def _range(prior: np.ndarray) -> str:
+    low, high = prior.min(), prior.max()
+    return f"{low:.3g}" if low == high else f"{low:.3g} to {high:.3g}, sum {prior.sum():.3g}"
