@@ -15,6 +15,7 @@ lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 benchmark: $(VENV)/.benchmark
 	$(BIN)/python -m tests.benchmarks $(ONLY)

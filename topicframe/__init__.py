@@ -1,8 +1,8 @@
-"""Topic models that are provably correct and fast: files → Corpus → Fit → scores, ArviZ, report."""
+"""Fast topic models, tested against exact answers: files → Corpus → Fit → scores, ArviZ, report."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from topicframe.base.lazy import on_first_use
 from topicframe.base.options import option
 from topicframe.base.progress import stop_if_interrupted
 from topicframe.contracts.hooks import Estimator, Evaluator, hookimpl
@@ -24,17 +24,21 @@ if TYPE_CHECKING:
     from topicframe.results.netcdf import load
     from topicframe.selection.trials import select
 
+_PUBLIC_MODULES = ("jit", "matching", "plugin", "simd", "sklearn", "splits", "tables", "testing")
 # Imported on first use, so that a plugin's announcement and `--help` stay quick.
-_HOMES = {
-    "Fit": "fitted",
-    "Score": "score",
-    "crosscheck": "crosschecks",
-    "fit": "fitting",
-    "from_topics": "fitting",
-    "load": "storage",
-    "read": "reading",
-    "select": "selection",
-}
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "topicframe.contracts.score": "Score",
+        "topicframe.corpus.reading": "read",
+        "topicframe.crosschecks": "crosscheck",
+        "topicframe.results.create": "fit from_topics",
+        "topicframe.results.fit": "Fit",
+        "topicframe.results.netcdf": "load",
+        "topicframe.selection.trials": "select",
+        **{f"topicframe.{name}": "" for name in _PUBLIC_MODULES},
+    },
+)
 
 __all__ = [
     "Corpus", "Dirichlet", "Estimator", "Evaluator", "Fit", "InputError", "Job", "Kernel", "Method", "Model",
@@ -42,12 +46,6 @@ __all__ = [
     "hookimpl", "load", "option", "plugins", "read", "register", "select",
     "stop_if_interrupted",
 ]  # fmt: skip
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'topicframe' has no attribute {name!r}")
-    return getattr(import_module(f"topicframe.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

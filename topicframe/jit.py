@@ -1,18 +1,22 @@
 """Numba, as every kernel uses it: compiled on first call, cached on disk, free of the GIL."""
 
 import pickle
+import sys
 import warnings
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numba
 from numba.core import caching, event
 
 from topicframe.base.progress import announce_compile
+
+_KERNEL_MARKS = {"compiled", "inlined", "njit", "register_jitable"}  # in a module that defines some
 
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -21,7 +25,7 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return lambda later: compiled(later, **options)
     options = {"nogil": True, "error_model": "numpy", **options}
     # Numba's cache watches only the kernel's own file, so a change to a helper must change the cache's name.
-    function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename).parent):08x}"
+    function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
     kernel = numba.njit(function, **options)
     with suppress(RuntimeError):  # no cache folder is writable
         kernel._cache = _Cache(function)
@@ -57,12 +61,28 @@ class _Cache(caching.FunctionCache):
 
 
 @cache
-def _fingerprint(folder: Path) -> int:
-    """A checksum of the helpers that a kernel in this folder may use: its package's, and the core's."""
-    core = Path(__file__).parent
-    is_plugin = folder != core and (folder / "__init__.py").exists()
-    paths = [core / "simd.py", core / "streams.py", *(sorted(folder.glob("*.py")) if is_plugin else ())]
-    return zlib.crc32(b"".join(path.read_bytes() for path in paths))
+def _fingerprint(module: str) -> int:
+    """A checksum of the code that a kernel in this module can reach, in the core and in any plugin."""
+    reached, waiting = {module}, [module]
+    while waiting:
+        for value in list(getattr(sys.modules.get(waiting.pop()), "__dict__", {}).values()):
+            home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+            if isinstance(home, str) and home not in reached and _has_kernels(home):
+                reached.add(home)
+                waiting.append(home)
+    # A constant does not say where it came from, so a plugin counts whole.
+    plugins = {name.partition(".")[0] for name in reached} - {__package__}
+    folders = (Path(folder) for name in plugins for folder in getattr(sys.modules.get(name), "__path__", ()))
+    files = {path for folder in folders for path in folder.rglob("*.py")}
+    files |= {Path(getattr(sys.modules.get(name), "__file__", None) or "") for name in reached}
+    return zlib.crc32(
+        repr(sorted(zlib.crc32(path.read_bytes()) for path in files if path.is_file())).encode()
+    )
+
+
+def _has_kernels(module: str) -> bool:
+    names = getattr(sys.modules.get(module), "__dict__", {})
+    return not module.startswith(("numba", "numpy")) and not _KERNEL_MARKS.isdisjoint(names)
 
 
 class _Announcer(event.Listener):

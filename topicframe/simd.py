@@ -18,7 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 from numpy.typing import DTypeLike, NDArray
 
-from topicframe.compute.disk import CACHE_LINE
+from topicframe.base.limits import CACHE_LINE
 
 LANES = 16
 
@@ -43,6 +43,13 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     buffer = np.zeros(size + 2 * CACHE_LINE, np.uint8)
     start = -buffer.ctypes.data % CACHE_LINE
     return buffer[start : start + size].view(dtype).reshape(shape)
+
+
+def padded_rows(values: NDArray[Any], width: int | None = None) -> NDArray[np.float32]:
+    """A single-precision copy whose rows end in zeros, up to `width` or the next whole vector."""
+    table = aligned_zeros((*values.shape[:-1], width or padded(values.shape[-1])), np.float32)
+    table[..., : values.shape[-1]] = values
+    return table
 
 
 class Vector(types.Type):

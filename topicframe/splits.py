@@ -50,8 +50,7 @@ def fold_labels(corpus: Corpus, count: int, seed: int = 0, by: str = "documents"
     if by == "documents":
         return _deal_documents(corpus, rng.permutation(len(corpus)), count)
     # Dealt in turn, then shuffled within each document, so that every fold takes an even part of it.
-    documents = np.repeat(np.arange(len(corpus)), corpus.lengths)
-    return (np.argsort(documents + rng.random(size) / 2) % count).astype(np.int16)
+    return (np.argsort(corpus.token_documents + rng.random(size) / 2) % count).astype(np.int16)
 
 
 def fold(corpus: Corpus, labels: np.ndarray, number: int, by: str = "documents") -> Halves:
@@ -99,12 +98,12 @@ def _random_tokens(offsets: np.ndarray, sizes: np.ndarray, rng: np.random.Genera
 
 
 def _by_tokens(corpus: Corpus, held: np.ndarray) -> Halves:
-    from topicframe.corpus.fingerprints import fingerprints
+    from topicframe.corpus.fingerprints import of_documents
 
     if not held.any():
         raise InputError("No token was held out. Raise the fraction, or split by documents.")
     train = replace(corpus.keep_tokens(~held), twins=None)
-    twins = np.column_stack([np.arange(len(train)), fingerprints(train).view(np.int64)])
+    twins = np.column_stack([np.arange(len(train)), of_documents(train).view(np.int64)])
     return train, replace(corpus.keep_tokens(held), twins=twins)
 
 

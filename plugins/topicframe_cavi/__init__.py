@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
-from topicframe.plugin import NoOptions
-
 from topicframe import InputError, Method, hookimpl, option
 from topicframe.errors import whole_number
+from topicframe.plugin import NoOptions
 
 
 @dataclass(frozen=True, kw_only=True)

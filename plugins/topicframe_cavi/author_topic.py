@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import digamma
-from topicframe.plugin import Workers, ragged
 
 from topicframe import Corpus, Dirichlet, Job, Point
+from topicframe.plugin import Workers, ragged
 from topicframe.simd import aligned_zeros
 from topicframe.state import Table
 from topicframe_cavi.dirichlet import Evidence

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import digamma
-from topicframe.plugin import NoOptions, Workers
 
 from topicframe import Corpus, Dirichlet, Job, Point, State
 from topicframe.jit import compiled
+from topicframe.plugin import NoOptions, Workers
 from topicframe.state import Table, dense
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.family import Family

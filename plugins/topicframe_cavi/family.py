@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from topicframe.plugin import disk
 
 from topicframe import Job
+from topicframe.plugin import disk
 from topicframe.state import Table, dense
 from topicframe_cavi.shards import Shard
 from topicframe_cavi.topics import Topics

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from topicframe.plugin import Workers
 
 from topicframe import Corpus, Dirichlet
+from topicframe.plugin import Workers
 from topicframe.state import Table
 from topicframe_cavi.documents import DocumentShard
 from topicframe_cavi.family import Family

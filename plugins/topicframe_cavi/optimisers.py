@@ -8,9 +8,9 @@ With each Dirichlet at its optimum, prior + expected counts, the evidence lower 
 from collections.abc import Mapping
 
 import numpy as np
-from topicframe.plugin import disk
 
 from topicframe import Dirichlet, InputError, Job, Kernel, Point
+from topicframe.plugin import disk
 from topicframe.state import Table
 from topicframe_cavi.author_topic import AuthorTopicFamily
 from topicframe_cavi.dirichlet import Evidence, evidence, learn, minka_step

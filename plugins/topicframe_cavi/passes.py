@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from topicframe.plugin import Workers
 
 from topicframe import stop_if_interrupted
+from topicframe.plugin import Workers
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.shards import Outcome, Plan, Shard, dispatch
 from topicframe_cavi.topics import Topics

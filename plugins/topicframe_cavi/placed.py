@@ -3,8 +3,8 @@
 from operator import attrgetter, methodcaller
 
 import numpy as np
-from topicframe.plugin import Workers
 
+from topicframe.plugin import Workers
 from topicframe_cavi.shards import Outcome, Plan, Shard
 
 

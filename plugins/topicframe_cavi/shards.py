@@ -7,10 +7,10 @@ from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from topicframe.plugin import Workers
 
 from topicframe import Corpus
 from topicframe.jit import compiled
+from topicframe.plugin import Workers
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.topics import Topics
 

@@ -6,9 +6,9 @@ long, it fits spare topics and then merges the closest.
 """
 
 import numpy as np
-from topicframe.plugin import Workers
 
 from topicframe import Corpus
+from topicframe.plugin import Workers
 from topicframe_cavi.documents import DocumentShard
 from topicframe_cavi.passes import deal, stream
 from topicframe_cavi.shards import Plan, build

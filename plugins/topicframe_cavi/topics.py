@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
-from topicframe.plugin import Workers
 
 from topicframe.jit import compiled
+from topicframe.plugin import Workers
 from topicframe.simd import aligned_zeros, padded
 from topicframe_cavi.dirichlet import Evidence, cells, normalised
 from topicframe_cavi.special import FLOOR, ONE, TINY, digamma, f32, floored_exp, largest

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, uint64
-from topicframe.plugin import fraction, random_bits
 
 from topicframe.jit import compiled
+from topicframe.plugin import fraction, random_bits
 from topicframe.simd import (
     LANES,
     aligned_zeros,

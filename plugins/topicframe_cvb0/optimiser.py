@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
-from topicframe.plugin import disk
 
 from topicframe import Dirichlet, Job, Kernel
+from topicframe.plugin import disk
 from topicframe.state import Table
 from topicframe_cvb0.search import Guess, search_for
 from topicframe_cvb0.soft import SoftCounts

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from topicframe.plugin import Workers, ragged
 
 from topicframe import Corpus, Job, Prior, State
+from topicframe.plugin import Workers, ragged
 from topicframe_cvb0.moves import merge, split
 from topicframe_cvb0.soft import SoftCounts
 from topicframe_minka.fixed_point import estimate

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from topicframe.plugin import Workers, disk, seeds, turns
 
 from topicframe import Corpus, stop_if_interrupted
+from topicframe.plugin import Workers, disk, ragged, seeds, turns
 from topicframe.simd import LANES, aligned_zeros, padded
 from topicframe_cvb0.kernels import Cell, Priors, Space, Tables, draw, sweep
 
@@ -31,8 +30,8 @@ class SoftCounts:
     def __init__(self, corpus: Corpus, workers: Workers, repeats: bool = False) -> None:
         self.corpus, self.workers, self.repeats = corpus, workers, repeats
         shards = min(2 ** (math.isqrt(len(corpus.words) // SMALLEST_CELL) >> 1).bit_length(), MOST_SHARDS)
-        self.shards = _even_runs(corpus.offsets, shards)
-        groups = _even_runs(np.append(0, np.cumsum(corpus.word_counts)), max(shards, LEAST_GROUPS), True)
+        self.shards = [run for run in ragged.even_runs(corpus.offsets, shards) if run.stop > run.start]
+        groups = ragged.even_runs(ragged.offsets_of(corpus.word_counts), max(shards, LEAST_GROUPS))
 
         def cells(shard: slice) -> list[Cell]:
             offsets = corpus.offsets[shard.start : shard.stop + 1]
@@ -114,12 +113,6 @@ class SoftCounts:
         streams = seeds(rng, shards * groups).reshape(shards, groups)
         for pairs in turns(shards, groups):
             yield [(self.cells[row][column], self.shards[row], streams[row, column]) for row, column in pairs]
-
-
-def _even_runs(offsets: np.ndarray, count: int, keep_empty: bool = False) -> list[slice]:
-    """`count` runs of the items that `offsets` mark, with about equal numbers of tokens."""
-    ends = [0, *np.searchsorted(offsets, np.arange(1, count) * offsets[-1] // count), len(offsets) - 1]
-    return [slice(first, end) for first, end in pairwise(ends) if keep_empty or end > first]
 
 
 def _cell(table: sparse.csr_array, first_word: int) -> Cell:

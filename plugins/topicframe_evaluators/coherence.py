@@ -1,11 +1,11 @@
 """How often a topic's top words occur together in a reference corpus."""
 
 import numpy as np
-from topicframe.plugin import MAX_TOKENS, offsets_of, positions
 
 from topicframe import Corpus, Fit, InputError, Score
 from topicframe.errors import whole_number
 from topicframe.jit import compiled
+from topicframe.plugin import limits, ragged
 from topicframe_evaluators import CoherenceOptions
 from topicframe_evaluators.top_words import holds_tokens, over_topics
 
@@ -27,8 +27,10 @@ def coherence(fit: Fit, corpus: Corpus | None, options: CoherenceOptions) -> Sco
     top = fit.top_word_ids(options.top or 10)
     whole_number("For coherence, the number of top words", top.shape[1], 2)
     if reference.vocabulary != fit.vocabulary:
-        top = positions((fit.vocabulary[word] for word in top.flat), reference.vocabulary).reshape(top.shape)
-    window = min(options.window or MAX_TOKENS, MAX_TOKENS)
+        top = ragged.positions((fit.vocabulary[word] for word in top.flat), reference.vocabulary).reshape(
+            top.shape
+        )
+    window = min(options.window or limits.MAX_TOKENS, limits.MAX_TOKENS)
     together, windows = _count(reference.words, reference.offsets, window, *_listings(top, reference), top)
 
     alone = np.diagonal(together, axis1=1, axis2=2) / windows
@@ -76,7 +78,11 @@ def _listings(top: np.ndarray, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, 
     topics, ranks = np.nonzero(top >= 0)
     words = top[topics, ranks]
     order = np.argsort(words)
-    return offsets_of(np.bincount(words, minlength=len(corpus.vocabulary))), topics[order], ranks[order]
+    return (
+        ragged.offsets_of(np.bincount(words, minlength=len(corpus.vocabulary))),
+        topics[order],
+        ranks[order],
+    )
 
 
 @compiled

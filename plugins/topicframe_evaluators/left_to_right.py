@@ -6,10 +6,10 @@ recent assignments rather than all of them, which makes the time linear in the l
 """
 
 import numpy as np
-from topicframe.plugin import Workers, random_bits, uniform
 
 from topicframe import State
 from topicframe.jit import compiled
+from topicframe.plugin import Workers, random_bits, uniform
 from topicframe_evaluators.likelihood import Targets
 
 MEMORY = 512  # the number of latest assignments that a particle can still redraw

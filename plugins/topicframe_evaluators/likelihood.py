@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from topicframe.plugin import Workers
 
 from topicframe import Corpus, State
 from topicframe.jit import compiled
+from topicframe.plugin import Workers, ragged
 
 # Each state in progress holds a dense topics x words table, so only a few run at once.
 STATES_AT_ONCE = 4
@@ -28,8 +28,7 @@ class Targets:
         return np.ascontiguousarray(state.tables["topic_word"].mean(columns=self.columns).T, np.float64)
 
     def by_document(self, per_token: np.ndarray) -> np.ndarray:
-        lengths = np.diff(self.offsets)
-        return np.bincount(np.repeat(np.arange(len(lengths)), lengths), per_token, len(lengths))
+        return np.bincount(ragged.row_of_each(self.offsets), per_token, len(self.offsets) - 1)
 
     def log_probabilities(self, state: State, theta: np.ndarray, level: str, one_topic: bool) -> np.ndarray:
         """log p_s(w) of each token at word level, or of each document's tokens together."""

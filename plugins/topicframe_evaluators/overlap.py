@@ -1,9 +1,9 @@
 """How a test corpus is related to the documents that a fit was trained on."""
 
 import numpy as np
-from topicframe.plugin import fingerprints
 
 from topicframe import Corpus, InputError
+from topicframe.plugin import fingerprints
 from topicframe.splits import STAND_IN
 
 # Real collections repeat some documents. More repeats than this many standard deviations above
@@ -23,7 +23,7 @@ def includes_both_halves(test: Corpus, keys: np.ndarray, trained: np.ndarray) ->
     """Whether the training documents are those that `test` was cut from. Fingerprints of parts add up."""
     if test.twins is None:
         return False
-    whole = test.twins[:, 1].view(np.uint64) + fingerprints(test, keys)
+    whole = test.twins[:, 1].view(np.uint64) + fingerprints.of_documents(test, keys)
     return bool(np.isin(whole[test.lengths > 0], trained).all())
 
 
@@ -47,7 +47,7 @@ def repeats(train: Corpus, test: Corpus, keys: np.ndarray) -> tuple[int, bool]:
     """How many test documents have a training document's fingerprint, and whether that shows a leak."""
     # Only words that training kept as they were: the policy for the others must not hide a repeat.
     keys = np.where((train.word_counts > 0) & [word != STAND_IN for word in train.vocabulary], keys, 0)
-    trained, tested = fingerprints(train, keys), fingerprints(test, keys)
+    trained, tested = fingerprints.of_documents(train, keys), fingerprints.of_documents(test, keys)
     filled = tested != 0
     distinct, copies = np.unique(trained[trained != 0], return_counts=True)
     found, size = int(np.isin(tested[filled], distinct).sum()), int(filled.sum())

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from topicframe.plugin import fingerprints as bags
-from topicframe.plugin import transform as unseen
 
 from topicframe import Corpus, Fit, InputError, PluginError, Score, State, plugins
+from topicframe.plugin import fingerprints, infer
 from topicframe_evaluators import PerplexityOptions, left_to_right, overlap
 from topicframe_evaluators.likelihood import Targets, log_mean_over_states
 from topicframe_evaluators.unknown_words import scorable
@@ -20,17 +19,17 @@ Theta = Callable[[State, int, int], np.ndarray]
 def perplexity(fit: Fit, corpus: Corpus | None, options: PerplexityOptions) -> Score:
     corpus = _documents(fit, corpus, options.method)
     test = scorable(fit, corpus, options.unknown)
-    keys = bags.word_keys(fit.vocabulary)
-    trained, tested = bags.fingerprints(fit.corpus, keys), bags.fingerprints(test, keys)
+    keys = fingerprints.word_keys(fit.vocabulary)
+    trained, tested = fingerprints.of_documents(fit.corpus, keys), fingerprints.of_documents(test, keys)
     method = options.method or _default_method(fit, test, trained)
     level = _level(fit, method, options.level)
     held_out, notes = (False, []) if method == "training" else _check_held_out(fit, test, keys, trained)
 
     # From here on, nothing depends on a document's position, its batch or the order of its tokens.
-    scored = replace(test, words=bags.in_key_order(test, keys))
+    scored = replace(test, words=fingerprints.in_key_order(test, keys))
     observed = scored.keep_tokens(np.zeros(len(scored.words), bool))
     if method == "completion":
-        seen = bags.random_part(test.offsets, test.lengths // 2, tested ^ _seed(options.seed))
+        seen = fingerprints.random_part(test.offsets, test.lengths // 2, tested ^ _seed(options.seed))
         observed, scored = scored.keep_tokens(seen), scored.keep_tokens(~seen)
 
     logs = _log_likelihoods(fit, observed, scored, tested, replace(options, method=method, level=level))
@@ -45,7 +44,7 @@ def perplexity(fit: Fit, corpus: Corpus | None, options: PerplexityOptions) -> S
         observed=len(observed.words),
         held_out=held_out,
         notes=notes,
-        targets=bags.fingerprints(scored, keys),
+        targets=fingerprints.of_documents(scored, keys),
     )
 
 
@@ -111,7 +110,7 @@ def _check_held_out(fit: Fit, test: Corpus, keys: np.ndarray, trained: np.ndarra
 
 
 def _log_likelihoods(
-    fit: Fit, observed: Corpus, scored: Corpus, fingerprints: np.ndarray, options: PerplexityOptions
+    fit: Fit, observed: Corpus, scored: Corpus, keys: np.ndarray, options: PerplexityOptions
 ) -> np.ndarray:
     """log p(scored tokens | observed tokens) of each document."""
     targets, one_topic = Targets(scored), fit.model.one_topic_per_document
@@ -126,7 +125,7 @@ def _log_likelihoods(
         seed = _seed(options.seed, number)
         # With one topic per document, the sum over topics is exact and needs no particles.
         if options.method == "left-to-right" and not one_topic:
-            streams = fingerprints ^ seed
+            streams = keys ^ seed
             return left_to_right.log_probabilities(targets, state, particles, streams, threads)
         theta = np.ascontiguousarray(theta_of(state, int(seed) >> 33, threads), np.float64)
         if theta.shape != (len(scored), fit.model.topics):
@@ -143,7 +142,7 @@ def _source_of_theta(fit: Fit, observed: Corpus, method: str | None) -> Theta:
         return lambda state, *_: fit.state_doc_topic(state)[rows]
     if method == "authors" and observed.author_offsets is None:
         raise InputError("method='authors' needs the test documents' authors. Read them with authors=.")
-    return lambda state, seed, threads: unseen.infer(fit, observed, state=state, seed=seed, threads=threads)
+    return lambda state, seed, threads: infer(fit, observed, state=state, seed=seed, threads=threads)
 
 
 def _seed(seed: int, *stream: int) -> np.uint64:

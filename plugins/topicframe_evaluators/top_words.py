@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from topicframe.plugin import TOPIC_TOKENS
 
 from topicframe import Corpus, Fit, Score
 from topicframe_evaluators import TopWordOptions
@@ -32,8 +31,7 @@ def exclusivity(fit: Fit, corpus: Corpus | None, options: TopWordOptions) -> Sco
 
 def holds_tokens(fit: Fit) -> np.ndarray:
     """False for a topic with less than one token, whose top words are only the prior's ties."""
-    withheld = fit.documents_withheld
-    sizes = fit.parameters[TOPIC_TOKENS][0] if withheld else fit.topic_shares * len(fit.corpus.words)
+    sizes = fit.topic_shares * fit.tokens
     return sizes >= min(1 - 1e-9, sizes.max())
 
 

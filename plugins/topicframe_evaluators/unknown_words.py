@@ -1,9 +1,9 @@
 """The three policies for test words that a fit never saw."""
 
 import numpy as np
-from topicframe.plugin import positions
 
 from topicframe import Corpus, Dirichlet, Fit, InputError
+from topicframe.plugin import ragged
 from topicframe.splits import STAND_IN, substitute
 
 
@@ -16,7 +16,7 @@ def scorable(fit: Fit, corpus: Corpus, policy: str) -> Corpus:
     possible = _possible_words(fit)
     # Both halves of a split list the whole vocabulary, so being listed does not make a word known.
     known = possible & (fit.corpus.word_counts > 0) if len(fit.corpus) else possible
-    numbers = positions(corpus.vocabulary, fit.vocabulary)
+    numbers = ragged.positions(corpus.vocabulary, fit.vocabulary)
     usable = (numbers >= 0) & (possible if policy == "prior" else known)[numbers]
     if not corpus.word_counts[(numbers >= 0) & known[numbers]].any():
         raise InputError(

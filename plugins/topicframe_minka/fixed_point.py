@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from topicframe.plugin import MAX_PRIOR
 
 from topicframe import Dirichlet
+from topicframe.plugin import limits
 from topicframe_minka.histogram import Histogram, cell_histogram
 
 # α_k times its numerator is at least 1 for a column with any count. An empty one gets this instead of 0,
@@ -42,7 +42,7 @@ def estimate(counts: Any, prior: np.ndarray, shape: str) -> np.ndarray:
         return prior  # the evidence is flat
     cells = cell_histogram(counts, by_column=uneven)
     copies = 1 if uneven else width
-    most = min(max(totals.values @ totals.times / rows, MOST_PER_COLUMN * width), MAX_PRIOR)
+    most = min(max(totals.values @ totals.times / rows, MOST_PER_COLUMN * width), limits.MAX_PRIOR)
 
     def bounded(alpha: np.ndarray) -> np.ndarray:
         total = alpha.sum() * copies

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import digamma
+
 from topicframe.plugin import disk
 
 BINS = 1 << 18  # counts too large for a table of this size are rare, and are listed one by one

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from topicframe.plugin import align, positions
 
 from topicframe import Corpus, Fit, InputError
 from topicframe.errors import unknown, whole_number
+from topicframe.plugin import align, ragged
 
 CELLS = 1 << 22  # the size of the largest table held at one time
 
@@ -124,7 +124,7 @@ def _chosen(fit: Fit, what: str, given: str | Iterable[str]) -> np.ndarray:
     listed = list(dict.fromkeys(map(str, given))) if isinstance(given, Iterable) else []
     if not listed:
         raise InputError(f"{what} must be a name or a list of names, not {given!r:.40}.")
-    numbers = positions(listed, names)
+    numbers = ragged.positions(listed, names)
     for name, number, wrote in zip(listed, numbers, np.isin(numbers, _writers(fit)), strict=True):
         if number < 0:
             raise unknown("author", name, names)

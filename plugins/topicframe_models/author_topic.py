@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from topicframe.plugin import MAX_CELLS, MAX_DOCUMENTS, disk, encode, offsets_of, resolve, token_documents
 
 from topicframe import Corpus, Dirichlet, InputError, Point, Prior
 from topicframe.errors import whole_number
+from topicframe.plugin import disk, limits, ragged, resolve
 from topicframe.state import Table
 from topicframe_models.base import DirichletModel
 from topicframe_models.counts import count, log_marginal
@@ -42,7 +42,7 @@ class AuthorTopic(DirichletModel):
         return min(1.0, 25 / self.topics), 0.5
 
     def priors(self, corpus: Corpus) -> dict[str, Prior]:
-        whole_number("topics x authors", self.topics * self.authorship(corpus)[2], most=MAX_CELLS)
+        whole_number("topics x authors", self.topics * self.authorship(corpus)[2], most=limits.MAX_CELLS)
         return super().priors(corpus)
 
     def authorship(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, int]:
@@ -58,7 +58,7 @@ class AuthorTopic(DirichletModel):
         named, sizes = len(corpus.author_names), np.diff(corpus.author_offsets)
         gaps = corpus.author_offsets[:-1][sizes == 0]
         ids = np.insert(corpus.author_ids, gaps, named + np.arange(len(gaps)))
-        return ids, offsets_of(np.maximum(sizes, 1)), named + len(gaps)
+        return ids, ragged.offsets_of(np.maximum(sizes, 1)), named + len(gaps)
 
     def doc_topic(self, parameters: Mapping[str, np.ndarray], corpus: Corpus) -> np.ndarray:
         """The mean of each document's authors' rows."""
@@ -76,7 +76,7 @@ class AuthorTopic(DirichletModel):
     def _counts(self, corpus: Corpus, assignments: Any, priors: Priors) -> dict[str, Dirichlet]:
         ids, offsets, rows = self.authorship(corpus)
         places, topics = np.divmod(np.asarray(assignments, np.int64), self.topics)
-        authors = ids[offsets[token_documents(corpus)] + places]
+        authors = ids[offsets[corpus.token_documents] + places]
         return {
             "topic_word": count(topics, corpus.words, self.topics, priors["beta"], "beta"),
             "author_topic": count(authors, topics, rows, priors["alpha"], "alpha"),
@@ -86,7 +86,7 @@ class AuthorTopic(DirichletModel):
         """Each named author's part of a document, beside `corpus.author_ids`. Equal in an empty one."""
         ids, offsets, _ = self.authorship(corpus)
         sizes = np.diff(offsets)
-        tokens = np.bincount(offsets[token_documents(corpus)] + places, minlength=len(ids))
+        tokens = np.bincount(offsets[corpus.token_documents] + places, minlength=len(ids))
         lengths = np.repeat(corpus.lengths, sizes)
         shares = np.where(lengths > 0, tokens / np.maximum(lengths, 1), np.repeat(1 / sizes, sizes))
         return shares[ids < len(corpus.author_names)]
@@ -123,10 +123,10 @@ class AuthorTopic(DirichletModel):
             number = size_of(authors, author_topic, 0, max(documents // 5, 2))
             bylines = _bylines(story.rng, documents, number, coauthors)
         else:
-            bylines = encode("authors", authors, once=True)
+            bylines = ragged.encode("authors", authors, once=True)
             documents = len(bylines[1]) - 1 if documents is None else documents
             story = Simulation(self, documents, length, words, seed, topic_word)
-        lengths = offsets_of(story.lengths)
+        lengths = ragged.offsets_of(story.lengths)
         blank = Corpus(np.zeros(lengths[-1], np.int32), lengths, [""], *bylines)
         ids, offsets, rows = self.authorship(blank)
         interests = story.table("author_topic", author_topic, rows, "alpha")
@@ -145,7 +145,7 @@ def _bylines(
     rng: np.random.Generator, documents: int, authors: int, coauthors: int
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """From 1 to `coauthors` different authors for each document, as ids, offsets and names."""
-    authors = whole_number("authors", authors, most=MAX_DOCUMENTS)
+    authors = whole_number("authors", authors, most=limits.MAX_DOCUMENTS)
     most = min(whole_number("coauthors", coauthors), authors)
     # Floyd's sampling without replacement, one place in every list at a time.
     teams = np.empty((documents, most), np.int32)
@@ -154,4 +154,4 @@ def _bylines(
         teams[:, place] = np.where((teams[:, :place] == drawn[:, None]).any(axis=1), top, drawn)
     sizes = rng.integers(1, most + 1, size=documents)
     ids = rng.permuted(teams, axis=1)[np.arange(most) < sizes[:, None]]
-    return ids, offsets_of(sizes), numbered("a", authors)
+    return ids, ragged.offsets_of(sizes), numbered("a", authors)

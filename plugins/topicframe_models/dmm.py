@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from topicframe.plugin import resolve, token_documents
 
 from topicframe import Corpus, Dirichlet, InputError, Point, Prior, option
+from topicframe.plugin import resolve
 from topicframe.priors import PriorOption, parse_prior
 from topicframe.state import Table
 from topicframe_models.base import ALPHA_HELP, DirichletModel
@@ -95,7 +95,7 @@ class DMM(DirichletModel):
         return np.where(known < 0, assignments, known)
 
     def _counts(self, corpus: Corpus, groups: np.ndarray, priors: Priors) -> dict[str, Dirichlet]:
-        topics = groups[token_documents(corpus)]
+        topics = groups[corpus.token_documents]
         return {
             "topic_word": count(topics, corpus.words, self.topics, priors["beta"], "beta"),
             "weights": count(np.zeros_like(groups), groups, 1, priors["alpha"], "alpha"),

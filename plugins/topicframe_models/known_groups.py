@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from topicframe.plugin import is_missing
 
 from topicframe import Corpus, InputError
 from topicframe.errors import unknown
+from topicframe.plugin import ragged
 
 Label = str | int | float | None
 
@@ -21,7 +21,7 @@ def clean(column: Any) -> list[Label]:
 
 def _label(value: Any) -> Label:
     value = value.item() if isinstance(value, np.generic) else value
-    if is_missing(value):
+    if ragged.is_missing(value):
         return None
     if isinstance(value, str):
         return value.strip() or None

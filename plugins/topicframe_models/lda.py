@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from topicframe.plugin import resolve, token_documents
 
 from topicframe import Corpus, Dirichlet
+from topicframe.plugin import resolve
 from topicframe_models.base import DirichletModel
 from topicframe_models.counts import count, log_marginal
 from topicframe_models.simulation import Lengths, Simulated, Simulation, size_of
@@ -31,7 +31,7 @@ class LDA(DirichletModel):
         topics = np.asarray(assignments, np.int64)
         return {
             "topic_word": count(topics, corpus.words, self.topics, priors["beta"], "beta"),
-            "doc_topic": count(token_documents(corpus), topics, len(corpus), priors["alpha"], "alpha"),
+            "doc_topic": count(corpus.token_documents, topics, len(corpus), priors["alpha"], "alpha"),
         }
 
     def log_joint(self, corpus: Corpus, assignments: Any, priors: Mapping[str, np.ndarray]) -> float:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from topicframe.plugin import MAX_CELLS, MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS, offsets_of
 
 from topicframe import Corpus, InputError, Prior
 from topicframe.errors import whole_number
+from topicframe.plugin import limits, ragged
 from topicframe.state import dirichlet
 from topicframe_models.base import DirichletModel
 
@@ -44,13 +44,13 @@ class Simulation:
         alpha: float = 0.1,
     ) -> None:
         """A prior that the model would learn has no value yet, so `alpha` and a β of 0.1 stand in."""
-        documents = whole_number("documents", documents, most=MAX_DOCUMENTS)
-        words = whole_number("words", size_of(words, topic_word, 1), most=MAX_WORDS)
+        documents = whole_number("documents", documents, most=limits.MAX_DOCUMENTS)
+        words = whole_number("words", size_of(words, topic_word, 1), most=limits.MAX_WORDS)
         lengths = np.asarray(length)
         if lengths.dtype.kind not in "iu" or lengths.shape not in ((), (documents,)) or lengths.min() < 0:
             raise InputError(f"length must be a whole number, 0 or more, or a list of {documents:,} of them.")
         self.lengths = np.broadcast_to(lengths, documents)
-        whole_number("The number of tokens", int(self.lengths.sum(dtype=np.float64)), 0, MAX_TOKENS)
+        whole_number("The number of tokens", int(self.lengths.sum(dtype=np.float64)), 0, limits.MAX_TOKENS)
         self.rng = np.random.default_rng(whole_number("seed", seed, 0))
         self.truth = {
             "alpha": Prior.of("alpha", model.alpha, model.topics, start=alpha).value,
@@ -61,7 +61,7 @@ class Simulation:
     def table(self, name: str, given: Any, rows: int, prior: str) -> np.ndarray:
         """A table of distributions: the given one, or a draw from the prior."""
         shape = (rows, len(self.truth[prior]))
-        whole_number(f"The size of {name}", shape[0] * shape[1], most=MAX_CELLS)
+        whole_number(f"The size of {name}", shape[0] * shape[1], most=limits.MAX_CELLS)
         if given is None:
             table = dirichlet(self.rng, np.broadcast_to(self.truth[prior], shape))
         else:
@@ -93,4 +93,4 @@ class Simulation:
     def corpus(self, token_topics: np.ndarray) -> Corpus:
         topic_word = self.truth["topic_word"]
         words = self.choose(topic_word, token_topics)
-        return Corpus(words, offsets_of(self.lengths), numbered("w", topic_word.shape[1]))
+        return Corpus(words, ragged.offsets_of(self.lengths), numbered("w", topic_word.shape[1]))

@@ -1,21 +1,17 @@
 """NUTS and ADVI for any model that has `pymc_model`."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from numbers import Real
-from typing import Any
 
 from topicframe import InputError, Method, hookimpl, option
 from topicframe.errors import whole_number
+from topicframe.plugin import on_first_use
 
 # Imported on first use, so that announcing the methods does not load PyMC.
-_HOMES = {"build": "models", "observe_groups": "likelihood", "observe_words": "likelihood"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'topicframe_pymc' has no attribute {name!r}")
-    return getattr(import_module(f"topicframe_pymc.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(
+    __name__,
+    {"topicframe_pymc.models": "build", "topicframe_pymc.likelihood": "observe_groups observe_words"},
+)
 
 
 @dataclass(frozen=True, kw_only=True)

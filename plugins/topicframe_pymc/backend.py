@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from numba.core.errors import NumbaWarning
+
 from topicframe.plugin import quiet_import
 
 with quiet_import():

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import exprel
-from topicframe.plugin import resolve
 
 from topicframe import Job, plugins
+from topicframe.plugin import resolve
 from topicframe_pymc.density import Density
 from topicframe_pymc.starts import starting_counts
 

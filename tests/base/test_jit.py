@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 KERNEL = """
 from topicframe.jit import compiled
 from mine.helper import value
@@ -49,3 +51,16 @@ def test_a_damaged_cache_is_replaced(tmp_path):
     for index in tmp_path.rglob("*.nbi"):
         index.write_bytes(b"")
     assert [run_kernel(tmp_path, 5) for _ in range(2)] == [("5", True), ("5", False)]
+
+
+@pytest.mark.parametrize("package", ["mine.inner", "theirs"])
+def test_a_helper_in_a_subfolder_or_another_plugin_counts_too(tmp_path, package):
+    for folder in (tmp_path / "mine", tmp_path / package.replace(".", "/")):
+        folder.mkdir()
+        (folder / "__init__.py").touch()
+    (tmp_path / "mine/__init__.py").write_text(KERNEL.replace("mine.helper", f"{package}.helper"))
+    results = []
+    for value in (1, 2):
+        (folder / "helper.py").write_text(HELPER.format(value))
+        results.append(run_kernel(tmp_path, 0)[0])
+    assert results == ["1", "2"]

@@ -15,7 +15,7 @@ from topicframe.views.prevalence import prevalence
 TEXTS = ["ant bee cat dog", "elk fox", "ant bee cat dog elk fox", "cat dog ant bee", "bee elk"]
 IDS = [None, None, "x", "x", "y"]
 WHOLES = [0, 0, 1, 2, 2, 2, 3, 3, 4]
-FORMAT_1 = Path(__file__).parent / "format-1"
+FORMAT_1 = Path(__file__).parents[1] / "results" / "format-1"
 
 
 def parts(**options):

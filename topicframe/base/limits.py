@@ -10,3 +10,5 @@ MAX_CHAINS = 1_000
 MAX_THREADS = 4_096
 MIN_PRIOR = 1e-10
 MAX_PRIOR = 1e8
+
+CACHE_LINE = 64  # bytes, to which working arrays are aligned

@@ -22,6 +22,7 @@ from typing import IO, Any, TypeVar
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
+from topicframe.base.limits import CACHE_LINE
 from topicframe.errors import InputError
 
 Item = TypeVar("Item")
@@ -31,7 +32,6 @@ MAPPED_BYTES = 1 << 29  # of file pages that may gather in this process
 SMALL_BYTES = 1 << 23  # a smaller array is not worth a file of its own
 PIECE = 1 << 22  # entries of a long array to work on at a time
 _LARGEST_SHARED = 1 << 29
-CACHE_LINE = 64  # bytes
 _NO_RESERVE = 0x4000  # Linux's MAP_NORESERVE, which lets a private mapping exceed memory
 
 

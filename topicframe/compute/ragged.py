@@ -27,6 +27,17 @@ def offsets_of(lengths: Any) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def row_of_each(offsets: np.ndarray) -> np.ndarray:
+    """The row that each value lies in."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def even_runs(offsets: np.ndarray, count: int) -> list[slice]:
+    """`count` runs of rows with about equal numbers of values. Some may be empty."""
+    cuts = np.searchsorted(offsets, np.arange(1, count) * offsets[-1] // count).tolist()
+    return [slice(first, end) for first, end in pairwise([0, *cuts, len(offsets) - 1])]
+
+
 def validate(what: str, values: Any, offsets: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The arrays in the types that kernels expect. Kernels check no bounds, so this does."""
     values, offsets = np.asanyarray(values), np.asarray(offsets)

@@ -1,69 +1,18 @@
-"""What a plugin offers: four hooks, the records they announce, and the contracts behind the records."""
+"""An inference method: its record, and the kernel that runs one chain."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
-import pluggy
 
-from topicframe.base.limits import MAX_TOPICS
-from topicframe.base.options import NoOptions, option
+from topicframe.base.options import NoOptions
 from topicframe.compute.workers import Workers
+from topicframe.contracts.reference import Reference
 from topicframe.corpus import Corpus
-from topicframe.errors import whole_number
 from topicframe.priors import Prior
 from topicframe.state import State, Table
-
-hookspec = pluggy.HookspecMarker("topicframe")
-hookimpl = pluggy.HookimplMarker("topicframe")
-
-# "package.module:name", imported on first use, or the object itself.
-Reference = Any
-
-
-def resolve(reference: Reference) -> Any:
-    return resolve_name(reference) if isinstance(reference, str) else reference
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Model:
-    """A frozen dataclass of options. Its docstring's first line is its summary.
-
-    A model may also offer these capabilities, with `priors` a dict of pseudo-count vectors:
-
-    - `pymc_model(corpus, priors)`: a PyMC model with variables named as in `dims`.
-    - `simulate(documents, length, words, seed, ...)`: a Corpus and the dict of true parameters.
-    - For exact enumeration, all three of `choices(corpus)`, the number of values of each hidden variable;
-      `log_joint(corpus, assignments, priors)`; and `conditional(corpus, assignments, priors)`, the tables
-      that a sampler in that state would draw.
-    """
-
-    name: ClassVar[str]
-    # Axis names of each parameter. "topic", "word", "document" and "author" get their labels from the Fit.
-    dims: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        "topic_word": ("topic", "word"),
-        "doc_topic": ("document", "topic"),
-    }
-    # True where all of a document's tokens share one topic, which changes its probability.
-    one_topic_per_document: ClassVar[bool] = False
-    # Extra tables for `fit.table`: name → function(fit, **options) that returns a DataFrame.
-    tables: ClassVar[Mapping[str, Reference]] = {}
-
-    topics: int = option(help="Number of topics.", parse=int)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "topics", whole_number("topics", self.topics, most=MAX_TOPICS))
-
-    def priors(self, corpus: Corpus) -> dict[str, Prior]:
-        """The model's Dirichlet priors by name. Raises InputError if the corpus does not suit the model."""
-        return {}
-
-    def doc_topic(self, parameters: Mapping[str, np.ndarray], corpus: Corpus) -> np.ndarray:
-        """The topic distribution of one more token in each document, given the parameters."""
-        return parameters["doc_topic"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,42 +98,3 @@ class Method:
     objective: str = "log_joint"
     spreads: bool = False  # whether its kernel uses `Workers.place`, so that one chain can fill a cluster
     unsmoothed: bool = False  # whether it accepts a prior of 0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Evaluator:
-    """`function(fit, corpus, options)` returns a Score. `corpus` is None if the user gave none."""
-
-    name: str
-    summary: str
-    function: Reference
-    options: type = NoOptions
-
-
-@dataclass(frozen=True, kw_only=True)
-class Estimator:
-    """`function(counts, prior, shape)` returns a better prior for rows of counts, dense or sparse."""
-
-    name: str
-    summary: str
-    function: Reference
-
-
-class Hooks:
-    """A plugin is a module or object with any of these, each marked with `hookimpl`."""
-
-    @hookspec
-    def topicframe_models(self) -> Iterable[type[Model]]:
-        raise NotImplementedError
-
-    @hookspec
-    def topicframe_methods(self) -> Iterable[Method]:
-        raise NotImplementedError
-
-    @hookspec
-    def topicframe_evaluators(self) -> Iterable[Evaluator]:
-        raise NotImplementedError
-
-    @hookspec
-    def topicframe_estimators(self) -> Iterable[Estimator]:
-        raise NotImplementedError

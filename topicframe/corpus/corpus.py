@@ -114,7 +114,7 @@ class Corpus:
         return f"<Corpus: {self.summary()}>"
 
     def _repr_html_(self) -> str:
-        from topicframe.views.notebook import corpus_html
+        from topicframe.corpus.notebook import corpus_html
 
         return corpus_html(self)
 
@@ -134,6 +134,11 @@ class Corpus:
     @cached_property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
+
+    @property
+    def token_documents(self) -> np.ndarray:
+        """The document of each token."""
+        return ragged.row_of_each(self.offsets)
 
     @cached_property
     def word_counts(self) -> np.ndarray:

@@ -16,7 +16,7 @@ def word_keys(vocabulary: list[str]) -> np.ndarray:
     return np.frombuffer(b"".join(digests), "<u8").astype(uint64)
 
 
-def fingerprints(corpus: Corpus, keys: np.ndarray | None = None) -> np.ndarray:
+def of_documents(corpus: Corpus, keys: np.ndarray | None = None) -> np.ndarray:
     """64 bits for each document, the same whatever the order of its tokens and the numbering of its words."""
     keys = word_keys(corpus.vocabulary) if keys is None else keys
     return _sum_keys(corpus.words, corpus.offsets, keys)

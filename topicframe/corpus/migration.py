@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from topicframe.corpus import SOURCE, Corpus, is_blank, numbered
+from topicframe.corpus.corpus import SOURCE, Corpus, is_blank, numbered
 
 _CUT = re.compile(r"Cut [\d,]+ documents into [\d,]+ \(split_words=(\d+)\)")
 _ADDED = re.compile(r"Added ([\d,]+) documents and [\d,]+ words")

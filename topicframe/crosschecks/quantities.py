@@ -65,8 +65,7 @@ def quantities(tables: Mapping[str, np.ndarray], model: Model, corpus: Corpus) -
         if topics is not None:
             words = found[f"{name} @ topic_word"] = values @ topics
             if name == "doc_topic":
-                documents = np.repeat(np.arange(len(corpus)), corpus.lengths)
-                seen = np.maximum(words[:, documents, corpus.words], np.finfo(float).tiny)
+                seen = np.maximum(words[:, corpus.token_documents, corpus.words], np.finfo(float).tiny)
                 found["log predictive"] = np.log(seen).sum(axis=1)
     return {name: values.reshape(len(values), -1) for name, values in found.items()}
 

@@ -192,7 +192,7 @@ class _Export:
         constants: dict[str, Any] = {
             "token_document": (
                 ("token",),
-                self.chosen["document"][predictive.token_documents(self.observed)],
+                self.chosen["document"][self.observed.token_documents],
             ),
             "overlap": (("chain", "topic"), np.array([chain.overlap for chain in chains])),
         }

@@ -9,13 +9,9 @@ from topicframe.corpus import Corpus
 CHUNK = 1 << 20  # tokens x topics held at a time
 
 
-def token_documents(corpus: Corpus) -> np.ndarray:
-    return np.repeat(np.arange(len(corpus)), corpus.lengths)
-
-
 def token_log_likelihood(corpus: Corpus, doc_topic: np.ndarray, topic_word: np.ndarray) -> np.ndarray:
     """log Σ_k θ_dk φ_kw for each token."""
-    documents, by_word = token_documents(corpus), np.ascontiguousarray(topic_word.T)
+    documents, by_word = corpus.token_documents, np.ascontiguousarray(topic_word.T)
     probabilities, step = np.empty(len(documents)), max(CHUNK // len(topic_word), 1)
     for start in range(0, len(documents), step):
         part = slice(start, start + step)
@@ -33,7 +29,7 @@ def replicate(
     corpus: Corpus, doc_topic: np.ndarray, topic_word: np.ndarray, one_topic: bool, rng: np.random.Generator
 ) -> np.ndarray:
     """A new word for each token."""
-    documents = token_documents(corpus)
+    documents = corpus.token_documents
     if one_topic:
         return _choose(topic_word, _choose(doc_topic, np.arange(len(corpus)), rng)[documents], rng)
     return _choose(topic_word, _choose(doc_topic, documents, rng), rng)

@@ -82,6 +82,13 @@ class Fit:
             )
 
     @property
+    def tokens(self) -> int:
+        """The number of tokens that it was trained on."""
+        return (
+            round(self.parameters[TOPIC_TOKENS].sum()) if self.documents_withheld else len(self.corpus.words)
+        )
+
+    @property
     def iterations(self) -> int:
         """The number of sweeps or passes done."""
         return self.chains[self.best_chain].iteration

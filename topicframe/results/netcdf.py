@@ -20,7 +20,7 @@ from topicframe.corpus import Corpus
 from topicframe.corpus.folder import corpus_from, labels_of
 from topicframe.corpus.text.stored import StoredTexts
 from topicframe.errors import InputError, printable
-from topicframe.results import json_arrays as archive
+from topicframe.results import json_arrays
 from topicframe.results.create import EXACT, GIVEN
 from topicframe.results.fit import Fit
 from topicframe.running.chain import Chain, Checkpoint
@@ -77,7 +77,7 @@ def save(fit: Fit, path: PathLike) -> None:
             topicframe_format=FORMAT, topicframe_version=__version__, model=model, method=fit.method.name
         )
         _write_estimates(file, fit)
-        archive.write(file.create_group("run"), tree)
+        json_arrays.write(file.create_group("run"), tree)
 
 
 def load(path: PathLike) -> Fit:
@@ -92,7 +92,7 @@ def load(path: PathLike) -> Fit:
             if version > FORMAT:
                 writer = file.attrs["topicframe_version"]
                 raise InputError(f"It was saved by topicframe {writer}. Upgrade topicframe to read it.")
-            fit = _fit_from(archive.read(file["run"], _overflow_folder(source)), version)
+            fit = _fit_from(json_arrays.read(file["run"], _overflow_folder(source)), version)
     except InputError as error:
         raise InputError(f"Cannot open {path}. {error}") from error
     except PermissionError as error:

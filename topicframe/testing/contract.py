@@ -43,7 +43,7 @@ class Contract:
         self.options = {"iterations": ITERATIONS, "draws": 4, "chains": 2, "seed": 0, **options}
         corpus = small_corpus(self.model)
         # The second document is empty.
-        self.corpus = corpus.keep_tokens(np.repeat(np.arange(len(corpus)) != 1, corpus.lengths))
+        self.corpus = corpus.keep_tokens(corpus.token_documents != 1)
 
     def run(self, **changes: Any) -> Fit:
         options = {"threads": 1, "progress": False} | self.options | changes

@@ -68,7 +68,7 @@ def _leaders(shares: np.ndarray, allowed: np.ndarray, n: int) -> list[np.ndarray
 def _word_fit(fit: Fit, groups: np.ndarray) -> np.ndarray:
     """Log lift per token of each document in its group, shrunk so that one lucky word does not win."""
     words, lengths = fit.corpus.words, fit.corpus.lengths
-    owners = np.repeat(np.arange(len(lengths)), lengths)
+    owners = fit.corpus.token_documents
     lifts = np.maximum(fit.topic_word[groups[owners], words], TINY) / np.maximum(overall(fit), TINY)[words]
     return np.bincount(owners, np.log(lifts), len(lengths)) / (lengths + lengths.mean())
 

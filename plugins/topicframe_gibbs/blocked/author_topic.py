@@ -9,9 +9,9 @@ from itertools import chain, repeat
 
 import numpy as np
 from scipy import sparse
-from topicframe.plugin import Placed, disk, keep, offsets_of, runs_of_rows, spans, take, tally
 
 from topicframe import Job, Point
+from topicframe.plugin import Placed, disk, ragged
 from topicframe.simd import aligned_zeros
 from topicframe.state import Table, dirichlet
 from topicframe_gibbs.blocked.author_topic_kernels import QUARTET, Authors, sweep_authors, weigh_collapsed
@@ -46,10 +46,10 @@ class AuthorShard(Shard):
         self.drawn = np.flatnonzero(is_shared)
         # A drawn θ does not change during a sweep, so its author may be in a batch twice.
         super().__init__(
-            layout.cells(*text, *keep(members, bylines[1], ~is_shared[members])), assigned, topics
+            layout.cells(*text, *ragged.keep(members, bylines[1], ~is_shared[members])), assigned, topics
         )
 
-        first_quartet = offsets_of(-(-team_sizes // QUARTET))
+        first_quartet = ragged.offsets_of(-(-team_sizes // QUARTET))
         self.taken = np.repeat(QUARTET * first_quartet[:-1] - bylines[1][:-1], team_sizes) + np.arange(
             len(members)
         )
@@ -63,7 +63,7 @@ class AuthorShard(Shard):
             quartets=quartets,
             first_quartet=first_quartet.astype(np.uint32),
             counts=aligned_zeros(shape, np.int32),
-            sizes=tally(writers, spare + 1).astype(np.int32),
+            sizes=ragged.tally(writers, spare + 1).astype(np.int32),
             mended=np.where(is_shared, spare, np.arange(nobody)).astype(np.uint32),
             weights=aligned_zeros(shape, np.float32),
             scale=np.ones(spare + 1, np.float32),
@@ -88,7 +88,7 @@ class AuthorShard(Shard):
 
     def written(self) -> np.ndarray:
         """How many tokens each author of each document has."""
-        return tally(self.slots, self.authors.quartets.size)[self.taken]
+        return ragged.tally(self.slots, self.authors.quartets.size)[self.taken]
 
     def places(self) -> np.ndarray:
         """Where each token's author stands in the byline, in the order of the text."""
@@ -104,16 +104,18 @@ class AuthorTopicSampler(BlockedSampler):
         assigned, places = starting_topics(job), self._starting_places()
 
         order = coauthors_together(self.author_ids, self.author_offsets, self.authors)
-        ranges = self.shard_ranges(offsets_of(corpus.lengths[order]))
+        ranges = self.shard_ranges(ragged.offsets_of(corpus.lengths[order]))
         self.documents = [np.sort(order[first:end]) for first, end in ranges]
-        bylines = [take(self.author_ids, self.author_offsets, documents) for documents in self.documents]
+        bylines = [
+            ragged.take(self.author_ids, self.author_offsets, documents) for documents in self.documents
+        ]
         members = [np.unique(ids) for ids, _ in bylines]
         self.members = np.concatenate(members).astype(np.int32)
         self.shared = np.flatnonzero(np.bincount(self.members) > 1)
         self.drawn_rows = [np.flatnonzero(np.isin(self.shared, ids)) for ids in members]
 
         def shard(number: int) -> Placed[AuthorShard]:
-            tokens, offsets = spans(corpus.offsets, self.documents[number])
+            tokens, offsets = ragged.spans(corpus.offsets, self.documents[number])
             text = corpus.words[tokens], offsets
             parts = text, bylines[number], self.shared, assigned[tokens], places[tokens], self.topics
             return job.workers.place(AuthorShard, self.layout, *parts, seat=number / len(ranges))
@@ -122,7 +124,7 @@ class AuthorTopicSampler(BlockedSampler):
 
     def _starting_places(self) -> np.ndarray:
         job, corpus = self.job, self.job.corpus
-        runs = (slice(*ends) for ends in runs_of_rows(corpus.offsets))
+        runs = (slice(*ends) for ends in ragged.runs_of_rows(corpus.offsets))
         choices = (np.repeat(self.team_sizes[run].astype(np.int32), corpus.lengths[run]) for run in runs)
         if job.saved is None:
             return disk.joined(
@@ -175,7 +177,7 @@ class AuthorTopicSampler(BlockedSampler):
         first = next(parts)
         whole = disk.zeros(offsets[-1], first.dtype, self.job.corpus.folder)
         for documents, part in zip(self.documents, chain([first], parts), strict=True):
-            whole[spans(offsets, documents)[0]] = part
+            whole[ragged.spans(offsets, documents)[0]] = part
         return whole
 
 

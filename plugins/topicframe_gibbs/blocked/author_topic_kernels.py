@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, uint64
-from topicframe.plugin import pick, pick_of_four, random_bits
 
 from topicframe.jit import compiled
+from topicframe.plugin import pick, pick_of_four, random_bits
 from topicframe.simd import LANES, inlined, load, splat, store, with_width
 from topicframe_gibbs.blocked.layout import parts
 from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, reach_word

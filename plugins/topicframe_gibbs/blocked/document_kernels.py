@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 from numpy import uint64
-from topicframe.plugin import pick, pick_of_four, random_bits, uniform
 
 from topicframe.jit import compiled
+from topicframe.plugin import pick, pick_of_four, random_bits, uniform
 from topicframe.simd import (
     LANES,
     Lanes,

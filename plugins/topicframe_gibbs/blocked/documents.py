@@ -6,9 +6,9 @@ from operator import methodcaller
 
 import numpy as np
 from scipy import sparse
-from topicframe.plugin import Placed, disk
 
 from topicframe import Job
+from topicframe.plugin import Placed, disk
 from topicframe.simd import LANES, aligned_zeros
 from topicframe.state import Table
 from topicframe_cvb0.search import Guess, search_for

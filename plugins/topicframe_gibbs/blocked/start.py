@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 import numpy as np
-from topicframe.plugin import disk, pick, ragged, random_bits, seeds
 
 from topicframe import InputError, Job
 from topicframe.jit import compiled
+from topicframe.plugin import disk, pick, ragged, random_bits, seeds
 from topicframe.simd import LANES, aligned_zeros, load, padded, short_loops, splat, store
 from topicframe_cvb0.search import Guess
 

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from topicframe.plugin import Placed, seeds, tally
 
 from topicframe import Dirichlet, Job, Kernel
+from topicframe.plugin import Placed, log_evidence, ragged, seeds
 from topicframe.simd import aligned_zeros
 from topicframe.state import dirichlet
 from topicframe_gibbs.blocked.layout import MOST_SHARDS, Layout, default_blocks, group_size
 from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Group, WordCounts, workspace
-from topicframe_gibbs.counts import compact, log_evidence, row_width, stacked
+from topicframe_gibbs.counts import compact, row_width, stacked
 
 # A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
 SMALLEST_MASS = 1e-36
@@ -61,7 +61,7 @@ class BlockedSampler(Kernel):
         super().__init__(job)
         corpus = job.corpus
         self.topics: int = job.model.topics
-        self.frequencies = tally(corpus.words, len(corpus.vocabulary))
+        self.frequencies = ragged.tally(corpus.words, len(corpus.vocabulary))
         size = group_size(self.topics)
         blocks = job.options.blocks or default_blocks(len(corpus.words), size)
         self.layout = Layout.balanced(self.frequencies, blocks, size)
@@ -70,9 +70,8 @@ class BlockedSampler(Kernel):
 
     def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
         """Runs of documents with about equal numbers of tokens, at most one run for each group."""
-        count = min(self.layout.groups, 4 * MOST_SHARDS)
-        cuts = np.searchsorted(offsets, np.arange(1, count) * offsets[-1] // count)
-        return list(pairwise(np.unique([0, *cuts, len(offsets) - 1]).tolist()))
+        runs = ragged.even_runs(offsets, min(self.layout.groups, 4 * MOST_SHARDS))
+        return [(run.start, run.stop) for run in runs if run.stop > run.start]
 
     def _waves(self, shards: int) -> list[slice]:
         size = WAVE if self.job.corpus.folder else shards

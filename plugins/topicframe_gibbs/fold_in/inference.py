@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from topicframe.plugin import Workers, seeds
 
 from topicframe import Corpus
-from topicframe.simd import aligned_zeros, padded
+from topicframe.plugin import Workers, seeds
+from topicframe.simd import padded_rows
 from topicframe_gibbs.fold_in.kernels import fold_in_coauthored, fold_in_documents
 
 Arrays = Mapping[str, np.ndarray]
@@ -33,13 +33,13 @@ class Batch:
 
     def __init__(self, topic_word: np.ndarray, alpha: np.ndarray, corpus: Corpus, seed: int) -> None:
         self.topics = len(topic_word)
-        self.alpha = _padded(alpha)
+        self.alpha = padded_rows(alpha)
         self.seed = seeds(np.random.default_rng(seed), 1)[0]
         self.words = np.flatnonzero(corpus.word_counts)
         columns = topic_word.T[self.words]
         best = columns.max(axis=1, initial=0)
         # Only ratios within a word matter, and these fit single precision.
-        self.weights = _padded(columns / np.where(best > 0, best, 1)[:, None])
+        self.weights = padded_rows(columns / np.where(best > 0, best, 1)[:, None])
         self.weights *= self.weights >= FAINT
         self.rows = np.zeros(topic_word.shape[1], np.int64)
         self.rows[self.words] = np.arange(len(self.words))
@@ -68,13 +68,6 @@ class Batch:
         cuts = np.searchsorted(corpus.offsets, np.arange(0, len(corpus.words), PIECE))
         workers.map(fold_in, [slice(*ends) for ends in pairwise(np.unique([0, *cuts, len(corpus)]))])
         return result / result.sum(axis=1, keepdims=True)
-
-
-def _padded(values: np.ndarray) -> np.ndarray:
-    """Single-precision rows that fill whole vectors."""
-    table = aligned_zeros((*values.shape[:-1], padded(values.shape[-1])), np.float32)
-    table[..., : values.shape[-1]] = values
-    return table
 
 
 def infer_lda(
@@ -128,7 +121,7 @@ def infer_author_topic(
         total[alone] = infer_lda(model, parameters, priors, corpus.take(alone), seed, workers, effort)
     if len(shared := np.flatnonzero((new > 0) & (everyone > 1))):
         batch = Batch(parameters["topic_word"], alpha, corpus.take(shared), seed)
-        others = _padded(total[shared] / np.maximum(known[shared, None], 1))
+        others = padded_rows(total[shared] / np.maximum(known[shared, None], 1))
         rows = batch.run(
             fold_in_coauthored, workers, effort * COAUTHOR_EFFORT, others, known[shared], new[shared]
         )

@@ -6,9 +6,9 @@ place in the vocabulary. Each kernel writes weights in proportion to the posteri
 
 import numpy as np
 from numpy import float32, uint64
-from topicframe.plugin import pick, random_bits, uniform
 
 from topicframe.jit import compiled
+from topicframe.plugin import pick, random_bits, uniform
 from topicframe.simd import LANES, Lanes, inlined, last, load, running_sum, splat, store
 
 CHAINS = 4  # of one document, in step, so that the processor can overlap their work

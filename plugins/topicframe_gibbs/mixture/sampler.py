@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy import sparse
-from topicframe.plugin import counted, offsets_of, take, tally
 
 from topicframe import Dirichlet, Job, Kernel, Point
+from topicframe.plugin import log_evidence, ragged
 from topicframe.state import Table
 from topicframe_gibbs.blocked.start import checked
-from topicframe_gibbs.counts import log_evidence, stacked
+from topicframe_gibbs.counts import stacked
 from topicframe_gibbs.mixture.kernels import (
     Counts,
     Documents,
@@ -45,12 +45,12 @@ class DMMSampler(Kernel):
         self.order = np.argsort(corpus.lengths, kind="stable")
         self.free = np.flatnonzero(self.known[self.order] < 0)
         size = len(corpus.vocabulary)
-        counts, words, offsets = counted(*take(corpus.words, corpus.offsets, self.order), size)
+        counts, words, offsets = ragged.counted(*ragged.take(corpus.words, corpus.offsets, self.order), size)
         self.documents = Documents(
             words.view(np.uint32), counts, offsets.view(np.uint32), corpus.lengths[self.order]
         )
-        spread = tally(words, size)
-        self.starts = offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
+        spread = ragged.tally(words, size)
+        self.starts = ragged.offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
         if job.saved is None:
             self._assign(starting_groups(job, self.known)[self.order])
         else:
@@ -105,7 +105,7 @@ class DMMSampler(Kernel):
             return self.table
         counts = self.counts
         filled = np.flatnonzero(counts.tokens != 0)
-        offsets = offsets_of((counts.ends - counts.starts[:-1]).astype(np.int64)).astype(np.int32)
+        offsets = ragged.offsets_of((counts.ends - counts.starts[:-1]).astype(np.int64)).astype(np.int32)
         cells = counts.tokens[filled], counts.groups[filled].astype(np.int32), offsets
         self.table = sparse.csc_array(cells, shape=(self.topics, len(counts.ends)))
         self.table.sort_indices()  # the lists' order depends on the chain's past

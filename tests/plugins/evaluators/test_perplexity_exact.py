@@ -12,7 +12,7 @@ from scipy.stats import dirichlet_multinomial
 import topicframe
 from tests.plugins.evaluators.built_fits import TRAIN, WORDS, all_states, built
 from topicframe import Corpus
-from topicframe.corpus import fingerprints as bags
+from topicframe.corpus import fingerprints
 from topicframe_evaluators import left_to_right
 
 LEVELS = ("word", "document")
@@ -54,7 +54,7 @@ def halves(words, target):
     """The observed and scored words, found from the fingerprint of the scored ones."""
     for places in combinations(range(len(words)), len(words) - len(words) // 2):
         scored = [words[place] for place in places]
-        if bags.fingerprints(Corpus.from_tokens([scored]))[0] == target:
+        if fingerprints.of_documents(Corpus.from_tokens([scored]))[0] == target:
             return [word for place, word in enumerate(words) if place not in places], scored
     raise AssertionError("The scored tokens are not half of the document.")
 

@@ -221,7 +221,7 @@ def test_memory_does_not_grow_with_the_states():
 def test_the_document_length_example(tmp_path, monkeypatch, capsys):
     plot = tmp_path / "plot.png"
     monkeypatch.setattr(sys, "argv", ["", "--lengths", "5", "200", "--repeats", "2", "--out", str(plot)])
-    runpy.run_path(Path(__file__).parents[2] / "examples" / "document_length.py", run_name="__main__")
+    runpy.run_path(Path(__file__).parents[3] / "examples" / "document_length.py", run_name="__main__")
     rows = capsys.readouterr().out.splitlines()[1:]
     short, long = ([float(cell.split()[0]) for cell in row.split("\t")[1:]] for row in rows)
     assert short[0] < long[0] < long[2] < long[1] < 1.05 * long[2] < short[1]

@@ -10,7 +10,7 @@ import numpy as np
 
 from topicframe.base.limits import MAX_TOKENS
 from topicframe.compute import disk, ragged
-from topicframe.corpus import SOURCE, Corpus
+from topicframe.corpus.corpus import SOURCE, Corpus
 from topicframe.corpus.text import filters, phrases, stoplists
 from topicframe.corpus.text import tokeniser as fates
 from topicframe.corpus.text.options import DEFAULT_MAX_WORDS, TextOptions

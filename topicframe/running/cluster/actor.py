@@ -14,8 +14,8 @@ import cloudpickle
 import numpy as np
 from distributed import Actor, get_worker
 
+from topicframe.base.limits import CACHE_LINE
 from topicframe.base.progress import Stopped, stop_signal
-from topicframe.compute.disk import CACHE_LINE
 from topicframe.compute.workers import WorkerLost, Workers, single_threaded_libraries, turns
 
 Pairs = list[tuple[int, int]]  # of a host and a guest
@@ -148,7 +148,7 @@ class Holder:
 
 
 def _steps(schedule: Sequence[Pairs], holders: Sequence[int], here: int, length: int) -> Iterator[Pairs]:
-    """The meetings at this holder. A run of `length` hosts keeps its guests for as many turns, and goes alone.
+    """The meetings here. A run of `length` hosts keeps its guests for as many turns, and goes alone.
 
     With one length, a power of two, all holders follow one order, so that none waits for another in a ring.
     """

@@ -1,0 +1,36 @@
+"""What the author of a model, kernel or evaluator may use, beside the names in `topicframe` itself.
+
+docs/internals.md describes them. Those that load Numba are imported on first use.
+"""
+
+from typing import TYPE_CHECKING
+
+from topicframe.base import limits
+from topicframe.base.lazy import on_first_use
+from topicframe.base.options import NoOptions
+from topicframe.base.quiet import quiet_import
+from topicframe.compute import disk, ragged
+from topicframe.compute.workers import Placed, Workers, turns
+from topicframe.contracts.reference import resolve
+
+if TYPE_CHECKING:
+    from topicframe.compute.evidence import log_evidence
+    from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
+    from topicframe.corpus import fingerprints
+    from topicframe.results.transform import align, infer
+
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "topicframe.compute.evidence": "log_evidence",
+        "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
+        "topicframe.corpus.fingerprints": "",
+        "topicframe.results.transform": "align infer",
+    },
+)
+
+__all__ = [
+    "NoOptions", "Placed", "Workers", "align", "disk", "fingerprints", "fraction", "infer", "limits",
+    "log_evidence", "on_first_use", "pick", "pick_of_four", "quiet_import", "ragged", "random_bits",
+    "resolve", "seeds", "turns", "uniform",
+]  # fmt: skip
