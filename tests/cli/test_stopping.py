@@ -45,7 +45,9 @@ def test_ctrl_c_during_a_checkpoint_keeps_the_run(presses):
 
 
 def test_ctrl_c_does_not_wait_for_the_search():
-    prelude = before_call("topicframe_cvb0.soft", "SoftCounts.seat", f"{CTRL_C}; m.SoftCounts.drawn = None")
+    prelude = before_call(
+        "topicframe_cvb0.soft", "SoftCounts.restart", f"{CTRL_C}; m.SoftCounts.drawn = None"
+    )
     done = spawn(*FIT, "--method", "cvb0", "--out", "run.nc", prelude=prelude)
     assert done.returncode == 130
     assert "nothing to keep" in done.stderr

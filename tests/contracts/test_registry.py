@@ -24,9 +24,8 @@ def list_plugins_with(folder, source):
     (folder / "other-1.dist-info/entry_points.txt").write_text("[topicframe]\nother = other_plugin\n")
     (folder / "other_plugin.py").write_text(source)
     command = [sys.executable, "-m", "topicframe", "plugins", "--json"]
-    return subprocess.run(
-        command, env=os.environ | {"PYTHONPATH": str(folder)}, capture_output=True, text=True
-    )
+    search = os.pathsep.join([str(folder), *sys.path])
+    return subprocess.run(command, env=os.environ | {"PYTHONPATH": search}, capture_output=True, text=True)
 
 
 def test_a_broken_plugin_is_reported_and_the_rest_work(tmp_path):

@@ -63,7 +63,7 @@ def test_the_whole_fit_matches_enumeration(model, corpus, small_groups):
     ("path", "topics"), [("few", 27), ("rows", 75), ("rows", 300), ("lists", 37), ("authors", 37)]
 )
 def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
-    """Sizes that cannot be enumerated: several vectors of topics, long lists, and two benches of authors.
+    """Sizes that cannot be enumerated: several vectors of topics, long lists, and two quartets of authors.
 
     Each token's conditional is worked out afresh. Under it the randomised rank of the value drawn is
     uniform, and any feature of that value has a known mean and variance. The features are those that a

@@ -73,10 +73,10 @@ def test_a_batch_shares_no_block_and_no_collapsed_owner(path, corpus):
                 assert len(set(batch["block"])) == len(batch) == batch["batch"].sum()
                 owners = batch["document"].tolist()
                 if path == "authors":
-                    benches, first, mended = (
-                        getattr(shard.authors, n) for n in ("benches", "first_bench", "mended")
+                    quartets, first, mended = (
+                        getattr(shard.authors, n) for n in ("quartets", "first_quartet", "mended")
                     )
-                    seated = [a for d in owners for a in benches[first[d] : first[d + 1]].flat]
+                    seated = [a for d in owners for a in quartets[first[d] : first[d + 1]].flat]
                     owners = [a for a in seated if a < len(mended) and mended[a] == a]
                 assert len(set(owners)) == len(owners)
 
