@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from topicframe.compute.evidence import log_evidence
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import fingerprints
+    from topicframe.corpus.design import Design
     from topicframe.results.transform import align, infer
 
 __getattr__ = on_first_use(
@@ -24,13 +25,14 @@ __getattr__ = on_first_use(
     {
         "topicframe.compute.evidence": "log_evidence",
         "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
+        "topicframe.corpus.design": "Design",
         "topicframe.corpus.fingerprints": "",
         "topicframe.results.transform": "align infer",
     },
 )
 
 __all__ = [
-    "NoOptions", "Placed", "Workers", "align", "disk", "fingerprints", "fraction", "infer", "limits",
+    "Design", "NoOptions", "Placed", "Workers", "align", "disk", "fingerprints", "fraction", "infer", "limits",
     "log_evidence", "on_first_use", "pick", "pick_of_four", "quiet_import", "ragged", "random_bits",
     "resolve", "seeds", "turns", "uniform",
 ]  # fmt: skip
