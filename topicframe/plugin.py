@@ -32,7 +32,7 @@ __getattr__ = on_first_use(
 )
 
 __all__ = [
-    "Design", "NoOptions", "Placed", "Workers", "align", "disk", "fingerprints", "fraction", "infer", "limits",
-    "log_evidence", "on_first_use", "pick", "pick_of_four", "quiet_import", "ragged", "random_bits",
-    "resolve", "seeds", "turns", "uniform",
+    "Design", "NoOptions", "Placed", "Workers", "align", "disk", "fingerprints", "fraction", "infer",
+    "limits", "log_evidence", "on_first_use", "pick", "pick_of_four", "quiet_import", "ragged",
+    "random_bits", "resolve", "seeds", "turns", "uniform",
 ]  # fmt: skip
