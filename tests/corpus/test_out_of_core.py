@@ -2,8 +2,6 @@
 
 import errno
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +17,7 @@ from topicframe import Corpus, InputError
 from topicframe.cli import main
 from topicframe.compute import disk, ragged
 from topicframe.compute.workers import Workers
-from topicframe.corpus import folder as prepared
+from topicframe.corpus.folder import MANIFEST
 from topicframe.corpus.text import phrases
 from topicframe.corpus.text.tokeniser import Tokeniser
 
@@ -170,7 +168,7 @@ def test_damage_to_any_file_is_found(source, tmp_path):
             with pytest.raises(InputError, match=r"damaged.*Prepare it again"):
                 topicframe.read(tmp_path / "corpus")
         path.write_bytes(whole)
-    (tmp_path / "corpus" / prepared.MANIFEST).write_text('{"format": 99, "version": "9.0"}')
+    (tmp_path / "corpus" / MANIFEST).write_text('{"format": 99, "version": "9.0"}')
     with pytest.raises(InputError, match="Upgrade"):
         topicframe.read(tmp_path / "corpus")
 
@@ -201,7 +199,7 @@ def test_a_full_disk_is_an_error_that_loses_nothing(source, tmp_path, cramped, m
 
     stored = topicframe.read(source, store=tmp_path / "corpus", **LAYOUT)
     with monkeypatch.context() as patch:
-        patch.setattr(prepared.os, "fsync", full)
+        patch.setattr("os.fsync", full)
         with pytest.raises(InputError, match="No space"):
             topicframe.read(source, store=tmp_path / "corpus", max_words=2, **LAYOUT)
     assert_same_corpus(topicframe.read(tmp_path / "corpus"), stored)
@@ -252,20 +250,3 @@ def test_work_in_runs_matches_plain_lists(documents, run):
         assert corpus.reindex(["d", "a"]).tokens() == [[w for w in row if w in "ad"] for row in documents]
         counts = [[row.count(word) for word in corpus.vocabulary] for row in documents]
         assert corpus.to_matrix().toarray().tolist() == counts
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems take pages back unasked")
-def test_touched_pages_leave_the_process_and_keep_their_values(tmp_path):
-    script = """
-import pathlib, sys, time
-from topicframe import disk
-disk.MAPPED_BYTES = 1 << 22
-before, array = disk._Watcher._resident(), disk.zeros(1 << 26, "u1", pathlib.Path(sys.argv[1]))
-array += 3
-for _ in range(3000):
-    if disk._Watcher._resident() - before < 1 << 24:
-        sys.exit(0 if array.min() == 3 else "values were lost")
-    time.sleep(0.01)
-sys.exit("pages stayed")
-"""
-    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)

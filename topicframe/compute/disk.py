@@ -12,10 +12,9 @@ import pickle
 import sys
 import tempfile
 import threading
-import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -28,7 +27,6 @@ from topicframe.errors import InputError
 Item = TypeVar("Item")
 
 HELD_BYTES = 1 << 28  # of a run's shards and states, before the rest go to disk
-MAPPED_BYTES = 1 << 29  # of file pages that may gather in this process
 SMALL_BYTES = 1 << 23  # a smaller array is not worth a file of its own
 PIECE = 1 << 22  # entries of a long array to work on at a time
 _LARGEST_SHARED = 1 << 29
@@ -45,52 +43,6 @@ class _Mapping(mmap.mmap):
     folder: Path
 
 
-class _Watcher:
-    """Hands touched pages back to the system's cache, where they stay only while there is room."""
-
-    def __init__(self) -> None:
-        self._mappings: weakref.WeakSet[_Mapping] = weakref.WeakSet()
-        self._lock = threading.Lock()
-        self._thread: threading.Thread | None = None
-
-    def add(self, mapping: _Mapping) -> None:
-        with self._lock:
-            self._mappings.add(mapping)
-            if self._needed() and not (self._thread and self._thread.is_alive()):
-                self._thread = threading.Thread(target=self._watch, name="topicframe-pages", daemon=True)
-                self._thread.start()
-
-    def _needed(self) -> bool:
-        return sum(map(len, self._mappings)) > MAPPED_BYTES and Path("/proc/self/statm").exists()
-
-    def _watch(self) -> None:
-        least = self._resident()
-        while True:
-            time.sleep(0.01)
-            with self._lock:
-                if not self._needed():
-                    self._thread = None
-                    return
-                if (resident := self._resident()) > least + MAPPED_BYTES:
-                    self._release()
-                    resident = least = self._resident()
-                least = min(least, resident)
-
-    def _release(self) -> None:
-        for mapping in self._mappings:
-            mapping.madvise(mmap.MADV_DONTNEED)
-
-    @staticmethod
-    def _resident() -> int:
-        """The bytes of all files, libraries too, that are mapped into this process."""
-        return int(Path("/proc/self/statm").read_bytes().split()[2]) * mmap.PAGESIZE
-
-
-_watcher = _Watcher()
-if hasattr(os, "register_at_fork"):  # the child has no watching thread to let go of the lock
-    os.register_at_fork(after_in_child=lambda: setattr(_watcher, "_lock", threading.Lock()))
-
-
 def _map(file: IO[bytes], size: int, folder: Path) -> _Mapping:
     # Writable even if the file is not, since Numba would compile every kernel again for a read-only array.
     if file.writable():
@@ -99,11 +51,7 @@ def _map(file: IO[bytes], size: int, folder: Path) -> _Mapping:
         mapping = _Mapping(file.fileno(), size, flags=mmap.MAP_PRIVATE | _NO_RESERVE)
     else:
         mapping = _Mapping(file.fileno(), size, access=mmap.ACCESS_COPY)
-    if sys.platform == "linux":
-        with suppress(OSError):  # only a hint: large pages come back with far fewer faults
-            mapping.madvise(mmap.MADV_HUGEPAGE)
     mapping.folder = folder
-    _watcher.add(mapping)
     return mapping
 
 
