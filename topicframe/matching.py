@@ -52,10 +52,8 @@ class MatchedChain:
 
 def comparable_states(fit: "Fit") -> dict[int, list[State]]:
     """Equally many states of each chain. After Ctrl-C, a chain with under half the best one's is left out."""
-    kept = {
-        number: [s for s in chain.states if not fit.setup.is_sampler or s.iteration > fit.setup.warmup]
-        for number, chain in enumerate(fit.chains)
-    }
+    warmup = fit.setup.schedule.warmup if fit.setup.is_sampler else -1
+    kept = {n: [s for s in chain.states if s.iteration > warmup] for n, chain in enumerate(fit.chains)}
     if not kept[fit.best_chain]:
         return {fit.best_chain: fit.states}
     kept = {number: states for number, states in kept.items() if 2 * len(states) >= len(kept[fit.best_chain])}

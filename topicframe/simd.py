@@ -1,6 +1,6 @@
 """Sixteen-lane vectors for Numba kernels, written as portable LLVM IR.
 
-LLVM splits a vector into whatever registers the host has. The lane count is fixed and no operation
+LLVM splits a vector into whatever registers the processor has. The lane count is fixed and no operation
 may be fused or reordered, so every processor computes the same bits.
 
 An `index` is an integer, or a tuple for a table. It never wraps round, and is checked only under

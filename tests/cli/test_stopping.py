@@ -27,7 +27,7 @@ def whole():
 
 @pytest.mark.parametrize("presses", [1, 3])
 def test_ctrl_c_during_the_final_save_keeps_the_fit(presses):
-    prelude = before_call("topicframe.results.netcdf", "_Stream.write", "; ".join([CTRL_C] * presses), 3)
+    prelude = before_call("topicframe.results.netcdf", "_Output.write", "; ".join([CTRL_C] * presses), 3)
     done = spawn(*FIT, "--out", "run.nc", prelude=prelude)
     assert done.returncode == 130
     assert "Saved run.nc" in done.stderr
@@ -36,7 +36,7 @@ def test_ctrl_c_during_the_final_save_keeps_the_fit(presses):
 
 @pytest.mark.parametrize("presses", [1, 2])
 def test_ctrl_c_during_a_checkpoint_keeps_the_run(presses):
-    prelude = before_call("topicframe.results.netcdf", "_Stream.write", "; ".join([CTRL_C] * presses), 3)
+    prelude = before_call("topicframe.results.netcdf", "_Output.write", "; ".join([CTRL_C] * presses), 3)
     assert spawn(*FIT, "--out", "run.nc", "--checkpoint-every", "0", prelude=prelude).returncode == 130
     resumed = call(*FIT, "--out", "run.nc", "--resume")
     assert resumed.stderr.splitlines()[-1] == "Saved run.nc"

@@ -12,8 +12,7 @@ import topicframe
 from topicframe import Corpus, Dirichlet, Fit, InputError, State, plugins
 from topicframe.base.quiet import quiet_import
 from topicframe.cli import main
-from topicframe.diagnostics import arviz_export as posterior
-from topicframe.diagnostics import predictive
+from topicframe.diagnostics import arviz_export, predictive
 from topicframe.diagnostics.convergence import assess
 from topicframe.matching import match_topics
 from topicframe.running.chain import Chain
@@ -140,7 +139,7 @@ def test_bad_choices_are_explained(fit, options, message):
 
 
 def test_too_much_is_refused_and_a_part_is_not(fit, monkeypatch):
-    monkeypatch.setattr(posterior, "MOST_NUMBERS", 10_000)
+    monkeypatch.setattr(arviz_export, "MOST_NUMBERS", 10_000)
     with pytest.raises(InputError, match="Choose a part"):
         fit.to_arviz()
     assert fit.to_arviz(words=2, documents=3).posterior["doc_topic"].shape == (3, 40, 3, 3)

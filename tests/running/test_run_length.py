@@ -25,7 +25,7 @@ def fit(**options):
 @pytest.fixture
 def climbs_until(monkeypatch):
     """Makes the objective of each chain in turn rise until a given sweep."""
-    monkeypatch.setattr("topicframe.running.setup.LEAST_WORK", 0)
+    monkeypatch.setattr("topicframe.running.schedule.LEAST_WORK", 0)
 
     real = Runner._record
 
@@ -79,7 +79,7 @@ def test_a_saved_run_keeps_its_length_under_later_defaults(climbs_until, tmp_pat
     climbs_until(110)
     fit().save(tmp_path / "run.nc")
     saved = topicframe.load(tmp_path / "run.nc")
-    assert replace(saved.setup, method=replace(saved.method, shortest=64)).iterations == 500
+    assert replace(saved.setup, method=replace(saved.method, shortest=64)).schedule.iterations == 500
     assert_same_fit(saved.resume(iterations=20, progress=False), fit(iterations=520))
 
 

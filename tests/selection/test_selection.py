@@ -6,7 +6,7 @@ import pytest
 
 import topicframe
 from topicframe import InputError, Score
-from topicframe.selection import trials as selection
+from topicframe.selection import trials
 from topicframe.selection.choice import Candidate, Selection
 from topicframe_models import DMM, LDA
 
@@ -59,7 +59,7 @@ def test_the_rule():
 
 
 def test_trials_can_travel_and_ctrl_c_keeps_the_finished_ones(monkeypatch):
-    original = pickle.loads(pickle.dumps(selection.run_trial))
+    original = pickle.loads(pickle.dumps(trials.run_trial))
 
     def then_interrupt(trial, threads):
         outcome = pickle.loads(pickle.dumps(original(pickle.loads(pickle.dumps(trial)), threads)))
@@ -67,7 +67,7 @@ def test_trials_can_travel_and_ctrl_c_keeps_the_finished_ones(monkeypatch):
             signal.raise_signal(signal.SIGINT)
         return outcome
 
-    monkeypatch.setattr(selection, "run_trial", then_interrupt)
+    monkeypatch.setattr(trials, "run_trial", then_interrupt)
     # A job started in the background inherits a handler that ignores Ctrl-C.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
@@ -96,6 +96,6 @@ def test_trials_can_travel_and_ctrl_c_keeps_the_finished_ones(monkeypatch):
     ],
 )
 def test_bad_input_is_refused_before_any_fit(options, message, monkeypatch):
-    monkeypatch.setattr(selection, "Fit", None)
+    monkeypatch.setattr(trials, "Fit", None)
     with pytest.raises(InputError, match=message):
         select(**options)

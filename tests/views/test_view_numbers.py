@@ -10,8 +10,7 @@ import topicframe
 from tests.views.made import Grouped, assigned, themed
 from topicframe import Corpus, InputError
 from topicframe.matching import overlaps
-from topicframe.views import documents, words
-from topicframe.views import topic_map as layout
+from topicframe.views import documents, topic_map, words
 from topicframe.views.prevalence import OTHERS, mean_intervals, prevalence
 
 
@@ -129,7 +128,7 @@ def test_authors_of_a_model_without_them_get_the_mean_of_their_documents():
 def circles(topics, shares=None):
     topics = np.array(topics, float)
     shares = np.ones(len(topics)) if shares is None else np.array(shares)
-    centres, radii = layout.topic_map(overlaps(topics, topics), shares)
+    centres, radii = topic_map.topic_map(overlaps(topics, topics), shares)
     assert np.all(np.abs(centres) + radii[:, None] <= 1 + 1e-9)
     return np.linalg.norm(centres[:, None] - centres, axis=2) + 9 * np.eye(len(topics)), radii
 
@@ -177,7 +176,7 @@ def test_small_topics_are_not_alike_for_their_prior():
     corpus = Corpus.from_tokens([["a"] * 100, ["a"], ["b"]]).reindex(["a", "b", *map(str, range(5000))])
     fit = assigned(corpus, 4, [np.repeat([0, 1, 2], [100, 1, 1])] * 2)
     expected = [[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]]
-    np.testing.assert_allclose(layout.overlaps(fit, np.arange(4)), expected, atol=1e-9)
+    np.testing.assert_allclose(topic_map.overlaps(fit, np.arange(4)), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("model", [None, Grouped(topics=2)])

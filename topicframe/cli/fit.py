@@ -47,10 +47,10 @@ def command(
         raise InputError("--resume needs the --out of the run that was stopped.")
     if not documents and out is None:
         raise InputError("--no-documents says how to save the fit. Add --out topics.nc.")
-    layout = {name: options.pop(name) for name in among(options, ReportOptions)}
-    if layout and report is None:
-        raise InputError(f"{flag(next(iter(layout)))} is an option of the report. Add --report FILE.html.")
-    report_options = ReportOptions(**layout)
+    asked = {name: options.pop(name) for name in among(options, ReportOptions)}
+    if asked and report is None:
+        raise InputError(f"{flag(next(iter(asked)))} is an option of the report. Add --report FILE.html.")
+    report_options = ReportOptions(**asked)
     unfiltered = (
         options | {"min_documents": 1, "max_share": 1} | dict.fromkeys(["max_words", "authors", "id"])
     )
@@ -65,7 +65,7 @@ def command(
     earlier = _stopped_chains(setup, out) if resume and out else ()
     fit = carry_out(setup, earlier, out, documents, quiet, options)
     if report is not None:
-        fit.report(report, **layout)
+        fit.report(report, **asked)
         if not quiet:
             click.echo(f"Wrote {report}", err=True)
     print_topics(fit, as_json=as_json)

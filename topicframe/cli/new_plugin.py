@@ -14,7 +14,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError
 
 # Each template, and where it goes.
-LAYOUT = {
+FILES = {
     "pyproject": "pyproject.toml",
     "readme": "README.md",
     "hooks": "$package/__init__.py",
@@ -37,7 +37,7 @@ def command(folder: Path) -> None:
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} is already there, and is left as it is. Choose another name.")
-        for template, place in LAYOUT.items():
+        for template, place in FILES.items():
             text = Template((templates / f"{template}.txt").read_text("utf-8")).substitute(names)
             path = folder / Template(place).substitute(names)
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -71,7 +71,7 @@ def carry_out(
                 _save(fit, out, documents, quiet and not interrupted.is_set())
         if interrupted.is_set():
             raise SystemExit(INTERRUPTED)
-    if fit.converged is False and setup.tolerance:
+    if fit.converged is False and setup.schedule.tolerance:
         click.echo(f"Warning: not converged after {fit.iterations} iterations. Allow more.", err=True)
     return fit
 

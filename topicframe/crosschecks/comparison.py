@@ -169,9 +169,7 @@ def _judge(
 def _doubt_about_reference(reference: Fit, rows: list[Row]) -> str | None:
     if not reference.setup.is_sampler:
         return None if reference.converged else "stopped before it converged"
-    kept = [
-        row for chain in reference.chains for row in chain.trace if row["iteration"] > reference.setup.warmup
-    ]
+    kept = [row for chain in reference.chains for row in reference.setup.schedule.after_warmup(chain)]
     if (share := np.mean([row.get("diverging", 0) for row in kept])) > MOST_DIVERGENT:
         return f"diverged in {share:.0%} of its steps"
     return _unmixed(min(row.reference_ess for row in rows), max(row.reference_rhat for row in rows))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from topicframe.base import options as declared
+from topicframe.base.options import values
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.exact import has_few_assignments
@@ -25,7 +25,7 @@ def with_fixed_priors(model: Model, corpus: Corpus, uneven: bool) -> Model:
     for name, prior in model.priors(corpus).items():
         if not prior.learn:
             continue
-        if name not in declared.values(model):
+        if name not in values(model):
             raise InputError(f"The prior {name!r} is learnt, and the model has no option {name}= to fix it.")
         changes[name] = np.geomspace(*UNEVEN_PRIOR, len(prior.value)) if uneven else EVEN_PRIOR
     return replace(model, **changes)  # type: ignore[arg-type]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.base import options as declared
+from topicframe.base.options import values
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
@@ -50,7 +50,7 @@ def crosscheck(
     """Compare a method's posterior with a reference's: "exact", "nuts", "advi" or any other method.
 
     `options` are those of `fit`. Priors that would be learnt are fixed. A corpus too large for the
-    reference is sampled, unless `sample` is False. With no reference named, a sampler meets "exact",
+    reference is sampled, unless `sample` is False. With no reference named, a sampler gets "exact",
     which sees the smallest errors, and then "nuts", which reaches a larger sample.
     """
     if not isinstance(corpus, Corpus) or not len(corpus.words):
@@ -64,7 +64,7 @@ def crosscheck(
         raise InputError("reference_options needs a reference that takes options, such as reference='nuts'.")
     if reference == "exact" and not can_enumerate(built):
         raise InputError("The model lacks choices, log_joint or conditional. Try the reference 'nuts'.")
-    own = {key: value for key, value in options.items() if key not in declared.values(built)}
+    own = {key: value for key, value in options.items() if key not in values(built)}
     theirs: dict[str, Any] = {key: own[key] for key in ("threads", "progress") if key in own}
     theirs |= {"seed": settings.seed + 1, **(reference_options or {})}
     results = []

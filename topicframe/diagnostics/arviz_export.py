@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from topicframe.base import options as declared
+from topicframe.base.options import build
 from topicframe.base.quiet import quiet_import
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
@@ -61,7 +61,7 @@ def container(tree: xr.DataTree) -> Any:
 
 def to_datatree(fit: Fit, **options: Any) -> xr.DataTree:
     """`to_arviz` without ArviZ: the same groups in a DataTree."""
-    (asked,) = declared.build(options, Options)
+    (asked,) = build(options, Options)
     export = _Export(fit, asked)
     chains = match_chains(fit)
     _warn(fit, chains, asked.match)

@@ -36,9 +36,7 @@ class Quantity:
 def series(fit: Fit, states: Mapping[int, list[State]]) -> dict[str, np.ndarray]:
     """Chains x values after warm-up. States give their conditional means, which hide no drift in noise."""
     corpus, objective = fit.corpus, fit.method.objective
-    traces = [
-        [r[objective] for r in fit.chains[n].trace if r["iteration"] > fit.setup.warmup] for n in states
-    ]
+    traces = [[row[objective] for row in fit.setup.schedule.after_warmup(fit.chains[n])] for n in states]
     shortest = min(map(len, traces))
     filled = np.flatnonzero(corpus.lengths)
     documents = filled[:: -(-len(filled) // PROBES)]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.base import options as declared
+from topicframe.base.options import NoOptions, build
 from topicframe.diagnostics.convergence import LEAST_VALUES, Quantity, assess, series
 from topicframe.errors import printable_lines
 from topicframe.matching import SAME_FROM, MatchedChain, match_chains
@@ -87,7 +87,7 @@ class Diagnosis:
 
 def diagnose(fit: Fit, **options: Any) -> Diagnosis:
     """Has it converged, which topics come back in every chain, and what to do next."""
-    declared.build(options, declared.NoOptions)
+    build(options, NoOptions)
     advice = ["Score them on held-out documents with evaluate."]
     if fit.documents_withheld:
         summary = "These topics were saved without their documents, so the run cannot be judged."
@@ -101,9 +101,8 @@ def diagnose(fit: Fit, **options: Any) -> Diagnosis:
     result.chains = len(chains)
     if fit.interrupted:
         result.status, result.advice = "interrupted", ["Finish the run with resume."]
-        result.summary = (
-            f"Not converged: the run was interrupted before its {fit.setup.iterations:,} iterations."
-        )
+        planned = fit.setup.schedule.iterations
+        result.summary = f"Not converged: the run was interrupted before its {planned:,} iterations."
     result.topics = _topics(fit, chains)
     _judge_topics(fit, result)
     result.advice = result.advice or [
@@ -134,7 +133,7 @@ def _sampler(fit: Fit, chains: list[MatchedChain]) -> Diagnosis:
     elif all(quantity.settled for quantity in quantities):
         summary = "Not converged: each chain has settled, but not in the same place as the others."
         result = Diagnosis(
-            "chains disagree", summary, [], [longer + " Chains in different optima may never meet."]
+            "chains disagree", summary, [], [longer + " Chains in different optima may never agree."]
         )
     else:
         result = Diagnosis(
@@ -142,9 +141,7 @@ def _sampler(fit: Fit, chains: list[MatchedChain]) -> Diagnosis:
         )
         result.findings.append(_drift(fit, found[fit.method.objective]))
     result.quantities = quantities
-    steps = [
-        r for chain in chains for r in fit.chains[chain.number].trace if r["iteration"] > fit.setup.warmup
-    ]
+    steps = [row for chain in chains for row in fit.setup.schedule.after_warmup(fit.chains[chain.number])]
     if divergences := int(sum(row.get("diverging", 0) for row in steps)):
         result.findings.append(f"{divergences:,} of {len(steps):,} steps diverged, which can bias the draws.")
         if divergences > MOST_DIVERGENCES * len(steps):
@@ -178,10 +175,11 @@ def _optimiser(fit: Fit) -> Diagnosis:
     if all(chain.converged for chain in fit.chains):
         summary = f"Converged: the {objective} stopped rising after {fit.iterations:,} iterations."
         return Diagnosis("converged", summary, [note])
-    summary = f"Not converged: the {objective} had not levelled off by iteration {fit.setup.iterations:,}."
+    schedule = fit.setup.schedule
+    summary = f"Not converged: the {objective} had not levelled off by iteration {schedule.iterations:,}."
     advice = f"Run longer: resume with iterations={max(fit.iterations, fit.method.iterations):,} more."
     return Diagnosis(
-        "not converged", summary, [note], [advice if fit.setup.tolerance else "Set a tolerance above 0."]
+        "not converged", summary, [note], [advice if schedule.tolerance else "Set a tolerance above 0."]
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.base import options as declared
+from topicframe.base.options import among, build, values
 from topicframe.base.progress import interruptible
 from topicframe.compute.ragged import distinct_names
 from topicframe.contracts.method import Method
@@ -32,11 +32,11 @@ def configure(
     if isinstance(model, str):
         model = plugins().find("model", model)
     if isinstance(model, Model):
-        model, options = type(model), declared.values(model) | options
+        model, options = type(model), values(model) | options
     if not (isinstance(model, type) and issubclass(model, Model)):
         raise InputError(f"The model must be a name such as 'lda', or a Model, not {model!r:.40}.")
     record = plugins().method(method, model)
-    built, method_options, settings, _ = declared.build(options, model, record.options, Settings, Execution)
+    built, method_options, settings, _ = build(options, model, record.options, Settings, Execution)
     return built, record, method_options, settings
 
 
@@ -58,7 +58,7 @@ def fit(
             f"fit needs a Corpus, not a {type(corpus).__name__}. Use topicframe.read or Corpus.from_texts."
         )
     setup = Setup(corpus, *configure(model, method, **options))
-    return Fit.run(setup, Execution(**declared.among(options, Execution)))
+    return Fit.run(setup, Execution(**among(options, Execution)))
 
 
 def finished_fit(corpus: Corpus, model: str | Model | type[Model], **options: Any) -> Fit:

@@ -2,14 +2,13 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicframe.base import options as declared
 from topicframe.base.files import PathLike
+from topicframe.base.options import build
 from topicframe.base.progress import interruptible
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
@@ -100,7 +99,7 @@ class Fit:
 
     @property
     def interrupted(self) -> bool:
-        return any(not chain.converged and chain.iteration < self.setup.iterations for chain in self.chains)
+        return not self.setup.schedule.is_finished(self.chains)
 
     @cached_property
     def best_chain(self) -> int:
@@ -179,7 +178,7 @@ class Fit:
             sizes = self.parameters[TOPIC_TOKENS][0]
         elif not len(self.corpus):
             sizes = self.priors["alpha"]
-        elif isinstance(tables[0], Dirichlet) and not self.method.needs:  # a generic fit's are not tokens
+        elif isinstance(tables[0], Dirichlet) and not self.method.needs:  # ADVI's counts are not of tokens
             sizes = np.sum([table.sizes() for table in tables if isinstance(table, Dirichlet)], axis=0)
         else:
             sizes = self.corpus.lengths @ self.doc_topic
@@ -221,7 +220,7 @@ class Fit:
         from topicframe.results.transform import prepare
 
         evaluator = plugins().find("evaluator", name)
-        (built,) = declared.build(options, evaluator.options)
+        (built,) = build(options, evaluator.options)
         return resolve(evaluator.function)(self, None if corpus is None else prepare(self, corpus), built)
 
     def resume(self, iterations: int | None = None, **execution: Any) -> "Fit":
@@ -229,7 +228,7 @@ class Fit:
 
         Takes `threads`, `progress` and `checkpoint`, as `fit` does.
         """
-        (how,) = declared.build(execution, Execution)
+        (how,) = build(execution, Execution)
         return Fit.run(self.extended(iterations), how, self.chains)
 
     def extended(self, iterations: int | None) -> Setup:
@@ -237,12 +236,7 @@ class Fit:
         self.need_documents("Resuming")
         if self.method.kernel is None:
             raise InputError("These topics came from another tool, so there is no run to resume.")
-        if iterations is None:
-            if not self.interrupted:
-                raise InputError("This run is finished. Give iterations= (--iterations) to make it longer.")
-            return self.setup
-        total = max(chain.iteration for chain in self.chains) + whole_number("iterations", iterations)
-        return replace(self.setup, settings=replace(self.settings, iterations=total))
+        return self.setup.schedule.extended(self.chains, iterations)
 
     def update(self, documents: Any, authors: Authors = None, **options: Any) -> "Fit":
         """A new Fit that has also learnt from these documents and their new words."""

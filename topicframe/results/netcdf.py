@@ -4,7 +4,6 @@ import io
 import os
 import re
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +31,7 @@ FORMAT = 2
 _TABLES = {"Dirichlet": Dirichlet, "Point": Point}
 
 
-class _Stream(io.FileIO):
+class _Output(io.FileIO):
     """Holds back a write error until HDF5 has closed the file: told of a full disk, it crashes Python."""
 
     error: OSError | None = None
@@ -66,13 +65,12 @@ def save(fit: Fit, path: PathLike) -> None:
         "corpus": _corpus_tree(fit.corpus),
         "model": {"name": model, "options": values(fit.model)},
         "method": {"name": fit.method.name, "options": values(setup.options)},
-        # Written out in full, so that a later release's defaults cannot change this run.
-        "settings": values(fit.settings) | {"iterations": setup.iterations, "tolerance": setup.tolerance},
-        "open_ended": setup.is_open_ended,
+        "settings": values(setup.schedule.settings_to_save()),
+        "open_ended": setup.schedule.is_open_ended,
         "start": setup.start and _state_tree(setup.start),
         "chains": [_chain_tree(chain) for chain in fit.chains],
     }
-    with replacing(path) as scratch, _Stream(scratch, "w+") as stream, h5netcdf.File(stream, "w") as file:
+    with replacing(path) as scratch, _Output(scratch, "w+") as stream, h5netcdf.File(stream, "w") as file:
         file.attrs.update(
             topicframe_format=FORMAT, topicframe_version=__version__, model=model, method=fit.method.name
         )
@@ -102,7 +100,7 @@ def load(path: PathLike) -> Fit:
             f"{path} is not a fit saved by topicframe, or it is cut short or damaged."
         ) from error
     if fit.interrupted:
-        done = f"{fit.iterations:,} of {fit.setup.iterations:,} iterations"
+        done = f"{fit.iterations:,} of {fit.setup.schedule.iterations:,} iterations"
         message = f"The run in {path} was interrupted after {done}, so it is unfinished. resume finishes it."
         warnings.warn(printable(message), stacklevel=2)
     return fit
@@ -203,7 +201,7 @@ def _fit_from(tree: dict[str, Any], version: int) -> Fit:
         tree["start"] and _state_from(tree["start"]),
     )
     if tree.get("open_ended"):
-        setup = replace(setup, settings=replace(setup.settings, iterations=None), length=setup.iterations)
+        setup = setup.schedule.reopened()
     fit = Fit(setup, [_chain_from(chain) for chain in tree["chains"]])
     shapes = {state.tables["topic_word"].shape for chain in fit.chains for state in chain.states}
     if shapes != {(model.topics, len(fit.vocabulary))}:

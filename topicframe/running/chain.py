@@ -1,7 +1,7 @@
 """The run loop of one chain: warm-up, learning priors, keeping draws, convergence and stopping."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from topicframe.contracts.method import Job, Kernel
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.errors import PluginError
+from topicframe.running.schedule import Schedule
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, State, Table
 
@@ -41,50 +42,29 @@ class Chain:
         return self.iteration >= iteration or bool(self.converged)
 
 
-def rewound(chain: Chain, setup: Setup) -> Chain:
-    """The latest point of `chain` that a run of `setup` from the start would also have passed."""
+def rewound(chain: Chain, schedule: Schedule) -> Chain:
+    """The latest point of `chain` that a run on this schedule from the start would also have passed."""
     kept = {state.iteration for state in chain.states}
     for point in sorted(chain.checkpoints, key=lambda point: -point.iteration):
         done = point.iteration
         # Warm-up steps may learn priors, or make moves that later steps do not.
-        same_steps = min(done, point.warmup) == min(done, setup.warmup)
-        if same_steps and all(draw in kept for draw in setup.draw_iterations if draw <= done):
+        same_steps = min(done, point.warmup) == min(done, schedule.warmup)
+        if same_steps and all(draw in kept for draw in schedule.draw_iterations if draw <= done):
             return Chain(
                 done,
-                [s for s in chain.states if s.iteration <= done and s.iteration in setup.draw_iterations],
+                [s for s in chain.states if s.iteration <= done and s.iteration in schedule.draw_iterations],
                 [row for row in chain.trace if row["iteration"] <= done],
-                [point, *(p for p in chain.checkpoints if p.iteration == setup.warmup < done)],
+                [point, *(p for p in chain.checkpoints if p.iteration == schedule.warmup < done)],
                 chain.converged,
             )
     return Chain()
-
-
-def grown(setup: Setup, chains: Sequence[Chain]) -> Setup:
-    """An open-ended setup, doubled for as long as some chain was still climbing at the end of its warm-up."""
-    while setup.may_grow and all(chain.iteration >= setup.warmup for chain in chains):
-        late = (
-            [row for row in c.trace if setup.warmup / 2 < row["iteration"] < setup.warmup] for c in chains
-        )
-        if all(_has_settled(rows, len(rows) // 2, setup) for rows in late):
-            break
-        setup = replace(setup, length=2 * setup.iterations)
-    return setup
-
-
-def _has_settled(trace: Sequence[Mapping[str, Any]], span: int, setup: Setup) -> bool:
-    """Whether the last `span` records of the objective gained too little on the `span` before them."""
-    if not setup.tolerance or not 0 < 2 * span <= len(trace):
-        return False
-    values = [row[setup.method.objective] for row in trace[-2 * span :]]
-    before, now = np.mean(values[:span]), np.mean(values[span:])
-    return bool(now - before <= setup.tolerance * abs(now))
 
 
 class Runner:
     """Takes one chain from where it stands to the end of its setup."""
 
     def __init__(self, setup: Setup, number: int, chain: Chain, workers: Workers) -> None:
-        self.setup, self.number, self.chain = setup, number, chain
+        self.setup, self.schedule, self.number, self.chain = setup, setup.schedule, number, chain
         self.folder = setup.corpus.folder
         self.overflow = workers.overflow = disk.Overflow(
             self.folder, disk.HELD_BYTES // setup.settings.chains
@@ -96,7 +76,7 @@ class Runner:
             saved = point.arrays
         job = Job(
             setup.model, setup.corpus, setup.options, priors, self._rng(0), workers,
-            setup.warmup, chain.iteration, saved, setup.start,
+            self.schedule.warmup, chain.iteration, saved, setup.start,
         )  # fmt: skip
         self.kernel: Kernel = resolve(setup.method.kernel)(job)
         chain.trace = [row for row in chain.trace if self._traces(row["iteration"])]
@@ -111,19 +91,18 @@ class Runner:
         return self.chain.iteration, self.chain.has_reached(until)
 
     def _step(self) -> None:
-        setup, chain = self.setup, self.chain
+        schedule, chain = self.schedule, self.chain
         chain.iteration += 1
         self.kernel.step(self._rng(chain.iteration))
-        if chain.iteration <= setup.warmup and self.kernel.learns_priors_after(chain.iteration):
+        if chain.iteration <= schedule.warmup and self.kernel.learns_priors_after(chain.iteration):
             self._learn_priors()
         if self._traces(chain.iteration):
             chain.trace.append(self._record())
-            chain.converged = (
-                None if setup.is_sampler else _has_settled(chain.trace, self.kernel.patience, setup)
-            )
-        if chain.iteration in setup.draw_iterations:
+            if not self.setup.is_sampler:
+                chain.converged = schedule.has_settled(chain.trace, self.kernel.patience)
+        if chain.iteration in schedule.draw_iterations:
             chain.states.append(self.overflow.keep(self._state(self.kernel.draw())))
-        if chain.iteration == setup.warmup:
+        if chain.iteration == schedule.warmup:
             chain.checkpoints = self._checkpoint()
 
     def snapshot(self) -> Chain:
@@ -134,7 +113,7 @@ class Runner:
             trace.append(self._record())
         # A longer run warms up for longer, so it goes on from the end of this run's warm-up.
         warm = [
-            point for point in chain.checkpoints if point.iteration == self.setup.warmup < chain.iteration
+            point for point in chain.checkpoints if point.iteration == self.schedule.warmup < chain.iteration
         ]
         states = list(chain.states) or disk.moved_to_disk(
             list(map(self._state, self.kernel.last_draws(self.setup.settings.draws))), self.folder
@@ -142,12 +121,12 @@ class Runner:
         return Chain(chain.iteration, states, trace, self._checkpoint() + warm, chain.converged)
 
     def _rng(self, iteration: int) -> np.random.Generator:
-        """A stream for each step, so that a checkpoint need hold no random state."""
+        """A generator for each step, so that a checkpoint need hold no random state."""
         seed = np.random.SeedSequence(self.setup.settings.seed, spawn_key=(self.number, iteration))
         return np.random.default_rng(seed)
 
     def _traces(self, iteration: int) -> bool:
-        return iteration % self.kernel.trace_every == 0 or iteration in self.setup.draw_iterations
+        return iteration % self.kernel.trace_every == 0 or iteration in self.schedule.draw_iterations
 
     def _state(self, drawn: Mapping[str, Table]) -> State:
         tables = dict(drawn)
@@ -162,7 +141,7 @@ class Runner:
         arrays = disk.moved_to_disk(self.kernel.checkpoint(), self.folder)
         if arrays is None:
             return []
-        return [Checkpoint(self.chain.iteration, arrays, dict(self.kernel.priors), self.setup.warmup)]
+        return [Checkpoint(self.chain.iteration, arrays, dict(self.kernel.priors), self.schedule.warmup)]
 
     def _learn_priors(self) -> None:
         shapes = {name: prior.learn for name, prior in self.setup.priors.items() if prior.learn}

@@ -1,6 +1,5 @@
 """Runs the chains of a fit side by side, with progress, checkpoints and a Ctrl-C that keeps the work done."""
 
-import math
 import threading
 import time
 import warnings
@@ -15,7 +14,7 @@ from topicframe.base.options import option
 from topicframe.base.progress import Stopped, interruptible, progress_bar, starting
 from topicframe.errors import InputError
 from topicframe.running.backend import backend_for
-from topicframe.running.chain import Chain, Runner, grown, rewound
+from topicframe.running.chain import Chain, Runner, rewound
 from topicframe.running.setup import Setup
 
 # On a cluster, each chain is copied back this often, so a lost worker costs no more work than this.
@@ -45,39 +44,41 @@ def run(
     """The setup at its final length and its chains, going on from `earlier`. `keep` saves a checkpoint."""
     setup.check()
     latest = list(earlier) or [Chain() for _ in range(setup.settings.chains)]
-    setup = grown(setup, latest)
-    shown = [rewound(chain, setup).iteration for chain in latest]
+    setup = setup.schedule.grown(latest)
+    shown = [rewound(chain, setup.schedule).iteration for chain in latest]
     failed, keeping = threading.Event(), threading.Lock()
+
+    def steps() -> int:
+        return setup.schedule.iterations * len(latest)
+
     with (
         backend_for([setup], execution.threads, execution.client) as backend,
         interruptible() as interrupted,
-        progress_bar(
-            setup.iterations * len(latest), setup.method.name, execution.progress, sum(shown)
-        ) as tick,
+        progress_bar(steps(), setup.method.name, execution.progress, sum(shown)) as tick,
     ):
 
         def drive(number: int) -> None:
             with ExitStack() as stack:
                 with starting():
-                    runner = stack.enter_context(
-                        backend.runner(setup, number, rewound(latest[number], setup))
-                    )
-                on_disk = _Timer(math.inf if execution.checkpoint is None else execution.checkpoint_every)
-                in_memory = _Timer(RECOVERY_SECONDS if backend.loses_workers else math.inf)
+                    chain = rewound(latest[number], setup.schedule)
+                    runner = stack.enter_context(backend.runner(setup, number, chain))
+                saved = copied = time.monotonic()
                 while not failed.is_set():
                     iteration, finished = runner.call(Runner.advance, backend.report_seconds, until)
-                    tick(iteration - shown[number], setup.iterations * len(latest))
+                    tick(iteration - shown[number], steps())
                     shown[number] = iteration
                     stopping = finished or interrupted.is_set()
-                    if stopping or on_disk.due or in_memory.due:
+                    now = time.monotonic()
+                    saving = execution.checkpoint is not None and now - saved >= execution.checkpoint_every
+                    if stopping or saving or (backend.loses_workers and now - copied >= RECOVERY_SECONDS):
                         latest[number] = runner.call(Runner.snapshot)
-                        in_memory.restart()
+                        copied = time.monotonic()
                     if stopping:
                         return
-                    if on_disk.due:
+                    if saving:
                         with keeping:
                             keep(setup, list(latest))
-                        on_disk.restart()
+                        saved = time.monotonic()
 
         def run_chain(number: int) -> None:
             try:
@@ -90,27 +91,12 @@ def run(
                 raise
 
         until = 0
-        while until < setup.iterations and not (until and interrupted.is_set()):
-            # The chains of an open-ended run wait for each other at the end of warm-up, which may be put off.
-            undecided = setup.may_grow and any(chain.iteration < setup.warmup for chain in latest)
-            until = setup.warmup if undecided else setup.iterations
+        while until < setup.schedule.iterations and not (until and interrupted.is_set()):
+            until = setup.schedule.next_stop(latest)
             backend.workers.map(run_chain, range(len(latest)))
-            setup = grown(setup, latest)
+            setup = setup.schedule.grown(latest)
         if not any(chain.states for chain in latest):
             raise Stopped
-        if not all(chain.has_reached(setup.iterations) for chain in latest):
+        if not setup.schedule.is_finished(latest):
             warnings.warn("Interrupted. The fit holds the work so far; resume finishes it.", stacklevel=4)
     return setup, latest
-
-
-class _Timer:
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self.restart()
-
-    def restart(self) -> None:
-        self.started = time.monotonic()
-
-    @property
-    def due(self) -> bool:
-        return time.monotonic() - self.started >= self.seconds

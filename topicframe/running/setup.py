@@ -15,9 +15,8 @@ from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.priors import Prior
+from topicframe.running.schedule import Schedule
 from topicframe.state import State
-
-LEAST_WORK = 1 << 26  # tokens x sweeps: a shorter run saves too little time to be worth its noisier draws
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,13 +57,13 @@ class Setup:
     length: int | None = None  # the iterations that an open-ended run has grown to
 
     def check(self) -> None:
-        corpus = self.corpus
+        corpus, schedule = self.corpus, self.schedule
         if not len(corpus.words):
             raise InputError("The corpus has no tokens, so there is nothing to fit.")
         for what, size in (("words", len(corpus.vocabulary)), ("documents", len(corpus))):
             whole_number(f"topics x {what}", self.model.topics * size, most=MAX_CELLS)
-        if self.warmup >= self.iterations:
-            raise InputError(f"iterations ({self.iterations}) must exceed warmup ({self.warmup}).")
+        if schedule.warmup >= schedule.iterations:
+            raise InputError(f"iterations ({schedule.iterations}) must exceed warmup ({schedule.warmup}).")
         for name, prior in self.priors.items():
             if not prior.value.all() and not self.method.unsmoothed:
                 raise InputError(f"The method {self.method.name!r} needs {name} above 0.")
@@ -77,15 +76,15 @@ class Setup:
         return next((name for name in mine if not np.array_equal(mine[name], theirs.get(name, ()))), None)
 
     def _description(self) -> dict[str, Any]:
-        corpus = self.corpus
+        corpus, schedule = self.corpus, self.schedule
         return {
             "model": plugins().model_name(self.model),
             "method": self.method.name,
             **values(self.model),
             **values(self.options),
             **values(self.settings),
-            "iterations": "as needed" if self.is_open_ended else self.iterations,
-            "tolerance": self.tolerance,
+            "iterations": "as needed" if schedule.is_open_ended else schedule.iterations,
+            "tolerance": schedule.tolerance,
             "vocabulary": "\n".join(corpus.vocabulary),
             "text": corpus.words,
             "division into documents": corpus.offsets,
@@ -103,41 +102,5 @@ class Setup:
         return self.method.kind == "sampler"
 
     @property
-    def iterations(self) -> int:
-        if not self.is_open_ended:
-            return self.settings.iterations or self.method.iterations
-        if self.length is not None:
-            return self.length
-        length = self.method.shortest or 1
-        while length * len(self.corpus.words) < LEAST_WORK and length < self.method.iterations:
-            length *= 2
-        return length
-
-    @property
-    def is_open_ended(self) -> bool:
-        """Whether the run's length follows its convergence."""
-        given = self.settings.iterations is not None or self.settings.warmup is not None
-        return self.is_sampler and self.method.shortest is not None and not given
-
-    @property
-    def may_grow(self) -> bool:
-        return self.is_open_ended and self.iterations < self.method.iterations
-
-    @property
-    def warmup(self) -> int:
-        if not self.is_sampler:
-            return 0
-        return self.iterations // 2 if self.settings.warmup is None else self.settings.warmup
-
-    @property
-    def tolerance(self) -> float:
-        return self.method.tolerance if self.settings.tolerance is None else self.settings.tolerance
-
-    @cached_property
-    def draw_iterations(self) -> frozenset[int]:
-        """The steps whose states a sampler keeps: evenly spaced after warm-up, the last one included."""
-        if not self.is_sampler:
-            return frozenset()
-        span = self.iterations - self.warmup
-        draws = min(self.settings.draws, span)
-        return frozenset(self.warmup + span * draw // draws for draw in range(1, draws + 1))
+    def schedule(self) -> Schedule:
+        return Schedule(self)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from topicframe import splits
-from topicframe.base import options as declared
+from topicframe.base.options import build, declared
 from topicframe.base.progress import interruptible, progress_bar
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
@@ -105,7 +105,7 @@ def select(
     seed = named[0][1].settings.seed
     by = one_of("way to split by", by, splits.UNITS)
     scoring = {"method": "tokens" if by == "tokens" else "completion", "level": level, "unknown": unknown}
-    declared.build(scoring, plugins().find("evaluator", "perplexity").options)
+    build(scoring, plugins().find("evaluator", "perplexity").options)
     labels = splits.fold_labels(corpus, folds, seed, by) if folds > 1 else None
     share = 0.2 if fraction is None else fraction
     trials = [
@@ -179,7 +179,7 @@ def _option_names(model: Any, method: str | None) -> set[str]:
     if not (isinstance(found, Model) or (isinstance(found, type) and issubclass(found, Model))):
         return set()  # `configure` refuses it
     holders = found, plugins().method(method, found).options, Settings
-    return {field.name for holder in holders for field in declared.declared(holder)}
+    return {field.name for holder in holders for field in declared(holder)}
 
 
 def _candidate(name: str, model: Model, outcomes: list[Outcome], by: str) -> Candidate:

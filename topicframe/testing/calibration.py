@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from topicframe.base import options as declared
+from topicframe.base.options import values
 from topicframe.crosschecks.comparison import FALSE_ALARMS
 from topicframe.crosschecks.problem import with_fixed_priors
 from topicframe.crosschecks.quantities import parameter_draws, quantities
@@ -38,7 +38,7 @@ def check_calibration(
         raise Skipped("PyMC compiles anew for each corpus. To wait, call check_calibration with replicates=.")
     replicates = whole_number("replicates", REPLICATES if replicates is None else replicates, 2)
     built = with_fixed_priors(built, small_corpus(built), uneven=False)
-    run = {key: value for key, value in options.items() if key not in declared.values(built)}
+    run = {key: value for key, value in options.items() if key not in values(built)}
     run = ({} if "iterations" in run else RUN) | run | {"method": record.name, "chains": 2}
     rng = np.random.default_rng(whole_number("seed", seed, 0))
     rows = [_replicate(built, run, rng) for _ in range(replicates)]

@@ -99,7 +99,7 @@ class Contract:
     def resume(self) -> None:
         """A saved run goes on as if it had never stopped."""
         resumed = self.reloaded.resume(MORE, threads=1, progress=False)
-        unbroken = self.run(iterations=resumed.setup.iterations)
+        unbroken = self.run(iterations=resumed.setup.schedule.iterations)
         require(same_draws(resumed, unbroken), "A resumed run differs from an unbroken one. See checkpoint.")
 
     def transform(self) -> None:

@@ -15,7 +15,7 @@ from scipy import io, sparse
 import topicframe
 from topicframe import InputError, read
 from topicframe.cli.inputs import input_flags, input_paths, read_input
-from topicframe.corpus.reading import text_files as streams
+from topicframe.corpus.reading import text_files
 
 WORDS = ["tea", "the", "cake"]
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
@@ -55,7 +55,7 @@ def test_a_folder_or_archive(folder, archive):
 
 @pytest.mark.filterwarnings("error")
 def test_control_characters_do_not_change_the_encoding(folder, monkeypatch):
-    monkeypatch.setattr(streams, "_SAMPLE_BYTES", 16)
+    monkeypatch.setattr(text_files, "_SAMPLE_BYTES", 16)
     (folder / "mail.txt").write_bytes("\x02tea\x08\x08\x08 cake\x1a milk café".encode())
     assert read("mail.txt", language="en").tokens() == [["tea", "cake", "milk", "café"]]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.base import options as declared
+from topicframe.base.options import values
 from topicframe.contracts.registry import plugins
 from topicframe.results.fit import Fit
 from topicframe.state import Dirichlet
@@ -100,17 +100,17 @@ def trace(fit: Fit) -> dict[str, Any] | None:
 def settings(fit: Fit) -> dict[str, dict[str, str]]:
     """Tables of names and values. The corpus's notes stay out: they quote file names and dropped words."""
     corpus, setup = fit.corpus, fit.setup
-    model = {"model": plugins().model_name(fit.model), **_shown(declared.values(fit.model))}
+    model = {"model": plugins().model_name(fit.model), **_shown(values(fit.model))}
     priors = {} if fit.documents_withheld else setup.priors  # a model may need documents to give them
     for name, prior in priors.items():
         model[name] = f"{f'learnt, {prior.learn}' if prior.learn else 'fixed'}: {_range(fit.priors[name])}"
     model["unused topics"] = f"{np.count_nonzero(fit.unused):,}"
     run = {"method": fit.method.name, "iterations": fit.iterations, "chains": len(fit.chains)}
     if setup.is_sampler:
-        run |= {"warmup": setup.warmup, "draws": len(fit.states)}
+        run |= {"warmup": setup.schedule.warmup, "draws": len(fit.states)}
     else:
-        run |= {"tolerance": setup.tolerance}
-    run |= {"seed": fit.settings.seed, **declared.values(setup.options)}
+        run |= {"tolerance": setup.schedule.tolerance}
+    run |= {"seed": fit.settings.seed, **values(setup.options)}
     text: dict[str, Any] = {
         "documents": corpus.whole_count,
         "parts": len(corpus) if corpus.whole_count < len(corpus) else None,

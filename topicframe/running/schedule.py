@@ -1,0 +1,92 @@
+"""How long a run is: its warm-up, the steps that it keeps, when it stops, and how it is made longer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from topicframe.errors import InputError, whole_number
+
+if TYPE_CHECKING:
+    from topicframe.running.chain import Chain
+    from topicframe.running.setup import Settings, Setup
+
+LEAST_WORK = 1 << 26  # tokens x sweeps: a shorter run saves too little time to be worth its noisier draws
+
+
+class Schedule:
+    """A setup's settings, with the method's defaults. An open-ended run doubles until it settles."""
+
+    def __init__(self, setup: "Setup") -> None:
+        self.setup = setup
+        settings, method = setup.settings, setup.method
+        given = settings.iterations is not None or settings.warmup is not None
+        self.is_open_ended = setup.is_sampler and method.shortest is not None and not given
+        if self.is_open_ended:
+            self.iterations = setup.length or self._first_length()
+        else:
+            self.iterations = settings.iterations or method.iterations
+        self.may_grow = self.is_open_ended and self.iterations < method.iterations
+        warmup = self.iterations // 2 if settings.warmup is None else settings.warmup
+        self.warmup = warmup if setup.is_sampler else 0
+        self.tolerance = method.tolerance if settings.tolerance is None else settings.tolerance
+
+    def _first_length(self) -> int:
+        length = self.setup.method.shortest or 1
+        while length * len(self.setup.corpus.words) < LEAST_WORK and length < self.setup.method.iterations:
+            length *= 2
+        return length
+
+    @cached_property
+    def draw_iterations(self) -> frozenset[int]:
+        """The steps whose states a sampler keeps: evenly spaced after warm-up, the last one included."""
+        span = self.iterations - self.warmup
+        draws = min(self.setup.settings.draws, span) if self.setup.is_sampler else 0
+        return frozenset(self.warmup + span * draw // draws for draw in range(1, draws + 1))
+
+    def after_warmup(self, chain: "Chain") -> list[dict[str, Any]]:
+        return [row for row in chain.trace if row["iteration"] > self.warmup]
+
+    def is_finished(self, chains: Sequence["Chain"]) -> bool:
+        return all(chain.has_reached(self.iterations) for chain in chains)
+
+    def next_stop(self, chains: Sequence["Chain"]) -> int:
+        """The step to run to. Whether a run must grow is decided when all its chains have warmed up."""
+        undecided = self.may_grow and any(chain.iteration < self.warmup for chain in chains)
+        return self.warmup if undecided else self.iterations
+
+    def has_settled(self, trace: Sequence[Mapping[str, Any]], span: int) -> bool:
+        """Whether the last `span` records of the objective gained too little on the `span` before them."""
+        if not self.tolerance or not 0 < 2 * span <= len(trace):
+            return False
+        values = [row[self.setup.method.objective] for row in trace[-2 * span :]]
+        before, now = np.mean(values[:span]), np.mean(values[span:])
+        return bool(now - before <= self.tolerance * abs(now))
+
+    def grown(self, chains: Sequence["Chain"]) -> "Setup":
+        """The setup, doubled for as long as some chain was still climbing at the end of its warm-up."""
+        if self.may_grow and all(chain.iteration >= self.warmup for chain in chains):
+            late = ([r for r in c.trace if self.warmup / 2 < r["iteration"] < self.warmup] for c in chains)
+            if not all(self.has_settled(rows, len(rows) // 2) for rows in late):
+                return replace(self.setup, length=2 * self.iterations).schedule.grown(chains)
+        return self.setup
+
+    def extended(self, chains: Sequence["Chain"], iterations: int | None) -> "Setup":
+        """The setup with this many more iterations than the chains have done. None finishes it as it is."""
+        if iterations is None:
+            if self.is_finished(chains):
+                raise InputError("This run is finished. Give iterations= (--iterations) to make it longer.")
+            return self.setup
+        total = max(chain.iteration for chain in chains) + whole_number("iterations", iterations)
+        return replace(self.setup, settings=replace(self.setup.settings, iterations=total))
+
+    def settings_to_save(self) -> "Settings":
+        """Written out in full, so that a later release's defaults cannot change this run."""
+        return replace(self.setup.settings, iterations=self.iterations, tolerance=self.tolerance)
+
+    def reopened(self) -> "Setup":
+        """The open-ended setup that had grown to this saved one."""
+        settings = replace(self.setup.settings, iterations=None)
+        return replace(self.setup, settings=settings, length=self.iterations)
