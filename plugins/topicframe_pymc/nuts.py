@@ -1,7 +1,6 @@
 """PyMC's No-U-Turn sampler (Hoffman and Gelman 2014) as a kernel."""
 
 from collections.abc import Mapping
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy.special import wrightomega
 
 from topicframe import InputError, Job, Kernel, Point
 from topicframe.state import Table
-from topicframe_pymc.backend import compiling, pm
+from topicframe_pymc.backend import INTERPRETED, compiling, pm, pt, pytensor
 from topicframe_pymc.density import Density, density_of
 from topicframe_pymc.variational import CLIMB, MeanField, log_gammas, trigamma
 
@@ -122,19 +121,32 @@ class NUTS(Kernel):
         return False  # they were learnt with the start, so that NUTS is tuned to one density
 
 
+class _LogDensity(pytensor.graph.Op):
+    """A Target and its gradient as one node of a PyTensor graph."""
+
+    itypes, otypes = (pt.dvector,), (pt.dscalar, pt.dvector)
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+
+    def perform(self, node: Any, inputs: Any, outputs: Any) -> None:
+        value, outputs[1][0] = self.target(inputs[0])
+        outputs[0][0] = np.asarray(value)
+
+    def grad(self, inputs: Any, slopes: Any) -> list[Any]:
+        return [slopes[0] * self(*inputs)[1]]
+
+
 def _sampler(target: Target, position: np.ndarray, variances: np.ndarray, job: Job) -> Any:
-    """A step object over one flat vector, with `target` in place of the function it would compile."""
+    """PyMC's step method for a model of one flat vector, whose log density is `target`."""
     adapt = pm.step_methods.hmc.quadpotential.QuadPotentialDiagAdapt
-    compiled = SimpleNamespace(
-        _pytensor_function=target, _raveled_inputs=True, _extra_vars_shared={}, dtype="float64"
-    )
     with pm.Model(model=None):
+        pm.Potential("target", _LogDensity(target)(pm.Flat("position", shape=len(position)))[0])
         return pm.NUTS(
-            [pm.Flat("position", shape=len(position))],
-            logp_dlogp_func=compiled,
             initial_point={"position": position},
             potential=adapt(len(position), position, variances, 10, dtype="float64"),
             target_accept=job.options.target_accept,
+            compile_kwargs={"mode": INTERPRETED},
         )
 
 
