@@ -6,7 +6,7 @@ from itertools import cycle, islice
 import numpy as np
 from scipy.special import stdtrit
 
-from topicframe.crosschecks.estimates import BATCHES, Estimate
+from topicframe.crosschecks.estimates import BATCHES, Estimate, mixing
 from topicframe.crosschecks.exact import ExactPosterior
 from topicframe.crosschecks.quantities import (
     Arrays,
@@ -42,6 +42,9 @@ class _Side:
         if self.probabilities is None:
             return Estimate.sampled(values)
         return Estimate.exact(values[0], self.probabilities)
+
+    def mixing(self, name: str, cells: np.ndarray) -> tuple[float, float]:
+        return mixing(self.values[name][..., cells]) if self.probabilities is None else (np.inf, 1.0)
 
     def draws(self, name: str, rng: np.random.Generator) -> np.ndarray:
         if self.probabilities is None:
@@ -120,16 +123,11 @@ def _row(name: str, ours: _Side, theirs: _Side, false_alarms: float) -> Row:
     if not varies.any():
         return Row(name, len(varies), float(z), limit)
     sd = wanted.sd[varies]
-    return Row(
-        name, len(varies), float(z), limit,
-        gap=float(np.sqrt(np.mean(np.square((found.mean - wanted.mean)[varies] / sd)))),
-        spread=float(np.median(found.sd[varies] / sd)),
-        resolution=float(limit * np.median(error(found, wanted)[varies] / sd)),
-        ess=float(found.ess[varies].min()),
-        rhat=float(found.rhat[varies].max()),
-        reference_ess=float(wanted.ess[varies].min()),
-        reference_rhat=float(wanted.rhat[varies].max()),
-    )  # fmt: skip
+    gap = float(np.sqrt(np.mean(np.square((found.mean - wanted.mean)[varies] / sd))))
+    spread = float(np.median(found.sd[varies] / sd))
+    resolution = float(limit * np.median(error(found, wanted)[varies] / sd))
+    mixed = *ours.mixing(name, varies), *theirs.mixing(name, varies)
+    return Row(name, len(varies), float(z), limit, gap, spread, resolution, *mixed)
 
 
 def _judge(

@@ -1,10 +1,11 @@
 """ArviZ's R-hat and effective sample size, on quantities that ignore how topics are numbered."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 from scipy.special import entr, fdtri
@@ -63,7 +64,7 @@ def assess(name: str, values: np.ndarray) -> Quantity:
     if np.ptp(values) == 0:
         return Quantity(name, values.shape[1], 1.0, RHAT_LIMIT, values.size, True, True)
     rhat, limit = _rhat(values, FALSE_ALARMS)
-    ess = _statistic(1, values)
+    ess = float(statistic("ess", values, "bulk"))
     passed = rhat <= limit and ess >= min(ENOUGH_ESS, values.size / 5)
     alone = (_rhat(chain[None], FALSE_ALARMS / len(values)) for chain in values)
     settled = passed or (len(values) > 1 and all(own <= own_limit for own, own_limit in alone))
@@ -72,30 +73,34 @@ def assess(name: str, values: np.ndarray) -> Quantity:
 
 def _rhat(values: np.ndarray, false_alarms: float) -> tuple[float, float]:
     """Rank-normalised split R-hat, and the limit that chance alone would seldom pass with so few values."""
-    if len(values) == 1:  # ArviZ needs two chains
-        values = values[0, values.size % 2 :].reshape(2, -1)
+    values = several_chains(values)
     freedom, length = 2 * len(values) - 1, values.shape[1] // 2
     # The ratio of the variance between parts to that within them follows an F distribution.
     ratio = fdtri(freedom, (freedom + 1) * (length - 1), 1 - false_alarms)
     limit = max(float(np.sqrt(1 + (ratio - 1) / length)), RHAT_LIMIT)
     if not np.ptp(values, axis=1).any():
         return np.inf if np.ptp(values) else 1.0, limit
-    return _statistic(0, values), limit
+    return float(statistic("rhat", values, "rank")), limit
 
 
-def _statistic(which: int, values: np.ndarray) -> float:
-    function = _arviz()[which]
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        return float(function(values))
+def several_chains(values: np.ndarray) -> np.ndarray:
+    """R-hat needs two chains, so a single one is halved."""
+    return values if len(values) > 1 else np.stack(np.split(values[0, values.shape[1] % 2 :], 2))
+
+
+def statistic(name: str, values: np.ndarray, method: str) -> np.ndarray:
+    """ArviZ's "rhat" or "ess" of each cell in chains x draws x cells, or of chains x draws."""
+    function = getattr(_arviz(), name)
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        found = [function(cell, method=method) for cell in np.atleast_3d(values).transpose(2, 0, 1).copy()]
+    return np.reshape(found, values.shape[2:])
 
 
 @cache
-def _arviz() -> tuple[Callable[[np.ndarray], float], ...]:
-    """R-hat and bulk ESS. From ArviZ 1 they can be had without loading its plots."""
+def _arviz() -> Any:
+    """From ArviZ 1, its statistics can be had without loading its plots."""
     with quiet_import():
         try:
-            source = import_module("arviz_stats.base").array_stats
+            return import_module("arviz_stats.base").array_stats
         except ImportError:
-            source = import_module("arviz")
-    return source.rhat, source.ess
+            return import_module("arviz")
