@@ -133,8 +133,10 @@ class _LogDensity(pytensor.graph.Op):
         value, outputs[1][0] = self.target(inputs[0])
         outputs[0][0] = np.asarray(value)
 
-    def grad(self, inputs: Any, slopes: Any) -> list[Any]:
-        return [slopes[0] * self(*inputs)[1]]
+    def pullback(self, inputs: Any, outputs: Any, slopes: Any) -> list[Any]:
+        return [slopes[0] * outputs[1]]
+
+    L_op = pullback  # its name before PyTensor 3
 
 
 def _sampler(target: Target, position: np.ndarray, variances: np.ndarray, job: Job) -> Any:

@@ -42,9 +42,9 @@ def check_calibration(
     run = ({} if "iterations" in run else RUN) | run | {"method": record.name, "chains": 2}
     rng = np.random.default_rng(whole_number("seed", seed, 0))
     rows = [_replicate(built, run, rng) for _ in range(replicates)]
-    values = np.array([list(row.values()) for row in rows])
-    errors = np.maximum(values.std(axis=0, ddof=1), 1e-9) / np.sqrt(replicates)
-    scores = dict(zip(rows[0], (values.mean(axis=0) / errors).tolist(), strict=True))
+    table = np.array([list(row.values()) for row in rows])
+    errors = np.maximum(table.std(axis=0, ddof=1), 1e-9) / np.sqrt(replicates)
+    scores = dict(zip(rows[0], (table.mean(axis=0) / errors).tolist(), strict=True))
     limit = -stdtrit(replicates - 1, FALSE_ALARMS / len(scores) / 2)
     worst = max(scores, key=lambda name: abs(scores[name]))
     if abs(scores[worst]) > limit:
@@ -52,7 +52,7 @@ def check_calibration(
             f"The {worst} is off by {abs(scores[worst]):.1f} standard errors; chance explains up to "
             f"{limit:.1f}. The sampler or simulate is wrong, or the sampler needs a longer warm-up."
         )
-    if replicates < LEAST_REPLICATES or not values.any():
+    if replicates < LEAST_REPLICATES or not table.any():
         raise Inconclusive(f"A pass needs {LEAST_REPLICATES} replicates or more, and draws that vary.")
     return scores
 
