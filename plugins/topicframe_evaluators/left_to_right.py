@@ -23,16 +23,16 @@ def default_particles(states: int) -> int:
 
 
 def log_probabilities(
-    targets: Targets, state: State, particles: int, streams: np.ndarray, threads: int
+    targets: Targets, state: State, particles: int, seeds: np.ndarray, threads: int
 ) -> np.ndarray:
     """An estimate of log p(document) in one state, from each document's own random stream."""
     word_topic, alpha = targets.word_topic(state), np.array(state.priors["alpha"], np.float64)
-    logs = np.zeros(len(streams))
+    logs = np.zeros(len(seeds))
 
     def run(first: int) -> None:
         for document in range(first, min(first + DOCUMENTS_PER_PIECE, len(logs))):
             words = targets.words[targets.offsets[document] : targets.offsets[document + 1]].copy()
-            logs[document] = _filter(words, word_topic, alpha, particles, streams[document])
+            logs[document] = _filter(words, word_topic, alpha, particles, seeds[document])
 
     with Workers(threads) as workers:
         workers.map(run, range(0, len(logs), DOCUMENTS_PER_PIECE))

@@ -1,6 +1,6 @@
 """The probability of tokens in one posterior state, and its average over states."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -43,17 +43,13 @@ class Targets:
 
 def log_mean_over_states(terms: Terms, states: Sequence[State], threads: int | None) -> np.ndarray:
     """log (1/S) Σ_s exp(terms of state s), added in the same order on any number of threads."""
-
-    def each(workers: Workers) -> Iterator[np.ndarray]:
+    total = np.array(-np.inf)
+    with Workers(threads) as workers:
         at_once = min(workers.threads, STATES_AT_ONCE, len(states))
         for first in range(0, len(states), at_once):
             numbers = range(first, min(first + at_once, len(states)))
-            yield from workers.map(lambda s: terms(states[s], s, workers.threads // at_once), numbers)
-
-    total = np.array(-np.inf)
-    with Workers(threads) as workers:
-        for logs in each(workers):
-            total = np.logaddexp(total, logs)
+            for logs in workers.map(lambda s: terms(states[s], s, workers.threads // at_once), numbers):
+                total = np.logaddexp(total, logs)
     return total - np.log(len(states))
 
 

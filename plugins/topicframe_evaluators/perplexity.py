@@ -8,7 +8,7 @@ import numpy as np
 
 from topicframe import Corpus, Fit, InputError, PluginError, Score, State, plugins
 from topicframe.plugin import fingerprints, infer
-from topicframe_evaluators import PerplexityOptions, left_to_right, overlap
+from topicframe_evaluators import PerplexityOptions, leaks, left_to_right
 from topicframe_evaluators.likelihood import Targets, log_mean_over_states
 from topicframe_evaluators.unknown_words import scorable
 
@@ -66,7 +66,7 @@ def _documents(fit: Fit, corpus: Corpus | None, method: str | None) -> Corpus:
 def _default_method(fit: Fit, test: Corpus, trained: np.ndarray) -> str:
     if test.twins is None or not len(fit.corpus):
         return "completion"
-    if overlap.is_other_half(test, trained):
+    if leaks.is_other_half(test, trained):
         return "tokens"
     raise InputError(
         "These tokens were held out by split(by='tokens'), but the fit's corpus is not the rest of that "
@@ -92,14 +92,14 @@ def _level(fit: Fit, method: str, level: str | None) -> str:
 
 
 def _check_held_out(fit: Fit, test: Corpus, keys: np.ndarray, trained: np.ndarray) -> tuple[bool, list[str]]:
-    if overlap.is_other_half(test, trained):
+    if leaks.is_other_half(test, trained):
         return True, []
     if not len(fit.corpus):
         return True, ["The topics came without their training documents, so overlap could not be checked."]
-    if overlap.includes_both_halves(test, keys, trained):
+    if leaks.includes_both_halves(test, keys, trained):
         leak, notes = True, ["The fit was trained on these tokens as well as the rest of their documents."]
     else:
-        found, leak = overlap.repeats(fit.corpus, test, keys)
+        found, leak = leaks.repeats(fit.corpus, test, keys)
         note = f"{found:,} of the {len(test):,} test documents are also among the training documents."
         notes = [note] if found else []
         if test.twins is not None:
@@ -125,8 +125,7 @@ def _log_likelihoods(
         seed = _seed(options.seed, number)
         # With one topic per document, the sum over topics is exact and needs no particles.
         if options.method == "left-to-right" and not one_topic:
-            streams = keys ^ seed
-            return left_to_right.log_probabilities(targets, state, particles, streams, threads)
+            return left_to_right.log_probabilities(targets, state, particles, keys ^ seed, threads)
         theta = np.ascontiguousarray(theta_of(state, int(seed) >> 33, threads), np.float64)
         if theta.shape != (len(scored), fit.model.topics):
             raise PluginError(f"The model must give one row of topics per document, not shape {theta.shape}.")
@@ -138,7 +137,7 @@ def _log_likelihoods(
 
 def _source_of_theta(fit: Fit, observed: Corpus, method: str | None) -> Theta:
     if method in ("tokens", "training"):
-        rows = slice(None) if method == "training" else overlap.training_rows(fit.corpus, observed)
+        rows = slice(None) if method == "training" else leaks.training_rows(fit.corpus, observed)
         return lambda state, *_: fit.state_doc_topic(state)[rows]
     if method == "authors" and observed.author_offsets is None:
         raise InputError("method='authors' needs the test documents' authors. Read them with authors=.")

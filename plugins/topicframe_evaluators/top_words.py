@@ -1,7 +1,5 @@
 """How far topics differ from each other, judged by their top words."""
 
-from typing import Any
-
 import numpy as np
 
 from topicframe import Corpus, Fit, Score
@@ -39,5 +37,4 @@ def over_topics(fit: Fit, name: str, per_topic: np.ndarray, method: str, *notes:
     """The mean over the topics that hold tokens."""
     used = holds_tokens(fit)
     empty = [f"{np.count_nonzero(~used):,} empty topics are left out of the mean."] if not used.all() else []
-    details: dict[str, Any] = {"method": method, "notes": [*notes, *empty]}
-    return Score.of_topics(name, per_topic, used, **details)
+    return Score.of_topics(name, per_topic, used, method=method, notes=[*notes, *empty])

@@ -1,6 +1,6 @@
 """What an author-topic fit says about its authors, as tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,8 @@ from scipy.special import softmax
 
 from topicframe import Corpus, Fit, InputError
 from topicframe.errors import unknown, whole_number
-from topicframe.plugin import align, ragged
-
-CELLS = 1 << 22  # the size of the largest table held at one time
+from topicframe.matching import overlaps
+from topicframe.plugin import align, disk, ragged
 
 
 def author_shares(fit: Fit) -> pd.DataFrame:
@@ -37,14 +36,14 @@ def _expected_shares(fit: Fit) -> np.ndarray:
 
 
 def similar_authors(fit: Fit, author: str | Iterable[str] | None = None, n: int = 5) -> pd.DataFrame:
-    """The n authors whose topics are most like each author's, by Σ_k √(θ_ak θ_bk), which runs from 0 to 1."""
+    """The n authors whose topics are most like each author's, by their overlap, from 0 to 1."""
     writers, names = _writers(fit), pd.Index(fit.corpus.author_names)
     asked = writers if author is None else _chosen(fit, "author", author)
     n = min(whole_number("n", n), len(writers) - 1)
-    roots = np.sqrt(fit.parameters["author_topic"])
-    others, frames = roots[writers].T, []
-    for piece in _pieces(asked, len(writers)):
-        overlap = np.minimum(roots[piece] @ others, 1)
+    interests = fit.parameters["author_topic"]
+    others, frames = interests[writers], []
+    for run in disk.pieces(len(asked), len(writers)):
+        overlap = overlaps(interests[piece := asked[run]], others)
         overlap[np.arange(len(piece)), np.searchsorted(writers, piece)] = -1
         rows, ranks, best = _leaders(overlap, n)
         columns = {"author": names.take(piece[rows]), "rank": ranks, "similar": names.take(writers[best])}
@@ -70,10 +69,14 @@ def attribution(
     n = min(whole_number("n", n), len(suspects))
     ids, names, counts = _ids(corpus), pd.Index(fit.corpus.author_names), corpus.to_matrix()
     interests, frames = fit.parameters["author_topic"][suspects], []
-    for piece in _pieces(np.arange(len(corpus)), len(suspects) // 8):
+    for piece in disk.pieces(len(corpus), len(suspects) // 8):
         scores = _log_likelihoods(counts[piece], fit.topic_word, interests)
         rows, ranks, best = _leaders(scores, n)
-        columns = {"document": ids.take(piece[rows]), "rank": ranks, "author": names.take(suspects[best])}
+        columns = {
+            "document": ids.take(piece.start + rows),
+            "rank": ranks,
+            "author": names.take(suspects[best]),
+        }
         found = {"probability": softmax(scores, axis=1)[rows, best], "log_likelihood": scores[rows, best]}
         frames.append(pd.DataFrame(columns | found))
     return pd.concat(frames, ignore_index=True)
@@ -83,11 +86,8 @@ def _log_likelihoods(counts: Any, topic_word: np.ndarray, author_topic: np.ndarr
     """Documents x authors."""
     words = np.unique(counts.indices)
     counts, topics = counts[:, words], topic_word.T[words]
-    return np.hstack([counts @ np.log(topics @ rows.T) for rows in _pieces(author_topic, len(words))])
-
-
-def _pieces(rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
-    return iter(np.array_split(rows, min(len(rows) * width // CELLS, max(len(rows) - 1, 0)) + 1))
+    runs = disk.pieces(len(author_topic), len(words))
+    return np.hstack([counts @ np.log(topics @ author_topic[run].T) for run in runs])
 
 
 def _leaders(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from scipy import sparse, stats
 import topicframe
 from tests.views.made import Grouped, assigned, themed
 from topicframe import Corpus, InputError
+from topicframe.compute.ragged import largest
 from topicframe.matching import overlaps
 from topicframe.views import documents, topic_map, words
 from topicframe.views.prevalence import OTHERS, mean_intervals, prevalence
@@ -169,14 +170,14 @@ def test_splitting_documents_does_not_narrow_the_intervals():
 @given(st.integers(0, 3000), st.integers(0, 40), st.integers(1, 500))
 def test_largest_equals_a_stable_sort(size, n, distinct):
     values = np.random.default_rng(size).integers(distinct, size=size)
-    np.testing.assert_array_equal(words.largest(values, n), np.argsort(-values, kind="stable")[:n])
+    np.testing.assert_array_equal(largest(values, n), np.argsort(-values, kind="stable")[:n])
 
 
 def test_small_topics_are_not_alike_for_their_prior():
     corpus = Corpus.from_tokens([["a"] * 100, ["a"], ["b"]]).reindex(["a", "b", *map(str, range(5000))])
     fit = assigned(corpus, 4, [np.repeat([0, 1, 2], [100, 1, 1])] * 2)
     expected = [[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]]
-    np.testing.assert_allclose(topic_map.overlaps(fit, np.arange(4)), expected, atol=1e-9)
+    np.testing.assert_allclose(topic_map.overlaps_without_prior(fit, np.arange(4)), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("model", [None, Grouped(topics=2)])

@@ -1,5 +1,3 @@
-"""`topicframe check`."""
-
 from collections import Counter
 
 import click

@@ -1,5 +1,3 @@
-"""`topicframe crosscheck`."""
-
 from dataclasses import asdict
 from typing import Any
 

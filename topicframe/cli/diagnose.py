@@ -1,7 +1,6 @@
-"""topicframe diagnose"""
-
 import click
 
+import topicframe
 from topicframe.cli.shared import json_flag, print_json, run_argument
 
 
@@ -10,9 +9,7 @@ from topicframe.cli.shared import json_flag, print_json, run_argument
 @json_flag
 def command(run: str, as_json: bool) -> None:
     """Say whether a run has converged, which topics are stable, and what to do next."""
-    from topicframe.results.netcdf import load
-
-    diagnosis = load(run).diagnose()
+    diagnosis = topicframe.load(run).diagnose()
     if as_json:
         print_json(diagnosis.to_dict())
     else:

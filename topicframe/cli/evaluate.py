@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,7 +20,7 @@ _OPTIONS = [evaluator.options for evaluator in plugins().records("evaluator")]
 
 @click.command("evaluate")
 @run_argument
-@source_flags(required=False)
+@partial(source_flags, required=False)
 @click.option("--score", "names", multiple=True, metavar="NAME", help="An evaluator; may be repeated.")
 @flags_from(*_OPTIONS)
 @click.option("--compare", type=click.Path(), help="Another saved fit, to score alike and subtract.")

@@ -23,18 +23,15 @@ _OPTIONS = [field.name for field in declared(ReadOptions)] + _TEXT_OPTIONS
 _MAY_NAME_FILES = ("authors", "id", "vocabulary", "stop_words", "extra_stop_words", "keep_words")
 
 
-def input_flags(command: Any = None, *, required: bool = True, skip: Any = ()) -> Callable[..., Any]:
+def input_flags(command: Any, required: bool = True, skip: Any = ()) -> Callable[..., Any]:
     """Adds INPUT, as the parameter `source`, and every flag for reading and preparing text."""
-    if command is None:
-        return partial(input_flags, required=required, skip=skip)
     metavar = "INPUT" if required else "[INPUT]"
     argument = click.argument("source", metavar=metavar, type=click.Path(), required=required)
     return argument(flags_from(ReadOptions, TextOptions, skip=skip)(command))
 
 
-def source_flags(command: Any = None, *, required: bool = True) -> Callable[..., Any]:
-    """INPUT and its flags, for new documents that a fit prepares. Use it bare, or with `required=False`."""
-    return input_flags(command, required=required, skip=set(_TEXT_OPTIONS) - {"tokeniser"})
+# For new documents, which a fit prepares by its own rules.
+source_flags = partial(input_flags, skip=set(_TEXT_OPTIONS) - {"tokeniser"})
 
 
 def read_input(

@@ -1,5 +1,3 @@
-"""`topicframe new-plugin`."""
-
 import keyword
 import re
 import shlex

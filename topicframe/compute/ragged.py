@@ -1,5 +1,6 @@
 """Lists of lists held as two arrays: row r is `values[offsets[r]:offsets[r + 1]]`."""
 
+import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -12,7 +13,6 @@ from topicframe.base.limits import MAX_DOCUMENTS, MAX_TOKENS
 from topicframe.compute import disk
 from topicframe.errors import InputError, whole_number
 
-_CHUNK = 1 << 20
 _RUN = 1 << 18
 
 
@@ -170,8 +170,20 @@ def counted(values: np.ndarray, offsets: np.ndarray, size: int) -> tuple[np.ndar
 
 def tally(values: np.ndarray, size: int) -> np.ndarray:
     """How often each value occurs. In pieces, because bincount makes a 64-bit copy."""
-    pieces = (np.bincount(values[at : at + _CHUNK], minlength=size) for at in range(0, len(values), _CHUNK))
+    pieces = (np.bincount(values[run], minlength=size) for run in disk.pieces(len(values), 4))
     return sum(pieces, np.zeros(size, np.int64))
+
+
+def largest(values: np.ndarray, n: int) -> np.ndarray:
+    """Positions of the n largest values, in order. Ties go to the earlier position."""
+    n = min(n, len(values))
+    if not n:
+        return np.zeros(0, np.intp)
+    # The nth largest of a sample rules out most values, far more cheaply than partitioning them all.
+    sample = values[:: max(math.isqrt(len(values) // n) // 2, 1)]
+    leaders = np.flatnonzero(values >= np.partition(sample, -n)[-n])
+    leaders = leaders[values[leaders] >= np.partition(values[leaders], -n)[-n]]
+    return leaders[np.argsort(-values[leaders], kind="stable")[:n]]
 
 
 def runs_of_rows(offsets: np.ndarray) -> Iterable[tuple[int, int]]:

@@ -63,13 +63,13 @@ class Placed(Generic[Item]):
         return function(self.held, *arguments)
 
 
-def turns(hosts: int, guests: int) -> Iterator[list[tuple[int, int]]]:
-    """Pairs of host and guest that may meet at once. In turn t, host h has guest h XOR t.
+def turns(fixed: int, moving: int) -> Iterator[list[tuple[int, int]]]:
+    """The pairs that may run at once. In turn t, fixed piece f is paired with moving piece f XOR t.
 
-    So guests stay with a run of hosts for many turns, and then all move to another run together.
+    Early turns change only low bits, so a piece stays among neighbours and seldom crosses to another machine.
     """
-    for turn in range(1 << (guests - 1).bit_length()):
-        yield [(host, host ^ turn) for host in range(hosts) if host ^ turn < guests]
+    for turn in range(1 << (moving - 1).bit_length()):
+        yield [(piece, piece ^ turn) for piece in range(fixed) if piece ^ turn < moving]
 
 
 class Workers:
@@ -96,13 +96,13 @@ class Workers:
         if self.threads == 1 or len(work) < 2:
             return [function(item) for item in work]
         results: list[Any] = [None] * len(work)
-        turns = iter(range(len(work)))
+        numbers = iter(range(len(work)))
         failed = threading.Event()
 
         def drain() -> None:
             try:
-                while not failed.is_set() and (turn := next(turns, None)) is not None:
-                    results[turn] = function(work[turn])
+                while not failed.is_set() and (number := next(numbers, None)) is not None:
+                    results[number] = function(work[number])
             except BaseException:
                 failed.set()
                 raise
@@ -139,17 +139,17 @@ class Workers:
 
         Only the guests travel. There must be at least as many guests as hosts.
         """
-        # A meeting waits only for its own two, not for the whole turn, so a slow core holds up no other.
-        meetings = []
+        # A pair waits only for its own two pieces, not for the whole turn, so a slow core holds up no other.
+        pairs = []
         latest_of_host: list[Any] = [None] * len(hosts)
         latest_of_guest: list[Any] = [None] * len(guests)
         for host, guest in chain.from_iterable(turns(len(hosts), len(guests))):
             (pending := threading.Lock()).acquire()
-            meetings.append((host, guest, pending, latest_of_host[host], latest_of_guest[guest]))
+            pairs.append((host, guest, pending, latest_of_host[host], latest_of_guest[guest]))
             latest_of_host[host] = latest_of_guest[guest] = pending
 
-        def visit(meeting: tuple[Any, ...]) -> None:
-            host, guest, pending, *before = meeting
+        def run_pair(pair: tuple[Any, ...]) -> None:
+            host, guest, pending, *before = pair
             try:
                 for earlier in filter(None, before):
                     with earlier:
@@ -158,5 +158,5 @@ class Workers:
             finally:
                 pending.release()
 
-        self.map(visit, meetings)
+        self.map(run_pair, pairs)
         return [report(guest.held) for guest in guests]

@@ -1,23 +1,21 @@
 """ArviZ's plot of two posteriors over each other."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib import pyplot
 
 from topicframe.base.quiet import quiet_import
+from topicframe.crosschecks.result import Crosscheck
 from topicframe.diagnostics.arviz_export import SAMPLE, container
 from topicframe.errors import InputError
-
-if TYPE_CHECKING:
-    from topicframe.crosschecks.result import Crosscheck
 
 COLUMNS = 3
 
 
-def overlay(result: "Crosscheck") -> Any:
+def overlay(result: Crosscheck) -> Any:
     with quiet_import():
         import arviz
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from topicframe.base.options import values
+from topicframe.compute.ragged import row_of_each
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.exact import has_few_assignments
@@ -52,19 +53,17 @@ def small_sample(corpus: Corpus, documents: int, length: int, words: int, rng: n
 
 def _busiest_author(corpus: Corpus) -> np.ndarray:
     """For each document with co-authors, the most documents that one of them has written. Else 0."""
-    sizes = np.diff(np.asarray(corpus.author_offsets))
+    offsets = np.asarray(corpus.author_offsets)
     most = np.zeros(len(corpus), np.int64)
-    np.maximum.at(
-        most, np.repeat(np.arange(len(corpus)), sizes), np.bincount(corpus.author_ids)[corpus.author_ids]
-    )
-    return most * (sizes > 1)
+    np.maximum.at(most, row_of_each(offsets), np.bincount(corpus.author_ids)[corpus.author_ids])
+    return most * (np.diff(offsets) > 1)
 
 
 def enumerable_part(model: Model, corpus: Corpus, assignments: int) -> Corpus:
     """The largest start of a small corpus that has at most this many assignments."""
     for part in _ever_smaller(corpus):
         if has_few_assignments(model, part, assignments):
-            return _without_absent_authors(part)
+            return part.labelled(part.authors)  # drops the authors who are left with no document
     raise InputError("Even two tokens have too many assignments to enumerate. Use fewer topics.")
 
 
@@ -77,7 +76,3 @@ def _ever_smaller(corpus: Corpus) -> Iterator[Corpus]:
         else:
             longest = len(corpus) - 1 - np.argmax(corpus.lengths[::-1])
             corpus = corpus.keep_tokens(np.arange(len(corpus.words)) != corpus.offsets[longest + 1] - 1)
-
-
-def _without_absent_authors(corpus: Corpus) -> Corpus:
-    return corpus.labelled(corpus.authors)

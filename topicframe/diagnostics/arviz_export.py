@@ -45,22 +45,6 @@ def to_arviz(fit: Fit, **options: Any) -> Any:
     of each topic, or n documents or authors evenly spaced. `variables` chooses among the model's tables.
     `log_likelihood` and `posterior_predictive` add those groups. `match=False` keeps each draw's own labels.
     """
-    return container(to_datatree(fit, **options))
-
-
-def container(tree: xr.DataTree) -> Any:
-    """What the installed ArviZ's functions accept."""
-    with quiet_import():
-        import arviz
-
-        if int(arviz.__version__.partition(".")[0]) >= 1:
-            return tree
-        groups = {name: node.to_dataset() for name, node in tree.children.items()}
-        return arviz.InferenceData(attrs=tree.attrs, **groups)
-
-
-def to_datatree(fit: Fit, **options: Any) -> xr.DataTree:
-    """`to_arviz` without ArviZ: the same groups in a DataTree."""
     (asked,) = build(options, Options)
     export = _Export(fit, asked)
     chains = match_chains(fit)
@@ -73,7 +57,18 @@ def to_datatree(fit: Fit, **options: Any) -> xr.DataTree:
     }  # fmt: skip
     tree = xr.DataTree.from_dict({name: group.assign_attrs(attrs) for name, group in groups.items()})
     tree.attrs = attrs
-    return tree
+    return container(tree)
+
+
+def container(tree: xr.DataTree) -> Any:
+    """What the installed ArviZ's functions accept."""
+    with quiet_import():
+        import arviz
+
+        if int(arviz.__version__.partition(".")[0]) >= 1:
+            return tree
+        groups = {name: node.to_dataset() for name, node in tree.children.items()}
+        return arviz.InferenceData(attrs=tree.attrs, **groups)
 
 
 class _Export:
@@ -235,13 +230,13 @@ def _statistics(fit: Fit, chains: list[MatchedChain], count: int) -> dict[str, x
 def _warn(fit: Fit, chains: list[MatchedChain], matched: bool) -> None:
     if fit.interrupted:
         kept = f"{len(chains[0].states)} states of {len(chains)} of its {len(fit.chains)} chains"
-        warnings.warn(f"The run was interrupted, so this holds {kept}. resume finishes it.", stacklevel=5)
+        warnings.warn(f"The run was interrupted, so this holds {kept}. resume finishes it.", stacklevel=4)
     differing = np.flatnonzero(~np.all([chain.same for chain in chains], axis=0) & ~fit.unused)
     if matched and len(differing):
         warnings.warn(
             f"The chains differ on {len(differing)} of {fit.model.topics} topics, and pooling them would blur"
             f" those. See diagnose(), or keep the best one with .sel(chain=[{fit.best_chain}]).",
-            stacklevel=5,
+            stacklevel=4,
         )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from topicframe.base.options import NoOptions, build
 from topicframe.diagnostics.convergence import LEAST_VALUES, Quantity, assess, series
 from topicframe.errors import printable_lines
-from topicframe.matching import SAME_FROM, MatchedChain, match_chains
+from topicframe.matching import SAME_FROM, MatchedChain, match_chains, overlaps
 from topicframe.results.fit import Fit
 
 MOST_DIVERGENCES = 0.01  # of the steps after warm-up
@@ -190,7 +190,7 @@ def _topics(fit: Fit, chains: list[MatchedChain]) -> list[TopicCheck]:
         overlap, stable = np.min([chain.overlap for chain in chains], axis=0), found == len(chains)
     elif fit.setup.is_sampler and (half := len(chains[0].states) // 2) >= 2:
         early, late = (chains[0].topic_word(part) for part in (slice(half), slice(half, None)))
-        overlap = np.minimum(np.einsum("kw,kw->k", np.sqrt(early), np.sqrt(late)), 1)
+        overlap = np.array([overlaps(a[None], b[None]).item() for a, b in zip(early, late, strict=True)])
         stable = overlap >= SAME_FROM
     words, unused = fit.top_words(5), fit.unused
     return [

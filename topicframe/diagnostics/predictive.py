@@ -4,17 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from topicframe.compute import disk
 from topicframe.corpus import Corpus
-
-CHUNK = 1 << 20  # tokens x topics held at a time
 
 
 def token_log_likelihood(corpus: Corpus, doc_topic: np.ndarray, topic_word: np.ndarray) -> np.ndarray:
     """log Σ_k θ_dk φ_kw for each token."""
     documents, by_word = corpus.token_documents, np.ascontiguousarray(topic_word.T)
-    probabilities, step = np.empty(len(documents)), max(CHUNK // len(topic_word), 1)
-    for start in range(0, len(documents), step):
-        part = slice(start, start + step)
+    probabilities = np.empty(len(documents))
+    for part in disk.pieces(len(documents), 4 * len(topic_word)):
         probabilities[part] = np.einsum("nk,nk->n", doc_topic[documents[part]], by_word[corpus.words[part]])
     return _log(probabilities)
 

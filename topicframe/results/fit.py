@@ -10,6 +10,7 @@ import numpy as np
 from topicframe.base.files import PathLike
 from topicframe.base.options import build
 from topicframe.base.progress import interruptible
+from topicframe.compute.ragged import largest
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Authors
@@ -191,12 +192,7 @@ class Fit:
 
     def top_word_ids(self, n: int = 10) -> np.ndarray:
         """Topics x n positions in the vocabulary, likeliest first. Ties go to the earlier word."""
-        n = min(whole_number("The number of words", n), len(self.vocabulary))
-        best = []
-        for row in self.topic_word:
-            leaders = np.flatnonzero(row >= np.partition(row, -n)[-n])
-            best.append(leaders[np.argsort(-row[leaders], kind="stable")[:n]])
-        return np.array(best)
+        return np.array([largest(row, whole_number("The number of words", n)) for row in self.topic_word])
 
     def top_words(self, n: int = 10) -> list[list[str]]:
         return [[self.vocabulary[word] for word in row] for row in self.top_word_ids(n)]

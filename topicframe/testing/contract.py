@@ -12,6 +12,7 @@ from topicframe.corpus import Corpus
 from topicframe.crosschecks.running import same_draws
 from topicframe.results.create import finished_fit
 from topicframe.results.fit import Fit
+from topicframe.results.netcdf import load
 from topicframe.state import Dirichlet
 from topicframe.testing.corpora import small_corpus
 from topicframe.testing.posteriors import ModelLike, resolved
@@ -55,8 +56,6 @@ class Contract:
 
     @cached_property
     def reloaded(self) -> Fit:
-        from topicframe.results.netcdf import load
-
         with tempfile.TemporaryDirectory() as folder:
             self.fit.save(Path(folder, "run.nc"))
             return load(Path(folder, "run.nc"))

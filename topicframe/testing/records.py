@@ -10,6 +10,7 @@ from scipy.special import logsumexp
 
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
+from topicframe.contracts.score import Score
 from topicframe.crosschecks.exact import can_enumerate, exact_posterior
 from topicframe.crosschecks.problem import enumerable_part
 from topicframe.errors import InputError, PluginError
@@ -40,8 +41,6 @@ def check_evidence(model: ModelLike, **options: Any) -> None:
 
 def check_evaluator(name: str, **options: Any) -> None:
     """Assert that an evaluator gives each model a finite, repeatable Score and leaves the fit alone."""
-    from topicframe.contracts.score import Score
-
     registry, refusals = plugins(), []
     registry.find("evaluator", name)
     # Models that only a generic method serves are left out: they take a compiler's time and add nothing.

@@ -3,11 +3,12 @@
 import numpy as np
 from scipy import sparse
 
+from topicframe.compute.ragged import largest
 from topicframe.corpus import Corpus
 from topicframe.corpus.wholes import documents_in_groups, rejoined
 from topicframe.errors import InputError, whole_number
 from topicframe.results.fit import Fit
-from topicframe.views.words import TINY, largest, overall
+from topicframe.views.words import TINY, overall
 
 SPARE = 20  # candidates for each typical document, in case many are copies
 
@@ -36,7 +37,7 @@ def typical_documents(fit: Fit, shares: np.ndarray, n: int) -> list[np.ndarray]:
     n = whole_number("The number of documents", n, 0)
     filled = fit.corpus.lengths > 0
     if not fit.model.one_topic_per_document:
-        return [_distinct(fit.corpus, best, n) for best in _leaders(shares, filled, SPARE * n)]
+        return [_distinct(fit.corpus, best, n) for best in leaders(shares, filled, SPARE * n)]
     # Most members of a group have a probability of 1, so the tie goes to the one whose words fit best.
     groups = shares.argmax(axis=1)
     chances = shares[np.arange(len(shares)), groups].round(2)
@@ -57,7 +58,7 @@ def _distinct(corpus: Corpus, documents: np.ndarray, n: int) -> np.ndarray:
     return np.array(list(kept.values()), np.intp)
 
 
-def _leaders(shares: np.ndarray, allowed: np.ndarray, n: int) -> list[np.ndarray]:
+def leaders(shares: np.ndarray, allowed: np.ndarray, n: int) -> list[np.ndarray]:
     """The n allowed rows with the largest value in each column."""
     rows = np.flatnonzero(allowed)
     # A few columns at a time, because reading one column alone wastes most of each cache line.
@@ -91,8 +92,3 @@ def author_profiles(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     profiles = wrote @ shares / np.maximum(counts, 1)[:, None]
     profiles[counts == 0] = fit.topic_shares
     return profiles, counts
-
-
-def typical_authors(profiles: np.ndarray, counts: np.ndarray, n: int) -> list[np.ndarray]:
-    """For each topic, up to n authors with the largest share of it."""
-    return _leaders(profiles, counts > 0, n)

@@ -7,7 +7,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from topicframe.errors import InputError
 from topicframe.results.fit import Fit
-from topicframe.views.topic_map import overlaps, topic_map
+from topicframe.views.topic_map import overlaps_without_prior, topic_map
 
 try:
     import pyLDAvis
@@ -35,7 +35,7 @@ def to_pyldavis(fit: Fit, **options: Any) -> Prepared:
     tokens = len(fit.corpus.words) or 1_000_000
 
     def our_map(_: Any) -> np.ndarray:
-        return topic_map(overlaps(fit, np.arange(len(topics))), shares)[0]
+        return topic_map(overlaps_without_prior(fit, np.arange(len(topics))), shares)[0]
 
     settings: dict[str, Any] = {"sort_topics": False, "start_index": 0, "n_jobs": 1, "lambda_step": 0.05}
     if "mds" not in options and not options.get("sort_topics"):

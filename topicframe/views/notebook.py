@@ -1,17 +1,13 @@
 """What a notebook shows for a Fit."""
 
-from typing import TYPE_CHECKING
-
 from topicframe import views
 from topicframe.corpus.notebook import SHOWN_WORDS, html_table
-
-if TYPE_CHECKING:
-    from topicframe.results.fit import Fit
+from topicframe.results.fit import Fit
 
 SHOWN_TOPICS = 30
 
 
-def fit_html(fit: "Fit") -> str:
+def fit_html(fit: Fit) -> str:
     unit, names, words, unused = (
         views.unit(fit),
         views.topic_names(fit),

@@ -82,7 +82,9 @@ def _prevalence(fit: Fit, by: str, topics: Topics = None, bins: int = 30) -> Fig
 
 def _map(fit: Fit) -> Figure:
     mapped = topic_map.mapped_topics(fit)
-    centres, radii = topic_map.topic_map(topic_map.overlaps(fit, mapped), fit.topic_shares[mapped])
+    centres, radii = topic_map.topic_map(
+        topic_map.overlaps_without_prior(fit, mapped), fit.topic_shares[mapped]
+    )
     drawing, (axes,) = _panels(1, 6, 6)
     for topic, (x, y), radius in zip(mapped, centres, radii, strict=True):
         axes.add_patch(Circle((x, y), radius, facecolor=LIGHT, edgecolor=DARK, alpha=0.6))

@@ -18,7 +18,7 @@ def mapped_topics(fit: Fit) -> np.ndarray:
     return order[~fit.unused[order]][:MAX_MAPPED]
 
 
-def overlaps(fit: Fit, topics: np.ndarray) -> np.ndarray:
+def overlaps_without_prior(fit: Fit, topics: np.ndarray) -> np.ndarray:
     """How alike each pair of these topics is, from 0 to 1.
 
     The prior's part is taken out first, or all small topics would be alike for having little else.

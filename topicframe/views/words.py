@@ -1,29 +1,17 @@
 """The words that describe a topic, and how sure their probabilities are."""
 
-import math
 from collections.abc import Sequence
 from numbers import Real
 
 import numpy as np
 
+from topicframe.compute.ragged import largest
 from topicframe.errors import InputError, whole_number
 from topicframe.results.fit import Fit
 from topicframe.state import Dirichlet
 from topicframe.views.intervals import TAIL, beta_quantile
 
 TINY = 1e-300  # stands in for a probability of 0 under a logarithm
-
-
-def largest(values: np.ndarray, n: int) -> np.ndarray:
-    """Positions of the n largest values, in order. Ties go to the earlier position."""
-    n = min(n, len(values))
-    if not n:
-        return np.zeros(0, np.intp)
-    # The nth largest of a sample rules out most values, far more cheaply than partitioning them all.
-    sample = values[:: max(math.isqrt(len(values) // n) // 2, 1)]
-    leaders = np.flatnonzero(values >= np.partition(sample, -n)[-n])
-    leaders = leaders[values[leaders] >= np.partition(values[leaders], -n)[-n]]
-    return leaders[np.argsort(-values[leaders], kind="stable")[:n]]
 
 
 def overall(fit: Fit) -> np.ndarray:

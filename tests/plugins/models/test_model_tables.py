@@ -51,7 +51,7 @@ def test_attribution_is_bayes_rule(fit):
 def test_tables_are_the_same_in_pieces(fit, monkeypatch):
     asked = {"similar_authors": {}, "attribution": {"documents": [SEA, SKY, SEA + SKY]}}
     whole = {name: fit.table(name, **options) for name, options in asked.items()}
-    monkeypatch.setattr("topicframe_models.author_tables.CELLS", 1)
+    monkeypatch.setattr("topicframe.compute.disk.PIECE", 1)
     for name, options in asked.items():
         assert fit.table(name, **options).round(9).equals(whole[name].round(9))
 

@@ -1,4 +1,4 @@
-"""The worker's side: a Dask actor that holds placed objects and passes guests to its neighbours."""
+"""The worker's side: a Dask actor that holds placed objects and passes moving ones to its neighbours."""
 
 import asyncio
 import pickle
@@ -18,7 +18,7 @@ from topicframe.base.limits import CACHE_LINE
 from topicframe.base.progress import Stopped, stop_signal
 from topicframe.compute.workers import WorkerLost, Workers, single_threaded_libraries, turns
 
-Pairs = list[tuple[int, int]]  # of a host and a guest
+Pairs = list[tuple[int, int]]  # of a fixed piece and a moving one
 
 
 def pack(item: Any) -> bytes:
@@ -74,9 +74,9 @@ class Holder:
         self.peers = [Actor(Holder, address, key, self._worker) for address, key in peers]
 
     async def deliver(self, message: bytes) -> None:
-        party = unpack(message)
+        pieces = unpack(message)
         with self._arrivals:
-            self.objects.update(party)
+            self.objects.update(pieces)
             self._arrivals.notify_all()
 
     async def close(self) -> int:
@@ -99,62 +99,62 @@ class Holder:
     def rotate(
         self,
         here: int,
-        hosts: Sequence[tuple[int, int]],
-        guests: Sequence[tuple[int, int]],
-        meet: Callable[..., None],
+        fixed: Sequence[tuple[int, int]],
+        moving: Sequence[tuple[int, int]],
+        function: Callable[..., None],
         common: Sequence[Any],
         report: Callable[[Any], Any],
         length: int,
     ) -> dict[int, Any]:
-        """This holder's part of `Workers.rotate`. Hosts and guests are each a holder's number and a key."""
-        homes, keys = zip(*guests, strict=True)
-        schedule, deliveries = list(turns(len(hosts), len(guests))), list[Any]()
-        # A guest sets out from home (None), calls on its hosts in turn, and goes back.
-        next_holder, holders = dict[tuple[int | None, int], int](), list(homes)
-        for host, guest in chain.from_iterable(reversed(schedule)):
-            next_holder[host, guest], holders[guest] = holders[guest], hosts[host][0]
-        next_holder |= {(None, guest): holder for guest, holder in enumerate(holders)}
+        """This holder's part of `Workers.rotate`. Each piece is a holder's number and a key."""
+        owners, keys = zip(*moving, strict=True)
+        schedule, deliveries = list(turns(len(fixed), len(moving))), list[Any]()
+        # A moving piece goes from its own holder (None) to that of each fixed piece in turn, and back.
+        next_holder, holders = dict[tuple[int | None, int], int](), list(owners)
+        for f, m in chain.from_iterable(reversed(schedule)):
+            next_holder[f, m], holders[m] = holders[m], fixed[f][0]
+        next_holder |= {(None, m): holder for m, holder in enumerate(holders)}
 
-        def receive(guest: int) -> Any:
+        def receive(m: int) -> Any:
             with self._arrivals:
                 while not self._arrivals.wait_for(
-                    lambda: keys[guest] in self.objects or self._closed.is_set(), 1
+                    lambda: keys[m] in self.objects or self._closed.is_set(), 1
                 ):
                     _confirm([sent for sent in deliveries if sent.done()])
                 if self._closed.is_set():
                     raise WorkerLost
-                return self.objects[keys[guest]]
+                return self.objects[keys[m]]
 
         def send_on(pairs: Sequence[tuple[int | None, int]]) -> None:
-            parties: dict[int, dict[int, Any]] = defaultdict(dict)
-            for host, guest in pairs:
-                if (holder := next_holder[host, guest]) != here:
-                    parties[holder][keys[guest]] = self.objects.pop(keys[guest])
-            for holder, party in parties.items():
-                self.sent += len(message := pack(party))
+            outgoing: dict[int, dict[int, Any]] = defaultdict(dict)
+            for f, m in pairs:
+                if (holder := next_holder[f, m]) != here:
+                    outgoing[holder][keys[m]] = self.objects.pop(keys[m])
+            for holder, pieces in outgoing.items():
+                self.sent += len(message := pack(pieces))
                 deliveries.append(self.peers[holder].deliver(message))
 
-        def visit(pair: tuple[int, int]) -> None:
-            meet(self.objects[hosts[pair[0]][1]], receive(pair[1]), *pair, *common)
+        def run_pair(pair: tuple[int, int]) -> None:
+            function(self.objects[fixed[pair[0]][1]], receive(pair[1]), *pair, *common)
 
-        at_home = [guest for guest, holder in enumerate(homes) if holder == here]
-        send_on([(None, guest) for guest in at_home])
-        for pairs in _steps(schedule, [holder for holder, _ in hosts], here, length):
-            self.workers.map(visit, pairs)
+        own = [m for m, holder in enumerate(owners) if holder == here]
+        send_on([(None, m) for m in own])
+        for pairs in _steps(schedule, [holder for holder, _ in fixed], here, length):
+            self.workers.map(run_pair, pairs)
             send_on(pairs)
-        reports = {guest: report(receive(guest)) for guest in at_home}
+        reports = {m: report(receive(m)) for m in own}
         _confirm(deliveries)
         return reports
 
 
 def _steps(schedule: Sequence[Pairs], holders: Sequence[int], here: int, length: int) -> Iterator[Pairs]:
-    """The meetings here. A run of `length` hosts keeps its guests for as many turns, and goes alone.
+    """This holder's pairs. Each run of `length` fixed pieces does as many turns before the next run starts.
 
     With one length, a power of two, all holders follow one order, so that none waits for another in a ring.
     """
-    runs = sorted({host // length for host, holder in enumerate(holders) if holder == here})
+    runs = sorted({f // length for f, holder in enumerate(holders) if holder == here})
     for stage, first in enumerate(range(0, len(schedule), length)):
-        # The run whose guests were the first to leave their last holder goes first.
+        # Start with the run whose moving pieces were sent first, to wait least.
         for run in runs[:: -1 if stage % 4 == 2 else 1]:
             for pairs in schedule[first : first + length]:
                 yield [pair for pair in pairs if holders[pair[0]] == here and pair[0] // length == run]

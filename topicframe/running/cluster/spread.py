@@ -46,7 +46,7 @@ class Spread(Workers):
     ) -> None:
         super().__init__(sum(places.values()))
         self.client, self.places, self.abandon = client, dict(places), abandon or threading.Event()
-        self.seats = [holder for holder, threads in enumerate(places.values()) for _ in range(threads)]
+        self.by_thread = [holder for holder, threads in enumerate(places.values()) for _ in range(threads)]
         self.holders: list[Any] = []
         self.moved = 0  # bytes between the client and the holders
         self._futures: list[Any] = []
@@ -132,7 +132,7 @@ class Spread(Workers):
 
     def place(self, build: Callable[..., Item], *arguments: Any, seat: float | None = None) -> Placed[Item]:
         key = next(self._keys)
-        holder = self.seats[key % len(self.seats) if seat is None else int(seat * len(self.seats))]
+        holder = self.by_thread[key % self.threads if seat is None else int(seat * self.threads)]
         self.ask({holder: (Holder.keep, key, build, arguments)})
         return Remote(self, holder, key)
 

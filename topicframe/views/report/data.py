@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from topicframe import views
+from topicframe.compute.ragged import largest
 from topicframe.corpus import Corpus
 from topicframe.results.fit import Fit
 from topicframe.views import documents, topic_map, words
@@ -116,10 +117,10 @@ def _text(value: Any) -> str:
 
 def _add_map(fit: Fit, topics: list[dict[str, Any]]) -> None:
     mapped = topic_map.mapped_topics(fit)
-    overlap = topic_map.overlaps(fit, mapped)
+    overlap = topic_map.overlaps_without_prior(fit, mapped)
     circles = np.column_stack(topic_map.topic_map(overlap, fit.topic_shares[mapped])).round(4).tolist()
     for place, number in enumerate(mapped):
-        near = [other for other in words.largest(overlap[place], NEIGHBOURS + 1) if other != place]
+        near = [other for other in largest(overlap[place], NEIGHBOURS + 1) if other != place]
         topics[number]["circle"] = circles[place]
         topics[number]["near"] = [[int(mapped[o]), round(overlap[place, o], 2)] for o in near[:NEIGHBOURS]]
 
@@ -127,8 +128,8 @@ def _add_map(fit: Fit, topics: list[dict[str, Any]]) -> None:
 def _authors(fit: Fit, topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The most prolific authors and each topic's most typical, whom it also adds to `topics`."""
     profiles, counts = documents.author_profiles(fit)
-    typical = documents.typical_authors(profiles, counts, 5)
-    listed = np.union1d(words.largest(counts, LISTED_AUTHORS), np.concatenate(typical))
+    typical = documents.leaders(profiles, counts > 0, 5)
+    listed = np.union1d(largest(counts, LISTED_AUTHORS), np.concatenate(typical))
     listed = listed[np.argsort(-counts[listed], kind="stable")]
     places = {author: place for place, author in enumerate(listed[counts[listed] > 0].tolist())}
     for number, chosen in enumerate(typical):
@@ -165,11 +166,11 @@ def _column(corpus: Corpus, shares: np.ndarray, by: str, options: ReportOptions)
 def _index(fit: Fit, shown: np.ndarray) -> list[list[Any]]:
     """For search: each common word, with the topics that hold most of its tokens."""
     if len(fit.corpus):
-        common = words.largest(fit.corpus.word_counts, SEARCHED_WORDS)
+        common = largest(fit.corpus.word_counts, SEARCHED_WORDS)
         common = common[fit.corpus.word_counts[common] >= SEARCHED_FROM]
         common = common[shown[common]]
     else:
-        common = words.largest(words.overall(fit), SEARCHED_WORDS)
+        common = largest(words.overall(fit), SEARCHED_WORDS)
     rows = []
     for chunk in np.split(common, range(1024, len(common), 1024)):
         masses = fit.topic_word.T[chunk] * fit.topic_shares
