@@ -18,7 +18,7 @@ from topicframe.version import __version__
 if TYPE_CHECKING:
     from topicframe.contracts.score import Score
     from topicframe.corpus.reading import read
-    from topicframe.crosschecks import crosscheck
+    from topicframe.crosschecks.running import crosscheck
     from topicframe.results.create import fit, from_topics
     from topicframe.results.fit import Fit
     from topicframe.results.netcdf import load
@@ -31,7 +31,7 @@ __getattr__ = on_first_use(
     {
         "topicframe.contracts.score": "Score",
         "topicframe.corpus.reading": "read",
-        "topicframe.crosschecks": "crosscheck",
+        "topicframe.crosschecks.running": "crosscheck",
         "topicframe.results.create": "fit from_topics",
         "topicframe.results.fit": "Fit",
         "topicframe.results.netcdf": "load",

@@ -53,8 +53,7 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
             corpus = self._counted(X, reset=True)
         else:
             for stale in ("n_features_in_", "feature_names_in_"):
-                if hasattr(self, stale):
-                    delattr(self, stale)
+                self.__dict__.pop(stale, None)
             corpus = self._tokenised(documents)
         seed = self.random_state
         if not isinstance(seed, Integral):

@@ -23,9 +23,12 @@ def split(corpus: Corpus, fraction: float = 0.1, seed: int = 0, by: str = "docum
         raise InputError(f"fraction is the share held out, and must lie between 0 and 1, not {fraction!r}.")
     rng = _generator(seed, by)
     if by == "tokens":
+        from topicframe.corpus.fingerprints import random_part
+
         # Rounded at random, so that short documents give their share too. One token always stays.
         sizes = (fraction * corpus.lengths + rng.random(len(corpus))).astype(np.int64)
-        return _by_tokens(corpus, _random_tokens(corpus.offsets, np.minimum(sizes, corpus.lengths - 1), rng))
+        seeds = rng.integers(2**64, size=len(sizes), dtype=np.uint64)
+        return _by_tokens(corpus, random_part(corpus.offsets, np.minimum(sizes, corpus.lengths - 1), seeds))
     if len(corpus) < 2:
         raise InputError("A split by documents needs at least two documents. Try by='tokens'.")
     wanted = min(max(round(fraction * len(corpus)), 1), len(corpus) - 1)
@@ -89,12 +92,6 @@ def with_words_of(train: Corpus, test: Corpus) -> Corpus:
 def _generator(seed: int, by: str) -> np.random.Generator:
     one_of("way to split by", by, UNITS)
     return np.random.default_rng(whole_number("seed", seed, 0))
-
-
-def _random_tokens(offsets: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    from topicframe.corpus.fingerprints import random_part
-
-    return random_part(offsets, sizes, rng.integers(2**64, size=len(sizes), dtype=np.uint64))
 
 
 def _by_tokens(corpus: Corpus, held: np.ndarray) -> Halves:

@@ -24,9 +24,13 @@ def scorable(fit: Fit, corpus: Corpus, policy: str) -> Corpus:
             "Check that both are in the same language and were tokenised alike."
         )
     if policy == "prior":
-        _check_listed(
-            [corpus.vocabulary[word] for word in np.flatnonzero(~usable & (corpus.word_counts > 0))]
-        )
+        if len(lacking := np.flatnonzero(~usable & (corpus.word_counts > 0))):
+            raise InputError(
+                f"The fit gives no probability to {len(lacking):,} test words, such as "
+                f"{corpus.vocabulary[lacking[0]]!r:.40}. unknown='prior' needs beta > 0 and the test words "
+                "in the vocabulary: train on topicframe.splits.with_words_of(train, test) "
+                "(fit --words-of FILE on the command line)."
+            )
     elif policy == "stand-in":
         if STAND_IN not in fit.vocabulary or not possible[fit.vocabulary.index(STAND_IN)]:
             raise InputError(
@@ -46,12 +50,3 @@ def _possible_words(fit: Fit) -> np.ndarray:
     if isinstance(table, Dirichlet) and table.prior.all():
         return np.ones(len(fit.vocabulary), bool)
     return table.mean().any(axis=0)
-
-
-def _check_listed(lacking: list[str]) -> None:
-    if lacking:
-        raise InputError(
-            f"The fit gives no probability to {len(lacking):,} test words, such as {lacking[0]!r:.40}. "
-            "unknown='prior' needs beta > 0 and the test words in the vocabulary: train on "
-            "topicframe.splits.with_words_of(train, test) (fit --words-of FILE on the command line)."
-        )

@@ -45,9 +45,7 @@ def grouped(
         for cell in range(offsets[d], offsets[d + 1]):
             for k in range(topics):
                 joint[k] += counts[cell] * words[columns[cell], k]
-        top, evidence = -np.inf, 0.0
-        for k in range(topics):
-            top = max(top, joint[k])
+        top, evidence = joint.max(), 0.0
         for k in range(topics):
             joint[k] = np.exp(joint[k] - top)
             evidence += joint[k]

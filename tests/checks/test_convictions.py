@@ -7,7 +7,7 @@ import topicframe
 from tests.checks import faulty
 from topicframe import Corpus, InputError
 from topicframe.contracts.registry import registered
-from topicframe.crosschecks.estimates import Estimate, mixing
+from topicframe.crosschecks.estimates import Side
 from topicframe.testing import (
     Inconclusive,
     check_calibration,
@@ -90,9 +90,10 @@ def test_errors_allow_for_autocorrelation():
 
     noise = np.random.default_rng(0).normal(size=(4, 4000, 200))
     values = lfilter([1], [1, -0.8], noise, axis=1)
-    estimate, (ess, rhat) = Estimate.sampled(values), mixing(values[..., :3])
+    side = Side({"still": values, "drifting": values[:1] + np.linspace(0, 3, 4000)[:, None]})
+    estimate, (ess, rhat) = side.estimate("still"), side.mixing("still", [0, 1, 2])
     assert ess == pytest.approx(16_000 * 0.2 / 1.8, rel=0.15) and rhat < 1.01
-    assert mixing(values[:1, :, :3] + np.linspace(0, 3, 4000)[:, None])[1] > 1.03
+    assert side.mixing("drifting", [0])[1] > 1.03
     assert 0.7 < np.std(estimate.mean / estimate.error) < 1.1
 
 

@@ -1,11 +1,11 @@
 import click
 
-import topicframe
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import threads_flag
 from topicframe.cli.topics import print_topics
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
+from topicframe.results.create import finished_fit
 
 # Shorter paragraphs are mostly greetings, headings and signatures.
 SHORTEST_PARAGRAPH = 200
@@ -43,9 +43,7 @@ def command(topics: int, iterations: int | None, report: str, overwrite: bool, t
     Outputs(overwrite).report(report)
     corpus = state_of_the_union()
     click.echo(f"State of the Union addresses: {corpus.summary()}", err=True)
-    fit = topicframe.fit(corpus, "lda", topics=topics, iterations=iterations, threads=threads)
-    if fit.interrupted:
-        raise KeyboardInterrupt
+    fit = finished_fit(corpus, "lda", topics=topics, iterations=iterations, threads=threads)
     fit.report(report, title="State of the Union", by=["year", "party"], show=["year"])
     print_topics(fit)
     click.echo(f"Open {report} in a browser to explore the topics.", err=True)

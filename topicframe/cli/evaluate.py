@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,10 +9,9 @@ from topicframe.base.options import among, flag
 from topicframe.cli.inputs import read_input, source_flags
 from topicframe.cli.shared import flags_from, given, json_flag, print_json, print_rows, run_argument
 from topicframe.contracts.registry import plugins
+from topicframe.contracts.score import Score
 from topicframe.errors import InputError, printable
-
-if TYPE_CHECKING:
-    from topicframe import Fit, Score
+from topicframe.results.fit import Fit
 
 QUALITY = ("coherence", "diversity", "exclusivity")
 _OPTIONS = [evaluator.options for evaluator in plugins().records("evaluator")]
@@ -37,7 +36,7 @@ def command(
         raise InputError(f"{flag(next(iter(reading)))} says how to read INPUT, but there is no INPUT.")
     plan = _plan(names, options, has_input=source is not None)
 
-    def scores_of(fit: "Fit") -> list["Score"]:
+    def scores_of(fit: Fit) -> list[Score]:
         corpus = None if source is None else read_input(source, dict(reading), fit, quiet=True)
         return [fit.evaluate(name, corpus, **own) for name, own in plan.items()]
 
@@ -74,7 +73,7 @@ def _plan(names: Sequence[str], options: Mapping[str, Any], has_input: bool) -> 
     return plan
 
 
-def _print(scores: Sequence["Score"], compared: Sequence[dict[str, Any]], per_topic: bool) -> None:
+def _print(scores: Sequence[Score], compared: Sequence[dict[str, Any]], per_topic: bool) -> None:
     rows = []
     for score, columns in zip(scores, compared, strict=True):
         row = {"score": score.name, "value": score.value, "stderr": score.stderr, **columns}

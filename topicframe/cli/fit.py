@@ -10,6 +10,7 @@ from topicframe.cli.running import carry_out, checkpoint_of, claim_run, executio
 from topicframe.cli.shared import fit_flags, flags_from, given, json_flag
 from topicframe.cli.topics import print_topics
 from topicframe.errors import InputError
+from topicframe.results.create import configure
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
 from topicframe.splits import with_stand_in, with_words_of
@@ -23,7 +24,7 @@ from topicframe.views.report import ReportOptions
 @click.option("--stand-in", is_flag=True, help="Train one stand-in for all rare words (see evaluate).")
 @click.option("--words-of", type=click.Path(), help="Also list this test file's words (see evaluate).")
 @fit_flags()
-@execution_flags()
+@execution_flags
 @click.option("--out", type=click.Path(), help="The file to save the fit in, such as run.nc.")
 @click.option("--resume", is_flag=True, help="Go on from where this same command was stopped.")
 @click.option("--report", type=click.Path(), help="Also write an HTML report.")
@@ -35,8 +36,6 @@ def command(
     documents: bool, overwrite: bool, **flags: Any,
 ) -> None:  # fmt: skip
     """Fit a topic model to a file or folder, and print its topics."""
-    from topicframe.results.create import configure
-
     options = given(flags)
     stand_in, words_of = options.pop("stand_in", False), options.pop("words_of", None)
     outputs = Outputs(overwrite, [*input_paths(source, options), *input_paths(words_of, {})])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,9 +14,7 @@ from topicframe.corpus.reading import read
 from topicframe.corpus.reading.options import ReadOptions, as_path, is_file, vocabulary_beside
 from topicframe.corpus.text import TextOptions
 from topicframe.errors import printable
-
-if TYPE_CHECKING:
-    from topicframe.results.fit import Fit
+from topicframe.results.fit import Fit
 
 _TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
 _OPTIONS = [field.name for field in declared(ReadOptions)] + _TEXT_OPTIONS
@@ -37,7 +35,7 @@ source_flags = partial(input_flags, skip=set(_TEXT_OPTIONS) - {"tokeniser"})
 def read_input(
     source: Any,
     options: dict[str, Any],
-    fit: "Fit | None" = None,
+    fit: Fit | None = None,
     quiet: bool = False,
     store: str | None = None,
 ) -> Corpus:

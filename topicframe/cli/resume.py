@@ -13,7 +13,7 @@ from topicframe.cli.topics import print_topics
 @run_argument
 @click.option("--iterations", type=int, help="How many more; by default, finish a stopped run.")
 @click.option("--out", type=click.Path(), help="The file to save in; by default, the run's own.")
-@execution_flags()
+@execution_flags
 @overwrite_flag
 @json_flag
 def command(

@@ -4,7 +4,7 @@ import shlex
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,22 +14,20 @@ from topicframe.base.options import among
 from topicframe.base.progress import interruptible, uninterrupted
 from topicframe.cli import INTERRUPTED
 from topicframe.cli.outputs import Outputs
-from topicframe.cli.shared import Decorator, flags_from, quiet_flag, scheduler_flag
+from topicframe.cli.shared import flags_from, quiet_flag, scheduler_flag
 from topicframe.errors import InputError
+from topicframe.results.fit import Fit
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
 
-if TYPE_CHECKING:
-    from topicframe import Fit
 
-
-def execution_flags() -> Decorator:
+def execution_flags(command: Any) -> Any:
     others = flags_from(Execution, skip=("progress", "checkpoint"))
     documents = click.option(
         "--documents/--no-documents", default=True, help="Keep the documents in --out, as resuming needs."
     )
-    return lambda command: others(scheduler_flag(quiet_flag(documents(command))))
+    return others(scheduler_flag(quiet_flag(documents(command))))
 
 
 def checkpoint_of(out: str) -> Path:
@@ -48,7 +46,7 @@ def claim_run(outputs: Outputs, out: str, documents: bool, from_checkpoint: bool
         )
 
 
-def load_to_resume(path: PathLike) -> "Fit":
+def load_to_resume(path: PathLike) -> Fit:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* was interrupted")
         fit = topicframe.load(path)
@@ -58,10 +56,8 @@ def load_to_resume(path: PathLike) -> "Fit":
 
 def carry_out(
     setup: Setup, earlier: Sequence[Chain], out: str | None, documents: bool, quiet: bool, options: Any
-) -> "Fit":
+) -> Fit:
     """Run and save. Exits if the run is interrupted."""
-    from topicframe import Fit
-
     checkpoint = None if out is None else checkpoint_of(out)
     execution = Execution(progress=not quiet, checkpoint=checkpoint, **among(options, Execution))
     with interruptible() as interrupted:
@@ -76,7 +72,7 @@ def carry_out(
     return fit
 
 
-def _save(fit: "Fit", out: str, documents: bool, quiet: bool) -> None:
+def _save(fit: Fit, out: str, documents: bool, quiet: bool) -> None:
     checkpoint = checkpoint_of(out)
     is_reserved = not documents or Path(out).expanduser().exists()
     target = str(checkpoint) if fit.interrupted and is_reserved else out

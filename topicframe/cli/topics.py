@@ -1,15 +1,11 @@
-from typing import TYPE_CHECKING
-
 import click
 
 import topicframe
 from topicframe.cli.shared import json_flag, print_rows, run_argument
-
-if TYPE_CHECKING:
-    from topicframe import Fit
+from topicframe.results.fit import Fit
 
 
-def print_topics(fit: "Fit", words: int = 10, as_json: bool = False) -> None:
+def print_topics(fit: Fit, words: int = 10, as_json: bool = False) -> None:
     rows = []
     for topic, top in enumerate(fit.top_words(words)):
         share, unused = float(fit.topic_shares[topic]), bool(fit.unused[topic])

@@ -1,12 +1,11 @@
 """Compares a fit with a reference posterior, within Monte Carlo error, and reaches a verdict."""
 
-from dataclasses import dataclass
 from itertools import cycle, islice
 
 import numpy as np
 from scipy.special import stdtrit
 
-from topicframe.crosschecks.estimates import BATCHES, Estimate, mixing
+from topicframe.crosschecks.estimates import BATCHES, Estimate, Side
 from topicframe.crosschecks.exact import ExactPosterior
 from topicframe.crosschecks.quantities import (
     Arrays,
@@ -27,29 +26,6 @@ MOST_DIVERGENT = 0.01
 APPROXIMATE_DRAWS = 4000  # from an optimiser's posterior
 EXACT_DRAWS = 20_000
 ROUNDING = 1e-6  # a relative difference that single precision explains
-
-
-@dataclass(frozen=True, eq=False)
-class _Side:
-    """Chains x draws x cells of each quantity; or one row for each state, with its probability."""
-
-    values: Arrays
-    probabilities: np.ndarray | None = None
-
-    def estimate(self, name: str, around: np.ndarray | None = None) -> Estimate:
-        """Of a quantity, or of its distance from `around`, which measures its spread."""
-        values = self.values[name] if around is None else np.abs(self.values[name] - around)
-        if self.probabilities is None:
-            return Estimate.sampled(values)
-        return Estimate.exact(values[0], self.probabilities)
-
-    def mixing(self, name: str, cells: np.ndarray) -> tuple[float, float]:
-        return mixing(self.values[name][..., cells]) if self.probabilities is None else (np.inf, 1.0)
-
-    def draws(self, name: str, rng: np.random.Generator) -> np.ndarray:
-        if self.probabilities is None:
-            return self.values[name][..., 0]
-        return rng.choice(self.values[name][0, :, 0], (4, 1000), p=self.probabilities)
 
 
 def compare(fit: Fit, reference: Fit | ExactPosterior) -> Crosscheck:
@@ -81,14 +57,14 @@ def _require_same_problem(fit: Fit, reference: Fit | ExactPosterior) -> None:
         )
 
 
-def _sides(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) -> tuple[_Side, _Side]:
+def _sides(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) -> tuple[Side, Side]:
     model, corpus = fit.model, fit.corpus
 
-    def side(tables: Arrays, chains: int, probabilities: np.ndarray | None = None) -> _Side:
+    def side(tables: Arrays, chains: int, probabilities: np.ndarray | None = None) -> Side:
         found = quantities(tables, model, corpus)
-        return _Side({n: v.reshape(chains, -1, v.shape[1]) for n, v in found.items()}, probabilities)
+        return Side({n: v.reshape(chains, -1, v.shape[1]) for n, v in found.items()}, probabilities)
 
-    def drawn(source: Fit, points: bool = True) -> _Side:
+    def drawn(source: Fit, points: bool = True) -> Side:
         if not source.setup.is_sampler:
             repeated = list(islice(cycle(source.states), APPROXIMATE_DRAWS))
             return side(parameter_draws(repeated, model, corpus, rng), 4)
@@ -107,7 +83,7 @@ def _sides(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) 
     )
 
 
-def _row(name: str, ours: _Side, theirs: _Side, false_alarms: float) -> Row:
+def _row(name: str, ours: Side, theirs: Side, false_alarms: float) -> Row:
     found, wanted = ours.estimate(name), theirs.estimate(name)
     rounding = ROUNDING * np.abs(wanted.mean) + np.finfo(float).tiny
     draws = np.prod(ours.values[name].shape[:2])

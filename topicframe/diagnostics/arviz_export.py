@@ -117,11 +117,8 @@ class _Export:
     def count(self, states: Sequence[State]) -> int:
         """Draws for each chain. An optimiser's one state is a whole posterior, and gives as many as asked."""
         count = len(states) if self.fit.setup.is_sampler or len(states) > 1 else self.fit.settings.draws
-        return (
-            count * math.ceil(LOO_DRAWS / count / len(self.fit.chains))
-            if self.asked.log_likelihood
-            else count
-        )
+        repeats = math.ceil(LOO_DRAWS / count / len(self.fit.chains)) if self.asked.log_likelihood else 1
+        return count * repeats
 
     def draws(self, chains: list[MatchedChain]) -> dict[str, xr.Dataset]:
         count = self.count(chains[0].states)

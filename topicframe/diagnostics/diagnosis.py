@@ -88,14 +88,11 @@ class Diagnosis:
 def diagnose(fit: Fit, **options: Any) -> Diagnosis:
     """Has it converged, which topics come back in every chain, and what to do next."""
     build(options, NoOptions)
-    advice = ["Score them on held-out documents with evaluate."]
-    if fit.documents_withheld:
-        summary = "These topics were saved without their documents, so the run cannot be judged."
-        return Diagnosis("unknown", summary, [], advice)
-    if fit.method.kernel is None:
-        return Diagnosis(
-            "unknown", "These topics came from another tool, so there is no run to judge.", [], advice
-        )
+    if fit.documents_withheld or fit.method.kernel is None:
+        summary = "These topics came from another tool, so there is no run to judge."
+        if fit.documents_withheld:
+            summary = "These topics were saved without their documents, so the run cannot be judged."
+        return Diagnosis("unknown", summary, [], ["Score them on held-out documents with evaluate."])
     chains = match_chains(fit)
     result = _sampler(fit, chains) if fit.setup.is_sampler else _optimiser(fit)
     result.chains = len(chains)

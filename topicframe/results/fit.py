@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,15 +13,13 @@ from topicframe.base.progress import interruptible
 from topicframe.compute.ragged import largest
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
+from topicframe.contracts.score import Score
 from topicframe.corpus import Authors
 from topicframe.errors import InputError, whole_number
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution, run
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Parameters, State, average
-
-if TYPE_CHECKING:
-    from topicframe.contracts.score import Score
 
 # A topic is marked unused when it holds less than this part of an even share of the tokens.
 UNUSED_BELOW = 0.1
@@ -211,7 +209,7 @@ class Fit:
 
         return infer(self, align(self, documents, authors), **options)
 
-    def evaluate(self, name: str = "perplexity", corpus: Any = None, **options: Any) -> "Score":
+    def evaluate(self, name: str = "perplexity", corpus: Any = None, **options: Any) -> Score:
         """Score the fit with an evaluator plugin, on a Corpus, texts or token lists."""
         from topicframe.results.transform import prepare
 

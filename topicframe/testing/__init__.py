@@ -1,6 +1,6 @@
 """Checks that prove a plugin right. Each raises AssertionError, or Skipped where it cannot apply."""
 
-from topicframe.crosschecks import compare
+from topicframe.crosschecks.comparison import compare
 from topicframe.crosschecks.exact import ExactPosterior, exact_posterior
 from topicframe.testing.calibration import check_calibration
 from topicframe.testing.contract import check_contract

@@ -6,8 +6,9 @@ from unittest import SkipTest
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
-from topicframe.crosschecks import Crosscheck, crosscheck
 from topicframe.crosschecks.exact import can_enumerate
+from topicframe.crosschecks.result import Crosscheck
+from topicframe.crosschecks.running import crosscheck
 from topicframe.results.create import configure
 from topicframe.testing.corpora import small_corpus, tiny_corpus
 

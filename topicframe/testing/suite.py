@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any, Literal
 
 from topicframe.contracts.registry import Entry, plugins
-from topicframe.crosschecks import Crosscheck
+from topicframe.crosschecks.result import Crosscheck
 from topicframe.errors import InputError, PluginError, unknown
 from topicframe.testing.calibration import check_calibration
 from topicframe.testing.contract import Contract

@@ -1,21 +1,18 @@
 """The numbers behind the tables, plots and report, each worked out once, on arrays."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from topicframe.results.fit import Fit
+from topicframe.results.fit import Fit
 
 
-def unit(fit: "Fit") -> str:
+def unit(fit: Fit) -> str:
     """What this model's topics are called."""
     return "group" if fit.model.one_topic_per_document else "topic"
 
 
-def topic_names(fit: "Fit") -> list[str | None]:
+def topic_names(fit: Fit) -> list[str | None]:
     """The model's own name for each topic, such as the label of a known group."""
     namer = None if fit.documents_withheld else getattr(fit.model, "topic_names", None)
     names = list((namer and namer(fit.corpus)) or [])
@@ -23,7 +20,7 @@ def topic_names(fit: "Fit") -> list[str | None]:
     return [None if name is None else str(name) for name in names]
 
 
-def by_size(fit: "Fit") -> list[int]:
+def by_size(fit: Fit) -> list[int]:
     """Topic numbers, the largest topic first."""
     return (-fit.topic_shares).argsort(kind="stable").tolist()
 

@@ -8,12 +8,8 @@ SHOWN_TOPICS = 30
 
 
 def fit_html(fit: Fit) -> str:
-    unit, names, words, unused = (
-        views.unit(fit),
-        views.topic_names(fit),
-        fit.top_words(SHOWN_WORDS),
-        fit.unused,
-    )
+    unit, names, words = views.unit(fit), views.topic_names(fit), fit.top_words(SHOWN_WORDS)
+    unused = fit.unused
     rows = [
         (
             topic if names[topic] is None else f"{topic} {names[topic]}",

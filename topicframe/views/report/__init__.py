@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from topicframe import views
 from topicframe.base.files import PathLike, check_output, replacing
 from topicframe.base.options import build, option
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
-
-if TYPE_CHECKING:
-    from topicframe.results.fit import Fit
+from topicframe.results.fit import Fit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +44,7 @@ class ReportOptions:
             labelled_documents(corpus, name)
 
 
-def write_report(fit: "Fit", path: PathLike, **options: Any) -> None:
+def write_report(fit: Fit, path: PathLike, **options: Any) -> None:
     """Write the report. `options` are those of `ReportOptions`."""
     from topicframe.views.report.page import render
 
