@@ -8,6 +8,8 @@ import multiprocessing
 import re
 import statistics
 import tempfile
+import threading
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -18,9 +20,16 @@ from topicframe.running.chain import Runner
 LAYOUT = {"text": "text", "authors": "authors", "id": "id", "language": "en"}
 
 
-def peak():
+def peak(field="VmHWM"):
     """GB resident at most, mapped files included. Unlike ru_maxrss, it is not inherited from the parent."""
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
+
+
+def watch_private(sizes):
+    """Linux keeps no peak of the memory that is not backed by files."""
+    while True:
+        sizes.append(peak("RssAnon"))
+        time.sleep(0.02)
 
 
 def apart(function, *arguments):
@@ -34,6 +43,7 @@ def reading(source, store=None):
 
 
 def fitting(source, out, model, method, options):
+    threading.Thread(target=watch_private, args=(private := [],), daemon=True).start()
     corpus = topicframe.read(source, **({} if source.is_dir() else LAYOUT))
     options = {"method": method, "progress": False, "tolerance": 0} | options
     topicframe.fit(corpus.take(slice(200)), model, **options | {"iterations": 2})  # loads the kernels
@@ -48,7 +58,12 @@ def fitting(source, out, model, method, options):
     seconds, fit = timed(lambda: topicframe.fit(corpus, model, **options))
     saving = timed(lambda: fit.save(out))[0]
     each = 1e9 / len(corpus.words)
-    return statistics.median(steps) * each, seconds / fit.iterations * each, saving, peak()
+    return (
+        statistics.median(steps) * each,
+        seconds / fit.iterations * each,
+        saving,
+        f"{peak():.2f} ({max(private):.2f})",
+    )
 
 
 def main():
@@ -76,7 +91,7 @@ def main():
             row("to disk", summary, f"{seconds:.1f}", f"{memory:.2f}")
             print()
         costs = "ns per token, median sweep", "ns per token and sweep, whole fit"
-        header(f"Fit, K = {flags.topics}", "Corpus", *costs, "Seconds to save", "Peak resident, GB")
+        header(f"Fit, K = {flags.topics}", "Corpus", *costs, "Seconds to save", "Peak resident (private), GB")
         for model, method, iterations in (fit.split(":") for fit in flags.fits):
             options = {"topics": flags.topics, "iterations": int(iterations), "threads": flags.threads}
             label, base = f"{model} by {method}, {iterations} sweeps", None
@@ -84,7 +99,7 @@ def main():
                 *costs, saving, memory = apart(fitting, source, folder / "run.nc", model, method, options)
                 base = base or costs
                 cells = (f"{cost:.1f} ({cost / first:.2f}x)" for cost, first in zip(costs, base, strict=True))
-                row(label, where, *cells, f"{saving:.1f}", f"{memory:.2f}")
+                row(label, where, *cells, f"{saving:.1f}", memory)
 
 
 if __name__ == "__main__":
