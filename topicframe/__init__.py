@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 from topicframe.base.lazy import on_first_use
 from topicframe.base.options import option
 from topicframe.base.progress import stop_if_interrupted
-from topicframe.contracts.hooks import Estimator, Evaluator, hookimpl
+from topicframe.contracts.hooks import Estimator, Evaluator, Start, hookimpl
 from topicframe.contracts.method import Job, Kernel, Method
 from topicframe.contracts.model import Model
+from topicframe.contracts.parts import Part
 from topicframe.contracts.registry import plugins, register
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
@@ -42,8 +43,8 @@ __getattr__ = on_first_use(
 
 __all__ = [
     "Corpus", "Dirichlet", "Estimator", "Evaluator", "Fit", "InputError", "Job", "Kernel", "Method", "Model",
-    "PluginError", "Point", "Prior", "Score", "State", "__version__", "crosscheck", "fit", "from_topics",
-    "hookimpl", "load", "option", "plugins", "read", "register", "select",
+    "Part", "PluginError", "Point", "Prior", "Score", "Start", "State", "__version__", "crosscheck", "fit",
+    "from_topics", "hookimpl", "load", "option", "plugins", "read", "register", "select",
     "stop_if_interrupted",
 ]  # fmt: skip
 

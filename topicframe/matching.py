@@ -1,13 +1,13 @@
 """Which topic is which, between two sets of topics and across the draws and chains of a fit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from topicframe.errors import InputError
-from topicframe.state import Dirichlet, Point, State, Table, average
+from topicframe.state import State, Table, average
 
 if TYPE_CHECKING:
     from topicframe.results.fit import Fit
@@ -114,10 +114,6 @@ def _match_draws(states: list[State]) -> np.ndarray:
 
 def _mean_topics(states: list[State], orders: np.ndarray) -> np.ndarray:
     def ordered(table: Table, order: np.ndarray) -> Table:
-        if np.all(order == np.arange(len(order))):
-            return table
-        if isinstance(table, Dirichlet):
-            return replace(table, counts=table.counts[order])
-        return Point(table.values[order])
+        return table if np.all(order == np.arange(len(order))) else table.take(order)
 
     return average([ordered(s.tables["topic_word"], o) for s, o in zip(states, orders, strict=True)])

@@ -10,11 +10,13 @@ from topicframe.base.lazy import on_first_use
 from topicframe.base.options import NoOptions
 from topicframe.base.quiet import quiet_import
 from topicframe.compute import disk, ragged
+from topicframe.compute.merging import merged
 from topicframe.compute.workers import Placed, Workers, turns
+from topicframe.contracts.parts import Tally, Values
 from topicframe.contracts.reference import resolve
+from topicframe.contracts.start import Guess, SearchOptions, StartOptions
 
 if TYPE_CHECKING:
-    from topicframe.compute.evidence import log_evidence
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import fingerprints
     from topicframe.corpus.design import Design
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 __getattr__ = on_first_use(
     __name__,
     {
-        "topicframe.compute.evidence": "log_evidence",
         "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
         "topicframe.corpus.design": "Design",
         "topicframe.corpus.fingerprints": "",
@@ -32,7 +33,7 @@ __getattr__ = on_first_use(
 )
 
 __all__ = [
-    "Design", "NoOptions", "Placed", "Workers", "align", "disk", "fingerprints", "fraction", "infer",
-    "limits", "log_evidence", "on_first_use", "pick", "pick_of_four", "quiet_import", "ragged",
-    "random_bits", "resolve", "seeds", "turns", "uniform",
+    "Design", "Guess", "NoOptions", "Placed", "SearchOptions", "StartOptions", "Tally", "Values", "Workers",
+    "align", "disk", "fingerprints", "fraction", "infer", "limits", "merged", "on_first_use", "pick",
+    "pick_of_four", "quiet_import", "ragged", "random_bits", "resolve", "seeds", "turns", "uniform",
 ]  # fmt: skip

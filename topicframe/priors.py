@@ -1,16 +1,19 @@
-"""Dirichlet priors as users give them: fixed pseudo-counts, or a shape to learn."""
+"""Dirichlet priors: as users give them, fixed or to be learnt, and as parts make them differ by row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from topicframe.base.limits import MAX_PRIOR, MIN_PRIOR
+from topicframe.compute import disk
 from topicframe.errors import InputError
 
 SHAPES = ("symmetric", "asymmetric")
 PriorOption = str | float | Sequence[float] | np.ndarray
+Index = np.ndarray | slice
+ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,3 +47,70 @@ def parse_prior(text: str) -> Any:
         return text.lower()
     numbers = [float(part) for part in text.split(",")]
     return numbers if len(numbers) > 1 else numbers[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Row r is `values[index[r]]`, so equal rows are held once. With `coefficients`, exp(that @ those)."""
+
+    index: np.ndarray
+    values: np.ndarray
+    coefficients: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, table: Any) -> "Weights":
+        """From a table with every row written out."""
+        table = np.ascontiguousarray(table) + 0  # which makes −0 and 0 one
+        rows = table.view(f"V{table.itemsize * table.shape[1]}").ravel()
+        _, first, index = np.unique(rows, return_index=True, return_inverse=True)
+        return cls(index, table[first].astype(np.float64))
+
+    def rows(self, rows: Index = ALL) -> np.ndarray:
+        index = self.index[rows]
+        if self.coefficients is None:
+            return self.values[index]
+        if len(index) > len(self.values):
+            return np.exp(self.values @ self.coefficients)[index]
+        return np.exp(self.values[index] @ self.coefficients)
+
+
+@dataclass(frozen=True, eq=False)
+class RowPrior:
+    """Pseudo-counts that differ by row, never held whole: `base` times each of `weights`, plus `boosts`."""
+
+    base: np.ndarray
+    weights: Sequence[Weights] = ()
+    boosts: Any = None  # a SciPy CSR array
+
+    @property
+    def is_even(self) -> bool:
+        """Whether every row is just `base`."""
+        return not self.weights and self.boosts is None
+
+    def block(self, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
+        """Rows x columns, or one row that stands for them all."""
+        block = self.base[columns]
+        for weights in self.weights:
+            block = block * weights.rows(rows)[:, columns]
+        return block if self.boosts is None else block + self.boosts[rows][:, columns].toarray()
+
+    def cells(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The values at pairs of a row and a column."""
+        cells = self.base[columns]
+        for run in disk.pieces(len(rows), len(self.base)) if self.weights else ():
+            distinct, places = np.unique(rows[run], return_inverse=True)
+            cells[run] = replace(self, boosts=None).block(distinct)[places, columns[run]]
+        return cells if self.boosts is None or not len(rows) else cells + self.boosts[rows, columns]
+
+    def totals(self, rows: Index = ALL) -> Any:
+        """Each row's sum, or one number for them all."""
+        totals: Any = self.base.sum()
+        if self.weights:
+            numbers, scaled = np.arange(len(self.weights[0].index))[rows], replace(self, boosts=None)
+            runs = disk.pieces(len(numbers), len(self.base))
+            totals = np.concatenate([np.zeros(0), *(scaled.block(numbers[run]).sum(axis=1) for run in runs)])
+        return totals if self.boosts is None else totals + self.boosts.sum(axis=1)[rows]
+
+    def take(self, rows: Index) -> "RowPrior":
+        weights = [replace(weights, index=weights.index[rows]) for weights in self.weights]
+        return RowPrior(self.base, weights, None if self.boosts is None else self.boosts[rows])

@@ -1,16 +1,15 @@
 """A kept posterior state: compact tables that give their means, or real draws, on request."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from topicframe.compute import disk
-
-Index = np.ndarray | slice
-ALL = slice(None)
+from topicframe.errors import PluginError
+from topicframe.priors import ALL, Index, RowPrior, Weights
 
 
 def dense(matrix: Any) -> np.ndarray:
@@ -27,13 +26,31 @@ def _part(matrix: Any, rows: Index, columns: Index) -> Any:
 class Dirichlet:
     """Independent rows, each distributed as Dir(counts[row] + prior).
 
-    `counts` is a dense, CSR or CSC array of any number type: choose the smallest. `prior_name` says which of
-    the model's priors `prior` is, so that an estimator can learn it from these counts.
+    `counts` is a dense, CSR or CSC array of any number type: choose the smallest. `prior` is a vector, a
+    table or a RowPrior. `prior_name` says which of the model's priors it comes from, so that an estimator
+    can learn that from these counts.
     """
 
     counts: Any
-    prior: np.ndarray
+    prior: Any
     prior_name: str | None = None
+
+    def __post_init__(self) -> None:
+        prior = self.prior
+        if isinstance(prior, RowPrior):
+            prior = prior.base if prior.is_even else prior
+        elif np.shape(prior) == self.shape:
+            prior = RowPrior(np.ones(self.shape[1]), [Weights.of(prior)])
+        elif np.shape(prior) != self.shape[1:]:
+            raise PluginError(
+                f"A prior of shape {np.shape(prior)} does not suit counts of shape {self.shape}."
+            )
+        object.__setattr__(self, "prior", prior)
+
+    @property
+    def row_prior(self) -> RowPrior:
+        """The prior in one form, whether or not it differs by row."""
+        return self.prior if isinstance(self.prior, RowPrior) else RowPrior(self.prior)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -50,17 +67,34 @@ class Dirichlet:
         runs = disk.pieces(counts.shape[0], counts.nnz // counts.shape[0])
         return np.concatenate([counts[run] @ np.ones(counts.shape[1]) for run in runs])
 
+    def totals(self, rows: Index = ALL) -> np.ndarray:
+        """Each row's total, with the prior."""
+        return self.sizes(rows) + self.row_prior.totals(rows)
+
+    def shapes(self, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
+        """Counts plus prior."""
+        return dense(_part(self.counts, rows, columns)) + self.row_prior.block(rows, columns)
+
+    def take(self, rows: Index) -> "Dirichlet":
+        return Dirichlet(self.counts[rows], self.row_prior.take(rows), self.prior_name)
+
+    def log_evidence(self) -> float:
+        """The log probability of the counted sequences: Σ_rows log B(counts + prior) − log B(prior)."""
+        from topicframe.compute.evidence import log_evidence
+
+        return log_evidence(self.counts, self.row_prior)
+
     def mean(self, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
-        shapes = dense(_part(self.counts, rows, columns)) + self.prior[columns]
-        shapes /= (self.sizes(rows) + self.prior.sum())[:, None]
+        shapes = self.shapes(rows, columns)
+        shapes /= self.totals(rows)[:, None]
         return shapes
 
     def sample(self, rng: np.random.Generator, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
         """A draw of the chosen cells. The other columns are drawn as one lump, which is exact."""
-        chosen = dense(_part(self.counts, rows, columns)) + self.prior[columns]
+        chosen = self.shapes(rows, columns)
         rest = np.zeros(len(chosen))
         if chosen.shape[1] < self.shape[1]:
-            rest = np.maximum(self.sizes(rows) + self.prior.sum() - chosen.sum(axis=1), 0)
+            rest = np.maximum(self.totals(rows) - chosen.sum(axis=1), 0)
         return dirichlet(rng, np.column_stack([chosen, rest]))[:, :-1]
 
 
@@ -73,6 +107,9 @@ class Point:
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(self.values.shape)
+
+    def take(self, rows: Index) -> "Point":
+        return Point(self.values[rows])
 
     def mean(self, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
         return np.array(dense(_part(self.values, rows, columns)), np.float64)
@@ -136,13 +173,7 @@ def average(tables: Sequence[Table], folder: Path | None = None) -> np.ndarray:
     """The mean of the tables' means. With a folder, a large one is made on disk."""
 
     def part(table: Table, rows: slice) -> Table:
-        if rows == slice(0, table.shape[0]):
-            return table
-        return (
-            Point(table.values[rows])
-            if isinstance(table, Point)
-            else replace(table, counts=table.counts[rows])
-        )
+        return table if rows == slice(0, table.shape[0]) else table.take(rows)
 
     return disk.by_rows(
         lambda rows: _average([part(table, rows) for table in tables]), tables[0].shape, folder
@@ -155,9 +186,13 @@ def _average(tables: Sequence[Table]) -> np.ndarray:
     smoothing: dict[bytes, np.ndarray] = {}
     for table in tables:
         if isinstance(table, Dirichlet):
-            matrix, scale = table.counts, 1 / (table.sizes() + table.prior.sum())
-            key = table.prior.astype(np.float64).tobytes()
-            smoothing[key] = smoothing.get(key, 0) + scale
+            matrix, scale, prior = table.counts, 1 / table.totals(), table.row_prior
+            if prior.weights:
+                total += prior.block() * scale[:, None]
+            else:
+                key = prior.base.astype(np.float64).tobytes()
+                smoothing[key] = smoothing.get(key, 0) + scale
+                matrix = matrix if prior.boosts is None else matrix + prior.boosts
         else:
             matrix, scale = table.values, None
         if isinstance(matrix, np.ndarray):
@@ -166,7 +201,7 @@ def _average(tables: Sequence[Table]) -> np.ndarray:
             cells = matrix.tocoo(copy=False)
             weights = cells.data if scale is None else cells.data * scale[cells.row]
             np.add.at(total.reshape(-1), cells.row.astype(np.intp) * total.shape[1] + cells.col, weights)
-    for prior, scale in smoothing.items():
-        total += np.outer(scale, np.frombuffer(prior))
+    for key, scale in smoothing.items():
+        total += np.outer(scale, np.frombuffer(key))
     total /= len(tables)
     return total

@@ -1,4 +1,4 @@
-"""Batch and stochastic variational inference for the built-in models."""
+"""Batch and stochastic variational inference for models made of parts."""
 
 import math
 from dataclasses import dataclass
@@ -42,14 +42,18 @@ def topicframe_methods() -> list[Method]:
         ),
     )
     # A pass of the author-topic model gains less, since it has no rounds within a document.
-    models = (("lda", "lda", 1e-4), ("dmm", "dmm", 1e-5), ("at", "author_topic", 2e-5))
+    families = (
+        (("documents", "weights", "boosts"), "by_document", 1e-4),
+        (("mixture", "weights", "boosts"), "one_topic", 1e-5),
+        (("authors", "boosts"), "by_author", 2e-5),
+    )
     return [
         Method(
             name=name,
             summary=summary,
             kind="optimiser",
             objective="elbo",
-            models=(model,),
+            kinds=kinds,
             kernel=f"topicframe_cavi.optimisers:{kernel}",
             infer=f"topicframe_cavi.{module}:infer",
             options=options,
@@ -59,5 +63,5 @@ def topicframe_methods() -> list[Method]:
             unsmoothed=True,
         )
         for name, summary, kernel, options in optimisers
-        for model, module, tolerance in models
+        for kinds, module, tolerance in families
     ]

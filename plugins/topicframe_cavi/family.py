@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from topicframe import Job
-from topicframe.plugin import disk
+from topicframe import Corpus, Job
+from topicframe.plugin import Guess, StartOptions, disk
+from topicframe.priors import RowPrior
 from topicframe.state import Table, dense
 from topicframe_cavi.shards import Shard
+from topicframe_cavi.start import first_topics
 from topicframe_cavi.topics import Topics
 
 
@@ -20,6 +22,9 @@ class Family(ABC):
 
     def __init__(self, job: Job) -> None:
         self.job, self.corpus, self.topics = job, job.corpus, job.model.topics
+        self.whole = job.model.compose(job.corpus)
+        # The parts' parameters are fitted during the start, and then stay as they are.
+        self.fitted = self.whole.start(job.saved, job.start and job.start.means())
         self.earlier = {} if job.start is None else job.start.tables
 
     @property
@@ -43,8 +48,21 @@ class Family(ABC):
         """The earlier documents' tokens in each topic, which unsmoothed topics do not record."""
 
     @abstractmethod
-    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: np.ndarray) -> dict[str, Table]:
+    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: RowPrior) -> dict[str, Table]:
         """Every table but "topic_word"."""
+
+    def first_topics(self, corpus: Corpus) -> Topics:
+        """For the corpus, or one with the same words. Pinned topics need the search, which keeps them."""
+        job = self.job
+        if (
+            self.whole.pinned
+            and self.whole.model.kind == "documents"
+            and (guess := Guess.found(job, StartOptions(rounds=1)))
+        ):
+            counts = np.zeros((len(corpus.vocabulary), self.topics), np.float32)
+            counts[guess.words] = guess.word_counts * (len(corpus.words) / guess.word_counts.sum())
+            return Topics.of(counts)
+        return first_topics(corpus, self.topics, job.rng, job.workers)
 
     def earlier_counts(self, name: str) -> np.ndarray:
         table: Any = self.earlier[name]

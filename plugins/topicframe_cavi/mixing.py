@@ -53,7 +53,7 @@ def _push(bags: Bags, document: int, theta: np.ndarray, norms: np.ndarray, pushe
 def mix_documents(
     bags: Bags,
     weights: np.ndarray,
-    alpha: np.ndarray,
+    alphas: np.ndarray,
     means: bool,
     rounds: int,
     settled: np.ndarray,
@@ -61,16 +61,20 @@ def mix_documents(
     norms: np.ndarray,
     pushed: np.ndarray,
 ) -> float:
-    """For each document, repeat θ_k ∝ exp ψ(α_k + n_k), n_k = Σ_w c_w r_wk. Returns Σ n · log θ."""
-    topics, width = len(alpha), weights.shape[1]
+    """For each document, repeat θ_k ∝ exp ψ(α_k + n_k), n_k = Σ_w c_w r_wk. Returns Σ n · log θ.
+
+    `alphas` has a row for each document, or one for all.
+    """
+    topics, width = alphas.shape[1], weights.shape[1]
     theta, pull = np.empty(width, f32), np.empty(width, f32)
     theta_row = theta.reshape(1, width)
     prior, counts, present = np.ones(width, f32), np.zeros(width, f32), np.zeros(width, f32)
-    for k in range(topics):
-        prior[k], present[k] = alpha[k], 1
-    absent = (ONE - present) * ABSENT
+    absent = np.full(width, ABSENT)
     weighted_logs = 0.0
     for document in range(len(topic_counts)):
+        for k in range(topics if document < len(alphas) else 0):
+            present[k] = alphas[document, k] > 0
+            prior[k], absent[k] = alphas[document, k] + (ONE - present[k]), (ONE - present[k]) * ABSENT
         for k in range(topics):
             counts[k] = topic_counts[document, k]
         for _ in range(rounds):
@@ -86,6 +90,8 @@ def mix_documents(
                 top = largest(theta_row, 0)
                 for k in range(width):
                     theta[k] = floored_exp(theta[k] - top)
+            for k in range(topics):
+                theta[k] *= present[k]
             _pull(bags, document, weights, theta, norms, pull)
             moved = f32(0)
             for k in range(width):

@@ -8,22 +8,28 @@ With each Dirichlet at its optimum, prior + expected counts, the evidence lower 
 from collections.abc import Mapping
 
 import numpy as np
+from scipy import sparse
 
 from topicframe import Dirichlet, InputError, Job, Kernel, Point
 from topicframe.plugin import disk
 from topicframe.state import Table
-from topicframe_cavi.author_topic import AuthorTopicFamily
+from topicframe_cavi.by_author import AuthorFamily
+from topicframe_cavi.by_document import DocumentFamily
 from topicframe_cavi.dirichlet import Evidence, evidence, learn, minka_step
-from topicframe_cavi.dmm import DMMFamily
 from topicframe_cavi.family import Family
-from topicframe_cavi.lda import LDAFamily
+from topicframe_cavi.one_topic import MixtureFamily
 from topicframe_cavi.passes import Sums, deal, stream
 from topicframe_cavi.placed import PlacedShard
 from topicframe_cavi.shards import Plan, build, dispatch
 from topicframe_cavi.topics import Topics
 
-FAMILIES: dict[str, type[Family]] = {"lda": LDAFamily, "dmm": DMMFamily, "at": AuthorTopicFamily}
+FAMILIES: dict[str, type[Family]] = {
+    "documents": DocumentFamily,
+    "mixture": MixtureFamily,
+    "authors": AuthorFamily,
+}
 UPDATE_SETTLING_PASSES = 10
+FITTING_PASSES = 8  # more at the start, where parts weigh α
 BATCH_TOKENS = 1 << 16  # in a mini-batch, by default
 LEAST_BATCHES = 8
 
@@ -33,7 +39,7 @@ class BatchOptimiser(Kernel):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.family = family = FAMILIES[job.model.name](job)
+        self.family = family = FAMILIES[job.model.kind](job)
         self.iteration = job.iteration
         documents = np.arange(family.first, len(job.corpus))
         self.batches = build(
@@ -45,20 +51,43 @@ class BatchOptimiser(Kernel):
         self.shards = [shard for batch in self.batches for shard in batch]
         # An update revisits too few documents to judge the priors by, so it keeps them.
         self.learnt = {name: p.learn for name, p in job.priors.items() if p.learn and job.start is None}
+        if family.whole.is_weighted:
+            self.learnt.pop("alpha", None)  # it is fitted with the parts' parameters
+        if family.whole.boosts is not None:
+            self.learnt.pop("beta", None)  # Newton's method would take the boosts for tokens
         if job.start is not None:
             for name, value in job.start.priors.items():
                 self.priors[name] = np.pad(value, (0, len(self.priors[name]) - len(value)), "median")
         self.earlier = self._earlier_topics(), family.earlier_shared()
-        self.earlier_bound = 0.0 if job.start is None else self._measure(Sums(*self.earlier))[0]
+        self.earlier_bound = self._earlier_bound()
         self.bound = -np.inf
         self.seen: dict[str, Evidence] = {}
         if job.saved is not None:
             self._restore(job.saved)
             return
         self.topics, self.shared = family.start() if job.start is None else self.earlier
+        if job.start is None and family.whole.boosts is not None:
+            self.topics = Topics.of(self.topics.counts * self.topics.scale + self.earlier[0].counts)
         for _ in range(family.settling_passes if job.start is None else UPDATE_SETTLING_PASSES):
             sums = self._batch_pass(self._plan()._replace(means=True, tolerance=0.01, scored=False))
             self.topics, self.shared = sums.topics, sums.shared
+        if job.start is None and family.whole.is_weighted and job.model.kind == "documents":
+            for _ in range(FITTING_PASSES):
+                self.topics = self._batch_pass(self._plan()._replace(scored=False)).topics
+                self._fit_parts()
+
+    def _fit_parts(self) -> None:
+        """Expected counts are rounded at random, since their many small values would pass for a large α."""
+        family, expected = self.family, self.family.gathered(self.shards)
+        counts = sparse.csr_array(np.floor(expected + self.job.rng.random(expected.shape, np.float32)))
+        better = family.whole.improve(counts, self.priors | family.fitted, self.job.priors)
+        family.fitted = {name: better.pop(name) for name in family.fitted}
+        self.priors |= better
+
+    def _earlier_bound(self) -> float:
+        """The part of the bound that belongs to an earlier fit's documents, or to the boosts."""
+        is_blank = self.job.start is None and self.family.whole.boosts is None
+        return 0.0 if is_blank else self._measure(Sums(*self.earlier))[0]
 
     def _parts(self, documents: np.ndarray) -> list[np.ndarray]:
         return [documents]
@@ -72,10 +101,13 @@ class BatchOptimiser(Kernel):
                 counts[: table.shape[1]] = table.mean().T * family.earlier_sizes()
             else:
                 counts[: table.shape[1]] = family.earlier_counts("topic_word").T
+        if family.whole.boosts is not None:  # they count as tokens that never move
+            counts += family.whole.boosts.T.toarray()
         return Topics.of(counts)
 
     def _plan(self) -> Plan:
-        return Plan(self.priors["alpha"], self.priors["beta"])
+        rows = self.family.whole.share_prior(self.priors | self.family.fitted)
+        return Plan(self.priors["alpha"], self.priors["beta"], rows=None if rows.is_even else rows)
 
     def _batch_pass(self, plan: Plan) -> Sums:
         sums = Sums(*self.earlier)
@@ -116,14 +148,18 @@ class BatchOptimiser(Kernel):
 
     def draw(self) -> Mapping[str, Table]:
         beta, counts = self.priors["beta"], self.topics.counts.T.copy()
-        topic_word: Table = Dirichlet(counts, beta, "beta")
+        whole, fitted = self.family.whole, self.family.fitted
+        if whole.boosts is not None:
+            counts = np.maximum(counts - whole.boosts.toarray(), 0, dtype=np.float32)
+        topic_word: Table = Dirichlet(counts, whole.word_prior(self.priors), "beta")
         if not beta.any():
             # A topic that holds no token has no estimate, so it gets the corpus's own frequencies.
             counts[~counts.any(axis=1)] = self.job.corpus.word_counts
             topic_word = Point(counts / counts.sum(axis=1, dtype=np.float64, keepdims=True))
         return {
             "topic_word": topic_word,
-            **self.family.tables(self.shards, self.shared, self.priors["alpha"]),
+            **self.family.tables(self.shards, self.shared, whole.share_prior(self.priors | fitted)),
+            **{name: Point(value) for name, value in fitted.items()},
         }
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
@@ -133,6 +169,7 @@ class BatchOptimiser(Kernel):
             "topic_sizes": self.topics.sizes.copy(),
             "shared": self.shared.copy(),
             "states": states.reshape(-1, *self.shards[0].state.shape[1:]),
+            **self.family.fitted,
             "bound": np.array([self.bound]),
             **{f"{name}_seen": np.hstack(seen) for name, seen in self.seen.items()},
         }
@@ -183,7 +220,7 @@ class StochasticOptimiser(BatchOptimiser):
         steps = zip((self.batches[turn] for turn in rng.permutation(number)), rates, strict=True)
         sums, tokens = Sums(*self.earlier), sum(int(shard.lengths.sum()) for shard in self.shards)
         # The steps move only the counts of these documents: an earlier fit's stay beneath them.
-        beneath = None if self.job.start is None else self.earlier[0]
+        beneath = self.earlier[0] if self.earlier[0].sizes.any() else None
         moving = self.topics if beneath is None else self.topics.above(beneath)
         stream(self.job.workers, steps, tokens, moving, self.shared, self._plan(), sums)
         return sums

@@ -11,6 +11,7 @@ import numpy as np
 from topicframe import Corpus
 from topicframe.jit import compiled
 from topicframe.plugin import Workers
+from topicframe.priors import RowPrior
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.topics import Topics
 
@@ -35,6 +36,7 @@ class Plan(NamedTuple):
     rounds: int = 20  # at most, of coordinate ascent within a document
     tolerance: float = 2e-3  # a document is settled when a round moves less than this share of its tokens
     scored: bool = True
+    rows: RowPrior | None = None  # each document's α, where that is not `alpha`
 
 
 class Outcome(NamedTuple):

@@ -8,12 +8,11 @@ long, it fits spare topics and then merges the closest.
 import numpy as np
 
 from topicframe import Corpus
-from topicframe.plugin import Workers
+from topicframe.plugin import Workers, merged
 from topicframe_cavi.documents import DocumentShard
 from topicframe_cavi.passes import deal, stream
 from topicframe_cavi.shards import Plan, build
 from topicframe_cavi.topics import Topics
-from topicframe_cvb0.moves import merged
 
 SAMPLE_TOKENS = 1 << 21  # a larger corpus starts from a sample
 MOST_SPARE = 32

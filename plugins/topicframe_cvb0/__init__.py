@@ -1,19 +1,7 @@
-"""Zero-order collapsed variational Bayes (CVB0) for LDA, and the search for good topics that it drives."""
+"""Zero-order collapsed variational Bayes (CVB0), and the search for good topics that it drives."""
 
-from dataclasses import dataclass
-
-from topicframe import Method, hookimpl, option
-from topicframe.errors import whole_number
-
-MOST_ROUNDS = 1000
-
-
-@dataclass(frozen=True, kw_only=True)
-class SearchOptions:
-    rounds: int = option(6, help="Most rounds of splitting and merging topics in the start.", parse=int)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "rounds", whole_number("rounds", self.rounds, 0, MOST_ROUNDS))
+from topicframe import Method, Start, hookimpl
+from topicframe.plugin import SearchOptions
 
 
 @hookimpl
@@ -24,9 +12,15 @@ def topicframe_methods() -> list[Method]:
             summary="Collapsed variational Bayes: good topics soonest, with no error bars.",
             kind="optimiser",
             objective="leave_one_out",
-            models=("lda",),
+            kinds=("documents", "weights", "boosts"),
             kernel="topicframe_cvb0.optimiser:CVB0",
             options=SearchOptions,
             iterations=500,
         )
     ]
+
+
+@hookimpl
+def topicframe_starts() -> list[Start]:
+    summary = "A search that fits spare topics by CVB0, and merges them."
+    return [Start(name="cvb0", summary=summary, function="topicframe_cvb0.search:start")]

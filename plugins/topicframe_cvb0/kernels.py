@@ -57,7 +57,8 @@ class Tables(NamedTuple):
 
 
 class Priors(NamedTuple):
-    alpha: np.ndarray  # 0 for the topics that pad a row, which are then never given any mass
+    alpha: np.ndarray  # rows, with 0 for the topics that pad one, which are then never given any mass
+    patterns: np.ndarray  # each document's row
     beta: np.ndarray
     beta_total: float32
 
@@ -82,7 +83,7 @@ def sweep(
     With `repeats`, N_wk leaves out all of the document's tokens of the word, not just one.
     """
     short_loops()
-    alpha, width = priors.alpha, len(priors.alpha)
+    width = priors.alpha.shape[1]
     rows = with_width(space.rows, width)
     old_words, new_words = with_width(old.words, width), with_width(new.words, width)
     cell = Cell(cell.offsets, cell.words, cell.counts, with_width(cell.gamma, 2 * LANES))
@@ -92,6 +93,7 @@ def sweep(
         first, end = uint64(cell.offsets[document]), uint64(cell.offsets[document + 1])
         if first == end:
             continue
+        alpha = priors.alpha[priors.patterns[document]]
         # A document's counts change only after its entries in this cell, which are then independent.
         for k in range(0, width, LANES):
             store(rows, (THETA, k), load(old.documents, (document, k)) + load(alpha, k))
@@ -100,7 +102,7 @@ def sweep(
         while first < end:
             size = min(end - first, uint64(BATCH))
             for j in range(size):
-                _add_up(cell, first + uint64(j), old_words, priors, repeats, rows, j)
+                _add_up(cell, first + uint64(j), old_words, alpha, priors.beta, repeats, rows, j)
             for j in range(size):
                 through = running_sum(load(rows, (j, width - LANES)))
                 space.norms[first + uint64(j)] = last(through)
@@ -118,14 +120,14 @@ def sweep(
 
 @inlined
 def _add_up(
-    cell: Cell, i: uint64, words: np.ndarray, priors: Priors, repeats: bool, rows: np.ndarray, j: int
-) -> None:
+    cell: Cell, i: uint64, words: np.ndarray, alpha: np.ndarray, beta: np.ndarray, repeats: bool,
+    rows: np.ndarray, j: int,
+) -> None:  # fmt: skip
     """The running sums of entry i's weights, down each lane."""
     short_loops()
     word, upcoming = cell.words[i], cell.words[min(i + uint64(BATCH), uint64(len(cell.words) - 1))]
     mass, place = load(cell.gamma, (i, MASS)) * splat(1 / PARTS), load(cell.gamma, (i, PLACE))
-    alpha = priors.alpha
-    prior, copies = splat(priors.beta[word]), splat(cell.counts[i] if repeats else float32(1))
+    prior, copies = splat(beta[word]), splat(cell.counts[i] if repeats else float32(1))
     sums, at = splat(0), splat(0)
     for k in range(0, len(alpha), LANES):
         prefetch(words, (upcoming, k))

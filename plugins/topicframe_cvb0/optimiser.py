@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy import sparse
 
-from topicframe import Dirichlet, Job, Kernel
-from topicframe.plugin import disk
+from topicframe import Dirichlet, Job, Kernel, Point, plugins
+from topicframe.plugin import Guess, disk, resolve
 from topicframe.state import Table
-from topicframe_cvb0.search import Guess, search_for
+from topicframe_cvb0.search import search_for
 from topicframe_cvb0.soft import SoftCounts
-from topicframe_minka.fixed_point import estimate
 
 PRIOR_UPDATES, PASSES_BETWEEN = 3, 3
+FITTING_UPDATES = 4  # more, where the model's parts have parameters
 
 
 class CVB0(Kernel):
@@ -24,7 +25,9 @@ class CVB0(Kernel):
         guess = search_for(job, job.options.rounds) if job.start is None else Guess.earlier(job.start, job)
         self.priors |= guess.learnt(job.priors)
         self.soft = soft = SoftCounts(job.corpus, job.workers)
-        soft.alpha, soft.beta = self.priors["alpha"], self.priors["beta"]
+        self.whole = job.model.compose(job.corpus)
+        self.fitted, soft.boosts = self.whole.start(job.start and job.start.means()), self.whole.boosts
+        self._set_priors()
         documents, words = soft.blank()
         documents[guess.documents, : soft.topics] = guess.document_counts
         words[guess.words, : soft.topics] = guess.word_counts
@@ -32,17 +35,31 @@ class CVB0(Kernel):
         self._learn_priors()
         self.score = -np.inf
 
+    def _set_priors(self) -> None:
+        self.soft.alpha, self.soft.beta = self.priors["alpha"], self.priors["beta"]
+        self.share_prior = self.whole.share_prior(self.priors | self.fitted)
+        if self.whole.is_weighted:
+            patterns, examples = self.whole.patterns
+            self.soft.weigh(patterns, self.share_prior.block(examples) / self.soft.alpha)
+
     def _learn_priors(self) -> None:
         """Before the first step, so that every step is scored under the same priors."""
         soft, rng = self.soft, self.job.rng
         shapes = {name: prior.learn for name, prior in self.job.priors.items() if prior.learn}
-        for _ in range(PRIOR_UPDATES if shapes else 0):
+        estimate = resolve(plugins().find("estimator", "minka").function)
+        for _ in range(PRIOR_UPDATES * bool(shapes) + FITTING_UPDATES * bool(self.fitted)):
             soft.improve(PASSES_BETWEEN, rng)
             # Expected counts vary less than real ones, so the priors are learnt from a draw.
             documents, words = soft.drawn(rng)
             counts = {"alpha": documents, "beta": words.T}
-            self.priors |= {name: estimate(counts[name], self.priors[name], shapes[name]) for name in shapes}
-            soft.alpha, soft.beta = self.priors["alpha"], self.priors["beta"]
+            if self.whole.is_weighted:
+                better = self.whole.improve(
+                    sparse.csr_array(counts.pop("alpha")), self.priors | self.fitted, self.job.priors
+                )
+                self.fitted = {name: better.pop(name) for name in self.fitted}
+                self.priors |= better
+            self.priors |= {n: estimate(counts[n], self.priors[n], shapes[n]) for n in shapes if n in counts}
+            self._set_priors()
 
     def step(self, rng: np.random.Generator) -> None:
         self.score = self.soft.improve(1, rng)
@@ -54,6 +71,9 @@ class CVB0(Kernel):
         documents = disk.zeros(self.soft.documents.shape, np.float32, self.job.corpus.folder)
         np.maximum(self.soft.documents, 0, out=documents)
         return {
-            "topic_word": Dirichlet(np.maximum(self.soft.words.T, 0, order="C"), self.priors["beta"], "beta"),
-            "doc_topic": Dirichlet(documents, self.priors["alpha"], "alpha"),
+            "topic_word": Dirichlet(
+                np.maximum(self.soft.words.T, 0, order="C"), self.whole.word_prior(self.priors), "beta"
+            ),
+            "doc_topic": Dirichlet(documents, self.share_prior, "alpha"),
+            **{name: Point(value) for name, value in self.fitted.items()},
         }

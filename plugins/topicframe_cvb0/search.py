@@ -4,17 +4,17 @@ A run with exactly enough topics tends to split one theme while it leaves two ot
 a single token mends that. So each round fits spare topics, and then merges those that are missed least.
 """
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from topicframe import Corpus, Job, Prior, State
-from topicframe.plugin import Workers, ragged
+from topicframe import Corpus, Job, plugins
+from topicframe.plugin import Guess, SearchOptions, Workers, ragged, resolve
 from topicframe_cvb0.moves import merge, split
 from topicframe_cvb0.soft import SoftCounts
-from topicframe_minka.fixed_point import estimate
 
+LEAST_SEARCHED = 1000  # tokens: with fewer, a chain moves between modes by itself
+MOST_SEARCHED = 2000  # topics: with more, the sample would have too few documents for each
 # The search works on a sample within these, which bounds its time and memory.
 SAMPLE_TOKENS = 1 << 22
 SAMPLE_CELLS = 1 << 25  # of documents x topics, and of words x topics
@@ -26,52 +26,37 @@ MERGES = 4  # in a round; each takes away half of the spare topics that are left
 LEAST_GAIN = 5e-4  # in log probability per token, for a round to be followed by another
 
 
-class Guess(NamedTuple):
-    """Expected counts by topic for some of a corpus's documents and words, and priors that suit them."""
-
-    documents: np.ndarray
-    document_counts: np.ndarray
-    words: np.ndarray
-    word_counts: np.ndarray
-    alpha: np.ndarray
-    beta: float
-
-    @classmethod
-    def earlier(cls, state: State, job: Job) -> "Guess":
-        """From a fit whose documents and words come first in the job's corpus."""
-        theta, phi = (state.tables[name].mean() for name in ("doc_topic", "topic_word"))
-        theta *= job.corpus.lengths[: len(theta), None]
-        phi *= theta.sum(axis=0)[:, None]
-        alpha, beta = (state.priors.get(name, job.priors[name].value) for name in ("alpha", "beta"))
-        return cls(
-            np.arange(len(theta)), theta, np.arange(phi.shape[1]), phi.T, alpha, float(np.median(beta))
-        )
-
-    def learnt(self, priors: Mapping[str, Prior]) -> dict[str, np.ndarray]:
-        """Its values for those of a model's priors that are learnt."""
-        values = {"alpha": self.alpha, "beta": np.full(len(priors["beta"].value), self.beta)}
-        return {name: value for name, value in values.items() if priors[name].learn}
+def start(job: Job, options: SearchOptions) -> Guess | None:
+    """The search, where it can help."""
+    helps = len(job.corpus.words) >= LEAST_SEARCHED and 1 < job.model.topics <= MOST_SEARCHED
+    return search_for(job, options.rounds) if helps else None
 
 
 def search_for(job: Job, rounds: int) -> Guess:
-    """The search for a fit of LDA. Under a fixed, uneven α the larger topics take the larger values."""
-    prior = job.priors["alpha"]
-    even = prior.learn != "asymmetric" and not np.ptp(prior.value)
-    guess = search(job.corpus, job.model.topics, rounds, even, job.rng, job.workers)
+    """Under a fixed, uneven α the larger topics take the larger values."""
+    prior, whole = job.priors["alpha"], job.model.compose(job.corpus)
+    even = prior.learn != "asymmetric" and not np.ptp(prior.value) and not whole.start()
+    guess = search(whole, rounds, even, job.rng, job.workers)
     if not np.ptp(prior.value):
         return guess
-    order = np.argsort(guess.word_counts.sum(axis=0))[np.argsort(np.argsort(prior.value))]
+    order, free = np.arange(whole.topics), slice(whole.pinned, None)
+    order[free] = order[free][np.argsort(guess.word_counts.sum(axis=0)[free])][
+        prior.value[free].argsort().argsort()
+    ]
     document_counts, word_counts = guess.document_counts[:, order], guess.word_counts[:, order]
     return guess._replace(document_counts=document_counts, word_counts=word_counts, alpha=prior.value)
 
 
-def search(
-    corpus: Corpus, topics: int, rounds: int, even: bool, rng: np.random.Generator, workers: Workers
-) -> Guess:
-    """With `even`, all topics get the same α."""
-    spare = min(topics + 2, MOST_SPARE)
+def search(whole: Any, rounds: int, even: bool, rng: np.random.Generator, workers: Workers) -> Guess:
+    """For a model's parts on a corpus. With `even`, all topics get the same α."""
+    corpus, topics, pinned = whole.corpus, whole.topics, whole.pinned
+    spare = min(topics + 2, MOST_SPARE) if pinned < topics else 0
     documents, words, sample = _sample(corpus, topics + spare, rng)
     tokens, soft = len(sample.words), SoftCounts(sample, workers, repeats=True)
+    if whole.is_weighted and pinned:
+        _, examples, patterns = np.unique(whole.patterns[0][documents], True, True)
+        soft.weigh(patterns, whole.at_start.block(documents[examples], slice(pinned)))
+    soft.boosts = None if whole.boosts is None else whole.boosts[:, words]
     # Smoothing well above a fit's keeps rare words from locking topics in, but far more would kill topics.
     per_cell = tokens / (len(words) * topics)
     soft.beta = np.full(len(words), min(0.13 * per_cell**0.5, 0.2 * per_cell, 0.5))
@@ -80,18 +65,20 @@ def search(
     noise[:, : soft.topics] = rng.random((len(words), soft.topics), np.float32)
     soft.restart(flat, noise, rng)
     soft.improve(FIRST_PASSES, rng)
-    best = -np.inf
+    best, estimate = -np.inf, resolve(plugins().find("estimator", "minka").function)
     for finished in range(rounds + 1):
         for left in sorted({spare >> step for step in range(1, MERGES)} - {0}, reverse=True):
-            merge(soft, topics + left, rng)
+            merge(soft, topics + left, pinned, rng)
             soft.improve(MERGE_PASSES, rng)
-        merge(soft, topics, rng)
+        merge(soft, topics, pinned, rng)
         reached = soft.improve(LAST_PASSES, rng) / tokens
-        soft.alpha = estimate(soft.drawn(rng)[0], soft.alpha, "symmetric" if even else "asymmetric")
-        if finished == rounds or reached < best + LEAST_GAIN:
+        learnt = estimate(soft.drawn(rng)[0], soft.alpha, "symmetric" if even else "asymmetric")
+        # The estimator knows nothing of weights, and would count them a second time.
+        soft.alpha = np.where(np.arange(topics) < soft.weights.shape[1], soft.alpha, learnt)
+        if finished == rounds or reached < best + LEAST_GAIN or not spare:
             break
         best = reached
-        split(soft, spare, rng)
+        split(soft, spare, pinned, rng)
         soft.improve(SPLIT_PASSES, rng)
     counts = np.maximum(soft.documents, 0), np.maximum(soft.words, 0)
     return Guess(documents, counts[0], words, counts[1], soft.alpha, float(soft.beta[0]) / 3)

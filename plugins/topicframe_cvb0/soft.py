@@ -10,7 +10,7 @@ from scipy import sparse
 
 from topicframe import Corpus, stop_if_interrupted
 from topicframe.plugin import Workers, disk, ragged, seeds, turns
-from topicframe.simd import LANES, aligned_zeros, padded
+from topicframe.simd import LANES, aligned_zeros, padded, padded_rows
 from topicframe_cvb0.kernels import Cell, Priors, Space, Tables, draw, sweep
 
 SMALLEST_CELL = 25_000  # tokens
@@ -22,10 +22,13 @@ class SoftCounts:
     """Runs of documents (shards) meet runs of words (groups) in turns, so no two threads share a count.
 
     `alpha` has a value for each topic, and `beta` one for each word. Call `restart` first.
+
+    `weigh` makes α differ by document. `boosts` are sparse additions to β for the first topics.
     """
 
     alpha: np.ndarray
     beta: np.ndarray
+    boosts: Any = None
 
     def __init__(self, corpus: Corpus, workers: Workers, repeats: bool = False) -> None:
         self.corpus, self.workers, self.repeats = corpus, workers, repeats
@@ -42,6 +45,18 @@ class SoftCounts:
             return workers.overflow.keep([_cell(table[:, group], group.start) for group in groups])
 
         self.cells = workers.map(cells, self.shards)
+        self.weigh(np.zeros(len(corpus), np.int64), np.ones((1, 0)))
+
+    def weigh(self, patterns: np.ndarray, weights: np.ndarray) -> None:
+        """Multiply document d's α, in the first topics, by row `patterns[d]` of `weights`."""
+        self.patterns, self.weights = patterns, weights
+
+    @property
+    def alphas(self) -> np.ndarray:
+        """α for each pattern."""
+        rows = np.tile(self.alpha, (len(self.weights), 1))
+        rows[:, : self.weights.shape[1]] *= self.weights
+        return rows
 
     @property
     def topics(self) -> int:
@@ -55,7 +70,15 @@ class SoftCounts:
     @property
     def words(self) -> np.ndarray:
         """N_wk."""
-        return self._tables.words[:, : self.topics]
+        words = self._tables.words[:, : self.topics]
+        return words if self.boosts is None else self._boosted(words.copy(), -1)
+
+    def _boosted(self, words: np.ndarray, sign: int = 1) -> np.ndarray:
+        """The kernel reads boosts as tokens that never move."""
+        if self.boosts is not None:
+            cells = self.boosts.tocoo()
+            words[cells.col, cells.row] += sign * cells.data
+        return words
 
     def blank(self, dtype: Any = np.float32) -> tuple[np.ndarray, np.ndarray]:
         """Zeros for N_dk and N_wk, in rows of whole vectors."""
@@ -68,15 +91,16 @@ class SoftCounts:
         for row in self.cells:
             for cell in row:
                 cell.gamma[:] = 0
-        self._tables = Tables(*self.blank(), np.zeros(padded(self.topics), np.float32))
-        self._pass(Tables(documents, words, np.ones(len(words), np.float32) @ words), rng)
+        own_documents, own_words = self.blank()
+        self._tables = Tables(own_documents, self._boosted(own_words), own_words.sum(axis=0))
+        self._pass(Tables(documents, self._boosted(words), np.ones(len(words), np.float32) @ words), rng)
 
     def improve(self, passes: int, rng: np.random.Generator) -> float:
         """Returns the last pass's Σ log p(word | document), each worked out with its token left out."""
         for _ in range(passes - 1):
             self._pass(self._tables, rng)
         lengths = self.corpus.lengths
-        others = np.maximum(lengths - 1, 0) + self.alpha.sum()
+        others = np.maximum(lengths - 1, 0) + self.alphas.sum(axis=1)[self.patterns]
         return self._pass(self._tables, rng, scored=True) - float(lengths @ np.log(others))
 
     def drawn(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -88,16 +112,15 @@ class SoftCounts:
 
     def _pass(self, given: Tables, rng: np.random.Generator, scored: bool = False) -> float:
         stop_if_interrupted()
-        own, alpha = self._tables, aligned_zeros(self._tables.totals.shape, np.float32)
-        alpha[: self.topics] = self.alpha
-        priors = Priors(alpha, self.beta.astype(np.float32), np.float32(self.beta.sum()))
+        own, alphas = self._tables, padded_rows(self.alphas)
+        beta = self.beta.astype(np.float32), np.float32(self.beta.sum())
 
         def work(cell: Cell, shard: slice, seed: np.uint64) -> tuple[np.ndarray, float]:
             # Each cell has its own copy of N_k, and the others hear of its changes after the turn.
             old = Tables(given.documents[shard], given.words, given.totals.copy())
             new = old if given is own else Tables(own.documents[shard], own.words, own.totals.copy())
-            space = Space.of(cell, len(alpha))
-            sweep(cell, old, new, priors, self.repeats, seed, space)
+            space = Space.of(cell, alphas.shape[1])
+            sweep(cell, old, new, Priors(alphas, self.patterns[shard], *beta), self.repeats, seed, space)
             return new.totals - own.totals, float(np.log(space.norms) @ cell.counts) if scored else 0.0
 
         score = 0.0

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from topicframe import Corpus, Fit, InputError, PluginError, Score, State, plugins
+from topicframe import Corpus, Fit, InputError, PluginError, Score, State
 from topicframe.plugin import fingerprints, infer
 from topicframe_evaluators import PerplexityOptions, leaks, left_to_right
 from topicframe_evaluators.likelihood import Targets, log_mean_over_states
@@ -81,9 +81,12 @@ def _level(fit: Fit, method: str, level: str | None) -> str:
         raise InputError("method='authors' needs a model with authors. Use method='completion'.")
     if method != "left-to-right":
         return level or "word"
-    if plugins().model_name(fit.model) != "lda" and not fit.model.one_topic_per_document:
+    if not (
+        fit.model.one_topic_per_document
+        or (fit.model.kind == "documents" and "weights" not in fit.model.kinds())
+    ):
         raise InputError(
-            "Left-to-right serves LDA and models with one topic per document. Use method='completion', "
+            "Left-to-right serves plain LDA and models with one topic per document. Use method='completion', "
             "or method='authors' for a model with authors."
         )
     if level == "word":

@@ -47,6 +47,6 @@ def scorable(fit: Fit, corpus: Corpus, policy: str) -> Corpus:
 def _possible_words(fit: Fit) -> np.ndarray:
     """Whether some topic gives each word a probability above zero. Unsmoothed topics need not."""
     table = fit.states[-1].tables["topic_word"]
-    if isinstance(table, Dirichlet) and table.prior.all():
+    if isinstance(table, Dirichlet) and table.row_prior.base.all():
         return np.ones(len(fit.vocabulary), bool)
     return table.mean().any(axis=0)

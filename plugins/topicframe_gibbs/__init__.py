@@ -1,12 +1,10 @@
-"""Collapsed Gibbs samplers for the built-in models."""
+"""Collapsed Gibbs samplers for models made of parts."""
 
 from dataclasses import dataclass
 
 from topicframe import Method, hookimpl, option
-from topicframe.errors import one_of, whole_number
-from topicframe_cvb0 import SearchOptions
-
-STARTS = ("cvb0", "random")
+from topicframe.errors import whole_number
+from topicframe.plugin import StartOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,13 +17,10 @@ class BlockOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LDAOptions(BlockOptions, SearchOptions):
-    start: str = option("cvb0", help="Where a chain starts: from a search by cvb0, or random.")
-
+class DocumentOptions(BlockOptions, StartOptions):
     def __post_init__(self) -> None:
         BlockOptions.__post_init__(self)
-        SearchOptions.__post_init__(self)
-        one_of("start", self.start, STARTS)
+        StartOptions.__post_init__(self)
 
 
 @hookimpl
@@ -34,11 +29,11 @@ def topicframe_methods() -> list[Method]:
         Method(
             name="gibbs",
             summary="Collapsed Gibbs sampling, exact on any number of threads.",
-            models=("lda",),
-            kernel="topicframe_gibbs.blocked.documents:LDASampler",
-            infer="topicframe_gibbs.fold_in.inference:infer_lda",
-            rough_infer="topicframe_gibbs.fold_in.inference:rough_lda",
-            options=LDAOptions,
+            kinds=("documents", "weights", "boosts"),
+            kernel="topicframe_gibbs.blocked.documents:DocumentSampler",
+            infer="topicframe_gibbs.fold_in.inference:infer_documents",
+            rough_infer="topicframe_gibbs.fold_in.inference:rough_documents",
+            options=DocumentOptions,
             shortest=250,
             tolerance=5e-4,
             spreads=True,
@@ -47,7 +42,7 @@ def topicframe_methods() -> list[Method]:
         Method(
             name="gibbs",
             summary="Collapsed Gibbs sampling of author and topic together.",
-            models=("at",),
+            kinds=("authors", "boosts"),
             kernel="topicframe_gibbs.blocked.author_topic:AuthorTopicSampler",
             infer="topicframe_gibbs.fold_in.inference:infer_author_topic",
             rough_infer="topicframe_gibbs.fold_in.inference:rough_author_topic",
@@ -58,9 +53,9 @@ def topicframe_methods() -> list[Method]:
         Method(
             name="gibbs",
             summary="Collapsed Gibbs sampling of each document's group.",
-            models=("dmm",),
-            kernel="topicframe_gibbs.mixture.sampler:DMMSampler",
-            infer="topicframe_gibbs.fold_in.inference:infer_dmm",
+            kinds=("mixture", "weights", "boosts"),
+            kernel="topicframe_gibbs.mixture.sampler:MixtureSampler",
+            infer="topicframe_gibbs.fold_in.inference:infer_mixture",
             iterations=200,
             default=True,
         ),

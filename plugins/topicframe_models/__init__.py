@@ -1,4 +1,4 @@
-"""The built-in models: their priors, simulation, and a plain log joint to check samplers against."""
+"""The built-in models, each made of parts. Subclass one and add a part to make another."""
 
 from topicframe import Model, hookimpl
 from topicframe_models.author_topic import AuthorTopic

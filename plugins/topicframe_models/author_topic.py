@@ -1,31 +1,25 @@
 """The author-topic model (Rosen-Zvi, Griffiths, Steyvers and Smyth 2004)."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from topicframe import Corpus, Dirichlet, InputError, Point, Prior
+from topicframe import Corpus
 from topicframe.errors import whole_number
-from topicframe.plugin import disk, limits, ragged, resolve
-from topicframe.state import Table
-from topicframe_models.base import DirichletModel
-from topicframe_models.counts import count, log_marginal
-from topicframe_models.simulation import Lengths, Simulated, Simulation, numbered, size_of
-
-Priors = Mapping[str, np.ndarray]
+from topicframe.plugin import Values, limits, ragged
+from topicframe.state import Parameters
+from topicframe_models.composed import Composed
+from topicframe_models.parts.by_author import ByAuthor
+from topicframe_models.simulation import Lengths, Simulated, Simulation, numbered
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class AuthorTopic(DirichletModel):
-    """Author-topic model: each author mixes topics, and each token is one co-author's.
-
-    θ_a ~ Dir(α). Each token picks one of its document's authors evenly, then a topic from that author's θ.
-    Its hidden variable is (the author's place in the document's list) · K + topic.
-    """
+class AuthorTopic(Composed):
+    """Author-topic model: each author mixes topics, and each token is one co-author's."""
 
     name = "at"
+    shares = ByAuthor
     dims: ClassVar = {
         "topic_word": ("topic", "word"),
         "author_topic": ("author", "topic"),
@@ -41,104 +35,48 @@ class AuthorTopic(DirichletModel):
         """Learnt from above, the priors let topics form slowly, and fewer end up as halves of one."""
         return min(1.0, 25 / self.topics), 0.5
 
-    def priors(self, corpus: Corpus) -> dict[str, Prior]:
-        whole_number("topics x authors", self.topics * self.authorship(corpus)[2], most=limits.MAX_CELLS)
-        return super().priors(corpus)
+    def doc_topic(self, parameters: Values, corpus: Corpus) -> np.ndarray:
+        return ByAuthor(self, corpus).doc_topic(parameters["author_topic"])
 
-    def authorship(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, int]:
-        """Author ids, their offsets by document, and the number of rows of "author_topic".
-
-        A document with no authors gets an anonymous one of its own, numbered after the named ones.
-        """
-        if corpus.author_offsets is None or not len(corpus.author_ids):
-            raise InputError(
-                "The author-topic model needs authors, and no document has any."
-                " Give authors= when making the corpus (--authors COLUMN on the command line)."
-            )
-        named, sizes = len(corpus.author_names), np.diff(corpus.author_offsets)
-        gaps = corpus.author_offsets[:-1][sizes == 0]
-        ids = np.insert(corpus.author_ids, gaps, named + np.arange(len(gaps)))
-        return ids, ragged.offsets_of(np.maximum(sizes, 1)), named + len(gaps)
-
-    def doc_topic(self, parameters: Mapping[str, np.ndarray], corpus: Corpus) -> np.ndarray:
-        """The mean of each document's authors' rows."""
-        from scipy.sparse import csr_array
-
-        ids, offsets, rows = self.authorship(corpus)
-        sizes = np.diff(offsets)
-        evenly = csr_array((np.repeat(1 / sizes, sizes), ids, offsets), shape=(len(corpus), rows))
-        table = parameters["author_topic"]
-        return disk.by_rows(lambda run: evenly[run] @ table, (len(corpus), table.shape[1]), corpus.folder)
-
-    def choices(self, corpus: Corpus) -> np.ndarray:
-        return np.repeat(np.diff(self.authorship(corpus)[1]) * self.topics, corpus.lengths)
-
-    def _counts(self, corpus: Corpus, assignments: Any, priors: Priors) -> dict[str, Dirichlet]:
-        ids, offsets, rows = self.authorship(corpus)
-        places, topics = np.divmod(np.asarray(assignments, np.int64), self.topics)
-        authors = ids[offsets[corpus.token_documents] + places]
-        return {
-            "topic_word": count(topics, corpus.words, self.topics, priors["beta"], "beta"),
-            "author_topic": count(authors, topics, rows, priors["alpha"], "alpha"),
-        }
-
-    def _shares(self, corpus: Corpus, places: np.ndarray) -> np.ndarray:
-        """Each named author's part of a document, beside `corpus.author_ids`. Equal in an empty one."""
-        ids, offsets, _ = self.authorship(corpus)
-        sizes = np.diff(offsets)
-        tokens = np.bincount(offsets[corpus.token_documents] + places, minlength=len(ids))
-        lengths = np.repeat(corpus.lengths, sizes)
-        shares = np.where(lengths > 0, tokens / np.maximum(lengths, 1), np.repeat(1 / sizes, sizes))
-        return shares[ids < len(corpus.author_names)]
-
-    def conditional(self, corpus: Corpus, assignments: Any, priors: Priors) -> dict[str, Table]:
-        shares = self._shares(corpus, np.asarray(assignments, np.int64) // self.topics)
-        return {**self._counts(corpus, assignments, priors), "author_share": Point(shares)}
-
-    def log_joint(self, corpus: Corpus, assignments: Any, priors: Priors) -> float:
-        """p(w, z, x) = Π_k B(n_k + β) / B(β) · Π_a B(v_a + α) / B(α) · Π_d |A_d|^(−N_d)."""
-        picks = corpus.lengths @ np.log(np.diff(self.authorship(corpus)[1]))
-        return log_marginal(*self._counts(corpus, assignments, priors).values()) - float(picks)
+    def for_new_documents(self, parameters: Values, trained: Corpus, corpus: Corpus) -> tuple[Values, Corpus]:
+        """New authors are numbered after the named ones, and an author with no token in training is new."""
+        named = parameters["author_topic"][: len(trained.author_names)]
+        kept = Parameters(
+            list(parameters), lambda name: named if name == "author_topic" else parameters[name]
+        )
+        if trained.author_offsets is None or corpus.author_offsets is None:
+            return kept, corpus
+        names, ids = corpus.author_names, corpus.author_ids
+        silent = np.arange(len(names)) < len(trained.author_names)
+        silent[trained.author_ids[np.repeat(trained.lengths > 0, np.diff(trained.author_offsets))]] = False
+        if not silent[ids].any():
+            return kept, corpus
+        return kept, replace(corpus, author_ids=ids + len(names) * silent[ids], author_names=[*names, *names])
 
     def simulate(
-        self,
-        documents: int | None = None,
-        length: Lengths = 100,
-        words: int | None = None,
-        seed: int = 0,
-        *,
-        authors: int | Sequence[Sequence[str]] | None = None,
-        coauthors: int = 3,
-        topic_word: Any = None,
-        author_topic: Any = None,
-    ) -> Simulated:
+        self, documents: int | None = None, length: Lengths = 100, words: int | None = None, seed: int = 0,
+        *, like: Corpus | None = None, metadata: Any = None, authors: Any = None, coauthors: int = 3,
+        **given: Any,
+    ) -> Simulated:  # fmt: skip
         """A corpus and its true parameters.
 
         `authors` is one list of names per document, or how many there are (by default one for every five
         documents). In that case each document gets from 1 to `coauthors` of them.
         """
-        if authors is None or isinstance(authors, int | np.integer):
-            story = Simulation(self, size_of(documents, None, 0), length, words, seed, topic_word)
-            documents = len(story.lengths)
-            number = size_of(authors, author_topic, 0, max(documents // 5, 2))
-            bylines = _bylines(story.rng, documents, number, coauthors)
-        else:
-            bylines = ragged.encode("authors", authors, once=True)
-            documents = len(bylines[1]) - 1 if documents is None else documents
-            story = Simulation(self, documents, length, words, seed, topic_word)
-        lengths = ragged.offsets_of(story.lengths)
-        blank = Corpus(np.zeros(lengths[-1], np.int32), lengths, [""], *bylines)
-        ids, offsets, rows = self.authorship(blank)
-        interests = story.table("author_topic", author_topic, rows, "alpha")
-        owners = story.token_documents()
-        places = story.rng.integers(np.diff(offsets)[owners])
-        text = story.corpus(story.choose(interests, ids[offsets[owners] + places]))
-        story.truth["author_share"] = self._shares(blank, places)
-        story.truth["doc_topic"] = self.doc_topic(story.truth, blank)
-        return Corpus(text.words, text.offsets, text.vocabulary, *bylines), story.truth
+        story = Simulation(self, seed, given)
+        if like is not None:
+            return story.told(like)
+        if not (authors is None or isinstance(authors, int | np.integer)):
+            authors = list(authors)
+            blank = story.blank(len(authors) if documents is None else documents, length, words, metadata)
+            return story.told(blank.labelled(authors))
 
-    def pymc_model(self, corpus: Corpus, priors: Priors) -> Any:
-        return resolve("topicframe_pymc.models:author_topic")(self, corpus, priors)
+        def with_bylines(blank: Corpus) -> Corpus:
+            number = story.size(authors, "author_topic", 0, max(len(blank) // 5, 2))
+            ids, offsets, names = _bylines(story.rng, len(blank), number, coauthors)
+            return replace(blank, author_ids=ids, author_offsets=offsets, author_names=names)
+
+        return story.told(story.blank(documents, length, words, metadata), with_bylines)
 
 
 def _bylines(

@@ -17,7 +17,7 @@ def groups(fit: Fit) -> pd.DataFrame:
     )
     if model.groups is not None:
         frame["name"] = np.array(model.topic_names(fit.corpus), object)[likeliest]
-        frame["known"] = model.known_groups(fit.corpus) >= 0
+        frame["known"] = model.compose(fit.corpus).shares.known >= 0
     return frame.assign(probability=fit.doc_topic.max(axis=1))
 
 

@@ -1,15 +1,16 @@
 """The steps of the generative story that every model takes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from topicframe import Corpus, InputError, Prior
-from topicframe.errors import whole_number
+from topicframe.errors import unknown, whole_number
 from topicframe.plugin import limits, ragged
+from topicframe.priors import RowPrior
 from topicframe.state import dirichlet
-from topicframe_models.base import DirichletModel
 
 Lengths = int | Sequence[int] | np.ndarray
 Simulated = tuple[Corpus, dict[str, np.ndarray]]
@@ -23,50 +24,67 @@ def numbered(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{number:0{width}}" for number in range(count)]
 
 
-def size_of(given: int | None, table: Any, axis: int, default: int = DEFAULT_SIZE) -> int:
-    """The size asked for, or else the one that a given table implies."""
-    if given is not None:
-        return given
-    return np.shape(table)[axis] if np.ndim(table) == 2 else default
-
-
 class Simulation:
-    """Draws the topics at once, and the words given each token's topic. `truth` gathers the parameters."""
+    """One telling of a model's story. `truth` gathers the parameters, and `columns` any new metadata."""
 
-    def __init__(
-        self,
-        model: DirichletModel,
-        documents: int,
-        length: Lengths,
-        words: int | None,
-        seed: int,
-        topic_word: Any,
-        alpha: float = 0.1,
-    ) -> None:
-        """A prior that the model would learn has no value yet, so `alpha` and a β of 0.1 stand in."""
-        documents = whole_number("documents", documents, most=limits.MAX_DOCUMENTS)
-        words = whole_number("words", size_of(words, topic_word, 1), most=limits.MAX_WORDS)
+    def __init__(self, model: Any, seed: int, given: Mapping[str, Any]) -> None:
+        self.model, self.rng = model, np.random.default_rng(whole_number("seed", seed, 0))
+        self.given = {name: value for name, value in given.items() if value is not None}
+        for name in self.given.keys() - model.dims.keys():
+            raise unknown("table", name, model.dims)
+        self.truth: dict[str, np.ndarray] = {}
+        self.columns: dict[str, Any] = {}
+
+    def size(self, asked: Any, table: str, axis: int, default: int = DEFAULT_SIZE) -> int:
+        """The size asked for, or else the one that a given table implies."""
+        if asked is not None:
+            return asked
+        return np.shape(self.given[table])[axis] if np.ndim(self.given.get(table, 0)) == 2 else default
+
+    def blank(self, documents: int | None, length: Lengths, words: int | None, metadata: Any) -> Corpus:
+        """Documents of these lengths, with the metadata that the parts need, and no real words yet."""
+        documents = whole_number("documents", self.size(documents, "doc_topic", 0), most=limits.MAX_DOCUMENTS)
+        words = whole_number("words", self.size(words, "topic_word", 1), most=limits.MAX_WORDS)
         lengths = np.asarray(length)
         if lengths.dtype.kind not in "iu" or lengths.shape not in ((), (documents,)) or lengths.min() < 0:
             raise InputError(f"length must be a whole number, 0 or more, or a list of {documents:,} of them.")
-        self.lengths = np.broadcast_to(lengths, documents)
-        whole_number("The number of tokens", int(self.lengths.sum(dtype=np.float64)), 0, limits.MAX_TOKENS)
-        self.rng = np.random.default_rng(whole_number("seed", seed, 0))
-        self.truth = {
-            "alpha": Prior.of("alpha", model.alpha, model.topics, start=alpha).value,
-            "beta": Prior.of("beta", model.beta, words, start=0.1, zero=topic_word is not None).value,
-        }
-        self.table("topic_word", topic_word, model.topics, "beta")
+        lengths = np.broadcast_to(lengths, documents)
+        tokens = whole_number(
+            "The number of tokens", int(lengths.sum(dtype=np.float64)), 0, limits.MAX_TOKENS
+        )
+        columns: dict[str, Any] = {}
+        for part in self.model.parts() if metadata is None else ():
+            columns |= part.made_up_columns(self.model, documents, self.rng)
+        corpus = Corpus(np.zeros(tokens, np.int32), ragged.offsets_of(lengths), numbered("w", words))
+        return corpus.labelled(metadata=columns if metadata is None else metadata)
 
-    def table(self, name: str, given: Any, rows: int, prior: str) -> np.ndarray:
+    def told(self, blank: Corpus, byline: Callable[[Corpus], Corpus] = lambda corpus: corpus) -> Simulated:
+        """The corpus with new words. A prior that would be learnt has no value yet, so one stands in."""
+        model, given = self.model, self.given
+        if reading := [part for part in model.parts() if part.reads_words]:
+            raise InputError(f"{reading[0].option}= reads the words, so the model cannot be simulated.")
+        alpha = 1.0 if model.one_topic_per_document else 0.1
+        self.truth["alpha"] = Prior.of("alpha", model.alpha, model.topics, start=alpha).value
+        self.truth["beta"] = Prior.of(
+            "beta", model.beta, len(blank.vocabulary), 0.1, "topic_word" in given
+        ).value
+        topic_word = self.table("topic_word", model.topics, model.compose(blank).word_prior(self.truth))
+        whole = model.compose(byline(blank))
+        for part in whole.parts:
+            self.truth |= {n: np.array(given.get(n, v), float) for n, v in part.simulate(self.rng).items()}
+        words = self.choose(topic_word, whole.shares.generate(self, whole))
+        corpus = replace(whole.corpus, words=words, texts=None, saved_excerpts=None, twins=None)
+        return corpus.labelled(metadata=self.columns), self.truth
+
+    def table(self, name: str, rows: int, prior: RowPrior) -> np.ndarray:
         """A table of distributions: the given one, or a draw from the prior."""
-        shape = (rows, len(self.truth[prior]))
+        shape = (rows, len(prior.base))
         whole_number(f"The size of {name}", shape[0] * shape[1], most=limits.MAX_CELLS)
-        if given is None:
-            table = dirichlet(self.rng, np.broadcast_to(self.truth[prior], shape))
+        if name not in self.given:
+            table = dirichlet(self.rng, np.broadcast_to(prior.block(), shape))
         else:
             try:
-                table = np.atleast_2d(np.array(given, np.float64))
+                table = np.atleast_2d(np.array(self.given[name], np.float64))
             except (TypeError, ValueError):
                 raise InputError(f"{name} must be a table of numbers.") from None
             if table.shape != shape:
@@ -86,11 +104,3 @@ class Simulation:
         chosen = np.empty(len(rows), np.int32)
         chosen[places[np.argsort(rows[places], kind="stable")]] = np.repeat(columns, tallies[tallies > 0])
         return chosen
-
-    def token_documents(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.lengths)), self.lengths)
-
-    def corpus(self, token_topics: np.ndarray) -> Corpus:
-        topic_word = self.truth["topic_word"]
-        words = self.choose(topic_word, token_topics)
-        return Corpus(words, ragged.offsets_of(self.lengths), numbered("w", topic_word.shape[1]))

@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
@@ -62,12 +61,22 @@ def test_a_malformed_record_is_refused():
         topicframe.register(announcing("methods", "gibbs"), "mine")
 
 
-def test_a_subclass_does_not_get_its_parents_sampler():
-    @dataclass(frozen=True, kw_only=True)
-    class Changed(topicframe.plugins().find("model", "lda")):
+def test_a_subclass_gets_the_fast_methods_unless_it_states_other_mathematics():
+    lda = topicframe.plugins().find("model", "lda")
+
+    class Renamed(lda):
         pass
 
-    assert {method.name for method in topicframe.plugins().methods(Changed)} == {"advi", "nuts"}
+    class Changed(lda):
+        def pymc_model(self, corpus, priors): ...
+
+    class Further(Changed):
+        pass
+
+    methods = (
+        {method.name for method in topicframe.plugins().methods(m)} for m in (Renamed, Changed, Further)
+    )
+    assert list(methods) == [{"gibbs", "cvb0", "cavi", "svi", "advi", "nuts"}, *[{"advi", "nuts"}] * 2]
 
 
 def test_a_misspelt_model_gets_a_suggestion():

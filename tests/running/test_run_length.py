@@ -11,7 +11,7 @@ from tests.toy_plugin import assert_same_fit
 from topicframe.cli import main
 from topicframe.results.fit import Fit
 from topicframe.running.chain import Runner
-from topicframe_gibbs.blocked.documents import LDASampler
+from topicframe_gibbs.blocked.documents import DocumentSampler
 from topicframe_models import LDA
 
 pytestmark = pytest.mark.filterwarnings("ignore:The run in .* was interrupted")
@@ -89,7 +89,7 @@ def test_the_command_can_be_repeated_with_resume(climbs_until, monkeypatch, tmp_
     Path("notes.txt").write_text("cats purr\ncats nap\nbonds fell\nbonds rose\n")
     command = ["fit", "notes.txt", "--topics", "2", "--out", "run.nc", "--resume", "--json"]
     first = CliRunner().invoke(main, command, catch_exceptions=False)
-    monkeypatch.setattr(LDASampler, "step", None)  # so that it cannot start again
+    monkeypatch.setattr(DocumentSampler, "step", None)  # so that it cannot start again
     again = CliRunner().invoke(main, command, catch_exceptions=False)
     assert (again.exit_code, again.stdout) == (0, first.stdout)
     assert topicframe.load("run.nc").iterations == 500

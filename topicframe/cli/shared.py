@@ -30,7 +30,7 @@ def flags_from(*holders: type, skip: Collection[str] = ()) -> Decorator:
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         taken = {parameter.name for parameter in getattr(command, "__click_params__", [])}
         for name, field in fields.items():
-            if name in skip or name in taken:
+            if name in skip or name in taken or field.metadata.get("hidden"):
                 continue
             text = field.metadata.get("help", "")
             if isinstance(field.default, bool):

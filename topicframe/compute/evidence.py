@@ -1,6 +1,7 @@
 """The probability of counts under a Dirichlet prior."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,15 +13,25 @@ from topicframe.jit import compiled
 _MEMO = 2**13
 
 
-def log_evidence(counts: sparse.csr_array | sparse.csc_array, prior: np.ndarray) -> float:
-    """Σ_rows log B(counts[row] + prior) / B(prior)."""
-    sizes, cells = (
-        np.zeros(counts.shape[0]),
-        disk.zeros(len(counts.data), np.int32, disk.folder_of(counts.data)),
-    )
-    cells[:] = counts.data
-    rising = _log_rising(cells, counts.indices, counts.indptr, counts.format == "csr", prior, sizes)
-    return float(rising - (gammaln(sizes + prior.sum()) - gammaln(prior.sum())).sum())
+def log_evidence(counts: Any, prior: Any) -> float:
+    """Σ_rows log B(counts[row] + prior[row]) / B(prior[row]), for dense or sparse counts and a RowPrior."""
+    totals = prior.totals()
+    if sparse.issparse(counts) and counts.dtype.kind in "iu" and prior.is_even:
+        sizes, cells = (
+            np.zeros(counts.shape[0]),
+            disk.zeros(counts.nnz, np.int32, disk.folder_of(counts.data)),
+        )
+        cells[:] = counts.data
+        rising = _log_rising(cells, counts.indices, counts.indptr, counts.format == "csr", prior.base, sizes)
+    else:
+        rows, columns, cells = sparse.find(counts) if sparse.issparse(counts) else _filled(counts)
+        sizes, pseudo = np.bincount(rows, cells, counts.shape[0]), prior.cells(rows, columns)
+        rising = (gammaln(cells + pseudo) - gammaln(pseudo)).sum()
+    return float(rising - (gammaln(sizes + totals) - gammaln(totals)).sum())
+
+
+def _filled(counts: np.ndarray) -> tuple[np.ndarray, ...]:
+    return *counts.nonzero(), counts[counts != 0]
 
 
 @compiled

@@ -33,6 +33,15 @@ class Estimator:
     function: Reference
 
 
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    """`function(job, options)` returns a Guess for a kernel to start from, or None if it cannot help."""
+
+    name: str
+    summary: str
+    function: Reference
+
+
 class Hooks:
     """A plugin is a module or object with any of these, each marked with `hookimpl`."""
 
@@ -50,4 +59,8 @@ class Hooks:
 
     @hookspec
     def topicframe_estimators(self) -> Iterable[Estimator]:
+        raise NotImplementedError
+
+    @hookspec
+    def topicframe_starts(self) -> Iterable[Start]:
         raise NotImplementedError

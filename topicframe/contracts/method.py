@@ -1,7 +1,7 @@
 """An inference method: its record, and the kernel that runs one chain."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,8 +11,9 @@ from topicframe.base.options import NoOptions
 from topicframe.compute.workers import Workers
 from topicframe.contracts.reference import Reference
 from topicframe.corpus import Corpus
+from topicframe.errors import PluginError
 from topicframe.priors import Prior
-from topicframe.state import State, Table
+from topicframe.state import Dirichlet, State, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,22 @@ class Kernel(ABC):
         """Whether the loop updates learnt priors after this step of warm-up."""
         return iteration % 20 == 0
 
+    def learn_priors(self, estimate: Callable[..., np.ndarray]) -> None:
+        """Move each learnt prior to suit the present counts, with the estimator that the user chose."""
+        for table in self.draw().values():
+            if isinstance(table, Dirichlet) and (
+                prior := self.job.priors.get(name := table.prior_name or "")
+            ):
+                if prior.learn and table.row_prior.weights:
+                    raise PluginError(
+                        f"{name} differs by row, so only the kernel's learn_priors can learn it."
+                    )
+                if prior.learn:
+                    self.priors = {
+                        **self.priors,
+                        name: estimate(table.counts, self.priors[name], prior.learn),
+                    }
+
     def checkpoint(self) -> Mapping[str, np.ndarray] | None:
         """A copy of the arrays that `job.saved` needs. With None, resuming runs again from the start."""
         return None
@@ -75,7 +92,7 @@ class Kernel(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    """An inference method for the named `models`, or for any model with the capability it `needs`.
+    """A method for the named `models`, for models made of these `kinds`, or for any with what it `needs`.
 
     `infer(model, parameters, priors, corpus, seed, workers)` returns documents x topics for new documents.
     Their words are numbered as in the fit. So are their authors, with new ones after the fit's.
@@ -86,6 +103,7 @@ class Method:
     kernel: Reference
     kind: Literal["sampler", "optimiser"] = "sampler"  # a sampler claims the exact posterior
     models: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
     needs: str | None = None
     options: type = NoOptions
     infer: Reference = None

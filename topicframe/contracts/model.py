@@ -1,8 +1,8 @@
 """What every model offers."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -37,6 +37,8 @@ class Model:
     one_topic_per_document: ClassVar[bool] = False
     # Extra tables for `fit.table`: name → function(fit, **options) that returns a DataFrame.
     tables: ClassVar[Mapping[str, Reference]] = {}
+    # How documents get their topics, in a model made of parts: "documents", "authors" or "mixture".
+    kind: ClassVar[str | None] = None
 
     topics: int = option(help="Number of topics.", parse=int)
 
@@ -50,3 +52,37 @@ class Model:
     def doc_topic(self, parameters: Mapping[str, np.ndarray], corpus: Corpus) -> np.ndarray:
         """The topic distribution of one more token in each document, given the parameters."""
         return parameters["doc_topic"]
+
+    def kinds(self) -> set[str]:
+        """What a method must serve to fit this model: its own kind, and those of its parts."""
+        return set()
+
+    def options_in_use(self) -> list[str]:
+        """The given options that add a part, of which a method written for the plain model knows nothing."""
+        return []
+
+    def options_for_new_documents(self) -> list[str]:
+        """The options that `transform` reads, which a fit keeps when it is saved without its documents."""
+        return []
+
+    def adapted(self, corpus: Corpus) -> Self:
+        """The model, with what it must remember of its training corpus, such as the levels of a column."""
+        return self
+
+    def coordinates(self, corpus: Corpus) -> Mapping[str, Sequence[Any]]:
+        """Labels for the axes in `dims` that are the model's own."""
+        return {}
+
+    def extended(self, old: Corpus, joined: Corpus) -> Self:
+        """The model for an update, whose corpus has the old documents and words first."""
+        beta = getattr(self, "beta", 0)
+        if np.ndim(beta) != 1:
+            return self
+        more = len(joined.vocabulary) - len(old.vocabulary)
+        return replace(self, beta=np.pad(np.asarray(beta, float), (0, more), "median"))  # type: ignore[call-arg]
+
+    def for_new_documents(
+        self, parameters: Mapping[str, np.ndarray], trained: Corpus, corpus: Corpus
+    ) -> tuple[Mapping[str, np.ndarray], Corpus]:
+        """The parameters and the new documents as `infer` should get them."""
+        return parameters, corpus

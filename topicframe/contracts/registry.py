@@ -10,12 +10,12 @@ from typing import Any
 
 import pluggy
 
-from topicframe.contracts.hooks import Estimator, Evaluator, Hooks
+from topicframe.contracts.hooks import Estimator, Evaluator, Hooks, Start
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
 from topicframe.errors import InputError, PluginError, unknown
 
-_KINDS = {"model": Model, "method": Method, "evaluator": Evaluator, "estimator": Estimator}
+_KINDS = {"model": Model, "method": Method, "evaluator": Evaluator, "estimator": Estimator, "start": Start}
 
 
 @dataclass(frozen=True)
@@ -58,32 +58,44 @@ class Registry:
         return [entry.record for entry in self.entries if entry.kind == kind]
 
     def find(self, kind: str, name: str) -> Any:
-        """The model class, evaluator or estimator of that name."""
+        """The model class, evaluator, estimator or start of that name."""
         return self._only(self._named(kind, name))
 
     def methods(self, model: Model | type[Model]) -> list[Method]:
         """The methods that serve a model, its default first."""
         cls = model if isinstance(model, type) else type(model)
-        # A subclass inherits its parent's name, but not the right to its parent's samplers.
+        # A subclass inherits its parent's name, but not the methods written for that name.
         name = cls.name if cls in self.records("model") else None
-        served = [
-            method
-            for method in self.records("method")
-            if name in method.models or (method.needs and hasattr(cls, method.needs))
-        ]
-        return sorted(served, key=lambda method: (name not in method.models, not method.default))
+        kinds, plain = (
+            (model.kinds(), not model.options_in_use()) if isinstance(model, Model) else (set(), True)
+        )
+
+        def closeness(method: Method) -> int:
+            if name in method.models and plain:
+                return 3
+            if cls.kind in method.kinds and kinds <= set(method.kinds):
+                return 2
+            return int(bool(method.needs and hasattr(cls, method.needs)))
+
+        ranked = sorted(filter(closeness, self.records("method")), key=lambda method: -closeness(method))
+        # A model's own method hides one of the same name that serves it only by kind.
+        own = {method.name for method in ranked if closeness(method) == 3}
+        served = [method for method in ranked if closeness(method) != 2 or method.name not in own]
+        return sorted(served, key=lambda method: (closeness(method) == 1, not method.default))
 
     def method(self, name: str | None, model: Model | type[Model]) -> Method:
         """The named method for a model, or its default."""
         served = self.methods(model)
-        label = self.model_name(model)
+        label = repr(self.model_name(model))
+        if isinstance(model, Model) and (given := model.options_in_use()):
+            label += f" with {', '.join(given)}"
         if not served:
-            raise InputError(f"No method serves the model {label!r}: give it `pymc_model`, or register one.")
+            raise InputError(f"No method serves the model {label}: give it `pymc_model`, or register one.")
         name = served[0].name if name is None else name
         matches = [entry for entry in self._named("method", name) if entry.record in served]
         if not matches:
             names = ", ".join(method.name for method in served)
-            raise InputError(f"The method {name!r} does not serve the model {label!r}. Choose from: {names}.")
+            raise InputError(f"The method {name!r} does not serve the model {label}. Choose from: {names}.")
         return self._only(matches)
 
     def model_name(self, model: Model | type[Model]) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
-from topicframe.state import Dirichlet, State, dense, dirichlet
+from topicframe.state import Dirichlet, State, dirichlet
 
 Arrays = dict[str, np.ndarray]
 
@@ -16,9 +16,9 @@ def dirichlet_names(state: State) -> set[str]:
 
 
 def _shapes(states: Sequence[State], name: str) -> np.ndarray:
-    tables = [table for state in states if isinstance(table := state.tables[name], Dirichlet)]
-    counts = np.array([dense(table.counts) for table in tables], np.float64)
-    return counts + np.array([table.prior for table in tables])[:, None]
+    return np.array(
+        [table.shapes() for state in states if isinstance(table := state.tables[name], Dirichlet)]
+    )
 
 
 def conditional_means(states: Sequence[State], names: Collection[str]) -> Arrays:

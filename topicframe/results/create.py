@@ -35,8 +35,9 @@ def configure(
         model, options = type(model), values(model) | options
     if not (isinstance(model, type) and issubclass(model, Model)):
         raise InputError(f"The model must be a name such as 'lda', or a Model, not {model!r:.40}.")
-    record = plugins().method(method, model)
-    built, method_options, settings, _ = build(options, model, record.options, Settings, Execution)
+    (built,) = build(among(options, model), model)
+    record = plugins().method(method, built)
+    _, method_options, settings, _ = build(options, model, record.options, Settings, Execution)
     return built, record, method_options, settings
 
 

@@ -203,19 +203,25 @@ class Fit:
         self.need_documents("A table of documents x topics")
         return means["doc_topic"] if "doc_topic" in means else self.model.doc_topic(means, self.corpus)
 
-    def transform(self, documents: Any, authors: Authors = None, **options: Any) -> np.ndarray:
+    def transform(
+        self, documents: Any, authors: Authors = None, metadata: Any = None, **options: Any
+    ) -> np.ndarray:
         """Documents x topics for a Corpus, texts or token lists. Takes `method`, `seed` and `threads`."""
         from topicframe.results.transform import align, infer
 
-        return infer(self, align(self, documents, authors), **options)
+        return infer(self, align(self, documents, authors, metadata), **options)
 
-    def evaluate(self, name: str = "perplexity", corpus: Any = None, **options: Any) -> Score:
+    def evaluate(
+        self, name: str = "perplexity", corpus: Any = None, metadata: Any = None, **options: Any
+    ) -> Score:
         """Score the fit with an evaluator plugin, on a Corpus, texts or token lists."""
         from topicframe.results.transform import prepare
 
         evaluator = plugins().find("evaluator", name)
         (built,) = build(options, evaluator.options)
-        return resolve(evaluator.function)(self, None if corpus is None else prepare(self, corpus), built)
+        return resolve(evaluator.function)(
+            self, None if corpus is None else prepare(self, corpus, None, metadata), built
+        )
 
     def resume(self, iterations: int | None = None, **execution: Any) -> "Fit":
         """A new Fit, equal to one run of this many more iterations. With none, finish an interrupted run.

@@ -19,6 +19,7 @@ from topicframe.corpus import Corpus
 from topicframe.corpus.folder import corpus_from, labels_of
 from topicframe.corpus.text.stored import StoredTexts
 from topicframe.errors import InputError, printable
+from topicframe.priors import RowPrior, Weights
 from topicframe.results import json_arrays
 from topicframe.results.create import EXACT, GIVEN
 from topicframe.results.fit import Fit
@@ -150,7 +151,12 @@ def _corpus_tree(corpus: Corpus) -> dict[str, Any]:
 
 
 def _state_tree(state: State) -> dict[str, Any]:
-    tables = {name: [type(table).__name__, values(table)] for name, table in state.tables.items()}
+    tables: dict[str, Any] = {
+        name: [type(table).__name__, values(table)] for name, table in state.tables.items()
+    }
+    for _, parts in tables.values():
+        if isinstance(prior := parts.get("prior"), RowPrior):
+            parts["prior"] = values(prior) | {"weights": list(map(values, prior.weights))}
     return values(state) | {"tables": tables}
 
 
@@ -171,6 +177,11 @@ def _corpus_from(tree: dict[str, Any], version: int) -> Corpus:
 
 
 def _state_from(tree: dict[str, Any]) -> State:
+    for _, parts in tree["tables"].values():
+        if isinstance(prior := parts.get("prior"), dict):
+            parts["prior"] = RowPrior(
+                prior["base"], [Weights(**own) for own in prior["weights"]], prior["boosts"]
+            )
     tables = {name: _TABLES[kind](**parts) for name, (kind, parts) in tree["tables"].items()}
     return State(tables, tree["priors"], tree["iteration"])
 

@@ -56,10 +56,10 @@ def _public_rules(rules: TextRules, known: set[str]) -> TextRules:
 
 def _public_options(holder: Any, fit: Fit) -> Any:
     """Options that name a column, or list anything but a prior, go back to their defaults."""
-    changes = {}
+    changes, needed = {}, {*fit.priors, *fit.model.options_for_new_documents()}
     for field in fields(holder):
         value = getattr(holder, field.name)
-        if field.name in fit.priors:
+        if field.name in needed:
             continue
         if value in fit.corpus.metadata if isinstance(value, str) else isinstance(value, Sized):
             if field.default is MISSING:
@@ -95,7 +95,7 @@ def _lone_groups(fit: Fit, state: State) -> np.ndarray:
 
 
 def _emptied(table: Table, rows: np.ndarray) -> Table:
-    if isinstance(table, Dirichlet) and table.prior.all():
+    if isinstance(table, Dirichlet) and table.row_prior.base.all():
         counts = sparse.csr_array(table.counts, copy=True)
         counts.data[np.repeat(rows, np.diff(counts.indptr))] = 0
         counts.eliminate_zeros()

@@ -15,13 +15,13 @@ from topicframe.corpus import Authors, Corpus
 from topicframe.corpus.text import TextRules
 from topicframe.errors import InputError, whole_number
 from topicframe.results.fit import Fit
-from topicframe.state import Parameters, State
+from topicframe.state import State
 
 SHARES_PRIOR = "shares_prior"  # the table that stands in for the rows of withheld documents
 MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
 
 
-def prepare(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
+def prepare(fit: Fit, documents: Any, authors: Authors = None, metadata: Any = None) -> Corpus:
     """A Corpus, texts or token lists as a Corpus, unknown words included. No frequency filter applies."""
     rules = fit.corpus.rules or TextRules.plain()
     if isinstance(documents, Corpus):
@@ -31,20 +31,22 @@ def prepare(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
             from topicframe.corpus.text.building import retokenised
 
             corpus = replace(retokenised(corpus, rules), notes=())
-        return corpus.labelled(authors)
+        return corpus.labelled(authors, metadata=metadata)
     if isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
         raise InputError("Give a Corpus, a list of texts or a list of token lists. Wrap one text in a list.")
     if len(getattr(documents, "shape", ())) == 2:
         raise InputError("Make the table a Corpus first, with topicframe.read or Corpus.from_matrix.")
     listed = list(documents)
     if all(isinstance(document, str) or is_missing(document) for document in listed):
-        return rules.tokenise([text if isinstance(text, str) else "" for text in listed]).labelled(authors)
-    return Corpus.from_tokens(listed, authors)
+        return rules.tokenise([text if isinstance(text, str) else "" for text in listed]).labelled(
+            authors, metadata=metadata
+        )
+    return Corpus.from_tokens(listed, authors, metadata=metadata)
 
 
-def align(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
+def align(fit: Fit, documents: Any, authors: Authors = None, metadata: Any = None) -> Corpus:
     """The documents with the fit's numbers for words and authors. Unknown words are dropped."""
-    corpus = prepare(fit, documents, authors).reindex(fit.vocabulary, fit.corpus.author_names)
+    corpus = prepare(fit, documents, authors, metadata).reindex(fit.vocabulary, fit.corpus.author_names)
     if len(corpus) and not len(corpus.words):
         warnings.warn("No word of these documents is in the fit's vocabulary.", stacklevel=3)
     elif len(blank := np.flatnonzero(corpus.lengths == 0)):
@@ -55,7 +57,7 @@ def align(fit: Fit, documents: Any, authors: Authors = None) -> Corpus:
             stacklevel=3,
         )
     if "author_topic" in fit.parameters:
-        renumbered = _silent_authors_as_new(fit.corpus, corpus)
+        renumbered = fit.model.for_new_documents(fit.parameters, fit.corpus, corpus)[1]
         used = np.unique(renumbered.author_ids)
         if len(new := used[used >= len(fit.corpus.author_names)]):
             warnings.warn(
@@ -84,12 +86,7 @@ def infer(
     registry, model = plugins(), fit.model
     parameters: Mapping[str, np.ndarray]
     parameters, priors = (fit.parameters, fit.priors) if state is None else (state.means(), state.priors)
-    if "author_topic" in parameters:
-        # New authors are numbered after the named ones, so the rows of anonymous ones must go.
-        named = parameters["author_topic"][: len(fit.corpus.author_names)]
-        whole = parameters
-        parameters = Parameters(list(whole), lambda name: named if name == "author_topic" else whole[name])
-        corpus = _silent_authors_as_new(fit.corpus, corpus)
+    parameters, corpus = model.for_new_documents(parameters, fit.corpus, corpus)
     if method is None and not any(record.infer for record in registry.methods(model)):
         # The nearest model that can infer: the same topics, under a Dirichlet like the training documents'.
         alpha = shares_prior(fit, state)
@@ -106,18 +103,6 @@ def infer(
     function = record.rough_infer if averaged and record.rough_infer else record.infer
     with Workers(threads) as workers:
         return resolve(function)(model, parameters, priors, corpus, seed, workers)
-
-
-def _silent_authors_as_new(trained: Corpus, corpus: Corpus) -> Corpus:
-    """An author with no token in training still has the prior, and so is numbered as a new one."""
-    if trained.author_offsets is None or corpus.author_offsets is None:
-        return corpus
-    names, ids = corpus.author_names, corpus.author_ids
-    silent = np.arange(len(names)) < len(trained.author_names)
-    silent[trained.author_ids[np.repeat(trained.lengths > 0, np.diff(trained.author_offsets))]] = False
-    if not silent[ids].any():
-        return corpus
-    return replace(corpus, author_ids=ids + len(names) * silent[ids], author_names=[*names, *names])
 
 
 def shares_prior(fit: Fit, state: State | None = None) -> np.ndarray:

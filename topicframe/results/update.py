@@ -7,7 +7,6 @@ import numpy as np
 
 from topicframe.base import options as declared
 from topicframe.compute.ragged import offsets_of
-from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Authors, Corpus
 from topicframe.errors import InputError
@@ -20,8 +19,9 @@ from topicframe.state import Dirichlet, Point, State, Table, average
 
 
 def update(
-    fit: Fit, documents: Any, authors: Authors = None, method: str | None = None, **options: Any
-) -> Fit:
+    fit: Fit, documents: Any, authors: Authors = None, method: str | None = None, metadata: Any = None,
+    **options: Any,
+) -> Fit:  # fmt: skip
     """A Fit of the old documents and then the new, over the old words and then the new.
 
     The method and its options are the old fit's unless given. Its kernel gets the old state as `Job.start`.
@@ -31,7 +31,7 @@ def update(
         raise InputError("These topics came from another tool, with no counts to add to. Fit the documents.")
     if fixed := sorted(options.keys() & declared.values(fit.model).keys()):
         raise InputError(f"An update keeps the model, so it takes no {fixed[0]}=. To change that, fit again.")
-    added = prepare(fit, documents, authors)
+    added = prepare(fit, documents, authors, metadata)
     if not len(added):
         raise InputError("There are no documents to update the fit with.")
     corpus = _joined(fit.corpus, _split_alike(fit.corpus, added))
@@ -42,7 +42,7 @@ def update(
         inherited = declared.values(fit.setup.options) | declared.values(fit.settings) | {"chains": 1}
         if "iterations" in options:
             del inherited["warmup"]
-    setup = Setup(corpus, *configure(_widened(fit, corpus), method, **inherited | options))
+    setup = Setup(corpus, *configure(fit.model.extended(fit.corpus, corpus), method, **inherited | options))
     start = _start(fit, averaged=not setup.is_sampler)
     return Fit.run(replace(setup, start=start), Execution(**declared.among(options, Execution)))
 
@@ -101,23 +101,6 @@ def _joined(old: Corpus, new: Corpus) -> Corpus:
         notes=(*old.notes, f"Added {new.whole_count:,} documents and {new_words:,} words"),
         **labels,
     )
-
-
-def _widened(fit: Fit, corpus: Corpus) -> Model:
-    """The model, with any option that lists a value for each word or document made long enough."""
-    model: Any = fit.model
-    given, old = declared.values(model), fit.corpus
-    prior = getattr(fit.states[-1].tables["topic_word"], "prior_name", None) or "beta"
-    if np.ndim(given.get(prior, 0)) == 1:
-        more = len(corpus.vocabulary) - len(old.vocabulary)
-        model = replace(model, **{prior: np.pad(np.asarray(given[prior], float), (0, more), "median")})
-    if hasattr(model, "known_groups"):
-        if isinstance(given.get("groups"), list):
-            model = replace(model, groups=given["groups"] + [None] * (len(corpus) - len(old)))
-        earlier: Any = fit.model
-        if not np.array_equal(model.known_groups(corpus)[: len(old)], earlier.known_groups(old)):
-            raise InputError("A new label in groups would renumber the topics. Fit all the documents again.")
-    return model
 
 
 def _start(fit: Fit, averaged: bool) -> State:

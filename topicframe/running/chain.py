@@ -15,7 +15,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.errors import PluginError
 from topicframe.running.schedule import Schedule
 from topicframe.running.setup import Setup
-from topicframe.state import Dirichlet, State, Table
+from topicframe.state import State, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,15 +144,10 @@ class Runner:
         return [Checkpoint(self.chain.iteration, arrays, dict(self.kernel.priors), self.schedule.warmup)]
 
     def _learn_priors(self) -> None:
-        shapes = {name: prior.learn for name, prior in self.setup.priors.items() if prior.learn}
-        if not shapes:
-            return
-        estimate = resolve(plugins().find("estimator", self.setup.settings.estimator).function)
-        priors = dict(self.kernel.priors)
-        for table in self.kernel.draw().values():
-            if isinstance(table, Dirichlet) and (name := table.prior_name) in shapes:
-                priors[name] = estimate(table.counts, priors[name], shapes[name])
-        self.kernel.priors = priors
+        if any(prior.learn for prior in self.setup.priors.values()):
+            self.kernel.learn_priors(
+                resolve(plugins().find("estimator", self.setup.settings.estimator).function)
+            )
 
     def _record(self) -> dict[str, Any]:
         row = {"iteration": self.chain.iteration, self.setup.method.objective: float(self.kernel.objective())}

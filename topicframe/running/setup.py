@@ -56,6 +56,9 @@ class Setup:
     start: State | None = None
     length: int | None = None  # the iterations that an open-ended run has grown to
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "model", self.model.adapted(self.corpus))
+
     def check(self) -> None:
         corpus, schedule = self.corpus, self.schedule
         if not len(corpus.words):

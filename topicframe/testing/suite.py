@@ -86,7 +86,7 @@ def _everything(seed: int) -> Iterator[tuple[set[tuple[str, str]], str, Check]]:
             for way in (other for other in registry.entries if other.record in served):
                 for group, check in _pair(name, way.record.name, seed):
                     yield _tags(entry) | _tags(way), group, check
-        elif entry.kind != "method":
+        elif entry.kind in ("evaluator", "estimator"):
             function = check_evaluator if entry.kind == "evaluator" else check_estimator
             yield _tags(entry), "contract", Check(name, entry.kind, partial(function, name))
 

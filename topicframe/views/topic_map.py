@@ -26,8 +26,8 @@ def overlaps_without_prior(fit: Fit, topics: np.ndarray) -> np.ndarray:
     rows, tables = fit.topic_word[topics], [state.tables["topic_word"] for state in fit.states]
     smoothed = [table for table in tables if isinstance(table, Dirichlet)]
     if smoothed:
-        weights = np.array([1 / (table.sizes()[topics] + table.prior.sum()) for table in smoothed])
-        rows -= weights.T @ np.array([table.prior for table in smoothed]) / len(tables)
+        weights = np.array([1 / table.totals()[topics] for table in smoothed])
+        rows -= weights.T @ np.array([table.row_prior.base for table in smoothed]) / len(tables)
         rows[rows < 1e-12] = 0
         rows /= np.maximum(rows.sum(axis=1, keepdims=True), 1e-12)
     return matching.overlaps(rows, rows)

@@ -57,8 +57,8 @@ def word_intervals(fit: Fit, topics: np.ndarray, words: np.ndarray) -> tuple[np.
     mean, variance = fit.topic_word[topics, words], np.zeros(len(words))
     for table in tables:
         if isinstance(table, Dirichlet):
-            total = (table.sizes() + table.prior.sum())[topics]
-            value = (table.counts[topics, words] + table.prior[words]) / total
+            total = table.totals()[topics]
+            value = (table.counts[topics, words] + table.row_prior.cells(topics, words)) / total
             variance += value * (1 - value) / (total + 1)
         else:
             value = table.values[topics, words]

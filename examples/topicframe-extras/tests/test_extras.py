@@ -43,7 +43,7 @@ def test_each_label_gets_its_words():
     corpus = topicframe.Corpus.from_tokens(tokens, metadata={"labels": labels})
     fit = topicframe.fit(corpus, "labeled-lda", topics=4, iterations=100, progress=False)
     assert list(map(set, fit.top_words(3))) == list(map(set, THEMES.values()))
-    assert not fit.doc_topic[~fit.model.allowed(corpus)].any()
+    assert np.array_equal(fit.doc_topic > 0, [[name in own for name in THEMES] for own in labels])
     with pytest.raises(topicframe.InputError, match="4 labels"):
         topicframe.fit(corpus, "labeled-lda", topics=3)
 

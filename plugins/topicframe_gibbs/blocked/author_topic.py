@@ -99,16 +99,13 @@ class AuthorTopicSampler(BlockedSampler):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         corpus = job.corpus
-        self.author_ids, self.author_offsets, self.authors = job.model.authorship(corpus)
-        self.team_sizes = np.diff(self.author_offsets)
+        self.bylines = shares = self.whole.shares
         assigned, places = starting_topics(job), self._starting_places()
 
-        order = coauthors_together(self.author_ids, self.author_offsets, self.authors)
+        order = coauthors_together(shares.ids, shares.offsets, shares.rows)
         ranges = self.shard_ranges(ragged.offsets_of(corpus.lengths[order]))
         self.documents = [np.sort(order[first:end]) for first, end in ranges]
-        bylines = [
-            ragged.take(self.author_ids, self.author_offsets, documents) for documents in self.documents
-        ]
+        bylines = [ragged.take(shares.ids, shares.offsets, documents) for documents in self.documents]
         members = [np.unique(ids) for ids, _ in bylines]
         self.members = np.concatenate(members).astype(np.int32)
         self.shared = np.flatnonzero(np.bincount(self.members) > 1)
@@ -125,7 +122,7 @@ class AuthorTopicSampler(BlockedSampler):
     def _starting_places(self) -> np.ndarray:
         job, corpus = self.job, self.job.corpus
         runs = (slice(*ends) for ends in ragged.runs_of_rows(corpus.offsets))
-        choices = (np.repeat(self.team_sizes[run].astype(np.int32), corpus.lengths[run]) for run in runs)
+        choices = (np.repeat(self.bylines.sizes[run].astype(np.int32), corpus.lengths[run]) for run in runs)
         if job.saved is None:
             return disk.joined(
                 (job.rng.integers(run, dtype=np.int32) for run in choices), np.int32, corpus.folder
@@ -146,26 +143,18 @@ class AuthorTopicSampler(BlockedSampler):
         parts = stacked(self.job.workers.call_each(self.shards, AuthorShard.author_topic))
         rows = np.repeat(self.members, np.diff(parts.indptr))
         return {
-            "author_topic": sparse.csr_array((parts.data, (rows, parts.indices)), (self.authors, self.topics))
+            "author_topic": sparse.csr_array(
+                (parts.data, (rows, parts.indices)), (self.bylines.rows, self.topics)
+            )
         }
 
     def draw(self) -> Mapping[str, Table]:
-        corpus = self.job.corpus
-        written = self._gathered(AuthorShard.written, self.author_offsets)
-        lengths = np.repeat(corpus.lengths, self.team_sizes)
-        evenly = np.repeat(1 / self.team_sizes, self.team_sizes)
-        shares = np.divide(written, lengths, out=evenly, where=lengths > 0)
-        return {
-            **self.dirichlets(),
-            "author_share": Point(shares[self.author_ids < len(corpus.author_names)]),
-        }
-
-    def objective(self) -> float:
-        return super().objective() - float(self.job.corpus.lengths @ np.log(self.team_sizes))
+        written = self._gathered(AuthorShard.written, self.bylines.offsets)
+        return {**self.dirichlets(), "author_share": Point(self.bylines.author_shares(written))}
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
         """Each token's topic, and its author's place in the byline, in the order of the corpus."""
-        offsets, narrow = self.job.corpus.offsets, np.min_scalar_type(self.team_sizes.max())
+        offsets, narrow = self.job.corpus.offsets, np.min_scalar_type(self.bylines.sizes.max())
         return {
             "topics": self._gathered(AuthorShard.assignments, offsets),
             "places": self._gathered(lambda shard: shard.places().astype(narrow), offsets),

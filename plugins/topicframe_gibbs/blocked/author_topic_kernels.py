@@ -1,7 +1,7 @@
-"""One cell of an author-topic sweep:  p(z = k, x = a | rest) ∝ θ_ak · q_k,  with q as in `groups`.
+"""One cell of an author-topic sweep:  p(z = k, x = a | rest) ∝ θ_ak · q_k,  with q as in `word_groups`.
 
 θ_ak is (v_ak + α_k) / (v_a + α0) for an author of this shard alone, and a draw for one whom shards
-share. A document's authors sit on quartets of four, so that nearly every token takes the same steps.
+share. A document's authors fill the slots of quartets, so that nearly every token takes the same steps.
 The joint draw picks a quartet and a topic, then a slot given those.
 """
 
@@ -93,7 +93,7 @@ def _with_widths(authors: Authors, width: int) -> Authors:
 
 @inlined
 def _add_up(group: Group, authors: Authors, document: int, block: int) -> None:
-    """The running sums of q_k · Σ_{a on the quartet} θ_ak, one quartet after another."""
+    """The running sums of q_k · Σ_{a in the quartet} θ_ak, one quartet after another."""
     weights, scale = authors.weights, authors.scale
     sums, filled = splat(0), 0
     for quartet in range(authors.first_quartet[document], authors.first_quartet[document + uint64(1)]):

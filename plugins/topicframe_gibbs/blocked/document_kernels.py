@@ -1,7 +1,9 @@
-"""One cell of an LDA sweep:  p(z = k | rest) ∝ (n_dk + α_k) · q_k,  with q as in `groups`.
+"""One cell of a sweep:  p(z = k | rest) ∝ (n_dk + α_dk) · q_k,  with q as in `word_groups`.
 
 The tokens of a batch share no count. So all leave their topics, all draw, and all join, which is the
 same as taking them in turn but lets the processor overlap their work.
+
+Document d's α is row `patterns[d]` of `alpha`, or with no patterns its only row.
 """
 
 from typing import Any
@@ -37,18 +39,29 @@ FEW = 2 * LANES
 AHEAD = 2 * GROUP  # how many tokens early to start fetching counts
 
 
+@inlined
+def _pattern(patterns: Any, document: int) -> int:
+    if patterns is None:  # compiled apart, so a model with one α pays nothing
+        return 0
+    return patterns[document]
+
+
 @compiled(_nrt=False)
-def sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
+def sweep_few(
+    tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Any, seed: uint64
+) -> None:
     """Like `sweep_rows`, for at most FEW topics: then q is quicker to work out afresh than to keep."""
     # Twice over, so that each copy is compiled for a known width.
-    if len(alpha) == LANES:
-        _sweep_few(tokens, begin(group, LANES), with_width(counts, LANES), alpha, seed)
+    if counts.shape[1] == LANES:
+        _sweep_few(tokens, begin(group, LANES), with_width(counts, LANES), alpha, patterns, seed)
     else:
-        _sweep_few(tokens, begin(group, FEW), with_width(counts, FEW), alpha, seed)
+        _sweep_few(tokens, begin(group, FEW), with_width(counts, FEW), alpha, patterns, seed)
 
 
 @inlined
-def _sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
+def _sweep_few(
+    tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Any, seed: uint64
+) -> None:
     short_loops()
     size, width = uint64(len(tokens)), counts.shape[1]
     start = uint64(0)
@@ -61,10 +74,11 @@ def _sweep_few(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.n
             word_ahead, document_ahead, _, _ = parts(tokens[min(i + uint64(AHEAD), size - uint64(1))])
             prefetch(group.counts, (word_ahead, 0))
             prefetch(counts, (document_ahead, 0))
-            sums = (load(counts, (document, 0)) + load(alpha, 0)) * word_weights(group, word, block, 0)
+            prior = alpha[_pattern(patterns, document)]
+            sums = (load(counts, (document, 0)) + load(prior, 0)) * word_weights(group, word, block, 0)
             store(group.running, (block, 0), sums)
             if width > LANES:
-                theta = load(counts, (document, LANES)) + load(alpha, LANES)
+                theta = load(counts, (document, LANES)) + load(prior, LANES)
                 sums += theta * word_weights(group, word, block, LANES)
             store(group.running, (block, width - LANES), sums)
         for i in range(start, end):
@@ -84,14 +98,16 @@ def _count(group: Group, counts: np.ndarray, token: Any, change: int) -> None:
 
 
 @compiled(_nrt=False)
-def sweep_rows(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, seed: uint64) -> None:
+def sweep_rows(
+    tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Any, seed: uint64
+) -> None:
     """Resample `tokens`, with n_dk in `counts`. The cost of a token grows with the number of topics.
 
     With many topics the running sums would crowd the nearest cache, so they are kept only for each
     four vectors, and a last small draw picks among the four.
     """
     short_loops()
-    size, width = uint64(len(tokens)), len(alpha)
+    size, width = uint64(len(tokens)), alpha.shape[-1]
     in_fours = width > MANY
     steps = width // (4 * LANES if in_fours else LANES)
     ahead = uint64(AHEAD // 2 if in_fours else AHEAD)
@@ -108,7 +124,7 @@ def sweep_rows(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.n
         for i in range(start, end):
             _, document, block, _ = parts(tokens[i])
             upcoming = tokens[min(i + ahead, size - uint64(1))].document
-            factors = counts[document], alpha, group.weights[block]
+            factors = counts[document], alpha[_pattern(patterns, document)], group.weights[block]
             _add_up(factors, group.running[block], steps, in_fours, counts[upcoming])
         for i in range(start, end):
             running = group.running[tokens[i].block]
@@ -116,7 +132,7 @@ def sweep_rows(tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.n
         if in_fours:
             for i in range(start, end):
                 _, document, block, picked = parts(tokens[i])
-                factors = counts[document], alpha, group.weights[block]
+                factors = counts[document], alpha[_pattern(patterns, document)], group.weights[block]
                 tokens[i].topic = _pick_in_four(factors, picked, random_bits(~seed, i))
         for i in range(start, end):
             word, document, block, k = parts(tokens[i])

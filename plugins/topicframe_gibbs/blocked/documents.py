@@ -1,26 +1,25 @@
-"""Collapsed Gibbs sampling for latent Dirichlet allocation."""
+"""Collapsed Gibbs sampling where each document has its own shares of the topics, as in LDA."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from operator import methodcaller
 
 import numpy as np
 from scipy import sparse
 
 from topicframe import Job
-from topicframe.plugin import Placed, disk
-from topicframe.simd import LANES, aligned_zeros
+from topicframe.plugin import Guess, Placed, Values, disk, limits
+from topicframe.priors import RowPrior
+from topicframe.simd import LANES, aligned_zeros, padded_rows
 from topicframe.state import Table
-from topicframe_cvb0.search import Guess, search_for
 from topicframe_gibbs.blocked.document_kernels import FEW, sweep_few, sweep_lists, sweep_rows
 from topicframe_gibbs.blocked.layout import GROUP, Layout
-from topicframe_gibbs.blocked.start import starting_topics
+from topicframe_gibbs.blocked.start import lift_from_barred, starting_topics
 from topicframe_gibbs.blocked.sweeps import BlockedSampler, Shard
 from topicframe_gibbs.blocked.word_groups import Group
 from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width, streamed
 
-LEAST_SEARCHED = 1000  # tokens: with fewer, a chain moves between modes by itself
-MOST_SEARCHED = 2000  # topics: with more, the search's sample would have too few documents for each
+FIRST_IMPROVEMENTS = 3  # of the parts' parameters, to suit the topics that a search found
 
 
 class DocumentShard(Shard):
@@ -46,12 +45,19 @@ class RowShard(DocumentShard):
     ) -> None:
         super().__init__(layout, words, offsets, assigned, topics)
         self.has_few_topics = topics <= FEW
+        self.own_priors: tuple[np.ndarray, np.ndarray] | None = None
         self.counts = count_table(len(offsets) - 1, topics, np.diff(offsets).max())
         add_tokens(self.counts, self.tokens["document"], self.tokens["topic"])
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
         kernel = sweep_few if self.has_few_topics else sweep_rows
-        kernel(self.tokens[cell], group, self.counts, alpha, seed)
+        kernel(self.tokens[cell], group, self.counts, *(self.own_priors or (alpha[None], None)), seed)
+
+    def set_priors(self, prior: RowPrior, patterns: np.ndarray) -> None:
+        """Document d's α is row `patterns[d]` of `prior`."""
+        rows = prior.block()
+        bounded = np.where(rows > 0, np.clip(rows, limits.MIN_PRIOR, limits.MAX_PRIOR), 0)
+        self.own_priors = padded_rows(bounded, row_width(self.topics)), patterns
 
     def doc_topic(self) -> sparse.csr_array:
         return compact(self.counts, self.topics, len(self.tokens))
@@ -87,29 +93,53 @@ def shard_kind(lengths: np.ndarray, topics: int) -> type[DocumentShard]:
     return ListShard if 8 * typical + 200 < topics else RowShard
 
 
-class LDASampler(BlockedSampler):
+class DocumentSampler(BlockedSampler):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        words, offsets, assigned = job.corpus.words, job.corpus.offsets, starting_topics(job, self._guess())
-        ranges = self.shard_ranges(offsets)
+        guess = Guess.found(job, job.options) if job.saved is None and job.start is None else None
+        self.priors |= guess.learnt(job.priors) if guess else {}
+        words, offsets, assigned = job.corpus.words, job.corpus.offsets, starting_topics(job, guess)
+        ranges, weighted = self.shard_ranges(offsets), self.whole.is_weighted
+        if weighted and self.whole.pinned and job.saved is None:
+            lift_from_barred(job, assigned, self.whole.at_start)
 
         def shard(number: int) -> Placed[DocumentShard]:
             own = offsets[ranges[number][0] : ranges[number][1] + 1]
-            tokens = slice(own[0], own[-1])
+            tokens, kind = (
+                slice(own[0], own[-1]),
+                RowShard if weighted else shard_kind(np.diff(own), self.topics),
+            )
             parts = self.layout, words[tokens], own - own[0], assigned[tokens], self.topics
-            return job.workers.place(shard_kind(np.diff(own), self.topics), *parts, seat=number / len(ranges))
+            return job.workers.place(kind, *parts, seat=number / len(ranges))
 
         self.place_shards(shard, len(ranges))
+        self._sent: Values = {}
+        if weighted:
+            self._patterns = [_own_patterns(self.whole.patterns[0], *ends) for ends in ranges]
+            for _ in range(FIRST_IMPROVEMENTS if guess else 0):
+                self.improve_parameters()
 
-    def _guess(self) -> Guess | None:
-        """What the search finds, where it is wanted and can help. Learnt priors start from its own."""
-        job = self.job
-        is_fresh = job.saved is None and job.start is None and job.options.start == "cvb0"
-        if not (is_fresh and len(job.corpus.words) >= LEAST_SEARCHED and 1 < self.topics <= MOST_SEARCHED):
-            return None
-        guess = search_for(job, job.options.rounds)
-        self.priors |= guess.learnt(job.priors)
-        return guess
+    def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
+        values = self.values
+        if self.whole.is_weighted and any(
+            value is not self._sent.get(name) for name, value in values.items()
+        ):
+            self._sent, prior = values, self.whole.share_prior(values)
+            rows = (prior.take(first) for first, _ in self._patterns)
+            self.job.workers.call_each(self.shards, RowShard.set_priors, rows, (p for _, p in self._patterns))
+
+    def document_counts(self) -> sparse.csr_array:
+        return (self._counts or self.owner_counts())["doc_topic"]
+
+    def learn_priors(self, estimate: Callable[..., np.ndarray]) -> None:
+        if not self.whole.is_weighted:
+            super().learn_priors(estimate)
+            return
+        counts, beta = self.dirichlets()["topic_word"].counts, self.job.priors["beta"]
+        if beta.learn:
+            self.priors = self.priors | {"beta": estimate(counts, self.priors["beta"], beta.learn)}
+        if self.job.priors["alpha"].learn:
+            self.improve_parameters()
 
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
         corpus, parts = self.job.corpus, self.from_shards(methodcaller("doc_topic"))
@@ -117,8 +147,15 @@ class LDASampler(BlockedSampler):
         return {"doc_topic": streamed(parts, self.topics, narrowest, corpus.folder)}
 
     def draw(self) -> Mapping[str, Table]:
-        return self.dirichlets()
+        return {**self.dirichlets(), **self.parameter_tables()}
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
         """Each token's topic, in the order of the corpus."""
-        return {"topics": disk.joined(self.from_shards(Shard.assignments), np.uint16, self.job.corpus.folder)}
+        topics = disk.joined(self.from_shards(Shard.assignments), np.uint16, self.job.corpus.folder)
+        return {"topics": topics, **self.drawn}
+
+
+def _own_patterns(patterns: np.ndarray, first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
+    """For a run of documents, one document with each of its patterns, and each one's place among those."""
+    _, examples, places = np.unique(patterns[first:end], return_index=True, return_inverse=True)
+    return first + examples, places.astype(np.uint32)

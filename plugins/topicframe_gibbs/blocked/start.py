@@ -6,9 +6,9 @@ import numpy as np
 
 from topicframe import InputError, Job
 from topicframe.jit import compiled
-from topicframe.plugin import disk, pick, ragged, random_bits, seeds
-from topicframe.simd import LANES, aligned_zeros, load, padded, short_loops, splat, store
-from topicframe_cvb0.search import Guess
+from topicframe.plugin import Guess, disk, pick, ragged, random_bits, seeds
+from topicframe.priors import RowPrior
+from topicframe.simd import LANES, load, padded_rows, short_loops, splat, store
 
 PASSES = 2  # times that a document with no guess of its own draws its tokens
 
@@ -27,14 +27,28 @@ def starting_topics(job: Job, guess: Guess | None = None) -> np.ndarray:
     return disk.joined(draws, np.uint16, corpus.folder)
 
 
+def lift_from_barred(job: Job, assigned: np.ndarray, prior: RowPrior) -> None:
+    """Redraw the tokens that start where their document's α is 0. Left there, they would hold each other."""
+    offsets = job.corpus.offsets
+    for first, last in ragged.runs_of_rows(offsets):
+        own, documents = (
+            assigned[offsets[first] : offsets[last]],
+            first + ragged.row_of_each(offsets[first : last + 1]),
+        )
+        barred = np.flatnonzero(prior.cells(documents, own) == 0)
+        for piece in disk.pieces(len(barred), len(prior.base)):
+            rows = prior.block(documents[barred[piece]])
+            own[barred[piece]] = (rows / job.rng.exponential(size=rows.shape)).argmax(axis=1)
+
+
 def _drawn(job: Job, guess: Guess) -> np.ndarray:
     corpus, topics = job.corpus, job.model.topics
 
     def lookup(known: np.ndarray, table: np.ndarray, rest: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
         """The row of each document or word, and the rows. Those not `known` share a last one."""
-        rows, weights = np.full(size, len(known)), aligned_zeros((len(known) + 1, padded(topics)), np.float32)
-        rows[known], weights[:-1, :topics], weights[-1, :topics] = np.arange(len(known)), table, rest
-        return rows, weights
+        rows = np.full(size, len(known))
+        rows[known] = np.arange(len(known))
+        return rows, padded_rows(np.vstack([table, rest], dtype=np.float32))
 
     phi = guess.word_counts + np.float32(guess.beta + 1e-10)
     phi /= phi.sum(axis=0)

@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from topicframe import Dirichlet, Job, Kernel
-from topicframe.plugin import Placed, log_evidence, ragged, seeds
-from topicframe.simd import aligned_zeros
+from topicframe import Dirichlet, Job
+from topicframe.plugin import Placed, ragged, seeds
+from topicframe.simd import aligned_zeros, padded_rows
 from topicframe.state import dirichlet
 from topicframe_gibbs.blocked.layout import MOST_SHARDS, Layout, default_blocks, group_size
-from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Group, WordCounts, workspace
+from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Boosts, Group, WordCounts, workspace
+from topicframe_gibbs.composed import ComposedSampler
 from topicframe_gibbs.counts import compact, row_width, stacked
 
 # A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
@@ -51,7 +52,7 @@ class Shard(ABC):
         """Resample a cell's tokens. Touches nothing but this shard and that group."""
 
 
-class BlockedSampler(Kernel):
+class BlockedSampler(ComposedSampler):
     """A subclass calls `place_shards`. On a cluster, only the groups travel."""
 
     trace_every = 10
@@ -60,11 +61,11 @@ class BlockedSampler(Kernel):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         corpus = job.corpus
-        self.topics: int = job.model.topics
         self.frequencies = ragged.tally(corpus.words, len(corpus.vocabulary))
         size = group_size(self.topics)
         blocks = job.options.blocks or default_blocks(len(corpus.words), size)
         self.layout = Layout.balanced(self.frequencies, blocks, size)
+        self.boosts = self._boosts_by_group()
         self.groups: list[Placed[WordCounts]] = []
         self._counts: dict[str, sparse.csr_array | sparse.csc_array] | None = None
 
@@ -104,10 +105,10 @@ class BlockedSampler(Kernel):
         self.totals = np.concatenate(totals)
 
     def step(self, rng: np.random.Generator) -> None:
+        self.draw_parameters(rng)
         self._counts = None
         self.word_priors = self._word_priors(rng)
-        alpha = aligned_zeros((row_width(self.topics),), np.float32)
-        alpha[: self.topics] = self.priors["alpha"]
+        alpha = padded_rows(self.priors["alpha"], row_width(self.topics))
         self.begin_sweep(rng, alpha)
         streams = seeds(rng, len(self.groups) * len(self.shards)).reshape(len(self.groups), -1)
         self._rotate(_sweep_cell, self.word_priors, alpha, streams)
@@ -115,18 +116,29 @@ class BlockedSampler(Kernel):
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         """Draw whatever else the shards would share."""
 
-    def _word_priors(self, rng: np.random.Generator) -> list[tuple[np.ndarray, ...]]:
+    def _boosts_by_group(self) -> list[Any]:
+        layout, boosts = self.layout, self.whole.boosts
+        if boosts is None:
+            return [None] * layout.groups
+        by_word = boosts.T.tocsr()[layout.words]
+        starts = (layout.block_starts[first : end + 1] for first, end in pairwise(layout.group_starts))
+        return [Boosts.of(by_word[own[0] : own[-1]], own - own[0]) for own in starts]
+
+    def _word_priors(self, rng: np.random.Generator) -> list[tuple[Any, ...]]:
         """Each group's β_w and β_b, and a fresh draw of its masses."""
         layout = self.layout
         beta = self.priors["beta"][layout.words]
         beta_totals = np.add.reduceat(beta, layout.block_starts[:-1])
-        drawn = dirichlet(rng, self.totals[:, : self.topics].T + beta_totals).T
+        shapes = self.totals[:, : self.topics].T + beta_totals
+        if self.whole.boosts is not None:
+            shapes += np.concatenate([own.totals for own in self.boosts])[:, : self.topics].T
+        drawn = dirichlet(rng, shapes).T
         mass = aligned_zeros(self.totals.shape, np.float32)
         mass[:, : self.topics] = np.where(drawn < SMALLEST_MASS, 0, drawn * MASS_SCALE)
         beta, beta_totals, rows = beta.astype(np.float32), beta_totals.astype(np.float32), layout.block_starts
         return [
-            (beta[rows[first] : rows[end]], beta_totals[first:end], mass[first:end])
-            for first, end in pairwise(layout.group_starts.tolist())
+            (beta[rows[first] : rows[end]], beta_totals[first:end], mass[first:end], boosts)
+            for (first, end), boosts in zip(pairwise(layout.group_starts.tolist()), self.boosts, strict=True)
         ]
 
     @abstractmethod
@@ -138,14 +150,17 @@ class BlockedSampler(Kernel):
         if self._counts is None:
             parts = self.job.workers.call_each(self.groups, _word_counts, repeat(self.topics))
             self._counts = {"topic_word": stacked(parts)[self.layout.rows].T, **self.owner_counts()}
-        priors = {name: "beta" if name == "topic_word" else "alpha" for name in self._counts}
+        shares, words = self.whole.share_prior(self.values), self.whole.word_prior(self.values)
         return {
-            name: Dirichlet(self._counts[name], self.priors[prior], prior) for name, prior in priors.items()
+            name: Dirichlet(counts, words, "beta")
+            if name == "topic_word"
+            else Dirichlet(counts, shares, "alpha")
+            for name, counts in self._counts.items()
         }
 
     def objective(self) -> float:
-        tables = self.dirichlets().values()
-        return sum(self.job.workers.map(lambda table: log_evidence(table.counts, table.prior), tables))
+        evidence = sum(self.job.workers.map(Dirichlet.log_evidence, self.dirichlets().values()))
+        return evidence + self.whole.shares.log_picks() + self.whole.log_prior(self.values)
 
 
 def _count_cell(shard: Shard, group: WordCounts, _: int, column: int) -> None:

@@ -5,13 +5,25 @@ A block's tokens come word by word, so q is worked out once per word and then me
 per token.
 """
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32
 from scipy import sparse
 
-from topicframe.simd import LANES, Lanes, aligned_zeros, inlined, load, prefetch, splat, store, with_width
+from topicframe.simd import (
+    LANES,
+    Lanes,
+    aligned_zeros,
+    inlined,
+    load,
+    padded_rows,
+    prefetch,
+    splat,
+    store,
+    with_width,
+)
 from topicframe_gibbs.blocked.layout import GROUP
 from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width
 
@@ -50,6 +62,23 @@ def _arrived(
     return WordCounts(cells.toarray(out=aligned_zeros(shape, dtype)), totals)
 
 
+class Boosts(NamedTuple):
+    """What a model's parts add to a group's β, topic by topic. Words with nothing added share row 0."""
+
+    rows: np.ndarray  # of each word
+    cells: np.ndarray
+    totals: np.ndarray  # blocks x topics
+
+    @classmethod
+    def of(cls, by_word: sparse.csr_array, block_starts: np.ndarray) -> "Boosts":
+        boosted, width = np.diff(by_word.indptr) > 0, row_width(by_word.shape[1])
+        cells = np.vstack([np.zeros(by_word.shape[1]), by_word[boosted].toarray()])
+        totals = np.array([by_word[first:end].sum(axis=0) for first, end in pairwise(block_starts)])
+        return cls(
+            (boosted.cumsum() * boosted).astype(np.uint32), *(padded_rows(t, width) for t in (cells, totals))
+        )
+
+
 class Group(NamedTuple):
     """What a cell needs of a few blocks: their WordCounts, this sweep's priors, and a shard's `workspace`."""
 
@@ -58,6 +87,7 @@ class Group(NamedTuple):
     beta: np.ndarray  # β_w
     beta_totals: np.ndarray  # β_b
     mass: np.ndarray  # π_kb, scaled; 0 for the topics that pad a row
+    boosts: Boosts | None
     word: np.ndarray  # the word that each block has reached
     weights: np.ndarray  # its q, blocks x topics
     smoothing: np.ndarray  # its Σ_k α_k q_k, for the kernel that needs it
@@ -81,6 +111,7 @@ def begin(group: Group, width: int) -> Group:
         group.beta,
         group.beta_totals,
         with_width(group.mass, width),
+        group.boosts,
         group.word,
         with_width(group.weights, width),
         group.smoothing,
@@ -93,7 +124,23 @@ def word_weights(group: Group, word: int, block: int, k: int) -> Lanes:
     """One vector of q, from topic k on."""
     counts = load(group.counts, (word, k)) + splat(group.beta[word])
     totals = load(group.totals, (block, k)) + splat(group.beta_totals[block])
+    counts, totals = _boosted_lanes(group.boosts, word, block, k, counts, totals)
     return load(group.mass, (block, k)) * (counts / totals)
+
+
+# Numba compiles these apart for None, so a model without boosts pays nothing.
+@inlined
+def _boosted_lanes(boosts: Any, word: int, block: int, k: int, counts: Lanes, totals: Lanes) -> Lanes:
+    if boosts is None:
+        return counts, totals
+    return counts + load(boosts.cells, (boosts.rows[word], k)), totals + load(boosts.totals, (block, k))
+
+
+@inlined
+def _boosted_share(boosts: Any, word: int, block: int, k: int, count: float32, total: float32) -> float32:
+    if boosts is None:
+        return count / total
+    return (count + boosts.cells[boosts.rows[word], k]) / (total + boosts.totals[block, k])
 
 
 @inlined
@@ -109,6 +156,7 @@ def reach_word(group: Group, word: int, block: int) -> None:
 def count_word(group: Group, word: int, block: int, k: int, change: int) -> None:
     """Add `change` to a word's count in topic k, and mend q."""
     count, total = np.int32(group.counts[word, k] + change), np.int32(group.totals[block, k] + change)
-    share = (float32(count) + group.beta[word]) / (float32(total) + group.beta_totals[block])
+    smoothed = float32(count) + group.beta[word], float32(total) + group.beta_totals[block]
+    share = _boosted_share(group.boosts, word, block, k, smoothed[0], smoothed[1])
     weight = group.mass[block, k] * share
     group.counts[word, k], group.totals[block, k], group.weights[block, k] = count, total, weight

@@ -4,7 +4,8 @@ A document's tokens are sorted and its random stream comes from its words, so it
 but the document and the seed.
 """
 
-from collections.abc import Callable, Mapping
+from collections import ChainMap
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -17,7 +18,7 @@ from topicframe.plugin import Workers, seeds
 from topicframe.simd import padded_rows
 from topicframe_gibbs.fold_in.kernels import fold_in_coauthored, fold_in_documents
 
-Arrays = Mapping[str, np.ndarray]
+Arrays = Any  # parameters or priors, by name
 
 SWEEPS = 32  # of each chain
 LEAST_DRAWS = 1024  # a short document gets more sweeps, until each chain has drawn this many topics
@@ -70,7 +71,7 @@ class Batch:
         return result / result.sum(axis=1, keepdims=True)
 
 
-def infer_lda(
+def infer_documents(
     model: Any,
     parameters: Arrays,
     priors: Arrays,
@@ -80,14 +81,16 @@ def infer_lda(
     effort: float = 1,
 ) -> np.ndarray:
     """E[θ_d | words]. `effort` scales the number of sweeps."""
-    alpha = np.asarray(priors["alpha"], np.float64)
+    whole = model.compose(corpus, new=True)
+    patterns, examples = whole.patterns
+    alpha = np.atleast_2d(whole.share_prior(ChainMap[str, Any](priors, parameters)).block(examples))
     batch = Batch(parameters["topic_word"], alpha, corpus, seed)
-    rows = batch.run(fold_in_documents, workers, effort)
-    rows[batch.corpus.lengths == 0] = alpha / alpha.sum()
+    rows, empty = batch.run(fold_in_documents, workers, effort, patterns), batch.corpus.lengths == 0
+    rows[empty] = (alpha / alpha.sum(axis=1, keepdims=True))[patterns[empty]]
     return rows
 
 
-def infer_dmm(
+def infer_mixture(
     model: Any, parameters: Arrays, priors: Arrays, corpus: Corpus, seed: int, workers: Workers
 ) -> np.ndarray:
     """Each document's group probabilities, which are exact. Labels on the new documents play no part."""
@@ -118,7 +121,7 @@ def infer_author_topic(
     total = familiar @ fitted
 
     if len(alone := np.flatnonzero((new == 1) & (known == 0))):
-        total[alone] = infer_lda(model, parameters, priors, corpus.take(alone), seed, workers, effort)
+        total[alone] = infer_documents(model, parameters, priors, corpus.take(alone), seed, workers, effort)
     if len(shared := np.flatnonzero((new > 0) & (everyone > 1))):
         batch = Batch(parameters["topic_word"], alpha, corpus.take(shared), seed)
         others = padded_rows(total[shared] / np.maximum(known[shared, None], 1))
@@ -130,5 +133,5 @@ def infer_author_topic(
     return total / everyone[:, None]
 
 
-rough_lda = partial(infer_lda, effort=ROUGH_EFFORT)
+rough_documents = partial(infer_documents, effort=ROUGH_EFFORT)
 rough_author_topic = partial(infer_author_topic, effort=ROUGH_EFFORT)

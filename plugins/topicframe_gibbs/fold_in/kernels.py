@@ -64,14 +64,15 @@ def _improve(
 
 @compiled
 def fold_in_documents(
-    tokens: np.ndarray, offsets: np.ndarray, words: np.ndarray, weights: np.ndarray, alpha: np.ndarray,
-    seed: uint64, sweeps: np.ndarray, result: np.ndarray,
+    tokens: np.ndarray, offsets: np.ndarray, words: np.ndarray, weights: np.ndarray, alphas: np.ndarray,
+    seed: uint64, sweeps: np.ndarray, result: np.ndarray, patterns: np.ndarray,
 ) -> None:  # fmt: skip
     """p(z_i = k | rest) ∝ (n_k + α_k) φ_ki,  and  E[θ_k] ∝ α_k + Σ_i E[p(z_i = k | rest)].
 
-    Averaging those probabilities instead of the draws removes much of the noise.
+    Averaging those probabilities instead of the draws removes much of the noise. Document d's α is row
+    `patterns[d]` of `alphas`.
     """
-    width = len(alpha)
+    width = alphas.shape[1]
     counts = np.empty((CHAINS, width), np.int32)
     topics = np.empty((len(tokens), CHAINS), np.uint16)
     scratch = np.empty((3, width), np.float32)
@@ -79,7 +80,7 @@ def fold_in_documents(
     expected = np.empty(width)
     for document in range(len(result)):
         own = tokens[offsets[document] : offsets[document + 1]]
-        stream = _stream(seed, own, words)
+        stream, alpha = _stream(seed, own, words), alphas[patterns[document]]
         _start(own, weights, alpha, counts, topics, scratch, stream)
         expected[:] = 0
         warmup = sweeps[document] // 4

@@ -5,6 +5,8 @@
 The first factor depends on the document only through its length, so documents are taken in order of
 length and it is kept from one to the next. Dividing the second by Π_w β_w^(c_dw) leaves 1 for every
 group without the word, so only the groups on each word's list are visited.
+
+Where each document has its own chances of the groups, those stand in place of m_k + α_k.
 """
 
 import math
@@ -30,7 +32,10 @@ class Documents(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """Word w has `tokens[i]` in `groups[i]`, for i from starts[w] to ends[w]. Later places hold 0."""
+    """Word w has `tokens[i]` in `groups[i]`, for i from starts[w] to ends[w]. Later places hold 0.
+
+    What a model's parts add to β is held among the tokens, which are then floats.
+    """
 
     groups: np.ndarray
     tokens: np.ndarray
@@ -42,6 +47,9 @@ class Counts(NamedTuple):
 
 class Smoothing(NamedTuple):
     alpha: np.ndarray
+    crowd: float  # what a member adds to α: 1, or 0 where there are `chances`
+    chances: np.ndarray  # document d's are row `patterns[d]`; or there are no rows
+    patterns: np.ndarray
     beta: np.ndarray
     beta_sum: float
     word_reach: np.ndarray  # the log of the most that one token of each word can raise a weight
@@ -90,7 +98,7 @@ def move(documents: Documents, document: int, counts: Counts, group: int, sign: 
 @inlined
 def _log_base(members: int, size: int, group: int, length: int, prior: Smoothing) -> float:
     crowding = log_rising(size + prior.beta_sum, length) - log_rising(prior.beta_sum, length) if size else 0.0
-    return math.log(members + prior.alpha[group]) - crowding
+    return math.log(members * prior.crowd + prior.alpha[group]) - crowding
 
 
 @compiled(_nrt=False)
@@ -111,6 +119,9 @@ def _weigh(
         for k in range(topics):
             weights[k] = scratch.base[k]
         weights[own] = math.exp(own_base)
+    if len(prior.chances):
+        for k in range(topics):
+            weights[k] *= prior.chances[prior.patterns[document], k]
 
     reach = 0.0
     for i in range(documents.offsets[document], documents.offsets[document + 1]):

@@ -16,10 +16,15 @@ NEIGHBOURS = 3  # a group is tried with this many of the most similar ones
 ROWS = 512  # groups compared with all the others at a time
 
 
-def split(groups: np.ndarray, free: np.ndarray, topics: int, rng: np.random.Generator) -> np.ndarray:
-    """Move a random half of a group's `free` documents to each empty group. Large groups tend to go first."""
+def split(
+    groups: np.ndarray, free: np.ndarray, topics: int, pinned: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Move a random half of a group's `free` documents to each empty group past the `pinned` ones.
+
+    Large groups tend to go first.
+    """
     movable = np.bincount(groups[free], minlength=topics)
-    empty = np.flatnonzero(np.bincount(groups, minlength=topics) == 0)
+    empty = pinned + np.flatnonzero(np.bincount(groups, minlength=topics)[pinned:] == 0)
     large = np.flatnonzero(movable >= SMALLEST_SPLIT)
     chosen = large[np.argsort(rng.exponential(1 / movable[large]), kind="stable")][: len(empty)]
     twin = np.arange(topics)

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from topicframe import Dirichlet, Job, Kernel, Point
-from topicframe.plugin import log_evidence, ragged
+from topicframe import Dirichlet, Job, Point
+from topicframe.plugin import ragged
 from topicframe.state import Table
 from topicframe_gibbs.blocked.start import checked
+from topicframe_gibbs.composed import ComposedSampler
 from topicframe_gibbs.counts import stacked
 from topicframe_gibbs.mixture.kernels import (
     Counts,
@@ -29,17 +30,17 @@ PIECE = 2048  # documents whose probabilities a thread works out at a time
 # With more groups than this, a state pools each document's probabilities that lie under FAINT.
 FEW_GROUPS = 16
 FAINT = 0.005
+LEAST_CHANCE = 1e-30
 
 
-class DMMSampler(Kernel):
+class MixtureSampler(ComposedSampler):
     """One document's draw changes the next one's conditional, so a chain runs on one thread."""
 
     trace_every = 5
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        corpus, self.topics, self.iteration = job.corpus, job.model.topics, job.iteration
-        self.known = job.model.known_groups(corpus)
+        corpus, self.known, self.boosts = job.corpus, self.whole.shares.known, self.whole.boosts
         self.least_priors = {name: prior.value for name, prior in job.model.priors(corpus).items()}
         # Held in order of length, which is the order of a sweep.
         self.order = np.argsort(corpus.lengths, kind="stable")
@@ -50,9 +51,12 @@ class DMMSampler(Kernel):
             words.view(np.uint32), counts, offsets.view(np.uint32), corpus.lengths[self.order]
         )
         spread = ragged.tally(words, size)
+        if self.boosts is not None:
+            spread += ragged.tally(self.boosts.indices, size)
+        self.patterns = self.whole.patterns[0][self.order]
         self.starts = ragged.offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
         if job.saved is None:
-            self._assign(starting_groups(job, self.known)[self.order])
+            self._assign(starting_groups(job, self.whole)[self.order])
         else:
             self._assign(checked(job.saved, "groups", len(corpus), self.topics)[self.order])
 
@@ -61,20 +65,39 @@ class DMMSampler(Kernel):
         places = int(self.starts[-1])
         lists = np.zeros(places, np.uint16), np.zeros(places, np.int32), self.starts, self.starts[:-1].copy()
         self.counts = Counts(*lists, *np.zeros((2, self.topics), np.int64))
+        if self.boosts is not None:
+            self.counts = _with_boosts(self.counts, self.boosts.tocsc())
         count_all(self.documents, self.assigned, self.counts)
         self.table: sparse.csc_array | None = None  # the counts as a state holds them, until they change
 
     def _smoothing(self, priors: Mapping[str, np.ndarray]) -> Smoothing:
         corpus = self.job.corpus
         alpha, beta = (np.array(priors[name], np.float64) for name in ("alpha", "beta"))
-        reaches = np.log1p(corpus.word_counts / beta), np.log1p(len(corpus.words) / beta.sum())
-        return Smoothing(alpha, beta, beta.sum(), *reaches)
+        most = corpus.word_counts if self.boosts is None else corpus.word_counts + self.boosts.sum(axis=0)
+        reaches = np.log1p(most / beta), np.log1p(most.sum() / beta.sum())
+        if not self.whole.is_weighted:
+            return Smoothing(alpha, 1.0, np.zeros((0, 0)), self.patterns, beta, beta.sum(), *reaches)
+        return Smoothing(np.ones_like(alpha), 0.0, self._chances(), self.patterns, beta, beta.sum(), *reaches)
+
+    def _chances(self) -> np.ndarray:
+        """Each pattern's probabilities of the groups. A floor keeps the kernel's products in range."""
+        rows = self.whole.share_prior(self.values).block(self.whole.patterns[1])
+        return np.where(rows > 0, np.maximum(rows / rows.sum(axis=1, keepdims=True), LEAST_CHANCE), 0)
+
+    def document_counts(self) -> sparse.csr_array:
+        cells = np.ones(len(self.order)), self._groups(), np.arange(len(self.order) + 1)
+        return sparse.csr_array(cells, shape=(len(self.order), self.topics))
+
+    def _groups(self) -> np.ndarray:
+        groups = np.empty_like(self.assigned)
+        groups[self.order] = self.assigned
+        return groups
 
     def _scratch(self) -> Scratch:
         return Scratch(*np.zeros((4, self.topics)))
 
     def step(self, rng: np.random.Generator) -> None:
-        self.iteration += 1
+        self.draw_parameters(rng)
         priors = self._search(rng) if len(self.free) else self.priors
         state = self.assigned, self.counts, self._smoothing(priors), self._scratch()
         sweep(self.documents, self.free, *state, rng.random(len(self.free)))
@@ -89,12 +112,16 @@ class DMMSampler(Kernel):
         # A learnt β shrinks to suit whatever pieces there are, and then favours ever more of them.
         priors = {name: np.maximum(value, self.least_priors[name]) for name, value in self.priors.items()}
         if phase == 0 and past_warmup <= 0:
-            self._assign(split(self.assigned, self.free, self.topics, rng))
+            self._assign(split(self.assigned, self.free, self.topics, self.whole.pinned, rng))
         elif phase == MERGE_PHASE or (past_warmup == 1 and 0 < phase < MERGE_PHASE):
-            anchored = np.isin(np.arange(self.topics), self.known)
+            anchored = np.isin(np.arange(self.topics), [*self.known, *range(self.whole.pinned)])
             self._assign(
                 merge(self._topic_word().tocsr(), self.counts.members, anchored, priors)[self.assigned]
             )
+        else:
+            return priors if past_warmup <= 0 else self.priors
+        if self.drawn:  # or a new group would keep the weight that it had while empty
+            self.improve_parameters()
         return priors if past_warmup <= 0 else self.priors
 
     def learns_priors_after(self, iteration: int) -> bool:
@@ -109,6 +136,9 @@ class DMMSampler(Kernel):
         cells = counts.tokens[filled], counts.groups[filled].astype(np.int32), offsets
         self.table = sparse.csc_array(cells, shape=(self.topics, len(counts.ends)))
         self.table.sort_indices()  # the lists' order depends on the chain's past
+        if self.boosts is not None:
+            self.table = (self.table - self.boosts).rint().astype(np.int32).tocsc()
+            self.table.eliminate_zeros()
         return self.table
 
     def _doc_topic(self) -> sparse.csr_array:
@@ -132,24 +162,35 @@ class DMMSampler(Kernel):
         table = stacked([*parts, sparse.csr_array(ones, shape=(len(fixed), self.topics))])
         return table[np.argsort(np.concatenate([self.order[self.free], fixed]))]
 
-    def draw(self) -> Mapping[str, Table]:
-        tables: dict[str, Table] = {
-            "topic_word": Dirichlet(self._topic_word(), self.priors["beta"], "beta"),
+    def _dirichlets(self) -> dict[str, Dirichlet]:
+        return {
+            "topic_word": Dirichlet(self._topic_word(), self.whole.word_prior(self.priors), "beta"),
             "weights": Dirichlet(self.counts.members[None].copy(), self.priors["alpha"], "alpha"),
         }
+
+    def draw(self) -> Mapping[str, Table]:
+        tables = {**self._dirichlets(), **self.parameter_tables()}
         # It costs a sweep, and warm-up draws only to learn the priors.
         if self.iteration > self.job.warmup or not self.job.warmup:
             tables["doc_topic"] = Point(self._doc_topic())
         return tables
 
     def objective(self) -> float:
-        members = log_evidence(sparse.csr_array(self.counts.members[None]), self.priors["alpha"])
-        return members + log_evidence(self._topic_word(), self.priors["beta"])
+        words, members = (table.log_evidence() for table in self._dirichlets().values())
+        if self.whole.is_weighted:
+            with np.errstate(divide="ignore"):
+                members = np.log(self._chances()[self.patterns, self.assigned]).sum()
+        return members + words + self.whole.log_prior(self.values)
 
     def statistics(self) -> Mapping[str, float]:
         return {"groups": float(np.count_nonzero(self.counts.members))}
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
-        groups = np.empty_like(self.assigned)
-        groups[self.order] = self.assigned
-        return {"groups": groups}
+        return {"groups": self._groups(), **self.drawn}
+
+
+def _with_boosts(empty: Counts, boosts: sparse.csc_array) -> Counts:
+    listed, tokens = np.diff(boosts.indptr), empty.tokens.astype(np.float64)
+    places = np.repeat(empty.starts[:-1] - boosts.indptr[:-1], listed) + np.arange(boosts.nnz)
+    empty.groups[places], tokens[places] = boosts.indices, boosts.data
+    return empty._replace(tokens=tokens, ends=empty.ends + listed.astype(np.uint32), sizes=boosts.sum(axis=1))

@@ -58,7 +58,7 @@ def textbook_e_step(model, corpus, documents, log_phi, gamma, alpha):
             topics[0] += r[:, 0]
             entropy += entr(r).sum()
         else:
-            ids, offsets, _ = model.authorship(corpus)
+            ids, offsets = (bylines := model.compose(corpus).shares).ids, bylines.offsets
             team = ids[offsets[d] : offsets[d + 1]]
             joint = softmax(expected_log(gamma[team])[:, :, None] + log_phi, axis=(0, 1))
             topics[team] += joint @ counts

@@ -9,9 +9,9 @@ from scipy import stats
 from topicframe import Corpus
 from topicframe.base.limits import MAX_PRIOR, MIN_PRIOR
 from topicframe.compute.workers import Workers
+from topicframe.plugin import merged
 from topicframe_cvb0 import soft as soft_module
 from topicframe_cvb0.kernels import PARTS
-from topicframe_cvb0.moves import merged
 from topicframe_cvb0.soft import SoftCounts
 from topicframe_models import LDA
 

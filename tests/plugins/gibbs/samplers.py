@@ -6,7 +6,7 @@ import numpy as np
 
 from topicframe import Job
 from topicframe.compute.workers import Workers
-from topicframe_gibbs import LDAOptions
+from topicframe_gibbs import DocumentOptions
 from topicframe_gibbs.blocked import documents as lda
 from topicframe_gibbs.blocked.author_topic import AuthorTopicSampler
 from topicframe_models import LDA, AuthorTopic
@@ -16,13 +16,13 @@ PATHS = ["few", "rows", "lists", "authors"]
 
 def make(path, corpus, topics, blocks=None, alpha=0.1, beta=0.01, workers=None, **job):
     model = (AuthorTopic if path == "authors" else LDA)(topics=topics, alpha=alpha, beta=beta)
-    rng, options = np.random.default_rng(0), LDAOptions(blocks=blocks, start="random")
+    rng, options = np.random.default_rng(0), DocumentOptions(blocks=blocks, start="random")
     job = Job(model, corpus, options, model.priors(corpus), rng, workers or Workers(1), **job)
     if path == "authors":
         return AuthorTopicSampler(job)
     kind = lda.ListShard if path == "lists" else lda.RowShard
     with patch.multiple(lda, shard_kind=lambda *_: kind, FEW=lda.FEW if path == "few" else 0):
-        return lda.LDASampler(job)
+        return lda.DocumentSampler(job)
 
 
 def hidden(sampler):

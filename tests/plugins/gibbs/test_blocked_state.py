@@ -161,7 +161,7 @@ def test_tiny_priors_keep_a_lone_token_moving(path, prior):
 def test_masses_that_underflow_leave_rows_finite(path, corpus):
     sampler = make(path, corpus.take(slice(20)), 500, 40, 1e-5, 1e-5)
     run(sampler, range(5))
-    assert any((mass[:, :500] == 0).any() for *_, mass in sampler.word_priors)
+    assert any((mass[:, :500] == 0).any() for *_, mass, _ in sampler.word_priors)
     assert_consistent(sampler)
 
 

@@ -12,14 +12,14 @@ from topicframe.compute.workers import Workers
 from topicframe.state import dense
 from topicframe_gibbs.mixture.kernels import log_rising, sweep
 from topicframe_gibbs.mixture.moves import merge
-from topicframe_gibbs.mixture.sampler import DMMSampler
+from topicframe_gibbs.mixture.sampler import MixtureSampler
 from topicframe_models import DMM
 
 
 def sampler(model, corpus, groups=None, **job):
     saved = None if groups is None else {"groups": np.array(groups)}
     rng = np.random.default_rng(0)
-    return DMMSampler(Job(model, corpus, None, model.priors(corpus), rng, Workers(1), saved=saved, **job))
+    return MixtureSampler(Job(model, corpus, None, model.priors(corpus), rng, Workers(1), saved=saved, **job))
 
 
 def fit(corpus, **options):

@@ -14,7 +14,7 @@ from topicframe import Corpus, Point, State
 from topicframe.cli import main
 from topicframe.compute.workers import Workers
 from topicframe.results import transform as unseen
-from topicframe_gibbs.fold_in.inference import infer_author_topic, infer_lda, rough_lda
+from topicframe_gibbs.fold_in.inference import infer_author_topic, infer_documents, rough_documents
 from topicframe_models import DMM, LDA, AuthorTopic
 
 TOPICS = np.array([[0.5, 0.4, 0.1, 0.0, 0], [0.1, 0.2, 0.3, 0.4, 0], [0.3, 0.0, 0.1, 0.6, 0]])
@@ -43,14 +43,17 @@ def assert_centred_on(expected, infer, corpus, noise, **tables):
     """Seeds agree to within `noise`, and their mean is within Monte Carlo error of the truth."""
     parameters, workers = {"topic_word": TOPICS, **tables}, Workers(1)
     rows = np.array(
-        [infer(None, parameters, {"alpha": ALPHA}, corpus, seed, workers)[0] for seed in range(100)]
+        [
+            infer(LDA(topics=len(ALPHA)), parameters, {"alpha": ALPHA}, corpus, seed, workers)[0]
+            for seed in range(100)
+        ]
     )
     assert np.all(np.abs(rows.mean(axis=0) - expected) < 4 * rows.std(axis=0) / 10 + 1e-6)
     assert rows.std(axis=0).max() < noise
 
 
 @pytest.mark.parametrize("words", [[2], [0, 0, 3], [0, 1, 0, 1, 2, 3, 3]])
-@pytest.mark.parametrize(("infer", "noise"), [(infer_lda, 0.02), (rough_lda, 0.02 * 10**0.5)])
+@pytest.mark.parametrize(("infer", "noise"), [(infer_documents, 0.02), (rough_documents, 0.02 * 10**0.5)])
 def test_lda_matches_enumeration(words, infer, noise):
     assert_centred_on(enumerated(words), infer, Corpus(np.array(words), [0, len(words)], WORDS), noise)
 

@@ -110,7 +110,8 @@ def test_simulation_refuses_bad_input(bad):
 
 def test_documents_without_authors_get_anonymous_ones():
     corpus = Corpus.from_tokens([["a"]] * 4, [None, ["bo", "ann", "bo"], [], ["bo"]])
-    ids, offsets, rows = AuthorTopic(topics=2).authorship(corpus)
+    bylines = AuthorTopic(topics=2).compose(corpus).shares
+    ids, offsets, rows = bylines.ids, bylines.offsets, bylines.rows
     assert (ids.tolist(), offsets.tolist(), rows) == ([2, 1, 0, 3, 1], [0, 1, 3, 4, 5], 4)
 
 
@@ -131,7 +132,7 @@ def test_no_authors_at_all_names_the_option(authors):
 def test_labels_become_topic_numbers(labels, numbers, names):
     corpus = Corpus.from_tokens([["a"]] * 4, metadata={"kind": labels})
     for model in (DMM(topics=3, groups=labels), DMM(topics=3, groups="kind")):
-        assert model.known_groups(corpus).tolist() == numbers
+        assert model.compose(corpus).shares.known.tolist() == numbers
         assert model.topic_names(corpus) == names
 
 

@@ -1,28 +1,29 @@
-"""LDA: q(θ_d) = Dir(γ_d) for each document, and q(z) for each of its distinct words."""
+"""q(θ_d) = Dir(γ_d) for each document, and q(z) for each of its distinct words."""
 
-from collections.abc import Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from topicframe import Corpus, Dirichlet
 from topicframe.plugin import Workers
+from topicframe.priors import RowPrior
 from topicframe.state import Table
 from topicframe_cavi.documents import DocumentShard
 from topicframe_cavi.family import Family
 from topicframe_cavi.shards import Plan, Shard, cut
-from topicframe_cavi.start import first_topics
 from topicframe_cavi.topics import Topics, fixed_weights
 
 
-class LDAFamily(Family):
+class DocumentFamily(Family):
     settling_passes = 1
 
     def shard(self, documents: np.ndarray) -> Shard:
         return DocumentShard(self.corpus, documents, self.topics)
 
     def start(self) -> tuple[Topics, np.ndarray]:
-        return first_topics(self.corpus, self.topics, self.job.rng, self.job.workers), self.earlier_shared()
+        return self.first_topics(self.corpus), self.earlier_shared()
 
     def earlier_shared(self) -> np.ndarray:
         return np.zeros((0, self.topics), np.float32)
@@ -30,7 +31,7 @@ class LDAFamily(Family):
     def earlier_sizes(self) -> np.ndarray:
         return self.earlier_counts("doc_topic").sum(axis=0, dtype=np.float64)
 
-    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: np.ndarray) -> dict[str, Table]:
+    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: RowPrior) -> dict[str, Table]:
         counts = self.gathered(shards)
         if self.earlier:
             counts[: self.first] = self.earlier_counts("doc_topic")
@@ -39,15 +40,16 @@ class LDAFamily(Family):
 
 def infer(
     model: Any,
-    parameters: Mapping[str, np.ndarray],
-    priors: Mapping[str, np.ndarray],
+    parameters: Any,
+    priors: Any,
     corpus: Corpus,
     seed: int,
     workers: Workers,
 ) -> np.ndarray:
     """γ / Σγ, by coordinate ascent from γ = α + N / K with the topics fixed."""
-    plan = Plan(priors["alpha"], np.zeros(0), rounds=1000, tolerance=1e-5, scored=False)
-    gamma = np.tile(plan.alpha, (len(corpus), 1))
+    prior = model.compose(corpus, new=True).share_prior(ChainMap[str, Any](priors, parameters))
+    plan = Plan(prior.base, np.zeros(0), False, 1000, 1e-5, False, None if prior.is_even else prior)
+    gamma = prior.block() + np.zeros((len(corpus), 1))
 
     def settle(documents: np.ndarray) -> None:
         shard = DocumentShard(corpus, documents, model.topics)

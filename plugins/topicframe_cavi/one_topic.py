@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import digamma
+from scipy.special import digamma, xlogy
 
-from topicframe import Corpus, Dirichlet, Job, Point, State
+from topicframe import Corpus, Dirichlet, Job, Point, State, plugins
 from topicframe.jit import compiled
-from topicframe.plugin import NoOptions, Workers
+from topicframe.plugin import Workers, resolve
+from topicframe.priors import RowPrior
 from topicframe.state import Table, dense
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.family import Family
 from topicframe_cavi.shards import Bags, Outcome, Plan, Shard
-from topicframe_cavi.start import first_topics
 from topicframe_cavi.topics import Topics
-from topicframe_gibbs.mixture.sampler import DMMSampler
 
 FAINT = -25.0  # a group whose log probability is this far below the best gets 0, which keeps the table sparse
 START_SWEEPS = 30
@@ -37,9 +36,15 @@ class GroupShard(Shard):
     def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
         gamma = shared[0] + plan.alpha
         counts = np.zeros((len(weights), len(gamma)), np.float32)
-        logs = np.log(gamma) if plan.means else digamma(gamma)
+        logs = (np.log(gamma) if plan.means else digamma(gamma))[None]
+        if plan.rows is not None:
+            chances = plan.rows.block(self.documents)
+            with np.errstate(divide="ignore"):
+                logs = np.log(chances := chances / chances.sum(axis=1, keepdims=True))
         entropy = _classify(self.bags, self.known, weights, logs, self.state, counts)
         members = self.state.sum(axis=0, dtype=np.float64, keepdims=True)
+        if plan.rows is not None:  # the weights are fixed, so no Dirichlet counts the members
+            members, entropy = 0 * members, entropy + xlogy(self.state, chances).sum()
         return Outcome(counts, members, entropy, Evidence(0.0, np.zeros(len(gamma)), 0))
 
 
@@ -54,12 +59,12 @@ def _classify(
 ) -> float:
     """r_dk ∝ exp(E log θ_k + Σ_w c_dw · E log φ_kw). Adds c_dw · r_dk to the counts; returns r's entropy."""
     words, counts, offsets = bags
-    topics, entropy = len(log_weights), 0.0
+    topics, entropy = log_weights.shape[1], 0.0
     scores = np.empty(topics)
     for document in range(len(known)):
         entries = range(offsets[document], offsets[document + 1])
         for k in range(topics):
-            scores[k] = log_weights[k]
+            scores[k] = log_weights[min(document, len(log_weights) - 1), k]
         if known[document] >= 0:
             scores[:] = -np.inf
             scores[known[document]] = 0
@@ -80,12 +85,12 @@ def _classify(
     return entropy
 
 
-class DMMFamily(Family):
+class MixtureFamily(Family):
     settling_passes = 0
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.known = job.model.known_groups(self.corpus)
+        self.known = self.whole.shares.known
 
     def shard(self, documents: np.ndarray) -> Shard:
         return GroupShard(self.corpus, documents, self.topics, self.known)
@@ -101,36 +106,48 @@ class DMMFamily(Family):
             n: p if p.value.any() else replace(p, value=p.value + START_PRIOR) for n, p in job.priors.items()
         }
         starts: list[State | None] = [None]
-        if np.all(self.known < 0):  # known groups fix the topics' numbers, and seed the first run
-            mixed = first_topics(self.corpus, self.topics, job.rng, job.workers)
+        if (
+            np.all(self.known < 0) and not self.whole.pinned
+        ):  # known groups fix the topics' numbers, and seed the first run
+            mixed = self.first_topics(self.corpus)
             topic_word = Dirichlet(mixed.counts.T * mixed.scale, priors["beta"].value)
-            starts.append(State({"topic_word": topic_word, "weights": Point(np.ones((1, self.topics)))}))
+            given = {"weights": np.ones((1, self.topics)), **self.fitted}
+            starts.append(State({"topic_word": topic_word, **{name: Point(v) for name, v in given.items()}}))
 
-        def run(start: State | None, rng: np.random.Generator) -> DMMSampler:
-            sampler = DMMSampler(
-                replace(job, options=NoOptions(), priors=priors, rng=rng, warmup=START_SWEEPS, start=start)
+        gibbs = plugins().method("gibbs", job.model)
+
+        def run(start: State | None, rng: np.random.Generator) -> Any:
+            sampler = resolve(gibbs.kernel)(
+                replace(
+                    job, options=gibbs.options(), priors=priors, rng=rng, warmup=START_SWEEPS, start=start
+                )
             )
             for _ in range(START_SWEEPS):
                 sampler.step(rng)
             return sampler
 
         samplers = job.workers.map(lambda pair: run(*pair), zip(starts, job.rng.spawn(2), strict=False))
-        tables: Any = max(samplers, key=DMMSampler.objective).draw()
-        return Topics.of(dense(tables["topic_word"].counts).T), tables["weights"].counts.astype(np.float32)
+        tables = max(samplers, key=lambda sampler: sampler.objective()).draw()
+        self.fitted = {name: tables[name].mean() for name in self.fitted}
+        members = self.earlier_shared() if self.fitted else tables["weights"].counts.astype(np.float32)
+        return Topics.of(dense(tables["topic_word"].counts).T), members
 
     def earlier_shared(self) -> np.ndarray:
-        return np.array(self.earlier_counts("weights") if self.earlier else [[0] * self.topics], np.float32)
+        return np.array(
+            self.earlier_counts("weights") if self.earlier and not self.fitted else [[0] * self.topics],
+            np.float32,
+        )
 
     def earlier_sizes(self) -> np.ndarray:
         return self.corpus.lengths[: self.first] @ self.earlier["doc_topic"].mean()
 
-    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: np.ndarray) -> dict[str, Table]:
+    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: RowPrior) -> dict[str, Table]:
         chances = sparse.csr_array(self.gathered(shards)[self.first :], dtype=np.float64)
         chances.data /= np.repeat(chances.sum(axis=1), np.diff(chances.indptr))
         if self.earlier:
             earlier: Any = self.earlier["doc_topic"]
             chances = sparse.vstack([sparse.csr_array(earlier.values), chances], "csr")
-        return {"weights": Dirichlet(shared.copy(), alpha, "alpha"), "doc_topic": Point(chances)}
+        return {"weights": Dirichlet(shared.copy(), alpha.base, "alpha"), "doc_topic": Point(chances)}
 
 
 def infer(

@@ -9,13 +9,13 @@ from scipy.special import digamma
 
 from topicframe import Corpus, Dirichlet, Job, Point
 from topicframe.plugin import Workers, ragged
+from topicframe.priors import RowPrior
 from topicframe.simd import aligned_zeros
 from topicframe.state import Table
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.family import Family
 from topicframe_cavi.mixing import finish, mix_authors
 from topicframe_cavi.shards import Outcome, Plan, Shard, cut
-from topicframe_cavi.start import first_topics
 from topicframe_cavi.topics import ABSENT, Topics, fixed_weights
 
 INFER_ROUNDS = 100
@@ -55,12 +55,13 @@ class AuthorShard(Shard):
         return self.assign(weights, logs, plan.scored)
 
 
-class AuthorTopicFamily(Family):
+class AuthorFamily(Family):
     settling_passes = 6
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.authors, self.offsets, self.rows = job.model.authorship(self.corpus)
+        shares = self.whole.shares
+        self.authors, self.offsets, self.rows = shares.ids, shares.offsets, shares.rows
 
     def shard(self, documents: np.ndarray) -> Shard:
         return AuthorShard(self.corpus, documents, self.authors, self.offsets)
@@ -73,7 +74,7 @@ class AuthorTopicFamily(Family):
         words, offsets = ragged.take(self.corpus.words, self.corpus.offsets, order)
         starts = np.unique(teams[order], return_index=True)[1]
         pooled = Corpus(words, np.append(offsets[starts], len(words)), self.corpus.vocabulary)
-        return first_topics(pooled, self.topics, self.job.rng, self.job.workers), self.earlier_shared()
+        return self.first_topics(pooled), self.earlier_shared()
 
     def earlier_shared(self) -> np.ndarray:
         counts = np.zeros((self.rows, self.topics), np.float32)
@@ -88,7 +89,7 @@ class AuthorTopicFamily(Family):
     def earlier_sizes(self) -> np.ndarray:
         return self.earlier_counts("author_topic").sum(axis=0, dtype=np.float64)
 
-    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: np.ndarray) -> dict[str, Table]:
+    def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: RowPrior) -> dict[str, Table]:
         tokens, sizes = np.zeros(len(self.authors)), np.diff(self.offsets)
         places = np.arange(len(tokens))
         for shard in shards:

@@ -1,0 +1,69 @@
+"""Where a chain or an optimiser starts: a guess at the counts, from a plugin or from an earlier fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from topicframe.base.options import option
+from topicframe.contracts.method import Job
+from topicframe.contracts.reference import resolve
+from topicframe.contracts.registry import plugins
+from topicframe.errors import one_of, whole_number
+from topicframe.priors import Prior
+from topicframe.state import State
+
+MOST_ROUNDS = 1000
+RANDOM = "random"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions:
+    rounds: int = option(6, help="Most rounds of splitting and merging topics in the start.", parse=int)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rounds", whole_number("rounds", self.rounds, 0, MOST_ROUNDS))
+
+
+@dataclass(frozen=True, kw_only=True)
+class StartOptions(SearchOptions):
+    start: str = option("cvb0", help="Where a chain starts: random, or a start that `plugins` lists.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        one_of("start", self.start, [RANDOM, *(start.name for start in plugins().records("start"))])
+
+
+class Guess(NamedTuple):
+    """Expected counts by topic for some of a corpus's documents and words, and priors that suit them."""
+
+    documents: np.ndarray
+    document_counts: np.ndarray
+    words: np.ndarray
+    word_counts: np.ndarray
+    alpha: np.ndarray
+    beta: float
+
+    @classmethod
+    def found(cls, job: Job, options: StartOptions) -> "Guess | None":
+        """What the start of that name finds for a job. None means a random start."""
+        if options.start == RANDOM:
+            return None
+        return resolve(plugins().find("start", options.start).function)(job, options)
+
+    @classmethod
+    def earlier(cls, state: State, job: Job) -> "Guess":
+        """From a fit whose documents and words come first in the job's corpus."""
+        theta, phi = (state.tables[name].mean() for name in ("doc_topic", "topic_word"))
+        theta *= job.corpus.lengths[: len(theta), None]
+        phi *= theta.sum(axis=0)[:, None]
+        alpha, beta = (state.priors.get(name, job.priors[name].value) for name in ("alpha", "beta"))
+        return cls(
+            np.arange(len(theta)), theta, np.arange(phi.shape[1]), phi.T, alpha, float(np.median(beta))
+        )
+
+    def learnt(self, priors: Mapping[str, Prior]) -> dict[str, np.ndarray]:
+        """Its values for those of a model's priors that are learnt."""
+        values = {"alpha": self.alpha, "beta": np.full(len(priors["beta"].value), self.beta)}
+        return {name: value for name, value in values.items() if priors[name].learn}
