@@ -78,8 +78,13 @@ class Registry:
             return int(bool(method.needs and hasattr(cls, method.needs)))
 
         ranked = sorted(filter(closeness, self.records("method")), key=lambda method: -closeness(method))
-        # A model's own method hides one of the same name that serves it only by kind.
-        own = {method.name for method in ranked if closeness(method) == 3}
+        # A method from the model's own plugin hides one of the same name that serves it only by kind.
+        owners = {entry.owner for entry in self.entries if entry.record is cls}
+        own = {
+            e.record.name
+            for e in self.entries
+            if e.kind == "method" and e.owner in owners and closeness(e.record) == 3
+        }
         served = [method for method in ranked if closeness(method) != 2 or method.name not in own]
         return sorted(served, key=lambda method: (closeness(method) == 1, not method.default))
 
