@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from topicframe.cli import main
+from topicframe.testing.contract import Contract
 
 
 def new_plugin(folder):
@@ -22,10 +23,11 @@ def test_the_package_installs_and_its_tests_pass(tmp_path):
     subprocess.run([*install, "-q", "--no-deps", "--target", site, folder], check=True)
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", folder],
-        cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, capture_output=True, text=True,
+        cwd=tmp_path, capture_output=True, text=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(site), *sys.path])},
     )  # fmt: skip
     assert run.returncode == 0, run.stdout
-    assert "12 passed, 1 skipped" in run.stdout
+    assert f"{len(Contract.PARTS) + 4} passed" in run.stdout and "skipped" not in run.stdout
 
 
 def test_nothing_is_overwritten(tmp_path):

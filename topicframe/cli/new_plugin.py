@@ -17,7 +17,6 @@ FILES = {
     "readme": "README.md",
     "hooks": "$package/__init__.py",
     "model": "$package/model.py",
-    "sampler": "$package/sampler.py",
     "evaluator": "$package/evaluator.py",
     "tests": "tests/test_$package.py",
 }
@@ -26,7 +25,7 @@ FILES = {
 @click.command("new-plugin")
 @click.argument("folder", type=click.Path(path_type=Path))
 def command(folder: Path) -> None:
-    """Write an installable plugin to start from: a model, a sampler, an evaluator and their tests.
+    """Write an installable plugin to start from: a model made of parts, an evaluator and their tests.
 
     The package is named after FOLDER, which must be new or empty.
     """

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.base import options as declared
+from topicframe.base.options import among, values
 from topicframe.compute.ragged import offsets_of
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Authors, Corpus
@@ -29,7 +29,7 @@ def update(
     fit.need_documents("An update")
     if fit.method.kernel is None:
         raise InputError("These topics came from another tool, with no counts to add to. Fit the documents.")
-    if fixed := sorted(options.keys() & declared.values(fit.model).keys()):
+    if fixed := sorted(options.keys() & values(fit.model).keys()):
         raise InputError(f"An update keeps the model, so it takes no {fixed[0]}=. To change that, fit again.")
     added = prepare(fit, documents, authors, metadata)
     if not len(added):
@@ -39,12 +39,12 @@ def update(
     inherited = {"seed": fit.settings.seed}
     if method == fit.method.name:
         # Chains from one start could not show disagreement, so one is the default.
-        inherited = declared.values(fit.setup.options) | declared.values(fit.settings) | {"chains": 1}
+        inherited = values(fit.setup.options) | values(fit.settings) | {"chains": 1}
         if "iterations" in options:
             del inherited["warmup"]
     setup = Setup(corpus, *configure(fit.model.extended(fit.corpus, corpus), method, **inherited | options))
     start = _start(fit, averaged=not setup.is_sampler)
-    return Fit.run(replace(setup, start=start), Execution(**declared.among(options, Execution)))
+    return Fit.run(replace(setup, start=start), Execution(**among(options, Execution)))
 
 
 def _split_alike(old: Corpus, new: Corpus) -> Corpus:
@@ -115,6 +115,6 @@ def _start(fit: Fit, averaged: bool) -> State:
                 tables[name] = replace(table, counts=(total / len(kept)).astype(np.float32))
             else:
                 tables[name] = Point(average(kept))
-    if "doc_topic" not in tables:  # its rows tell a kernel which documents are old
+    if "doc_topic" not in tables:  # a kernel counts its rows to learn how many documents are old
         tables["doc_topic"] = Point(fit.doc_topic.astype(np.float32))
     return replace(last, tables=tables)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from topicframe_extras import correlated
+from topicframe_extras import correlated, labeled
 
 import topicframe
 from topicframe.cli import main
@@ -50,6 +50,10 @@ def test_each_label_gets_its_words():
 
 def test_a_pymc_only_model_takes_under_40_lines():
     assert len(Path(correlated.__file__).read_text().splitlines()) < 40
+
+
+def test_a_model_of_parts_takes_at_most_60_lines():
+    assert len(Path(labeled.__file__).read_text().splitlines()) <= 60
 
 
 @pytest.mark.parametrize("model", ["ctm", "labeled-lda"])
