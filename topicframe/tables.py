@@ -29,7 +29,22 @@ def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
     """The table of this name: one of `TABLES`, or one of the model's own."""
     if one_of("table", name, {**TABLES, **fit.model.tables}) not in ("topics", "words", "trace"):
         fit.need_documents(f"The table {name!r}")
-    return call("table", {**TABLES, **fit.model.tables}, name, fit, options)
+    return with_names(call("table", {**TABLES, **fit.model.tables}, name, fit, options), fit)
+
+
+def with_names(frame: pd.DataFrame, fit: Fit) -> pd.DataFrame:
+    """If any topic has a name: `name` after the column `topic`, and each name's sum after `topic_0`, ..."""
+    if not (isinstance(frame, pd.DataFrame) and any(fit.names)):
+        return frame
+    if set(wide := [f"topic_{topic}" for topic in range(fit.model.topics)]) <= set(frame):
+        sums = pd.DataFrame(fit.themes.summed(frame[wide].to_numpy()), frame.index)
+        named = {at: _free_name(frame, f"theme_{name}") for at, name in enumerate(fit.themes.names) if name}
+        frame = pd.concat([frame, sums[list(named)].rename(columns=named)], axis=1)
+    if "topic" in frame and pd.api.types.is_integer_dtype(frame["topic"]):
+        frame = frame.rename(columns={"name": _free_name(frame, "name")})
+        names = frame["topic"].map(dict(enumerate(fit.names)))
+        frame.insert(list(frame).index("topic") + 1, "name", names)
+    return frame
 
 
 def call(kind: str, makers: Mapping[str, Any], name: str, fit: Fit, options: Mapping[str, Any]) -> Any:
@@ -48,8 +63,6 @@ def call(kind: str, makers: Mapping[str, Any], name: str, fit: Fit, options: Map
 
 def _topics(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
     columns: dict[str, Any] = {"topic": np.arange(fit.model.topics)}
-    if any(names := views.topic_names(fit)):
-        columns["name"] = names
     columns["share"] = fit.topic_shares
     if fit.model.one_topic_per_document and len(fit.corpus):
         columns["documents"] = group_sizes(fit)

@@ -2,21 +2,19 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from topicframe import Fit
 
 
 def groups(fit: Fit) -> pd.DataFrame:
-    """Each document's likeliest group, its name if it has one, and whether it was known beforehand."""
+    """Each document's likeliest group and whether it was known beforehand."""
     model: Any = fit.model
     ids, likeliest = fit.corpus.ids, fit.doc_topic.argmax(axis=1)
     frame = pd.DataFrame(
         {"document": pd.Series(ids, dtype=object if None in ids else None), "topic": likeliest}
     )
     if model.groups is not None:
-        frame["name"] = np.array(model.topic_names(fit.corpus), object)[likeliest]
         frame["known"] = model.compose(fit.corpus).shares.known >= 0
     return frame.assign(probability=fit.doc_topic.max(axis=1))
 

@@ -52,7 +52,7 @@ def command(
     if as_json:
         print_json([score.to_dict() | columns for score, columns in zip(scores, compared, strict=True)])
     else:
-        _print(scores, compared, per_topic)
+        _print(scores, compared, per_topic, fits[0].names)
 
 
 def _plan(names: Sequence[str], options: Mapping[str, Any], has_input: bool) -> dict[str, dict[str, Any]]:
@@ -73,7 +73,9 @@ def _plan(names: Sequence[str], options: Mapping[str, Any], has_input: bool) -> 
     return plan
 
 
-def _print(scores: Sequence[Score], compared: Sequence[dict[str, Any]], per_topic: bool) -> None:
+def _print(
+    scores: Sequence[Score], compared: Sequence[dict[str, Any]], per_topic: bool, names: Sequence[str | None]
+) -> None:
     rows = []
     for score, columns in zip(scores, compared, strict=True):
         row = {"score": score.name, "value": score.value, "stderr": score.stderr, **columns}
@@ -83,6 +85,12 @@ def _print(scores: Sequence[Score], compared: Sequence[dict[str, Any]], per_topi
     if per_topic and by_topic:
         click.echo()
         topics = enumerate(zip(*by_topic.values(), strict=True))
-        print_rows([{"topic": topic, **dict(zip(by_topic, values, strict=True))} for topic, values in topics])
+        named = [{"name": name} if any(names) else {} for name in names]
+        print_rows(
+            [
+                {"topic": topic, **named[topic], **dict(zip(by_topic, values, strict=True))}
+                for topic, values in topics
+            ]
+        )
     for note in dict.fromkeys(note for score in scores for note in score.notes):
         click.echo(printable(note), err=True)

@@ -6,13 +6,14 @@ from topicframe.results.fit import Fit
 
 
 def print_topics(fit: Fit, words: int = 10, as_json: bool = False) -> None:
-    rows = []
+    rows, is_named = [], any(fit.names)
     for topic, top in enumerate(fit.top_words(words)):
         share, unused = float(fit.topic_shares[topic]), bool(fit.unused[topic])
+        which = {"topic": topic} | ({"name": fit.names[topic]} if is_named else {})
         if as_json:
-            rows.append({"topic": topic, "share": share, "unused": unused, "words": top})
+            rows.append({**which, "share": share, "unused": unused, "words": top})
         else:
-            rows.append({"topic": topic, "share": f"{share:5.1%}", "words": "(unused)" if unused else top})
+            rows.append({**which, "share": f"{share:5.1%}", "words": "(unused)" if unused else top})
     print_rows(rows, as_json)
 
 

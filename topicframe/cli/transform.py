@@ -34,6 +34,7 @@ def command(
     import pandas as pd
 
     from topicframe.results.transform import align, infer
+    from topicframe.tables import with_names
 
     if out is not None and as_json:
         raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
@@ -50,11 +51,13 @@ def command(
     if out is None and not as_json:
         leaders = np.argsort(-shares, axis=1, kind="stable")[:, :SHOWN]
         largest = [
-            ", ".join(f"{k}: {row[k]:.2f}" for k in best) for row, best in zip(shares, leaders, strict=True)
+            ", ".join(f"{fit.display_names[k]}: {row[k]:.2f}" for k in best)
+            for row, best in zip(shares, leaders, strict=True)
         ]
         frame = about.assign(largest=largest)
     else:
         frame = pd.concat([about, pd.DataFrame(shares).add_prefix("topic_")], axis=1)
+    frame = with_names(frame, fit)
     if out is None:
         print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
     else:

@@ -65,6 +65,10 @@ class Model:
         """The options that `transform` reads, which a fit keeps when it is saved without its documents."""
         return []
 
+    def given_names(self) -> Sequence[str | None]:
+        """Names that the options give the first topics. Unlike a column's values, they may be shared."""
+        return ()
+
     def adapted(self, corpus: Corpus) -> Self:
         """The model, with what it must remember of its training corpus, such as the levels of a column."""
         return self

@@ -84,7 +84,9 @@ class _Export:
         given = {"word": words, "document": asked.documents, "author": asked.authors}
         self.chosen = {axis: _positions(axis, given[axis], names[axis]) for axis in names}
         self.coords = {axis: _labels(names[axis], chosen) for axis, chosen in self.chosen.items()}
-        self.coords["topic"] = np.arange(model.topics)
+        self.coords["topic"] = (
+            np.array(fit.display_names, object) if any(fit.names) else np.arange(model.topics)
+        )
         self.observed = corpus if asked.documents is None else corpus.take(self.chosen["document"])
 
         shapes = {name: table.shape for name, table in fit.states[0].tables.items()}
@@ -127,7 +129,7 @@ class _Export:
             for draw in range(count):
                 place = draw * len(chain.states) // count
                 rng = np.random.default_rng([self.seed, chain.number, draw])
-                order = chain.orders[place] if self.asked.match else self.coords["topic"]
+                order = chain.orders[place] if self.asked.match else np.arange(self.fit.model.topics)
                 for key, value in self._draw(chain.states[place], order, rng).items():
                     if key not in arrays:
                         arrays[key] = np.empty((len(chains), count, *value.shape), value.dtype)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score
 from topicframe.corpus import Authors
 from topicframe.errors import InputError, whole_number
+from topicframe.results.names import Themes, display_names, overlaid, renamed
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution, run
 from topicframe.running.setup import Setup
@@ -187,6 +189,27 @@ class Fit:
     def unused(self) -> np.ndarray:
         """True for each topic that holds next to no tokens."""
         return self.topic_shares < UNUSED_BELOW / self.model.topics
+
+    @cached_property
+    def names(self) -> list[str | None]:
+        """Each topic's name, or None: the user's, or else the model's, such as a known group's label."""
+        namer = None if self.documents_withheld else getattr(self.model, "topic_names", None)
+        own = namer and namer(self.corpus)
+        return overlaid(self.model.topics, own, self.model.given_names(), self.setup.names)
+
+    @cached_property
+    def display_names(self) -> list[str]:
+        """Distinct text for each topic: its name, its number, or both where a name has several topics."""
+        return display_names(self.names)
+
+    @cached_property
+    def themes(self) -> Themes:
+        """The topics of each name, and each unnamed one alone. `themes.matrix` is topics x themes."""
+        return Themes.of(self.names)
+
+    def named(self, names: Mapping[Any, Any] | PathLike) -> "Fit":
+        """A new Fit with these names: {name: topic or topics}, or a file with the columns topic and name."""
+        return Fit(replace(self.setup, names=renamed(names, self.names, self.setup.names)), self.chains)
 
     def top_word_ids(self, n: int = 10) -> np.ndarray:
         """Topics x n positions in the vocabulary, likeliest first. Ties go to the earlier word."""

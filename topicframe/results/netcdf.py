@@ -67,6 +67,7 @@ def save(fit: Fit, path: PathLike) -> None:
         "model": {"name": model, "options": values(fit.model)},
         "method": {"name": fit.method.name, "options": values(setup.options)},
         "settings": values(setup.schedule.settings_to_save()),
+        "names": list(setup.names),
         "open_ended": setup.schedule.is_open_ended,
         "start": setup.start and _state_tree(setup.start),
         "chains": [_chain_tree(chain) for chain in fit.chains],
@@ -131,14 +132,20 @@ def _write_estimates(file: Any, fit: Fit) -> None:
         if all(type(entry) is int and abs(entry) < 2**63 for entry in entries):
             file.create_variable(name, (name,), data=np.array(entries, np.int64))
         else:
-            # HDF5 strings cannot hold these characters. The exact spelling is in the "run" group.
-            spelt = [re.sub("[\0\ud800-\udfff]", "\ufffd", str(entry)) for entry in entries]
-            file.create_variable(name, (name,), h5py.string_dtype(), data=np.array(spelt, object))
+            _write_texts(file, name, name, entries)
+    if any(fit.names):
+        _write_texts(file, "name", "topic", [name or "" for name in fit.names])
     for name, (dims, array) in arrays.items():
         if array is not None and array.shape == tuple(len(labels[dim]) for dim in dims):
             variable = file.create_variable(name, dims, array.dtype)
             for rows in disk.pieces(len(array), array[:1].size):
                 variable[rows] = array[rows]
+
+
+def _write_texts(file: Any, name: str, axis: str, entries: Any) -> None:
+    # HDF5 strings cannot hold these characters. The exact spelling is in the "run" group.
+    spelt = [re.sub("[\0\ud800-\udfff]", "\ufffd", str(entry)) for entry in entries]
+    file.create_variable(name, (axis,), h5py.string_dtype(), data=np.array(spelt, object))
 
 
 def _corpus_tree(corpus: Corpus) -> dict[str, Any]:
@@ -210,6 +217,7 @@ def _fit_from(tree: dict[str, Any], version: int) -> Fit:
         method.options(**tree["method"]["options"]),
         Settings(**tree["settings"]),
         tree["start"] and _state_from(tree["start"]),
+        names=tuple(tree.get("names", ())),
     )
     if tree.get("open_ended"):
         setup = setup.schedule.reopened()

@@ -29,7 +29,9 @@ def without_documents(fit: Fit) -> Fit:
     rules = fit.corpus.rules and _public_rules(fit.corpus.rules, set(fit.vocabulary))
     corpus = replace(Corpus.from_tokens([]), vocabulary=fit.vocabulary, rules=rules)
     model, options = (_public_options(holder, fit) for holder in (fit.model, fit.setup.options))
-    setup = Setup(corpus, model, fit.method, options, fit.settings, length=fit.setup.length)
+    setup = Setup(
+        corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=fit.setup.names
+    )
     summaries = {
         TOPIC_TOKENS: Point(fit.topic_shares[None] * len(fit.corpus.words)),
         SHARES_PRIOR: Point(shares_prior(fit)[None]),

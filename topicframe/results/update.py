@@ -44,7 +44,7 @@ def update(
             del inherited["warmup"]
     setup = Setup(corpus, *configure(fit.model.extended(fit.corpus, corpus), method, **inherited | options))
     start = _start(fit, averaged=not setup.is_sampler)
-    return Fit.run(replace(setup, start=start), Execution(**among(options, Execution)))
+    return Fit.run(replace(setup, start=start, names=fit.setup.names), Execution(**among(options, Execution)))
 
 
 def _split_alike(old: Corpus, new: Corpus) -> Corpus:

@@ -55,6 +55,7 @@ class Setup:
     settings: Settings
     start: State | None = None
     length: int | None = None  # the iterations that an open-ended run has grown to
+    names: tuple[str | None, ...] = ()  # what the user calls the topics, which changes no result
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "model", self.model.adapted(self.corpus))

@@ -12,14 +12,6 @@ def unit(fit: Fit) -> str:
     return "group" if fit.model.one_topic_per_document else "topic"
 
 
-def topic_names(fit: Fit) -> list[str | None]:
-    """The model's own name for each topic, such as the label of a known group."""
-    namer = None if fit.documents_withheld else getattr(fit.model, "topic_names", None)
-    names = list((namer and namer(fit.corpus)) or [])
-    names += [None] * (fit.model.topics - len(names))
-    return [None if name is None else str(name) for name in names]
-
-
 def by_size(fit: Fit) -> list[int]:
     """Topic numbers, the largest topic first."""
     return (-fit.topic_shares).argsort(kind="stable").tolist()

@@ -8,7 +8,7 @@ SHOWN_TOPICS = 30
 
 
 def fit_html(fit: Fit) -> str:
-    unit, names, words = views.unit(fit), views.topic_names(fit), fit.top_words(SHOWN_WORDS)
+    unit, names, words = views.unit(fit), fit.names, fit.top_words(SHOWN_WORDS)
     unused = fit.unused
     rows = [
         (

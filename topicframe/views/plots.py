@@ -88,7 +88,8 @@ def _map(fit: Fit) -> Figure:
     drawing, (axes,) = _panels(1, 6, 6)
     for topic, (x, y), radius in zip(mapped, centres, radii, strict=True):
         axes.add_patch(Circle((x, y), radius, facecolor=LIGHT, edgecolor=DARK, alpha=0.6))
-        axes.text(x, y, str(topic), ha="center", va="center", fontsize=np.clip(220 * radius, 4, 11))
+        label = "\n".join(filter(None, [str(topic), _shortened(fit.names[topic] or "", 16)]))
+        axes.text(x, y, label, ha="center", va="center", fontsize=np.clip(220 * radius, 4, 11), **LITERAL)
     axes.set(xlim=(-1.02, 1.02), ylim=(-1.02, 1.02), aspect="equal")
     axes.set_axis_off()
     return drawing
@@ -124,7 +125,7 @@ def _chosen(fit: Fit, topics: Topics, most: int) -> list[int]:
 def _labels(fit: Fit, n: int) -> list[str]:
     """Each topic's number, name and n words."""
     words = fit.top_words(n) if n else [[]] * fit.model.topics
-    parts = zip(views.topic_names(fit), words, fit.unused, strict=True)
+    parts = zip(fit.names, words, fit.unused, strict=True)
     return [
         _shortened(" ".join(filter(None, [str(topic), name, "(unused)" if unused else ", ".join(top)])), 60)
         for topic, (name, top, unused) in enumerate(parts)

@@ -10,6 +10,7 @@ from topicframe import views
 from topicframe.compute.ragged import largest
 from topicframe.corpus import Corpus
 from topicframe.results.fit import Fit
+from topicframe.results.names import overlaid
 from topicframe.views import documents, topic_map, words
 from topicframe.views.prevalence import prevalence
 from topicframe.views.report import ReportOptions, privacy
@@ -66,11 +67,12 @@ def _short(values: np.ndarray, digits: int = 4) -> list[Any]:
 
 def _names(fit: Fit, options: ReportOptions) -> list[str | None]:
     """The label of a topic that few documents have could single one out, as a word could."""
-    names = views.topic_names(fit)
+    names = fit.names
     if not (privacy.is_anonymous(options) and any(names)):
         return names
     sizes = documents.group_sizes(fit)
-    return [name if size >= privacy.CROWD else None for name, size in zip(names, sizes, strict=True)]
+    crowded = [name if size >= privacy.CROWD else None for name, size in zip(names, sizes, strict=True)]
+    return overlaid(len(names), crowded, fit.model.given_names(), fit.setup.names)
 
 
 def _words(fit: Fit, n: int, shown: np.ndarray) -> list[list[tuple[Any, ...]]]:
