@@ -18,7 +18,10 @@ Halves = tuple[Corpus, Corpus]
 
 
 def split(corpus: Corpus, fraction: float = 0.1, seed: int = 0, by: str = "documents") -> Halves:
-    """Training and test corpora, both with the whole vocabulary and in the original order."""
+    """Training and test corpora, both with the whole vocabulary and in the original order.
+
+    The parts of a document stay together, since one part says much about another.
+    """
     if not isinstance(fraction, Real) or not 0 < float(fraction) < 1:
         raise InputError(f"fraction is the share held out, and must lie between 0 and 1, not {fraction!r}.")
     rng = _generator(seed, by)
@@ -29,11 +32,11 @@ def split(corpus: Corpus, fraction: float = 0.1, seed: int = 0, by: str = "docum
         sizes = (fraction * corpus.lengths + rng.random(len(corpus))).astype(np.int64)
         seeds = rng.integers(2**64, size=len(sizes), dtype=np.uint64)
         return _by_tokens(corpus, random_part(corpus.offsets, np.minimum(sizes, corpus.lengths - 1), seeds))
-    if len(corpus) < 2:
+    count = corpus.whole_count
+    if count < 2:
         raise InputError("A split by documents needs at least two documents. Try by='tokens'.")
-    wanted = min(max(round(fraction * len(corpus)), 1), len(corpus) - 1)
-    held = np.zeros(len(corpus), bool)
-    held[_spare_documents_first(corpus, rng.permutation(len(corpus)), wanted)[:wanted]] = True
+    wanted = min(max(round(fraction * count), 1), count - 1)
+    held = np.isin(corpus.wholes, _spare_documents_first(corpus, rng.permutation(count), wanted)[:wanted])
     return corpus.take(~held), corpus.take(held)
 
 
@@ -47,11 +50,11 @@ def fold_labels(corpus: Corpus, count: int, seed: int = 0, by: str = "documents"
     """The fold in which each document, or each token, is held out."""
     count = whole_number("folds", count, 2, MAX_FOLDS)
     rng = _generator(seed, by)
-    size = len(corpus) if by == "documents" else len(corpus.words)
+    size = corpus.whole_count if by == "documents" else len(corpus.words)
     if count > size:
         raise InputError(f"{count} folds need at least {count} {by}, but there are {size}. Use fewer folds.")
     if by == "documents":
-        return _deal_documents(corpus, rng.permutation(len(corpus)), count)
+        return _deal_documents(corpus, rng.permutation(size), count)[corpus.wholes]
     # Dealt in turn, then shuffled within each document, so that every fold takes an even part of it.
     return (np.argsort(corpus.token_documents + rng.random(size) / 2) % count).astype(np.int16)
 
@@ -104,14 +107,17 @@ def _by_tokens(corpus: Corpus, held: np.ndarray) -> Halves:
     return train, replace(corpus.keep_tokens(held), twins=twins)
 
 
-def _authors_with_evidence(corpus: Corpus) -> tuple[list[list[int]], list[int]]:
-    """Each document's authors, and each author's number of documents. An empty document counts for nobody."""
+def _authors_with_evidence(corpus: Corpus) -> tuple[list[set[int]], list[int]]:
+    """Each whole document's authors, and each author's number of those. An empty one counts for nobody."""
     assert corpus.author_offsets is not None
-    informative = np.repeat(corpus.lengths > 0, np.diff(corpus.author_offsets))
-    ids, offsets = ragged.keep(corpus.author_ids, corpus.author_offsets, informative)
-    listed, bounds = ids.tolist(), offsets.tolist()
-    authors = [listed[bounds[document] : bounds[document + 1]] for document in range(len(corpus))]
-    return authors, np.bincount(ids, minlength=len(corpus.author_names)).tolist()
+    rows = ragged.row_of_each(corpus.author_offsets)
+    informative = corpus.lengths[rows] > 0
+    teams: list[set[int]] = [set() for _ in range(corpus.whole_count)]
+    pairs = corpus.wholes[rows[informative]].tolist(), corpus.author_ids[informative].tolist()
+    for whole, author in zip(*pairs, strict=True):
+        teams[whole].add(author)
+    every = np.array([author for team in teams for author in team], np.int64)
+    return teams, np.bincount(every, minlength=len(corpus.author_names)).tolist()
 
 
 def _spare_documents_first(corpus: Corpus, order: np.ndarray, wanted: int) -> np.ndarray:
@@ -119,7 +125,7 @@ def _spare_documents_first(corpus: Corpus, order: np.ndarray, wanted: int) -> np
     if corpus.author_offsets is None:
         return order
     authors, remaining = _authors_with_evidence(corpus)
-    needed = np.ones(len(corpus), bool)
+    needed = np.ones(len(order), bool)
     for document in order.tolist():
         if wanted and all(remaining[author] > 1 for author in authors[document]):
             needed[document], wanted = False, wanted - 1
@@ -130,9 +136,9 @@ def _spare_documents_first(corpus: Corpus, order: np.ndarray, wanted: int) -> np
 
 def _deal_documents(corpus: Corpus, order: np.ndarray, count: int) -> np.ndarray:
     """Deal to the smallest fold, passing over one that would then hold all the documents of an author."""
-    labels = np.empty(len(corpus), np.int16)
+    labels = np.empty(len(order), np.int16)
     if corpus.author_offsets is None:
-        labels[order] = np.arange(len(corpus)) % count
+        labels[order] = np.arange(len(order)) % count
         return labels
     authors, remaining = _authors_with_evidence(corpus)
     homes: list[set[int]] = [set() for _ in remaining]

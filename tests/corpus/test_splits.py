@@ -88,3 +88,15 @@ def test_test_authors_stay_in_training(seed):
 def test_bad_splits(lists, options, message):
     with pytest.raises(InputError, match=message):
         Corpus.from_tokens(lists).split(**options)
+
+
+@pytest.mark.parametrize("authors", [None, [["Ann"], ["Ann"], ["Bo"], ["Bo"], ["Cy"], ["Ann", "Bo"]]])
+def test_the_parts_of_a_document_are_held_out_together(authors):
+    corpus = Corpus.from_texts(["ant bee " * n for n in range(1, 7)], authors, split_words=2)
+    halves = [*splits.folds(corpus, 3), *(corpus.split(0.34, seed) for seed in range(8))]
+    for train, test in halves:
+        assert set(train.metadata["source_document"]).isdisjoint(test.metadata["source_document"])
+        assert (train.whole_count, test.whole_count, len(train) + len(test)) == (4, 2, len(corpus))
+    assert not any(["Cy"] in (test.authors or []) for _, test in halves[3:])
+    with pytest.raises(InputError, match="7 folds"):
+        splits.folds(corpus, 7)

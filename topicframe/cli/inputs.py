@@ -18,7 +18,16 @@ from topicframe.results.fit import Fit
 
 _TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
 _OPTIONS = [field.name for field in declared(ReadOptions)] + _TEXT_OPTIONS
-_MAY_NAME_FILES = ("authors", "id", "vocabulary", "stop_words", "extra_stop_words", "keep_words")
+_MAY_NAME_FILES = (
+    "authors",
+    "id",
+    "vocabulary",
+    "stop_words",
+    "extra_stop_words",
+    "keep_words",
+    "replacements",
+    "own_phrases",
+)
 
 
 def input_flags(command: Any, required: bool = True, skip: Any = ()) -> Callable[..., Any]:

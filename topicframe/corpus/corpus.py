@@ -10,6 +10,7 @@ import numpy as np
 
 from topicframe.base.limits import MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS
 from topicframe.compute import disk, ragged
+from topicframe.corpus import columns
 from topicframe.errors import InputError, whole_number
 
 if TYPE_CHECKING:
@@ -52,17 +53,17 @@ class Corpus:
         checked["words"], checked["offsets"] = ragged.validate(
             "words", self.words, self.offsets, len(self.vocabulary)
         )
-        columns: dict[str, Any] = {f"the column {name!r}": column for name, column in self.metadata.items()}
-        columns |= {"ids": self.given_ids, "texts": self.texts, "excerpts": self.saved_excerpts}
-        columns |= {"twins": self.twins, "whole_numbers": self.whole_numbers}
+        listed: dict[str, Any] = {f"the column {name!r}": column for name, column in self.metadata.items()}
+        listed |= {"ids": self.given_ids, "texts": self.texts, "excerpts": self.saved_excerpts}
+        listed |= {"twins": self.twins, "whole_numbers": self.whole_numbers}
         if self.whole_numbers is not None:
             checked["whole_numbers"] = np.asarray(self.whole_numbers, np.int64)
         if self.author_offsets is not None:
             checked["author_ids"], checked["author_offsets"] = ragged.validate(
                 "authors", self.author_ids, self.author_offsets, len(self.author_names)
             )
-            columns["authors"] = self.author_offsets[1:]
-        for name, column in columns.items():
+            listed["authors"] = self.author_offsets[1:]
+        for name, column in listed.items():
             if column is not None and len(column) != len(self):
                 raise InputError(
                     f"There are {len(self):,} documents, but {name} has {len(column):,} entries."
@@ -93,18 +94,19 @@ class Corpus:
         return cls(*ragged.from_counts(counts, len(names)), names).labelled(authors, **labels)
 
     def labelled(self, authors: Authors = None, ids: Any = None, metadata: Any = None) -> "Corpus":
-        """A copy with authors (a list of names per document), ids, or more columns of metadata."""
+        """A copy with authors (a list of names per document), ids, or more columns, which are cleaned."""
         changes: dict[str, Any] = {}
         if authors is not None:
             ids_, offsets, names = ragged.encode("authors", authors, once=True)
             changes |= {"author_ids": ids_, "author_offsets": offsets, "author_names": names}
         if ids is not None:
-            changes["given_ids"] = _plain_values("ids", ids)
+            changes["given_ids"] = columns.plain_values("ids", ids)
         if metadata is not None:
-            columns = {str(name): _plain_values(name, column) for name, column in metadata.items()}
-            changes["metadata"] = {**self.metadata, **columns}
-            if self.whole_numbers is not None and len(columns.get(SOURCE, ())) == len(self):
-                changes["whole_numbers"] = _by_source(columns[SOURCE], self.whole_numbers.tolist())
+            given = {str(name): columns.plain_values(name, column) for name, column in metadata.items()}
+            clean, _ = columns.cleaned({name: column for name, column in given.items() if name != SOURCE})
+            changes["metadata"] = {**self.metadata, **given, **clean}
+            if self.whole_numbers is not None and len(given.get(SOURCE, ())) == len(self):
+                changes["whole_numbers"] = _by_source(given[SOURCE], self.whole_numbers.tolist())
         return replace(self, **changes) if changes else self
 
     def __len__(self) -> int:
@@ -252,21 +254,3 @@ def numbered(keys: Iterable[Any]) -> np.ndarray:
 def _by_source(sources: Iterable[Any], otherwise: Iterable[int]) -> np.ndarray:
     pairs = zip(sources, otherwise, strict=True)
     return numbered(number if is_blank(source) else str(source) for source, number in pairs)
-
-
-def _plain_values(name: str, column: Any) -> list[Any]:
-    """A column as text, numbers, booleans, lists of those and None, which any file can hold."""
-    if isinstance(column, str | bytes) or not isinstance(column, Iterable):
-        raise InputError(f"{name} must be a list with one entry per document, not {column!r:.40}.")
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.number | np.bool_ | np.str_ | np.ndarray):
-            value = value.tolist()
-        if isinstance(value, list | tuple):
-            return [plain(part) for part in value]
-        if ragged.is_missing(value):
-            return None
-        return value if isinstance(value, str | int | float) else str(value)
-
-    listed = list(column)
-    return listed if set(map(type, listed)) <= {str, int, bool, type(None)} else list(map(plain, listed))

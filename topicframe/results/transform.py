@@ -12,6 +12,7 @@ from topicframe.compute.workers import Workers
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Authors, Corpus
+from topicframe.corpus.columns import spelt_like
 from topicframe.corpus.text import TextRules
 from topicframe.errors import InputError, whole_number
 from topicframe.results.fit import Fit
@@ -31,7 +32,10 @@ def prepare(fit: Fit, documents: Any, authors: Authors = None, metadata: Any = N
             from topicframe.corpus.text.building import retokenised
 
             corpus = replace(retokenised(corpus, rules), notes=())
-        return corpus.labelled(authors, metadata=metadata)
+        corpus = corpus.labelled(authors, metadata=metadata)
+        if corpus.metadata and corpus is not fit.corpus:
+            corpus = replace(corpus, metadata=spelt_like(corpus.metadata, fit.corpus.metadata))
+        return corpus
     if isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
         raise InputError("Give a Corpus, a list of texts or a list of token lists. Wrap one text in a list.")
     if len(getattr(documents, "shape", ())) == 2:

@@ -169,7 +169,7 @@ def test_columns_become_numbers_only_where_nothing_is_lost(save):
         save("text;zip;version;mark;size;year\ntea;01234;1.1;1,5;1,234;NA\nmilk;98765;1.10;2;5;2020\n")
     )
     assert corpus.metadata == {
-        "zip": ["01234", "98765"], "version": ["1.1", "1.10"], "mark": [1.5, 2.0], "size": ["1,234", "5"],
+        "zip": ["01234", "98765"], "version": ["1.1", "1.10"], "mark": [1.5, 2.0], "size": [1.234, 5],
         "year": [None, 2020],
     }  # fmt: skip
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from topicframe.base.files import PathLike
 from topicframe.base.options import build, declared, flag
 from topicframe.corpus import Corpus
+from topicframe.corpus.columns import spelt_like
 from topicframe.corpus.reading.options import COUNT_FORMATS, ReadOptions, as_path, format_of, is_path
 from topicframe.corpus.text import TextOptions, TextRules
 from topicframe.errors import InputError
@@ -14,7 +15,18 @@ from topicframe.errors import InputError
 if TYPE_CHECKING:
     from topicframe.results.fit import Fit
 
-_RAW_TEXT_ONLY = ("text", "tokeniser", "lowercase", "numbers", "min_length", "phrases", "split_words")
+_RAW_TEXT_ONLY = (
+    "text",
+    "tokeniser",
+    "lowercase",
+    "numbers",
+    "min_length",
+    "phrases",
+    "split_words",
+    "forms",
+    "replacements",
+    "own_phrases",
+)
 
 
 def read(source: Any, fit: "Fit | None" = None, store: PathLike | None = None, **options: Any) -> Corpus:
@@ -60,6 +72,10 @@ def _read(source: Any, fit: "Fit | None", options: dict[str, Any], folder: Path 
             return documents
     else:
         documents = _documents(source, layout, options, folder)
+        if documents.texts is None:
+            _refuse(options, _RAW_TEXT_ONLY, "counts")
+    if fit is not None:
+        documents = _spelt_like(documents, fit.corpus)
     if documents.texts is None:
         return documents if fit is not None else building.filter_tokens(documents, preparation)
     if fit is None:
@@ -71,6 +87,18 @@ def _read(source: Any, fit: "Fit | None", options: dict[str, Any], folder: Path 
     if rules.split_words:  # an update will need the texts, to split them
         return documents
     return replace(documents, texts=None, saved_excerpts=documents.excerpts)
+
+
+def _spelt_like(documents: Corpus, known: Corpus) -> Corpus:
+    """New documents, with the fit's own spelling of each label and author."""
+    from topicframe.corpus.reading.authors import known_spellings
+
+    documents = replace(documents, metadata=spelt_like(documents.metadata, known.metadata))
+    if changes := known_spellings(documents.author_names, known.author_names):
+        return documents.labelled(
+            [[changes.get(name, name) for name in team] for team in documents.authors or ()]
+        )
+    return documents
 
 
 def _refuse(options: dict[str, Any], names: Any, what: str) -> None:
@@ -89,16 +117,14 @@ def _documents(source: Any, layout: ReadOptions, options: dict[str, Any], folder
         format = format_of(path, layout)
         if format not in COUNT_FORMATS:
             _refuse(options, ["vocabulary"], f"the format {format!r} (format=)")
-            return documents.collect(sources.open_table(path, format, layout), layout, folder)
-        _refuse(options, _RAW_TEXT_ONLY, "counts")
+            return documents.collect(sources.open_records(path, format, layout), layout, folder)
         corpus = counts.read_counts(path, format, layout, folder)
     elif layout.vocabulary is not None or hasattr(source, "tocsr"):
-        _refuse(options, _RAW_TEXT_ONLY, "counts")
         if layout.vocabulary is None:
             raise InputError("Give vocabulary=, with a word for each column of the matrix.")
         corpus = Corpus.from_matrix(source, counts.read_vocabulary(layout.vocabulary, layout.encoding))
     elif hasattr(source, "itertuples"):
-        return documents.collect(sources.frame_table(source), layout, folder)
+        return documents.collect(sources.frame_records(source), layout, folder)
     elif hasattr(source, "readline"):
         raise InputError("Give the path of the file, not an open file.")
     else:

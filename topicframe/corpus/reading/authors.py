@@ -3,16 +3,21 @@
 import ast
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from topicframe.compute.ragged import is_missing
+from topicframe.corpus.columns import one_spelling
 from topicframe.errors import InputError
 
 _CERTAIN = re.compile(r"[;|\n；、]")
 _AND = re.compile(r",? (?:and|&) ")
 _BELONGS_TO_LAST = re.compile(r"(?:[^\W\d_]\.[ -]?)+|[A-Z]|[JS]r\.?|I{2,3}|IV|Inc\.?|Ltd\.?")
+_OTHERS = re.compile(r"(?:^|,? )(?:et\.? al\.?|and others|u\. ?a\.)$|^others$|^\[.*\]$")
+_OF_A_BODY = re.compile(r"^the |\b(?:of|for)\b")
+_INITIALS = re.compile(r"(?:[^\W\d_]\.-?)+[^\W\d_]?|[A-Z](?:-?[A-Z]){0,2}")
 
 
 def split_authors(cells: Sequence[Any], separator: str | None = None) -> list[list[str]]:
@@ -28,10 +33,55 @@ def split_authors(cells: Sequence[Any], separator: str | None = None) -> list[li
             with suppress(ValueError, SyntaxError, RecursionError, TypeError, MemoryError):
                 if isinstance(listed := ast.literal_eval(text), list):
                     return listed
-        return _CERTAIN.split(text) if certain else _split_prose(_tidy(text), whole)
+        return _CERTAIN.split(text) if certain else _split_prose(_OTHERS.sub("", _tidy(text)), whole)
 
     known = {text: _names(split(text.strip())) for text in texts}
     return [known[cell] if isinstance(cell, str) else _names(cell) for cell in cells]
+
+
+def spelt_alike(teams: list[list[str]], notes: list[str]) -> list[list[str]]:
+    """Each author under one spelling: "Smith J", "Smith, J." and "J. Smith" under the commonest of them."""
+    spellings = one_spelling(Counter(name for team in teams for name in team), _key)
+    if changed := [(old, new) for old, new in spellings.items() if new and old != new]:
+        notes.append(
+            f"Joined {len(changed):,} spellings of authors to others, as {changed[0][0]!r} to {changed[0][1]!r} (as_typed=)"
+        )
+    return [[spelt for name in team if (spelt := spellings[name])] for team in teams]
+
+
+def known_spellings(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
+    """For those of the names that a known author has under another spelling, that spelling."""
+    new = set(names).difference(known)
+    spellings = {_key(name): name for name in reversed(known)} if new else {}
+    return {name: spellings[_key(name)] for name in new if _key(name) in spellings}
+
+
+def _key(name: str) -> tuple[str, str]:
+    """The words in the order given name, family name, and apart from them the initials."""
+    family, _, given = name.partition(",")
+    words = (
+        f"{family} {given}".split()
+        if _BELONGS_TO_LAST.fullmatch(given.strip())
+        else f"{given} {family}".split()
+    )
+    shouted = name.isupper() and "," not in name  # in "ANN LEE", no word is initials
+    initials = [
+        word
+        for word in words
+        if _INITIALS.fullmatch(word) and not (shouted and word.isalpha() and len(word) > 1)
+    ]
+    if len(initials) == len(words):
+        initials = initials[1:]
+    rest = " ".join(word for word in words if word not in initials)
+    return rest.replace(".", "").replace("’", "'").casefold(), re.sub(r"\W", "", "".join(initials)).casefold()
+
+
+def _is_one_name(text: str) -> bool:
+    """Whether "a b, c d" is one person: the comma follows a family name such as "van der Berg"."""
+    from nameparser import parse
+
+    name = parse(text)
+    return bool(name.family_particles) and text.startswith(name.family_particles) and text[0].islower()
 
 
 def _tidy(name: str) -> str:
@@ -46,7 +96,8 @@ def _names(cell: Any) -> list[str]:
                 raise InputError(f"An author must be a name, or an object with a 'name', not {name!r:.60}.")
             name = name["name"]
         if not is_missing(name):
-            names.append(_tidy(str(int(name) if isinstance(name, float) and name.is_integer() else name)))
+            name = _tidy(str(int(name) if isinstance(name, float) and name.is_integer() else name))
+            names.append(_OTHERS.sub("", name))
     return [name for name in names if name]
 
 
@@ -54,6 +105,8 @@ def _split_prose(text: str, whole: set[str]) -> list[str]:
     """Cuts at "and" and commas where that evidently gives names: not "Lee, Jo" or "Trinidad and Tobago"."""
 
     def evident(parts: list[str]) -> bool:
+        if any(_OF_A_BODY.search(part) for part in parts) and not all(part in whole for part in parts):
+            return False
         return len(parts) > 2 or all(" " in part for part in parts) or any(part in whole for part in parts)
 
     def at_commas(group: str) -> list[str]:
@@ -63,9 +116,16 @@ def _split_prose(text: str, whole: set[str]) -> list[str]:
                 parts[-1] += f", {part}"
             else:
                 parts.append(part)
+        if (
+            len(parts) == 2
+            and group.count(",") == 1
+            and (inverted or (group[0].islower() and _is_one_name(group)))
+        ):
+            return [group]
         return parts if evident(parts) else [group]
 
     groups = _AND.split(text)
     if len(groups) == 2 and " " not in groups[1] and "," in groups[0]:  # "Ann, Bo and Cy"
         groups = [*groups[0].split(", "), groups[1]]
+    inverted = len(groups) > 1 and all(group.count(",") == 1 for group in groups)  # as in BibTeX
     return [name for group in (groups if evident(groups) else [text]) for name in at_commas(group)]

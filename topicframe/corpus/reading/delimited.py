@@ -8,8 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from topicframe.corpus.reading.grids import from_grid
+from topicframe.corpus.reading.guesses import TEXT_NAMES, are_whole_rows
 from topicframe.corpus.reading.options import ReadOptions
-from topicframe.corpus.reading.table import TEXT_NAMES, Row, Table, from_grid
+from topicframe.corpus.reading.records import Records, Row
 from topicframe.corpus.reading.text_files import MAX_LINE, TextFile, malformed
 from topicframe.errors import InputError
 
@@ -17,16 +19,17 @@ _SAMPLE_CHARACTERS = 1 << 18
 Dialect = tuple[str, str | None]  # the delimiter and the quote
 
 
-def delimited_table(path: Path, options: ReadOptions, usual: str = ",") -> Table:
+def delimited_records(file: TextFile, options: ReadOptions, usual: str) -> Records:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    lines, sample, size = TextFile(path, options.encoding).lines(), [], 0
+    lines, sample, size = file.lines(), [], 0
     for line in lines:
         sample.append(line)
         size += len(line)
         if size > _SAMPLE_CHARACTERS and len(sample) > 20:
             break
     dialect = _likeliest(_dialects(options, usual, "".join(sample)), sample)
-    return from_grid(str(path), _rows(path, chain(sample, lines), dialect), options)
+    rows = _rows(file.path, chain(sample, lines), dialect, dialect == ("\t", '"') and options.quote is None)
+    return from_grid(str(file.path), rows, options, file.notes)
 
 
 def _dialects(options: ReadOptions, usual: str, sample: str) -> list[Dialect]:
@@ -101,12 +104,23 @@ def _regularity(widths: list[int]) -> tuple[float, int]:
     return rows / len(widths), width
 
 
-def _rows(path: Path, lines: Iterable[str], dialect: Dialect) -> Iterator[Row]:
-    reader, line = _reader(lines, dialect), 1
+def _rows(path: Path, lines: Iterable[str], dialect: Dialect, stray_quotes: bool) -> Iterator[Row]:
+    held: list[str] = []  # the lines of the latest row
+
+    def remembered() -> Iterator[str]:
+        for text in lines:
+            held.append(text)
+            yield text
+
+    reader, line = _reader(remembered() if stray_quotes else lines, dialect), 1
     try:
         for cells in reader:
-            yield line, cells
+            if len(held) > 1 and are_whole_rows(held, len(cells)):
+                yield from enumerate((text.removesuffix("\n").split("\t") for text in held), line)
+            else:
+                yield line, cells
             line = reader.line_num + 1
+            held.clear()
     except csv.Error as error:
         problem = f"a quoted cell is not closed properly ({error}). Mend it, or give quote= (--quote)."
         raise malformed(path, line, problem) from None

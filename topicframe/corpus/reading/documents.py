@@ -1,8 +1,8 @@
-"""A Table as documents: their texts, authors, ids and other columns."""
+"""Records as documents: their texts, authors, ids and other columns."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,21 @@ from typing import Any
 from topicframe.base.limits import MAX_DOCUMENTS
 from topicframe.compute.ragged import is_missing
 from topicframe.corpus import Corpus
-from topicframe.corpus.reading.authors import split_authors
-from topicframe.corpus.reading.options import ReadOptions, as_path, is_file, is_path
-from topicframe.corpus.reading.table import (
+from topicframe.corpus.columns import cleaned, plain_values
+from topicframe.corpus.corpus import SOURCE
+from topicframe.corpus.reading import guesses
+from topicframe.corpus.reading.authors import spelt_alike, split_authors
+from topicframe.corpus.reading.count_tables import Columns, counted
+from topicframe.corpus.reading.options import ReadOptions, as_path, is_file, is_none, is_path
+from topicframe.corpus.reading.records import (
     MAX_COLUMNS,
     SAMPLE_ROWS,
-    Table,
+    Record,
+    Records,
     find_column,
+    find_columns,
+    is_filled,
     matches,
-    text_columns,
 )
 from topicframe.corpus.reading.text_files import TextFile, malformed
 from topicframe.corpus.text.building import blank
@@ -27,111 +33,135 @@ from topicframe.corpus.text.tokeniser import BATCH_CHARACTERS
 from topicframe.errors import InputError, whole_number
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
-_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20}(?:[eE][+-][0-9]{2})?)?")
-_DECIMAL_COMMA = re.compile(
-    r"-?(?:0|[1-9][0-9]{0,14})(?:,(?![0-9]{3}$)[0-9]{1,20})?"
-)  # 1,234 may be thousands
-_PRICE = re.compile(r"-?[0-9]+\.[0-9]{2}")
-_LAST_ZERO = re.compile(r"-?[0-9]+\.[0-9]+0")
-_MISSING = {None, "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}  # in a column of numbers
 
 
-@dataclass
-class Batch:
-    texts: list[str] = field(default_factory=list)
-    cells: list[dict[str, Any]] = field(default_factory=list)  # each document's other columns
-
-
-def batches(table: Table, options: ReadOptions) -> Iterator[Batch]:
-    """The table's documents in order, about a megabyte of text at a time."""
-    start = list(islice(table.records, 1 if table.text else SAMPLE_ROWS))
+def collect(records: Records, options: ReadOptions, folder: Path | None = None) -> Corpus:
+    """Every document with its labels, and with its text and no tokens yet, or else its counts as tokens."""
+    start = list(islice(records.rows, 1))
     if not start:
         raise InputError(
-            f"{table.name} has no documents. Check the file, and header= (--header) for a table."
+            f"{records.name} has no documents. Check the file, and header= (--header) for a table."
         )
+    start += islice(records.rows, 0 if records.text else SAMPLE_ROWS - 1)
     sample = [record for _, record in start]
-    columns = table.columns or list(dict.fromkeys(chain.from_iterable(sample)))
-    complete = table.columns or len(start) < SAMPLE_ROWS  # otherwise a key may first come later
-    labels = {name: getattr(options, name) for name in ("id", "authors")}
+    names = records.columns or list(dict.fromkeys(chain.from_iterable(sample)))
+    records.rows = chain(iter(start), records.rows)
+    may_count = options.text is None and records.text is None and records.columns
+    if options.format == "counts" or (may_count and guesses.holds_counts(records.name, names, sample)):
+        corpus, columns = counted(records, names, sample)
+    else:
+        chosen, taken = _text_columns(records, options, names, sample)
+        del start, sample  # long documents make them large
+        corpus, columns = _texts(records, chosen, taken, folder)
+    return _with_columns(corpus, columns, records, options)
+
+
+def _text_columns(
+    records: Records, options: ReadOptions, names: list[str], sample: Sequence[Record]
+) -> tuple[list[str], list[str]]:
+    """The columns of text, and those that are asked for as ids or authors."""
+    complete = records.columns or (
+        len(sample) < SAMPLE_ROWS and not records.text
+    )  # else a key may come later
     taken = [
-        find_column(table, name, value, columns)
-        for name, value in labels.items()
-        if _names_column(value, columns) and (complete or matches(value, columns))
+        find_column(records, name, value, names)
+        for name, value in (("id", options.id), ("authors", options.authors))
+        if _names_column(value, names) and (complete or matches(value, names))
     ]
-    wanted = table.text if options.text is None else options.text
-    chosen = text_columns(
-        table, wanted, columns if wanted else [c for c in columns if c not in taken], sample
+    if (wanted := records.text if options.text in (None, [], ()) else options.text) is not None:
+        return find_columns(records, "text", wanted, names), taken
+    added = () if records.columns else ("file", "folder")
+    found = guesses.text_column(
+        records.name, [name for name in names if name not in (*taken, *added)], sample
     )
-    if wanted is None:
-        table.notes.append(f"Text is from the column {chosen[0]!r} (text=)")
-    batch, size = Batch(), 0
-    records = chain(iter(start), table.records)
-    del start, sample  # long documents make them large
-    for line, record in records:
-        if table.grid and not all(column in record for column in chosen):
-            problem = f"the row ends before the column {chosen[-1]!r}. Check its delimiters and line breaks."
-            raise malformed(table.name, line, problem)
-        text = "\n\n".join(filter(None, (_text(table, line, record.get(column)) for column in chosen)))
-        batch.texts.append(text)
-        batch.cells.append(
-            {name: cell for name, cell in record.items() if name in taken or name not in chosen}
-        )
-        size += len(text) + 100
-        if size >= BATCH_CHARACTERS:
-            yield batch
-            batch, size = Batch(), 0
-    yield batch
+    records.notes.append(f"Text is from the column {found!r} (text=)")
+    return [found], taken
 
 
-def collect(table: Table, options: ReadOptions, folder: Path | None = None) -> Corpus:
-    """Every document with its text and labels, and no tokens yet."""
-    texts, columns = StoredTexts(folder), dict[str, list[Any]]()
-    for batch in batches(table, options):
-        for name in dict.fromkeys(chain.from_iterable(batch.cells)):
-            if name not in columns:
-                whole_number(f"The number of columns in {table.name}", len(columns) + 1, 0, MAX_COLUMNS)
+def _texts(
+    records: Records, chosen: list[str], taken: list[str], folder: Path | None
+) -> tuple[Corpus, Columns]:
+    texts, columns = StoredTexts(folder), Columns()
+    for batch, cells in _batches(records, chosen):
+        for name in dict.fromkeys(chain.from_iterable(cells)):
+            if name not in columns and (name in taken or name not in chosen):
+                whole_number(f"The number of columns in {records.name}", len(columns) + 1, 0, MAX_COLUMNS)
                 columns[name] = [None] * len(texts)
         for name, column in columns.items():
-            column.extend(cells.get(name) for cells in batch.cells)
-        texts.extend(batch.texts)
-        whole_number(f"The number of documents in {table.name}", len(texts), 0, MAX_DOCUMENTS)
-    labels = (options.id, options.authors, table.id)
-    exact = {
-        name for label in labels if isinstance(label, str | int) for name in matches(label, list(columns))
-    }
-    columns = {name: _typed(column, table.grid, name in exact) for name, column in columns.items()}
-    for name in [name for name in columns if name.isdecimal() and int(name) <= len(table.columns)]:
-        if all(cell is None for cell in columns[name]):  # a margin, with neither a name nor values
+            column.extend(record.get(name) for record in cells)
+        texts.extend(batch)
+        whole_number(f"The number of documents in {records.name}", len(texts), 0, MAX_DOCUMENTS)
+    return blank(texts), columns
+
+
+def _batches(records: Records, chosen: list[str]) -> Iterator[tuple[list[str], list[Record]]]:
+    """The texts and their records, about a megabyte of text at a time."""
+    texts, cells, size = list[str](), list[Record](), 0
+    for line, record in records.rows:
+        if records.grid and not all(column in record for column in chosen):
+            if not records.columns:
+                raise InputError(
+                    f"{records.name}: {record.get('file')} has a row with no column {chosen[-1]!r}."
+                )
+            problem = f"the row ends before the column {chosen[-1]!r}. Check its delimiters and line breaks."
+            raise malformed(records.name, line, problem)
+        texts.append("\n\n".join(filter(None, (_text(records, line, record.get(name)) for name in chosen))))
+        cells.append(record)
+        size += len(texts[-1]) + 100
+        if size >= BATCH_CHARACTERS:
+            yield texts, cells
+            texts, cells, size = [], [], 0
+    yield texts, cells
+
+
+def _with_columns(corpus: Corpus, columns: Columns, records: Records, options: ReadOptions) -> Corpus:
+    typed = find_columns(records, "as_typed", options.as_typed, list(columns)) if options.as_typed else []
+    for name in [name for name in columns if name.isdecimal() and int(name) <= len(records.columns)]:
+        if not any(map(is_filled, columns[name])):  # a margin, with neither a name nor values
             del columns[name]
-    ids, authors = table.id if options.id is None else options.id, options.authors
-    ids, authors = (
-        columns[find_column(table, name, value, list(columns))] if _names_column(value, columns) else value
-        for name, value in (("id", ids), ("authors", authors))
-    )
-    metadata = {
-        name: column for name, column in columns.items() if column is not ids and column is not authors
+    ids = records.id if options.id is None else options.id
+    if ids is None and (ids := guesses.id_column(columns)):
+        records.notes.append(f"Ids are from the column {ids!r} (id=)")
+    labels = {"id": ids, "authors": records.authors if options.authors is None else options.authors}
+    used = {
+        option: find_column(records, option, value, list(columns))
+        for option, value in labels.items()
+        if _names_column(value, columns)
     }
-    corpus = replace(blank(texts), notes=tuple(table.notes))
-    return labelled(corpus, replace(options, id=ids, authors=authors), metadata)
+    labels |= {
+        option: columns[name] if name in typed else _label_cells(columns[name], records.grid)
+        for option, name in used.items()
+    }
+    plain = {
+        name: plain_values(name, column) for name, column in columns.items() if name not in used.values()
+    }
+    if SOURCE in plain:
+        plain[SOURCE] = _label_cells(plain[SOURCE], records.grid)
+    free = {name: column for name, column in plain.items() if name not in (*typed, SOURCE, "file", "folder")}
+    clean, notes = cleaned(free, options.date_order, options.decimal, from_file=True)
+    corpus = replace(corpus, metadata=plain | clean, notes=(*records.notes, *notes))
+    return labelled(corpus, replace(options, **labels), merge=used.get("authors") not in typed)
 
 
-def labelled(corpus: Corpus, options: ReadOptions, metadata: Any = None) -> Corpus:
+def labelled(corpus: Corpus, options: ReadOptions, merge: bool = True) -> Corpus:
     """The corpus with the ids and authors that the options hold as lists, or name as files."""
     ids, authors = (_entries(name, getattr(options, name), len(corpus)) for name in ("id", "authors"))
+    notes = []
     if authors is not None:
         authors = split_authors(authors, options.author_separator)
         if several := next((names for names in authors if len(names) > 1), None):
-            note = f"Authors are split as in {several[:3]} (author_separator=)"
-            corpus = replace(corpus, notes=(*corpus.notes, note))
-    return corpus.labelled(authors, ids, metadata)
+            notes.append(f"Authors are split as in {several[:3]} (author_separator=)")
+        if merge:
+            authors = spelt_alike(authors, notes)
+    return replace(corpus, notes=(*corpus.notes, *notes)).labelled(authors, ids)
 
 
 def _names_column(value: Any, columns: Any) -> bool:
-    return isinstance(value, str | int) and (value in columns or not is_file(value))
+    return isinstance(value, str | int) and (value in columns or not (is_none(value) or is_file(value)))
 
 
 def _entries(name: str, value: Any, documents: int) -> list[Any] | None:
-    if value is None:
+    if value is None or is_none(value):
         return None
     if not is_path(value):
         if not hasattr(value, "__iter__"):
@@ -145,7 +175,7 @@ def _entries(name: str, value: Any, documents: int) -> list[Any] | None:
     return lines[:documents]
 
 
-def _text(table: Table, line: int, cell: Any) -> str:
+def _text(records: Records, line: int, cell: Any) -> str:
     if isinstance(cell, str):
         return cell
     if hasattr(cell, "tolist"):
@@ -154,23 +184,14 @@ def _text(table: Table, line: int, cell: Any) -> str:
         return " ".join(cell)
     if isinstance(cell, dict | list | tuple | bytes):
         raise malformed(
-            table.name, line, f"the text must be a string, not {cell!r:.40}. Check text= (--text)."
+            records.name, line, f"the text must be a string, not {cell!r:.40}. Check text= (--text)."
         )
     return "" if is_missing(cell) else str(cell)
 
 
-def _typed(column: list[Any], numbers: bool, exact: bool) -> list[Any]:
-    """Empty cells as None, and a column of spelt-out numbers as numbers unless that would lose something."""
+def _label_cells(column: list[Any], numbers: bool) -> list[Any]:
+    """Empty cells as None and, if asked, a column of spelt-out whole numbers as numbers."""
     cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in column]
-    if not numbers:
-        return cells
-    distinct = set(cells) - ({None} if exact else _MISSING)
-    # The last 0 of 2101.00010 is part of a label. That of a price is not.
-    if not all(_PRICE.fullmatch(str(cell)) for cell in distinct):
-        exact = exact or any(_LAST_ZERO.fullmatch(str(cell)) for cell in distinct)
-    for pattern, kind in ((_WHOLE, int), (_DECIMAL, float), (_DECIMAL_COMMA, float))[: 1 if exact else None]:
-        if distinct and all(pattern.fullmatch(str(cell)) for cell in distinct):
-            values = {cell: kind(str(cell).replace(",", ".")) for cell in distinct}
-            if len(set(values.values())) == len(distinct):
-                return list(map(values.get, cells))
+    if numbers and all(cell is None or _WHOLE.fullmatch(str(cell)) for cell in cells):
+        return [None if cell is None else int(cell) for cell in cells]
     return cells

@@ -2,24 +2,24 @@
 
 import codecs
 import io
-import warnings
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import chardet
 from xopen import xopen
 
+from topicframe.corpus.reading.options import uncompressed
 from topicframe.errors import InputError
 
 MAX_LINE = 1 << 28  # characters in a line, and bytes in a file that is one document
 _SAMPLE_BYTES = 1 << 22
-# With every code page to choose from, a short Western file is often taken for another.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# Old mail and text from PDFs hold stray control characters, which would pass for binary data.
-_CONTROLS = bytes.maketrans(bytes([*range(1, 32), 127]), b" " * 32)
+_START_CHARACTERS = 5000
 
 
 @contextmanager
@@ -32,6 +32,18 @@ def reading(name: object) -> Iterator[None]:
     except Exception as error:
         reason = str(getattr(error, "strerror", None) or error or type(error).__name__).rstrip(".")
         raise InputError(f"Cannot read {name}: {reason:.200}. Check the file and its format.") from error
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Path]:
+    """For readers that jump about in a file: the file itself, or a temporary copy if it is compressed."""
+    if uncompressed(path) == path:
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        with xopen(path, "rb", threads=0) as stream, (copy := Path(scratch, "unpacked")).open("wb") as plain:
+            shutil.copyfileobj(stream, plain)
+        yield copy
 
 
 def malformed(name: object, line: int, problem: str) -> InputError:
@@ -47,9 +59,17 @@ class TextFile:
             self.encoding = codecs.lookup(encoding or self._detected()).name
         except LookupError:
             raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
-        if not encoding and self.encoding == "cp1252":
-            advice = "If letters look wrong, give encoding= (--encoding), such as cp1250, cp1251 or gb18030."
-            warnings.warn(f"Text that is not UTF-8 was read as Windows-1252. {advice}", stacklevel=1)
+        unicode = encoding or self.encoding.startswith("utf")
+        self.notes = [] if unicode else [f"Encoding: {self.encoding}, found from the bytes (encoding=)"]
+
+    def start(self) -> str:
+        """The first lines: enough to tell what kind of file this is."""
+        lines, size = [], 0
+        for line in islice(self.lines(), 400):
+            lines.append(line[:_START_CHARACTERS].removesuffix("\n") + "\n")
+            if (size := size + len(line)) > 50 * _START_CHARACTERS:
+                break
+        return "".join(lines)
 
     def lines(self) -> Iterator[str]:
         """Lines that end in \\n, whichever ending the file has."""
@@ -71,10 +91,7 @@ class TextFile:
 
     def _detected(self) -> str:
         with reading(self.path), self._binary() as stream:
-            sample = stream.read(_SAMPLE_BYTES).translate(_CONTROLS)
-        found: Any = chardet.detect(
-            sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
-        )["encoding"]
+            found = chardet.detect(stream.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES)["encoding"]
         if found is None:
             raise InputError(
                 f"{self.path} is not text. Give its format= (--format) or encoding= (--encoding)."

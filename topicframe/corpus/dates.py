@@ -1,0 +1,168 @@
+"""A column of dates, in any usual spelling, as ISO strings."""
+
+import re
+import warnings
+from collections.abc import Collection
+from datetime import date, datetime, time, timedelta
+from functools import cache, lru_cache
+from typing import Any
+
+ORDERS = ("dmy", "mdy")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
+_TIME = re.compile(
+    r"(?:T|,? (?:at |um |à )?)(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
+    r"(?: ?(?:Z|UTC|GMT)?[+-]\d\d:?\d\d| ?Z| [A-Z]{2,3}[TC])?)(?: \(\w+\))?"
+)
+_YEAR = r"(1\d{3}|2[01]\d\d)"
+_YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
+_YEAR_FIRST = re.compile(rf"{_YEAR}(?:[/.年년-] ?(\d\d?)(?:[/.月월-] ?(\d\d?)[日일]?|[月월])?)?\.?")
+_MONTH_FIRST = re.compile(r"(\d\d?)[/.-]((?:18|19|20)\d\d)")
+_COMPACT = re.compile(r"((?:18|19|20)\d\d)(\d\d)(\d\d)")
+_QUARTER = re.compile(rf"{_YEAR}[ -]?Q([1-4])|Q([1-4])[ /-]?{_YEAR}", re.IGNORECASE)
+_SPAN = re.compile(rf"(?:FY ?)?{_YEAR} ?[/–-] ?(?:\d\d)?(\d\d)")
+_WORD = re.compile(r"[^\W\d_]+")
+_LOCALES = "de fr es it pt nl sv da nb fi pl cs ru uk tr id ro el"
+
+
+class Unclear(Exception):
+    """The cells can be read in two ways. The message says which option settles it."""
+
+
+def first_years(cells: Collection[str]) -> dict[str, int] | None:
+    """Financial or academic years, such as 2019-20, by the year in which each starts."""
+    years = {}
+    for cell in cells:
+        span = _SPAN.fullmatch(cell)
+        if not span or (int(span[1]) + 1) % 100 != int(span[2]):
+            return None
+        years[cell] = int(span[1])
+    return years if len(years) > 1 or not _dates(cells, True) else None  # 2011-12 alone is a month
+
+
+def iso_dates(cells: Collection[str], order: str | None) -> dict[str, str] | None:
+    """Each cell's date, to the precision that it has. None unless all are dates, and some more than years."""
+    readings = [found for day_first in (True, False) if (found := _dates(cells, day_first))]
+    if not readings or all(len(value) == 4 for value in readings[0].values()):
+        return None
+    if len(readings) == 2 and readings[0] != readings[1]:
+        if order is None:
+            cell = next(cell for cell in cells if readings[0][cell] != readings[1][cell])
+            raise Unclear(
+                f"{cell!r} may have the day or the month first. Give date_order= (--date-order) dmy or mdy"
+            )
+        return _without_midnight(readings[ORDERS.index(order)])
+    return _without_midnight(readings[0])
+
+
+def counted_dates(numbers: Collection[Any], days: bool) -> dict[Any, str] | None:
+    """Seconds or milliseconds since 1970 or, if `days`, a spreadsheet's days, where all are plausible."""
+    scales = [(datetime(1970, 1, 1), unit, 3e8 / unit, 4e9 / unit) for unit in (1, 0.001)]
+    for start, unit, least, most in scales + [(datetime(1899, 12, 30), 86_400, 20_000, 60_000)] * days:
+        if all(least < number < most for number in numbers):
+            moments = {number: start + timedelta(seconds=round(number * unit)) for number in numbers}
+            return _without_midnight({number: moment.isoformat() for number, moment in moments.items()})
+    return None
+
+
+def _without_midnight(dates: dict[Any, str]) -> dict[Any, str]:
+    if all(value[10:19] in ("", "T00:00:00") for value in dates.values()):
+        return {cell: value[:10] for cell, value in dates.items()}
+    return dates
+
+
+def _dates(cells: Collection[str], day_first: bool) -> dict[str, str] | None:
+    try:
+        return {cell: _moment(cell, day_first) for cell in cells}
+    except (ValueError, OverflowError):
+        return None
+
+
+def _moment(cell: str, day_first: bool) -> str:
+    if len(cell) > 60:
+        raise ValueError(cell)
+    if len(cell) > 10 and _ISO.fullmatch(cell):
+        try:
+            return datetime.fromisoformat(cell).isoformat()
+        except ValueError:
+            pass
+    cell = " ".join(cell.split())
+    # Days and times repeat far more than their pairs do, so each is parsed apart and remembered.
+    if clock := _TIME.search(cell):
+        day = date.fromisoformat(_day(cell.replace(clock[0], ""), day_first))
+        return datetime.combine(day, _time(clock[1])).isoformat()
+    return _day(cell, day_first)
+
+
+@lru_cache(1 << 17)
+def _time(text: str) -> time:
+    return _parsed(text).timetz()
+
+
+@lru_cache(1 << 16)
+def _day(text: str, day_first: bool) -> str:
+    if found := _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
+        return _iso(*found.groups())
+    if found := _MONTH_FIRST.fullmatch(text):
+        return _iso(found[2], found[1])
+    if found := _QUARTER.fullmatch(text):
+        return _iso(found[1] or found[4], 3 * int(found[2] or found[3]) - 2)
+    if found := _YEAR_LAST.fullmatch(text):
+        first, mark, second, year = found.groups()
+        if mark == "." and len(year) == 2 and len(text) < 8:  # 1.2.10 is a version
+            raise ValueError(text)
+        day, month = (first, second) if day_first or (mark == "." and int(second) <= 12) else (second, first)
+        return _iso(_full_year(year), month, day)
+    return _with_month_name(text)
+
+
+def _full_year(year: str) -> int:
+    return int(year) if len(year) == 4 else datetime.strptime(year, "%y").year
+
+
+def _iso(year: Any, month: Any = None, day: Any = None) -> str:
+    whole = date(int(year), int(month or 1), int(day or 1)).isoformat()
+    return whole[: 10 if day else 7 if month else 4]
+
+
+def _with_month_name(text: str) -> str:
+    if short := re.fullmatch(r"((?:\d\d?[ -])?[^\W\d_]{3,}\.?)-(\d\d)|(\d\d? \w{3}) (\d\d)", text):
+        text = f"{short[1] or short[3]} {_full_year(short[2] or short[4])}"  # as spreadsheets show them
+    if not (_WORD.search(text) and re.search(rf"\b{_YEAR}\b", text)):
+        raise ValueError(text)
+    text = re.sub(r"\.| de | г\b", " ", text)
+    try:
+        one = _parsed(text)
+    except ValueError:
+        text = _WORD.sub(lambda word: _month_names().get(word[0].casefold(), word[0]), text)
+        one = _parsed(text)
+    other = _parsed(text, datetime(2004, 3, 9))  # whatever differs was not in the text
+    if (one.year, one.month) != (other.year, other.month):
+        raise ValueError(text)
+    return _iso(one.year, one.month, one.day if one.day == other.day else None)
+
+
+def _parsed(text: str, default: datetime = datetime(2000, 1, 1)) -> datetime:
+    from dateutil import parser
+
+    with warnings.catch_warnings(action="ignore"):  # of a zone's name, such as EST
+        return parser.parse(text, default=default, tzinfos=_offset_only)
+
+
+def _offset_only(name: str | None, offset: int | None) -> int | None:
+    """Otherwise a zone's name would be read by this machine's own settings."""
+    return offset
+
+
+@cache
+def _month_names() -> dict[str, str]:
+    """The English name for each month's names in other languages, where they all agree on it."""
+    from icu4py.messageformat import MessageFormat
+
+    names: dict[str, set[int]] = {}
+    for locale in _LOCALES.split():
+        message = MessageFormat("{d,date,MMMM} {d,date,MMM} {d,date,LLLL}", locale)
+        for month in range(1, 13):
+            for word in _WORD.findall(message.format({"d": datetime(2000, month, 15)})):
+                names.setdefault(word.casefold(), set()).add(month)
+    english = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
+    return {name: english.split()[min(months) - 1] for name, months in names.items() if len(months) == 1}

@@ -1,0 +1,83 @@
+"""Documents as cells under named columns, whichever file they came from."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from topicframe.base.options import flag
+from topicframe.errors import InputError, whole_number
+
+SAMPLE_ROWS = 500
+MAX_COLUMNS = 20_000
+Row = tuple[int, Sequence[Any]]  # a line number and the cells
+Record = dict[str, Any]  # a document's cells by column name
+Numbered = Iterator[tuple[int, Record]]  # with each one's line
+
+
+@dataclass
+class Records:
+    """`rows` runs once. A reader may set the other fields until it has given the first row."""
+
+    name: str
+    rows: Numbered
+    columns: list[str] = field(default_factory=list)  # where they are known before the rows
+    text: str | list[str] | None = None  # where the format settles these three
+    id: str | None = None
+    authors: str | None = None
+    grid: bool = False  # cells by position, whose numbers may be spelt out
+    notes: list[str] = field(default_factory=list)
+
+
+def name_key(name: Any) -> str:
+    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
+
+
+def is_filled(cell: Any) -> bool:
+    return cell is not None and not (isinstance(cell, str) and not cell.strip())
+
+
+def filled(cells: Sequence[Any]) -> list[int]:
+    return [at for at, cell in enumerate(cells) if is_filled(cell)]
+
+
+def column_names(cells: Iterable[Any]) -> list[str]:
+    """Distinct names. A column without one is named by its number from 1."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = ("" if cell is None else str(cell).strip()) or str(number)
+        while name in names:
+            name += f" ({number})"
+        names[name] = None
+    whole_number("The number of columns", len(names), 0, MAX_COLUMNS)
+    return list(names)
+
+
+def matches(wanted: Any, columns: Sequence[str]) -> list[str]:
+    if str(wanted) in columns:
+        return [str(wanted)]
+    return [column for column in columns if name_key(column) == name_key(wanted)]
+
+
+def listed(columns: Sequence[str], most: int = 40) -> str:
+    return ", ".join(f"{column!r:.60}" for column in columns[:most]) + (
+        ", ..." if len(columns) > most else ""
+    )
+
+
+def find_column(records: Records, option: str, wanted: Any, columns: Sequence[str]) -> str:
+    """The column that an option names, in any case."""
+    found = matches(wanted, columns)
+    if len(found) != 1:
+        raise InputError(
+            f"{records.name} has {'more than one' if found else 'no'} column {wanted!r:.60}. "
+            f"Give {option}= ({flag(option)}) one of: {listed(columns)}."
+        )
+    return found[0]
+
+
+def find_columns(records: Records, option: str, wanted: Any, columns: Sequence[str]) -> list[str]:
+    """The columns that an option names, in a list or joined by commas."""
+    if not isinstance(wanted, list | tuple):
+        wanted = [wanted] if matches(wanted, columns) else str(wanted).split(",")
+    return [find_column(records, option, name, columns) for name in wanted]
