@@ -10,7 +10,8 @@ from scipy import sparse
 
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
-from topicframe.corpus.text import TextOptions, TextRules, stoplists
+from topicframe.corpus.text import TextRules, stoplists
+from topicframe.corpus.text.learning import without_idle_words
 from topicframe.corpus.wholes import documents_in_groups
 from topicframe.errors import InputError
 from topicframe.results.fit import TOPIC_TOKENS, Fit
@@ -51,9 +52,9 @@ def without_documents(fit: Fit) -> Fit:
 
 def _public_rules(rules: TextRules, known: set[str]) -> TextRules:
     """A user's own stop words are often people's names. Outside the vocabulary they are dropped anyway."""
-    public = known | stoplists.stop_words_for(TextOptions(), rules.language)
+    public = known | (stoplists.stop_list(rules.language) if rules.language else set())
     kept = (word for word in rules.stop_words if not public.isdisjoint([word, *word.split("'")]))
-    return replace(rules, stop_words=frozenset(kept))
+    return without_idle_words(replace(rules, stop_words=frozenset(kept)), known)
 
 
 def _public_options(holder: Any, fit: Fit) -> Any:

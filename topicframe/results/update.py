@@ -59,7 +59,7 @@ def _split_alike(old: Corpus, new: Corpus) -> Corpus:
     # After loading, only one of the two may have the user's tokeniser.
     rules = old.rules if old.rules.function and old.rules == new.rules else new.rules
     assert rules is not None
-    return retokenised(split_documents(new, old.rules.split_words), rules)
+    return retokenised(split_documents(new, old.rules), rules)
 
 
 def _joined(old: Corpus, new: Corpus) -> Corpus:
@@ -96,7 +96,7 @@ def _joined(old: Corpus, new: Corpus) -> Corpus:
         np.concatenate([old.words, new.words]),
         offsets_of(np.concatenate([old.lengths, new.lengths])),
         new.vocabulary,
-        rules=old.rules,
+        rules=old.rules and old.rules.showing(new.vocabulary),
         saved_excerpts=column(old.excerpts, new.excerpts, ""),
         notes=(*old.notes, f"Added {new.whole_count:,} documents and {new_words:,} words"),
         **labels,

@@ -1,6 +1,5 @@
 """From texts to a Corpus: tokenise, join phrases, filter, and say what happened."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,15 +11,14 @@ from topicframe.base.limits import MAX_TOKENS
 from topicframe.compute import disk, ragged
 from topicframe.corpus.corpus import SOURCE, Corpus
 from topicframe.corpus.text import filters, phrases, stoplists
-from topicframe.corpus.text import tokeniser as fates
+from topicframe.corpus.text.languages import language_codes
+from topicframe.corpus.text.learning import rules_for, with_own_words
 from topicframe.corpus.text.options import DEFAULT_MAX_WORDS, TextOptions
 from topicframe.corpus.text.rules import TextRules
 from topicframe.corpus.text.stored import StoredTexts
-from topicframe.corpus.text.tokeniser import Tokeniser, batches
-from topicframe.corpus.text.words import normalise, split_text
+from topicframe.corpus.text.tokeniser import MAX_WORD_LENGTH, Tokeniser, batches
+from topicframe.corpus.text.words import LONG, NUMBER, SHORT, STOP_WORD, normalise, split_text
 from topicframe.errors import InputError, printable, whole_number
-
-_SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 200, 60_000  # to find the language
 
 
 def checked_texts(texts: Any, folder: Path | None = None) -> Sequence[str]:
@@ -73,12 +71,12 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
     """Learn the rules and the vocabulary from the documents' texts."""
     if not len(documents):
         raise InputError("There are no documents. Give at least one text.")
-    notes = list(documents.notes)
+    notes = [*documents.notes, *_duplicates_note(documents.texts or ())]
+    rules = rules_for(options, documents.texts or (), notes)
     if options.split_words:
-        whole, documents = len(documents), split_documents(documents, options.split_words)
+        whole, documents = len(documents), split_documents(documents, rules)
         notes.append(f"Cut {whole:,} documents into {len(documents):,} (split_words={options.split_words})")
     texts = documents.texts or ()
-    rules = _rules(options, texts, notes)
     words, offsets, tokeniser = _encode(rules, texts, gaps=options.phrases)
     notes += _dropped_notes(tokeniser, any_left=bool(words.any()))
     vocabulary = tokeniser.vocabulary
@@ -88,18 +86,20 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
         notes.append(f"Joined {len(rules.phrases):,} phrases")
     options = replace(options, max_words=options.max_words or DEFAULT_MAX_WORDS)
     kept = _in_use(words, vocabulary)
-    kept, widespread, dropped = filters.frequent_words(words, offsets, vocabulary, kept, options)
-    rules = replace(rules, widespread=widespread)
+    protected = _protected(rules.showing(vocabulary[word] for word in np.flatnonzero(kept)), vocabulary)
+    kept, widespread, dropped = filters.frequent_words(words, offsets, vocabulary, kept, protected, options)
     words, offsets, vocabulary = _compact(words, offsets, vocabulary, kept)
+    paired = (word for pair in rules.phrases for word in pair)
+    rules = replace(rules, widespread=widespread).showing([*vocabulary, *widespread, *paired])
     corpus = replace(documents, words=words, offsets=offsets, vocabulary=vocabulary, rules=rules)
     return summarised(corpus, notes + dropped)
 
 
 def filter_tokens(corpus: Corpus, options: TextOptions) -> Corpus:
     """Apply to ready-made tokens only the stop lists and frequency filters that were asked for."""
-    language = options.language and stoplists.language_code(options.language)
-    stop_words = stoplists.stop_words_for(options, language)
-    stopped = np.array([normalise(word) in stop_words for word in corpus.vocabulary], bool)
+    stop_words = stoplists.stop_words_for(options, language_codes(options.language or "none"))
+    protected = _protected(with_own_words(TextRules(tokeniser="whitespace"), options), corpus.vocabulary)
+    stopped = np.array([normalise(word) in stop_words for word in corpus.vocabulary], bool) & ~protected
     if not corpus.word_counts[~stopped].any():
         raise InputError("No word is left: the counts are all 0, or all of stop words (stop_words).")
     notes = filters.dropped_note("as stop words", stopped, corpus.vocabulary, corpus.word_counts)
@@ -107,7 +107,7 @@ def filter_tokens(corpus: Corpus, options: TextOptions) -> Corpus:
     if options.min_documents or options.max_words or options.max_share < 1:
         options = replace(options, min_documents=options.min_documents or 1)
         kept, _, dropped = filters.frequent_words(
-            corpus.words, corpus.offsets, corpus.vocabulary, kept, options
+            corpus.words, corpus.offsets, corpus.vocabulary, kept, protected, options
         )
         notes += dropped
     vocabulary = [corpus.vocabulary[word] for word in np.flatnonzero(kept)]
@@ -118,24 +118,24 @@ def summarised(corpus: Corpus, notes: Sequence[str]) -> Corpus:
     return replace(corpus, notes=(*map(printable, notes), f"Kept {corpus.summary()}"))
 
 
-def _rules(options: TextOptions, texts: Sequence[str], notes: list[str]) -> TextRules:
-    if options.language is not None:
-        language = stoplists.language_code(options.language)
-    else:
-        chosen = np.linspace(0, len(texts) - 1, min(len(texts), _SAMPLED_TEXTS)).astype(int).tolist()
-        sample = " ".join(texts[position][: _SAMPLED_CHARACTERS // len(chosen)] for position in chosen)
-        found = stoplists.guess_language(sample)
-        language = found or "en"
-        advice = "give language= (--language) to change it"
-        notes.append(f"Language: {language}, {'found from the text' if found else 'assumed'}; {advice}")
-        foreign = sum(letter.isalpha() and not letter.isascii() for letter in sample) > len(sample) / 50
-        if not found and foreign and options.stop_words is None:
-            warnings.warn(f"The language is unclear, so English stop words apply; {advice}.", stacklevel=2)
-    stop_words = stoplists.stop_words_for(options, language)
-    rules = TextRules(language, "words", options.lowercase, options.numbers, options.min_length, stop_words)
-    return replace(rules, split_words=options.split_words).using(
-        "words" if options.tokeniser is None else options.tokeniser
-    )
+def _protected(rules: TextRules, vocabulary: list[str]) -> np.ndarray:
+    """Which words `keep_words` asks for, whatever form they have been given."""
+    if not rules.protected:
+        return np.zeros(len(vocabulary), bool)
+    words = [word for word in rules.protected if not word.endswith("*")]
+    formed = set(tokenise(replace(rules, phrases=frozenset()), words).vocabulary)
+    listed = Tokeniser(rules).is_protected
+    return np.array([word in formed or listed(word) for word in vocabulary], bool)
+
+
+def _duplicates_note(texts: Sequence[str]) -> list[str]:
+    """Texts are first compared by their length and ends, which costs far less than hashing each whole."""
+    rough = np.fromiter((hash((len(text), text[:100], text[-100:])) for text in texts), np.int64, len(texts))
+    _, groups, sizes = np.unique(rough, return_inverse=True, return_counts=True)
+    suspects = (texts[position] for position in np.flatnonzero(sizes[groups] > 1).tolist())
+    hashes = [hash(text) for text in suspects if text.strip()]
+    copies = len(hashes) - len(set(hashes))
+    return [f"Exact duplicates of an earlier text, all kept: {copies:,} documents"] if copies else []
 
 
 def _encode(rules: TextRules, texts: Iterable[str], gaps: bool) -> tuple[np.ndarray, np.ndarray, Tokeniser]:
@@ -166,12 +166,12 @@ def _compact(
 
 def _dropped_notes(tokeniser: Tokeniser, any_left: bool) -> list[str]:
     reasons = {
-        fates.STOP_WORD: "as stop words (stop_words)",
-        fates.NUMBER: "as numbers (numbers=False)",
-        fates.SHORT: f"as short (min_length={tokeniser.rules.min_length})",
-        fates.LONG: f"as longer than {fates.MAX_WORD_LENGTH} letters (tokeniser)",
+        STOP_WORD: "as stop words (stop_words)",
+        NUMBER: "as numbers (numbers=False)",
+        SHORT: f"as short (min_length={tokeniser.rules.min_length})",
+        LONG: f"as longer than {MAX_WORD_LENGTH} letters (tokeniser)",
     }
-    notes = []
+    notes = tokeniser.remover.notes()
     for fate, reason in reasons.items():
         dropped = np.array(tokeniser.fates) == fate
         notes += filters.dropped_note(reason, dropped, tokeniser.vocabulary, tokeniser.counts)
@@ -195,11 +195,12 @@ def _learn_phrases(
     return frozenset(pair for pair in found if spread["_".join(pair)] >= least)
 
 
-def split_documents(documents: Corpus, words: int) -> Corpus:
+def split_documents(documents: Corpus, rules: TextRules) -> Corpus:
     """Every part has its document's authors and metadata, and its id followed by # and a number."""
     texts, sources, ids = StoredTexts(getattr(documents.texts, "folder", None)), [], []
     for position, (name, text) in enumerate(zip(documents.ids, documents.texts or (), strict=True)):
-        cut = split_text(text, words)
+        # Repaired first, or a cut could fall inside a tag or a broken word.
+        cut = split_text(rules.repaired(text), rules.split_words or len(text) + 1)
         texts.extend(cut)
         sources += [position] * len(cut)
         ids += [f"{name}#{number}" for number in range(1, len(cut) + 1)]

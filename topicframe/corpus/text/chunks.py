@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from topicframe.compute import ragged
 from topicframe.jit import compiled
 
 CAPACITY = 1 << 19  # distinct chunks; a full table starts afresh
@@ -45,8 +44,21 @@ class ChunkTable:
             for start, end in pairwise(self._starts[known : self._count + 1].tolist()):
                 self._words.frombytes(self._words_of(self._spellings[start:end].tobytes()))
                 self._offsets.append(len(self._words))
-            parts.append(ragged.take(np.asarray(self._words), np.asarray(self._offsets), found[:size])[0])
+            parts.append(_expanded(np.asarray(self._words), np.asarray(self._offsets), found[:size]))
         return np.concatenate(parts)
+
+
+@compiled
+def _expanded(words: np.ndarray, offsets: np.ndarray, chunks: np.ndarray) -> np.ndarray:
+    size = 0
+    for chunk in chunks:
+        size += offsets[chunk + 1] - offsets[chunk]
+    expanded, size = np.empty(size, np.int32), 0
+    for chunk in chunks:
+        for at in range(offsets[chunk], offsets[chunk + 1]):
+            expanded[size] = words[at]
+            size += 1
+    return expanded
 
 
 @compiled

@@ -40,18 +40,23 @@ def default_min_documents(documents: int, spread: np.ndarray, counts: np.ndarray
 
 
 def frequent_words(
-    words: np.ndarray, offsets: np.ndarray, vocabulary: Sequence[str], kept: np.ndarray, options: TextOptions
+    words: np.ndarray,
+    offsets: np.ndarray,
+    vocabulary: Sequence[str],
+    kept: np.ndarray,
+    protected: np.ndarray,
+    options: TextOptions,
 ) -> tuple[np.ndarray, frozenset[str], list[str]]:
     """The mask `kept` narrowed by the frequency filters, the words above `max_share`, and notes."""
     documents = len(offsets) - 1
     counts = ragged.tally(words, len(vocabulary)) * kept
     spread = ragged.rows_holding(words, offsets, len(vocabulary))
     least = options.min_documents or default_min_documents(documents, spread, counts)
-    is_widespread = spread / max(documents, 1) > options.max_share
+    is_widespread = (spread / max(documents, 1) > options.max_share) & ~protected
     widespread = frozenset(vocabulary[word] for word in np.flatnonzero(kept & is_widespread).tolist())
     notes: list[str] = []
     for name, value, reason, passes in (
-        ("min_documents", least, "rare", spread >= least),
+        ("min_documents", least, "rare", (spread >= least) | protected),
         ("max_share", options.max_share, "widespread", ~is_widespread),
     ):
         notes += dropped_note(f"as {reason} ({name}={value})", kept & ~passes, vocabulary, counts)
@@ -66,6 +71,7 @@ def frequent_words(
         ranked = sorted(np.flatnonzero(kept).tolist(), key=lambda word: (-tallies[word], vocabulary[word]))
         beyond = np.zeros_like(kept)
         beyond[ranked[options.max_words :]] = True
+        beyond &= ~protected
         notes += dropped_note(f"beyond max_words={options.max_words}", beyond, vocabulary, counts)
         kept = kept & ~beyond
     return kept, widespread, notes

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, unknown
+from topicframe.corpus.text.options import FORMS
+from topicframe.corpus.text.repair import repaired
+from topicframe.errors import InputError, one_of, unknown
 
 BUILT_IN = ("words", "whitespace")
+_NEWER_SETS = ("boilerplate", "shown", "stop_forms", "protected")
 
 
 @dataclass(frozen=True)
@@ -23,25 +26,32 @@ class TextRules:
     # Dropped in training by `max_share`. Unlike stop words, they may still be part of a phrase.
     widespread: frozenset[str] = field(default=frozenset(), repr=False)
     split_words: int | None = None  # for the documents of an update; `tokenise` never splits
+    repair: bool = True
+    boilerplate: frozenset[str] = field(default=frozenset(), repr=False)  # digests of passages
+    forms: str | None = None
+    shown: frozenset[str] = field(default=frozenset(), repr=False)  # the word that stands for each stem
+    stop_forms: frozenset[str] = field(default=frozenset(), repr=False)  # of the user's own stop words
+    replacements: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # and the user's phrases
+    protected: frozenset[str] = field(default=frozenset(), repr=False)  # from `keep_words`
     function: Callable[[str], Iterable[str]] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def plain(cls) -> "TextRules":
         """Every word is kept: the rules for a Fit that was made from tokens or counts."""
-        return cls(numbers=True, min_length=1)
+        return cls(numbers=True, min_length=1, repair=False)
 
     def to_json(self) -> dict[str, Any]:
         saved = {part.name: getattr(self, part.name) for part in fields(self) if part.compare}
-        lists: dict[str, Iterable[Any]] = {
-            "stop_words": self.stop_words,
-            "widespread": self.widespread,
-            "phrases": map(list, self.phrases),
+        saved |= {name: sorted(saved[name]) for name in ("stop_words", "widespread", *_NEWER_SETS)}
+        return saved | {
+            "phrases": sorted(map(list, self.phrases)),
+            "replacements": list(map(list, self.replacements)),
         }
-        return saved | {name: sorted(entries) for name, entries in lists.items()}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "TextRules":
         try:
+            sets: dict[str, Any] = {name: frozenset(map(str, saved.get(name, ()))) for name in _NEWER_SETS}
             return cls(
                 language=saved["language"] and str(saved["language"]),
                 tokeniser=str(saved["tokeniser"]),
@@ -52,6 +62,10 @@ class TextRules:
                 widespread=frozenset(map(str, saved["widespread"])),
                 phrases=frozenset((str(first), str(second)) for first, second in saved["phrases"]),
                 split_words=int(saved.get("split_words") or 0) or None,
+                repair=bool(saved.get("repair")),  # format 1 has neither this nor what follows
+                forms=saved.get("forms") and one_of("forms", saved["forms"], FORMS),
+                replacements=tuple((str(old), str(new)) for old, new in saved.get("replacements", ())),
+                **sets,
             )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"The saved text rules are damaged ({error!r}). Use another copy.") from None
@@ -78,6 +92,19 @@ class TextRules:
                 f"The tokeniser {tokeniser!r} must be a function from a text to a list of words."
             )
         return replace(self, tokeniser=tokeniser, function=function)
+
+    def showing(self, words: Iterable[str]) -> "TextRules":
+        """These rules, by which each of the words from now on stands for its stem."""
+        if self.forms != "stem":
+            return self
+        from topicframe.corpus.text.forms import reducer
+
+        stem = reducer(self)
+        plain = sorted(word for word in words if "_" not in word and word not in self.stop_words)
+        return replace(self, shown=frozenset({stem(word): word for word in (*plain, *self.shown)}.values()))
+
+    def repaired(self, text: str) -> str:
+        return repaired(text, self.language) if self.repair and self.tokeniser == "words" else text
 
     def tokenise(self, texts: Iterable[str | None]) -> Corpus:
         """One row per text. No frequency filter applies and no text is split."""

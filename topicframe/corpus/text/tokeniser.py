@@ -3,17 +3,29 @@
 import string
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 
 from topicframe.base.limits import MAX_WORDS
-from topicframe.compute import ragged
+from topicframe.corpus.text.boilerplate import Remover
+from topicframe.corpus.text.forms import Forms
+from topicframe.corpus.text.repair import without_common_markup
 from topicframe.corpus.text.rules import BUILT_IN, TextRules
-from topicframe.corpus.text.words import BREAK, find_words, normalise, without_markup
+from topicframe.corpus.text.words import (
+    BREAK,
+    GAP,
+    KEPT,
+    LONG,
+    NUMBER,
+    SHORT,
+    STOP_WORD,
+    find_words,
+    normalise,
+)
 from topicframe.errors import InputError, whole_number
 
-KEPT, GAP, STOP_WORD, NUMBER, SHORT, LONG = range(6)  # what becomes of a word
 MAX_WORD_LENGTH = 100
 BATCH_CHARACTERS = 1 << 20
 COMPILED_FROM_BYTES = 1 << 22
@@ -46,41 +58,73 @@ class Tokeniser:
                 "has no code. Give it again: topicframe.read(source, fit=fit, tokeniser=...) or --tokeniser."
             )
         self.rules, self.gaps = rules, gaps
-        self.vocabulary, self.fates = [BREAK], bytearray([GAP])
-        self._counts = np.zeros(1, np.int64)
+        self.written, self._fates = [BREAK], bytearray([GAP])  # words as they stand in the text
+        self.remover = Remover(rules.boilerplate)
+        self._written_counts = self._counts = np.zeros(1, np.int64)
         self._bytes = 0
         self._table: Any = None
+        self._stems = tuple(pattern[:-1] for pattern in rules.protected if pattern.endswith("*"))
         self._words, self._chunks = _Memo(self._number), _Memo(self._chunk)
+        self._forms = Forms(self) if rules.forms or rules.replacements else None
+        gaps = gaps or bool(rules.replacements)
         self._words[BREAK] = bytes(4) if gaps else b""
         # Folding ASCII first leaves fewer distinct chunks. Turkish has its own lower case of I.
         upper = string.ascii_uppercase if rules.lowercase and rules.language != "tr" else ""
         marks = _PUNCTUATION if rules.tokeniser == "words" and not gaps else ""
         self._folding = bytes.maketrans((upper + marks).encode(), (upper.lower() + " " * len(marks)).encode())
 
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        """Every word met, kept or not. Ask for it only after the last batch."""
+        return self._forms.vocabulary(self._written_counts) if self._forms else self.written
+
+    @property
+    def fates(self) -> bytearray:
+        return self._forms.fates if self._forms else self._fates
+
     @property
     def counts(self) -> np.ndarray:
-        """How often each word has been met, kept or not."""
-        return self._counts[: len(self.vocabulary)]
+        """How often each word of the vocabulary has been met."""
+        return self._counts[: len(self.fates)]
 
     def encode(self, texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """The kept words of a batch, and its offsets. With `gaps`, a 0 parts words that were not adjacent."""
+        texts = map(self.rules.repaired, texts)
+        texts = map(self.remover, texts) if self.rules.boilerplate else texts
         words = self._by_chunks(texts) if self.rules.function is None else self._by_function(texts)
+        whole_number("The number of distinct words", len(self.written) - 1, 0, MAX_WORDS)
+        if self.rules.forms == "stem":
+            self._written_counts = _counted(self._written_counts, np.maximum(words, 0), len(self.written))
+        if self._forms:
+            words = self._forms.apply(words)
         ends = np.flatnonzero(words < 0)
         words[ends] = 0
         offsets = np.concatenate([[0], ends + 1])
-        size = whole_number("The number of distinct words", len(self.vocabulary) - 1, 0, MAX_WORDS) + 1
-        if size > len(self._counts):
-            self._counts = np.pad(self._counts, (0, size))
-        np.add.at(self._counts, words, 1)
+        self._counts = _counted(self._counts, words, len(self.fates))
         kept = np.frombuffer(self.fates, np.uint8).take(words) == KEPT
-        return (words * kept, offsets) if self.gaps else ragged.keep(words, offsets, kept)
+        if self.gaps:
+            return words * kept, offsets
+        places = np.flatnonzero(kept)
+        return words.take(places), np.searchsorted(places, offsets)
+
+    def words_of(self, text: str) -> list[str]:
+        """The words of one of the user's entries, with BREAK for punctuation between them."""
+        if self.rules.function is not None:
+            return [token for token in self.rules.function(text) if token.strip()]
+        words = [word for chunk in text.split() for word in self._words_in(chunk)]
+        filled = [at for at, word in enumerate(words) if word]
+        return words[filled[0] : filled[-1] + 1] if filled else []
+
+    def is_protected(self, word: str) -> bool:
+        lower = normalise(word, True, self.rules.language)
+        return lower in self.rules.protected or lower.startswith(self._stems)
 
     def close(self) -> None:
         """Free the look-up tables now: they refer back to this object, so would wait for the collector."""
         del self._words, self._chunks, self._table
 
     def _by_chunks(self, texts: Iterable[str]) -> np.ndarray:
-        texts = map(without_markup, texts) if self.rules.tokeniser == "words" else texts
+        texts = map(without_common_markup, texts) if self.rules.tokeniser == "words" else texts
         encoded = [text.encode("utf-8", "replace") for text in texts]
         data = b" \xff ".join([*encoded, b""]).translate(self._folding)
         self._bytes += len(data)
@@ -108,21 +152,30 @@ class Tokeniser:
     def _chunk(self, chunk: bytes) -> bytes:
         if chunk == b"\xff":  # which no UTF-8 holds, so it can stand between documents
             return _END
+        if chunk.isalnum() and self.rules.language != "tr":  # ASCII, and so already folded
+            return self._words[chunk.decode()]
+        return b"".join(map(self._words.__getitem__, self._words_in(chunk.decode())))
+
+    def _words_in(self, chunk: str) -> Iterable[str]:
         rules = self.rules
-        text = normalise(chunk.decode(), rules.lowercase, rules.language)
-        if text.isascii() and text.isalnum():
-            return self._words[text]
-        words = text.split() if rules.tokeniser == "whitespace" else find_words(text, rules.language)
-        return b"".join(map(self._words.__getitem__, words))
+        text = normalise(chunk, rules.lowercase, rules.language)
+        return (
+            text.split()
+            if rules.tokeniser == "whitespace"
+            else find_words(text, rules.language, rules.repair)
+        )
 
     def _number(self, word: str) -> bytes:
-        packed = len(self.vocabulary).to_bytes(4, sys.byteorder)
-        self.vocabulary.append(str(word))
-        self.fates.append(self._fate(word))
+        packed = len(self.written).to_bytes(4, sys.byteorder)
+        self.written.append(str(word))
+        if not self._forms:
+            self._fates.append(self.fate(word))
         return packed
 
-    def _fate(self, word: str) -> int:
+    def fate(self, word: str) -> int:
         rules = self.rules
+        if rules.protected and self.is_protected(word):
+            return KEPT
         if normalise(word, True, rules.language) in rules.stop_words:
             return STOP_WORD
         if rules.tokeniser != "words":
@@ -132,6 +185,12 @@ class Tokeniser:
         if len(word) < rules.min_length and word.lower() != word.upper():
             return SHORT
         return LONG if len(word) > MAX_WORD_LENGTH else KEPT
+
+
+def _counted(counts: np.ndarray, words: np.ndarray, size: int) -> np.ndarray:
+    counts = counts if size <= len(counts) else np.pad(counts, (0, size))
+    np.add.at(counts, words, 1)
+    return counts
 
 
 def batches(texts: Iterable[str]) -> Iterator[Sequence[str]]:

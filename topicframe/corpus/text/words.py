@@ -1,7 +1,5 @@
 """What a word is, in any script."""
 
-import html
-import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
@@ -11,6 +9,7 @@ from typing import Any
 import regex
 
 BREAK = ""  # stands for punctuation, which no phrase may span
+KEPT, GAP, STOP_WORD, NUMBER, SHORT, LONG = range(6)  # what becomes of a word
 _UNSPACED_LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED = regex.compile(f"[{_UNSPACED_LETTERS}]")
 _PIECES = regex.compile(
@@ -28,20 +27,21 @@ _ELISION = regex.compile(r"^(?:\p{L}|\p{L}{0,6}qu|\p{L}{1,3}ll|un|quest)'", rege
 _CLITIC = regex.compile(r"'(?:s|d|m|ll|re|ve)$", regex.IGNORECASE)
 _AFFIXES = {"ca": _ELISION, "fr": _ELISION, "it": _ELISION, "tr": regex.compile("'.*")}
 _GAP = regex.compile(r"[\s。！？，।။។]+")
-_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
-_TAG = re.compile(
-    r"</?(?:a|b|i|p|br|em|h\d|li|ol|ul|div|img|sub|sup|span|strong)(?: [^<>=]{1,30}=[^<>]{0,500})? ?/?>"
+_BARE_ADDRESS = regex.compile(
+    r"(?<![\w.-])(?:[a-z0-9-]{1,63}+\.){1,5}(?:[a-z]{2}|com|org|net|edu|gov|info)/[!-~]*|(?<=\w)\.(?:com|org|net|edu|gov)\b(?:\.[a-z]{2}\b)?",
+    regex.IGNORECASE,
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_PLAIN = regex.compile(r"[\p{L}\p{M}]+")
 
 
-def without_markup(text: str) -> str:
-    """Text without what web pages and terminals leave in it, which would give words like "nbsp" and "br"."""
-    if "<" in text:
-        text = _TAG.sub(" ", text)
-    if "&" in text:
-        text = _ENTITY.sub(lambda found: html.unescape("&" + found[1]), text)
-    return _COLOUR.sub("", text) if "\x1b" in text else text
+def is_plain_word(word: str) -> bool:
+    return word.isalpha() or (not word.isascii() and bool(_PLAIN.fullmatch(word)))
+
+
+def word_count(text: str) -> float:
+    """About how many words a text has, with or without spaces."""
+    words = len(text.split())
+    return words if text.isascii() else max(words, sum(letter >= "\u0e00" for letter in text[:400]) / 3)
 
 
 def normalise(text: str, lowercase: bool = True, language: str | None = None) -> str:
@@ -56,10 +56,12 @@ def normalise(text: str, lowercase: bool = True, language: str | None = None) ->
     return unicodedata.normalize("NFC", text.replace("İ", "i").lower())
 
 
-def find_words(text: str, language: str | None = None) -> Iterator[str]:
+def find_words(text: str, language: str | None = None, bare_addresses: bool = False) -> Iterator[str]:
     """The words of normalised text, with BREAK for punctuation and for web and e-mail addresses."""
     if "@" in text or "://" in text or "www." in text.lower():
         text = _ADDRESS.sub(".", text)
+    if bare_addresses and "." in text[:-2]:
+        text = _BARE_ADDRESS.sub(".", text)
     for word in _PIECES.findall(text):
         if "'" in word:
             word = _AFFIXES.get(language or "", _CLITIC).sub("", word)
