@@ -70,7 +70,7 @@ def cleaned(
 
     A column that can be read in two ways stays text, with a warning. Only `from_file` may numbers be dates.
     """
-    result, notes = {}, []
+    result, notes, changes = {}, [], []
     cells = {name: _measurable(column) for name, column in columns.items()}
     found = {name: numbers.readings(distinct) for name, distinct in cells.items() if distinct}
     marks = {next(iter(readings)) for readings in found.values() if len(readings) == 1}
@@ -91,8 +91,11 @@ def cleaned(
             result[name] = [None if cell is None else values.get(_spelt(cell)) for cell in column]
         else:
             result[name] = list(column)
-        if change := _examples(column, result[name]):
-            notes.append(f"The column {name!r} is read as in {change} (as_typed=)")
+        if change := _example(column, result[name]):
+            changes.append(f"{name:.40} ({change})")
+    if changes:
+        more = f" and {len(changes) - 8:,} more" if len(changes) > 8 else ""
+        notes.append(f"Cleaned columns (as_typed=): {', '.join(changes[:8])}{more}")
     return result, notes
 
 
@@ -131,7 +134,7 @@ def one_spelling(counts: Counter[str], key: Callable[[str], Any] = label_key) ->
     best: dict[Any, str] = {}
     spellings = {
         label: best.setdefault(key(label), label) if len(label) <= _LONGEST_LABEL else label
-        for label, _ in tidy.most_common()
+        for label in sorted(tidy, key=lambda label: (-tidy[label], label.endswith(".")))
         if label not in missing
     }
     return {label: spellings.get(label.strip()) for label in counts}
@@ -209,17 +212,11 @@ def _labels(column: Sequence[Any], exact: bool) -> list[Any]:
     return list(column) if all(old == new for old, new in changes.items()) else _mapped(column, changes)
 
 
-def _examples(old: Sequence[Any], new: Sequence[Any]) -> str:
-    """Up to two cells that now read differently, beyond their outer spaces and last zeros."""
-    changes: dict[str, Any] = {}
+def _example(old: Sequence[Any], new: Sequence[Any]) -> str | None:
+    """A cell that now reads differently, beyond its outer spaces and last zeros."""
     for before, after in zip(old, new, strict=True):
         if before is after or isinstance(before, list) or (text := str(before).strip()) in ("", str(after)):
             continue
-        if isinstance(after, float) and text.rstrip("0").rstrip(".") == str(after).rstrip("0").rstrip("."):
-            continue
-        changes[text] = after
-        if len(changes) == 2:
-            break
-    return ", ".join(
-        f"{text!r:.40} = {'missing' if cell is None else cell!s:.40}" for text, cell in changes.items()
-    )
+        if not isinstance(after, float) or text.rstrip("0").rstrip(".") != str(after).rstrip("0").rstrip("."):
+            return f"{text!r:.40} as {'missing' if after is None else after!s:.40}"
+    return None

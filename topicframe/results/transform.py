@@ -24,28 +24,29 @@ MANY_STATES = 10  # from here on, averaging over states does the work of a longe
 
 def prepare(fit: Fit, documents: Any, authors: Authors = None, metadata: Any = None) -> Corpus:
     """A Corpus, texts or token lists as a Corpus, unknown words included. No frequency filter applies."""
+    corpus = _as_corpus(fit, documents).labelled(authors, metadata=metadata)
+    if corpus.metadata and corpus is not fit.corpus:
+        corpus = replace(corpus, metadata=spelt_like(corpus.metadata, fit.corpus.metadata))
+    return corpus
+
+
+def _as_corpus(fit: Fit, documents: Any) -> Corpus:
     rules = fit.corpus.rules or TextRules.plain()
     if isinstance(documents, Corpus):
-        corpus = documents
-        related = corpus.rules == fit.corpus.rules and corpus.vocabulary == fit.vocabulary
-        if corpus.texts is not None and not (related or corpus.read_for_fit):
+        related = documents.rules == fit.corpus.rules and documents.vocabulary == fit.vocabulary
+        if documents.texts is not None and not (related or documents.read_for_fit):
             from topicframe.corpus.text.building import retokenised
 
-            corpus = replace(retokenised(corpus, rules), notes=())
-        corpus = corpus.labelled(authors, metadata=metadata)
-        if corpus.metadata and corpus is not fit.corpus:
-            corpus = replace(corpus, metadata=spelt_like(corpus.metadata, fit.corpus.metadata))
-        return corpus
+            return replace(retokenised(documents, rules), notes=())
+        return documents
     if isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
         raise InputError("Give a Corpus, a list of texts or a list of token lists. Wrap one text in a list.")
     if len(getattr(documents, "shape", ())) == 2:
         raise InputError("Make the table a Corpus first, with topicframe.read or Corpus.from_matrix.")
     listed = list(documents)
     if all(isinstance(document, str) or is_missing(document) for document in listed):
-        return rules.tokenise([text if isinstance(text, str) else "" for text in listed]).labelled(
-            authors, metadata=metadata
-        )
-    return Corpus.from_tokens(listed, authors, metadata=metadata)
+        return rules.tokenise([text if isinstance(text, str) else "" for text in listed])
+    return Corpus.from_tokens(listed)
 
 
 def align(fit: Fit, documents: Any, authors: Authors = None, metadata: Any = None) -> Corpus:

@@ -43,9 +43,7 @@ def spelt_alike(teams: list[list[str]], notes: list[str]) -> list[list[str]]:
     """Each author under one spelling: "Smith J", "Smith, J." and "J. Smith" under the commonest of them."""
     spellings = one_spelling(Counter(name for team in teams for name in team), _key)
     if changed := [(old, new) for old, new in spellings.items() if new and old != new]:
-        notes.append(
-            f"Joined {len(changed):,} spellings of authors to others, as {changed[0][0]!r} to {changed[0][1]!r} (as_typed=)"
-        )
+        notes.append(f"Joined {len(changed):,} spellings of authors, such as {changed[0]} (as_typed=)")
     return [[spelt for name in team if (spelt := spellings[name])] for team in teams]
 
 

@@ -13,11 +13,12 @@ from topicframe.corpus.reading.text_files import TextFile, malformed
 _TAGS = {
     "wos": {
         "id": "UT", "type": "DT PT", "title": "TI", "abstract": "AB", "authors": "AU CA", "year": "PY EA",
-        "journal": "SO", "keywords": "DE", "doi": "DI", "language": "LA", "categories": "WC", "citations": "TC",
+        "journal": "SO", "keywords": "DE", "doi": "DI", "language": "LA", "categories": "WC",
+        "citations": "TC",
     },
     "ris": {
-        "id": "ID AN", "type": "TY", "title": "TI T1", "abstract": "AB N2", "authors": "AU A1", "year": "PY Y1 DA",
-        "journal": "JF T2 JO JA", "keywords": "KW", "doi": "DO", "language": "LA",
+        "id": "ID AN", "type": "TY", "title": "TI T1", "abstract": "AB N2", "authors": "AU A1",
+        "year": "PY Y1 DA", "journal": "JF T2 JO JA", "keywords": "KW", "doi": "DO", "language": "LA",
     },
     "pubmed": {
         "id": "PMID", "type": "PT", "title": "TI BTI", "abstract": "AB OAB", "authors": "AU CN", "year": "DP",
@@ -50,7 +51,9 @@ def bibliography(file: TextFile, format: str) -> Records:
                 raise malformed(
                     file.path, number, "this record has no last line ER. The file may be cut short."
                 )
-            found = {name: next(filter(None, map(parsed[0].get, tags)), []) for name, tags in columns.items()}
+            found: Record = {
+                name: next(filter(None, map(parsed[0].get, tags)), []) for name, tags in columns.items()
+            }
             yield number, {name: _cell(name, value, format) for name, value in found.items()}
 
     return Records(

@@ -86,8 +86,8 @@ def text_format(name: str, start: str) -> str:
         return "mallet"
     if reason := _not_documents(lines, full):
         raise InputError(
-            f"{name} does not seem to have a document on each line: {reason}. Give separator= (--separator) the "
-            "line that parts the documents, or 'blank' for blank lines, or 'none' for one document. "
+            f"{name} seems not to have a document on each line: {reason}. Give separator= (--separator) "
+            "the line that parts the documents, or 'blank' for blank lines, or 'none' for one document. "
             "To read a line each all the same, give format='lines' (--format)."
         )
     return "lines"

@@ -10,7 +10,7 @@ from statistics import median
 from topicframe.corpus.columns import MISSING
 from topicframe.corpus.text.words import word_count
 
-LEAST_DOCUMENTS, LEAST_SHARE = 5, 0.01
+LEAST_DOCUMENTS, LEAST_SHARE = 10, 0.01
 _SAMPLE, _SAMPLE_CHARACTERS = 1500, 1 << 24
 _EDGE = 400  # the most characters in a passage
 _MOST_PASSAGES = 25  # at each end
