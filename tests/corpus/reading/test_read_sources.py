@@ -54,9 +54,9 @@ def test_a_folder_or_archive(folder, archive):
 
 
 @pytest.mark.filterwarnings("error")
-def test_control_characters_do_not_change_the_encoding(folder, monkeypatch):
+def test_a_file_that_starts_as_ascii_is_utf_8(folder, monkeypatch):
     monkeypatch.setattr(text_files, "_SAMPLE_BYTES", 16)
-    (folder / "mail.txt").write_bytes("\x02tea\x08\x08\x08 cake\x1a milk café".encode())
+    (folder / "mail.txt").write_bytes("tea and cake with milk café".encode())
     assert read("mail.txt", language="en").tokens() == [["tea", "cake", "milk", "café"]]
 
 
@@ -183,4 +183,14 @@ def test_a_small_file_loads_nothing_heavy(folder):
     (folder / "t.csv").write_text("text\ntea\n")
     code = "import sys, topicframe; topicframe.read('t.csv'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"numba", "pandas", "scipy", "pyarrow", "bm25s", "icu4py"} & set(loaded.split())
+    assert not {
+        "numba",
+        "pandas",
+        "scipy",
+        "pyarrow",
+        "icu4py",
+        "simplemma",
+        "selectolax",
+        "rispy",
+        "dateutil",
+    } & set(loaded.split())

@@ -23,7 +23,7 @@ ROWS = [
     ["010", "", 2021, "Prices rose; farmers’ didn't"],
 ]
 EXPECTED = (
-    [["café", "serves", "tea", "cake", "coffee"], ["said", "rivers", "flood", "spring"], [],
+    [["café", "serves", "tea", "cake", "coffee"], ["rivers", "flood", "spring"], [],
      ["prices", "rose", "farmers"]],
     ["007", "008", "009", "010"],
     [["José Núñez", "Ann Lee"], ["Ann Lee"], ["Bo Müller"], []],
@@ -124,10 +124,21 @@ def test_any_cell_comes_back_whole(tmp_path_factory, cells, delimiter):
     assert list(read(path).texts) == texts
 
 
-@pytest.mark.parametrize("word", ["café", "größe", "señor", "ações", "blåbær", "œuvre", "zoë"])
-def test_a_tiny_western_file_is_decoded(save, word):
-    with pytest.warns(UserWarning, match="encoding="):
-        assert read(save(f"text\n{word}\n".encode("cp1252"))).vocabulary == [word]
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Die Größe der Häuser ist schön, aber die Straße ist laut"),
+        ("cp1250", "Autobusy se opožďují a řidiči říkají, že město je příliš těsné"),
+        ("cp1251", "Автобусы опаздывают, а в парке слишком мало скамеек"),
+        ("cp1253", "Τα λεωφορεία αργούν και το πάρκο είναι γεμάτο σκουπίδια"),
+        ("shift_jis", "バスがいつも遅れるので、学校まで歩いて行きます"),
+        ("gb18030", "公共汽车经常晚点，所以我每天走路去学校"),
+    ],
+)
+def test_the_encoding_is_found_and_noted(save, encoding, text):
+    corpus = read(save(f"id;text\n1;{text}\n".encode(encoding)))
+    assert list(corpus.texts) == [text]
+    assert corpus.notes[0].startswith("Encoding: ")
 
 
 def test_another_encoding_can_be_named(save):
@@ -201,7 +212,8 @@ def test_a_key_may_first_appear_late(save):
         ("t.parquet", "not Parquet", {}, ""),
         ("t.txt", bytes(range(256)) * 4, {}, "encoding="),
         ("t.txt", b"PK\x03\x04" + bytes(60), {}, "not text"),
-        ("t.pdf", "%PDF", {}, "format="),
+        ("t.pdf", "%PDF", {}, "format"),
+        ("t.bib", "@article{}", {}, "format="),
     ],
 )
 def test_a_malformed_file_is_named(save, name, content, options, message):

@@ -6,7 +6,7 @@ from typing import Any
 
 import rispy
 
-from topicframe.corpus.reading.records import Numbered, Records
+from topicframe.corpus.reading.records import Numbered, Record, Records
 from topicframe.corpus.reading.text_files import TextFile, malformed
 
 # Each column's tags, the preferred first.

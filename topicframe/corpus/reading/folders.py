@@ -139,6 +139,7 @@ def folder(path: Path, options: ReadOptions, read_file: Reader) -> Records:
     seen: list[str] = []  # the notes of each file
     spellings: dict[str, str] = {}
     blank: list[str] = []
+    damaged: list[str] = []
 
     def inner(name: str, stream: IO[bytes], format: str, plain_name: str) -> Iterator[Record]:
         with tempfile.TemporaryDirectory() as scratch, stream:
@@ -169,7 +170,13 @@ def folder(path: Path, options: ReadOptions, read_file: Reader) -> Records:
                 plain_name = uncompressed(Path(name)).name
                 yield from inner(name, io.BytesIO(content), found or "lines", plain_name)
                 return
-        record = _document(path / name, content, format, options, seen)
+        try:
+            record = _document(path / name, content, format, options, seen)
+        except InputError as error:
+            if format not in ("pdf", "word") or error.__cause__ is None:
+                raise
+            damaged.append(name)  # one locked file must not stop a whole library
+            return
         blank.extend([name] * (format == "pdf" and not record["text"].strip()))
         if not spellings:
             records.text, records.id = "text", "file"
@@ -197,6 +204,9 @@ def folder(path: Path, options: ReadOptions, read_file: Reader) -> Records:
                         )
                     yield count, place | record
         records.notes.extend(f"{note}, in {times:,} files" for note, times in Counter(seen).most_common(5))
+        if damaged:
+            records.notes.append(f"Skipped {len(damaged):,} damaged or locked files ({listed(damaged, 3)})")
+            warnings.warn(printable(f"{records.notes[-1]} in {path}."), stacklevel=2)
         if blank:
             advice = "They may be scans, which need text recognition (OCR) first"
             warnings.warn(

@@ -6,7 +6,7 @@ from typing import Any
 
 from topicframe.base.files import PathLike
 from topicframe.corpus.reading.options import ReadOptions, as_path, format_of, is_file
-from topicframe.corpus.reading.sources import open_table
+from topicframe.corpus.reading.sources import open_records
 from topicframe.errors import InputError
 
 MAX_ROWS = 200_000
@@ -21,10 +21,10 @@ def read_rows(path: PathLike) -> list[tuple[int, list[str]]]:
     options = ReadOptions(header="none")
     if (format := format_of(as_path(path), options)) not in ("csv", "tsv", "excel"):
         raise InputError(f"{path} must be a CSV, TSV or Excel file.")
-    table = open_table(as_path(path), format, options)
+    records = open_records(as_path(path), format, options)
     rows = [
-        (line, [_text(record.get(column)) for column in table.columns])
-        for line, record in islice(table.records, MAX_ROWS + 1)
+        (line, [_text(record.get(column)) for column in records.columns])
+        for line, record in islice(records.rows, MAX_ROWS + 1)
     ]
     if len(rows) > MAX_ROWS:
         raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Is it the right file?")

@@ -4,6 +4,7 @@ import codecs
 import io
 import shutil
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -91,11 +92,14 @@ class TextFile:
 
     def _detected(self) -> str:
         with reading(self.path), self._binary() as stream:
-            found = chardet.detect(stream.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES)["encoding"]
-        if found is None:
+            guess = chardet.detect(stream.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES)
+        if (found := guess["encoding"]) is None:
             raise InputError(
                 f"{self.path} is not text. Give its format= (--format) or encoding= (--encoding)."
             )
+        if guess["confidence"] < 0.5 and not found.lower().startswith("utf"):
+            advice = "If letters look wrong, give encoding= (--encoding), such as cp1252."
+            warnings.warn(f"Text that is not UTF-8 was read as {found}. {advice}", stacklevel=1)
         return found.replace("ascii", "utf-8")  # the rest of a long file may hold more than ASCII
 
     def _first_bad_line(self) -> int:
