@@ -1,0 +1,210 @@
+"""Documents' topic shares without the prior's pull, so that their means and differences are unbiased.
+
+Where a token's topic is in doubt, the prior settles it, and every group of documents is drawn towards the
+same shares. Let m be a document's mean share of tokens over posterior draws, and μ its prior mean. If some
+documents' expected shares are really μ + δ, then to first order their m averages μ + Aδ, with
+
+    A = I − E[Cov(n / N, t | words)] diag(1 / m̄).
+
+Here n counts a document's N tokens by topic, and t_k = α_k (ψ(α_k + n_k) − ψ(α_k)) is the score of log α_k.
+With one topic to a document both are its indicator, and A is the groups' confusion matrix. So
+μ + A⁻¹(m − μ) is an unbiased, if noisy, reading of each document. Draws from a collapsed sampler have each
+document's own tokens left out of the topics, as this needs.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import sparse
+from scipy.special import digamma
+
+from topicframe.compute import disk
+from topicframe.contracts.registry import plugins
+from topicframe.results.fit import Fit
+from topicframe.running.driver import Execution
+from topicframe.running.setup import Settings, Setup
+from topicframe.state import Dirichlet, State
+from topicframe.views.documents import content
+
+FEWEST_STATES, MOST_STATES = 10, 40
+LEAST_SPACING = 2  # sweeps; closer draws are too alike to show what is in doubt
+SWEEPS = 120  # of the run that stands in for a fit without such draws
+MOST_TOPICS = 2_000  # A is topics x topics
+FEWEST_ALIKE, MOST_ALIKE = 200, 50_000  # documents of about one length from which an A is estimated
+LEAST_SIGNAL = 0.1  # the least eigenvalue of A that is undone in full; twin topics have one near 0
+SHRUNK = (
+    "These are means of the model's estimated shares. Its prior pulls those together, most of all in short "
+    "texts, so differences may be too small and intervals too narrow."
+)
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Documents x topics. A row sums to 1, but one document's shares may lie outside 0 and 1."""
+
+    values: np.ndarray
+    # States x topics: how each draw of the topics shifts a mean share, and stretches a difference.
+    shifts: np.ndarray | None = None
+    stretches: np.ndarray | None = None
+    centre: np.ndarray | None = None
+
+    @property
+    def shrunk(self) -> bool:
+        """Whether these are only the model's own estimates."""
+        return self.shifts is None
+
+    def of(self, topics: Any) -> "Shares":
+        """Only these columns."""
+        return Shares(*(None if part is None else part[..., topics] for part in vars(self).values()))
+
+    def variance_of_means(self, means: np.ndarray) -> Any:
+        """What the topics' own uncertainty adds to the variance of each row of mean shares."""
+        if self.shifts is None or self.stretches is None:
+            return 0.0
+        away, both = means - self.centre, (self.shifts * self.stretches).mean(axis=0)
+        return (self.shifts**2).mean(axis=0) + 2 * both * away + self.variance_of_differences(away)
+
+    def variance_of_differences(self, differences: np.ndarray) -> Any:
+        return 0.0 if self.stretches is None else (self.stretches**2).mean(axis=0) * differences**2
+
+    def warn_if_shrunk(self) -> "Shares":
+        if self.shrunk:
+            warnings.warn(SHRUNK, stacklevel=6)
+        return self
+
+
+_stand_ins: WeakKeyDictionary[Fit, list[State]] = WeakKeyDictionary()
+
+
+def unshrunk(fit: Fit, states: Sequence[State] | None = None, themes: np.ndarray | None = None) -> Shares:
+    """The shares by the best chain's draws, or by `states`, such as another chain's.
+
+    `themes` is topics x themes, with a 1 where a topic belongs to a theme: the result has its columns.
+    """
+    fit.need_documents("Prevalence")
+    draws = _draws(fit, fit.states if states is None else states)
+    if draws is None:
+        own = content(fit) if states is None else sum(map(fit.state_doc_topic, states)) / len(states)
+        return Shares(np.asarray(own if themes is None else own @ themes))
+    lengths = fit.corpus.lengths
+    tables = [state.tables["doc_topic"] for state in draws]
+    mean = sum(_token_shares(table, lengths) for table in tables) / len(tables)
+    joining = sparse.csr_array(sparse.eye_array(fit.model.topics) if themes is None else themes)
+    filled = np.flatnonzero(lengths)
+    overall = mean.T @ (lengths > 0) / len(filled)
+    shift = overall - sum(_prior_means(draws[-1], rows).sum(axis=0) for rows in _runs(filled, mean)) / len(filled)
+    values = np.zeros((len(lengths), joining.shape[1]), np.float32 if mean.shape[0] * mean.shape[1] > 1e8 else float)
+    for alike in _by_length(lengths):
+        sample = alike[:: -(-len(alike) // MOST_ALIKE)]
+        undo = _inverse(*_doubt(tables, mean, lengths, sample)).T
+        for rows in _runs(alike, mean):
+            centre = _prior_means(draws[-1], rows) + shift
+            values[rows] = (centre + mean[rows] @ undo - _times(centre, undo)) @ joining
+    return _with_drift(values, tables, mean, lengths, joining)
+
+
+def _draws(fit: Fit, states: Sequence[State]) -> Sequence[State] | None:
+    """Posterior draws of the documents' assignments, or None if the model has none that we can read."""
+    if fit.author_topic is not None or fit.model.topics > MOST_TOPICS:
+        return None
+    spacing = (states[-1].iteration - states[0].iteration) / max(len(states) - 1, 1)
+    if fit.setup.is_sampler and _readable(fit, states[-1]) and not fit.method.needs:
+        if (len(states) >= FEWEST_STATES and spacing >= LEAST_SPACING) or fit.method.kernel is None:
+            return states[:: -(-len(states) // MOST_STATES)] if len(states) > 1 else None
+    elif plugins().method(None, fit.model).needs or fit.method.name == plugins().method(None, fit.model).name:
+        return None
+    if states is not fit.states:
+        return _sampled(fit, states[-1])
+    if fit not in _stand_ins:
+        _stand_ins[fit] = _sampled(fit, states[-1])
+    return _stand_ins[fit]
+
+
+def _readable(fit: Fit, state: State) -> bool:
+    table = state.tables.get("doc_topic")
+    if fit.model.one_topic_per_document:
+        return table is not None and "weights" in state.tables
+    return isinstance(table, Dirichlet) and np.array_equal(table.sizes(), fit.corpus.lengths)
+
+
+def _sampled(fit: Fit, start: State) -> list[State]:
+    method = plugins().method(None, fit.model)
+    settings = Settings(iterations=SWEEPS, seed=fit.settings.seed)
+    setup = Setup(fit.corpus, fit.model, method, method.options(), settings, start)
+    return Fit.run(setup, Execution(progress=False)).states
+
+
+def _prior_means(state: State, rows: np.ndarray) -> np.ndarray:
+    table = state.tables["doc_topic"]
+    means = table.prior / table.prior.sum() if isinstance(table, Dirichlet) else state.tables["weights"].mean()[0]
+    return np.broadcast_to(means, (len(rows), len(means)))
+
+
+def _times(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return rows[:1] @ matrix if (rows == rows[0]).all() else rows @ matrix
+
+
+def _token_shares(table: Any, lengths: np.ndarray) -> sparse.csr_array:
+    if not isinstance(table, Dirichlet):
+        return sparse.csr_array(table.values, dtype=float)
+    return sparse.diags_array(1 / np.maximum(lengths, 1)) @ sparse.csr_array(table.counts, dtype=float)
+
+
+def _runs(rows: np.ndarray, table: Any) -> Iterator[np.ndarray]:
+    return (rows[run] for run in disk.pieces(len(rows), table.shape[1]))
+
+
+def _by_length(lengths: np.ndarray) -> list[np.ndarray]:
+    """The documents that have tokens, in sets of about one length, since short ones are pulled harder."""
+    order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
+    cuts = [0]
+    for cut in np.flatnonzero(np.diff(np.floor(2 * np.log2(lengths[order])))) + 1:
+        if min(cut - cuts[-1], len(order) - cut) >= FEWEST_ALIKE:
+            cuts.append(cut)
+    return np.split(order, cuts[1:])
+
+
+def _doubt(tables: Sequence[Any], mean: Any, lengths: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """E[Cov(n / N, t | words)] and m̄, over these documents."""
+    mean = mean[rows]
+    overall = mean.sum(axis=0) / len(rows)
+    if not isinstance(tables[0], Dirichlet):
+        return np.diag(overall) - (mean.T @ mean).toarray() / len(rows), overall
+    products, scores = np.zeros((len(overall),) * 2), 0
+    for table in tables:
+        counts = sparse.csr_array(table.counts[rows], dtype=float)
+        alpha, score = table.prior[counts.indices], counts.copy()
+        score.data = alpha * (digamma(alpha + counts.data) - digamma(alpha))
+        products += (counts.T @ (sparse.diags_array(1 / lengths[rows]) @ score)).toarray()
+        scores = scores + score
+    return (products - (mean.T @ scores).toarray()) / (len(tables) - 1) / len(rows), overall
+
+
+def _inverse(doubt: np.ndarray, overall: np.ndarray) -> np.ndarray:
+    """A⁻¹, which keeps the sum of what it multiplies. Scaled by √m̄, A is symmetric but for noise."""
+    root = np.sqrt(overall + 1e-12)
+    scaled, unit = doubt / np.outer(root, root), root / np.linalg.norm(root)
+    scaled -= np.outer(unit, unit @ scaled)
+    scaled -= np.outer(scaled @ unit, unit)
+    lost, directions = np.linalg.eigh((scaled + scaled.T) / 2)
+    return (root[:, None] * directions / np.clip(1 - lost, LEAST_SIGNAL, 1)) @ (directions.T / root)
+
+
+def _with_drift(values: np.ndarray, tables: Sequence[Any], mean: Any, lengths: np.ndarray, joining: Any) -> Shares:
+    """Regress each draw's shares on their mean: what moves many documents at once is the topics' doing."""
+    weights = (lengths > 0) / np.count_nonzero(lengths)
+    mean = mean @ joining
+    centre = mean.T @ weights
+    spread = np.maximum(mean.multiply(mean).T @ weights - centre**2, 1e-12)
+    squares = sum(weights[run] @ values[run].astype(float) ** 2 for run in disk.pieces(*values.shape))
+    gain = np.sqrt(np.maximum((squares - (weights.astype(values.dtype) @ values) ** 2) / spread, 1))
+    levels, slopes = np.empty((2, len(tables), len(centre)))
+    for place, table in enumerate(tables):
+        drawn = _token_shares(table, lengths) @ joining
+        levels[place] = drawn.T @ weights
+        slopes[place] = (drawn.multiply(mean).T @ weights - levels[place] * centre) / spread
+    return Shares(values, gain * (levels - centre), gain * (slopes - slopes.mean(axis=0)), centre)
