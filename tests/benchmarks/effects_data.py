@@ -30,13 +30,19 @@ class World:
         base = np.log(0.4) + rng.normal(0, 0.2, TOPICS)
         count = self.clusters or self.documents
         sizes = rng.uniform(0.3, 1.7, count)
-        cluster = rng.choice(count, self.documents, p=sizes / sizes.sum()) if self.clusters else np.arange(count)
+        cluster = (
+            rng.choice(count, self.documents, p=sizes / sizes.sum()) if self.clusters else np.arange(count)
+        )
         logs, z = self._leanings(rng, base, count)
         treated = rng.random(count) < 1 / (1 + np.exp(-z)) if self.confounded else np.arange(count) % 2 == 1
         shares = self._shares(rng, (logs + np.outer(treated, self.effect * MOVES))[cluster])
         counts = rng.multinomial(self.length, shares @ topics)
         used = np.flatnonzero(counts.sum(axis=0))
-        metadata = {"x": np.where(treated, "treated", "control")[cluster], "cluster": cluster, "z": z[cluster]}
+        metadata = {
+            "x": np.where(treated, "treated", "control")[cluster],
+            "cluster": cluster,
+            "z": z[cluster],
+        }
         corpus = Corpus.from_matrix(counts[:, used], map(str, used), metadata=metadata)
         logs, _ = self._leanings(rng, base, 40_000)
         if self.law == "logistic-normal":

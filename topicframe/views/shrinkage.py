@@ -14,25 +14,19 @@ document's own tokens left out of the topics, as this needs.
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 from scipy.special import digamma
 
 from topicframe.compute import disk
-from topicframe.contracts.registry import plugins
 from topicframe.results.fit import Fit
-from topicframe.running.driver import Execution
-from topicframe.running.setup import Settings, Setup
 from topicframe.state import Dirichlet, State
 from topicframe.views.documents import content
+from topicframe.views.draws import assignment_draws
 
-FEWEST_STATES, MOST_STATES = 10, 40
-LEAST_SPACING = 2  # sweeps; closer draws are too alike to show what is in doubt
-SWEEPS = 120  # of the run that stands in for a fit without such draws
 MOST_TOPICS = 2_000  # A is topics x topics
 FEWEST_ALIKE, MOST_ALIKE = 200, 50_000  # documents of about one length from which an A is estimated
 LEAST_SIGNAL = 0.1  # the least eigenvalue of A that is undone in full; twin topics have one near 0
@@ -77,16 +71,13 @@ class Shares:
         return self
 
 
-_stand_ins: WeakKeyDictionary[Fit, list[State]] = WeakKeyDictionary()
-
-
 def unshrunk(fit: Fit, states: Sequence[State] | None = None, themes: np.ndarray | None = None) -> Shares:
     """The shares by the best chain's draws, or by `states`, such as another chain's.
 
     `themes` is topics x themes, with a 1 where a topic belongs to a theme: the result has its columns.
     """
     fit.need_documents("Prevalence")
-    draws = _draws(fit, fit.states if states is None else states)
+    draws = assignment_draws(fit, states or fit.states) if fit.model.topics <= MOST_TOPICS else None
     if draws is None:
         own = content(fit) if states is None else sum(map(fit.state_doc_topic, states)) / len(states)
         return Shares(np.asarray(own if themes is None else own @ themes))
@@ -96,8 +87,12 @@ def unshrunk(fit: Fit, states: Sequence[State] | None = None, themes: np.ndarray
     joining = sparse.csr_array(sparse.eye_array(fit.model.topics) if themes is None else themes)
     filled = np.flatnonzero(lengths)
     overall = mean.T @ (lengths > 0) / len(filled)
-    shift = overall - sum(_prior_means(draws[-1], rows).sum(axis=0) for rows in _runs(filled, mean)) / len(filled)
-    values = np.zeros((len(lengths), joining.shape[1]), np.float32 if mean.shape[0] * mean.shape[1] > 1e8 else float)
+    shift = overall - sum(_prior_means(draws[-1], rows).sum(axis=0) for rows in _runs(filled, mean)) / len(
+        filled
+    )
+    values = np.zeros(
+        (len(lengths), joining.shape[1]), np.float32 if mean.shape[0] * mean.shape[1] > 1e8 else float
+    )
     for alike in _by_length(lengths):
         sample = alike[:: -(-len(alike) // MOST_ALIKE)]
         undo = _inverse(*_doubt(tables, mean, lengths, sample)).T
@@ -107,40 +102,11 @@ def unshrunk(fit: Fit, states: Sequence[State] | None = None, themes: np.ndarray
     return _with_drift(values, tables, mean, lengths, joining)
 
 
-def _draws(fit: Fit, states: Sequence[State]) -> Sequence[State] | None:
-    """Posterior draws of the documents' assignments, or None if the model has none that we can read."""
-    if fit.author_topic is not None or fit.model.topics > MOST_TOPICS:
-        return None
-    spacing = (states[-1].iteration - states[0].iteration) / max(len(states) - 1, 1)
-    if fit.setup.is_sampler and _readable(fit, states[-1]) and not fit.method.needs:
-        if (len(states) >= FEWEST_STATES and spacing >= LEAST_SPACING) or fit.method.kernel is None:
-            return states[:: -(-len(states) // MOST_STATES)] if len(states) > 1 else None
-    elif plugins().method(None, fit.model).needs or fit.method.name == plugins().method(None, fit.model).name:
-        return None
-    if states is not fit.states:
-        return _sampled(fit, states[-1])
-    if fit not in _stand_ins:
-        _stand_ins[fit] = _sampled(fit, states[-1])
-    return _stand_ins[fit]
-
-
-def _readable(fit: Fit, state: State) -> bool:
-    table = state.tables.get("doc_topic")
-    if fit.model.one_topic_per_document:
-        return table is not None and "weights" in state.tables
-    return isinstance(table, Dirichlet) and np.array_equal(table.sizes(), fit.corpus.lengths)
-
-
-def _sampled(fit: Fit, start: State) -> list[State]:
-    method = plugins().method(None, fit.model)
-    settings = Settings(iterations=SWEEPS, seed=fit.settings.seed)
-    setup = Setup(fit.corpus, fit.model, method, method.options(), settings, start)
-    return Fit.run(setup, Execution(progress=False)).states
-
-
 def _prior_means(state: State, rows: np.ndarray) -> np.ndarray:
     table = state.tables["doc_topic"]
-    means = table.prior / table.prior.sum() if isinstance(table, Dirichlet) else state.tables["weights"].mean()[0]
+    means = (
+        table.prior / table.prior.sum() if isinstance(table, Dirichlet) else state.tables["weights"].mean()[0]
+    )
     return np.broadcast_to(means, (len(rows), len(means)))
 
 
@@ -168,7 +134,9 @@ def _by_length(lengths: np.ndarray) -> list[np.ndarray]:
     return np.split(order, cuts[1:])
 
 
-def _doubt(tables: Sequence[Any], mean: Any, lengths: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _doubt(
+    tables: Sequence[Any], mean: Any, lengths: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """E[Cov(n / N, t | words)] and m̄, over these documents."""
     mean = mean[rows]
     overall = mean.sum(axis=0) / len(rows)
@@ -194,7 +162,9 @@ def _inverse(doubt: np.ndarray, overall: np.ndarray) -> np.ndarray:
     return (root[:, None] * directions / np.clip(1 - lost, LEAST_SIGNAL, 1)) @ (directions.T / root)
 
 
-def _with_drift(values: np.ndarray, tables: Sequence[Any], mean: Any, lengths: np.ndarray, joining: Any) -> Shares:
+def _with_drift(
+    values: np.ndarray, tables: Sequence[Any], mean: Any, lengths: np.ndarray, joining: Any
+) -> Shares:
     """Regress each draw's shares on their mean: what moves many documents at once is the topics' doing."""
     weights = (lengths > 0) / np.count_nonzero(lengths)
     mean = mean @ joining
