@@ -3,7 +3,7 @@
 import codecs
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,10 @@ import pandas as pd
 from topicframe import views
 from topicframe.base.files import PathLike, replacing
 from topicframe.base.options import flag
-from topicframe.contracts.reference import resolve
+from topicframe.contracts.reference import Reference, resolve
 from topicframe.errors import InputError, one_of, unknown
 from topicframe.results.fit import Fit
 from topicframe.views.documents import author_profiles, content, group_sizes, typical_documents
-from topicframe.views.prevalence import prevalence
 from topicframe.views.words import relevant_words, word_intervals
 
 # Where a spreadsheet would see a formula start. In much of Europe it also splits cells at semicolons.
@@ -38,10 +37,10 @@ def with_names(frame: pd.DataFrame, fit: Fit) -> pd.DataFrame:
         return frame
     if set(wide := [f"topic_{topic}" for topic in range(fit.model.topics)]) <= set(frame):
         sums = pd.DataFrame(fit.themes.summed(frame[wide].to_numpy()), frame.index)
-        named = {at: _free_name(frame, f"theme_{name}") for at, name in enumerate(fit.themes.names) if name}
+        named = {at: views.free_name(frame, f"theme_{name}") for at, name in enumerate(fit.themes.names) if name}
         frame = pd.concat([frame, sums[list(named)].rename(columns=named)], axis=1)
     if "topic" in frame and pd.api.types.is_integer_dtype(frame["topic"]):
-        frame = frame.rename(columns={"name": _free_name(frame, "name")})
+        frame = frame.rename(columns={"name": views.free_name(frame, "name")})
         names = frame["topic"].map(dict(enumerate(fit.names)))
         frame.insert(list(frame).index("topic") + 1, "name", names)
     return frame
@@ -116,22 +115,14 @@ def _authors(fit: Fit, minimum: float = 0.0) -> pd.DataFrame:
     return pd.DataFrame(columns).assign(share=profiles[rows, topics])
 
 
-def _prevalence(fit: Fit, by: str, bins: int | None = None) -> pd.DataFrame:
-    found = prevalence(fit.corpus, content(fit), by, bins)
-    rows, topics = (index.ravel() for index in np.indices(found.share.shape))
-    frame = pd.DataFrame({"documents": found.documents[rows], "topic": topics})
-    frame = frame.assign(share=found.share.ravel(), lower=found.lower.ravel(), upper=found.upper.ravel())
-    frame.insert(0, _free_name(frame, views.column_name(fit.corpus, by)), pd.Index(found.values).take(rows))
-    return frame
-
-
 def _trace(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame([{"chain": n, **row} for n, chain in enumerate(fit.chains) for row in chain.trace])
 
 
-TABLES: dict[str, Callable[..., pd.DataFrame]] = {
+TABLES: dict[str, Reference] = {
     "topics": _topics, "words": _words, "documents": _documents, "doc_topic": _doc_topic,
-    "typical": _typical, "authors": _authors, "prevalence": _prevalence, "trace": _trace,
+    "typical": _typical, "authors": _authors, "trace": _trace,
+    **{own: f"topicframe.views.covariate_tables:{own}_table" for own in ("prevalence", "trend", "effects")},
 }  # fmt: skip
 
 
@@ -152,13 +143,8 @@ def _at_least(shares: np.ndarray, minimum: float) -> tuple[np.ndarray, ...]:
 
 def _with_metadata(frame: pd.DataFrame, fit: Fit, show: str | Sequence[str], rows: Any) -> pd.DataFrame:
     for name in views.column_names(fit.corpus, show):
-        frame[_free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
+        frame[views.free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
     return frame
-
-
-def _free_name(frame: pd.DataFrame, name: str) -> str:
-    """A user's column may well be called "topic" too."""
-    return _free_name(frame, name + "_") if name in frame else name
 
 
 def write_table(frame: pd.DataFrame, path: PathLike) -> None:

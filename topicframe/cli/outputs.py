@@ -43,7 +43,7 @@ class Outputs:
         if path is not None:
             check_output(path, self.in_use)
             if (suffix := Path(path).suffix.lower()) not in PLOTS:
-                raise InputError(f"--plot must end in one of {', '.join(PLOTS)}.")
+                raise InputError(f"A plot's name must end in one of {', '.join(PLOTS)}.")
             start, mark = PLOTS[suffix]
             self._claim(
                 path, "a plot by topicframe", lambda file: _holds(file, start, mark.format(SIGNATURE))

@@ -13,6 +13,25 @@ from topicframe.corpus.reading.options import ReadOptions
 from topicframe.errors import InputError
 
 
+def view_flags(command: Any) -> Any:
+    """The flags that tables and plots share."""
+    for add in reversed(
+        [
+            click.option("--relevance", type=float, help="Rank words from 0 (distinctive) to 1 (frequent)."),
+            click.option("--by", help="The one or two metadata columns of prevalence, with a comma between."),
+            click.option("--bins", type=int, help="Merge a column into at most this many values."),
+            click.option("--of", help="The metadata column whose effects to estimate."),
+            click.option("--given", help="Other columns to hold equal, as a formula: 'region + bs(year)'."),
+            click.option("--baseline", help="The value that the others are compared with."),
+            click.option(
+                "--cluster", help="A column whose documents are not independent, such as a speaker."
+            ),
+        ]
+    ):
+        command = add(command)
+    return command
+
+
 @click.command("table")
 @run_argument
 @click.argument("name", default="topics")
@@ -20,9 +39,7 @@ from topicframe.errors import InputError
 @overwrite_flag
 @json_flag
 @click.option("-n", "--n", type=int, help="Rows for each topic, author or document.")
-@click.option("--relevance", type=float, help="Rank words from 0 (distinctive) to 1 (frequent).")
-@click.option("--by", help="The metadata column of prevalence.")
-@click.option("--bins", type=int, help="Merge that column into at most this many values.")
+@view_flags
 @click.option("--show", help="Metadata columns to add, with commas between.")
 @click.option("--minimum", type=float, help="Leave out shares below this.")
 @click.option("--excerpts/--no-excerpts", default=None, help="Quote the start of typical documents.")
@@ -37,8 +54,8 @@ def command(
 ) -> None:
     """Print a table of a saved fit, or write it as CSV.
 
-    NAME is topics, words, documents, doc_topic, typical, authors, prevalence, trace, or a table of the
-    model's own, such as groups (dmm) or author_shares, similar_authors and attribution (at).
+    NAME is topics, words, documents, doc_topic, typical, authors, prevalence, trend, effects, trace, or a
+    table of the model's own, such as groups (dmm) or author_shares, similar_authors and attribution (at).
     """
     options = given(flags)
     reading = {key: options.pop(key) for key in [*among(options, ReadOptions), "tokeniser"] if key in options}

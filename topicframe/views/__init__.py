@@ -1,9 +1,10 @@
 """The numbers behind the tables, plots and report, each worked out once, on arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, unknown
+from topicframe.corpus.covariates import spelling
+from topicframe.errors import InputError
 from topicframe.results.fit import Fit
 
 
@@ -21,10 +22,7 @@ def column_name(corpus: Corpus, name: str) -> str:
     """The corpus's own spelling of a metadata column, whatever the case given."""
     if not isinstance(name, str):
         raise InputError(f"Give a metadata column by its name, not as {name!r:.40}.")
-    matches = [known for known in corpus.metadata if known.casefold() == name.strip().casefold()]
-    if name not in corpus.metadata and len(matches) != 1:
-        raise unknown("metadata column", name, corpus.metadata)
-    return name if name in corpus.metadata else matches[0]
+    return spelling(name, corpus.metadata)
 
 
 def column_names(corpus: Corpus, given: str | Iterable[str] | None) -> list[str]:
@@ -35,3 +33,8 @@ def column_names(corpus: Corpus, given: str | Iterable[str] | None) -> list[str]
         given = given.split(",")
     names = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return list(dict.fromkeys(column_name(corpus, name) for name in names))
+
+
+def free_name(taken: Container[str], name: str) -> str:
+    """A user's column may well be called "topic" too."""
+    return free_name(taken, name + "_") if name in taken else name

@@ -12,8 +12,10 @@ With one topic to a document both are its indicator, and A is the groups' confus
 document's own tokens left out of the topics, as this needs.
 """
 
+import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +24,7 @@ from scipy import sparse
 from scipy.special import digamma
 
 from topicframe.compute import disk
+from topicframe.priors import RowPrior
 from topicframe.results.fit import Fit
 from topicframe.state import Dirichlet, State
 from topicframe.views.documents import content
@@ -53,7 +56,8 @@ class Shares:
 
     def of(self, topics: Any) -> "Shares":
         """Only these columns."""
-        return Shares(*(None if part is None else part[..., topics] for part in vars(self).values()))
+        held = {name: part for name, part in vars(self).items() if part is not None}
+        return Shares(**{name: part.take(topics, axis=-1) for name, part in held.items()})
 
     def variance_of_means(self, means: np.ndarray) -> Any:
         """What the topics' own uncertainty adds to the variance of each row of mean shares."""
@@ -79,39 +83,45 @@ def unshrunk(fit: Fit, states: Sequence[State] | None = None, themes: np.ndarray
     fit.need_documents("Prevalence")
     draws = assignment_draws(fit, states or fit.states) if fit.model.topics <= MOST_TOPICS else None
     if draws is None:
-        own = content(fit) if states is None else sum(map(fit.state_doc_topic, states)) / len(states)
+        own = content(fit) if states is None else np.mean(list(map(fit.state_doc_topic, states)), axis=0)
         return Shares(np.asarray(own if themes is None else own @ themes))
-    lengths = fit.corpus.lengths
+    lengths, topics = fit.corpus.lengths, fit.model.topics
     tables = [state.tables["doc_topic"] for state in draws]
-    mean = sum(_token_shares(table, lengths) for table in tables) / len(tables)
-    joining = sparse.csr_array(sparse.eye_array(fit.model.topics) if themes is None else themes)
-    filled = np.flatnonzero(lengths)
-    overall = mean.T @ (lengths > 0) / len(filled)
-    shift = overall - sum(_prior_means(draws[-1], rows).sum(axis=0) for rows in _runs(filled, mean)) / len(
-        filled
-    )
-    values = np.zeros(
-        (len(lengths), joining.shape[1]), np.float32 if mean.shape[0] * mean.shape[1] > 1e8 else float
-    )
-    for alike in _by_length(lengths):
-        sample = alike[:: -(-len(alike) // MOST_ALIKE)]
-        undo = _inverse(*_doubt(tables, mean, lengths, sample)).T
-        for rows in _runs(alike, mean):
-            centre = _prior_means(draws[-1], rows) + shift
-            values[rows] = (centre + mean[rows] @ undo - _times(centre, undo)) @ joining
+    mean: Any = sum(_token_shares(table, lengths) for table in tables) / len(tables)
+    joining = sparse.csr_array(sparse.eye_array(topics) if themes is None else themes)
+    priors = _priors(fit, draws)
+    values = np.zeros((len(lengths), joining.shape[1]), np.float32 if len(lengths) * topics > 1e8 else float)
+    sets, undoings, gap = _by_length(lengths), [], np.zeros(topics)
+    for alike in sets:
+        undo = _inverse(*_doubt(tables, mean, lengths, alike[:: math.ceil(len(alike) / MOST_ALIKE)])).T
+        undoings.append(undo)
+        for run in disk.pieces(len(alike), topics):
+            own, centre = mean[alike[run]], _prior_means(priors, alike[run])
+            values[alike[run]] = (own @ undo + centre - centre @ undo) @ joining
+            gap += own.sum(axis=0) - centre.mean(axis=0) * own.shape[0]
+    # A fixed prior may miss the whole corpus. Only departures from the corpus's own shares are enlarged.
+    gap /= np.count_nonzero(lengths)
+    for alike, undo in zip(sets, undoings, strict=True):
+        for run in disk.pieces(len(alike), topics):
+            values[alike[run]] += (gap - gap @ undo) @ joining
     return _with_drift(values, tables, mean, lengths, joining)
 
 
-def _prior_means(state: State, rows: np.ndarray) -> np.ndarray:
-    table = state.tables["doc_topic"]
-    means = (
-        table.prior / table.prior.sum() if isinstance(table, Dirichlet) else state.tables["weights"].mean()[0]
-    )
-    return np.broadcast_to(means, (len(rows), len(means)))
+def _priors(fit: Fit, draws: Sequence[State]) -> list[RowPrior]:
+    """Each draw's prior over the documents' topics, up to a factor."""
+    tables = [state.tables["doc_topic"] for state in draws]
+    if not fit.model.one_topic_per_document:
+        return [table.row_prior for table in tables if isinstance(table, Dirichlet)]
+    whole = fit.model.compose(fit.corpus) if hasattr(fit.model, "compose") else None
+    if whole is not None and whole.is_weighted:
+        return [whole.share_prior(ChainMap(state.means(), state.priors)) for state in draws]  # type: ignore[arg-type]
+    return [RowPrior(state.tables["weights"].mean()[0]) for state in draws]
 
 
-def _times(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return rows[:1] @ matrix if (rows == rows[0]).all() else rows @ matrix
+def _prior_means(priors: Sequence[RowPrior], rows: np.ndarray) -> np.ndarray:
+    """Documents x topics, or one row that stands for them all."""
+    blocks = (np.atleast_2d(prior.block(rows)) for prior in priors)
+    return np.asarray(sum(block / block.sum(axis=1, keepdims=True) for block in blocks)) / len(priors)
 
 
 def _token_shares(table: Any, lengths: np.ndarray) -> sparse.csr_array:
@@ -120,17 +130,13 @@ def _token_shares(table: Any, lengths: np.ndarray) -> sparse.csr_array:
     return sparse.diags_array(1 / np.maximum(lengths, 1)) @ sparse.csr_array(table.counts, dtype=float)
 
 
-def _runs(rows: np.ndarray, table: Any) -> Iterator[np.ndarray]:
-    return (rows[run] for run in disk.pieces(len(rows), table.shape[1]))
-
-
 def _by_length(lengths: np.ndarray) -> list[np.ndarray]:
     """The documents that have tokens, in sets of about one length, since short ones are pulled harder."""
     order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
     cuts = [0]
     for cut in np.flatnonzero(np.diff(np.floor(2 * np.log2(lengths[order])))) + 1:
         if min(cut - cuts[-1], len(order) - cut) >= FEWEST_ALIKE:
-            cuts.append(cut)
+            cuts.append(int(cut))
     return np.split(order, cuts[1:])
 
 
@@ -142,10 +148,12 @@ def _doubt(
     overall = mean.sum(axis=0) / len(rows)
     if not isinstance(tables[0], Dirichlet):
         return np.diag(overall) - (mean.T @ mean).toarray() / len(rows), overall
-    products, scores = np.zeros((len(overall),) * 2), 0
+    products, scores = np.zeros((len(overall),) * 2), sparse.csr_array(mean.shape)
     for table in tables:
         counts = sparse.csr_array(table.counts[rows], dtype=float)
-        alpha, score = table.prior[counts.indices], counts.copy()
+        counts.eliminate_zeros()
+        alpha = table.row_prior.cells(np.repeat(rows, np.diff(counts.indptr)), counts.indices)
+        score = counts.copy()
         score.data = alpha * (digamma(alpha + counts.data) - digamma(alpha))
         products += (counts.T @ (sparse.diags_array(1 / lengths[rows]) @ score)).toarray()
         scores = scores + score

@@ -1,6 +1,6 @@
 """One HTML file that works offline and is safe to share. Importing this loads nothing heavy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,8 @@ class ReportOptions:
     """What goes into a report. No metadata column does, unless `by` or `show` names it."""
 
     title: str | None = option(None, help="The report's heading.")
-    by: str | Sequence[str] = option((), help="Columns to chart prevalence by, with commas between.")
+    by: str | Sequence[str] = option((), help="Columns to chart prevalence by, as in party,year:party.")
+    cluster: str | None = option(None, help="A column whose documents are not independent.")
     show: str | Sequence[str] = option((), help="Columns to show beside documents, with commas between.")
     excerpts: bool = option(True, help="Quote the start of each typical document.")
     document_ids: bool = option(True, help="Show the ids of typical documents.")
@@ -37,11 +38,29 @@ class ReportOptions:
 
     def check(self, corpus: Corpus) -> None:
         """Raise InputError now, rather than after a long fit, if these options don't suit the corpus."""
-        from topicframe.views.prevalence import labelled_documents
+        from topicframe.views.axes import Axis, crossed
+        from topicframe.views.sample import clusters_of
 
         views.column_names(corpus, self.show)
-        for name in views.column_names(corpus, self.by):
-            labelled_documents(corpus, name)
+        clusters_of(corpus, self.cluster)
+        for names in self.charts(corpus):
+            crossed([Axis.of(corpus, name) for name in names])
+
+    def charts(self, corpus: Corpus) -> list[tuple[str, ...]]:
+        """The one column of each chart, or the two that `by` joins with a colon."""
+        listed = (
+            self.by.split(",") if isinstance(self.by, str) and self.by not in corpus.metadata else self.by
+        )
+        charts = []
+        for entry in listed if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed]:
+            try:
+                names = views.column_names(corpus, entry if entry is None else [entry])
+            except InputError:
+                if not (isinstance(entry, str) and entry.count(":") == 1):
+                    raise
+                names = views.column_names(corpus, entry.split(":"))
+            charts.append(tuple(names))
+        return list(filter(None, dict.fromkeys(charts)))
 
 
 def write_report(fit: Fit, path: PathLike, **options: Any) -> None:

@@ -12,8 +12,10 @@ from topicframe.corpus import Corpus
 from topicframe.results.fit import Fit
 from topicframe.results.names import overlaid
 from topicframe.views import documents, topic_map, words
-from topicframe.views.prevalence import prevalence
+from topicframe.views.charts import Chart
+from topicframe.views.means import Means
 from topicframe.views.report import ReportOptions, privacy
+from topicframe.views.shrinkage import SHRUNK, unshrunk
 
 RELEVANCE_STEPS = 10
 SEARCHED_WORDS = 20_000
@@ -55,7 +57,7 @@ def report_data(fit: Fit, options: ReportOptions, shown: np.ndarray) -> dict[str
         "topics": topics,
         "documents": list(described.values()),
         "authors": _authors(fit, topics) if options.author_names and corpus.author_names else [],
-        "columns": [_column(corpus, shares, by, options) for by in views.column_names(corpus, options.by)],
+        "columns": _charts(fit, options),
         "index": _index(fit, shown),
     }
 
@@ -154,14 +156,40 @@ def _leading(rows: np.ndarray, n: int, least: float) -> list[list[tuple[int, flo
     return [pairs[start : min(end, start + n)] for start, end in pairwise(starts)]
 
 
-def _column(corpus: Corpus, shares: np.ndarray, by: str, options: ReportOptions) -> dict[str, Any]:
-    found = prevalence(corpus, shares, by, options.bins)
+def _charts(fit: Fit, options: ReportOptions) -> list[dict[str, Any]]:
+    if not (wanted := options.charts(fit.corpus)):
+        return []
+    shares, fewest = unshrunk(fit), privacy.CROWD if privacy.is_anonymous(options) else 1
+    charts = (Chart.of(fit.corpus, shares, by, options.bins, options.cluster, fewest) for by in wanted)
+    return [_chart(chart) | {"caveat": SHRUNK if shares.shrunk else None} for chart in charts]
+
+
+def _chart(chart: Chart) -> dict[str, Any]:
+    """Each topic has its own points, whose `codes` give a place among each column's `values`."""
+    axes, topics = chart.points.axes, chart.points.topics
+    # A value that every topic merged stays out of the file.
+    used = [np.unique(np.hstack([cells.codes[axis] for cells in topics])) for axis in range(len(axes))]
+    curves = [
+        {"positions": curve.positions.tolist()}
+        | {part: [_short(row, 3) for row in figure.T] for part, figure in curve.figures._asdict().items()}
+        if (curve := chart.curves.get(group))
+        else None
+        for group in (used[1].tolist() if len(axes) > 1 else [0])
+    ]
     return {
-        "name": by,
-        "values": [_text(value) for value in found.values],
-        "positions": found.positions,
-        "documents": found.documents.tolist(),
-        **{part: [_short(row, 3) for row in getattr(found, part).T] for part in ("share", "lower", "upper")},
+        "name": " and ".join(axis.name for axis in axes),
+        "values": [
+            [_text(value) for value in np.array(chart.points.values(axis), object)[own]]
+            for axis, own in enumerate(used)
+        ],
+        "positions": axes[0].positions and [axes[0].positions[code] for code in used[0]],
+        "codes": [
+            [own.searchsorted(cells.codes[axis]).tolist() for axis, own in enumerate(used)]
+            for cells in topics
+        ],
+        "documents": [cells.documents.tolist() for cells in topics],
+        **{part: [_short(getattr(cells, part), 3) for cells in topics] for part in Means._fields},
+        "curves": curves,
     }
 
 

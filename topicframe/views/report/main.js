@@ -5,7 +5,7 @@ const used = data.order.filter((number) => !data.topics[number].unused);
 
 function showColumn(column) {
   replace("other",
-    note(`The mean share of each ${data.unit} in the documents, with a 95% interval. Each chart has its own scale.`),
+    note(`The expected share of each ${data.unit}, with a 95% interval. Each chart has its own scale. `, column.caveat),
     tiles(used, (number) => card(topicLink(number), prevalenceChart(column, number, 330))));
 }
 

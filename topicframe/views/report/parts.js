@@ -67,44 +67,65 @@ function bars(rows) {
   }));
 }
 
-// Rows that also have a position, as a line inside its band.
-function curve(rows, width) {
+// Groups of { points, smooth }, whose rows also have a position: dots, and a line inside its band.
+function curves(groups, width) {
   const [height, left, right, above, below] = [170, 42, 8, 8, 22];
-  const highest = largest(rows.map((row) => row.upper));
+  const points = groups.flatMap((group) => group.points).sort((a, b) => a.position - b.position);
+  const every = groups.flatMap((group) => [...group.points, ...(group.smooth ?? [])]);
+  // One doubtful stretch must not flatten the rest of the picture.
+  const tallest = largest(every.map((row) => row.share));
+  const bounds = groups.flatMap((group) => (group.smooth ?? group.points).map((row) => row.upper));
+  const highest = Math.max(tallest, Math.min(largest(bounds), 2 * tallest));
   const power = 10 ** Math.floor(Math.log10(highest / 4));
   const step = [1, 2, 2.5, 5, 10].map((n) => n * power).find((size) => 4 * size >= highest);
   const levels = Array.from({ length: Math.ceil(highest / step - 1e-9) + 1 }, (_, n) => n * step);
-  const [first, last] = [rows[0].position, rows.at(-1).position];
+  const places = every.map((row) => row.position);
+  const [first, last] = [Math.min(...places), Math.max(...places)];
   const x = (row) => left + ((row.position - first) / (last - first)) * (width - left - right);
-  const y = (share) => height - below - (share / levels.at(-1)) * (height - above - below);
-  const path = (part) => rows.map((row) => `${x(row)},${y(row[part])}`);
-  const tick = (row) => row.label.split(" to ")[0];
-  const room = 7 * largest(rows.map((row) => tick(row).length)) + 22;
+  const y = (share) => height - below - Math.min(share / levels.at(-1), 1) * (height - above - below);
+  const path = (rows, part) => rows.map((row) => `${x(row)},${y(row[part])}`);
+  const tick = (row) => row.value.split(" to ")[0];
+  const room = 7 * largest(points.map((row) => tick(row).length)) + 22;
   let free = 0;
-  const ticks = rows.filter((row) => x(row) >= free && x(row) < width - room / 2 + 11 && (free = x(row) + room));
+  const ticks = points.filter((row) => x(row) >= free && x(row) < width - room / 2 + 11 && (free = x(row) + room));
+  const draw = ({ points, smooth }, place) => shape("g", { class: `series-${place}` },
+    smooth ? [
+      shape("polygon", { class: "band", points: [...path(smooth, "lower"), ...path(smooth, "upper").reverse()].join(" ") }),
+      shape("polyline", { class: "curve", points: path(smooth, "share").join(" ") }),
+    ] : points.map((row) => shape("line", { class: "reach", x1: x(row), x2: x(row), y1: y(row.lower), y2: y(row.upper) })),
+    points.map((row) => shape("circle", { class: "dot", cx: x(row), cy: y(row.share), r: smooth ? 2 : 3 },
+      shape("title", {}, `${row.label}: ${describe(row)}`))));
   return shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Share at each value" },
     levels.map((level) => [
       shape("line", { class: "grid", x1: left, x2: width - right, y1: y(level), y2: y(level) }),
       shape("text", { x: left - 6, y: y(level) + 4, "text-anchor": "end" }, `${+(100 * level).toPrecision(3)}%`),
     ]),
     ticks.map((row) => shape("text", { x: x(row), y: height - 5, "text-anchor": "middle" }, tick(row))),
-    shape("polygon", { class: "band", points: [...path("lower"), ...path("upper").reverse()].join(" ") }),
-    shape("polyline", { class: "curve", points: path("share").join(" ") }),
-    rows.map((row) => shape("circle", { class: "dot", cx: x(row), cy: y(row.share), r: 2.5 },
-      shape("title", {}, `${row.label}: ${describe(row)}`))));
+    groups.map(draw));
 }
 
 function prevalenceChart(column, number, width) {
-  const rows = column.values.map((value, n) => ({
-    label: value, position: column.positions?.[n], documents: column.documents[n],
-    share: column.share[number][n], lower: column.lower[number][n], upper: column.upper[number][n],
+  const at = (source, n) => ({ share: source.share[number][n], lower: source.lower[number][n], upper: source.upper[number][n] });
+  const [across, within] = column.codes[number];
+  const rows = across.map((code, n) => ({
+    value: column.values[0][code], group: within?.[n] ?? 0, position: column.positions?.[code],
+    label: column.values.map((values, axis) => values[column.codes[number][axis][n]]).join(", "),
+    documents: column.documents[number][n], ...at(column, n),
   }));
   const figures = el("details", {}, el("summary", {}, "Figures"));
   const line = (tag, ...cells) => el("tr", {}, cells.map((cell) => el(tag, {}, cell)));
   figures.addEventListener("toggle", () => figures.append(el("table", { class: "note" },
     line("th", column.name, "Documents", "Share (95% interval)"),
     rows.map((row) => line("td", row.label, row.documents.toLocaleString("en"), describe(row))))), { once: true });
-  return [column.positions && rows.length > 2 ? curve(rows, width) : bars(rows), figures];
+  if (!(column.positions?.length > 2)) return [bars(rows), figures];
+  const groups = [...new Set(rows.map((row) => row.group))].sort((a, b) => a - b).map((group) => ({
+    name: column.values[1]?.[group],
+    points: rows.filter((row) => row.group === group),
+    smooth: column.curves[group]?.positions.map((position, n) => ({ position, ...at(column.curves[group], n) })),
+  }));
+  const key = within && el("p", { class: "note key" },
+    groups.map(({ name }, place) => el("bdi", { class: `series-${place}` }, name)));
+  return [curves(groups, width), key, figures];
 }
 
 // Text with each whole word of the set marked.

@@ -71,7 +71,7 @@ function showTopic(number) {
   const width = room / Math.max(1, Math.min(cards, Math.floor(room / 314))) - 48;
   byId("charts").hidden = !cards;
   replace("charts",
-    data.columns.map((column) => card(`By ${column.name}`, prevalenceChart(column, number, width))),
+    data.columns.map((column) => card(`By ${column.name}`, prevalenceChart(column, number, width), column.caveat && note(column.caveat))),
     authors.length > 0 &&
       card("Most typical authors", bars(authors.map(([place, share]) => ({ label: authorLink(place), share })))));
   drawWords();

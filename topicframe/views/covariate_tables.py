@@ -1,0 +1,63 @@
+"""The tables that relate topics to metadata: prevalence, trend and effects."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from topicframe import views
+from topicframe.errors import InputError
+from topicframe.results.fit import Fit
+from topicframe.views.axes import Axis
+from topicframe.views.effects import Comparison, Given
+from topicframe.views.prevalence import By, columns_of, prevalence
+from topicframe.views.shrinkage import unshrunk
+from topicframe.views.trends import FEWEST_CLUSTERS, FEWEST_VALUES, ordered_first, trends
+
+
+def effects_table(
+    fit: Fit, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None
+) -> pd.DataFrame:
+    found = Comparison.of(fit, of, given, cluster, baseline).effects(unshrunk(fit).warn_if_shrunk())
+    rows, topics = (index.ravel() for index in np.indices(found.estimate.shape))
+    frame = pd.DataFrame(
+        {"value": pd.Index(found.values).take(rows), "baseline": found.baseline, "topic": topics}
+    )
+    return frame.assign(estimate=found.estimate.ravel(), lower=found.lower.ravel(), upper=found.upper.ravel())
+
+
+def prevalence_table(fit: Fit, by: By, bins: int | None = None, cluster: str | None = None) -> pd.DataFrame:
+    names = columns_of(fit.corpus, by)
+    found = prevalence(fit.corpus, unshrunk(fit).warn_if_shrunk(), names, bins, cluster)
+    codes, documents, share, lower, upper = (np.hstack(part) for part in zip(*found.topics, strict=True))
+    topics = np.repeat(np.arange(len(found.topics)), [len(cells.share) for cells in found.topics])
+    frame = pd.DataFrame(
+        {"documents": documents, "topic": topics, "share": share, "lower": lower, "upper": upper}
+    )
+    for place, name in enumerate(names):
+        values = pd.Index(found.values(place)[: codes[place].max() + 1])
+        frame.insert(place, views.free_name(frame, name), values.take(codes[place]))
+    return frame.take(np.lexsort((topics, *codes[::-1]))).reset_index(drop=True)
+
+
+def trend_table(fit: Fit, by: By, cluster: str | None = None) -> pd.DataFrame:
+    axis, *groups = (
+        Axis.of(fit.corpus, name) for name in ordered_first(fit.corpus, columns_of(fit.corpus, by))
+    )
+    curves = trends(fit.corpus, unshrunk(fit).warn_if_shrunk(), axis, groups[0] if groups else None, cluster)
+    if not curves:
+        raise InputError(
+            f"A curve needs {FEWEST_CLUSTERS} documents or clusters, with {FEWEST_VALUES} values of "
+            f"{axis.name!r}. Use the table prevalence."
+        )
+    frames = []
+    for code, curve in curves.items():
+        rows, topics = (index.ravel() for index in np.indices(curve.figures.share.shape))
+        frame = pd.DataFrame(
+            {"topic": topics} | {name: f.ravel() for name, f in curve.figures._asdict().items()}
+        )
+        for group in groups:
+            frame.insert(0, views.free_name(frame, group.name), group.values[code])
+        frame.insert(0, views.free_name(frame, axis.name), curve.positions[rows])
+        frames.append(frame)
+    return pd.concat(frames, ignore_index=True)
