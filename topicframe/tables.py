@@ -37,7 +37,9 @@ def with_names(frame: pd.DataFrame, fit: Fit) -> pd.DataFrame:
         return frame
     if set(wide := [f"topic_{topic}" for topic in range(fit.model.topics)]) <= set(frame):
         sums = pd.DataFrame(fit.themes.summed(frame[wide].to_numpy()), frame.index)
-        named = {at: views.free_name(frame, f"theme_{name}") for at, name in enumerate(fit.themes.names) if name}
+        named = {
+            at: views.free_name(frame, f"theme_{name}") for at, name in enumerate(fit.themes.names) if name
+        }
         frame = pd.concat([frame, sums[list(named)].rename(columns=named)], axis=1)
     if "topic" in frame and pd.api.types.is_integer_dtype(frame["topic"]):
         frame = frame.rename(columns={"name": views.free_name(frame, "name")})

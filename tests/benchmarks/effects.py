@@ -64,7 +64,7 @@ def peer(name, cell, corpus, topics, seed):
 
     documents, x = corpus.tokens(), (np.array(corpus.metadata["x"]) == "treated")[:, None].astype(float)
     model = getattr(topica, name)(TOPICS, seed=seed)
-    model.fit(documents, x, progress=False)
+    model.fit(documents, x, num_threads=1, progress=False)
     clusters = {"cluster": corpus.metadata["cluster"]} if cell.world.clusters else {}
     found = topica.estimate_effect(model, x, corpus=documents, nsims=25, **clusters)
     estimate, error = np.array([[topic.coef[1], topic.se[1]] for topic in found]).T

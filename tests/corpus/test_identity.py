@@ -10,7 +10,9 @@ import pytest
 import topicframe
 from topicframe import Corpus, InputError
 from topicframe.corpus.migration import from_format_1
+from topicframe.views.axes import Axis
 from topicframe.views.prevalence import prevalence
+from topicframe.views.shrinkage import Shares
 
 TEXTS = ["ant bee cat dog", "elk fox", "ant bee cat dog elk fox", "cat dog ant bee", "bee elk"]
 IDS = [None, None, "x", "x", "y"]
@@ -30,9 +32,9 @@ def fitted(corpus):
 def test_blank_and_repeated_ids_merge_nothing():
     corpus = parts()
     assert corpus.wholes.tolist() == WHOLES
-    found = prevalence(corpus, np.eye(2)[[1, 1, 0, 0, 0, 0, 0, 0, 0]], "kind")
+    found = prevalence(corpus, Shares(np.eye(2)[[1, 1, 0, 0, 0, 0, 0, 0, 0]]), "kind").topics[0]
     assert found.documents.tolist() == [5]
-    np.testing.assert_allclose(found.share, [[0.8, 0.2]])
+    np.testing.assert_allclose(found.share, [0.8])
 
 
 def test_authors_are_counted_and_profiled_by_whole_documents():
@@ -111,7 +113,7 @@ def test_ids_and_labels_come_back_as_typed(tmp_path):
     assert table["document"].tolist() == ["1.50", "2.25"]
     assert table["paper"].tolist() == ["2101.00010", "2101.00023"]
     assert table["price"].tolist() == [2.5, 3.25]
-    found = prevalence(fit.corpus, fit.doc_topic, "paper")
+    found = Axis.of(fit.corpus, "paper")
     assert (found.values, found.positions) == (["2101.00010", "2101.00023"], [2101.0001, 2101.00023])
 
 

@@ -77,3 +77,18 @@ def test_the_commands_import_nothing_heavy():
     code = "import sys, topicframe.cli.table, topicframe.cli.report; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numba", "pandas", "matplotlib", "jinja2", "scipy"} & set(loaded.split())
+
+
+def test_effects_and_plots_from_the_command_line(run, tmp_path):
+    fit = topicframe.fit(themed().corpus, topics=3, iterations=80, progress=False)
+    fit.save("lda.nc")
+    options = {"of": "party", "given": "year", "cluster": "year", "baseline": "right"}
+    flags = " ".join(f"--{name} {value}" for name, value in options.items())
+    rows = json.loads(run(f"table lda.nc effects {flags} --json").stdout)
+    assert rows == fit.table("effects", **options).to_dict("records")
+    for _ in range(2):
+        assert run(f"plot lda.nc effects {flags} --topics 0,2").exit_code == 0
+    assert (tmp_path / "lda-effects.png").read_bytes().startswith(b"\x89PNG")
+    assert run("plot lda.nc prevalence --by year,party --out trend.svg").exit_code == 0
+    assert "needs numbers" in run("plot lda.nc --topics x").stderr
+    assert "must end in" in run("plot lda.nc --out notes.txt").stderr

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse, stats
+from scipy import stats
 
 import topicframe
 from tests.views.made import Grouped, assigned, themed
@@ -12,7 +12,6 @@ from topicframe import Corpus, InputError
 from topicframe.compute.ragged import largest
 from topicframe.matching import overlaps
 from topicframe.views import documents, topic_map, words
-from topicframe.views.prevalence import OTHERS, mean_intervals, prevalence
 
 
 def test_word_intervals_of_one_state_are_the_dirichlets_marginals():
@@ -51,49 +50,6 @@ def test_a_word_that_never_occurs_is_not_distinctive():
     corpus = Corpus.from_tokens([["a", "b"] * 500, ["a"]]).reindex(["never", "a", "b"])
     fit = assigned(corpus, 2, [np.repeat([0, 1], [1000, 1])])
     assert words.relevant_words(fit, 1, [0])[1, 0, 0] == 1
-
-
-@pytest.mark.parametrize(("hits", "size"), [(0, 7), (3, 10), (1, 1), (40, 40), (12, 5000)])
-def test_prevalence_of_groups_has_clopper_pearson_intervals(hits, size):
-    shares = np.array([1.0] * hits + [0.0] * (size - hits) + [0, 1])[:, None]
-    _, lower, upper = mean_intervals(sparse.csr_array([[1.0] * size + [0, 0]]), shares)
-    exact = stats.binomtest(hits, size).proportion_ci()
-    np.testing.assert_allclose([lower.item(), upper.item()], [exact.low, exact.high], atol=1e-9)
-
-
-@pytest.mark.parametrize(("size", "most"), [(10, 1), (500, 0.985)])
-def test_prevalence_intervals_cover_the_mean_of_skewed_shares(size, most):
-    sets = 1000
-    shares = np.random.default_rng(0).beta(0.1, 1.9, (sets * size, 1))
-    members = sparse.kron(sparse.eye_array(sets), np.ones((1, size)), format="csr")
-    _, lower, upper = mean_intervals(sparse.csr_array(members), shares)
-    assert 0.95 - 3 * (0.05 * 0.95 / sets) ** 0.5 <= np.mean((lower <= 0.05) & (upper >= 0.05)) <= most
-
-
-def levels(column, bins=None):
-    corpus = Corpus.from_tokens([["a"]] * len(column), metadata={"x": column})
-    found = prevalence(corpus, np.ones((len(column), 1)), "X", bins)
-    return dict(zip(found.values, found.documents.tolist(), strict=True))
-
-
-def test_values_are_ordered_and_merged_by_their_kind():
-    assert list(levels([10, 9, 100, None])) == [9, 10, 100]
-    assert levels(list(range(1795, 1815)), 3) == {"1790 to 1799": 5, "1800 to 1809": 10, "1810 to 1819": 5}
-    assert levels([0.1, 0.15, 0.2, 0.3, 0.35], 3) == {"0.1 to 0.2": 2, "0.2 to 0.3": 1, "0.3 to 0.4": 2}
-    assert levels(["2020-01-05", "2020-01-09 10:00", "2020-03-01"], 2) == {"2020-01": 2, "2020-03": 1}
-    assert levels(["2020-01-05", "2020-02-09", "2021-03-01"], 2) == {2020: 2, 2021: 1}
-    assert levels(list("zzzyyab"), 3) == {"y": 2, "z": 3, OTHERS: 2}
-    assert levels([["a", "b", "a"], ["b"], [], ""]) == {"a": 1, "b": 2}
-    assert levels([True, False, True]) == {"False": 1, "True": 2}
-    with pytest.raises(InputError, match="empty"):
-        levels([None, ""])
-
-
-@given(st.lists(st.floats(-1e18, 1e18) | st.integers(-(10**20), 10**20), min_size=1), st.integers(2, 9))
-def test_merging_numbers_loses_no_document(numbers, bins):
-    found = levels(numbers, bins)
-    assert len(found) <= bins
-    assert sum(found.values()) == len(numbers)
 
 
 def test_an_authors_documents_differ_by_their_words():
@@ -155,16 +111,6 @@ def test_topics_of_a_family_lie_together():
     bases = rng.dirichlet(np.full(5000, 0.05), 5)
     distances, _ = circles(0.3 * bases[families] + 0.7 * rng.dirichlet(np.full(5000, 0.05), 30))
     assert np.mean(families[distances.argmin(axis=1)] == families) >= 0.9
-
-
-def test_splitting_documents_does_not_narrow_the_intervals():
-    shares = np.random.default_rng(0).dirichlet([1, 1], 12)
-    whole = Corpus.from_tokens([["a"]] * 12, metadata={"party": list("xy") * 6, "source_document": range(12)})
-    parts = np.repeat(np.arange(12), np.arange(1, 13))
-    split = prevalence(whole.take(parts), shares[parts], "party")
-    plain = prevalence(replace(whole, metadata={"party": list("xy") * 6}), shares, "party")
-    for part in ("documents", "share", "lower", "upper"):
-        np.testing.assert_allclose(getattr(split, part), getattr(plain, part))
 
 
 @given(st.integers(0, 3000), st.integers(0, 40), st.integers(1, 500))

@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterable
 
 from topicframe.corpus import Corpus
-from topicframe.corpus.covariates import spelling
 from topicframe.errors import InputError
 from topicframe.results.fit import Fit
 
@@ -20,6 +19,8 @@ def by_size(fit: Fit) -> list[int]:
 
 def column_name(corpus: Corpus, name: str) -> str:
     """The corpus's own spelling of a metadata column, whatever the case given."""
+    from topicframe.corpus.covariates import spelling  # it loads pandas, which --help must not
+
     if not isinstance(name, str):
         raise InputError(f"Give a metadata column by its name, not as {name!r:.40}.")
     return spelling(name, corpus.metadata)

@@ -11,7 +11,6 @@ from matplotlib import figure
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from topicframe import views
 from topicframe.errors import InputError, whole_number
 from topicframe.results.fit import Fit
 from topicframe.views import topic_map

@@ -32,7 +32,7 @@ class Spread:
     freedom: np.ndarray
     slope: np.ndarray
     bend: np.ndarray
-    trust: Any = 0.0  # the part of the slope and bend that is believed on the side where they narrow it
+    trust: np.ndarray  # the part of the slope and bend that is believed on the side where they narrow it
 
     def bounds(self, estimate: np.ndarray, extra: Any = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """The 95% interval, with `extra` variance from elsewhere."""
@@ -44,3 +44,8 @@ class Spread:
             return (half + np.sqrt(half**2 + square * (self.variance + extra))) / square
 
         return estimate - reach(-self.slope), estimate + reach(self.slope)
+
+
+def part_of(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    """A ratio of at most 1, which is also the answer where there is nothing to go on."""
+    return np.divide(top, bottom, out=np.ones(top.shape), where=bottom > top)

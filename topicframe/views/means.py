@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe.compute import disk
-from topicframe.views.intervals import Spread
+from topicframe.views.intervals import Spread, part_of
 from topicframe.views.sample import Sample, distinct_rows, joined
 from topicframe.views.shrinkage import Shares
 
@@ -48,7 +48,7 @@ def means(sample: Sample, sets: np.ndarray, shares: Shares) -> Means:
     share, luck = mean.clip(0, 1), total(weights**2)
     binomial = share * (1 - share)
     if freedom.sum() >= POOLED_FREEDOM[0]:
-        dispersion = _ratio((freedom * variance / luck).sum(axis=0), (freedom * binomial).sum(axis=0))
+        dispersion = part_of((freedom * variance / luck).sum(axis=0), (freedom * binomial).sum(axis=0))
         pooled = min(freedom.sum(), POOLED_FREEDOM[1])
     else:
         dispersion, pooled = _between_neighbours(joined(averaging, shares.values))
@@ -57,7 +57,7 @@ def means(sample: Sample, sets: np.ndarray, shares: Shares) -> Means:
         (freedom + BORROWED) ** 2 / (freedom + BORROWED**2 / pooled), np.maximum(freedom, pooled)
     )
     bend = dispersion * luck
-    spread = Spread(variance, freedom, bend * (1 - 2 * share), bend, _ratio(variance, bend * binomial))
+    spread = Spread(variance, freedom, bend * (1 - 2 * share), bend, part_of(variance, bend * binomial))
     lower, upper = spread.bounds(share, shares.variance_of_means(share))
     return Means(share, lower.clip(0, 1), upper.clip(0, 1))
 
@@ -67,10 +67,5 @@ def _between_neighbours(blocks: np.ndarray) -> tuple[np.ndarray, float]:
     if len(blocks) < 2:
         return np.ones(blocks.shape[1]), POOLED_FREEDOM[1]
     middle = ((blocks[1:] + blocks[:-1]) / 2).clip(0, 1)
-    dispersion = _ratio((np.diff(blocks, axis=0) ** 2).sum(axis=0) / 2, (middle * (1 - middle)).sum(axis=0))
+    dispersion = part_of((np.diff(blocks, axis=0) ** 2).sum(axis=0) / 2, (middle * (1 - middle)).sum(axis=0))
     return dispersion, min(len(blocks) - 1, POOLED_FREEDOM[1])
-
-
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """At most 1, which is also the answer where there is nothing to go on."""
-    return np.divide(top, bottom, out=np.ones(top.shape), where=bottom > top)

@@ -14,7 +14,7 @@ from scipy.linalg import solve_triangular
 
 from topicframe.compute import disk, ragged
 from topicframe.corpus.design import independent
-from topicframe.views.intervals import Spread
+from topicframe.views.intervals import Spread, part_of
 from topicframe.views.sample import Sample, joined
 
 WEIGHTIEST = 300  # clusters, beyond which their overlap makes no difference to the degrees of freedom
@@ -35,7 +35,7 @@ def contrasts(columns: np.ndarray, wanted: np.ndarray, sample: Sample, values: n
     runs = list(_runs(starts, max(values.shape[1], *directions.shape)))
     fitted = sum(basis[run].T @ joined(sample.joining[run], values) for run, _ in runs)
     size = (len(wanted), values.shape[1])
-    variance, skew, fourth = np.zeros(size), np.zeros(size), np.zeros(len(wanted))
+    (variance, widest, skew), fourth = np.zeros((3, *size)), np.zeros(len(wanted))
     squares, binomial = np.zeros((2, values.shape[1]))
     adjusted = np.empty((len(basis), len(wanted)))
     for run, edges in runs:
@@ -50,14 +50,16 @@ def contrasts(columns: np.ndarray, wanted: np.ndarray, sample: Sample, values: n
         expected = expected.clip(0, 1)
         squares += (errors**2).sum(axis=0)
         binomial += (expected * (1 - expected)).sum(axis=0)
+        widest += weights.T**2 @ (expected * (1 - expected))
         skew += weights.T**3 @ (1 - 2 * expected)
         fourth += (weights**4).sum(axis=0)
     second = np.maximum((directions**2).sum(axis=0), 1e-300)
     freedom = [_freedom(basis, own, starts, total) for own, total in zip(adjusted.T, second, strict=True)]
-    dispersion = np.minimum(squares / np.maximum(binomial, 1e-300), 1)
+    dispersion = part_of(squares, binomial)
     slope, bend = dispersion * skew / second[:, None], dispersion * (fourth / second / second)[:, None]
     estimate = np.where(known[:, None], directions.T @ fitted, np.nan)
-    return Contrasts(estimate, Spread(variance, np.array(freedom)[:, None], slope, bend))
+    trust = part_of(variance, dispersion * widest)
+    return Contrasts(estimate, Spread(variance, np.array(freedom)[:, None], slope, bend, trust))
 
 
 def _cluster_sums(weights: np.ndarray, edges: np.ndarray, rows: np.ndarray) -> np.ndarray:
