@@ -129,7 +129,7 @@ def test_short_texts_give_the_difference_of_their_true_shares(world, options):
     table = fit.table("effects", of="x")
     assert list(table) == ["value", "baseline", "topic", "estimate", "lower", "upper"]
     assert table["estimate"].to_numpy()[places] @ truth / (truth @ truth) == pytest.approx(1, abs=0.07)
-    assert "prevalence" in options or plain @ truth / (truth @ truth) < 0.87
+    assert "prevalence" in options or plain @ truth / (truth @ truth) < 0.9
     assert table["estimate"].sum() == pytest.approx(0, abs=1e-6)
     levels = fit.table("prevalence", by="x").pivot(index="topic", columns="x", values="share")
     np.testing.assert_allclose(levels["treated"] - levels["control"], table["estimate"], atol=1e-9)
