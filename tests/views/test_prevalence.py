@@ -150,3 +150,11 @@ def test_an_anonymous_report_keeps_no_rare_value_for_being_high(tmp_path):
     assert "rare-person" in path.read_text(encoding="utf-8")
     fit.report(path, by="who", bins=3, excerpts=False, document_ids=False, author_names=False)
     assert "rare-person" not in path.read_text(encoding="utf-8")
+
+
+def test_shares_stay_within_0_and_1_and_add_up():
+    values = np.array([[-0.2, 0.6, 0.6], [0, 0.5, 0.5], [1.3, -0.1, -0.2], [1.1, 0.1, -0.2]])
+    found = prevalence(having(x=list("aabb")), Shares(values), "x")
+    share, lower, upper = np.array([cells[2:] for cells in found.topics]).transpose(1, 2, 0)
+    np.testing.assert_allclose(share, [[0, 0.5, 0.5], [1, 0, 0]], atol=1e-12)
+    assert np.all((lower >= 0) & (lower <= share) & (share <= upper) & (upper <= 1))

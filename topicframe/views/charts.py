@@ -1,5 +1,6 @@
 """What a chart of prevalence shows, in a figure or in the report: points, and a smooth curve through them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,10 +23,12 @@ class Chart:
 
     @classmethod
     def of(
-        cls, corpus: Corpus, shares: Shares, by: By, bins: int, cluster: str | None = None, fewest: int = 1
-    ) -> "Chart":
+        cls, corpus: Corpus, shares: Shares, by: By, bins: int, cluster: str | None = None, fewest: int = 1,
+        topics: Sequence[int] | None = None,
+    ) -> "Chart":  # fmt: skip
+        """The points are those of `topics`, and the curves have a column for every topic."""
         names = ordered_first(corpus, columns_of(corpus, by))
-        points = prevalence(corpus, shares, names, [bins, MOST_GROUPS][: len(names)], cluster, fewest)
+        points = prevalence(corpus, shares, names, [bins, MOST_GROUPS][: len(names)], cluster, fewest, topics)
         if points.axes[0].positions is None:
             return cls(points, {})
         groups = points.axes[1] if len(names) > 1 else None

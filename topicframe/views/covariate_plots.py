@@ -24,7 +24,7 @@ from topicframe.views.drawing import (
     topic_labels,
 )
 from topicframe.views.effects import Comparison, Given
-from topicframe.views.prevalence import By
+from topicframe.views.prevalence import By, Cells
 from topicframe.views.shrinkage import Shares, unshrunk
 
 COLOURS = DARK, "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#555555"
@@ -37,12 +37,12 @@ def prevalence_plot(
 ) -> Figure:
     fit.need_documents("The plot 'prevalence'")
     chosen, labels = chosen_topics(fit, topics, MOST_PANELS), topic_labels(fit, 3)
-    shares = unshrunk(fit).of(chosen)
-    chart = Chart.of(fit.corpus, shares, by, whole_number("bins", bins, 2), cluster)
+    shares = unshrunk(fit)
+    chart = Chart.of(fit.corpus, shares, by, whole_number("bins", bins, 2), cluster, topics=chosen)
     points = chart.points
     ordered, rows = points.axes[0].positions is not None, max(len(cells.share) for cells in points.topics)
     drawing, panels = new_panels(len(chosen), 4, 2.6 if ordered else 1 + 0.2 * rows)
-    groups = [np.unique(groups_of(cells)).tolist() for cells in points.topics]
+    groups = [_largest_first(cells) for cells in points.topics]
     for place, (topic, axes) in enumerate(zip(chosen, panels, strict=True)):
         axes.set_title(shortened(labels[topic], 36), loc="left", fontsize="medium", **LITERAL)
         if not ordered:
@@ -53,13 +53,19 @@ def prevalence_plot(
             ]
             bars(axes, names, cells.share, np.stack([cells.lower, cells.upper]))
             continue
-        _over_time(axes, chart, place, groups[place])
+        _over_time(axes, chart, place, topic, groups[place])
         if len(points.axes) > 1 and (place == 0 or groups.count(groups[0]) < len(groups)):
             _legend(axes, [shortened(str(points.values(1)[code]), 20) for code in groups[place]])
     return _labelled(drawing, shares)
 
 
-def _over_time(axes: Axes, chart: Chart, place: int, groups: list[int]) -> None:
+def _largest_first(cells: Cells) -> list[int]:
+    """The groups, in the order in which they take the colours."""
+    sizes = np.bincount(groups_of(cells), cells.documents)
+    return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
+
+
+def _over_time(axes: Axes, chart: Chart, place: int, topic: int, groups: list[int]) -> None:
     cells, across = chart.points.topics[place], chart.points.axes[0]
     highest = 0.0
     for group, colour in zip(groups, COLOURS, strict=False):
@@ -67,7 +73,7 @@ def _over_time(axes: Axes, chart: Chart, place: int, groups: list[int]) -> None:
         x = np.take(across.positions or [], cells.codes[0, own])
         axes.plot(x, cells.share[own], ".", color=colour, markersize=4, alpha=0.7)
         if curve := chart.curves.get(group):
-            x, (share, lower, upper) = curve.positions, (figure[:, place] for figure in curve.figures)
+            x, (share, lower, upper) = curve.positions, (figure[:, topic] for figure in curve.figures)
             axes.fill_between(x, lower, upper, color=colour, alpha=0.2, linewidth=0)
             axes.plot(x, share, color=colour)
         else:

@@ -21,6 +21,14 @@ class Means(NamedTuple):
     lower: np.ndarray
     upper: np.ndarray
 
+    @classmethod
+    def of(cls, raw: np.ndarray, spread: Spread, shares: Shares) -> "Means":
+        """A mean below 0 is raised to 0, and the other topics give up what that adds to their sum."""
+        share = raw.clip(0, 1)
+        lower, upper = spread.bounds(share, shares.variance_of_means(share))
+        scale = part_of(raw.sum(axis=1).clip(0), share.sum(axis=1))[:, None]
+        return cls(scale * share, np.fmax(scale * lower, 0), np.fmin(upper, 1))
+
 
 def means(sample: Sample, sets: np.ndarray, shares: Shares) -> Means:
     """`sets` numbers each unit's set from 0, without gaps.
@@ -58,8 +66,7 @@ def means(sample: Sample, sets: np.ndarray, shares: Shares) -> Means:
     )
     bend = dispersion * luck
     spread = Spread(variance, freedom, bend * (1 - 2 * share), bend, part_of(variance, bend * binomial))
-    lower, upper = spread.bounds(share, shares.variance_of_means(share))
-    return Means(share, lower.clip(0, 1), upper.clip(0, 1))
+    return Means.of(mean, spread, shares)
 
 
 def _between_neighbours(blocks: np.ndarray) -> tuple[np.ndarray, float]:

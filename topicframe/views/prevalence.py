@@ -48,7 +48,7 @@ def columns_of(corpus: Corpus, by: By) -> list[str]:
 
 def prevalence(
     corpus: Corpus, shares: Shares, by: By, bins: int | Sequence[int] | None = None,
-    cluster: str | None = None, fewest: int = 1,
+    cluster: str | None = None, fewest: int = 1, topics: Sequence[int] | None = None,
 ) -> Prevalence:  # fmt: skip
     """The expected shares at each value, or pair of values. `bins` may differ by column.
 
@@ -60,37 +60,48 @@ def prevalence(
     limits = [None if limit is None else whole_number("bins", limit, 2) for limit in given]
     axes = [Axis.of(corpus, name, limit) for name, limit in zip(names, limits, strict=True)]
     documents, codes = crossed(axes)
-    kept = {
-        place: _kept(
-            *_cells(corpus, axis.documents, axis.codes[None], clusters, shares, True)[1:], limit, fewest
-        )
-        for place, (axis, limit) in enumerate(zip(axes, limits, strict=True))
-        if limit is not None and len(axis.values) > limit
-    }
-    if not kept:
-        found, counts, figures = _cells(corpus, documents, codes, clusters, shares)
-        return Prevalence(axes, [Cells(found, counts, *own) for own in np.stack(figures).transpose(2, 0, 1)])
-    topics = []
-    for topic in range(shares.values.shape[1]):
-        merged = codes.copy()
+    found, counts, figures = _cells(corpus, documents, codes, clusters, shares)
+    kept = {}
+    for place, (axis, limit) in enumerate(zip(axes, limits, strict=True)):
+        if limit is not None and len(axis.values) > limit:
+            alone = (
+                _cells(corpus, axis.documents, axis.codes[None], clusters, shares)[1:]
+                if axes[1:]
+                else (counts, figures)
+            )
+            kept[place] = _kept(*alone, limit, fewest)
+
+    def merged(codes: np.ndarray, topic: int) -> np.ndarray:
+        codes = codes.copy()
         for place, mask in kept.items():
-            merged[place, ~mask[codes[place], topic]] = len(mask)
-        once, _ = distinct_rows(documents, *merged)
-        found, counts, figures = _cells(
-            corpus, documents[once], merged[:, once], clusters, shares.of([topic])
-        )
-        topics.append(Cells(found, counts, *(figure[:, 0] for figure in figures)))
-    return Prevalence(axes, topics)
+            codes[place, ~mask[codes[place], topic]] = len(mask)
+        return codes
+
+    def cells_of(topic: int) -> Cells:
+        own = Cells(found, counts, *(figure[:, topic] for figure in figures))
+        if not kept:
+            return own
+        fewer = merged(codes, topic)
+        once, _ = distinct_rows(documents, *fewer)
+        left, sizes, pooled = _cells(corpus, documents[once], fewer[:, once], clusters, shares.of([topic]))
+        # A value that is kept has the same figures as it has unmerged.
+        moved = merged(found, topic)
+        same, places, table = (moved == found).all(axis=0), distinct_rows(*moved)[1], np.hstack(pooled).T
+        table[:, places[same]] = np.array(own[2:])[:, same]
+        return Cells(left, sizes, *table)
+
+    return Prevalence(axes, list(map(cells_of, range(shares.values.shape[1]) if topics is None else topics)))
 
 
 def _cells(
-    corpus: Corpus, documents: np.ndarray, codes: np.ndarray, clusters: np.ndarray, shares: Shares,
-    to_merge: bool = False,
-) -> tuple[np.ndarray, np.ndarray, Means]:  # fmt: skip
+    corpus: Corpus, documents: np.ndarray, codes: np.ndarray, clusters: np.ndarray, shares: Shares
+) -> tuple[np.ndarray, np.ndarray, Means]:
     first, cells = distinct_rows(*codes)
     if len(first) * shares.values.shape[1] > MAX_PREVALENCE_CELLS:
-        advice = "Choose a column with fewer." if to_merge else "Merge them with bins= (--bins)."
-        raise InputError(f"There are {len(first):,} values, too many for this number of topics. {advice}")
+        raise InputError(
+            f"There are {len(first):,} values, too many for this number of topics. Merge numbers and dates "
+            "with bins= (--bins), or choose another column."
+        )
     sample = Sample.of(corpus, documents, cells, clusters)
     sets = cells[sample.first]
     return codes[:, first], np.bincount(sets), means(sample, sets, shares)

@@ -26,9 +26,16 @@ class Contrasts:
 
     estimate: np.ndarray
     spread: Spread
+    dispersion: np.ndarray  # for each topic, the errors' variance as a part of share · (1 − share)
 
 
-def contrasts(columns: np.ndarray, wanted: np.ndarray, sample: Sample, values: np.ndarray) -> Contrasts:
+def contrasts(
+    columns: np.ndarray,
+    wanted: np.ndarray,
+    sample: Sample,
+    values: np.ndarray,
+    dispersion: np.ndarray | None = None,
+) -> Contrasts:
     """Each row of `wanted` times the coefficients of `values` on `columns`, which has a row for each unit."""
     basis, directions, known = _orthonormal(columns, wanted)
     starts = ragged.offsets_of(np.bincount(sample.clusters))
@@ -55,11 +62,11 @@ def contrasts(columns: np.ndarray, wanted: np.ndarray, sample: Sample, values: n
         fourth += (weights**4).sum(axis=0)
     second = np.maximum((directions**2).sum(axis=0), 1e-300)
     freedom = [_freedom(basis, own, starts, total) for own, total in zip(adjusted.T, second, strict=True)]
-    dispersion = part_of(squares, binomial)
+    dispersion = part_of(squares, binomial) if dispersion is None else dispersion
     slope, bend = dispersion * skew / second[:, None], dispersion * (fourth / second / second)[:, None]
     estimate = np.where(known[:, None], directions.T @ fitted, np.nan)
     trust = part_of(variance, dispersion * widest)
-    return Contrasts(estimate, Spread(variance, np.array(freedom)[:, None], slope, bend, trust))
+    return Contrasts(estimate, Spread(variance, np.array(freedom)[:, None], slope, bend, trust), dispersion)
 
 
 def _cluster_sums(weights: np.ndarray, edges: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from topicframe.corpus.formula import parse
 from topicframe.errors import InputError
 from topicframe.views.axes import Axis, crossed
 from topicframe.views.means import Means
-from topicframe.views.regression import contrasts
+from topicframe.views.regression import Contrasts, contrasts
 from topicframe.views.sample import Sample, clusters_of
 from topicframe.views.shrinkage import Shares
 
@@ -41,30 +41,41 @@ def trends(
     if axis.positions is None:
         raise InputError(f"A trend needs numbers or dates, and {axis.name!r} holds {axis.values[0]!r:.40}.")
     documents, codes = crossed([axis] if groups is None else [axis, groups])
-    owners = np.zeros_like(documents) if groups is None else codes[1]
-    clusters, positions, curves = clusters_of(corpus, cluster), np.array(axis.positions), {}
-    order = np.argsort(owners, kind="stable")
-    for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
-        if len(own) >= FEWEST_CLUSTERS and (wanted is None or owners[own[0]] in wanted):
-            sample = Sample.of(corpus, documents[own], codes[0, own], clusters)
-            if curve := _curve(positions[codes[0, own][sample.first]], sample, shares):
-                curves[int(owners[own[0]])] = curve
-    return curves
+    clusters, x = clusters_of(corpus, cluster), np.array(axis.positions)[codes[0]]
+
+    def fitted(own: Any, dispersion: np.ndarray | None = None) -> tuple[np.ndarray, Contrasts] | None:
+        sample = Sample.of(corpus, documents[own], x[own], clusters)
+        return _spline(x[own][sample.first], np.ptp(x), sample, shares, dispersion)
+
+    found = {0: (overall := fitted(slice(None)))}
+    if overall and groups is not None:
+        order = np.argsort(codes[1], kind="stable")
+        # A group that lacks a topic cannot show how unevenly documents hold it, so all share one dispersion.
+        found = {
+            int(codes[1, own[0]]): fitted(own, overall[1].dispersion)
+            for own in np.split(order, np.flatnonzero(np.diff(codes[1, order])) + 1)
+            if len(own) >= FEWEST_CLUSTERS and (wanted is None or codes[1, own[0]] in wanted)
+        }
+    return {
+        code: Curve(own[0], Means.of(own[1].estimate, own[1].spread, shares))
+        for code, own in found.items()
+        if own
+    }
 
 
-def _curve(x: np.ndarray, sample: Sample, shares: Shares) -> Curve | None:
-    """A natural cubic spline, which may bend more often the more documents there are."""
+def _spline(
+    x: np.ndarray, span: float, sample: Sample, shares: Shares, dispersion: np.ndarray | None
+) -> tuple[np.ndarray, Contrasts] | None:
+    """A natural cubic spline, which bends more often the more documents and the more of the span it has."""
     distinct, clusters = len(np.unique(x)), sample.clusters[-1] + 1
     if distinct < FEWEST_VALUES or clusters < FEWEST_CLUSTERS:
         return None
-    freedom = min(round(1.5 * clusters ** (1 / 3)), distinct - 1, MOST_FREEDOM)
+    freedom = min(
+        round(1.5 * clusters ** (1 / 3)), distinct - 1, max(round(MOST_FREEDOM * np.ptp(x) / span), 2)
+    )
     ((spline,),) = parse(f"cr(x, df={freedom})")
     knots: dict[str, Any] = {}
     grid = np.linspace(x.min(), x.max(), POINTS)
     columns, wanted = (np.insert(spline.numbers({"x": at}, knots), 0, 1, axis=1) for at in (x, grid))
-    found = contrasts(columns, wanted, sample, shares.values)
-    share = found.estimate.clip(0, 1)
-    lower, upper = found.spread.bounds(share, shares.variance_of_means(share))
-    if not np.isfinite(share).all():
-        return None
-    return Curve(grid, Means(share, np.fmax(lower, 0), np.fmin(upper, 1)))
+    found = contrasts(columns, wanted, sample, shares.values, dispersion)
+    return None if np.isnan(found.estimate).any() else (grid, found)

@@ -118,7 +118,8 @@ function prevalenceChart(column, number, width) {
     line("th", column.name, "Documents", "Share (95% interval)"),
     rows.map((row) => line("td", row.label, row.documents.toLocaleString("en"), describe(row))))), { once: true });
   if (!(column.positions?.length > 2)) return [bars(rows), figures];
-  const groups = [...new Set(rows.map((row) => row.group))].sort((a, b) => a - b).map((group) => ({
+  const size = (group) => rows.reduce((sum, row) => sum + (row.group === group) * row.documents, 0);
+  const groups = [...new Set(rows.map((row) => row.group))].sort((a, b) => size(b) - size(a) || a - b).map((group) => ({
     name: column.values[1]?.[group],
     points: rows.filter((row) => row.group === group),
     smooth: column.curves[group]?.positions.map((position, n) => ({ position, ...at(column.curves[group], n) })),
