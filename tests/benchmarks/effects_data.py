@@ -43,7 +43,9 @@ class World:
             "cluster": cluster,
             "z": z[cluster],
         }
-        corpus = Corpus.from_matrix(counts[:, used], map(str, used), metadata=metadata)
+        corpus = Corpus.from_matrix(
+            counts[:, used], map(str, used), metadata={name: own.tolist() for name, own in metadata.items()}
+        )
         logs, _ = self._leanings(rng, base, 40_000)
         if self.law == "logistic-normal":
             logs = logs + self._noise(rng, len(logs))

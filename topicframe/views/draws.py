@@ -131,4 +131,5 @@ def unbiased_beta(words: Dirichlet) -> float:
 
     bounds = np.log([[1e-4, 1e2], [1e-2, 100.0 * seen]])
     start = np.clip(np.log([words.prior.mean(), seen / 10]), *bounds.T)
-    return float(np.exp(optimize.minimize(misfit, start, method="Nelder-Mead", bounds=bounds).x[0]))
+    best = optimize.minimize(misfit, start, method="Nelder-Mead", bounds=bounds, tol=0.01)
+    return float(np.exp(best.x[0]))

@@ -18,6 +18,7 @@ from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +32,7 @@ from topicframe.views.documents import content
 from topicframe.views.draws import assignment_draws
 
 MOST_TOPICS = 2_000  # A is topics x topics
+MOST_REMEMBERED = 50_000_000  # documents x topics, which stay in memory for the next table or plot
 FEWEST_ALIKE, MOST_ALIKE = 200, 50_000  # documents of about one length from which an A is estimated
 LEAST_SIGNAL = 0.1  # the least eigenvalue of A that is undone in full; twin topics have one near 0
 SHRUNK = (
@@ -75,12 +77,23 @@ class Shares:
         return self
 
 
-def unshrunk(fit: Fit, states: Sequence[State] | None = None, themes: np.ndarray | None = None) -> Shares:
+_remembered: WeakKeyDictionary[Fit, Shares] = WeakKeyDictionary()
+
+
+def unshrunk(fit: Fit, states: Sequence[State] | None = None, themes: Any = None) -> Shares:
     """The shares by the best chain's draws, or by `states`, such as another chain's.
 
-    `themes` is topics x themes, with a 1 where a topic belongs to a theme: the result has its columns.
+    `themes` is a dense or sparse topics x themes table, such as `fit.themes.matrix`, and gives the columns.
     """
     fit.need_documents("Prevalence")
+    if states is None and themes is None and len(fit.corpus) * fit.model.topics <= MOST_REMEMBERED:
+        if fit not in _remembered:
+            _remembered[fit] = _unshrunk(fit, None, None)
+        return _remembered[fit]
+    return _unshrunk(fit, states, themes)
+
+
+def _unshrunk(fit: Fit, states: Sequence[State] | None, themes: Any) -> Shares:
     draws = assignment_draws(fit, states or fit.states) if fit.model.topics <= MOST_TOPICS else None
     if draws is None:
         own = content(fit) if states is None else np.mean(list(map(fit.state_doc_topic, states)), axis=0)
