@@ -12,7 +12,7 @@ from topicframe.state import Dirichlet
 from topicframe.views import regression
 from topicframe.views.draws import unbiased_beta
 from topicframe.views.effects import Comparison
-from topicframe.views.sample import Sample
+from topicframe.views.sample import Sample, clusters_of
 from topicframe.views.shrinkage import Shares, unshrunk
 
 
@@ -90,6 +90,13 @@ def test_parts_of_a_document_count_as_that_one():
     split = assigned(fit.corpus.take(parts), 2, [0 * parts])
     whole, pieces = effects(fit, shares, "x"), effects(split, shares[parts], "x")
     np.testing.assert_allclose([pieces.lower, pieces.upper], [whole.lower, whole.upper])
+
+
+def test_documents_that_share_an_author_are_one_cluster():
+    corpus = blank(x=range(5)).corpus.labelled([["Ann"], ["Bo"], ["Ann", "Cy"], ["Cy"], []])
+    assert clusters_of(corpus, "Authors").tolist() == [0, 1, 0, 0, 2]
+    with pytest.raises(InputError, match='give "authors"'):
+        clusters_of(corpus, "speaker")
 
 
 def test_what_the_documents_cannot_tell_is_not_guessed():

@@ -23,9 +23,7 @@ def view_flags(command: Any) -> Any:
             click.option("--of", help="The metadata column whose effects to estimate."),
             click.option("--given", help="Other columns to hold equal, as a formula: 'region + bs(year)'."),
             click.option("--baseline", help="The value that the others are compared with."),
-            click.option(
-                "--cluster", help="A column whose documents are not independent, such as a speaker."
-            ),
+            click.option("--cluster", help="A column whose documents are not independent, or 'authors'."),
         ]
     ):
         command = add(command)

@@ -7,8 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from topicframe.compute import ragged
 from topicframe.corpus import Corpus
 from topicframe.corpus.covariates import Covariate
+from topicframe.errors import InputError
 from topicframe.views import column_name
 
 
@@ -32,16 +34,26 @@ class Sample:
 
 
 def clusters_of(corpus: Corpus, column: str | None) -> np.ndarray:
-    """Each document's cluster: by default its whole, which is also never divided between two."""
+    """Each document's cluster: by default its whole, which is also never divided between two.
+
+    With "authors" for the column, documents are in one cluster if a chain of shared authors joins them.
+    """
     if column is None:
         return corpus.wholes
-    name, filled = column_name(corpus, column), np.flatnonzero(corpus.lengths)
-    cells = corpus.metadata[name]
-    found = Covariate.of(name, [cells[document] for document in filled.tolist()])
-    codes = corpus.whole_count + found.positions(found.levels())
-    links = sparse.coo_array(
-        (np.ones(len(codes)), (corpus.wholes[filled], codes)), shape=(codes.max() + 1,) * 2
-    )
+    try:
+        name = column_name(corpus, column)
+    except InputError as error:
+        if not corpus.author_names:
+            raise
+        if str(column).strip().casefold() not in ("author", "authors"):
+            raise InputError(f'{error} For the documents\' authors, give "authors".') from None
+        documents, codes = ragged.row_of_each(np.asarray(corpus.author_offsets)), corpus.author_ids
+    else:
+        documents, cells = np.flatnonzero(corpus.lengths), corpus.metadata[name]
+        found = Covariate.of(name, [cells[document] for document in documents.tolist()])
+        codes = found.positions(found.levels())
+    ends = corpus.wholes[documents], corpus.whole_count + codes.astype(np.int64)
+    links = sparse.coo_array((np.ones(len(codes)), ends), shape=(ends[1].max(initial=len(corpus)) + 1,) * 2)
     return connected_components(links, directed=False)[1][corpus.wholes]
 
 
