@@ -79,6 +79,8 @@ def _level(fit: Fit, method: str, level: str | None) -> str:
     """The level to score at, once the method is known to suit the model."""
     if method == "authors" and fit.author_topic is None:
         raise InputError("method='authors' needs a model with authors. Use method='completion'.")
+    if method == "tokens" and fit.corpus.vectors is not None:
+        raise InputError("The fit's embeddings may describe the held-out tokens too. Split by documents.")
     if method != "left-to-right":
         return level or "word"
     if not (

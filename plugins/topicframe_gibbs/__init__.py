@@ -53,7 +53,7 @@ def topicframe_methods() -> list[Method]:
         Method(
             name="gibbs",
             summary="Collapsed Gibbs sampling of each document's group.",
-            kinds=("mixture", "weights", "boosts"),
+            kinds=("mixture", "weights", "boosts", "likelihoods"),
             kernel="topicframe_gibbs.mixture.sampler:MixtureSampler",
             infer="topicframe_gibbs.fold_in.inference:infer_mixture",
             iterations=200,

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from topicframe import Corpus, Dirichlet, Model, Part, Prior, option
-from topicframe.plugin import Values, quiet_import
+from topicframe import Corpus, Dirichlet, InputError, Model, Part, Prior, option
+from topicframe.plugin import Values, quiet_import, resolve
 from topicframe.priors import PriorOption, parse_prior
 from topicframe.state import Table
 from topicframe_models.composition import Composition
@@ -32,7 +32,9 @@ class Composed(Model):
     """Topics φ_k ~ Dir(β). `shares` says how documents get them, and `parts` change the priors by row."""
 
     shares: ClassVar[type[Shares]]
-    optional_parts: ClassVar[Sequence[type[Part]]] = ()  # each is in use when its option is given
+    optional_parts: ClassVar[
+        Sequence[Any]
+    ] = ()  # Parts, or "module:name"; each is used if its option is given
 
     alpha: PriorOption = option("asymmetric", help=ALPHA_HELP, parse=parse_prior)
     beta: PriorOption = option("symmetric", help=BETA_HELP, parse=parse_prior)
@@ -51,13 +53,16 @@ class Composed(Model):
 
     def parts(self) -> list[type[Part]]:
         """A new model adds its own to these."""
-        return [part for part in self.optional_parts if getattr(self, str(part.option)) is not None]
+        return [
+            part for part in map(resolve, self.optional_parts) if getattr(self, str(part.option)) is not None
+        ]
 
     def kinds(self) -> set[str]:
         return {self.shares.kind}.union(*(part.kinds() for part in self.parts()))
 
     def options_in_use(self) -> list[str]:
-        return list(dict.fromkeys(f"{part.option}=" for part in self.parts() if part in self.optional_parts))
+        optional = list(map(resolve, self.optional_parts))
+        return list(dict.fromkeys(f"{part.option}=" for part in self.parts() if part in optional))
 
     def options_for_new_documents(self) -> list[str]:
         return [
@@ -67,6 +72,28 @@ class Composed(Model):
 
     def compose(self, corpus: Corpus, new: bool = False) -> Composition:
         return Composition(self, corpus, new)
+
+    def gathered(self, corpus: Corpus) -> tuple[Self, Corpus]:
+        model = self
+        for part in self.parts():
+            if hasattr(part, "gather"):
+                left, corpus = part.gather(model, corpus)
+                model = replace(model, **{str(part.option): left})
+                others = {k: own for k, own in (model.encodings or {}).items() if k != part.key(model)}
+                model = replace(model, encodings=others)  # its own described other data
+        return model, corpus
+
+    def embedded(self, corpus: Corpus, embeddings: Any) -> Corpus:
+        part: Any = next((part for part in self.parts() if part.option == "embeddings"), None)
+        return (
+            super().embedded(corpus, embeddings) if part is None else part(self, corpus).for_new(embeddings)
+        )
+
+    def _of_words_alone(self, corpus: Corpus, what: str) -> Composition:
+        whole = self.compose(corpus)
+        for part in whole.observing:
+            raise InputError(f"With {part.option}=, the model has no {what}. Only method='gibbs' serves it.")
+        return whole
 
     def adapted(self, corpus: Corpus) -> Self:
         encodings = {part.key(self): part(self, corpus).encoding for part in self.parts()}
@@ -111,13 +138,13 @@ class Composed(Model):
         return {"topic_word": words, **tables}
 
     def conditional(self, corpus: Corpus, assignments: Any, priors: Values) -> dict[str, Table]:
-        whole = self.compose(corpus)
+        whole = self._of_words_alone(corpus, "conditional")
         tables = self._counted(whole, assignments, priors)
         return {**tables, **whole.shares.summaries(np.asarray(assignments, np.int64), tables)}
 
     def log_joint(self, corpus: Corpus, assignments: Any, priors: Values) -> float:
         """log p(words, assignments): each row of counts gives B(counts + prior) / B(prior)."""
-        whole = self.compose(corpus)
+        whole = self._of_words_alone(corpus, "log joint of the words alone")
         tables = self._counted(whole, assignments, priors).values()
         return sum(table.log_evidence() for table in tables) + whole.shares.log_picks()
 
@@ -136,7 +163,7 @@ class Composed(Model):
         with quiet_import():
             import pymc as pm
 
-        whole = self.compose(corpus)
+        whole = self._of_words_alone(corpus, "PyMC form")
         labels = {"topic": range(self.topics), "word": corpus.vocabulary, "document": range(len(corpus))}
         with pm.Model(coords={**labels, **self.coordinates(corpus)}) as built:
             beta, shape = whole.word_prior(priors).block(), (self.topics, len(corpus.vocabulary))

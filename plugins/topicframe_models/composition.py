@@ -24,6 +24,7 @@ class Composition:
         self.weighing = [
             p for p in self.parts if hasattr(p, "weights") and (p.reads_new_documents or not new)
         ]
+        self.observing = [part for part in self.parts if hasattr(part, "likelihoods")]
         self.is_weighted = bool(self.weighing)
         # A mixture's own weights can be summed out only while all documents share them.
         self._draws_mixture = model.kind == "mixture" and "weights" in model.kinds()
@@ -53,6 +54,11 @@ class Composition:
     def word_prior(self, values: Values) -> RowPrior:
         """β for each topic."""
         return RowPrior(values["beta"], boosts=self.boosts)
+
+    def log_likelihoods(self, values: Values) -> np.ndarray | None:
+        """Documents x groups, of whatever a mixture observes beside the words. None if there is nothing."""
+        tables = [table for part in self.observing if (table := part.likelihoods(values)) is not None]
+        return sum(tables[1:], tables[0]) if tables else None
 
     def _weights(self, part: Any, values: Values) -> Weights:
         if part in self._fixed:

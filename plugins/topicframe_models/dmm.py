@@ -23,7 +23,10 @@ class DMM(Composed):
 
     name = "dmm"
     shares = OneTopic
-    optional_parts = (Regression,)
+    optional_parts = (
+        Regression,
+        "topicframe_embeddings:Embeddings",
+    )
     dims: ClassVar = {
         "topic_word": ("topic", "word"),
         "weights": ("mixture", "topic"),
@@ -37,6 +40,7 @@ class DMM(Composed):
     groups: str | Sequence[Any] | None = option(
         None, help="Column of known groups, blank where unknown (dmm)."
     )
+    embeddings: Any = option(None, help="The texts' vectors: a .npy file, or a model's name or folder (dmm).")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -49,8 +53,9 @@ class DMM(Composed):
     def classify(self, parameters: Values, corpus: Corpus, new: bool = True) -> np.ndarray:
         """Each document's group probabilities, with no regard to known groups."""
         values = ChainMap[str, Any]({"alpha": np.ravel(parameters["weights"])}, cast(Any, parameters))
-        prior = self.compose(corpus, new).share_prior(values)
-        return classify(corpus, parameters["topic_word"], prior.block())
+        whole = self.compose(corpus, new)
+        chances = whole.share_prior(values).block()
+        return classify(corpus, parameters["topic_word"], chances, whole.log_likelihoods(parameters))
 
     def doc_topic(self, parameters: Values, corpus: Corpus) -> np.ndarray:
         known, probabilities = OneTopic(self, corpus).known, self.classify(parameters, corpus, new=False)
@@ -67,7 +72,7 @@ class DMM(Composed):
 
     def posterior(self, corpus: Corpus, priors: Values) -> dict[str, Dirichlet]:
         """The exact posterior of "topic_word" and "weights", when every group is known."""
-        whole = self.compose(corpus)
+        whole = self._of_words_alone(corpus, "closed form")
         if whole.is_weighted:
             raise InputError("There is no closed form where each document has its own weights.")
         if missing := np.count_nonzero(whole.shares.known < 0):

@@ -58,7 +58,7 @@ def command(
     if words_of is not None:
         corpus = with_words_of(corpus, read_input(words_of, unfiltered, quiet=True))
     report_options.check(corpus)
-    setup = Setup(corpus, *configure(**options))
+    setup = Setup.asked(corpus, *configure(**options))
     if out is None and not quiet:
         click.echo("The fit will not be saved. Add --out run.nc to keep it.", err=True)
     earlier = _stopped_chains(setup, out) if resume and out else ()

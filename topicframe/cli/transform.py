@@ -21,10 +21,13 @@ SHOWN = 3  # topics printed for each document
     "--method", help="How to infer; by default the posterior mean. 'cavi' is the variational answer."
 )
 @click.option("--seed", type=int, default=0, help="Seed of the inference.")
+@click.option(
+    "--embeddings", metavar="VALUE", help="For a fit made with them: a .npy file, or its model again."
+)
 @threads_flag
 def command(
     run: str, source: str, out: str | None, as_json: bool, method: str | None, seed: int, threads: int | None,
-    overwrite: bool, **reading: Any,
+    overwrite: bool, embeddings: str | None, **reading: Any,
 ) -> None:  # fmt: skip
     """Find the topics of new documents, one row for each, in order.
 
@@ -41,11 +44,13 @@ def command(
     outputs = Outputs(overwrite, [run, *input_paths(source, reading)])
     outputs.table(out)
     fit = topicframe.load(run)
-    corpus = align(fit, read_input(source, reading, fit, quiet=True))
+    corpus = align(fit, read_input(source, reading, fit, quiet=True), embeddings=embeddings)
     shares = infer(fit, corpus, method, seed, threads)
 
     # Without a known word, the likeliest topic would say nothing about the document.
-    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(corpus.lengths > 0)
+    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(
+        (corpus.lengths > 0) | (corpus.vectors is not None)
+    )
     about = pd.DataFrame({"document": pd.Series(corpus.ids, dtype=object), "tokens": corpus.lengths})
     about["topic"] = likeliest
     if out is None and not as_json:

@@ -10,7 +10,7 @@ from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import option
 from topicframe.contracts.reference import Reference
 from topicframe.corpus import Corpus
-from topicframe.errors import whole_number
+from topicframe.errors import InputError, whole_number
 from topicframe.priors import Prior
 
 
@@ -68,6 +68,19 @@ class Model:
     def given_names(self) -> Sequence[str | None]:
         """Names that the options give the first topics. Unlike a column's values, they may be shared."""
         return ()
+
+    def gathered(self, corpus: Corpus) -> tuple[Self, Corpus]:
+        """The model and corpus, once data that the options give or name has moved onto the documents.
+
+        It is called for a model that the user has just described, and never for a saved one.
+        """
+        return self, corpus
+
+    def embedded(self, corpus: Corpus, embeddings: Any) -> Corpus:
+        """New documents with the vectors that the model needs of them, if any."""
+        if embeddings is not None:
+            raise InputError("This fit was made without embeddings= (--embeddings), so it cannot use them.")
+        return corpus if corpus.vectors is None else replace(corpus, vectors=None)
 
     def adapted(self, corpus: Corpus) -> Self:
         """The model, with what it must remember of its training corpus, such as the levels of a column."""

@@ -27,6 +27,11 @@ class Part:
 
     `weights(values)` is documents x topics, or `Weights`, and multiplies α. A 0 rules a topic out.
     `boosts()` is a sparse topics x words table, and is added to β.
+
+    A part of a mixture may instead observe more of each document. `likelihoods(values)` is then documents x
+    topics, in logs. `posterior(groups)` has `draw(rng)`, `log_evidence()` and `merge_gains(first, second)`.
+    Where its option holds data, the class method `gather(model, corpus)` moves that onto the corpus, and
+    returns what is left of the option with the new corpus.
     """
 
     option: ClassVar[str | None] = None  # the model's option that this part carries out
@@ -42,7 +47,7 @@ class Part:
     @classmethod
     def kinds(cls) -> set[str]:
         """What a method must serve to fit a model with this part."""
-        return {kind for kind in ("weights", "boosts") if hasattr(cls, kind)}
+        return {kind for kind in ("weights", "boosts", "likelihoods") if hasattr(cls, kind)}
 
     @classmethod
     def key(cls, model: Any) -> str:

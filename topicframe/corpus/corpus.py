@@ -44,6 +44,7 @@ class Corpus:
     # Once documents are split: a number that the parts of each share. Ids cannot serve, as they may repeat.
     whole_numbers: np.ndarray | None = None
     read_for_fit: bool = False  # by `read(source, fit=fit)`, so a Fit takes its tokens as they are
+    vectors: np.ndarray | None = None  # a row for each document, which describes its whole text
 
     def __post_init__(self) -> None:
         whole_number("The number of tokens", len(self.words), 0, MAX_TOKENS)
@@ -55,7 +56,7 @@ class Corpus:
         )
         listed: dict[str, Any] = {f"the column {name!r}": column for name, column in self.metadata.items()}
         listed |= {"ids": self.given_ids, "texts": self.texts, "excerpts": self.saved_excerpts}
-        listed |= {"twins": self.twins, "whole_numbers": self.whole_numbers}
+        listed |= {"twins": self.twins, "whole_numbers": self.whole_numbers, "vectors": self.vectors}
         if self.whole_numbers is not None:
             checked["whole_numbers"] = np.asarray(self.whole_numbers, np.int64)
         if self.author_offsets is not None:
@@ -210,16 +211,18 @@ class Corpus:
             changes["author_ids"], changes["author_offsets"] = ragged.take(
                 self.author_ids, self.author_offsets, chosen
             )
-        for name in ("twins", "whole_numbers"):
+        for name in ("twins", "whole_numbers", "vectors"):
             if (array := getattr(self, name)) is not None:
                 changes[name] = array[chosen]
         metadata = {name: pick(column) for name, column in self.metadata.items()}
         return replace(self, given_ids=pick(self.ids), metadata=metadata, **changes)
 
     def keep_tokens(self, kept: np.ndarray) -> "Corpus":
-        """Every document, with only the tokens that the mask keeps. The raw text no longer applies."""
+        """Every document, with only the tokens that the mask keeps. Raw text and vectors no longer apply."""
         words, offsets = ragged.rewritten(self.words, self.offsets, lambda run: (self.words[run], kept[run]))
-        return replace(self, words=words, offsets=offsets, texts=None, saved_excerpts=self.excerpts)
+        return replace(
+            self, words=words, offsets=offsets, texts=None, saved_excerpts=self.excerpts, vectors=None
+        )
 
     def reindex(self, vocabulary: list[str], author_names: Sequence[str] = ()) -> "Corpus":
         """Number words by another vocabulary, dropping the rest. New authors follow `author_names`."""

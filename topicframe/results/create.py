@@ -58,7 +58,7 @@ def fit(
         raise InputError(
             f"fit needs a Corpus, not a {type(corpus).__name__}. Use topicframe.read or Corpus.from_texts."
         )
-    setup = Setup(corpus, *configure(model, method, **options))
+    setup = Setup.asked(corpus, *configure(model, method, **options))
     return Fit.run(setup, Execution(**among(options, Execution)))
 
 

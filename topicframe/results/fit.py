@@ -227,12 +227,17 @@ class Fit:
         return means["doc_topic"] if "doc_topic" in means else self.model.doc_topic(means, self.corpus)
 
     def transform(
-        self, documents: Any, authors: Authors = None, metadata: Any = None, **options: Any
+        self,
+        documents: Any,
+        authors: Authors = None,
+        metadata: Any = None,
+        embeddings: Any = None,
+        **options: Any,
     ) -> np.ndarray:
         """Documents x topics for a Corpus, texts or token lists. Takes `method`, `seed` and `threads`."""
         from topicframe.results.transform import align, infer
 
-        return infer(self, align(self, documents, authors, metadata), **options)
+        return infer(self, align(self, documents, authors, metadata, embeddings), **options)
 
     def evaluate(
         self, name: str = "perplexity", corpus: Any = None, metadata: Any = None, **options: Any

@@ -82,6 +82,9 @@ def _public_tables(fit: Fit, state: State) -> dict[str, Table]:
         tables["author_topic"] = Point(np.zeros((0, fit.model.topics)))
     if (lone := _lone_groups(fit, state)).any():
         tables["topic_word"] = _emptied(tables["topic_word"], lone)
+        for name in tables.keys() - {"topic_word"}:
+            if dims[name][0] == "topic":  # it describes the group's documents too, as their mean vector does
+                tables[name] = Point(np.where(lone[:, None], 0, tables[name].mean()))
     return tables
 
 

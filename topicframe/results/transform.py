@@ -49,9 +49,14 @@ def _as_corpus(fit: Fit, documents: Any) -> Corpus:
     return Corpus.from_tokens(listed)
 
 
-def align(fit: Fit, documents: Any, authors: Authors = None, metadata: Any = None) -> Corpus:
+def align(
+    fit: Fit, documents: Any, authors: Authors = None, metadata: Any = None, embeddings: Any = None
+) -> Corpus:
     """The documents with the fit's numbers for words and authors. Unknown words are dropped."""
-    corpus = prepare(fit, documents, authors, metadata).reindex(fit.vocabulary, fit.corpus.author_names)
+    corpus = fit.model.embedded(prepare(fit, documents, authors, metadata), embeddings)
+    corpus = corpus.reindex(fit.vocabulary, fit.corpus.author_names)
+    if corpus.vectors is not None:  # which speak for a text that has no known word
+        return corpus
     if len(corpus) and not len(corpus.words):
         warnings.warn("No word of these documents is in the fit's vocabulary.", stacklevel=3)
     elif len(blank := np.flatnonzero(corpus.lengths == 0)):

@@ -20,7 +20,7 @@ from topicframe.state import Dirichlet, Point, State, Table, average
 
 def update(
     fit: Fit, documents: Any, authors: Authors = None, method: str | None = None, metadata: Any = None,
-    **options: Any,
+    embeddings: Any = None, **options: Any,
 ) -> Fit:  # fmt: skip
     """A Fit of the old documents and then the new, over the old words and then the new.
 
@@ -34,7 +34,7 @@ def update(
     added = prepare(fit, documents, authors, metadata)
     if not len(added):
         raise InputError("There are no documents to update the fit with.")
-    corpus = _joined(fit.corpus, _split_alike(fit.corpus, added))
+    corpus = _joined(fit.corpus, fit.model.embedded(_split_alike(fit.corpus, added), embeddings))
     method = fit.method.name if method is None else plugins().method(method, fit.model).name
     inherited = {"seed": fit.settings.seed}
     if method == fit.method.name:
@@ -87,6 +87,8 @@ def _joined(old: Corpus, new: Corpus) -> Corpus:
         labels["given_ids"] = [*old.ids, *(positions if new.given_ids is None else new.given_ids)]
     if old.whole_numbers is not None or new.whole_numbers is not None:
         labels["whole_numbers"] = np.concatenate([old.wholes, new.wholes + old.whole_count])
+    if old.vectors is not None and new.vectors is not None:
+        labels["vectors"] = np.concatenate([old.vectors, new.vectors])
     names = dict.fromkeys([*old.metadata, *new.metadata])
     labels["metadata"] = {
         name: column(old.metadata.get(name), new.metadata.get(name), None) for name in names

@@ -60,6 +60,12 @@ class Setup:
     def __post_init__(self) -> None:
         object.__setattr__(self, "model", self.model.adapted(self.corpus))
 
+    @classmethod
+    def asked(cls, corpus: Corpus, model: Model, *rest: Any) -> "Setup":
+        """For a model that the user has just described, whose options may name files to read."""
+        model, corpus = model.gathered(corpus)
+        return cls(corpus, model, *rest)
+
     def check(self) -> None:
         corpus, schedule = self.corpus, self.schedule
         if not len(corpus.words):
@@ -94,6 +100,7 @@ class Setup:
             "division into documents": corpus.offsets,
             "list of authors": corpus.author_ids,
             "division of authors": corpus.author_offsets,
+            "table of embeddings": corpus.vectors,
             "metadata": repr(dict(corpus.metadata)),
         }
 

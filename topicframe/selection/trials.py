@@ -99,8 +99,6 @@ def select(
         )
     if whole_number("folds", folds) > 1 and fraction is not None:
         raise InputError("Give folds or fraction, not both: each fold holds out its own share.")
-    # Without its raw text the corpus is light to send, and no trial tokenises it again.
-    corpus = replace(corpus, texts=None, saved_excerpts=None)
     named = _setups(corpus, model, topics, method, options)
     seed = named[0][1].settings.seed
     by = one_of("way to split by", by, splits.UNITS)
@@ -152,11 +150,16 @@ def _setups(
     takes = [_option_names(model, method) for model in listed]
     setups: list[tuple[str, Setup]] = []
     names: list[str] = []
+    # Without its raw text the corpus is light to send, and no trial tokenises it again.
+    light = replace(corpus, texts=None, saved_excerpts=None)
     for model, taken in zip(listed, takes, strict=True):
         # An option that no model takes stays in, to be refused with the nearest spelling.
         own = {k: v for k, v in options.items() if k in taken or not any(k in other for other in takes)}
         default = [model.topics] if isinstance(model, Model) else DEFAULT_TOPICS
-        made = [Setup(corpus, *configure(model, method, topics=size, **own)) for size in sizes or default]
+        asked = [configure(model, method, topics=size, **own) for size in sizes or default]
+        ready, read = asked[0][0].gathered(corpus)
+        read = light if read is corpus else replace(light, vectors=read.vectors)
+        made = [Setup(read, replace(ready, topics=one.topics), *rest) for one, *rest in asked]
         for setup in made:
             replace(setup).check()  # on a copy, since checking keeps vectors of priors
         names.append(plugins().model_name(made[0].model))

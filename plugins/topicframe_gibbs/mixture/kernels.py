@@ -6,7 +6,8 @@ The first factor depends on the document only through its length, so documents a
 length and it is kept from one to the next. Dividing the second by Π_w β_w^(c_dw) leaves 1 for every
 group without the word, so only the groups on each word's list are visited.
 
-Where each document has its own chances of the groups, those stand in place of m_k + α_k.
+Where each document has its own chances of the groups, those stand in place of m_k + α_k. Whatever else
+is observed of it multiplies the whole by its likelihood in group k.
 """
 
 import math
@@ -18,6 +19,8 @@ from topicframe.jit import compiled
 from topicframe.simd import inlined
 
 RANGE = 600.0  # weights stay between e^−RANGE and e^RANGE, well inside double precision
+NEGLIGIBLE = 40.0  # a weight under e^−NEGLIGIBLE of another vanishes when they are added
+LOG_2 = math.log(2)
 FEW_REPEATS = 12  # up to here, multiplying is quicker than log Γ
 STRIDE = 32  # a draw skips over this many weights at a time
 
@@ -54,6 +57,8 @@ class Smoothing(NamedTuple):
     beta_sum: float
     word_reach: np.ndarray  # the log of the most that one token of each word can raise a weight
     length_reach: float  # and of the most that any one token can lower it
+    observed: np.ndarray  # document d's log likelihoods are row `rows[d]`; or there are no rows
+    rows: np.ndarray
 
 
 class Scratch(NamedTuple):
@@ -102,6 +107,20 @@ def _log_base(members: int, size: int, group: int, length: int, prior: Smoothing
 
 
 @compiled(_nrt=False)
+def _weigh_observed(observed: np.ndarray, weights: np.ndarray, logs: np.ndarray) -> None:
+    """Multiply the weights by exp(logs + observed). Bounds spare most groups a logarithm and a power."""
+    bits = weights.view(np.int64)
+    top = -np.inf
+    for k in range(len(weights)):
+        logs[k] += observed[k]
+        if weights[k] > 0:  # a float's exponent gives its logarithm to within log 2
+            top = max(top, logs[k] + ((bits[k] >> 52) - 1023) * LOG_2)
+    for k in range(len(weights)):
+        counts = weights[k] > 0 and logs[k] + ((bits[k] >> 52) - 1022) * LOG_2 > top - NEGLIGIBLE
+        weights[k], logs[k] = weights[k] * math.exp(logs[k] - top) if counts else 0.0, 0.0
+
+
+@compiled(_nrt=False)
 def _weigh(
     documents: Documents, document: int, own: int, counts: Counts, prior: Smoothing, scratch: Scratch
 ) -> None:
@@ -144,7 +163,9 @@ def _weigh(
                 k = counts.groups[place]
                 weights[k] *= 1 + (counts.tokens[place] - repeats * (k == own)) * step
 
-    if in_logs:
+    if len(prior.observed):
+        _weigh_observed(prior.observed[prior.rows[document]], weights, logs)
+    elif in_logs:
         top = -np.inf
         for k in range(topics):
             logs[k] += math.log(weights[k])

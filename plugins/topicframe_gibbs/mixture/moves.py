@@ -5,7 +5,8 @@ halves of one. So warm-up cuts groups in two at random, lets a few sweeps sort t
 two groups that are likelier as one. These moves are greedy, so no kept sweep uses them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -35,9 +36,16 @@ def split(
 
 
 def merge(
-    topic_word: sparse.csr_array, members: np.ndarray, anchored: np.ndarray, priors: Mapping[str, np.ndarray]
+    topic_word: sparse.csr_array,
+    members: np.ndarray,
+    anchored: np.ndarray,
+    priors: Mapping[str, np.ndarray],
+    other_gains: Callable[[np.ndarray, np.ndarray], Any] = lambda first, second: 0.0,
 ) -> np.ndarray:
-    """The group that each group should join, itself included. An `anchored` group never moves."""
+    """The group that each group should join, itself included. An `anchored` group never moves.
+
+    `other_gains` gives what joining pairs of groups adds to the evidence of all but the words.
+    """
     alpha, beta = priors["alpha"], priors["beta"]
 
     def log_joint(counts: sparse.csr_array, documents: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -53,7 +61,9 @@ def merge(
     destination = np.arange(len(members))
     apart = log_joint(topic_word, members, destination)
     together = log_joint(topic_word[first] + topic_word[second], members[first] + members[second], staying)
-    gains = np.where(anchored[leaving], 0, together - apart[first] - apart[second])
+    gains = np.where(
+        anchored[leaving], 0, together - apart[first] - apart[second] + other_gains(first, second)
+    )
     # A gain holds only while both groups are as they were.
     changed = np.zeros(len(members), bool)
     for pair in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]:

@@ -1,6 +1,7 @@
 """Collapsed Gibbs sampling for the Dirichlet-multinomial mixture."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +22,7 @@ from topicframe_gibbs.mixture.kernels import (
     sweep,
 )
 from topicframe_gibbs.mixture.moves import merge, split
+from topicframe_gibbs.mixture.observed import Observed
 from topicframe_gibbs.mixture.start import starting_groups
 
 # After its first ROUND sweeps, warm-up searches for ROUNDS more such rounds. Each begins with a split and
@@ -53,7 +55,7 @@ class MixtureSampler(ComposedSampler):
         spread = ragged.tally(words, size)
         if self.boosts is not None:
             spread += ragged.tally(self.boosts.indices, size)
-        self.patterns = self.whole.patterns[0][self.order]
+        self.patterns, self.observed = self.whole.patterns[0][self.order], Observed(self.whole)
         self.starts = ragged.offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
         if job.saved is None:
             self._assign(starting_groups(job, self.whole)[self.order])
@@ -75,9 +77,10 @@ class MixtureSampler(ComposedSampler):
         alpha, beta = (np.array(priors[name], np.float64) for name in ("alpha", "beta"))
         most = corpus.word_counts if self.boosts is None else corpus.word_counts + self.boosts.sum(axis=0)
         reaches = np.log1p(most / beta), np.log1p(most.sum() / beta.sum())
+        rest = self.patterns, beta, beta.sum(), *reaches, self.observed.logs, self.order
         if not self.whole.is_weighted:
-            return Smoothing(alpha, 1.0, np.zeros((0, 0)), self.patterns, beta, beta.sum(), *reaches)
-        return Smoothing(np.ones_like(alpha), 0.0, self._chances(), self.patterns, beta, beta.sum(), *reaches)
+            return Smoothing(alpha, 1.0, np.zeros((0, 0)), *rest)
+        return Smoothing(np.ones_like(alpha), 0.0, self._chances(), *rest)
 
     def _chances(self) -> np.ndarray:
         """Each pattern's probabilities of the groups. A floor keeps the kernel's products in range."""
@@ -99,6 +102,8 @@ class MixtureSampler(ComposedSampler):
     def step(self, rng: np.random.Generator) -> None:
         self.draw_parameters(rng)
         priors = self._search(rng) if len(self.free) else self.priors
+        if self.observed.parts:
+            self.observed.draw(self._groups(), rng)
         state = self.assigned, self.counts, self._smoothing(priors), self._scratch()
         sweep(self.documents, self.free, *state, rng.random(len(self.free)))
         self.table = None
@@ -115,9 +120,9 @@ class MixtureSampler(ComposedSampler):
             self._assign(split(self.assigned, self.free, self.topics, self.whole.pinned, rng))
         elif phase == MERGE_PHASE or (past_warmup == 1 and 0 < phase < MERGE_PHASE):
             anchored = np.isin(np.arange(self.topics), [*self.known, *range(self.whole.pinned)])
-            self._assign(
-                merge(self._topic_word().tocsr(), self.counts.members, anchored, priors)[self.assigned]
-            )
+            gains = partial(self.observed.merge_gains, self._groups())
+            joined = merge(self._topic_word().tocsr(), self.counts.members, anchored, priors, gains)
+            self._assign(joined[self.assigned])
         else:
             return priors if past_warmup <= 0 else self.priors
         if self.drawn:  # or a new group would keep the weight that it had while empty
@@ -169,7 +174,7 @@ class MixtureSampler(ComposedSampler):
         }
 
     def draw(self) -> Mapping[str, Table]:
-        tables = {**self._dirichlets(), **self.parameter_tables()}
+        tables = {**self._dirichlets(), **self.parameter_tables(), **self.observed.tables()}
         # It costs a sweep, and warm-up draws only to learn the priors.
         if self.iteration > self.job.warmup or not self.job.warmup:
             tables["doc_topic"] = Point(self._doc_topic())
@@ -180,7 +185,9 @@ class MixtureSampler(ComposedSampler):
         if self.whole.is_weighted:
             with np.errstate(divide="ignore"):
                 members = np.log(self._chances()[self.patterns, self.assigned]).sum()
-        return members + words + self.whole.log_prior(self.values)
+        return (
+            members + words + self.whole.log_prior(self.values) + self.observed.log_evidence(self._groups())
+        )
 
     def statistics(self) -> Mapping[str, float]:
         return {"groups": float(np.count_nonzero(self.counts.members))}

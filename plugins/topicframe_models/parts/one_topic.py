@@ -17,8 +17,10 @@ from topicframe_models.parts.shares import Shares, count
 from topicframe_models.simulation import Simulation
 
 
-def classify(corpus: Corpus, topic_word: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """p(z_d = k) ∝ chances_dk Π_w φ_kw^c_dw.
+def classify(
+    corpus: Corpus, topic_word: np.ndarray, chances: np.ndarray, observed: np.ndarray | None
+) -> np.ndarray:
+    """p(z_d = k) ∝ chances_dk exp(observed_dk) Π_w φ_kw^c_dw.
 
     A probability of 0 counts as the smallest float, so a document that no group could have written goes to
     the groups that miss fewest of its tokens.
@@ -29,6 +31,8 @@ def classify(corpus: Corpus, topic_word: np.ndarray, chances: np.ndarray) -> np.
     scores = counts[:, used] @ np.log(np.maximum(topic_word.T[used], np.finfo(np.float64).tiny))
     with np.errstate(divide="ignore"):
         scores += np.log(chances)
+    if observed is not None:
+        scores += observed
     return softmax(scores, axis=1)
 
 

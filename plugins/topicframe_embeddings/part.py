@@ -1,0 +1,123 @@
+"""In a mixture, each document also has a vector, which is Gaussian about its group's mean.
+
+The vectors are first cut to their leading principal components, each scaled to variance 1.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from topicframe import Corpus, InputError, Part
+from topicframe.plugin import Values, disk
+from topicframe_embeddings import encoder
+from topicframe_embeddings.gaussians import Gaussians, log_likelihoods, squares_of
+from topicframe_embeddings.sources import OPTION, opened, with_embeddings
+
+DIMENSIONS = 64
+DOCUMENTS_PER_DIMENSION = 10  # with fewer, the components would describe single documents
+SAMPLE = 50_000  # documents from which the components are found
+FLAT = 1e-9  # a component with less than this share of the first one's variance is rounding error
+
+
+class Embeddings(Part):
+    """Once gathered, the option is True, or says which model made the vectors. It is never a path."""
+
+    option = "embeddings"
+    reads_words = True  # the vectors come from the text
+    dims: ClassVar = {"vector_means": ("topic", "dimension"), "vector_covariance": ("dimension", "dimension")}
+
+    def __init__(self, model: Any, corpus: Corpus) -> None:
+        super().__init__(model, corpus)
+        if not _is_gathered(self.given):
+            raise InputError(f"{OPTION} serves only fit, select, transform and update.")
+
+    @classmethod
+    def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
+        if _is_gathered(model.embeddings):
+            return model.embeddings, _embedded_alike(model.embeddings, corpus, None)
+        source = opened(model.embeddings)
+        made_by = isinstance(source, encoder.Encoder) and {"name": source.name, "sha256": source.fingerprint}
+        return made_by or True, with_embeddings(corpus, source)
+
+    def for_new(self, given: Any) -> Corpus:
+        corpus = _embedded_alike(self.given, self.corpus, given)
+        if corpus.vectors is not None and (found := corpus.vectors.shape[1]) != len(self.encoding["centre"]):
+            raise InputError(
+                f"{OPTION} has {found:,} columns, but the fit's had {len(self.encoding['centre']):,}."
+                " Make the vectors with the same model."
+            )
+        return corpus
+
+    def encode(self) -> Any:
+        from scipy.linalg import eigh
+
+        vectors = self._vectors
+        rows = np.sort(np.random.default_rng(0).permutation(len(vectors))[:SAMPLE])
+        runs, width = [rows[run] for run in disk.pieces(len(rows), vectors.shape[1])], vectors.shape[1]
+        if not len(rows):
+            raise InputError("The corpus has no documents, so there is nothing to fit.")
+        centre = sum(vectors[run].sum(axis=0, dtype=np.float64) for run in runs) / len(rows)
+        covariance = sum(squares_of(vectors[run] - centre) for run in runs) / len(rows)
+        count = min(width, DIMENSIONS, max(2, len(vectors) // DOCUMENTS_PER_DIMENSION))
+        variances, axes = eigh(covariance, subset_by_index=(width - count, width - 1))
+        if not (kept := variances > FLAT * variances[-1]).any():
+            raise InputError(f"Every row of {OPTION} is the same, so it says nothing of the documents.")
+        basis = (axes[:, kept] / np.sqrt(variances[kept]))[:, ::-1]
+        return {"centre": centre.tolist(), "basis": basis.tolist()}
+
+    @property
+    def _vectors(self) -> np.ndarray:
+        if self.corpus.vectors is None:
+            raise InputError(
+                "These documents have no vectors. A vector describes a whole text, so it does not follow"
+                " a choice of tokens, as in a split by='tokens' or in crosscheck. Split by documents."
+            )
+        return self.corpus.vectors
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        vectors, centre, basis = self._vectors, *(np.array(self.encoding[n]) for n in ("centre", "basis"))
+        points = np.empty((len(vectors), basis.shape[1]), np.float32)
+        for run in disk.pieces(*vectors.shape):
+            points[run] = (vectors[run] - centre) @ basis
+        return points
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return squares_of(self.points)
+
+    def likelihoods(self, values: Values) -> np.ndarray | None:
+        if self.corpus.vectors is None or "vector_means" not in values:
+            return None
+        return log_likelihoods(self.points, values["vector_means"], values["vector_covariance"])
+
+    def posterior(self, groups: np.ndarray) -> Gaussians:
+        return Gaussians(self.points, self._squares, groups, self.topics)
+
+
+def _is_gathered(option: Any) -> bool:
+    return option is True or (isinstance(option, Mapping) and option.keys() == {"name", "sha256"})
+
+
+def _embedded_alike(made_by: Any, corpus: Corpus, given: Any) -> Corpus:
+    """The corpus with vectors like a fit's. The fit's own word never loads a model: the user's does."""
+    known = isinstance(made_by, Mapping)
+    if given is None or given is True:
+        if corpus.vectors is not None:
+            return corpus
+        if not known:
+            raise InputError(f"These documents have no vectors. Give {OPTION} an array, a file or a model.")
+        if (given := encoder.named.get(str(made_by["sha256"]))) is None:
+            raise InputError(
+                f"The fit's vectors came from the model {made_by['name']!r:.100}, and a saved fit loads no"
+                f" model by itself. Give {OPTION} its name or folder, or an array."
+            )
+    source = opened(given)
+    if known and isinstance(source, encoder.Encoder) and source.fingerprint != made_by["sha256"]:
+        raise InputError(
+            f"The model {source.name} is not the file that made the fit's vectors ({made_by['name']!r:.100})."
+            " If it is an equal copy, embed the texts with topicframe_embeddings.with_embeddings."
+        )
+    return with_embeddings(corpus, source)
