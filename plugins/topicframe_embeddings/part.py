@@ -58,7 +58,7 @@ class Embeddings(Part):
         runs, width = [rows[run] for run in disk.pieces(len(rows), vectors.shape[1])], vectors.shape[1]
         if not len(rows):
             raise InputError("The corpus has no documents, so there is nothing to fit.")
-        centre = sum(vectors[run].sum(axis=0, dtype=np.float64) for run in runs) / len(rows)
+        centre = np.sum([vectors[run].sum(axis=0, dtype=np.float64) for run in runs], axis=0) / len(rows)
         covariance = sum(squares_of(vectors[run] - centre) for run in runs) / len(rows)
         count = min(width, DIMENSIONS, max(2, len(vectors) // DOCUMENTS_PER_DIMENSION))
         variances, axes = eigh(covariance, subset_by_index=(width - count, width - 1))

@@ -159,7 +159,7 @@ def _setups(
         asked = [configure(model, method, topics=size, **own) for size in sizes or default]
         ready, read = asked[0][0].gathered(corpus)
         read = light if read is corpus else replace(light, vectors=read.vectors)
-        made = [Setup(read, replace(ready, topics=one.topics), *rest) for one, *rest in asked]
+        made = [Setup(read, replace(ready, topics=one[0].topics), *one[1:]) for one in asked]
         for setup in made:
             replace(setup).check()  # on a copy, since checking keeps vectors of priors
         names.append(plugins().model_name(made[0].model))
