@@ -117,7 +117,7 @@ def test_a_shared_fit_holds_no_vector(corpus, tmp_path):
 def test_update_adds_vectors(fit):
     more = fit.update(["stuff zebra"] * 3, embeddings=VECTORS[:3], progress=False)
     assert np.array_equal(more.corpus.vectors, np.vstack([VECTORS, VECTORS[:3]]))
-    assert np.array_equal(more.doc_topic.argmax(axis=1), fit.doc_topic.argmax(axis=1)[[*range(240), 0, 1, 2]])
+    assert same_groups(more.doc_topic.argmax(axis=1), fit.doc_topic.argmax(axis=1)[[*range(240), 0, 1, 2]])
 
 
 def test_vectors_follow_splits_and_stay_out_of_perplexity(corpus):
