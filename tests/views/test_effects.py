@@ -153,6 +153,16 @@ def test_themes_chains_and_saved_fits(tmp_path):
     assert topicframe.load(tmp_path / "run.nc").table("effects", of="z").equals(fit.table("effects", of="z"))
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"method": "cavi", "beta": 0}, {"model": "dmm", "method": "cavi", "beta": 0}, {"iterations": 1}],
+)
+def test_a_fit_without_draws_of_its_own_gets_some(options):
+    fit = topicframe.fit(World(documents=200).simulate(0)[0], topics=3, progress=False, **options)
+    assert not unshrunk(fit).shrunk
+    assert fit.table("effects", of="x").eval("lower < estimate < upper").all()
+
+
 def test_beta_is_learnt_without_bias_from_the_words_that_occur():
     rng = np.random.default_rng(0)
     counts = rng.multinomial(4000, rng.dirichlet(np.full(5000, 0.05), 5))

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeGuard
+from dataclasses import replace
+from typing import Any, TypeGuard
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -70,16 +71,20 @@ def _run(fit: Fit, sampler: Method, states: Sequence[State]) -> list[State] | No
     # With no warm-up of its own a kernel makes no search, which would renumber the topics.
     settings = Settings(iterations=DRAWS, warmup=0, seed=fit.settings.seed)
     start = states[-1]
-    setup = Setup(fit.corpus, fit.model, sampler, sampler.options(), settings, start)
+    # A sampler needs smoothing, which a variational fit may have gone without.
+    unsmoothed: dict[str, Any] = {
+        name: "symmetric" for name, own in fit.setup.priors.items() if not own.value.all()
+    }
+    model = replace(fit.model, **unsmoothed) if unsmoothed else fit.model
+    setup = Setup(fit.corpus, model, sampler, sampler.options(), settings, start)
     estimate = resolve(plugins().find("estimator", fit.settings.estimator).function)
-    learnt, rng, draws = (
-        [name for name, prior in setup.priors.items() if prior.learn],
-        np.random.default_rng(settings.seed),
-        [],
-    )
+    learnt = [name for name, prior in setup.priors.items() if prior.learn]
+    rng, draws = np.random.default_rng(settings.seed), []
     with Workers() as workers, single_threaded_libraries():
         kernel = Runner(setup, 0, Chain(), workers).kernel
-        kernel.priors = kernel.priors | {name: start.priors[name] for name in learnt if name in start.priors}
+        kernel.priors = kernel.priors | {
+            name: start.priors[name] for name in learnt if name not in unsmoothed
+        }
         for turn in range(LEARNING_ROUNDS + DRAWS):
             for _ in range(ROUND):
                 kernel.step(rng)

@@ -82,7 +82,8 @@ class Comparison:
         estimate = found.estimate
         lower, upper = found.spread.bounds(estimate, shares.variance_of_differences(estimate))
         if self.baseline is not None:
-            lower, upper, estimate = (figure.clip(-1, 1) for figure in (lower, upper, estimate))
+            estimate = estimate / np.maximum(abs(estimate).max(axis=1, keepdims=True), 1)
+            lower, upper = np.minimum(lower, estimate).clip(-1, 1), np.maximum(upper, estimate).clip(-1, 1)
         self._own_up(
             np.isnan(estimate[:, 0]), "estimate",
             f"in {self.formula!r} the other columns fix it, or never occur with it. Put fewer in given=",
@@ -138,7 +139,8 @@ def _complete(corpus: Corpus, names: set[str]) -> np.ndarray:
         raise InputError(f"Every document that has tokens lacks a value for {lacking}.")
     if lost.any():
         warnings.warn(
-            f"{lost.sum():,} documents have no value for {lacking}, and are left out.", stacklevel=7
+            f"Left out for having no value for {lacking}: {lost.sum():,} of {filled.sum():,} documents.",
+            stacklevel=7,
         )
     return np.flatnonzero(filled & ~lost)
 
