@@ -12,6 +12,7 @@ from topicframe.base.quiet import quiet_import
 from topicframe.compute import disk, ragged
 from topicframe.compute.merging import merged
 from topicframe.compute.workers import Placed, Workers, turns
+from topicframe.contracts.likelihood import HIDDEN, SHAREABLE, Likelihood, WordMixture
 from topicframe.contracts.parts import Tally, Values
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.start import Guess, SearchOptions, StartOptions
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import fingerprints
     from topicframe.corpus.design import Design
-    from topicframe.results.transform import align, infer
+    from topicframe.results.transform import align, infer, predict
+    from topicframe.results.update import joined
 
 __getattr__ = on_first_use(
     __name__,
@@ -28,7 +30,8 @@ __getattr__ = on_first_use(
         "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
         "topicframe.corpus.design": "Design",
         "topicframe.corpus.fingerprints": "",
-        "topicframe.results.transform": "align infer",
+        "topicframe.results.transform": "align infer predict",
+        "topicframe.results.update": "joined",
     },
 )
 
@@ -36,4 +39,5 @@ __all__ = [
     "Design", "Guess", "NoOptions", "Placed", "SearchOptions", "StartOptions", "Tally", "Values", "Workers",
     "align", "disk", "fingerprints", "fraction", "infer", "limits", "merged", "on_first_use", "pick",
     "pick_of_four", "quiet_import", "ragged", "random_bits", "resolve", "seeds", "turns", "uniform",
+    "HIDDEN", "SHAREABLE", "Likelihood", "WordMixture", "joined", "predict",
 ]  # fmt: skip

@@ -6,7 +6,8 @@ import numpy as np
 
 from topicframe import Corpus, State
 from topicframe.jit import compiled
-from topicframe.plugin import Workers, ragged
+from topicframe.plugin import WordMixture, Workers, ragged
+from topicframe.state import Table
 
 # Each state in progress holds a dense topics x words table, so only a few run at once.
 STATES_AT_ONCE = 4
@@ -24,20 +25,23 @@ class Targets:
         self.words = (np.cumsum(present, dtype=np.int32) - 1)[corpus.words]
         self.offsets = corpus.offsets
 
-    def word_topic(self, state: State) -> np.ndarray:
-        return np.ascontiguousarray(state.tables["topic_word"].mean(columns=self.columns).T, np.float64)
+    def word_topic(self, topics: Table) -> np.ndarray:
+        return np.ascontiguousarray(topics.mean(columns=self.columns).T, np.float64)
 
     def by_document(self, per_token: np.ndarray) -> np.ndarray:
         return np.bincount(ragged.row_of_each(self.offsets), per_token, len(self.offsets) - 1)
 
-    def log_probabilities(self, state: State, theta: np.ndarray, level: str, one_topic: bool) -> np.ndarray:
+    def log_probabilities(self, mixture: WordMixture, level: str) -> np.ndarray:
         """log p_s(w) of each token at word level, or of each document's tokens together."""
-        word_topic = self.word_topic(state)
+        theta = np.ascontiguousarray(mixture.shares, np.float64)
         with np.errstate(divide="ignore"):
-            if level == "document" and one_topic:
-                joint = _add_logs(self.words, self.offsets, np.log(theta), np.log(word_topic))
-                return np.logaddexp.reduce(joint, axis=1)
-            logs = np.log(_mix(self.words, self.offsets, theta, word_topic))
+            if mixture.components is None:
+                logs = np.log(theta[ragged.row_of_each(self.offsets), self.columns[self.words]])
+            elif level == "document" and mixture.grouped:
+                word_logs = np.log(self.word_topic(mixture.components))
+                return np.logaddexp.reduce(_add_logs(self.words, self.offsets, np.log(theta), word_logs), axis=1)
+            else:
+                logs = np.log(_mix(self.words, self.offsets, theta, self.word_topic(mixture.components)))
         return logs if level == "word" else self.by_document(logs)
 
 

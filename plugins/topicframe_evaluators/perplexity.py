@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from topicframe import Corpus, Fit, InputError, PluginError, Score, State
-from topicframe.plugin import fingerprints, infer
+from topicframe.plugin import WordMixture, fingerprints, predict
 from topicframe_evaluators import PerplexityOptions, leaks, left_to_right
 from topicframe_evaluators.likelihood import Targets, log_mean_over_states
 from topicframe_evaluators.unknown_words import scorable
 
-# A state, a seed and a number of threads → documents x topics.
-Theta = Callable[[State, int, int], np.ndarray]
+# A state, a seed and a number of threads → the distribution of one more token in each document.
+Source = Callable[[State, int, int], WordMixture]
 
 
 def perplexity(fit: Fit, corpus: Corpus | None, options: PerplexityOptions) -> Score:
@@ -85,7 +85,7 @@ def _level(fit: Fit, method: str, level: str | None) -> str:
         return level or "word"
     if not (
         fit.model.one_topic_per_document
-        or (fit.model.kind == "documents" and "weights" not in fit.model.kinds())
+        or (fit.model.kind == "documents" and fit.likelihood.is_plain and "weights" not in fit.model.kinds())
     ):
         raise InputError(
             "Left-to-right serves plain LDA and models with one topic per document. Use method='completion', "
@@ -119,7 +119,7 @@ def _log_likelihoods(
 ) -> np.ndarray:
     """log p(scored tokens | observed tokens) of each document."""
     targets, one_topic = Targets(scored), fit.model.one_topic_per_document
-    theta_of = _source_of_theta(fit, observed, options.method)
+    mixture_of = _source(fit, observed, options.method)
     # Labels differ between chains, which is harmless: products are taken within a state.
     states = [state for chain in fit.chains for state in chain.states]
     count = min(options.states or len(states), len(states))
@@ -131,22 +131,20 @@ def _log_likelihoods(
         # With one topic per document, the sum over topics is exact and needs no particles.
         if options.method == "left-to-right" and not one_topic:
             return left_to_right.log_probabilities(targets, state, particles, keys ^ seed, threads)
-        theta = np.ascontiguousarray(theta_of(state, int(seed) >> 33, threads), np.float64)
-        if theta.shape != (len(scored), fit.model.topics):
-            raise PluginError(f"The model must give one row of topics per document, not shape {theta.shape}.")
-        return targets.log_probabilities(state, theta, str(options.level), one_topic)
+        return targets.log_probabilities(mixture_of(state, int(seed) >> 33, threads), str(options.level))
 
     logs = log_mean_over_states(terms, states, options.threads)
     return targets.by_document(logs) if options.level == "word" else np.where(scored.lengths, logs, 0.0)
 
 
-def _source_of_theta(fit: Fit, observed: Corpus, method: str | None) -> Theta:
+def _source(fit: Fit, observed: Corpus, method: str | None) -> Source:
     if method in ("tokens", "training"):
+        fit.need_documents("A table of documents x topics")
         rows = slice(None) if method == "training" else leaks.training_rows(fit.corpus, observed)
-        return lambda state, *_: fit.state_doc_topic(state)[rows]
+        return lambda state, *_: fit.likelihood.of_state(state).take(rows)
     if method == "authors" and observed.author_offsets is None:
         raise InputError("method='authors' needs the test documents' authors. Read them with authors=.")
-    return lambda state, seed, threads: infer(fit, observed, state=state, seed=seed, threads=threads)
+    return lambda state, seed, threads: predict(fit, observed, state, seed, threads)
 
 
 def _seed(seed: int, *stream: int) -> np.uint64:

@@ -60,6 +60,12 @@ class Composition:
         tables = [table for part in self.observing if (table := part.likelihoods(values)) is not None]
         return sum(tables[1:], tables[0]) if tables else None
 
+    def dirichlet_priors(self, values: Values) -> dict[str, RowPrior]:
+        """The prior of each table of distributions."""
+        shares = RowPrior(values["alpha"]) if self.model.kind == "mixture" else self.share_prior(values)
+        table = {"documents": "doc_topic", "authors": "author_topic", "mixture": "weights"}[self.shares.kind]
+        return {"topic_word": self.word_prior(values), table: shares}
+
     def _weights(self, part: Any, values: Values) -> Weights:
         if part in self._fixed:
             return self._fixed[part]

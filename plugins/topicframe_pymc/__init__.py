@@ -43,6 +43,7 @@ def topicframe_methods() -> list[Method]:
             kind="optimiser",
             needs="pymc_model",
             kernel="topicframe_pymc.advi:ADVI",
+            likelihood="topicframe_pymc.derived:GraphLikelihood",
             options=ADVIOptions,
             default=True,
             iterations=3000,

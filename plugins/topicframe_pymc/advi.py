@@ -82,7 +82,7 @@ class ADVI(Kernel):
                 factors[block.name] = Dirichlet(block.of(shapes) - least, least, block.prior_name)
         drawn = [name for name in density.names if name not in factors]
         if not drawn:
-            return [factors]
+            return [{density.tables[name]: table for name, table in factors.items()}]
         factors = {name: table for name, table in factors.items() if not density.feeds(name, drawn)}
         draws: list[Mapping[str, Table]] = []
         # Opposite pairs, so that the draws' mean is near the approximation's.
@@ -92,7 +92,7 @@ class ADVI(Kernel):
                 tables = density.parameters(
                     theta, logs, self.normals[0] + sign * np.exp(self.normals[1]) * noise
                 )
-                draws.append({name: factors.get(name) or Point(table) for name, table in tables.items()})
+                draws.append({density.tables[name]: factors.get(name) or Point(t) for name, t in tables.items()})
         return draws[:number]
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:

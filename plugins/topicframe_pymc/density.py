@@ -17,6 +17,7 @@ import numpy as np
 
 from topicframe import Corpus, InputError, Model, PluginError
 from topicframe_pymc.backend import compiling, function, pm, pt, pytensor
+from topicframe_pymc.graph import table_names
 from topicframe_pymc.rows import Rows
 
 # Added to probabilities on their way into the graph, so that a product of two is never 0.
@@ -59,8 +60,9 @@ class Density:
         # A mark in the last digits tells apart two learnt priors that start equal.
         priors |= {name: priors[name] * (1 + 1e-12 * mark) for mark, name in enumerate(learnt, 1)}
         self.graph = graph = _checked(model.pymc_model(corpus, priors), model)
-        self.names = [name for name in model.dims if name in graph.named_vars]
-        dirichlets = [rv for rv in graph.free_RVs if _is_dirichlet(graph, rv)]
+        self.tables = table_names(model, corpus, priors, graph)
+        self.names = list(self.tables)
+        dirichlets = [rv for rv in graph.free_RVs if is_dirichlet(graph, rv)]
         rest = [rv for rv in graph.free_RVs if rv not in dirichlets]
         for rv in dirichlets:
             del graph.values_to_rvs[graph.rvs_to_values[rv]]
@@ -176,12 +178,12 @@ class Density:
             return function(self._inputs, self._valued([self.graph[name] for name in self.names]))
 
     def parameters(self, theta: np.ndarray, logs: np.ndarray, free: np.ndarray) -> dict[str, np.ndarray]:
-        """The variables that the model names in `dims`."""
+        """The variables that a fit keeps. A single number becomes a table of one cell."""
         tables = self._named(*self._values(theta + TINY, logs, free))
-        return {name: np.array(table, np.float64) for name, table in zip(self.names, tables, strict=True)}
+        return {name: np.array(table, np.float64, ndmin=1) for name, table in zip(self.names, tables, strict=True)}
 
 
-def _is_dirichlet(graph: Any, rv: Any) -> bool:
+def is_dirichlet(graph: Any, rv: Any) -> bool:
     """Whether it is a Dirichlet with no constraint added."""
     transform = graph.rvs_to_transforms[rv]
     return isinstance(rv.owner.op, pm.Dirichlet) and (transform is None or transform.name == "simplex")

@@ -58,3 +58,21 @@ def grouped(
             for k in range(topics):
                 d_words[columns[cell], k] += counts[cell] * joint[k]
     return total
+
+
+@compiled(fastmath={"reassoc", "contract"})
+def by_document(
+    offsets: Array, columns: Array, counts: Array, shares: Array, words: Array, d_shares: Array
+) -> Array:
+    """`mixed` for each document, with the words held fixed."""
+    totals = np.zeros(len(shares))
+    for d in range(len(shares)):
+        for cell in range(offsets[d], offsets[d + 1]):
+            w, p = columns[cell], 0.0
+            for k in range(shares.shape[1]):
+                p += shares[d, k] * words[w, k]
+            totals[d] += counts[cell] * np.log(p)
+            slope = counts[cell] / p
+            for k in range(shares.shape[1]):
+                d_shares[d, k] += slope * words[w, k]
+    return totals

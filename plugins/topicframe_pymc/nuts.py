@@ -96,7 +96,7 @@ class NUTS(Kernel):
         tables = self.target.density.parameters(*self.target.split(self.position))
         if "doc_topic" not in tables:
             tables["doc_topic"] = self.job.model.doc_topic(tables, self.job.corpus)
-        return {name: Point(table) for name, table in tables.items()}
+        return {self.target.density.tables.get(name, name): Point(table) for name, table in tables.items()}
 
     def objective(self) -> float:
         """The log posterior density, up to a constant, with each Dirichlet in log-ratio coordinates."""

@@ -108,6 +108,8 @@ class Method:
     options: type = NoOptions
     infer: Reference = None
     rough_infer: Reference = None  # a quicker `infer`, for each of many states whose results are averaged
+    # A `Likelihood` subclass that reads a model's mathematics from what this method `needs`.
+    likelihood: Reference = None
     default: bool = False
     iterations: int = 1000
     # With this, a sampler's default run starts so long and doubles, up to `iterations`, until it settles.

@@ -21,6 +21,10 @@ class Model:
     A model may also offer these capabilities, with `priors` a dict of pseudo-count vectors:
 
     - `pymc_model(corpus, priors)`: a PyMC model with variables named as in `dims`.
+    - `word_mixture(parameters, corpus)`: documents x components and components x words, whose product is the
+      distribution of one more token in each document. With None for the second, the first is that product.
+    - `transform(parameters, priors, corpus, seed)`: for new documents, their "doc_topic", or a dict of it and
+      whatever other tables of theirs `word_mixture` reads.
     - `simulate(documents, length, words, seed, ...)`: a Corpus and the dict of true parameters.
     - For exact enumeration, all three of `choices(corpus)`, the number of values of each hidden variable;
       `log_joint(corpus, assignments, priors)`; and `conditional(corpus, assignments, priors)`, the tables
@@ -52,6 +56,15 @@ class Model:
     def doc_topic(self, parameters: Mapping[str, np.ndarray], corpus: Corpus) -> np.ndarray:
         """The topic distribution of one more token in each document, given the parameters."""
         return parameters["doc_topic"]
+
+    def own_parameters(self, tables: Mapping[str, Any]) -> list[str]:
+        """Those of a state's tables that are neither topics, nor shares of them, nor tallies of tokens."""
+        return [
+            name
+            for name, table in tables.items()
+            if name in self.dims and name not in (*Model.dims, "author_topic")
+            and "authorship" not in self.dims[name] and all(table.shape)
+        ]  # fmt: skip
 
     def kinds(self) -> set[str]:
         """What a method must serve to fit this model: its own kind, and those of its parts."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from topicframe.contracts.likelihood import HIDDEN
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.state import Dirichlet, State, dirichlet
@@ -37,7 +38,7 @@ def parameter_draws(
         if name in random
         else np.array([state.tables[name].mean() for state in states])
         for name in states[0].tables
-        if points or name in random
+        if (points or name in random) and not name.startswith(HIDDEN)
     }
     if type(model).doc_topic is not Model.doc_topic:
         given = ({name: values[i] for name, values in draws.items()} for i in range(len(states)))

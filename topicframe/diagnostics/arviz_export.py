@@ -12,6 +12,7 @@ import xarray as xr
 
 from topicframe.base.options import build
 from topicframe.base.quiet import quiet_import
+from topicframe.contracts.likelihood import HIDDEN
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
 from topicframe.diagnostics import predictive
@@ -94,7 +95,7 @@ class _Export:
         dims = {**Model.dims, **model.dims}
         self.dims = {n: dims.get(n) or tuple(f"{n}_{i}" for i in range(len(s))) for n, s in shapes.items()}
         # Who wrote which share of a document is a tally of assignments, not a parameter.
-        wanted = [name for name in shapes if "authorship" not in self.dims[name]]
+        wanted = [name for name in shapes if "authorship" not in self.dims[name] and not name.startswith(HIDDEN)]
         if asked.variables is not None:
             wanted = [asked.variables] if isinstance(asked.variables, str) else list(asked.variables)
         for name in wanted:

@@ -18,6 +18,9 @@ from topicframe.contracts.score import Score
 from topicframe.corpus import Authors
 from topicframe.errors import InputError, whole_number
 from topicframe.results.names import Themes, display_names, overlaid, renamed
+from topicframe.results.renumbering import with_earlier_numbers
+from topicframe.contracts.likelihood import Likelihood
+from topicframe.results.likelihood import likelihood_for
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution, run
 from topicframe.running.setup import Setup
@@ -45,7 +48,7 @@ class Fit:
         def keep(setup: Setup, chains: list[Chain]) -> None:
             if execution.checkpoint is not None:
                 try:
-                    cls(setup, chains).save(execution.checkpoint)
+                    cls(setup, with_earlier_numbers(setup, chains)).save(execution.checkpoint)
                 except InputError as error:  # a full disk must not cost the run as well
                     warnings.warn(f"No checkpoint was written. {error}", stacklevel=1)
 
@@ -53,7 +56,7 @@ class Fit:
             setup, chains = run(setup, earlier, execution, keep)
             if keep_last:
                 keep(setup, chains)
-            return cls(setup, chains)
+            return cls(setup, with_earlier_numbers(setup, chains))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the states, and nothing that is worked out from them."""
@@ -217,6 +220,11 @@ class Fit:
 
     def top_words(self, n: int = 10) -> list[list[str]]:
         return [[self.vocabulary[word] for word in row] for row in self.top_word_ids(n)]
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        """The model's own distribution of words, which scores and diagnostics read."""
+        return likelihood_for(self.model, self.corpus, self.priors)
 
     def state_doc_topic(self, state: State) -> np.ndarray:
         """Documents x topics in one kept state."""

@@ -15,7 +15,7 @@ from topicframe.corpus.text.learning import without_idle_words
 from topicframe.corpus.wholes import documents_in_groups
 from topicframe.errors import InputError
 from topicframe.results.fit import TOPIC_TOKENS, Fit
-from topicframe.results.transform import SHARES_PRIOR, shares_prior
+from topicframe.contracts.likelihood import SHAREABLE
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table
@@ -33,10 +33,7 @@ def without_documents(fit: Fit) -> Fit:
     setup = Setup(
         corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=fit.setup.names
     )
-    summaries = {
-        TOPIC_TOKENS: Point(fit.topic_shares[None] * len(fit.corpus.words)),
-        SHARES_PRIOR: Point(shares_prior(fit)[None]),
-    }
+    summaries = {TOPIC_TOKENS: Point(fit.topic_shares[None] * len(fit.corpus.words))}
     chains = []
     for chain in fit.chains:
         states = [replace(state, tables=_public_tables(fit, state) | summaries) for state in chain.states]
@@ -78,6 +75,7 @@ def _public_tables(fit: Fit, state: State) -> dict[str, Table]:
     dims = {**Model.dims, **fit.model.dims}
     # A table whose axes the model does not name may have a row for each document.
     tables = {n: t for n, t in state.tables.items() if n in dims and _PERSONAL_AXES.isdisjoint(dims[n])}
+    tables |= {name: table for name, table in state.tables.items() if name.startswith(SHAREABLE)}
     if "author_topic" in state.tables:
         tables["author_topic"] = Point(np.zeros((0, fit.model.topics)))
     if (lone := _lone_groups(fit, state)).any():

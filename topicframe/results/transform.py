@@ -16,9 +16,10 @@ from topicframe.corpus.columns import spelt_like
 from topicframe.corpus.text import TextRules
 from topicframe.errors import InputError, whole_number
 from topicframe.results.fit import Fit
-from topicframe.state import State
+from topicframe.state import Parameters, State
+from topicframe.contracts.likelihood import HIDDEN, WordMixture
+from topicframe.errors import PluginError
 
-SHARES_PRIOR = "shares_prior"  # the table that stands in for the rows of withheld documents
 MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
 
 
@@ -93,33 +94,44 @@ def infer(
     state: State | None = None,
 ) -> np.ndarray:
     """Documents x topics for an aligned corpus, with the topics fixed at the fit's means or one state's."""
-    registry, model = plugins(), fit.model
-    parameters: Mapping[str, np.ndarray]
-    parameters, priors = (fit.parameters, fit.priors) if state is None else (state.means(), state.priors)
-    parameters, corpus = model.for_new_documents(parameters, fit.corpus, corpus)
-    if method is None and not any(record.infer for record in registry.methods(model)):
-        # The nearest model that can infer: the same topics, under a Dirichlet like the training documents'.
-        alpha = shares_prior(fit, state)
-        if model.one_topic_per_document:
-            parameters = {"topic_word": parameters["topic_word"], "weights": alpha[None] / alpha.sum()}
-        priors = {**priors, "alpha": alpha}
-        model = registry.find("model", "dmm" if model.one_topic_per_document else "lda")(topics=model.topics)
+    states: list[State | None] = [state]
+    if state is None and fit.setup.is_sampler and any(n.startswith(HIDDEN) for n in fit.states[0].tables):
+        # Such variables need not be identified, and then their means say nothing.
+        states = [*fit.states[:: -(-len(fit.states) // MANY_STATES)]]
+    rows = [_inferred(fit, corpus, method, seed, threads, one, scored=False)[0] for one in states]
+    return rows[0] if len(rows) == 1 else np.mean(rows, axis=0)
+
+
+def predict(fit: Fit, corpus: Corpus, state: State, seed: int = 0, threads: int | None = None) -> WordMixture:
+    """One more token in each document of an aligned corpus, under the model's own likelihood."""
+    return _inferred(fit, corpus, None, seed, threads, state, scored=True)[1]
+
+
+def _inferred(
+    fit: Fit, corpus: Corpus, method: str | None, seed: int, threads: int | None, state: State | None,
+    scored: bool,
+) -> tuple[np.ndarray, Any]:  # fmt: skip
+    """By the model's own `transform`, else by a method's `infer`, else by what can be derived."""
+    registry, seed = plugins(), whole_number("seed", seed, 0)
+    model: Any = fit.model
+    means, priors = (fit.parameters, fit.priors) if state is None else (state.means(), state.priors)
+    parameters, corpus = model.for_new_documents(means, fit.corpus, corpus)
+    rough = state is not None and len(fit.states) >= MANY_STATES
     able = [record for record in registry.methods(model) if record.infer]
-    record = able[0] if method is None else registry.method(method, model)
-    if record not in able:
+    if method is not None and registry.method(method, model) not in able:
         raise InputError(f"The method {method!r} cannot transform. Leave method out to use the default.")
-    seed = whole_number("seed", seed, 0)
-    averaged = state is not None and len(fit.states) >= MANY_STATES
-    function = record.rough_infer if averaged and record.rough_infer else record.infer
     with Workers(threads) as workers:
-        return resolve(function)(model, parameters, priors, corpus, seed, workers)
-
-
-def shares_prior(fit: Fit, state: State | None = None) -> np.ndarray:
-    """The Dirichlet with the mean and total variance of the training documents' shares."""
-    if fit.documents_withheld:
-        return fit.parameters[SHARES_PRIOR][0]
-    rows = fit.doc_topic if state is None else fit.state_doc_topic(state)
-    mean = rows.mean(axis=0)
-    concentration = (mean * (1 - mean)).sum() / max(rows.var(axis=0).sum(), 1e-12) - 1
-    return np.maximum(mean * np.clip(concentration, 0.01, 1e4), 1e-6)
+        if method is None and hasattr(model, "transform"):
+            found = model.transform(parameters, priors, corpus, seed)
+        elif able:
+            record = able[0] if method is None else registry.method(method, model)
+            function = resolve((rough and record.rough_infer) or record.infer)
+            found = function(model, parameters, priors, corpus, seed, workers)
+        else:
+            return fit.likelihood.infer(parameters, priors, corpus, seed, workers, rough)
+    own = dict(found) if isinstance(found, Mapping) else {"doc_topic": found}
+    if (shape := np.shape(own.get("doc_topic", ()))) != (len(corpus), model.topics):
+        raise PluginError(f"The model must give one row of topics per document, not shape {shape}.")
+    shared = [name for name in parameters if "document" not in model.dims.get(name, ())]
+    tables = Parameters([*shared, *own], lambda name: own[name] if name in own else parameters[name])
+    return np.asarray(own["doc_topic"]), fit.likelihood.given(tables, priors, corpus) if scored else None

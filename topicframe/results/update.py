@@ -34,7 +34,7 @@ def update(
     added = prepare(fit, documents, authors, metadata)
     if not len(added):
         raise InputError("There are no documents to update the fit with.")
-    corpus = _joined(fit.corpus, fit.model.embedded(_split_alike(fit.corpus, added), embeddings))
+    corpus = joined(fit.corpus, fit.model.embedded(_split_alike(fit.corpus, added), embeddings))
     method = fit.method.name if method is None else plugins().method(method, fit.model).name
     inherited = {"seed": fit.settings.seed}
     if method == fit.method.name:
@@ -62,7 +62,7 @@ def _split_alike(old: Corpus, new: Corpus) -> Corpus:
     return retokenised(split_documents(new, old.rules), rules)
 
 
-def _joined(old: Corpus, new: Corpus) -> Corpus:
+def joined(old: Corpus, new: Corpus) -> Corpus:
     """One corpus in which the old documents, words and authors keep their numbers."""
     used = [new.vocabulary[word] for word in np.flatnonzero(new.word_counts)]
     new = new.reindex(list(dict.fromkeys([*old.vocabulary, *used])), old.author_names)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.contracts.likelihood import HIDDEN
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.running import same_draws
 from topicframe.results.create import finished_fit
@@ -69,6 +70,8 @@ class Contract:
             require_distributions("author_topic", result.author_topic, (len(result.authors or ()), topics))
         sizes = {"topic": topics, "word": words, "document": len(self.corpus)}
         for name, table in result.states[-1].tables.items():
+            if name.startswith(HIDDEN):
+                continue
             require(name in self.model.dims, f"The table {name!r} is missing from the model's dims.")
             axes = self.model.dims[name]
             wanted = tuple(sizes.get(axis, size) for axis, size in zip(axes, table.shape, strict=False))

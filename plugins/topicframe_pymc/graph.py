@@ -1,0 +1,104 @@
+"""A PyMC model read as a topic model: where its words come from, and what that depends on."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from topicframe import Corpus
+from topicframe.plugin import HIDDEN, SHAREABLE, Values
+from topicframe_pymc.backend import compiling, function, pm, pt, pytensor
+
+
+class Unreadable(Exception):
+    """Why a graph does not give what was asked of it."""
+
+
+class Graph:
+    """`variables` are those that a fit can hold: the free ones, and any other that the model has in `dims`."""
+
+    def __init__(self, model: Any, corpus: Corpus, priors: Values) -> None:
+        self.corpus = corpus
+        with compiling(), np.errstate(all="ignore"):
+            self.model = built = model.pymc_model(corpus, priors)
+        self.variables = {rv.name: rv for rv in built.free_RVs}
+        self.variables |= {name: built[name] for name in model.dims if name in built.named_vars}
+        self._functions: dict[Any, tuple[list[str], Callable[..., list[Any]]]] = {}
+
+    @cached_property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        found = function([], [variable.shape for variable in self.variables.values()])()
+        return {name: tuple(shape.tolist()) for name, shape in zip(self.variables, found, strict=True)}
+
+    @cached_property
+    def words(self) -> tuple[list[Any], bool]:
+        """The shares and the components, or documents x words alone; and whether documents are grouped."""
+        counts = self.corpus.to_matrix()
+        tagged = [term.tag.words for term in self.model.potentials if hasattr(term.tag, "words")]
+        if len(tagged) == 1 and tagged[0].counts.shape == counts.shape and not (tagged[0].counts != counts).nnz:
+            shares, components = tagged[0].tensors
+            return [pt.broadcast_to(shares, (len(self.corpus), shares.shape[1])), components], tagged[0].grouped
+        for rv in () if tagged else self.model.observed_RVs:
+            if isinstance(rv.owner.op, pm.Multinomial):
+                seen = self.model.rvs_to_values[rv].eval()
+                if np.array_equal(seen, self.corpus.word_counts if seen.ndim == 1 else counts.toarray()):
+                    return [pt.broadcast_to(rv.owner.op.dist_params(rv.owner)[1], counts.shape)], False
+        raise Unreadable("its words are not observed by one observe_words, observe_groups or pm.Multinomial")
+
+    def held(self, parameters: Values) -> dict[str, str]:
+        """For each variable that is among a fit's parameters, the name of its table."""
+        names = ((name, table) for name in self.variables for table in (HIDDEN + name, SHAREABLE + name, name))
+        return {name: table for name, table in names if table in parameters}
+
+    def opened(self, outputs: Sequence[Any], names: Collection[str]) -> tuple[dict[str, Any], list[Any]]:
+        """An input for each of these variables that the outputs need, and the outputs as functions of those."""
+        cuts = {self.variables[name]: name for name in names}
+        # A Deterministic is a named copy, and the model may have gone on with the original.
+        copies = [variable for variable in cuts if variable in self.model.deterministics]
+        cuts = {v.owner.inputs[0]: cuts[v] for v in copies if _is_copy(v)} | cuts
+        reached = set(pytensor.graph.ancestors(outputs, blockers=cuts))
+        if missing := [rv.name for rv in self.model.basic_RVs if rv in reached and rv not in cuts]:
+            raise Unreadable(f"the fit holds no values of {', '.join(missing)} (fit again, with them in dims)")
+        inputs = {name: self.variables[name].type() for variable, name in cuts.items() if variable in reached}
+        swaps = {variable: inputs[name] for variable, name in cuts.items() if variable in reached}
+        return inputs, pytensor.clone_replace(list(outputs), swaps)
+
+    def value(self, name: str, table: np.ndarray) -> np.ndarray:
+        if table.size != np.prod(self.shapes[name]):
+            raise Unreadable(f"{name} has another size for these documents")
+        return np.asarray(table, self.variables[name].dtype).reshape(self.shapes[name])
+
+    def evaluate(self, key: str, outputs: Callable[[], Sequence[Any]], parameters: Values) -> list[np.ndarray]:
+        """The outputs at a fit's parameters. They are compiled once for each key."""
+        held = self.held(parameters)
+        with compiling():
+            if (key, *held) not in self._functions:
+                inputs, opened = self.opened(outputs(), held)
+                self._functions[key, *held] = list(inputs), function(list(inputs.values()), opened)
+        names, compiled = self._functions[key, *held]
+        with np.errstate(all="ignore"):
+            return compiled(*(self.value(name, parameters[held[name]]) for name in names))
+
+
+def _is_copy(variable: Any) -> bool:
+    op = variable.owner.op
+    return type(getattr(op, "scalar_op", op)).__name__ in ("Identity", "ViewOp")
+
+
+def table_names(model: Any, corpus: Corpus, priors: Values, built: Any) -> dict[str, str]:
+    """The variables that a fit keeps, and their tables. A model made of parts needs only those in `dims`."""
+    names = {name: name for name in model.dims if name in built.named_vars}
+    others = [rv for rv in built.free_RVs if rv.name not in names and model.kind is None]
+    if not others:
+        return names
+    shared: dict[str, tuple[int, ...]] = {}
+    with suppress(Exception):  # whatever a model raises when it misses a column
+        few = corpus.take(np.full(2 if len(corpus) != 2 else 3, corpus.lengths.argmax()))
+        bare = replace(Corpus.from_tokens([]), words=few.words, offsets=few.offsets, vocabulary=few.vocabulary)
+        shared = Graph(model, bare, priors).shapes
+    for rv, shape in zip(others, function([], [rv.shape for rv in others])(), strict=True):
+        names[rv.name] = (SHAREABLE if shared.get(rv.name) == tuple(shape) else HIDDEN) + rv.name
+    return names
