@@ -17,6 +17,7 @@ from topicframe.base.options import flag
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.errors import InputError, one_of, unknown
 from topicframe.results.fit import Fit
+from topicframe.views import parameters
 from topicframe.views.documents import author_profiles, content, group_sizes, typical_documents
 from topicframe.views.words import relevant_words, word_intervals
 
@@ -26,9 +27,11 @@ FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋
 
 def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
     """The table of this name: one of `TABLES`, or one of the model's own."""
-    if one_of("table", name, {**TABLES, **fit.model.tables}) not in ("topics", "words", "trace"):
+    own = parameters.makers(fit)
+    makers = {**own, **TABLES, **fit.model.tables}
+    if one_of("table", name, makers) not in ("topics", "words", "trace", *own):
         fit.need_documents(f"The table {name!r}")
-    return with_names(call("table", {**TABLES, **fit.model.tables}, name, fit, options), fit)
+    return with_names(call("table", makers, name, fit, options), fit)
 
 
 def with_names(frame: pd.DataFrame, fit: Fit) -> pd.DataFrame:
@@ -51,10 +54,10 @@ def with_names(frame: pd.DataFrame, fit: Fit) -> pd.DataFrame:
 def call(kind: str, makers: Mapping[str, Any], name: str, fit: Fit, options: Mapping[str, Any]) -> Any:
     """`makers[name](fit, **options)`, with a readable error for a wrong name or option."""
     maker = resolve(makers[one_of(kind, name, makers)])
-    _, *parameters = inspect.signature(maker).parameters.values()
-    named = {p.name: p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    _, *taken = inspect.signature(maker).parameters.values()
+    named = {p.name: p for p in taken if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
     for option in options:
-        if option not in named and not any(p.kind is p.VAR_KEYWORD for p in parameters):
+        if option not in named and not any(p.kind is p.VAR_KEYWORD for p in taken):
             raise unknown(f"option of the {kind} {name!r} called", option, named)
     for option, parameter in named.items():
         if parameter.default is parameter.empty and option not in options:

@@ -26,7 +26,10 @@ def log_probabilities(
     targets: Targets, state: State, particles: int, seeds: np.ndarray, threads: int
 ) -> np.ndarray:
     """An estimate of log p(document) in one state, from each document's own random stream."""
-    word_topic, alpha = targets.word_topic(state.tables["topic_word"]), np.array(state.priors["alpha"], np.float64)
+    word_topic, alpha = (
+        targets.word_topic(state.tables["topic_word"]),
+        np.array(state.priors["alpha"], np.float64),
+    )
     logs = np.zeros(len(seeds))
 
     def run(first: int) -> None:

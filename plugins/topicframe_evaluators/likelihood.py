@@ -39,7 +39,9 @@ class Targets:
                 logs = np.log(theta[ragged.row_of_each(self.offsets), self.columns[self.words]])
             elif level == "document" and mixture.grouped:
                 word_logs = np.log(self.word_topic(mixture.components))
-                return np.logaddexp.reduce(_add_logs(self.words, self.offsets, np.log(theta), word_logs), axis=1)
+                return np.logaddexp.reduce(
+                    _add_logs(self.words, self.offsets, np.log(theta), word_logs), axis=1
+                )
             else:
                 logs = np.log(_mix(self.words, self.offsets, theta, self.word_topic(mixture.components)))
         return logs if level == "word" else self.by_document(logs)

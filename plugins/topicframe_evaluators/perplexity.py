@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from topicframe import Corpus, Fit, InputError, PluginError, Score, State
+from topicframe import Corpus, Fit, InputError, Score, State
 from topicframe.plugin import WordMixture, fingerprints, predict
 from topicframe_evaluators import PerplexityOptions, leaks, left_to_right
 from topicframe_evaluators.likelihood import Targets, log_mean_over_states
@@ -141,7 +141,7 @@ def _source(fit: Fit, observed: Corpus, method: str | None) -> Source:
     if method in ("tokens", "training"):
         fit.need_documents("A table of documents x topics")
         rows = slice(None) if method == "training" else leaks.training_rows(fit.corpus, observed)
-        return lambda state, *_: fit.likelihood.of_state(state).take(rows)
+        return lambda state, *_: fit.likelihood.of_state(state, rows)
     if method == "authors" and observed.author_offsets is None:
         raise InputError("method='authors' needs the test documents' authors. Read them with authors=.")
     return lambda state, seed, threads: predict(fit, observed, state, seed, threads)

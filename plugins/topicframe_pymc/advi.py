@@ -92,7 +92,9 @@ class ADVI(Kernel):
                 tables = density.parameters(
                     theta, logs, self.normals[0] + sign * np.exp(self.normals[1]) * noise
                 )
-                draws.append({density.tables[name]: factors.get(name) or Point(t) for name, t in tables.items()})
+                draws.append(
+                    {density.tables[name]: factors.get(name) or Point(t) for name, t in tables.items()}
+                )
         return draws[:number]
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:

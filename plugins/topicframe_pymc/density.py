@@ -180,7 +180,9 @@ class Density:
     def parameters(self, theta: np.ndarray, logs: np.ndarray, free: np.ndarray) -> dict[str, np.ndarray]:
         """The variables that a fit keeps. A single number becomes a table of one cell."""
         tables = self._named(*self._values(theta + TINY, logs, free))
-        return {name: np.array(table, np.float64, ndmin=1) for name, table in zip(self.names, tables, strict=True)}
+        return {
+            name: np.array(table, np.float64, ndmin=1) for name, table in zip(self.names, tables, strict=True)
+        }
 
 
 def is_dirichlet(graph: Any, rv: Any) -> bool:

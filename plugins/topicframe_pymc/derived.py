@@ -54,7 +54,9 @@ class GraphLikelihood(Likelihood):
         key = b"".join(value.tobytes() for value in priors.values())
         with compiling():
             if key not in self._graphs:
-                corpus = self.corpus if len(self.corpus) else replace(self.corpus, offsets=np.zeros(2, np.int64))
+                corpus = (
+                    self.corpus if len(self.corpus) else replace(self.corpus, offsets=np.zeros(2, np.int64))
+                )
                 self._graphs[key] = self._built(self.model, corpus, priors)
         return self._graphs[key]
 
@@ -93,7 +95,9 @@ class GraphLikelihood(Likelihood):
         with self._deriving("word likelihood", "`word_mixture(parameters, corpus)`"):
             graph = self._graph(priors)
             tensors, grouped = graph.words
-            inputs = [name for name, variable in graph.variables.items() if variable in tensors[0].owner.inputs]
+            inputs = [
+                name for name, variable in graph.variables.items() if variable in tensors[0].owner.inputs
+            ]
             if inputs == ["doc_topic"] and len(tensors) == 2:
                 (components,) = graph.evaluate("components", lambda: tensors[1:], parameters)
                 return self._mixture(parameters["doc_topic"], components, grouped)
@@ -112,7 +116,9 @@ class GraphLikelihood(Likelihood):
                 components, grouped = posterior.components, documents.grouped
         return np.vstack(rows), self._mixture(np.vstack(shares or rows), components, grouped)
 
-    def _doc_topic(self, documents: Documents, parameters: Values, shares: np.ndarray, named: Any) -> np.ndarray:
+    def _doc_topic(
+        self, documents: Documents, parameters: Values, shares: np.ndarray, named: Any
+    ) -> np.ndarray:
         tables = dict(zip(documents.named, named, strict=True))
         if documents.grouped and shares.shape[1] == self.model.topics:
             return shares
@@ -138,7 +144,7 @@ class GraphLikelihood(Likelihood):
     def _documents(self, trained: Graph, parameters: Values, priors: Values, new: Corpus) -> Documents:
         """New documents come after the training ones, so that whatever the graph takes from those holds."""
         old, held = trained.corpus, trained.held(parameters)
-        # A graph may take constants from the words, such as their frequencies. Blank documents leave those be.
+        # A graph may take constants from the words, such as frequencies. Blank documents leave those be.
         for added in (new, new.keep_tokens(np.zeros(len(new.words), bool)))[: 2 if len(self.corpus) else 1]:
             both = joined(old, added)
             both = replace(both, metadata=(columns := _Columns(both.metadata)))
@@ -155,12 +161,17 @@ class GraphLikelihood(Likelihood):
         absent = sorted(columns.read - new.metadata.keys())
         if not np.isfinite(after).all():
             if absent:
-                raise InputError(f"The model reads the column {absent[0]!r}. Give it for these documents too.")
+                raise InputError(
+                    f"The model reads the column {absent[0]!r}. Give it for these documents too."
+                )
             raise Unreadable(
-                "these documents have blank cells, or change what it takes from the corpus (`adapted` can fix that)"
+                "these documents have blank cells, or change what it takes from the corpus"
+                " (`adapted` can remember that)"
             )
         if absent:
-            warnings.warn(f"These documents lack the column {absent[0]!r}, so it counts as blank.", stacklevel=2)
+            warnings.warn(
+                f"These documents lack the column {absent[0]!r}, so it counts as blank.", stacklevel=2
+            )
         if len(old) * self.model.topics > FEW_CELLS:
             with suppress(Unreadable, ValueError):
                 part = both.take(slice(len(old), None))

@@ -50,7 +50,7 @@ class Documents:
                 if (own := inputs.pop(name, None)) is not None
             }
             for _ in swaps:  # one variable's bounds may depend on another
-                outputs = pytensor.clone_replace(outputs, swaps)
+                outputs = pytensor.graph.clone_replace(outputs, swaps)
         self.inputs, self.outputs = inputs, outputs
         self._forward = function([self.position, *inputs.values()], outputs)
 
@@ -70,7 +70,7 @@ class Documents:
             prior, logs = rv.owner.op.dist_params(rv.owner)[0], free - pt.exp(-free)
             top = pytensor.gradient.disconnected_grad(logs.max(axis=-1, keepdims=True))
             total = top + pt.log(pt.exp(logs - top).sum(axis=-1, keepdims=True))
-            sizes = np.expand_dims(graph.corpus.lengths + 1.0, [n for n in range(rv.ndim) if n != axis])
+            sizes = np.expand_dims(graph.corpus.lengths + 1.0, tuple(set(range(rv.ndim)) - {axis}))
             terms = prior * (logs - total) - pt.gammaln(prior) + pt.softplus(-free)
             rest = sizes * total - pt.exp(total) + pt.gammaln(prior.sum(axis=-1, keepdims=True))
             return pt.exp(logs - total) + TINY, [terms.sum(axis=-1), rest.sum(axis=-1)]
@@ -82,8 +82,14 @@ class Documents:
     @cached_property
     def backward(self) -> Any:
         with compiling():
-            prior, shares, slope = pm.pytensorf.rewrite_pregrad(self.outputs[0]), self.outputs[1], pt.dmatrix()
-            gradient = pt.grad(prior.sum() + (slope * shares).sum(), self.position, disconnected_inputs="ignore")
+            prior, shares, slope = (
+                pm.pytensorf.rewrite_pregrad(self.outputs[0]),
+                self.outputs[1],
+                pt.dmatrix(),
+            )
+            gradient = pt.grad(
+                prior.sum() + (slope * shares).sum(), self.position, disconnected_inputs="ignore"
+            )
         return function([self.position, slope, *self.inputs.values()], [gradient])
 
     def values(self, parameters: Values) -> list[np.ndarray]:
@@ -95,8 +101,11 @@ class Documents:
             return self._forward(position, *values)
 
     def probe(self, parameters: Values) -> tuple[np.ndarray, np.ndarray]:
-        """Shares and prior at one position for all documents, and the components: to compare two graphs by."""
-        position, values = np.tile(np.sin(1.0 + np.arange(self.size)), (self.count, 1)), self.values(parameters)
+        """To compare graphs by: each document's shares and prior at one position, and the components."""
+        position, values = (
+            np.tile(np.sin(1.0 + np.arange(self.size)), (self.count, 1)),
+            self.values(parameters),
+        )
         prior, shares, *rest = self.at(position, values)
         change = self.at(position[:, ::-1].copy(), values)[0] - prior
         return np.column_stack([shares, change]), np.ravel(rest[len(self.named) :])

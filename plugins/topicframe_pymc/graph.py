@@ -18,7 +18,7 @@ class Unreadable(Exception):
 
 
 class Graph:
-    """`variables` are those that a fit can hold: the free ones, and any other that the model has in `dims`."""
+    """`variables` are those that a fit can hold: the free ones, and any other in the model's `dims`."""
 
     def __init__(self, model: Any, corpus: Corpus, priors: Values) -> None:
         self.corpus = corpus
@@ -38,9 +38,15 @@ class Graph:
         """The shares and the components, or documents x words alone; and whether documents are grouped."""
         counts = self.corpus.to_matrix()
         tagged = [term.tag.words for term in self.model.potentials if hasattr(term.tag, "words")]
-        if len(tagged) == 1 and tagged[0].counts.shape == counts.shape and not (tagged[0].counts != counts).nnz:
+        if (
+            len(tagged) == 1
+            and tagged[0].counts.shape == counts.shape
+            and not (tagged[0].counts != counts).nnz
+        ):
             shares, components = tagged[0].tensors
-            return [pt.broadcast_to(shares, (len(self.corpus), shares.shape[1])), components], tagged[0].grouped
+            return [pt.broadcast_to(shares, (len(self.corpus), shares.shape[1])), components], tagged[
+                0
+            ].grouped
         for rv in () if tagged else self.model.observed_RVs:
             if isinstance(rv.owner.op, pm.Multinomial):
                 seen = self.model.rvs_to_values[rv].eval()
@@ -50,28 +56,34 @@ class Graph:
 
     def held(self, parameters: Values) -> dict[str, str]:
         """For each variable that is among a fit's parameters, the name of its table."""
-        names = ((name, table) for name in self.variables for table in (HIDDEN + name, SHAREABLE + name, name))
+        names = (
+            (name, table) for name in self.variables for table in (HIDDEN + name, SHAREABLE + name, name)
+        )
         return {name: table for name, table in names if table in parameters}
 
     def opened(self, outputs: Sequence[Any], names: Collection[str]) -> tuple[dict[str, Any], list[Any]]:
-        """An input for each of these variables that the outputs need, and the outputs as functions of those."""
+        """An input for each of these variables that the outputs need, and the outputs in terms of those."""
         cuts = {self.variables[name]: name for name in names}
         # A Deterministic is a named copy, and the model may have gone on with the original.
         copies = [variable for variable in cuts if variable in self.model.deterministics]
         cuts = {v.owner.inputs[0]: cuts[v] for v in copies if _is_copy(v)} | cuts
         reached = set(pytensor.graph.ancestors(outputs, blockers=cuts))
         if missing := [rv.name for rv in self.model.basic_RVs if rv in reached and rv not in cuts]:
-            raise Unreadable(f"the fit holds no values of {', '.join(missing)} (fit again, with them in dims)")
+            raise Unreadable(
+                f"the fit holds no values of {', '.join(missing)} (fit again, with them in dims)"
+            )
         inputs = {name: self.variables[name].type() for variable, name in cuts.items() if variable in reached}
         swaps = {variable: inputs[name] for variable, name in cuts.items() if variable in reached}
-        return inputs, pytensor.clone_replace(list(outputs), swaps)
+        return inputs, pytensor.graph.clone_replace(list(outputs), swaps)
 
     def value(self, name: str, table: np.ndarray) -> np.ndarray:
         if table.size != np.prod(self.shapes[name]):
             raise Unreadable(f"{name} has another size for these documents")
         return np.asarray(table, self.variables[name].dtype).reshape(self.shapes[name])
 
-    def evaluate(self, key: str, outputs: Callable[[], Sequence[Any]], parameters: Values) -> list[np.ndarray]:
+    def evaluate(
+        self, key: str, outputs: Callable[[], Sequence[Any]], parameters: Values
+    ) -> list[np.ndarray]:
         """The outputs at a fit's parameters. They are compiled once for each key."""
         held = self.held(parameters)
         with compiling():
@@ -97,7 +109,9 @@ def table_names(model: Any, corpus: Corpus, priors: Values, built: Any) -> dict[
     shared: dict[str, tuple[int, ...]] = {}
     with suppress(Exception):  # whatever a model raises when it misses a column
         few = corpus.take(np.full(2 if len(corpus) != 2 else 3, corpus.lengths.argmax()))
-        bare = replace(Corpus.from_tokens([]), words=few.words, offsets=few.offsets, vocabulary=few.vocabulary)
+        bare = replace(
+            Corpus.from_tokens([]), words=few.words, offsets=few.offsets, vocabulary=few.vocabulary
+        )
         shared = Graph(model, bare, priors).shapes
     for rv, shape in zip(others, function([], [rv.shape for rv in others])(), strict=True):
         names[rv.name] = (SHAREABLE if shared.get(rv.name) == tuple(shape) else HIDDEN) + rv.name

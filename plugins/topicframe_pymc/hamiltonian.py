@@ -41,7 +41,9 @@ def posterior_means(
             taken = chance > rng.random()
             position, height, slope, *arrays = (
                 np.where(taken.reshape(-1, *[1] * (new.ndim - 1)), new, old)
-                for new, old in zip((moved, *there[:2], *there[2]), (position, *here[:2], *here[2]), strict=True)
+                for new, old in zip(
+                    (moved, *there[:2], *there[2]), (position, *here[:2], *here[2]), strict=True
+                )
             )
             here = height, slope, arrays
             if step < warmup:
@@ -68,5 +70,7 @@ def _near_mode(density: Density, shape: tuple[int, int]) -> np.ndarray:
 def _inverse_root(density: Density, position: np.ndarray, slope: np.ndarray) -> np.ndarray:
     """Each problem's curvature to the power −1/2."""
     rows = np.stack([slope - density(position + NUDGE * unit)[1] for unit in np.eye(slope.shape[1])], axis=1)
-    values, vectors = np.linalg.eigh(np.nan_to_num(rows + rows.transpose(0, 2, 1), posinf=0, neginf=0) / (2 * NUDGE))
+    values, vectors = np.linalg.eigh(
+        np.nan_to_num(rows + rows.transpose(0, 2, 1), posinf=0, neginf=0) / (2 * NUDGE)
+    )
     return (vectors / np.sqrt(np.abs(values) + LEAST_CURVATURE)[:, None]) @ vectors.transpose(0, 2, 1)

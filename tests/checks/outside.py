@@ -27,7 +27,10 @@ class Written(Model):
         return np.full(len(corpus.words), self.topics)
 
     def conditional(self, corpus, assignments, priors):
-        words, documents = np.zeros((self.topics, len(corpus.vocabulary))), np.zeros((len(corpus), self.topics))
+        words, documents = (
+            np.zeros((self.topics, len(corpus.vocabulary))),
+            np.zeros((len(corpus), self.topics)),
+        )
         np.add.at(words, (assignments, corpus.words), 1)
         np.add.at(documents, (corpus.token_documents, assignments), 1)
         return {
@@ -89,7 +92,10 @@ class AllAtOnce(Kernel):
         self.topics, self.steps = job.rng.integers(job.model.topics, size=len(job.corpus.words)), 0
 
     def step(self, rng):
-        corpus, tables = self.job.corpus, self.job.model.conditional(self.job.corpus, self.topics, self.priors)
+        corpus, tables = (
+            self.job.corpus,
+            self.job.model.conditional(self.job.corpus, self.topics, self.priors),
+        )
         shares, words = tables["doc_topic"].sample(rng), tables["topic_word"].sample(rng)
         weights = shares[corpus.token_documents] * words.T[corpus.words]
         self.topics = np.argmax(weights / rng.exponential(size=weights.shape), axis=1)

@@ -51,7 +51,9 @@ def test_opposite_covariates_give_the_rows_that_the_graph_implies():
     x, rng = np.tile([-1.0, 1.0], 30), np.random.default_rng(0)
     shares = softmax(x[:, None] * [1.5, -1.5] + rng.normal(size=(60, 2)), axis=1)
     topics = np.kron(np.eye(2), np.full(3, 1 / 3))
-    corpus = LDA(topics=2).simulate(length=30, doc_topic=shares, topic_word=topics)[0].labelled(metadata={"x": x})
+    corpus = (
+        LDA(topics=2).simulate(length=30, doc_topic=shares, topic_word=topics)[0].labelled(metadata={"x": x})
+    )
     fit = topicframe.fit(corpus, "covariate", topics=2, iterations=300, **QUIET)
     texts, given = [["w0", "w5"]] * 2 + [["w0"] * 9], [-1.0, 1.0, -1.0]
     rows = fit.transform(texts, metadata={"x": given})

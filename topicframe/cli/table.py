@@ -52,8 +52,9 @@ def command(
 ) -> None:
     """Print a table of a saved fit, or write it as CSV.
 
-    NAME is topics, words, documents, doc_topic, typical, authors, prevalence, trend, effects, trace, or a
-    table of the model's own, such as groups (dmm) or author_shares, similar_authors and attribution (at).
+    NAME is topics, words, documents, doc_topic, typical, authors, prevalence, trend, effects, trace,
+    parameters, or a table of the model's own, such as groups (dmm) or author_shares, similar_authors and
+    attribution (at).
     """
     options = given(flags)
     reading = {key: options.pop(key) for key in [*among(options, ReadOptions), "tokeniser"] if key in options}

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from topicframe.compute import disk
+from topicframe.compute.workers import Workers
 from topicframe.contracts.parts import Values
 from topicframe.corpus import Corpus
-from topicframe.priors import ALL, Index, RowPrior
 from topicframe.errors import InputError
-from topicframe.compute.workers import Workers
-from topicframe.state import Point, State, Table
+from topicframe.priors import ALL, Index, RowPrior
+from topicframe.state import State, Table
 
 # Tables outside a model's `dims`, which a method keeps so that the likelihood can be worked out later.
 HIDDEN = "hidden_"
@@ -65,8 +65,8 @@ class Likelihood:
         """One more token in each training document, or in `new` ones whose tables are among `parameters`."""
         raise self.lacks("word likelihood", "`word_mixture(parameters, corpus)`")
 
-    def of_state(self, state: State) -> WordMixture:
-        return self.given(state.means(), state.priors)
+    def of_state(self, state: State, documents: Index = ALL) -> WordMixture:
+        return self.given(state.means(), state.priors).take(documents)
 
     def before_words(self, parameters: Values, priors: Values) -> WordMixture:
         """Where documents are grouped, their chances before their words are seen."""
@@ -88,13 +88,13 @@ class Likelihood:
 
     def lacks(self, what: str, remedy: str, reason: str = "") -> InputError:
         return InputError(
-            f"The {what} cannot be derived for the model {type(self.model).__name__}{reason and ': '}{reason}."
+            f"The {what} cannot be derived for {type(self.model).__name__}{reason and ': '}{reason}."
             f" Give the model {remedy}."
         )
 
 
 def dirichlet_log_density(rows: np.ndarray, prior: RowPrior) -> float:
-    """A cell whose prior is 0 is no part of its row, and one that underflowed counts as the smallest float."""
+    """A cell whose prior is 0 is no part of its row. One that underflowed counts as the smallest float."""
     from scipy.special import gammaln
 
     shapes = np.broadcast_to(prior.block(), rows.shape)

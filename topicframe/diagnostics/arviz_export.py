@@ -95,7 +95,9 @@ class _Export:
         dims = {**Model.dims, **model.dims}
         self.dims = {n: dims.get(n) or tuple(f"{n}_{i}" for i in range(len(s))) for n, s in shapes.items()}
         # Who wrote which share of a document is a tally of assignments, not a parameter.
-        wanted = [name for name in shapes if "authorship" not in self.dims[name] and not name.startswith(HIDDEN)]
+        wanted = [
+            name for name in shapes if "authorship" not in self.dims[name] and not name.startswith(HIDDEN)
+        ]
         if asked.variables is not None:
             wanted = [asked.variables] if isinstance(asked.variables, str) else list(asked.variables)
         for name in wanted:
@@ -136,7 +138,7 @@ class _Export:
                         arrays[key] = np.empty((len(chains), count, *value.shape), value.dtype)
                     arrays[key][row, draw] = value
         unit = "document" if self.fit.model.one_topic_per_document else "token"
-        axes = {("posterior", name): _distinct(dims) for name, dims in self.dims.items()}
+        axes = {("posterior", name): distinct_axes(dims) for name, dims in self.dims.items()}
         axes |= {("log_likelihood", "words"): (unit,), ("posterior_predictive", "words"): ("token",)}
         groups: dict[str, dict[str, Any]] = {}
         for (group, name), array in arrays.items():
@@ -240,7 +242,7 @@ def _warn(fit: Fit, chains: list[MatchedChain], matched: bool) -> None:
         )
 
 
-def _distinct(dims: tuple[str, ...]) -> tuple[str, ...]:
+def distinct_axes(dims: tuple[str, ...]) -> tuple[str, ...]:
     """A topics x topics table needs two names for its axes."""
     return tuple(f"{axis}_{n + 1}" if (n := dims[:i].count(axis)) else axis for i, axis in enumerate(dims))
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import entr, fdtri
 
 from topicframe.base.quiet import quiet_import
+from topicframe.diagnostics import watched
 from topicframe.results.fit import Fit
 from topicframe.state import State
 
@@ -48,13 +49,13 @@ def series(fit: Fit, states: Mapping[int, list[State]]) -> dict[str, np.ndarray]
     def measure(state: State) -> tuple[float, float, float]:
         table = state.tables.get("doc_topic")
         shares = fit.state_doc_topic(state)[documents] if table is None else table.mean(documents)
-        predicted = np.maximum(shares @ state.tables["topic_word"].mean(columns=words), 1e-300)
-        word_fit = (counts * np.log(predicted)).sum() / counts.sum()
+        word_fit = watched.word_fit(fit, state, documents, words, counts)
         return word_fit, entr(shares).sum(axis=1).mean(), entr(shares.mean(axis=0)).sum()
 
     measured = np.moveaxis(np.array([list(map(measure, own)) for own in states.values()]), 2, 0)
     found = {objective: np.array([trace[len(trace) - shortest :] for trace in traces])}
     found |= dict(zip(("word_fit", "document_entropy", "topic_entropy"), measured, strict=True))
+    found = watched.known(found) | watched.parameter_series(fit, states)
     # Rounded, or the order of a sum would make a constant look like a quantity that moves.
     return {name: values.astype(np.float32).astype(np.float64).round(7) for name, values in found.items()}
 

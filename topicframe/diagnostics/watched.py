@@ -23,8 +23,15 @@ def parameter_series(fit: Fit, states: Mapping[int, list[State]]) -> dict[str, n
     return found
 
 
-def word_probabilities(fit: Fit, state: State, documents: np.ndarray, words: np.ndarray) -> np.ndarray | None:
-    """Documents x words under the model's own likelihood, or None if that is unknown."""
+def word_fit(fit: Fit, state: State, documents: np.ndarray, words: np.ndarray, counts: np.ndarray) -> float:
+    """The mean log probability of these documents x words counts, or NaN if the likelihood is unknown."""
     with suppress(InputError):
-        return fit.likelihood.of_state(state).take(documents).probabilities(words)
-    return None
+        predicted = fit.likelihood.of_state(state, documents).probabilities(words)
+        return (counts * np.log(np.maximum(predicted, 1e-300))).sum() / counts.sum()
+    return np.nan
+
+
+def known(series: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {
+        name: values for name, values in series.items() if name != "word_fit" or not np.isnan(values).all()
+    }

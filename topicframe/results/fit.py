@@ -12,15 +12,15 @@ from topicframe.base.files import PathLike
 from topicframe.base.options import build
 from topicframe.base.progress import interruptible
 from topicframe.compute.ragged import largest
+from topicframe.contracts.likelihood import Likelihood
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score
 from topicframe.corpus import Authors
 from topicframe.errors import InputError, whole_number
+from topicframe.results.likelihood import likelihood_for
 from topicframe.results.names import Themes, display_names, overlaid, renamed
 from topicframe.results.renumbering import with_earlier_numbers
-from topicframe.contracts.likelihood import Likelihood
-from topicframe.results.likelihood import likelihood_for
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution, run
 from topicframe.running.setup import Setup

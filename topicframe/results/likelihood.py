@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -15,13 +16,16 @@ from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
+from topicframe.priors import ALL, Index
 from topicframe.state import Dirichlet, Point, State, dense, dirichlet
 
 ENUMERATION = ("choices", "log_joint", "conditional")
 
 
 def likelihood_for(model: Any, corpus: Corpus, priors: Values) -> Likelihood:
-    return Stated(model, corpus, priors) if hasattr(model, "word_mixture") else _derived(model, corpus, priors)
+    return (
+        Stated(model, corpus, priors) if hasattr(model, "word_mixture") else _derived(model, corpus, priors)
+    )
 
 
 def _derived(model: Any, corpus: Corpus, priors: Values) -> Likelihood:
@@ -36,9 +40,9 @@ def _derived(model: Any, corpus: Corpus, priors: Values) -> Likelihood:
     methods = (method for method in plugins().methods(model) if method.likelihood and method.needs)
     reader = next((method for method in methods if depth(str(method.needs)) <= depth("log_joint")), None)
     enumerable = all(hasattr(model, name) for name in ENUMERATION)
-    if enumerable and (reader is None or depth(*ENUMERATION) <= depth(str(reader.needs))):
-        if (proven := Proven(model, corpus)).holds(priors):
-            return proven
+    provable = enumerable and (reader is None or depth(*ENUMERATION) <= depth(str(reader.needs)))
+    if provable and (proven := Proven(model, corpus)).holds(priors):
+        return proven
     return Likelihood(model, corpus) if reader is None else resolve(reader.likelihood)(model, corpus)
 
 
@@ -48,14 +52,19 @@ class Plain(Likelihood):
     is_plain = True
 
     def _shares(self, parameters: Values, corpus: Corpus) -> np.ndarray:
-        return parameters["doc_topic"] if "doc_topic" in parameters else self.model.doc_topic(parameters, corpus)
+        return (
+            parameters["doc_topic"] if "doc_topic" in parameters else self.model.doc_topic(parameters, corpus)
+        )
 
     def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
         shares = self._shares(parameters, self.corpus if new is None else new)
         return WordMixture(shares, Point(parameters["topic_word"]), self.model.one_topic_per_document)
 
-    def of_state(self, state: State) -> WordMixture:
-        shares = self._shares(state.means(), self.corpus)
+    def of_state(self, state: State, documents: Index = ALL) -> WordMixture:
+        table = state.tables.get("doc_topic")
+        shares = (
+            self._shares(state.means(), self.corpus)[documents] if table is None else table.mean(documents)
+        )
         return WordMixture(shares, state.tables["topic_word"], self.model.one_topic_per_document)
 
 
@@ -110,7 +119,9 @@ class Proven(Plain):
         if not own[self.table].row_prior.is_even or self.model.own_parameters(own) not in ([], [self.table]):
             return False
         theirs = self.twin.conditional(
-            self.probe, assignments, {"alpha": own[self.table].prior, "beta": np.ones(len(self.probe.vocabulary))}
+            self.probe,
+            assignments,
+            {"alpha": own[self.table].prior, "beta": np.ones(len(self.probe.vocabulary))},
         )
         evidence = sum(own[name].log_evidence() for name in names)
         return all(np.array_equal(dense(own[n].counts), dense(theirs[n].counts)) for n in names) and bool(
@@ -160,12 +171,16 @@ class Stated(Likelihood):
         except KeyError as error:
             if error.args[0] not in self.model.dims:
                 raise
-            source = "the method does not draw" if new is None else "`transform` must return for new documents"
+            source = (
+                "the method does not draw" if new is None else "`transform` must return for new documents"
+            )
             raise PluginError(f"{owner} reads {error}, which {source}.") from None
         tables = [np.asarray(table, np.float64) for table in (shares, components) if table is not None]
         sizes = [len(corpus), *(len(table) for table in tables[1:]), len(corpus.vocabulary)]
-        for table, shape in zip(tables, zip(sizes, sizes[1:], strict=False), strict=True):
-            if table.shape != shape or not (np.all(table >= 0) and np.allclose(table.sum(axis=1), 1, atol=1e-4)):
+        for table, shape in zip(tables, pairwise(sizes), strict=True):
+            if table.shape != shape or not (
+                np.all(table >= 0) and np.allclose(table.sum(axis=1), 1, atol=1e-4)
+            ):
                 raise PluginError(
                     f"{owner} must return documents x components and components x words, with rows that are"
                     f" distributions. It gave shapes {[table.shape for table in tables]}."

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from topicframe.contracts.likelihood import SHAREABLE
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.corpus.text import TextRules, stoplists
@@ -15,7 +16,6 @@ from topicframe.corpus.text.learning import without_idle_words
 from topicframe.corpus.wholes import documents_in_groups
 from topicframe.errors import InputError
 from topicframe.results.fit import TOPIC_TOKENS, Fit
-from topicframe.contracts.likelihood import SHAREABLE
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table

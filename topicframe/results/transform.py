@@ -9,16 +9,15 @@ import numpy as np
 
 from topicframe.compute.ragged import is_missing
 from topicframe.compute.workers import Workers
+from topicframe.contracts.likelihood import HIDDEN, WordMixture
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Authors, Corpus
 from topicframe.corpus.columns import spelt_like
 from topicframe.corpus.text import TextRules
-from topicframe.errors import InputError, whole_number
+from topicframe.errors import InputError, PluginError, whole_number
 from topicframe.results.fit import Fit
 from topicframe.state import Parameters, State
-from topicframe.contracts.likelihood import HIDDEN, WordMixture
-from topicframe.errors import PluginError
 
 MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
 

@@ -85,5 +85,7 @@ class BackgroundWords(Model):
             background = pm.Dirichlet("background", np.full((1, len(corpus.vocabulary)), BACKGROUND_PRIOR))
             switch = pm.Dirichlet("switch", SWITCH_PRIOR[None])[0]
             shares = [switch[0] * doc_topic, switch[1] * np.ones((len(corpus), 1))]
-            observe_words(corpus, pm.math.concatenate(shares, 1), pm.math.concatenate([topic_word, background]))
+            observe_words(
+                corpus, pm.math.concatenate(shares, 1), pm.math.concatenate([topic_word, background])
+            )
         return model

@@ -20,7 +20,9 @@ def word_weights(parameters: Values) -> Array:
 
 
 @compiled
-def sweep(words: Array, offsets: Array, assigned: Array, weights: Array, alpha: Array, uniforms: Array) -> Array:
+def sweep(
+    words: Array, offsets: Array, assigned: Array, weights: Array, alpha: Array, uniforms: Array
+) -> Array:
     """p(z = k) ∝ weights_wk (n_dk + α_k) / (n_d + Σα), or the last weight alone. Returns each E[θ_d | z]."""
     topics = len(alpha)
     shares, running = np.empty((len(offsets) - 1, topics)), np.empty(topics + 1)
@@ -70,7 +72,9 @@ def fold_in(parameters: Values, priors: Values, corpus: Corpus, seed: int) -> Ar
     weights, rows = word_weights(parameters), np.empty((len(corpus), len(priors["alpha"])))
     for row, first, last in zip(rows, corpus.offsets, corpus.offsets[1:], strict=False):
         words = np.sort(corpus.words[first:last])
-        uniforms = np.random.default_rng([seed, zlib.crc32(words.tobytes())]).random((WARMUP + SWEEPS, len(words)))
+        uniforms = np.random.default_rng([seed, zlib.crc32(words.tobytes())]).random(
+            (WARMUP + SWEEPS, len(words))
+        )
         row[:] = _mean_shares(words, weights, priors["alpha"], uniforms)
     return rows
 
