@@ -65,10 +65,11 @@ def test_it_transforms_as_the_full_fit_does_and_holds_nothing_of_a_document(mode
     np.testing.assert_array_equal(shared(bare, tmp_path).topic_word, fit.topic_word)
 
 
-def test_a_model_with_no_inference_of_its_own_transforms_alike(tmp_path):
+def test_a_model_with_no_inference_of_its_own_is_refused(tmp_path):
     with registered(toy_plugin):
         fit = fitted("toy", beta=1)
-        np.testing.assert_allclose(shared(fit, tmp_path).transform(NEW), fit.transform(NEW))
+        with pytest.raises(topicframe.InputError, match="Give the model `transform"):
+            shared(fit, tmp_path).transform(NEW)
 
 
 @pytest.mark.parametrize("model", ["lda", "at", "dmm"])
