@@ -1,4 +1,4 @@
-"""Plain collapsed Gibbs samplers with a switch for each of six subtle faults."""
+"""Plain collapsed Gibbs samplers with a switch for each of some subtle faults."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,9 @@ FAULTS = {
     "stale counts across threads": "lda",
     "alpha off by 20%": "lda",
 }
-OWN_COUNT, NORMALISER, REPEATS, AUTHOR, STALE, ALPHA = range(6)
+# These are for LDA, and act only in documents of more than 20 tokens.
+LONG_FAULTS = ("long: own count not removed", "long: alpha doubled", "long: later tokens never move")
+OWN_COUNT, NORMALISER, REPEATS, AUTHOR, STALE, ALPHA, LONG_OWN, LONG_ALPHA, LONG_STILL = range(9)
 SWEEPS = 3  # a step, as a step costs far more than a sweep of a tiny corpus
 
 
@@ -31,18 +33,25 @@ def sweep(words, starts, owners, state, topic_word, owner_topic, alpha, beta, fa
         for word in words[starts[unit] : starts[unit + 1]]:
             table[state[unit, 1], word] += change
 
+    sizes = owner_topic.sum(axis=1)
     weights = np.zeros(owners.shape[1] * topics)
     for row in uniforms:
         before, seen = topic_word.copy(), topic_word.copy()
         for unit in range(units):
             if fault == STALE and unit and 2 * owners[unit - 1, 0] < len(owner_topic) <= 2 * owners[unit, 0]:
                 seen = before  # the second half of the documents never hears what the first has done
-            if fault != OWN_COUNT:
+            long = sizes[owners[unit, 0]] > 20
+            if fault == LONG_STILL and unit >= 20 and owners[unit - 20, 0] == owners[unit, 0]:
+                continue
+            stays = fault == OWN_COUNT or (fault == LONG_OWN and long)
+            if not stays:
                 count(seen, unit, -1)
             total = 0.0
             for choice in range(len(weights)):
                 owner, topic = owners[unit, choice // topics], choice % topics
-                weight = (owner >= 0) * (owner_topic[owner, topic] + alpha[topic])
+                weight = (owner >= 0) * (
+                    owner_topic[owner, topic] + alpha[topic] * (1 + (fault == LONG_ALPHA and long))
+                )
                 if fault != AUTHOR:
                     weight /= owner_topic[owner].sum() + alpha.sum()
                 for i in range(starts[unit], starts[unit + 1]):
@@ -54,7 +63,7 @@ def sweep(words, starts, owners, state, topic_word, owner_topic, alpha, beta, fa
                         weight /= seen[topic].sum() + beta.sum() + i - starts[unit]
                 total += weight
                 weights[choice] = total
-            if fault == OWN_COUNT:
+            if stays:
                 count(seen, unit, -1)
             choice = 0
             while weights[choice] <= row[unit] * total:
@@ -76,7 +85,7 @@ class Sampler(Kernel):
     def __init__(self, job):
         super().__init__(job)
         corpus, topics = job.corpus, job.model.topics
-        self.fault = [*FAULTS, None].index(job.options.fault)
+        self.fault = [*FAULTS, *LONG_FAULTS, None].index(job.options.fault)
         self.table = {"lda": "doc_topic", "at": "author_topic", "dmm": "weights"}[job.model.name]
         self.starts = np.arange(len(corpus.words) + 1)
         if job.model.name == "dmm":

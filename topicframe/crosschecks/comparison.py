@@ -1,6 +1,7 @@
 """Compares a fit with a reference posterior, within Monte Carlo error, and reaches a verdict."""
 
 from itertools import cycle, islice
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
@@ -11,6 +12,7 @@ from topicframe.crosschecks.quantities import (
     Arrays,
     conditional_means,
     dirichlet_names,
+    not_compared,
     parameter_draws,
     quantities,
 )
@@ -32,15 +34,16 @@ def compare(fit: Fit, reference: Fit | ExactPosterior) -> Crosscheck:
     """Compare two posteriors of one model, with the same fixed priors, on one corpus."""
     _require_same_problem(fit, reference)
     rng = np.random.default_rng([fit.settings.seed, 1])
-    ours, theirs = _sides(fit, reference, rng)
+    ours, theirs, left_out = _sides(fit, reference, rng)
     names = [name for name in theirs.values if name in ours.values]
     cells = {name: theirs.values[name].shape[-1] for name in names}
     # Each quantity has an even share of the false alarms, split among its cells' means and spreads.
     rows = [_row(name, ours, theirs, FALSE_ALARMS / len(names) / (2 * cells[name])) for name in names]
     verdict, reason = _judge(fit, reference, rows, broken=set(theirs.values) - set(ours.values))
+    reason += f" Not compared: {', '.join(left_out)}." if left_out else ""
     summaries = [name for name in names if cells[name] == 1]
     first, second = ({name: side.draws(name, rng) for name in summaries} for side in (ours, theirs))
-    return Crosscheck(verdict, reason, rows, fit, reference, (first, second))
+    return Crosscheck(verdict, reason, rows, fit, reference, (first, second), left_out)
 
 
 def _require_same_problem(fit: Fit, reference: Fit | ExactPosterior) -> None:
@@ -57,19 +60,30 @@ def _require_same_problem(fit: Fit, reference: Fit | ExactPosterior) -> None:
         )
 
 
-def _sides(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) -> tuple[Side, Side]:
-    model, corpus = fit.model, fit.corpus
+def _sides(
+    fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator
+) -> tuple[Side, Side, list[str]]:
+    """Both sides' quantities, and the parameters that only one side has, or neither."""
+    ours, theirs = _tables(fit, reference, rng)
+    left_out = not_compared(fit.model, ours[0].keys() & theirs[0].keys(), fit.states[0], reference.states[0])
 
     def side(tables: Arrays, chains: int, probabilities: np.ndarray | None = None) -> Side:
-        found = quantities(tables, model, corpus)
+        found = quantities({n: v for n, v in tables.items() if n not in left_out}, fit.likelihood)
         return Side({n: v.reshape(chains, -1, v.shape[1]) for n, v in found.items()}, probabilities)
 
-    def drawn(source: Fit, points: bool = True) -> Side:
+    return side(*ours), side(*theirs), left_out
+
+
+def _tables(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) -> tuple[Any, Any]:
+    """For each side its tables, its number of chains, and any probabilities of its states."""
+    model, corpus = fit.model, fit.corpus
+
+    def drawn(source: Fit, points: bool = True) -> tuple[Arrays, int]:
         if not source.setup.is_sampler:
             repeated = list(islice(cycle(source.states), APPROXIMATE_DRAWS))
-            return side(parameter_draws(repeated, model, corpus, rng), 4)
+            return parameter_draws(repeated, model, corpus, rng), 4
         states = [state for chain in source.chains for state in chain.states]
-        return side(parameter_draws(states, model, corpus, rng, points), len(source.chains))
+        return parameter_draws(states, model, corpus, rng, points), len(source.chains)
 
     if isinstance(reference, Fit):
         return drawn(fit), drawn(reference)
@@ -78,8 +92,8 @@ def _sides(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) 
         return drawn(fit), drawn(reference.to_fit(EXACT_DRAWS // 4, 4, fit.settings.seed), points=False)
     states = [state for chain in fit.chains for state in chain.states]
     return (
-        side(conditional_means(states, names), len(fit.chains)),
-        side(conditional_means(reference.states, names), 1, reference.probabilities),
+        (conditional_means(states, names), len(fit.chains)),
+        (conditional_means(reference.states, names), 1, reference.probabilities),
     )
 
 

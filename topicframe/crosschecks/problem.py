@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,8 @@ from topicframe.errors import InputError
 EVEN_PRIOR = 0.7
 UNEVEN_PRIOR = (0.25, 0.7)
 POOL = 10  # candidates for each document of a sample
+MOST_LABELS = 12  # on an axis of the model's own, above which columns get fewer values
+LEVELS = 3
 COAUTHORS = 2  # kept for each document of a sample
 
 
@@ -24,12 +27,40 @@ def with_fixed_priors(model: Model, corpus: Corpus, uneven: bool) -> Model:
     """Give a value to each prior that would be learnt. Uneven values also expose a misplaced index."""
     changes = {}
     for name, prior in model.priors(corpus).items():
-        if not prior.learn:
+        # A prior whose work a part has taken over stays at its small start, unless it was given.
+        if not (prior.learn or isinstance(values(model).get(name), str)):
             continue
         if name not in values(model):
             raise InputError(f"The prior {name!r} is learnt, and the model has no option {name}= to fix it.")
         changes[name] = np.geomspace(*UNEVEN_PRIOR, len(prior.value)) if uneven else EVEN_PRIOR
     return replace(model, **changes)  # type: ignore[arg-type]
+
+
+def with_few_columns(model: Model, corpus: Corpus) -> tuple[Model, Corpus]:
+    """The model with the whole corpus's encodings, which a sample may lack the values to learn.
+
+    Where those make too many parameters for a sample to say anything of, each text column's values are
+    dealt out among its commonest few.
+    """
+
+    def labels(model: Model, corpus: Corpus) -> int:
+        return max(map(len, model.coordinates(corpus).values()), default=0)
+
+    adapted = model.adapted(corpus)
+    if labels(adapted, corpus) <= MOST_LABELS:
+        return adapted, corpus
+    columns = {}
+    for name, cells in corpus.metadata.items():
+        if all(cell is None or isinstance(cell, str) for cell in cells):
+            ranked = [value for value, _ in Counter(filter(None, cells)).most_common()]
+            merged = {value: ranked[rank % LEVELS] for rank, value in enumerate(ranked)}
+            columns[name] = [merged.get(cell, cell) for cell in cells]
+    with suppress(InputError):  # merged columns may be collinear
+        fewer = replace(corpus, metadata={**corpus.metadata, **columns})
+        smaller = model.adapted(fewer)
+        if labels(smaller, fewer) < labels(adapted, corpus):
+            return smaller, fewer
+    return adapted, corpus
 
 
 def small_sample(corpus: Corpus, documents: int, length: int, words: int, rng: np.random.Generator) -> Corpus:

@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from topicframe.contracts.likelihood import HIDDEN
+from topicframe.contracts.likelihood import HIDDEN, SHAREABLE, Likelihood
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
+from topicframe.errors import PluginError
 from topicframe.state import Dirichlet, State, dirichlet
 
 Arrays = dict[str, np.ndarray]
@@ -46,29 +47,66 @@ def parameter_draws(
     return draws
 
 
-def quantities(tables: Mapping[str, np.ndarray], model: Model, corpus: Corpus) -> Arrays:
+def quantities(tables: Mapping[str, np.ndarray], likelihood: Likelihood, cells: bool = True) -> Arrays:
     """Draws x cells under each name. A summary, which adds up many small errors, has one cell."""
-    tables = {name: values for name, values in tables.items() if _holds_distributions(values)}
-    found: Arrays = {}
-    for name, values in tables.items():
+    model, found = likelihood.model, dict[str, np.ndarray]()
+    rows = {name: values for name, values in tables.items() if _holds_distributions(values)}
+    for name, values in rows.items():
         found[f"{name} concentration"] = np.square(values).sum(axis=2).mean(axis=1)
         found[f"{name} evenness"] = np.sqrt(values).sum(axis=2).mean(axis=1)
-    topics = tables.get("topic_word")
+    topics = rows.get("topic_word")
     if topics is not None:
         found["topic overlap"] = np.square(topics.mean(axis=1)).sum(axis=1)
-        found["word pairs"] = _pairs(topics.transpose(0, 2, 1))
+        if cells:
+            found["word pairs"] = _pairs(topics.transpose(0, 2, 1))
+        found |= _log_predictive(tables, likelihood) if "doc_topic" in rows else {}
+    own = model.own_parameters(tables)
     for name, values in tables.items():
-        if name == "topic_word" or model.dims.get(name, ("",))[-1] != "topic":
-            continue
-        if values.shape[1] > 1:
+        axes = model.dims.get(name, ("",))
+        if name in rows and axes[-1] == "topic" and values.shape[1] > 1:
             found[f"{name} balance"] = np.square(values.mean(axis=1)).sum(axis=1)
-            found[f"{name} pairs"] = _pairs(values)
-        if topics is not None:
-            words = found[f"{name} @ topic_word"] = values @ topics
-            if name == "doc_topic":
-                seen = np.maximum(words[:, corpus.token_documents, corpus.words], np.finfo(float).tiny)
-                found["log predictive"] = np.log(seen).sum(axis=1)
+            if cells:
+                found[f"{name} pairs"] = _pairs(values)
+        if name in own and name not in rows:
+            flat = values.reshape(len(values), -1)
+            found[f"{name} mean"], found[f"{name} size"] = flat.mean(axis=1), np.abs(flat).mean(axis=1)
+        if cells and (name in own or (name in rows and axes[-1] == "topic")):
+            if "topic" not in axes:
+                found[name] = values
+            elif topics is not None:
+                found[f"{name} @ topic_word"] = _by_word(values, axes, topics)
     return {name: values.reshape(len(values), -1) for name, values in found.items()}
+
+
+def _by_word(values: np.ndarray, axes: tuple[str, ...], topics: np.ndarray) -> np.ndarray:
+    """Each axis of topics becomes one of words, since a topic is known by its words and not its number."""
+    for place in (place for place, axis in enumerate(axes, 1) if axis == "topic"):
+        values = np.moveaxis(np.einsum("s...k,skw->s...w", np.moveaxis(values, place, -1), topics), -1, place)
+    return values
+
+
+def _log_predictive(tables: Mapping[str, np.ndarray], likelihood: Likelihood) -> Arrays:
+    """Of the corpus's own tokens, where the likelihood is known without compiling anything."""
+    corpus, topics = likelihood.corpus, tables["topic_word"]
+    if likelihood.is_plain:
+        seen = (tables["doc_topic"] @ topics)[:, corpus.token_documents, corpus.words]
+    elif hasattr(likelihood.model, "word_mixture"):
+        draws = ({name: values[i] for name, values in tables.items()} for i in range(len(topics)))
+        try:
+            seen = np.array([likelihood.given(draw, {}).of_tokens(corpus) for draw in draws])
+        except PluginError:  # it reads a table that these draws lack
+            return {}
+    else:
+        return {}
+    return {"log predictive": np.log(np.maximum(seen, np.finfo(float).tiny)).sum(axis=1)}
+
+
+def not_compared(model: Model, compared: Collection[str], *states: State) -> list[str]:
+    """The model's own parameters, and the variables outside its `dims`, that are not among these."""
+    own = model.own_parameters(dict.fromkeys(model.dims, np.ones(1)))
+    hidden = [name for state in states for name in state.tables if name.startswith(HIDDEN)]
+    others = [name.removeprefix(SHAREABLE).removeprefix(HIDDEN) for name in hidden]
+    return list(dict.fromkeys(name for name in own + others if name not in compared))
 
 
 def _holds_distributions(values: np.ndarray) -> bool:

@@ -1,5 +1,6 @@
 """What a crosscheck returns."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from math import nan
@@ -41,6 +42,7 @@ class Crosscheck:
     fit: Fit
     source: Fit | ExactPosterior
     summaries: tuple[dict[str, np.ndarray], dict[str, np.ndarray]]  # chains x draws, for each side
+    not_compared: Sequence[str] = ()
 
     def __repr__(self) -> str:
         method, reference = self.names

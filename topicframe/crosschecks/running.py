@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.base.options import values
+from topicframe.base.options import among, values
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.comparison import compare
 from topicframe.crosschecks.exact import ExactPosterior, can_enumerate, exact_posterior, has_few_assignments
-from topicframe.crosschecks.problem import enumerable_part, small_sample, with_fixed_priors
+from topicframe.crosschecks.full_length import at_full_length
+from topicframe.crosschecks.problem import enumerable_part, small_sample, with_few_columns, with_fixed_priors
 from topicframe.crosschecks.result import Crosscheck
 from topicframe.errors import InputError, whole_number
 from topicframe.results.create import configure, finished_fit
@@ -51,7 +52,8 @@ def crosscheck(
 
     `options` are those of `fit`. Priors that would be learnt are fixed. A corpus too large for the
     reference is sampled, unless `sample` is False. With no reference named, a sampler gets "exact",
-    which sees the smallest errors, and then "nuts", which reaches a larger sample.
+    which sees the smallest errors, and then "nuts", which reaches a larger sample, and then
+    simulated corpora whose documents are as long as the corpus's own.
     """
     if not isinstance(corpus, Corpus) or not len(corpus.words):
         raise InputError("crosscheck needs a Corpus with tokens. Use topicframe.read or Corpus.from_texts.")
@@ -67,6 +69,7 @@ def crosscheck(
     own = {key: value for key, value in options.items() if key not in values(built)}
     theirs: dict[str, Any] = {key: own[key] for key in ("threads", "progress") if key in own}
     theirs |= {"seed": settings.seed + 1, **(reference_options or {})}
+    built, corpus = with_few_columns(built, corpus) if sample else (built.adapted(corpus), corpus)
     results = []
     for name in [reference] if reference else _default_references(built, record, corpus, sample):
         problem = _within_reach(built, corpus, name, settings.seed) if sample else (built, corpus)
@@ -79,7 +82,22 @@ def crosscheck(
         for one in results
         if one is not best
     ]
-    return replace(best, reason=best.reason + "".join(notes))
+    best = replace(best, reason=best.reason + "".join(notes))
+    tried = max(one.fit.corpus.lengths.max() for one in results)
+    beyond = corpus.lengths.max() > tried or best.not_compared
+    if (
+        reference is None
+        and beyond
+        and best.verdict != "fail"
+        and record.kind == "sampler"
+        and not record.needs
+    ):
+        run = {"method": record.name, **among(own, record.options)}
+        verdict, note = at_full_length(built, corpus, run, settings.seed)
+        if verdict == "fail":
+            return replace(best, verdict=verdict, reason=f"{note} On the small sample: {best.verdict}.")
+        return replace(best, reason=f"{best.reason} {note}")
+    return best
 
 
 def _against(

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from topicframe.contracts.registry import Entry, plugins
 from topicframe.crosschecks.result import Crosscheck
 from topicframe.errors import InputError, PluginError, unknown
-from topicframe.testing.calibration import check_calibration
+from topicframe.testing.calibration import Scores, check_calibration
 from topicframe.testing.contract import Contract
 from topicframe.testing.posteriors import Inconclusive, Skipped, check_enumeration, check_nuts
 from topicframe.testing.records import check_estimator, check_evaluator, check_evidence
@@ -40,7 +40,7 @@ class Check:
             return "inconclusive" if isinstance(error, Inconclusive) else "fail", str(error)
         except Exception as error:
             return "fail", f"{type(error).__name__}: {error}"
-        return "pass", result.reason if isinstance(result, Crosscheck) else ""
+        return "pass", result.reason if isinstance(result, Crosscheck | Scores) else ""
 
 
 def checks(*names: str, only: str | Collection[str] = GROUPS, seed: int = 0) -> list[Check]:
