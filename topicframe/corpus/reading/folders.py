@@ -18,11 +18,12 @@ from xopen import xopen
 from topicframe.corpus.reading import guesses
 from topicframe.corpus.reading.options import DOCUMENT_FORMATS, ReadOptions, format_by_name, uncompressed
 from topicframe.corpus.reading.records import Numbered, Record, Records, listed, name_key
-from topicframe.corpus.reading.text_files import MAX_LINE, TextFile, reading
+from topicframe.corpus.reading.text_files import MAX_LINE, TextFile, UnreadableFile, reading
 from topicframe.corpus.text.repair import shown_text
 from topicframe.errors import InputError, printable
 
 _TABLES = ("csv", "tsv", "excel", "parquet", "jsonl", "json", "ris", "wos", "pubmed", "mbox")
+_START_CHARACTERS = 10_000
 _UNREAD = (".doc", ".odt", ".rtf", ".msg", ".pages", ".epub", ".pptx")
 Opener = Callable[[], Any]
 Reader = Callable[[Path, str, ReadOptions], Records]
@@ -162,21 +163,18 @@ def folder(path: Path, options: ReadOptions, read_file: Reader) -> Records:
             yield from inner(name, opener(), format, Path(name).name)
             return
         content = _content(path / name, opener())
-        if format == "lines" and options.format is None:
-            found = guesses.record_format(TextFile(path / name, options.encoding, content).start())
-            if found == "mail":
-                format = found
-            elif found or options.separator is not None:
-                plain_name = uncompressed(Path(name)).name
-                yield from inner(name, io.BytesIO(content), found or "lines", plain_name)
-                return
         try:
             record = _document(path / name, content, format, options, seen)
-        except InputError as error:
-            if format not in ("pdf", "word") or error.__cause__ is None:
-                raise
-            damaged.append(name)  # one locked file must not stop a whole library
+        except UnreadableFile:  # one locked or binary file must not stop a whole library
+            damaged.append(name)
             return
+        if format == "lines" and options.format is None:
+            found = guesses.record_format(record["text"][:_START_CHARACTERS])
+            if found == "mail":
+                record = _document(path / name, content, found, options, seen)
+            elif found or options.separator is not None:
+                yield from inner(name, io.BytesIO(content), found or "lines", uncompressed(Path(name)).name)
+                return
         blank.extend([name] * (format == "pdf" and not record["text"].strip()))
         if not spellings:
             records.text, records.id = "text", "file"
@@ -205,8 +203,13 @@ def folder(path: Path, options: ReadOptions, read_file: Reader) -> Records:
                     yield count, place | record
         records.notes.extend(f"{note}, in {times:,} files" for note, times in Counter(seen).most_common(5))
         if damaged:
-            records.notes.append(f"Skipped {len(damaged):,} damaged or locked files ({listed(damaged, 3)})")
-            warnings.warn(printable(f"{records.notes[-1]} in {path}."), stacklevel=2)
+            records.notes.append(
+                f"Skipped {len(damaged):,} files that are damaged, locked or not text ({listed(damaged, 3)})"
+            )
+            warnings.warn(
+                printable(f"{records.notes[-1]} in {path}. If they are text, give encoding= (--encoding)."),
+                stacklevel=2,
+            )
         if blank:
             advice = "They may be scans, which need text recognition (OCR) first"
             warnings.warn(

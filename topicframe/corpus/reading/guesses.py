@@ -111,7 +111,9 @@ def _not_documents(lines: list[str], full: list[str]) -> str | None:
     titled = any(re.search("(?i)title|abstract|subject|headline|%T", field) for field in repeated)
     if titled and len(repeated) >= 2 and sum(map(fields.__getitem__, repeated)) >= len(full) / 3:
         return f"they start with the names of fields ({listed([field.strip() for field in repeated], 3)})"
-    rules = Counter(line.strip() for line in full if re.fullmatch(r"\s*[-=*_#~]{3,}\s*|.* --> .*", line))
+    rules = Counter(
+        line.strip() for line in full if re.fullmatch(r"\s*[-=*_#~]{3,}\s*|[\d:.,]+ --> [\d:.,]+.*", line)
+    )
     if rules.total() >= max(2, len(full) / 50) and any(
         len(a) and len(b) and not {a, b} & set(rules) for a, b in pairwise(lines)
     ):
@@ -212,7 +214,8 @@ def extra_headers(header: Sequence[Any], below: Sequence[Sequence[Any]]) -> int:
         for at, name in enumerate(header)
         if at in words
     )
-    return int(words == measured and (len(words) >= 2 or renames))
+    questions = {str(first[at]) for at in words if word_count(str(first[at])) >= 2}
+    return int(words == measured and (len(questions) >= 2 or renames))
 
 
 def are_whole_rows(lines: list[str], width: int) -> bool:

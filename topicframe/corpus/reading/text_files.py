@@ -23,6 +23,10 @@ _SAMPLE_BYTES = 1 << 22
 _START_CHARACTERS = 5000
 
 
+class UnreadableFile(InputError):
+    """A file that is not what its name says, as against an option that is wrong."""
+
+
 @contextmanager
 def reading(name: object) -> Iterator[None]:
     """Turns whatever the system or a format's library raises into an InputError that names the file."""
@@ -32,7 +36,7 @@ def reading(name: object) -> Iterator[None]:
         raise
     except Exception as error:
         reason = str(getattr(error, "strerror", None) or error or type(error).__name__).rstrip(".")
-        raise InputError(f"Cannot read {name}: {reason:.200}. Check the file and its format.") from error
+        raise UnreadableFile(f"Cannot read {name}: {reason:.200}. Check the file and its format.") from error
 
 
 @contextmanager
@@ -94,7 +98,7 @@ class TextFile:
         with reading(self.path), self._binary() as stream:
             guess = chardet.detect(stream.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES)
         if (found := guess["encoding"]) is None:
-            raise InputError(
+            raise UnreadableFile(
                 f"{self.path} is not text. Give its format= (--format) or encoding= (--encoding)."
             )
         if guess["confidence"] < 0.5 and not found.lower().startswith("utf"):

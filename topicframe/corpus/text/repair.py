@@ -23,6 +23,7 @@ _ADDRESS_MARKS = str.maketrans(",;!*|()[]{}", "_" * 11)
 # Searched from the hyphen, which is far quicker to find than the word before it.
 _LINE_END = re.compile(r"-[ \t]*\r?\n[ \t]*(\w{2,40})")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}]{2,40}$")
+_NEAR = 20_000  # characters
 _SOFT_LINE_END = re.compile(r"\xad[ \t]*\r?\n[ \t]*")
 
 
@@ -65,7 +66,7 @@ def shown_text(markup: str) -> str:
 
 
 def _rejoined(found: re.Match[str], language: str | None) -> str:
-    """The hyphen goes unless it parts two words that do not make one, as in "self-determination"."""
+    """The hyphen stays between two words if they make no single one, or have it elsewhere in the text."""
     import simplemma
 
     before, after = _LAST_WORD.search(found.string[max(found.start() - 40, 0) : found.start()]), found[1]
@@ -77,4 +78,5 @@ def _rejoined(found: re.Match[str], language: str | None) -> str:
         )
     except ValueError:  # the language has no dictionary
         return after
-    return found[0] if all(parts) and not whole else after
+    near = found.string[max(found.start() - _NEAR, 0) : found.end() + _NEAR]
+    return found[0] if all(parts) and (not whole or f"{before[0]}-{after}" in near) else after
