@@ -2,12 +2,14 @@
 
 Both drop English stop words and words in fewer than five documents. Imports and loading compiled code are not
 timed. "Added" is the rise in memory during the work; "peak" is the whole process, imports and texts included.
+The aim is three times CountVectorizer's speed, and with lemmas at most 1.5 times the plain time.
 """
 
 import argparse
 import gzip
 import json
 import re
+import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -15,7 +17,7 @@ from pathlib import Path
 import topicframe
 from tests.benchmarks.common import corpora, header, row, timed
 
-TOOLS = ["CountVectorizer", "topicframe"]
+TOOLS = ["CountVectorizer", "topicframe", "topicframe, lemmas"]
 
 
 def megabytes(field):
@@ -29,12 +31,13 @@ def measure(tool, name, source):
         with gzip.open(path, "rt", encoding="utf-8") as lines:
             yield from (json.loads(line)["text"] for line in lines)
 
-    if tool == "topicframe":
+    if tool.startswith("topicframe"):
+        forms = "lemma" if "lemmas" in tool else None
         topicframe.read(["long enough to load the compiled code " * 1000] * 200)
         given = path if source == "file" else list(stream())
 
         def work():
-            return len(topicframe.read(given, min_documents=5).words)
+            return len(topicframe.read(given, min_documents=5, forms=forms).words)
     else:
         from sklearn.feature_extraction.text import CountVectorizer
 
@@ -45,8 +48,9 @@ def measure(tool, name, source):
 
     Path("/proc/self/clear_refs").write_text("5")  # Linux starts the peak afresh
     before = megabytes("VmRSS")
+    start = time.process_time()
     seconds, tokens = timed(work)
-    return seconds, megabytes("VmHWM") - before, megabytes("VmHWM"), tokens
+    return seconds, time.process_time() - start, megabytes("VmHWM") - before, megabytes("VmHWM"), tokens
 
 
 def main():
@@ -55,13 +59,23 @@ def main():
     parser.add_argument("--sources", nargs="+", choices=["list", "file"], default=["list", "file"])
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=TOOLS)
     arguments = parser.parse_args()
-    header("Corpus", "From", "Tool", "Tokens kept", "Seconds", "Added, MB", "Peak, MB", "Speed-up")
+    header(
+        "Corpus",
+        "From",
+        "Tool",
+        "Tokens kept",
+        "Seconds",
+        "Processor seconds",
+        "Added, MB",
+        "Peak, MB",
+        "Speed-up",
+    )
     for name in arguments.corpora:
         for source in arguments.sources:
             peer = None
             for tool in arguments.tools:
                 with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                    seconds, added, peak, tokens = process.submit(measure, tool, name, source).result()
+                    seconds, busy, added, peak, tokens = process.submit(measure, tool, name, source).result()
                 peer = peer or seconds
                 row(
                     name,
@@ -69,6 +83,7 @@ def main():
                     tool,
                     f"{tokens:,}",
                     f"{seconds:.2f}",
+                    f"{busy:.2f}",
                     f"{added:.0f}",
                     f"{peak:.0f}",
                     f"{peer / seconds:.1f}x",

@@ -35,13 +35,14 @@ MISSING = {
 # Among words these may be answers, but not among numbers or dates.
 _NO_NUMBER = MISSING | {
     ".", "..", "...", "--", "?", "none", "nd", "n.d", "n. d.", "s.d.", "o.j.", "k.a.", "no date", "undated",
-    "unknown", "missing", "in press", "forthcoming", "tbd", "#div/0!", "#value!", "#ref!", "#num!",
+    "unknown", "missing", "in press", "forthcoming", "tbd", "#div/0!", "#value!", "#ref!", "#num!", "inf", "-inf",
 }  # fmt: skip
 _NAMES = {"Na", "Nan", "Nat", "Null"}
 _CODE_NAME = re.compile(r"(?i:(?:\b|_)(?:id|doi|url|link|file|path|hash|key|isbn|issn|phone))$|[a-z]I[dD]$")
 _TIME_NAME = re.compile(
     r"date|timestamp|utc|(?:created|published|posted|updated)(?:_?at)?$|^time$", re.IGNORECASE
 )
+_WIDE = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _LONGEST_LABEL = 200
 
 
@@ -117,7 +118,7 @@ def spelt_like(columns: Columns, known: Columns) -> dict[str, Sequence[Any]]:
 
 
 def label_key(label: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(label.split())).casefold()
+    return unicodedata.normalize("NFKC", " ".join(label.split())).casefold().removesuffix(".")
 
 
 def one_spelling(counts: Counter[str], key: Callable[[str], Any] = label_key) -> dict[str, str | None]:
@@ -141,8 +142,9 @@ def one_spelling(counts: Counter[str], key: Callable[[str], Any] = label_key) ->
 
 
 def _spelt(cell: Any) -> str:
-    # A number that is already one must not look like 1.200, whose mark is in doubt.
-    return f"{cell:.17e}" if isinstance(cell, float) and not cell.is_integer() else str(cell).strip()
+    if isinstance(cell, float):  # it must not look like 1.200, whose mark is in doubt
+        return str(cell) if cell.is_integer() else f"{cell:.17e}"
+    return text if (text := str(cell).strip()).isascii() else text.translate(_WIDE)
 
 
 def _measurable(column: Sequence[Any]) -> list[str]:

@@ -136,6 +136,14 @@ def test_a_surveys_extra_headings(save, extra):
     assert (list(corpus.texts), corpus.ids[0], corpus.metadata) == (ANSWERS, "R_0", {"age": [20, 21, 22, 23]})
 
 
+def test_rows_of_units_and_totals_are_no_documents(save):
+    rows = "".join(f"r{n},{n},{answer}\n" for n, answer in enumerate(ANSWERS))
+    corpus = read(save("t.csv", f"id,cost,text\n,$,\n{rows}Total,6,\n"))
+    assert (list(corpus.texts), corpus.metadata) == (ANSWERS, {"cost": [0, 1, 2, 3]})
+    assert len(read("t.csv", header=1)) == 6
+    assert len(read(save("t.csv", f"id,cost,text\nTotal,6,\n{rows}"))) == 5
+
+
 def test_a_first_row_with_missing_marks_is_a_document(save):
     rows = "".join(f"{n},{n},{answer}\n" for n, answer in enumerate(ANSWERS))
     for mark in ("NA", "unknown", "refused"):
@@ -164,6 +172,8 @@ def test_tables_of_counts(save):
         assert corpus.to_matrix().toarray().tolist() == frame.to_numpy().tolist()
     with pytest.raises(InputError, match=r"line 2.*weights"):
         read(save("weights.csv", (frame / 4).to_csv()))
+    with pytest.raises(InputError, match=r"line 2.*'many'"):
+        read(save("typo.csv", frame.to_csv().replace("d1,2", "d1,many")))
     with pytest.raises(InputError, match="format='counts'"):
         read(save("dense.csv", (frame + 1).to_csv()))
     assert len(read("dense.csv", format="counts").words) == 20
@@ -291,7 +301,7 @@ def test_lines_that_are_not_documents(save, content, cause, separator):
 
 
 def test_nexis(save):
-    head = "      {} of 2 DOCUMENTS\n\n      Town Post\n\n      May 4, 2015 Monday\n\nFares\n\nBYLINE: Bo Roy\n\n"
+    head = "    {} of 2 DOCUMENTS\n\n    Town Post\n\n    May 4, 2015 Monday\n\nFares\n\nBYLINE: Bo Roy\n\n"
     corpus = read(
         save("n.txt", "Download Request\n\n" + "".join(f"{head.format(n)}{WRAPPED}\n" for n in (1, 2)))
     )

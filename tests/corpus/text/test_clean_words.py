@@ -122,7 +122,8 @@ def test_replacements_and_own_phrases(tmp_path):
     ]
     for changes in (tmp_path / "changes.csv", "co-operation=cooperation,U.N.=united nations,thank you="):
         assert tokens(texts, replacements=changes, own_phrases="United Nations,rule of law") == [
-            ["cooperation", "cooperation", "united_nations"], ["united_nations", "united", "nations", "rule_of_law"],
+            ["cooperation", "cooperation", "united_nations"],
+            ["united_nations", "united", "nations", "rule_of_law"],
             ["co"], ["operation"],
         ]  # fmt: skip
     found = tokens(

@@ -1,5 +1,6 @@
 """A table of counts, by document and word, as a Corpus."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -58,12 +59,17 @@ def _counts(name: str, line: int, record: Record, words: list[str]) -> np.ndarra
         cell = record.get(word)
         if not is_filled(cell) or ragged.is_missing(cell):
             return 0
-        text = str(cell).strip().removesuffix(".0").removesuffix(",0")
-        if not text.isdecimal() or len(text) > 10 or int(text) > MAX_TOKENS:
+        # Three decimals after a mark may be thousands, so only zeros up to two are taken as none.
+        text = re.sub(r"[.,]00?$", "", str(cell).strip())
+        number = float(text) if re.fullmatch(r"\d+|\d(\.\d+)?[eE]\+?\d\d?", text) else -1.0
+        if not (0 <= number <= MAX_TOKENS and number.is_integer()):
             problem = (
                 f"{cell!r:.30} under {word!r:.40} is no count. Give whole counts, not weights or shares."
             )
             raise malformed(name, line, problem)
-        return int(text)
+        return int(number)
+
+    if words[-1] not in record:
+        raise malformed(name, line, f"the row ends before the column {words[-1]!r:.40}.")
 
     return np.array([0 if record.get(word) == "0" else count(word) for word in words], np.int64)

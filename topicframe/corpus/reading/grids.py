@@ -8,6 +8,7 @@ from topicframe.corpus.reading.options import ReadOptions, is_none
 from topicframe.corpus.reading.records import (
     SAMPLE_ROWS,
     Numbered,
+    Record,
     Records,
     Row,
     column_names,
@@ -44,12 +45,15 @@ def from_grid(name: str, rows: Iterator[Row], options: ReadOptions, notes: list[
     headings = [cells for _, cells in (header, *extra)] if header and width > 1 else []
 
     def records() -> Numbered:
+        total: list[tuple[int, Record]] = []  # held back, in case it is the last row
         for line, cells in chain(start, rows):
             # In a table of one column, a row with an empty cell is an empty document.
             if line <= first_line or not ((width == 1 and cells) or any(map(is_filled, cells))):
                 continue
             if cells in headings:  # files that were joined
                 continue
+            yield from total
+            total.clear()
             if len(cells) > width and filled(cells[room:]):
                 raise InputError(
                     f"{name}, line {line}: {len(cells)} cells under {width} column names. Put quotes around "
@@ -58,7 +62,11 @@ def from_grid(name: str, rows: Iterator[Row], options: ReadOptions, notes: list[
             record = dict(zip(columns, cells, strict=False))
             if len(cells) > width:
                 record |= {str(at + 1): cells[at] for at in filled(cells) if at >= width}
-            yield line, record
+            if width > 1 and options.header is None and guesses.is_total(cells):
+                total.append((line, record))
+            else:
+                yield line, record
+        notes.extend(f"Skipped the last row, line {line}, which holds totals (header=)" for line, _ in total)
 
     if {"PT", "AU", "TI", "AB", "UT"} <= set(columns):  # Web of Science's export as a table
         return Records(name, records(), columns, ["TI", "AB"], "UT", "AU", grid=True, notes=notes)

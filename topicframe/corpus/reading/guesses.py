@@ -54,6 +54,9 @@ _OPENINGS = {
     "mbox": re.compile(r"From \S+ .*\d{4}.*\n[\w-]+: "),
     "jsonl": re.compile(r'\s*\[?\s*\{\s*"[^"\n]+"\s*:'),
 }
+_DATE = re.compile(
+    r"(?:\w+,? )?(?:\d\d?\.? \w+\.?|\w+\.? \d\d?),? \d{4}(?:,? [\d:]+(?: ?[AP]M)?)?|[\d/.-]+ [\d:]+ [AP]M"
+)
 _MEASURE = re.compile(r"[\d\s.,:/+TZ-]*\d[\d\s.,:/+TZ-]*(?:[AP]M)?")
 
 
@@ -215,7 +218,18 @@ def extra_headers(header: Sequence[Any], below: Sequence[Sequence[Any]]) -> int:
         if at in words
     )
     questions = {str(first[at]) for at in words if word_count(str(first[at])) >= 2}
-    return int(words == measured and (len(questions) >= 2 or renames))
+    units = words == filled(first) and all(
+        re.fullmatch(r"\W{1,3}|[\[(].*[\])]|\w{1,3}", str(first[at])) for at in words
+    )
+    return int(words == measured and (len(questions) >= 2 or renames or units))
+
+
+def is_total(cells: Sequence[Any]) -> bool:
+    """Whether a row is labelled as a total, and otherwise holds only numbers."""
+    label = next(str(cell) for cell in cells if is_filled(cell))
+    if not re.fullmatch(r"(?i)\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*", label):
+        return False
+    return all(_MEASURE.fullmatch(str(cells[at])) for at in filled(cells)[1:])
 
 
 def are_whole_rows(lines: list[str], width: int) -> bool:
@@ -233,7 +247,9 @@ def _sizes(columns: Sequence[str], sample: Sequence[Record]) -> dict[str, float]
     for column in columns:
         cells = [cell for record in sample if isinstance(cell := record.get(column), str) and cell.strip()]
         if any(letter.isalpha() for cell in cells for letter in cell):
-            sizes[column] = sum(map(word_count, cells)) / len(cells)
+            sizes[column] = sum(1 if _DATE.fullmatch(cell) else word_count(cell) for cell in cells) / len(
+                cells
+            )
     return sizes
 
 
@@ -272,11 +288,15 @@ def number_columns(columns: Sequence[str], sample: Sequence[Record]) -> list[str
             return (
                 cell.isdecimal()
                 or not cell.strip()
-                or bool(re.fullmatch(r"\s*-?\d+([.,]\d+)?(e-?\d+)?\s*", cell))
+                or bool(re.fullmatch(r"\s*-?\d+([.,]\d+)?([eE][+-]?\d+)?\s*", cell))
             )
         return is_missing(cell) or (isinstance(cell, int | float) and not isinstance(cell, bool))
 
-    found = [name for name in columns if all(is_number(record.get(name)) for record in sample[:50])]
+    found = [
+        name
+        for name in columns
+        if 2 * sum(is_number(record.get(name)) for record in sample[:50]) > len(sample[:50])
+    ]
     if found[:1] == columns[:1] and name_key(found[0]) in (
         "1",
         "doc",

@@ -17,14 +17,15 @@ _REPLY = re.compile(r"^(?:(?:re|fwd?|aw|wg):\s*)+", re.IGNORECASE)
 
 
 def message(content: bytes) -> Record:
-    parsed: Any = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
+    lines = (line.rstrip(b" \t") for line in content.removeprefix(b"\xef\xbb\xbf").splitlines())
+    parsed: Any = email.message_from_bytes(b"\n".join(lines), policy=email.policy.default)
     part, body = parsed.get_body(("plain", "html")), ""
     if part is not None:
         try:
             body = part.get_payload(decode=True).decode(part.get_content_charset("utf-8"), "replace")
         except LookupError:  # a label such as "unknown-8bit"
             body = part.get_payload(decode=True).decode("utf-8", "replace")
-        body = shown_text(body) if part.get_content_subtype() == "html" else body.replace("\r\n", "\n")
+        body = shown_text(body) if part.get_content_subtype() == "html" else body
     name, address = parseaddr(str(parsed["from"] or ""))
     sent = getattr(parsed["date"], "datetime", None)
     subject = _REPLY.sub("", str(parsed["subject"] or ""))
