@@ -35,7 +35,8 @@ MISSING = {
 # Among words these may be answers, but not among numbers or dates.
 _NO_NUMBER = MISSING | {
     ".", "..", "...", "--", "?", "none", "nd", "n.d", "n. d.", "s.d.", "o.j.", "k.a.", "no date", "undated",
-    "unknown", "missing", "in press", "forthcoming", "tbd", "#div/0!", "#value!", "#ref!", "#num!", "inf", "-inf",
+    "unknown", "missing", "in press", "forthcoming", "tbd", "#div/0!", "#value!", "#ref!", "#num!",
+    "inf", "-inf",
 }  # fmt: skip
 _NAMES = {"Na", "Nan", "Nat", "Null"}
 _CODE_NAME = re.compile(r"(?i:(?:\b|_)(?:id|doi|url|link|file|path|hash|key|isbn|issn|phone))$|[a-z]I[dD]$")

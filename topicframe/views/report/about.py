@@ -121,7 +121,7 @@ def settings(fit: Fit) -> dict[str, dict[str, str]]:
     }
     if corpus.rules is not None:
         rules = corpus.rules.to_json()
-        text |= rules | {name: len(rules[name]) for name in ("stop_words", "phrases")}
+        text |= rules | {name: len(part) or None for name, part in rules.items() if isinstance(part, list)}
     return {"Model": model, "Run": _shown(run) if fit.method.kernel else {}, "Corpus": _shown(text)}
 
 
