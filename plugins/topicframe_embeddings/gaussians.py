@@ -12,7 +12,8 @@ from scipy.special import multigammaln
 
 from topicframe.plugin import Values, disk
 
-KAPPA = 0.1
+# Real vectors are not quite Gaussian, which more groups could always mend. A small κ makes each one dear.
+KAPPA = 0.001
 SPARE_FREEDOM = 2  # ν less the number of dimensions. It makes the prior mean of Σ that of all the points, I
 
 

@@ -13,7 +13,7 @@ import topicframe
 from topicframe import Corpus, Job
 from topicframe.compute.workers import Workers
 from topicframe_embeddings import gaussians
-from topicframe_embeddings.gaussians import KAPPA, Gaussians, squares_of
+from topicframe_embeddings.gaussians import Gaussians, squares_of
 from topicframe_gibbs.mixture.kernels import _weigh_observed
 from topicframe_gibbs.mixture.sampler import MixtureSampler
 from topicframe_models import DMM
@@ -28,7 +28,11 @@ def evidence(points, groups):
     width, total = points.shape[1], 0.0
     scatter, means, weights = np.eye(width), {}, {}
     for seen, (point, group) in enumerate(zip(points.astype(float), groups, strict=True)):
-        mean, weight, freedom = means.get(group, np.zeros(width)), weights.get(group, KAPPA), seen + 3
+        mean, weight, freedom = (
+            means.get(group, np.zeros(width)),
+            weights.get(group, gaussians.KAPPA),
+            seen + 3,
+        )
         total += stats.multivariate_t(mean, scatter * (1 + 1 / weight) / freedom, freedom).logpdf(point)
         scatter = scatter + np.outer(point - mean, point - mean) * weight / (weight + 1)
         means[group], weights[group] = mean + (point - mean) / (weight + 1), weight + 1
@@ -58,6 +62,12 @@ def test_weights_are_right_over_the_whole_range(seed, spread):
     _weigh_observed(observed, weights, logs)
     assert weights / weights.sum() == pytest.approx([0, *wanted], abs=1e-12)
     assert not logs.any()
+
+
+@pytest.fixture
+def cheap_groups(monkeypatch):
+    """Under the real κ five documents would nearly always share a group, which would test little."""
+    monkeypatch.setattr(gaussians, "KAPPA", 0.3)
 
 
 def errors(sweeps, **options):
@@ -96,11 +106,11 @@ def errors(sweeps, **options):
 
 
 @pytest.mark.parametrize("options", [{}, {"prevalence": "x"}], ids=["alone", "with a formula"])
-def test_the_sampler_matches_enumeration(options):
+def test_the_sampler_matches_enumeration(options, cheap_groups):
     assert errors(5000, **options).max() < 4
 
 
-def test_that_check_convicts_means_that_are_not_drawn(monkeypatch):
+def test_that_check_convicts_means_that_are_not_drawn(monkeypatch, cheap_groups):
     draw = gaussians.Gaussians.draw
     monkeypatch.setattr(Gaussians, "draw", lambda self, rng: {**draw(self, rng), "vector_means": self.means})
     assert errors(2500).max() > 6
@@ -115,9 +125,9 @@ def test_draws_have_the_posterior_moments():
     covariances = np.array([draw["vector_covariance"] for draw in draws])
     assert np.all(np.abs(covariances.mean(axis=0) - wanted) < 4 * stats.sem(covariances))
     for group, members in enumerate([7, 7, 0]):
-        centre = points[groups == group].sum(axis=0) / (members + KAPPA)
+        centre = points[groups == group].sum(axis=0) / (members + gaussians.KAPPA)
         away = np.array([draw["vector_means"][group] for draw in draws]) - centre
-        squares = away[:, :, None] * away[:, None] * (members + KAPPA)
+        squares = away[:, :, None] * away[:, None] * (members + gaussians.KAPPA)
         assert np.all(np.abs(squares.mean(axis=0) - wanted) < 4 * stats.sem(squares))
 
 
