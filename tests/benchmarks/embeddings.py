@@ -4,7 +4,6 @@ BERTopic's clustering is its default UMAP and HDBSCAN, run without BERTopic itse
 """
 
 import argparse
-import resource
 import shutil
 import tempfile
 import time
@@ -17,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import topicframe
 from tests.benchmarks.common import corpora, header, records, row
+from tests.benchmarks.memory import peak_megabytes
 from topicframe import Corpus
 from topicframe_embeddings import with_embeddings
 
@@ -100,7 +100,8 @@ def compare(name, cache, seeds):
     scores = [[normalized_mutual_info_score(truth, groups) for groups in runs] for runs in found]
     row(
         name, *(f"{np.mean(own):.3f} ± {np.std(own):.3f}" for own in scores),
-        f"{np.mean(np.array(theirs) < 0):.0%}", f"{np.mean([len(set(own)) for own in ours]):.0f} of {SPARE * count}",
+        f"{np.mean(np.array(theirs) < 0):.0%}",
+        f"{np.mean([len(set(own)) for own in ours]):.0f} of {SPARE * count}",
         f"{our_time:.1f}", f"{their_time:.1f}", f"{their_time / our_time:.1f}x",
     )  # fmt: skip
 
@@ -119,7 +120,7 @@ def memory(documents, topics=40, width=384, length=10, **options):
         corpus, "dmm", topics=topics, embeddings=vectors, threads=1, progress=False, **options
     )
     score = normalized_mutual_info_score(truth, fit.doc_topic.argmax(axis=1))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    peak = peak_megabytes() * 1e6
     header("Texts", "Vectors, GB", "Peak beside them, GB", "Groups in use", "NMI", "Processor s")
     sizes = f"{vectors.nbytes / 1e9:.2f}", f"{(peak - vectors.nbytes) / 1e9:.2f}"
     row(

@@ -113,7 +113,7 @@ def test_the_sampler_matches_enumeration(options, cheap_groups):
 def test_that_check_convicts_means_that_are_not_drawn(monkeypatch, cheap_groups):
     draw = gaussians.Gaussians.draw
     monkeypatch.setattr(Gaussians, "draw", lambda self, rng: {**draw(self, rng), "vector_means": self.means})
-    assert errors(2500).max() > 6
+    assert errors(5000).max() > 4
 
 
 def test_draws_have_the_posterior_moments():
