@@ -13,59 +13,37 @@ from topicframe.compute import disk, ragged
 from topicframe.compute.merging import merged
 from topicframe.compute.workers import Placed, Workers, turns
 from topicframe.contracts.likelihood import HIDDEN, SHAREABLE, Likelihood, WordMixture
-from topicframe.contracts.parts import Tally, Values
+from topicframe.contracts.parts import Slices, Tally, Values
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.start import Guess, SearchOptions, StartOptions
 
 if TYPE_CHECKING:
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
-    from topicframe.corpus import fingerprints
+    from topicframe.corpus import covariates, fingerprints
     from topicframe.corpus.design import Design
     from topicframe.results.transform import align, infer, predict
     from topicframe.results.update import joined
+    from topicframe.views import drawing, free_name, intervals
 
 __getattr__ = on_first_use(
     __name__,
     {
         "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
+        "topicframe.corpus.covariates": "",
         "topicframe.corpus.design": "Design",
         "topicframe.corpus.fingerprints": "",
         "topicframe.results.transform": "align infer predict",
         "topicframe.results.update": "joined",
+        "topicframe.views": "free_name",
+        "topicframe.views.drawing": "",
+        "topicframe.views.intervals": "",
     },
 )
 
 __all__ = [
-    "HIDDEN",
-    "SHAREABLE",
-    "Design",
-    "Guess",
-    "Likelihood",
-    "NoOptions",
-    "Placed",
-    "SearchOptions",
-    "StartOptions",
-    "Tally",
-    "Values",
-    "WordMixture",
-    "Workers",
-    "align",
-    "disk",
-    "fingerprints",
-    "fraction",
-    "infer",
-    "joined",
-    "limits",
-    "merged",
-    "on_first_use",
-    "pick",
-    "pick_of_four",
-    "predict",
-    "quiet_import",
-    "ragged",
-    "random_bits",
-    "resolve",
-    "seeds",
-    "turns",
-    "uniform",
+    "HIDDEN", "SHAREABLE", "Design", "Guess", "Likelihood", "NoOptions", "Placed", "SearchOptions", "Slices",
+    "StartOptions", "Tally", "Values", "WordMixture", "Workers", "align", "covariates", "disk", "drawing",
+    "fingerprints", "fraction", "free_name", "infer", "intervals", "joined", "limits", "merged",
+    "on_first_use", "pick", "pick_of_four", "predict", "quiet_import", "ragged", "random_bits", "resolve",
+    "seeds", "turns", "uniform",
 ]  # fmt: skip

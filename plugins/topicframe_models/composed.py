@@ -133,6 +133,10 @@ class Composed(Model):
         return lambda corpus: self.shares(self, corpus).choices()
 
     def _counted(self, whole: Composition, assignments: Any, priors: Values) -> dict[str, Dirichlet]:
+        if whole.sliced:
+            raise InputError(
+                f"With {whole.sliced.option}=, the topics cannot be integrated out given assignments."
+            )
         topics, tables = whole.shares.counted(np.asarray(assignments, np.int64), whole.share_prior(priors))
         words = count(topics, whole.corpus.words, self.topics, whole.word_prior(priors), "beta")
         return {"topic_word": words, **tables}
@@ -177,5 +181,7 @@ class Composed(Model):
                     )
                 allowed = whole.at_start.block() > 0
                 weights = PyMCWeights(pm.math.switch(allowed, drawn * fixed, 1.0), allowed)
-            whole.shares.observe(alpha, weights, topic_word)
+            if whole.sliced:
+                corpus, topic_word = whole.sliced.pymc_words(topic_word)
+            (self.shares(self, corpus) if whole.sliced else whole.shares).observe(alpha, weights, topic_word)
         return built

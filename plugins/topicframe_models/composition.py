@@ -26,6 +26,7 @@ class Composition:
         ]
         self.observing = [part for part in self.parts if hasattr(part, "likelihoods")]
         self.is_weighted = bool(self.weighing)
+        self.sliced = next((part for part in self.parts if hasattr(part, "slices")), None)
         # A mixture's own weights can be summed out only while all documents share them.
         self._draws_mixture = model.kind == "mixture" and "weights" in model.kinds()
         self._fixed: dict[Part, Weights] = {}

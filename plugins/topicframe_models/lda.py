@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from topicframe import option
 from topicframe_models.composed import PREVALENCE_HELP, Composed
 from topicframe_models.parts.by_document import ByDocument
+from topicframe_models.parts.content import Content
 from topicframe_models.parts.regression import Regression
 
 
@@ -14,6 +15,10 @@ class LDA(Composed):
 
     name = "lda"
     shares = ByDocument
-    optional_parts = (Regression,)
+    optional_parts = (Regression, Content)
 
     prevalence: str | None = option(None, help=PREVALENCE_HELP)
+    content: str | None = option(
+        None, help="A column by which topics' words vary, such as party or year (lda)."
+    )
+    slices: int = option(32, help="Bin an ordered content column into at most this many slices.", parse=int)

@@ -72,7 +72,8 @@ class Simulation:
         whole = model.compose(byline(blank))
         for part in whole.parts:
             self.truth |= {n: np.array(given.get(n, v), float) for n, v in part.simulate(self.rng).items()}
-        words = self.choose(topic_word, whole.shares.generate(self, whole))
+        topics = whole.shares.generate(self, whole)
+        words = whole.sliced.generate(self, topics) if whole.sliced else self.choose(topic_word, topics)
         corpus = replace(whole.corpus, words=words, texts=None, saved_excerpts=None, twins=None)
         return corpus.labelled(metadata=self.columns), self.truth
 

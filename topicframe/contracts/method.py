@@ -104,6 +104,9 @@ class Method:
     kind: Literal["sampler", "optimiser"] = "sampler"  # a sampler claims the exact posterior
     models: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
+    only_with: str | None = (
+        None  # one of `kinds` that a model must have, where another method serves the rest
+    )
     needs: str | None = None
     options: type = NoOptions
     infer: Reference = None

@@ -22,11 +22,19 @@ class Tally(NamedTuple):
     expected: np.ndarray
 
 
+class Slices(NamedTuple):
+    """Sets of documents with their own versions of the topics, as the leaves of a tree."""
+
+    of_documents: np.ndarray
+    levels: list[np.ndarray]  # below the root: the place of each node's parent in the level above
+
+
 class Part:
     """One part of a model, for one corpus. Define `weights` or `boosts`; all else is optional.
 
     `weights(values)` is documents x topics, or `Weights`, and multiplies α. A 0 rules a topic out.
     `boosts()` is a sparse topics x words table, and is added to β.
+    `slices()` is `Slices`, each of which words the topics in its own way.
 
     A part of a mixture may instead observe more of each document. `likelihoods(values)` is then documents x
     topics, in logs. `posterior(groups)` has `draw(rng)`, `log_evidence()` and `merge_gains(first, second)`.
@@ -47,7 +55,7 @@ class Part:
     @classmethod
     def kinds(cls) -> set[str]:
         """What a method must serve to fit a model with this part."""
-        return {kind for kind in ("weights", "boosts", "likelihoods") if hasattr(cls, kind)}
+        return {kind for kind in ("weights", "boosts", "slices", "likelihoods") if hasattr(cls, kind)}
 
     @classmethod
     def key(cls, model: Any) -> str:

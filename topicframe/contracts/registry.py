@@ -73,7 +73,7 @@ class Registry:
         def closeness(method: Method) -> int:
             if name in method.models and plain:
                 return 3
-            if cls.kind in method.kinds and kinds <= set(method.kinds):
+            if cls.kind in method.kinds and kinds <= set(method.kinds) and method.only_with in (None, *kinds):
                 return 2
             return int(bool(method.needs and hasattr(cls, method.needs)))
 

@@ -19,6 +19,7 @@ from topicframe.corpus import Corpus
 from topicframe.corpus.folder import corpus_from, labels_of
 from topicframe.corpus.text.stored import StoredTexts
 from topicframe.errors import InputError, printable
+from topicframe.nested import Nested
 from topicframe.priors import RowPrior, Weights
 from topicframe.results import json_arrays
 from topicframe.results.create import EXACT, GIVEN
@@ -29,7 +30,7 @@ from topicframe.state import Dirichlet, Point, State
 from topicframe.version import __version__
 
 FORMAT = 2
-_TABLES = {"Dirichlet": Dirichlet, "Point": Point}
+_TABLES = {"Dirichlet": Dirichlet, "Nested": Nested, "Point": Point}
 
 
 class _Output(io.FileIO):

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from operator import methodcaller
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -98,10 +99,21 @@ class DocumentSampler(BlockedSampler):
         super().__init__(job)
         guess = Guess.found(job, job.options) if job.saved is None and job.start is None else None
         self.priors |= guess.learnt(job.priors) if guess else {}
-        words, offsets, assigned = job.corpus.words, job.corpus.offsets, starting_topics(job, guess)
-        ranges, weighted = self.shard_ranges(offsets), self.whole.is_weighted
+        assigned, weighted = starting_topics(job, guess), self.whole.is_weighted
         if weighted and self.whole.pinned and job.saved is None:
             lift_from_barred(job, assigned, self.whole.at_start)
+        documents = self.place_documents(assigned)
+        self._sent: Values = {}
+        if weighted:
+            self._patterns = [_own_patterns(self.whole.patterns[0], own) for own in documents]
+            for _ in range(FIRST_IMPROVEMENTS if guess else 0):
+                self.improve_parameters()
+
+    def place_documents(self, assigned: np.ndarray) -> list[Any]:
+        """Build the shards. Returns the numbers of each one's documents."""
+        job, weighted = self.job, self.whole.is_weighted
+        words, offsets = job.corpus.words, job.corpus.offsets
+        ranges = self.shard_ranges(offsets)
 
         def shard(number: int) -> Placed[DocumentShard]:
             own = offsets[ranges[number][0] : ranges[number][1] + 1]
@@ -113,11 +125,7 @@ class DocumentSampler(BlockedSampler):
             return job.workers.place(kind, *parts, seat=number / len(ranges))
 
         self.place_shards(shard, len(ranges))
-        self._sent: Values = {}
-        if weighted:
-            self._patterns = [_own_patterns(self.whole.patterns[0], *ends) for ends in ranges]
-            for _ in range(FIRST_IMPROVEMENTS if guess else 0):
-                self.improve_parameters()
+        return [range(*ends) for ends in ranges]
 
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         values = self.values
@@ -155,7 +163,8 @@ class DocumentSampler(BlockedSampler):
         return {"topics": topics, **self.drawn}
 
 
-def _own_patterns(patterns: np.ndarray, first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
-    """For a run of documents, one document with each of its patterns, and each one's place among those."""
-    _, examples, places = np.unique(patterns[first:end], return_index=True, return_inverse=True)
-    return first + examples, places.astype(np.uint32)
+def _own_patterns(patterns: np.ndarray, documents: Any) -> tuple[np.ndarray, np.ndarray]:
+    """For some documents, one with each of their patterns, and each one's place among those."""
+    documents = np.asarray(documents)
+    _, examples, places = np.unique(patterns[documents], return_index=True, return_inverse=True)
+    return documents[examples], places.astype(np.uint32)

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from topicframe import Dirichlet, Job
 from topicframe.plugin import Placed, ragged, seeds
-from topicframe.simd import aligned_zeros, padded_rows
+from topicframe.simd import padded_rows
 from topicframe.state import dirichlet
 from topicframe_gibbs.blocked.layout import MOST_SHARDS, Layout, default_blocks, group_size
 from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Boosts, Group, WordCounts, workspace
@@ -98,7 +98,7 @@ class BlockedSampler(ComposedSampler):
             return self.job.workers.place(WordCounts.empty, *sizes, seat=number / self.layout.groups)
 
         self.groups = self.job.workers.map(empty, range(self.layout.groups))
-        self._rotate(_count_cell)
+        self._rotate(count_cell)
 
     def _rotate(self, meet: Callable[..., None], *common: Any) -> None:
         totals = self.job.workers.rotate(self.shards, self.groups, meet, *common, report=attrgetter("totals"))
@@ -111,7 +111,7 @@ class BlockedSampler(ComposedSampler):
         alpha = padded_rows(self.priors["alpha"], row_width(self.topics))
         self.begin_sweep(rng, alpha)
         streams = seeds(rng, len(self.groups) * len(self.shards)).reshape(len(self.groups), -1)
-        self._rotate(_sweep_cell, self.word_priors, alpha, streams)
+        self._rotate(sweep_cell, self.word_priors, alpha, streams)
 
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         """Draw whatever else the shards would share."""
@@ -132,9 +132,7 @@ class BlockedSampler(ComposedSampler):
         shapes = self.totals[:, : self.topics].T + beta_totals
         if self.whole.boosts is not None:
             shapes += np.concatenate([own.totals for own in self.boosts])[:, : self.topics].T
-        drawn = dirichlet(rng, shapes).T
-        mass = aligned_zeros(self.totals.shape, np.float32)
-        mass[:, : self.topics] = np.where(drawn < SMALLEST_MASS, 0, drawn * MASS_SCALE)
+        mass = drawn_masses(rng, shapes)
         beta, beta_totals, rows = beta.astype(np.float32), beta_totals.astype(np.float32), layout.block_starts
         return [
             (beta[rows[first] : rows[end]], beta_totals[first:end], mass[first:end], boosts)
@@ -145,11 +143,15 @@ class BlockedSampler(ComposedSampler):
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
         """The counts whose prior is α, by the name of their table."""
 
+    def word_counts(self) -> sparse.csr_array | sparse.csc_array:
+        """The counts whose prior is β."""
+        parts = self.job.workers.call_each(self.groups, _word_counts, repeat(self.topics))
+        return stacked(parts)[self.layout.rows].T
+
     def dirichlets(self) -> dict[str, Dirichlet]:
         """The posterior given the assignments. The counts are gathered once for each state."""
         if self._counts is None:
-            parts = self.job.workers.call_each(self.groups, _word_counts, repeat(self.topics))
-            self._counts = {"topic_word": stacked(parts)[self.layout.rows].T, **self.owner_counts()}
+            self._counts = {"topic_word": self.word_counts(), **self.owner_counts()}
         shares, words = self.whole.share_prior(self.values), self.whole.word_prior(self.values)
         return {
             name: Dirichlet(counts, words, "beta")
@@ -163,11 +165,17 @@ class BlockedSampler(ComposedSampler):
         return evidence + self.whole.shares.log_picks() + self.whole.log_prior(self.values)
 
 
-def _count_cell(shard: Shard, group: WordCounts, _: int, column: int) -> None:
+def drawn_masses(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
+    """Blocks x topics as the kernels read them, from the topics x blocks shapes of their Dirichlets."""
+    drawn = dirichlet(rng, shapes).T
+    return padded_rows(np.where(drawn < SMALLEST_MASS, 0, drawn * MASS_SCALE), row_width(len(shapes)))
+
+
+def count_cell(shard: Shard, group: WordCounts, _: int, column: int) -> None:
     group.add(shard.tokens[shard.cells[column]])
 
 
-def _sweep_cell(
+def sweep_cell(
     shard: Shard,
     group: WordCounts,
     row: int,

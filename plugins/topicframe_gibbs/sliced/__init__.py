@@ -1,0 +1,1 @@
+"""Gibbs sampling where each slice of the documents words the topics in its own way."""

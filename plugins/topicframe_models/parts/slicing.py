@@ -1,0 +1,100 @@
+"""A metadata column as slices: a group for each value, or runs of neighbouring numbers or dates."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from topicframe import InputError
+
+MOST_SLICES = 1000
+BRANCHES = 3  # the most neighbours that share a parent
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """Its fields are JSON values. Ordered slices have the least and greatest number that each was given."""
+
+    column: str
+    labels: list[Any]
+    lows: list[float] | None = None
+    highs: list[float] | None = None
+
+    @classmethod
+    def learn(cls, column: Any, ordered: bool, most: int) -> "Slicing":
+        """From a Covariate. Ordered values are binned if there are more than `most`."""
+        found = cls._in_order(column, most) if ordered else cls(column.name, column.levels())
+        if not 2 <= len(found.labels) <= MOST_SLICES:
+            raise InputError(
+                f"content needs a column with 2 to {MOST_SLICES:,} values, but {column.name!r} has"
+                f" {len(found.labels):,}."
+            )
+        return found
+
+    @classmethod
+    def _in_order(cls, column: Any, most: int) -> "Slicing":
+        numbers, first, sizes = np.unique(column.numbers(), return_index=True, return_counts=True)
+        spelt = [column.distinct[code] for code in column.codes[first]]
+        spelt = [value.strip() if isinstance(value, str) else _plain(value) for value in spelt]
+        bins = next(keys for keys in _binnings(numbers, spelt) if np.count_nonzero(np.diff(keys)) < most)
+        starts = np.flatnonzero(np.diff(bins, prepend=np.nan))
+        if (
+            len(starts) < len(numbers)
+            and np.add.reduceat(sizes, starts).max() > max(0.5, 2 / most) * sizes.sum()
+        ):
+            # Skewed values, or a stray one, would leave most documents in one bin.
+            bins = (sizes.cumsum() - sizes / 2) * most // sizes.sum()
+            starts = np.flatnonzero(np.diff(bins, prepend=np.nan))
+        ends = np.append(starts[1:], len(numbers)) - 1
+        labels = spelt
+        if len(starts) < len(numbers):
+            labels = [
+                f"{spelt[a]}" + f" to {spelt[b]}" * int(a < b) for a, b in zip(starts, ends, strict=True)
+            ]
+        return cls(column.name, labels, numbers[starts].tolist(), numbers[ends].tolist())
+
+    def index(self, column: Any) -> np.ndarray:
+        """Each document's slice. A new number gets the nearest, up to one slice's width beyond the ends."""
+        if self.lows is None or self.highs is None:
+            return column.positions(self.labels)
+        numbers, lows, highs = column.numbers(), np.array(self.lows), np.array(self.highs)
+        width = np.median(np.diff(lows)) * 1.01  # months and years differ a little in length
+        if (far := (numbers < lows[0] - width) | (numbers > highs[-1] + width)).any():
+            raise InputError(
+                f"The column {self.column!r} has {column.distinct[column.codes[far.argmax()]]!r:.40}, far"
+                f" outside the fit's slices, whose first is {self.labels[0]} and last {self.labels[-1]}. Give"
+                " a value within those, or add such documents with update."
+            )
+        return np.searchsorted((highs[:-1] + lows[1:]) / 2, numbers)
+
+    def levels(self) -> list[np.ndarray]:
+        """For each level below the pooled topic, the place of each node's parent in the level above."""
+        levels, size = [], len(self.labels)
+        while size > 1:
+            above = (
+                1
+                if self.lows is None or (levels and size <= BRANCHES) or size == 2
+                else max(-(-size // BRANCHES), 2)
+            )
+            levels.append(np.arange(size) * above // size)
+            size = above
+        return levels[::-1]
+
+
+def _plain(number: float) -> float:
+    return int(number) if float(number).is_integer() else number
+
+
+def _binnings(numbers: np.ndarray, spelt: list[Any]) -> Iterator[np.ndarray]:
+    """A bin for each of the rising values, in ever coarser ways: days, weeks, months, then round widths."""
+    yield numbers
+    least = int(np.floor(np.log10(np.ptp(numbers) / MOST_SLICES)))
+    if all(isinstance(value, str) and value[4:5] == "-" for value in spelt):
+        days = np.maximum.accumulate(np.array([value[:10] for value in spelt], "datetime64[D]"))
+        yield from ((days.astype(int) + 3) // width for width in (1, 7))  # weeks begin on Monday
+        yield from (days.astype("datetime64[M]").astype(int) // width for width in (1, 3, 6))
+        least = 0
+    for power in itertools.count(least):
+        yield from (np.floor(np.round(numbers / (step * 10.0**power), 9)) for step in (1, 2, 5))
