@@ -1,13 +1,13 @@
 """A table of distributions that are each drawn around a parent, held as sparse counts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from topicframe.priors import ALL, Index
-from topicframe.state import Dirichlet, dirichlet
+from topicframe.state import Dirichlet, Point, dirichlet
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,29 +30,47 @@ class Nested:
     def _counts(self, node: int) -> Any:
         return self.counts[node * self.shape[1] : (node + 1) * self.shape[1]]
 
+    @property
+    def _root(self) -> Dirichlet:
+        return Dirichlet(self._counts(0), self.prior)
+
     def leaves(
         self, columns: Index = ALL, rng: np.random.Generator | None = None, root: np.ndarray | None = None
     ) -> Iterator[np.ndarray]:
-        """Each leaf in turn: its mean, or with `rng` one joint draw, around `root` if that was drawn before."""
-        top = Dirichlet(self._counts(0), self.prior)
-        if root is None:
-            root = top.mean(ALL, columns) if rng is None else top.sample(rng, ALL, columns)
-        return self._below(0, root, columns, rng)
+        """Each leaf in turn: its mean, or with `rng` one joint draw, around `root` if that is given."""
 
-    def _below(self, node: int, table: np.ndarray, columns: Index, rng: Any) -> Iterator[np.ndarray]:
-        if not len(children := np.flatnonzero(self.parents == node)):
-            yield table
-        for child in children:
-            counts, strength = self._counts(child), self.strengths[child, :, None]
-            shapes = (counts if columns is ALL else counts[:, columns]).toarray() + strength * table
-            totals = counts.sum(axis=1, dtype=np.float64)[:, None] + strength
-            if rng is None:
-                shapes /= totals
-            else:  # the other columns are drawn as one lump, which is exact
-                rest = np.maximum(totals - shapes.sum(axis=1, keepdims=True), 0)
-                with np.errstate(over="ignore"):
-                    shapes = dirichlet(rng, np.hstack([shapes, rest]))[:, :-1]
-            yield from self._below(child, shapes, columns, rng)
+        def below(node: int, table: np.ndarray) -> Iterator[np.ndarray]:
+            if not len(children := np.flatnonzero(self.parents == node)):
+                yield table
+            for child in children:
+                yield from below(child, self._around(table, child, columns, rng))
+
+        if root is None:
+            root = self._root.mean(ALL, columns) if rng is None else self._root.sample(rng, ALL, columns)
+        return below(0, root)
+
+    def leaf(self, number: int, columns: Index = ALL) -> np.ndarray:
+        """The mean of one leaf."""
+
+        def mean(node: int) -> np.ndarray:
+            if not node:
+                return self._root.mean(ALL, columns)
+            return self._around(mean(self.parents[node]), node, columns)
+
+        return mean(len(self.parents) - self.shape[0] + number)
+
+    def _around(self, parent: np.ndarray, node: int, columns: Index, rng: Any = None) -> np.ndarray:
+        counts, strength = self._counts(node), self.strengths[node, :, None]
+        shapes = (counts if columns is ALL else counts[:, columns]).toarray() + strength * parent
+        totals = counts.sum(axis=1, dtype=np.float64)[:, None] + strength
+        if rng is None:
+            return shapes / totals
+        rest = np.maximum(totals - shapes.sum(axis=1, keepdims=True), 0)  # as one lump, which is exact
+        with np.errstate(over="ignore"):
+            return dirichlet(rng, np.hstack([shapes, rest * (shapes.shape[1] < self.shape[2])]))[:, :-1]
+
+    def take(self, leaves: Index) -> Point:
+        return Point(self.mean(leaves))
 
     def mean(self, leaves: Index = ALL, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
         return np.array([leaf[rows] for leaf in self.leaves(columns)])[leaves]
@@ -69,7 +87,7 @@ class Nested:
         """
         leaves, rows, _ = self.shape
         counts = self.counts[np.arange(len(self.parents)) * rows + row]
-        top = Dirichlet(self._counts(0), self.prior).take(np.array([row]))
+        top = self._root.take(np.array([row]))
         totals = counts.sum(axis=1, dtype=np.float64) + self.strengths[:, row]
         means = (counts if columns is ALL else counts[:, columns]).toarray() / totals[:, None]
         means[0], totals[0] = top.mean(ALL, columns)[0], top.totals()[0]
@@ -84,3 +102,16 @@ class Nested:
                 inherited = (pull * loadings[parent, path]) ** 2 @ noise[path]
             noise[node] = np.maximum(means[node] * (1 - means[node]) - inherited, 0) / (totals[node] + 1)
         return means[-leaves:], loadings[-leaves:], noise
+
+
+def compact(parameters: Mapping[str, np.ndarray], name: str) -> list[Any]:
+    """Tables whose means average to a parameter with three axes, so that it need never be dense."""
+    return [state.tables[name] for state in getattr(parameters, "states", ())] or [Point(parameters[name])]
+
+
+def leaf_mean(tables: Sequence[Any], number: int, columns: Index = ALL) -> np.ndarray:
+    """Rows x columns: one leaf, averaged over Nested or Point tables."""
+    means = (
+        t.leaf(number, columns) if isinstance(t, Nested) else t.values[number][:, columns] for t in tables
+    )
+    return np.asarray(sum(means)) / len(tables)

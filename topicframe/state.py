@@ -131,10 +131,12 @@ def dirichlet(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
 
 
 class Parameters(Mapping[str, np.ndarray]):
-    """Dense parameters by name, each made when first asked for."""
+    """Dense parameters by name, each made when first asked for. They may be the means of some `states`."""
 
-    def __init__(self, names: Sequence[str], make: Callable[[str], np.ndarray]) -> None:
-        self._names, self._make = names, make
+    def __init__(
+        self, names: Sequence[str], make: Callable[[str], np.ndarray], states: Sequence["State"] = ()
+    ) -> None:
+        self._names, self._make, self.states = names, make, states
         self._made: dict[str, np.ndarray] = {}
 
     def __getitem__(self, name: str) -> np.ndarray:
@@ -163,7 +165,7 @@ class State:
     iteration: int = 0
 
     def means(self) -> Parameters:
-        return Parameters(list(self.tables), lambda name: self.tables[name].mean())
+        return Parameters(list(self.tables), lambda name: self.tables[name].mean(), [self])
 
     def sample(self, rng: np.random.Generator) -> Parameters:
         return Parameters(list(self.tables), lambda name: self.tables[name].sample(rng))

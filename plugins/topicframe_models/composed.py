@@ -48,8 +48,9 @@ class Composed(Model):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if own := {name: axes for part in self.parts() for name, axes in part.dims.items()}:
-            object.__setattr__(self, "dims", {**self.dims, **own})
+        for member in ("dims", "tables", "plots"):
+            if own := {name: value for part in self.parts() for name, value in getattr(part, member).items()}:
+                object.__setattr__(self, member, {**getattr(self, member), **own})
 
     def parts(self) -> list[type[Part]]:
         """A new model adds its own to these."""

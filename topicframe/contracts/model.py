@@ -41,6 +41,7 @@ class Model:
     one_topic_per_document: ClassVar[bool] = False
     # Extra tables for `fit.table`: name → function(fit, **options) that returns a DataFrame.
     tables: ClassVar[Mapping[str, Reference]] = {}
+    plots: ClassVar[Mapping[str, Reference]] = {}  # likewise for `fit.plot`, returning a figure
     # How documents get their topics, in a model made of parts: "documents", "authors" or "mixture".
     kind: ClassVar[str | None] = None
 

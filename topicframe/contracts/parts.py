@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from topicframe.contracts.reference import Reference
 from topicframe.corpus import Corpus
 
 Values = Mapping[str, np.ndarray]  # priors and parameters, by name
@@ -44,6 +45,8 @@ class Part:
 
     option: ClassVar[str | None] = None  # the model's option that this part carries out
     dims: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # the axes of its own parameters
+    tables: ClassVar[Mapping[str, Reference]] = {}  # what it adds to the model's `tables`
+    plots: ClassVar[Mapping[str, Reference]] = {}  # and to its `plots`
     reads_new_documents: ClassVar[bool] = True  # False where that would give the answer away, as labels do
     reads_words: ClassVar[bool] = False  # a prior that does is no generative story, and cannot be simulated
     scales_alpha: ClassVar[bool] = False  # whether its parameters do the work of learning α

@@ -136,7 +136,7 @@ class Fit:
         def mean(name: str) -> np.ndarray:
             return average([state.tables[name] for state in states], None if name == "topic_word" else folder)
 
-        return Parameters(list(states[0].tables), mean)
+        return Parameters(list(states[0].tables), mean, states)
 
     @property
     def priors(self) -> Mapping[str, np.ndarray]:

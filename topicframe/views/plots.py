@@ -26,8 +26,8 @@ from topicframe.views.words import relevant_words, word_intervals
 
 
 def plot(fit: Fit, name: str = "topics", **options: Any) -> Figure:
-    """The figure of this name, one of `PLOTS`."""
-    return call("plot", PLOTS, name, fit, options)
+    """The figure of this name, one of `PLOTS` or of the model's own."""
+    return call("plot", {**PLOTS, **fit.model.plots}, name, fit, options)
 
 
 def _topics(fit: Fit, topics: Topics = None, n: int = 5) -> Figure:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicframe import Corpus
+from topicframe import Corpus, nested
 from topicframe.plugin import Workers, seeds
 from topicframe.simd import padded_rows
 from topicframe_gibbs.fold_in.kernels import fold_in_coauthored, fold_in_documents
@@ -84,9 +84,22 @@ def infer_documents(
     whole = model.compose(corpus, new=True)
     patterns, examples = whole.patterns
     alpha = np.atleast_2d(whole.share_prior(ChainMap[str, Any](priors, parameters)).block(examples))
-    batch = Batch(parameters["topic_word"], alpha, corpus, seed)
-    rows, empty = batch.run(fold_in_documents, workers, effort, patterns), batch.corpus.lengths == 0
-    rows[empty] = (alpha / alpha.sum(axis=1, keepdims=True))[patterns[empty]]
+
+    def folded(topic_word: np.ndarray, documents: Corpus, patterns: np.ndarray) -> np.ndarray:
+        batch = Batch(topic_word, alpha, documents, seed)
+        rows, empty = batch.run(fold_in_documents, workers, effort, patterns), batch.corpus.lengths == 0
+        rows[empty] = (alpha / alpha.sum(axis=1, keepdims=True))[patterns[empty]]
+        return rows
+
+    if whole.sliced is None:
+        return folded(parameters["topic_word"], corpus, patterns)
+    index, tables = whole.sliced.slices().of_documents, nested.compact(parameters, "slice_word")
+    rows = np.empty((len(corpus), model.topics))
+    for number in np.unique(index):
+        documents = corpus.take(own := np.flatnonzero(index == number))
+        words, topic_word = np.flatnonzero(documents.word_counts), np.zeros(tables[0].shape[1:])
+        topic_word[:, words] = nested.leaf_mean(tables, number, words)
+        rows[own] = folded(topic_word, documents, patterns[own])
     return rows
 
 

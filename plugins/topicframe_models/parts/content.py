@@ -28,6 +28,10 @@ MOST_DENSE = 20_000_000  # slices x topics x words, in PyMC and in simulation
 class Content(Part):
     option = "content"
     dims: ClassVar = {"slice_word": ("slice", "topic", "word"), "closeness": ("level", "topic")}
+    tables: ClassVar = {
+        name: f"topicframe_models.slice_tables:{name}" for name in ("words", "distinctive", "word_path")
+    }
+    plots: ClassVar = {"word_path": "topicframe_models.slice_plots:word_path"}
 
     @classmethod
     def key(cls, model: Any) -> str:
@@ -104,7 +108,7 @@ class Content(Part):
         whole_number("Slices x topics x words, except under gibbs,", cells, most=MOST_DENSE)
 
     def generate(self, story: Any, topics: np.ndarray) -> np.ndarray:
-        """Draw its tables into `story.truth`, unless they are given. Returns a word for each token's topic."""
+        """Draw into `story.truth` the tables that are not given. Returns a word for each token's topic."""
         self._check_size()
         drawn = self.first_closeness() * story.rng.lognormal(0, SPREAD, (len(self._levels), self.topics))
         closeness = _given(story, "closeness", drawn)

@@ -10,7 +10,7 @@ import numpy as np
 from topicframe import InputError
 
 MOST_SLICES = 1000
-BRANCHES = 3  # the most neighbours that share a parent
+BRANCHES = 4  # the most neighbours that share a parent
 
 
 @dataclass(frozen=True)
