@@ -22,6 +22,7 @@ class Nested:
     prior: Any  # as for a Dirichlet
     parents: np.ndarray  # of each node; −1 for node 0
     strengths: np.ndarray  # nodes x rows
+    root: str = "topic_word"  # the state's table that is node 0
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -42,7 +43,7 @@ class Nested:
         def below(node: int, table: np.ndarray) -> Iterator[np.ndarray]:
             if not len(children := np.flatnonzero(self.parents == node)):
                 yield table
-            for child in children:
+            for child in children.tolist():
                 yield from below(child, self._around(table, child, columns, rng))
 
         if root is None:
@@ -68,6 +69,10 @@ class Nested:
         rest = np.maximum(totals - shapes.sum(axis=1, keepdims=True), 0)  # as one lump, which is exact
         with np.errstate(over="ignore"):
             return dirichlet(rng, np.hstack([shapes, rest * (shapes.shape[1] < self.shape[2])]))[:, :-1]
+
+    def around(self, root: np.ndarray, rng: np.random.Generator, columns: Index = ALL) -> np.ndarray:
+        """A draw that goes with a draw of the root's columns."""
+        return np.array(list(self.leaves(columns, rng, root)))
 
     def take(self, leaves: Index) -> Point:
         return Point(self.mean(leaves))

@@ -118,7 +118,7 @@ class Point:
         return self.mean(rows, columns)
 
 
-Table = Dirichlet | Point
+Table = Dirichlet | Point  # or, with three axes, a `nested.Nested`
 
 
 def dirichlet(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
@@ -168,7 +168,14 @@ class State:
         return Parameters(list(self.tables), lambda name: self.tables[name].mean(), [self])
 
     def sample(self, rng: np.random.Generator) -> Parameters:
-        return Parameters(list(self.tables), lambda name: self.tables[name].sample(rng))
+        """One joint draw."""
+
+        def draw(name: str) -> np.ndarray:
+            table: Any = self.tables[name]
+            return table.around(drawn[table.root], rng) if hasattr(table, "root") else table.sample(rng)
+
+        drawn = Parameters(list(self.tables), draw)
+        return drawn
 
 
 def average(tables: Sequence[Table], folder: Path | None = None) -> np.ndarray:
@@ -196,7 +203,7 @@ def _average(tables: Sequence[Table]) -> np.ndarray:
                 smoothing[key] = smoothing.get(key, 0) + scale
                 matrix = matrix if prior.boosts is None else matrix + prior.boosts
         else:
-            matrix, scale = table.values, None
+            matrix, scale = table.values if isinstance(table, Point) else table.mean(), None
         if isinstance(matrix, np.ndarray):
             total += matrix if scale is None else matrix * scale[:, None]
         else:

@@ -29,7 +29,8 @@ def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
     """The table of this name: one of `TABLES`, or one of the model's own."""
     own = parameters.makers(fit)
     makers = {**own, **TABLES, **fit.model.tables}
-    if one_of("table", name, makers) not in ("topics", "words", "trace", *own):
+    public = one_of("table", name, makers) in ("topics", "words", "trace", *own)
+    if not public and getattr(resolve(makers[name]), "needs_documents", True):
         fit.need_documents(f"The table {name!r}")
     return with_names(call("table", makers, name, fit, options), fit)
 

@@ -23,7 +23,7 @@ class Targets:
         present = corpus.word_counts > 0
         self.columns = np.flatnonzero(present)
         self.words = (np.cumsum(present, dtype=np.int32) - 1)[corpus.words]
-        self.offsets = corpus.offsets
+        self.corpus, self.offsets = corpus, corpus.offsets
 
     def word_topic(self, topics: Table) -> np.ndarray:
         return np.ascontiguousarray(topics.mean(columns=self.columns).T, np.float64)
@@ -37,6 +37,8 @@ class Targets:
         with np.errstate(divide="ignore"):
             if mixture.components is None:
                 logs = np.log(theta[ragged.row_of_each(self.offsets), self.columns[self.words]])
+            elif mixture.slices is not None:
+                logs = np.log(mixture.of_tokens(self.corpus))
             elif level == "document" and mixture.grouped:
                 word_logs = np.log(self.word_topic(mixture.components))
                 return np.logaddexp.reduce(

@@ -102,6 +102,14 @@ class Composed(Model):
             self if encodings.keys() == (self.encodings or {}).keys() else replace(self, encodings=encodings)
         )
 
+    def extended(self, old: Corpus, joined: Corpus) -> Self:
+        model, afresh = (
+            super().extended(old, joined),
+            {p.key(self) for p in self.parts() if p.encodes_updates},
+        )
+        kept = {key: value for key, value in (self.encodings or {}).items() if key not in afresh}
+        return replace(model, encodings=kept) if afresh else model
+
     def starts(self) -> tuple[float, float]:
         """Where the learning of α and of β begins."""
         return min(0.1, 5 / self.topics), 0.01

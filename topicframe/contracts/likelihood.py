@@ -1,18 +1,19 @@
 """What a model says about words: their distribution in each document, known or new."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from topicframe.compute import disk
+from topicframe.compute import disk, ragged
 from topicframe.compute.workers import Workers
 from topicframe.contracts.parts import Values
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
+from topicframe.nested import leaf_mean
 from topicframe.priors import ALL, Index, RowPrior
-from topicframe.state import State, Table
+from topicframe.state import Point, State, Table
 
 # Tables outside a model's `dims`, which a method keeps so that the likelihood can be worked out later.
 HIDDEN = "hidden_"
@@ -24,19 +25,42 @@ class WordMixture:
     """A token of document d draws a component from `shares[d]`, then a word from that row of `components`.
 
     With no components, `shares` is documents x words. If `grouped`, a document's tokens share one draw.
+    With `slices`, the components have three axes, and document d uses those at `slices[d]`.
     """
 
     shares: np.ndarray
     components: Table | None
     grouped: bool = False
+    slices: np.ndarray | None = None
 
     def take(self, documents: Index) -> "WordMixture":
-        return replace(self, shares=self.shares[documents])
+        slices = None if self.slices is None else self.slices[documents]
+        return replace(self, shares=self.shares[documents], slices=slices)
+
+    def by_slice(self, corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray, Corpus, "WordMixture"]]:
+        """Each slice's tokens' positions, its words, and its documents and mixture over those alone."""
+        assert self.slices is not None
+        for number in np.unique(self.slices):
+            documents = np.flatnonzero(self.slices == number)
+            positions, offsets = ragged.spans(corpus.offsets, documents)
+            if len(positions):
+                words = np.flatnonzero(
+                    ragged.tally(tokens := corpus.words[positions], len(corpus.vocabulary))
+                )
+                own = Corpus(np.searchsorted(words, tokens), offsets, [corpus.vocabulary[w] for w in words])
+                components = Point(leaf_mean([self.components], number, words))
+                yield positions, words, own, WordMixture(self.shares[documents], components)
 
     def probabilities(self, words: Index = ALL) -> np.ndarray:
         """Documents x words."""
         if self.components is None:
             return self.shares[:, words]
+        if self.slices is not None:
+            found = np.empty((len(self.shares), np.arange(self.components.shape[-1])[words].size))
+            for number in np.unique(self.slices):
+                own = self.slices == number
+                found[own] = self.shares[own] @ leaf_mean([self.components], number, words)
+            return found
         return self.shares @ self.components.mean(columns=words)
 
     def of_tokens(self, corpus: Corpus) -> np.ndarray:
@@ -44,6 +68,11 @@ class WordMixture:
         documents = corpus.token_documents
         if self.components is None:
             return self.shares[documents, corpus.words]
+        if self.slices is not None:
+            found = np.empty(len(documents))
+            for positions, _, own, mixture in self.by_slice(corpus):
+                found[positions] = mixture.of_tokens(own)
+            return found
         by_word, found = np.ascontiguousarray(self.components.mean().T), np.empty(len(documents))
         for part in disk.pieces(len(documents), 4 * by_word.shape[1]):
             found[part] = np.einsum("nk,nk->n", self.shares[documents[part]], by_word[corpus.words[part]])

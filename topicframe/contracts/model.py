@@ -11,6 +11,7 @@ from topicframe.base.options import option
 from topicframe.contracts.reference import Reference
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
+from topicframe.nested import Nested
 from topicframe.priors import Prior
 
 
@@ -64,7 +65,7 @@ class Model:
             name
             for name, table in tables.items()
             if name in self.dims and name not in (*Model.dims, "author_topic")
-            and "authorship" not in self.dims[name] and all(table.shape)
+            and "authorship" not in self.dims[name] and all(table.shape) and not isinstance(table, Nested)
         ]  # fmt: skip
 
     def kinds(self) -> set[str]:

@@ -49,6 +49,7 @@ class Part:
     plots: ClassVar[Mapping[str, Reference]] = {}  # and to its `plots`
     reads_new_documents: ClassVar[bool] = True  # False where that would give the answer away, as labels do
     reads_words: ClassVar[bool] = False  # a prior that does is no generative story, and cannot be simulated
+    encodes_updates: ClassVar[bool] = False  # whether an update learns its encoding afresh
     scales_alpha: ClassVar[bool] = False  # whether its parameters do the work of learning α
 
     def __init__(self, model: Any, corpus: Corpus) -> None:

@@ -1,6 +1,7 @@
 """What is compared: functions of the parameters that ignore which topic has which number."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from topicframe.contracts.likelihood import HIDDEN, SHAREABLE, Likelihood
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.errors import PluginError
+from topicframe.nested import Nested
 from topicframe.state import Dirichlet, State, dirichlet
 
 Arrays = dict[str, np.ndarray]
@@ -41,6 +43,12 @@ def parameter_draws(
         for name in states[0].tables
         if (points or name in random) and not name.startswith(HIDDEN)
     }
+    for name in draws:
+        if isinstance(states[0].tables[name], Nested):
+            nested: list[Any] = [state.tables[name] for state in states]
+            draws[name] = np.array(
+                [t.around(root, rng) for t, root in zip(nested, draws[nested[0].root], strict=True)]
+            )
     if type(model).doc_topic is not Model.doc_topic:
         given = ({name: values[i] for name, values in draws.items()} for i in range(len(states)))
         draws["doc_topic"] = np.array([model.doc_topic(parameters, corpus) for parameters in given])
@@ -90,7 +98,7 @@ def _log_predictive(tables: Mapping[str, np.ndarray], likelihood: Likelihood) ->
     corpus, topics = likelihood.corpus, tables["topic_word"]
     if likelihood.is_plain:
         seen = (tables["doc_topic"] @ topics)[:, corpus.token_documents, corpus.words]
-    elif hasattr(likelihood.model, "word_mixture"):
+    elif hasattr(likelihood.model, "word_mixture") or likelihood.model.kind is not None:
         draws = ({name: values[i] for name, values in tables.items()} for i in range(len(topics)))
         try:
             seen = np.array([likelihood.given(draw, {}).of_tokens(corpus) for draw in draws])

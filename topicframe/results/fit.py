@@ -182,7 +182,10 @@ class Fit:
             sizes = self.parameters[TOPIC_TOKENS][0]
         elif not len(self.corpus):
             sizes = self.priors["alpha"]
-        elif isinstance(tables[0], Dirichlet) and not self.method.needs:  # ADVI's counts are not of tokens
+        # ADVI's counts are not of tokens, nor are those that slices pass up.
+        elif (
+            isinstance(tables[0], Dirichlet) and not self.method.needs and "slices" not in self.model.kinds()
+        ):
             sizes = np.sum([table.sizes() for table in tables if isinstance(table, Dirichlet)], axis=0)
         else:
             sizes = self.corpus.lengths @ self.doc_topic

@@ -16,6 +16,7 @@ from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
+from topicframe.nested import compact
 from topicframe.priors import ALL, Index
 from topicframe.state import Dirichlet, Point, State, dense, dirichlet
 
@@ -30,7 +31,7 @@ def likelihood_for(model: Any, corpus: Corpus, priors: Values) -> Likelihood:
 
 def _derived(model: Any, corpus: Corpus, priors: Values) -> Likelihood:
     if model.kind is not None:
-        return OfParts(model, corpus)
+        return (OfSlices if "slices" in model.kinds() else OfParts)(model, corpus)
 
     def depth(*names: str) -> int:
         """A subclass's own statement overrules one that it inherits."""
@@ -82,6 +83,32 @@ class OfParts(Plain):
         for name, prior in whole.dirichlet_priors(values).items():
             found[name] = dirichlet_log_density(parameters[name], prior)
         return found
+
+
+class OfSlices(OfParts):
+    """Each document draws its words from its own slice of `slice_word`."""
+
+    is_plain = False
+
+    def slices_of(self, corpus: Corpus) -> np.ndarray:
+        return self.model.compose(corpus).sliced.slices().of_documents
+
+    @cached_property
+    def slices(self) -> np.ndarray:
+        return self.slices_of(self.corpus)
+
+    def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
+        tables = compact(parameters, "slice_word")
+        components = tables[0] if len(tables) == 1 else Point(parameters["slice_word"])
+        slices = self.slices if new is None else self.slices_of(new)
+        return WordMixture(parameters["doc_topic"], components, slices=slices)
+
+    def of_state(self, state: State, documents: Index = ALL) -> WordMixture:
+        shares = state.tables["doc_topic"].mean(documents)
+        return WordMixture(shares, state.tables["slice_word"], slices=self.slices[documents])
+
+    def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
+        raise InputError("The prior density of words that vary by slice is not kept. Leave it out.")
 
 
 class Proven(Plain):

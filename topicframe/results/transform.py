@@ -132,5 +132,6 @@ def _inferred(
     if (shape := np.shape(own.get("doc_topic", ()))) != (len(corpus), model.topics):
         raise PluginError(f"The model must give one row of topics per document, not shape {shape}.")
     shared = [name for name in parameters if "document" not in model.dims.get(name, ())]
-    tables = Parameters([*shared, *own], lambda name: own[name] if name in own else parameters[name])
+    states = getattr(parameters, "states", ())
+    tables = Parameters([*shared, *own], lambda name: own[name] if name in own else parameters[name], states)
     return np.asarray(own["doc_topic"]), fit.likelihood.given(tables, priors, corpus) if scored else None

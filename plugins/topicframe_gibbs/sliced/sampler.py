@@ -17,7 +17,6 @@ from topicframe import InputError, Point
 from topicframe.nested import Nested
 from topicframe.plugin import disk, ragged, seeds
 from topicframe.simd import padded_rows
-from topicframe.state import Table
 from topicframe_gibbs.blocked.documents import DocumentSampler
 from topicframe_gibbs.blocked.sweeps import Shard
 from topicframe_gibbs.counts import row_width, streamed
@@ -125,7 +124,7 @@ class SlicedSampler(DocumentSampler):
         prior = self.whole.word_prior(self.values)
         return Nested(streamed(tables, width, dtype, self.job.corpus.folder), prior, self.parents, strengths)
 
-    def draw(self) -> Mapping[str, Table]:
+    def draw(self) -> Mapping[str, Any]:
         return {**super().draw(), "slice_word": self._nested(), "closeness": Point(self.closeness)}
 
     def objective(self) -> float:
@@ -147,7 +146,7 @@ class SlicedSampler(DocumentSampler):
             return below(node, prior / (sizes + strengths)[:, None])
 
         def below(node: int, mean: np.ndarray) -> float:
-            return sum(evidence(child, mean) for child in np.flatnonzero(self.parents == node))
+            return sum(evidence(child, mean) for child in np.flatnonzero(self.parents == node).tolist())
 
         return total + below(0, self.dirichlets()["topic_word"].mean())
 

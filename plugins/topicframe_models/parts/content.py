@@ -27,6 +27,7 @@ MOST_DENSE = 20_000_000  # slices x topics x words, in PyMC and in simulation
 
 class Content(Part):
     option = "content"
+    encodes_updates = True  # new documents may bring new slices
     dims: ClassVar = {"slice_word": ("slice", "topic", "word"), "closeness": ("level", "topic")}
     tables: ClassVar = {
         name: f"topicframe_models.slice_tables:{name}" for name in ("words", "distinctive", "word_path")
@@ -39,7 +40,7 @@ class Content(Part):
 
     def encode(self) -> Any:
         name, as_groups = _named(self.given)
-        column = self._column(name if self.given not in self.corpus.metadata else self.given)
+        column = self._column(name if self.given not in self.corpus.metadata else str(self.given))
         most = whole_number("slices", self.model.slices, 2, MOST_SLICES)
         return asdict(Slicing.learn(column, not as_groups and column.holds_numbers(), most))
 

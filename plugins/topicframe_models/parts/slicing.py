@@ -71,13 +71,11 @@ class Slicing:
 
     def levels(self) -> list[np.ndarray]:
         """For each level below the pooled topic, the place of each node's parent in the level above."""
-        levels, size = [], len(self.labels)
+        levels, size = list[np.ndarray](), len(self.labels)
         while size > 1:
-            above = (
-                1
-                if self.lows is None or (levels and size <= BRANCHES) or size == 2
-                else max(-(-size // BRANCHES), 2)
-            )
+            above = 1 if self.lows is None else -(-size // BRANCHES)
+            if self.lows is not None and not levels and size > 2:  # even three slices have neighbours
+                above = max(above, 2)
             levels.append(np.arange(size) * above // size)
             size = above
         return levels[::-1]
