@@ -123,6 +123,8 @@ class Composition:
         if not len(self.corpus):  # the fit was saved without its documents
             return
         self.shares.topic_names()
+        if self.sliced:
+            self.sliced.slices()
         if self.pinned and self.is_weighted and not (totals := self.at_start.totals()).all():
             raise InputError(f"Document {self.corpus.ids[totals.argmin()]!r} may use no topic. Add topics.")
 
