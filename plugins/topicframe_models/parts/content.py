@@ -12,7 +12,6 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import gammaln
 
 from topicframe import Corpus, InputError, Part, plugin
 from topicframe.errors import whole_number
@@ -83,6 +82,8 @@ class Content(Part):
         With all rows integrated out, a level's likelihood is τ^M Π_nodes Γ(τ) / Γ(τ + N), where N is a node's
         total and M that of the level above.
         """
+        from scipy.special import gammaln
+
         passed = np.array([above.sum(axis=0) for above in sizes[:-1]])
         below, starts = np.vstack(sizes[1:]), np.cumsum([0, *map(len, sizes[1:-1])])
         level = np.repeat(np.arange(len(passed)), list(map(len, sizes[1:])))
