@@ -122,7 +122,7 @@ def _log_likelihoods(
     mixture_of = _source(fit, observed, options.method)
     # Labels differ between chains, which is harmless: products are taken within a state.
     states = [state for chain in fit.chains for state in chain.states]
-    count = min(options.states or len(states), len(states))
+    count = min(options.states or fit.likelihood.most_states or len(states), len(states))
     states = [states[len(states) * step // count - 1] for step in range(1, count + 1)]
     particles = options.particles or left_to_right.default_particles(count)
 

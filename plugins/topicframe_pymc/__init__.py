@@ -55,6 +55,7 @@ def topicframe_methods() -> list[Method]:
             needs="pymc_model",
             kernel="topicframe_pymc.nuts:NUTS",
             options=NUTSOptions,
+            draws=1000,  # every step of a usual run, since ArviZ reads divergences and energies by draw
             objective="log_density",
         ),
     ]

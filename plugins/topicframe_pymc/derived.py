@@ -36,6 +36,8 @@ class _Columns(dict[str, Any]):
 
 
 class GraphLikelihood(Likelihood):
+    most_states = 20
+
     def __init__(self, model: Any, corpus: Corpus) -> None:
         super().__init__(model, corpus)
         self._graphs: dict[bytes, Graph] = {}
@@ -186,8 +188,12 @@ class GraphLikelihood(Likelihood):
             graph = self._graph(priors)
             if any(not hasattr(term.tag, "words") for term in graph.model.potentials):
                 raise Unreadable("a pm.Potential may be part of the prior")
-            drawn = pm.draw(list(graph.variables.values()), random_seed=rng, mode=INTERPRETED)
-        return dict(zip(graph.variables, drawn, strict=True))
+            if graph not in self._prior:
+                variables = list(graph.variables.values())
+                self._prior[graph] = pm.compile([], variables, mode=INTERPRETED), variables
+            draw, variables = self._prior[graph]
+            pm.pytensorf.reseed_rngs(pm.pytensorf.find_rng_nodes(variables), int(rng.integers(2**62)))
+            return dict(zip(graph.variables, draw(), strict=True))
 
     def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
         with self._deriving("prior", "a `pymc_model` for these documents"):

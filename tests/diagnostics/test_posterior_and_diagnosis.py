@@ -15,6 +15,7 @@ from topicframe.cli import main
 from topicframe.diagnostics import arviz_export, predictive
 from topicframe.diagnostics.convergence import assess
 from topicframe.matching import match_topics
+from topicframe.plugin import WordMixture
 from topicframe.running.chain import Chain
 from topicframe.state import dense
 
@@ -96,7 +97,9 @@ def test_replicates_follow_the_mixture():
     shares, topics = np.array([[0.3, 0.7], [1, 0]]), np.array([[0.5, 0.5, 0], [0.1, 0.2, 0.7]])
     rng = np.random.default_rng(0)
     for one_topic, rows in ((False, shares @ topics), (True, topics)):
-        for words in predictive.replicate(corpus, shares, topics, one_topic, rng).reshape(2, -1):
+        for words in predictive.replicate(
+            corpus, WordMixture(shares, topicframe.Point(topics), one_topic), rng
+        ).reshape(2, -1):
             assert np.abs(np.bincount(words, minlength=3) / 20_000 - rows).max(axis=1).min() < 0.015
 
 

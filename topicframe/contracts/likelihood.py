@@ -20,6 +20,10 @@ HIDDEN = "hidden_"
 SHAREABLE = HIDDEN + "shared_"  # those that say nothing of any document, author or column
 
 
+class Underivable(InputError):
+    """The model does not state something, and it cannot be derived."""
+
+
 @dataclass(frozen=True, eq=False)
 class WordMixture:
     """A token of document d draws a component from `shares[d]`, then a word from that row of `components`.
@@ -86,6 +90,7 @@ class Likelihood:
     """
 
     is_plain = False  # whether it is `doc_topic @ topic_word`
+    most_states: int | None = None  # that a score averages by default, where each is slow
 
     def __init__(self, model: Any, corpus: Corpus) -> None:
         self.model, self.corpus = model, corpus
@@ -116,7 +121,7 @@ class Likelihood:
         raise self.lacks("prior", "`pymc_model`")
 
     def lacks(self, what: str, remedy: str, reason: str = "") -> InputError:
-        return InputError(
+        return Underivable(
             f"The {what} cannot be derived for {type(self.model).__name__}{reason and ': '}{reason}."
             f" Give the model {remedy}."
         )

@@ -115,6 +115,7 @@ class Method:
     likelihood: Reference = None
     default: bool = False
     iterations: int = 1000
+    draws: int | None = None  # kept of each chain, in place of the usual default
     # With this, a sampler's default run starts so long and doubles, up to `iterations`, until it settles.
     shortest: int | None = None
     tolerance: float = 1e-4  # an objective has settled when it gains less than this share

@@ -12,14 +12,15 @@ import xarray as xr
 
 from topicframe.base.options import build
 from topicframe.base.quiet import quiet_import
-from topicframe.contracts.likelihood import HIDDEN
+from topicframe.contracts.likelihood import HIDDEN, WordMixture
 from topicframe.contracts.model import Model
+from topicframe.contracts.parts import Values
 from topicframe.contracts.registry import plugins
 from topicframe.diagnostics import predictive
 from topicframe.errors import InputError, unknown, whole_number
 from topicframe.matching import MatchedChain, match_chains
 from topicframe.results.fit import Fit
-from topicframe.state import ALL, Parameters, State
+from topicframe.state import ALL, Index, Parameters, State
 from topicframe.version import __version__
 
 MOST_NUMBERS = 250_000_000  # 2 GB
@@ -35,6 +36,9 @@ class Options:
     variables: Sequence[str] | None = None
     log_likelihood: bool = False
     posterior_predictive: bool = False
+    log_prior: bool = False
+    prior: bool = False
+    prior_predictive: bool = False
     match: bool = True
     seed: int = 0
 
@@ -44,14 +48,22 @@ def to_arviz(fit: Fit, **options: Any) -> Any:
 
     `words`, `documents` and `authors` choose by name or position. A number n instead takes the n top words
     of each topic, or n documents or authors evenly spaced. `variables` chooses among the model's tables.
-    `log_likelihood` and `posterior_predictive` add those groups. `match=False` keeps each draw's own labels.
+    `log_likelihood`, `posterior_predictive`, `log_prior`, `prior` and `prior_predictive` add those groups.
+    `match=False` keeps each draw's own labels.
     """
     (asked,) = build(options, Options)
     export = _Export(fit, asked)
     chains = match_chains(fit)
     _warn(fit, chains, asked.match)
     groups = export.draws(chains) | _statistics(fit, chains, export.count(chains[0].states))
-    groups |= export.data(chains)
+    groups |= export.data(chains) | export.prior(len(chains) * export.count(chains[0].states))
+    if asked.log_likelihood and not fit.setup.is_sampler:
+        groups["in_sample_log_likelihood"] = groups.pop("log_likelihood")
+        warnings.warn(
+            "Leave-one-out does not hold for an optimiser's approximation, so its log-likelihood is in"
+            " the group in_sample_log_likelihood, which az.loo ignores. Compare fits with evaluate.",
+            stacklevel=3,
+        )
     attrs = {
         "inference_library": "topicframe", "inference_library_version": __version__,
         "model": plugins().model_name(fit.model), "method": fit.method.name, "best_chain": fit.best_chain,
@@ -77,6 +89,7 @@ class _Export:
 
     def __init__(self, fit: Fit, asked: Options) -> None:
         self.fit, self.asked, corpus, model = fit, asked, fit.corpus, fit.model
+        self.grouped = model.one_topic_per_document
         self.seed = whole_number("seed", asked.seed, 0)
         words = asked.words
         if isinstance(words, Integral):
@@ -88,6 +101,9 @@ class _Export:
         self.coords["topic"] = (
             np.array(fit.display_names, object) if any(fit.names) else np.arange(model.topics)
         )
+        self.coords |= {
+            axis: _labels(own, np.arange(len(own))) for axis, own in model.coordinates(corpus).items()
+        }
         self.observed = corpus if asked.documents is None else corpus.take(self.chosen["document"])
 
         shapes = {name: table.shape for name, table in fit.states[0].tables.items()}
@@ -104,10 +120,9 @@ class _Export:
             if name not in shapes:
                 raise unknown("variable", name, shapes)
         self.sizes = {name: self._size(self.dims[name], shapes[name]) for name in wanted}
-        if asked.log_likelihood and model.one_topic_per_document and "weights" not in shapes:
-            raise InputError("The log-likelihood of a model with one topic per document needs its 'weights'.")
         tokens = len(self.observed.words)
-        each = sum(self.sizes.values()) + tokens * bool(asked.posterior_predictive)
+        each = sum(self.sizes.values()) * (1 + bool(asked.prior))
+        each += tokens * (bool(asked.posterior_predictive) + bool(asked.prior_predictive))
         each += bool(asked.log_likelihood) * (len(self.observed) if model.one_topic_per_document else tokens)
         numbers = each * len(fit.chains) * self.count(fit.states)
         if numbers > MOST_NUMBERS:
@@ -137,13 +152,54 @@ class _Export:
                     if key not in arrays:
                         arrays[key] = np.empty((len(chains), count, *value.shape), value.dtype)
                     arrays[key][row, draw] = value
-        unit = "document" if self.fit.model.one_topic_per_document else "token"
-        axes = {("posterior", name): distinct_axes(dims) for name, dims in self.dims.items()}
-        axes |= {("log_likelihood", "words"): (unit,), ("posterior_predictive", "words"): ("token",)}
+        return self._groups(arrays, [chain.number for chain in chains])
+
+    def prior(self, count: int) -> dict[str, xr.Dataset]:
+        """One chain of draws from the prior that the fit ended with."""
+        fit, draws = self.fit, list[dict[tuple[str, str], np.ndarray]]()
+        for draw in range(count if self.asked.prior or self.asked.prior_predictive else 0):
+            rng = np.random.default_rng([self.seed, len(fit.chains), draw])
+            tables = dict(fit.likelihood.prior_draw(fit.priors, rng))
+            drawn = {}
+            if self.asked.prior_predictive:
+                drawn["prior_predictive", "words"] = predictive.replicate(
+                    self.observed, self._mixture(tables, fit.priors), rng
+                )
+            for name in (name for name in self.sizes if self.asked.prior and name in tables):
+                drawn["prior", name] = self._chosen(name, np.atleast_1d(tables[name]), ALL)
+            draws.append(drawn)
+        return (
+            self._groups({key: np.array([[d[key] for d in draws]]) for key in draws[0]}, [0]) if draws else {}
+        )
+
+    def _groups(
+        self, arrays: Mapping[tuple[str, str], np.ndarray], chains: list[int]
+    ) -> dict[str, xr.Dataset]:
         groups: dict[str, dict[str, Any]] = {}
         for (group, name), array in arrays.items():
-            groups.setdefault(group, {})[name] = (SAMPLE + axes[group, name], array)
+            axes: tuple[str, ...] = () if group == "log_prior" else ("token",)
+            if group in ("posterior", "prior"):
+                axes = distinct_axes(self.dims[name])
+            elif group == "log_likelihood" and self.grouped:
+                axes = ("document",)
+            groups.setdefault(group, {})[name] = (SAMPLE + axes, array)
         return {group: self._labelled(variables, chains) for group, variables in groups.items()}
+
+    def _mixture(self, parameters: Values, priors: Values) -> WordMixture:
+        """For the chosen documents. Groups get the chances that they have before the words are seen."""
+        likelihood, grouped = self.fit.likelihood, self.fit.model.one_topic_per_document
+        mixture = (
+            likelihood.before_words(parameters, priors) if grouped else likelihood.given(parameters, priors)
+        )
+        if mixture.grouped and not grouped:
+            mixture = likelihood.before_words(parameters, priors)
+        self.grouped = mixture.grouped
+        return mixture.take(self.chosen["document"])
+
+    def _chosen(self, name: str, value: np.ndarray, order: Index) -> np.ndarray:
+        for place, axis in enumerate(self.dims[name]):
+            value = value[(ALL,) * place + (order if axis == "topic" else self.chosen.get(axis, ALL),)]
+        return value
 
     def _draw(
         self, state: State, order: np.ndarray, rng: np.random.Generator
@@ -158,30 +214,30 @@ class _Export:
         parameters = Parameters(list(state.tables), draw_whole)
         derived = type(model).doc_topic is not Model.doc_topic
         pointwise = asked.log_likelihood or asked.posterior_predictive
-        if pointwise or (derived and "doc_topic" in self.sizes):
+        if derived and (pointwise or "doc_topic" in self.sizes):
             whole["doc_topic"] = model.doc_topic(parameters, self.fit.corpus)
         drawn = {}
         if pointwise:
-            pair = whole["doc_topic"][self.chosen["document"]], parameters["topic_word"]
+            mixture = self._mixture(parameters, state.priors)
             if asked.log_likelihood:
-                drawn["log_likelihood", "words"] = (
-                    predictive.document_log_likelihood(self.observed, parameters)
-                    if model.one_topic_per_document
-                    else predictive.token_log_likelihood(self.observed, *pair)
-                )
+                drawn["log_likelihood", "words"] = predictive.log_likelihood(self.observed, mixture)
             if asked.posterior_predictive:
-                drawn["posterior_predictive", "words"] = predictive.replicate(
-                    self.observed, *pair, model.one_topic_per_document, rng
-                )
+                if mixture.grouped:  # a replicate keeps each document's group
+                    mixture = self.fit.likelihood.given(parameters, state.priors).take(
+                        self.chosen["document"]
+                    )
+                drawn["posterior_predictive", "words"] = predictive.replicate(self.observed, mixture, rng)
+        if asked.log_prior:
+            for name, term in self.fit.likelihood.log_prior(parameters, state.priors).items():
+                drawn["log_prior", name] = np.array(term)
         for name in self.sizes:
             picks = [order if axis == "topic" else self.chosen.get(axis, ALL) for axis in self.dims[name]]
             if name not in whole and len(picks) == 2:
                 drawn["posterior", name] = state.tables[name].sample(rng, *picks)
-                continue
-            value = whole[name] if name in whole else parameters[name]
-            for axis, pick in enumerate(picks):
-                value = value[(ALL,) * axis + (pick,)]
-            drawn["posterior", name] = value
+            else:
+                drawn["posterior", name] = self._chosen(
+                    name, whole[name] if name in whole else parameters[name], order
+                )
         return drawn
 
     def data(self, chains: list[MatchedChain]) -> dict[str, xr.Dataset]:
@@ -199,13 +255,17 @@ class _Export:
         if self.fit.beta is not None and self.fit.beta.shape == (len(self.fit.vocabulary),):
             rows = [chain.states[-1].priors["beta"][self.chosen["word"]] for chain in chains]
             constants["beta"] = ("chain", "word"), np.array(rows)
+        numbers = [chain.number for chain in chains]
         return {
-            "observed_data": self._labelled({"words": (("token",), self.observed.words.copy())}, chains),
-            "constant_data": self._labelled(constants, chains),
+            "observed_data": self._labelled({"words": (("token",), self.observed.words.copy())}, numbers),
+            "constant_data": self._labelled(constants, numbers),
         }
 
-    def _labelled(self, variables: Mapping[str, Any], chains: list[MatchedChain]) -> xr.Dataset:
-        data, known = xr.Dataset(variables), self.coords | {"chain": [chain.number for chain in chains]}
+    def _labelled(self, variables: Mapping[str, Any], chains: list[int]) -> xr.Dataset:
+        data, known = xr.Dataset(variables), self.coords | {"chain": chains}
+        known |= {
+            f"{axis}_{n}": known[axis] for axis in list(known) for n in (2, 3) if f"{axis}_{n}" in data.sizes
+        }
         return data.assign_coords({axis: known.get(str(axis), range(n)) for axis, n in data.sizes.items()})
 
 
@@ -219,6 +279,11 @@ def _statistics(fit: Fit, chains: list[MatchedChain], count: int) -> dict[str, x
         at_draws = traces[-1].sel(
             iteration=np.repeat([s.iteration for s in chain.states], count // len(chain.states))
         )
+        if "diverging" in at_draws:  # a draw also answers for the steps that were skipped before it
+            late = traces[-1]["diverging"].where(traces[-1]["iteration"] > fit.setup.schedule.warmup, 0)
+            so_far = late.cumsum().values[np.searchsorted(late["iteration"], at_draws["iteration"])]
+            at_draws["divergences"] = "iteration", np.diff(so_far, prepend=0).astype(np.int64)
+            at_draws["diverging"] = at_draws["divergences"]
         samples.append(at_draws.swap_dims(iteration="draw").reset_coords().assign_coords(draw=range(count)))
     numbers = xr.DataArray([chain.number for chain in chains], dims="chain")
     sweeps, stats = (xr.concat(parts, numbers, join="outer") for parts in (traces, samples))

@@ -1,36 +1,27 @@
 """What one draw of the parameters says about the tokens: their log-likelihood, and new ones like them."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from topicframe.compute import disk
+from topicframe.contracts.likelihood import WordMixture
 from topicframe.corpus import Corpus
 
 
-def token_log_likelihood(corpus: Corpus, doc_topic: np.ndarray, topic_word: np.ndarray) -> np.ndarray:
-    """log Σ_k θ_dk φ_kw for each token."""
-    documents, by_word = corpus.token_documents, np.ascontiguousarray(topic_word.T)
-    probabilities = np.empty(len(documents))
-    for part in disk.pieces(len(documents), 4 * len(topic_word)):
-        probabilities[part] = np.einsum("nk,nk->n", doc_topic[documents[part]], by_word[corpus.words[part]])
-    return _log(probabilities)
-
-
-def document_log_likelihood(corpus: Corpus, parameters: Mapping[str, np.ndarray]) -> np.ndarray:
-    """log Σ_k θ_k Π_w φ_kw^c_dw for each document, where all its tokens share one topic."""
-    joint = corpus.to_matrix() @ _log(parameters["topic_word"]).T + _log(parameters["weights"])
+def log_likelihood(corpus: Corpus, mixture: WordMixture) -> np.ndarray:
+    """Of each token; or, where a document's tokens share a component, log Σ_k θ_dk Π_w φ_kw^c_dw."""
+    if not mixture.grouped or mixture.components is None:
+        return _log(mixture.of_tokens(corpus))
+    joint = corpus.to_matrix() @ _log(mixture.components.mean()).T + _log(mixture.shares)
     return np.logaddexp.reduce(joint, axis=1)
 
 
-def replicate(
-    corpus: Corpus, doc_topic: np.ndarray, topic_word: np.ndarray, one_topic: bool, rng: np.random.Generator
-) -> np.ndarray:
+def replicate(corpus: Corpus, mixture: WordMixture, rng: np.random.Generator) -> np.ndarray:
     """A new word for each token."""
-    documents = corpus.token_documents
-    if one_topic:
-        return _choose(topic_word, _choose(doc_topic, np.arange(len(corpus)), rng)[documents], rng)
-    return _choose(topic_word, _choose(doc_topic, documents, rng), rng)
+    documents, shares = corpus.token_documents, mixture.shares
+    if mixture.grouped:
+        chosen = _choose(shares, np.arange(len(corpus)), rng)[documents]
+    else:
+        chosen = _choose(shares, documents, rng)
+    return chosen if mixture.components is None else _choose(mixture.components.mean(), chosen, rng)
 
 
 def _choose(table: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:

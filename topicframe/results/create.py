@@ -37,6 +37,7 @@ def configure(
         raise InputError(f"The model must be a name such as 'lda', or a Model, not {model!r:.40}.")
     (built,) = build(among(options, model), model)
     record = plugins().method(method, built)
+    options = options if record.draws is None else {"draws": record.draws, **options}
     _, method_options, settings, _ = build(options, model, record.options, Settings, Execution)
     return built, record, method_options, settings
 

@@ -2,30 +2,29 @@
 
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from topicframe.contracts.likelihood import HIDDEN
+from topicframe.contracts.likelihood import HIDDEN, Underivable
 from topicframe.corpus import Corpus
 from topicframe.crosschecks.running import same_draws
+from topicframe.matching import match_topics, overlaps
 from topicframe.results.create import finished_fit
 from topicframe.results.fit import Fit
 from topicframe.results.netcdf import load
+from topicframe.results.renumbering import LEAST_GAIN
 from topicframe.state import Dirichlet
 from topicframe.testing.corpora import small_corpus
-from topicframe.testing.posteriors import ModelLike, resolved
+from topicframe.testing.likelihood import check_likelihood
+from topicframe.testing.posteriors import ModelLike, Skipped, require, resolved
 
 ITERATIONS = 44  # a warm-up of half as many learns the priors once
 MORE = 16
-
-
-def require(condition: object, message: str) -> None:
-    """An assertion that `python -O` leaves in."""
-    if not condition:
-        raise AssertionError(message)
 
 
 def require_distributions(name: str, rows: Any, shape: tuple[int, ...]) -> None:
@@ -38,7 +37,7 @@ def require_distributions(name: str, rows: Any, shape: tuple[int, ...]) -> None:
 class Contract:
     """Each name in `PARTS` is a method that checks one promise. They share one short fit."""
 
-    PARTS = ("shapes", "seeds", "storage", "resume", "transform", "scores", "arviz")
+    PARTS = ("shapes", "seeds", "storage", "resume", "update", "transform", "scores", "likelihood", "arviz")
 
     def __init__(self, model: ModelLike, method: str | None = None, **options: Any) -> None:
         self.model, self.method = resolved(model, method, options, topics=3)
@@ -104,10 +103,36 @@ class Contract:
         unbroken = self.run(iterations=resumed.setup.schedule.iterations)
         require(same_draws(resumed, unbroken), "A resumed run differs from an unbroken one. See checkpoint.")
 
+    def update(self) -> None:
+        """The old documents and words come first, and the topics keep their numbers."""
+        fit, new = self.fit, self.corpus.take(slice(2, 6))
+        updated = fit.update(new, threads=1, progress=False)
+        words, topics = len(fit.vocabulary), self.model.topics
+        require(updated.vocabulary[:words] == fit.vocabulary, "The old words have other numbers.")
+        require_distributions("doc_topic", updated.doc_topic, (len(self.corpus) + len(new), topics))
+        if self.method.kinds or self.method.needs or any(fit.names):  # on so few tokens, topics may drift
+            return
+        before, after = (one.states[-1].tables["topic_word"].mean()[:, :words] for one in (fit, updated))
+        gain = match_topics(before, after)[1].sum() - np.trace(overlaps(before, after))
+        require(gain < LEAST_GAIN, "The topics were renumbered. List every table in the model's dims.")
+
+    def likelihood(self) -> None:
+        """Perplexity and `transform` agree with the likelihood that the model's own mathematics implies."""
+        with self._skipping_refusals():
+            check_likelihood(self.fit)
+
+    @contextmanager
+    def _skipping_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Underivable as refusal:
+            raise Skipped(str(refusal)) from None
+
     def transform(self) -> None:
         """A document's row depends on neither its batch nor the order of the vocabulary."""
         before, batch = self.fit.topic_word.copy(), self.corpus.take(slice(4))
-        rows = self.fit.transform(batch)
+        with self._skipping_refusals():
+            rows = self.fit.transform(batch)
         require_distributions("the transformed table", rows, (len(batch), self.model.topics))
         require(np.allclose(self.fit.transform(batch.take([2])), rows[2]), "A row depends on its batch.")
         turned: Corpus = batch.reindex(batch.vocabulary[::-1])
@@ -116,7 +141,8 @@ class Contract:
 
     def scores(self) -> None:
         test = small_corpus(self.model, seed=1)
-        value = self.fit.evaluate("perplexity", test).value
+        with self._skipping_refusals():
+            value = self.fit.evaluate("perplexity", test).value
         require(1 <= value < np.inf, f"The perplexity is {value}.")
         again = self.reloaded.evaluate("perplexity", test).value
         require(np.isclose(again, value), "The perplexity changed on saving and loading.")
@@ -130,7 +156,8 @@ class Contract:
 
 
 def check_contract(model: ModelLike, method: str | None = None, **options: Any) -> None:
-    """Assert shapes, seeds and threads, storage, resuming, transform, scores and ArviZ on a short fit."""
+    """Assert shapes, seeds and threads, storage, resume, update, transform, scores and ArviZ."""
     contract = Contract(model, method, **options)
     for part in Contract.PARTS:
-        getattr(contract, part)()
+        with suppress(Skipped):
+            getattr(contract, part)()

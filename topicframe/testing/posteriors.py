@@ -76,3 +76,9 @@ def _agree(
     if not result.passed:
         raise (AssertionError if result.verdict == "fail" else Inconclusive)(repr(result))
     return result
+
+
+def require(condition: object, message: str) -> None:
+    """An assertion that `python -O` leaves in."""
+    if not condition:
+        raise AssertionError(message)

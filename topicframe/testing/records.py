@@ -15,9 +15,8 @@ from topicframe.crosschecks.exact import can_enumerate, exact_posterior
 from topicframe.crosschecks.problem import enumerable_part
 from topicframe.errors import InputError, PluginError
 from topicframe.results.create import finished_fit
-from topicframe.testing.contract import require
 from topicframe.testing.corpora import small_corpus, tiny_problem
-from topicframe.testing.posteriors import ModelLike, Skipped, resolved
+from topicframe.testing.posteriors import ModelLike, Skipped, require, resolved
 
 ROWS, ROW_TOTAL, UPDATES = 4000, 30, 50
 RECOVERY = 0.1  # about five standard errors with that many rows
