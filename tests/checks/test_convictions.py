@@ -7,6 +7,7 @@ import topicframe
 from tests.checks import faulty
 from topicframe import Corpus, InputError
 from topicframe.contracts.registry import registered
+from topicframe.crosschecks import full_length, running
 from topicframe.crosschecks.estimates import Side
 from topicframe.testing import (
     Inconclusive,
@@ -34,6 +35,16 @@ def test_the_defaults_convict(fault, model):
     corpus = small_corpus(documents=200, length=40, words=60)
     result = topicframe.crosscheck(corpus, model, topics=3, method="plain", fault=fault, progress=False)
     assert (result.verdict, result.names) == ("fail", ("plain", "exact"))
+
+
+@pytest.mark.parametrize("fault", [faulty.LONG_FAULTS[0], None])
+def test_a_fault_of_long_documents_is_convicted(fault, monkeypatch):
+    monkeypatch.setattr(full_length, "MORE_REPLICATES", 20)
+    monkeypatch.setattr(running, "_default_references", lambda *_: ["exact"])  # NUTS would pass too, slowly
+    corpus = small_corpus(documents=200, length=40, words=200)
+    result = topicframe.crosscheck(corpus, topics=2, fault=fault, **QUICK, **QUIET)
+    assert result.verdict == ("fail" if fault else "pass")
+    assert "On simulated documents of up to 39 tokens" in result.reason
 
 
 def test_check_enumeration_convicts_the_subtlest_fault():

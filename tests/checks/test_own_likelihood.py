@@ -11,6 +11,7 @@ from tests.checks import outside
 from topicframe import Corpus, InputError
 from topicframe.contracts.registry import registered
 from topicframe.matching import match_topics
+from topicframe.testing.likelihood import check_likelihood
 from topicframe_models import DMM, LDA
 
 QUIET = {"threads": 1, "progress": False}
@@ -102,3 +103,39 @@ def test_an_update_keeps_the_numbers_of_a_kernel_that_starts_afresh(seed):
         assert match_topics(fit.topic_word, later.topic_word)[0].tolist() == [0, 1, 2]
         assert np.abs(later.doc_topic[:40] - fit.doc_topic).mean() < 0.05
         np.testing.assert_array_equal(later.states[-1].tables["doc_topic"].prior, later.alpha)
+
+
+def test_the_kit_notices_a_false_likelihood_and_a_false_transform():
+    @outside.model
+    class Flat(outside.Written):
+        def transform(self, parameters, priors, corpus, seed):
+            return np.full((len(corpus), self.topics), 1 / self.topics)
+
+    @outside.model
+    class Blurred(outside.Written):
+        def word_mixture(self, parameters, corpus):
+            return parameters["doc_topic"], (parameters["topic_word"] + 1 / len(corpus.vocabulary)) / 2
+
+    fit = topicframe.fit(TRAIN, "written", topics=3, iterations=20, draws=2, **QUIET)
+    check_likelihood(fit)
+    for model, message in ((Flat, "transform is"), (Blurred, "word_mixture disagrees")):
+        with pytest.raises(AssertionError, match=message):
+            check_likelihood(as_built_in(fit, model(topics=3)))
+
+
+def test_a_multinomial_is_read_as_the_likelihood_of_words():
+    @outside.model
+    class Counted(LDA):
+        def pymc_model(self, corpus, priors):
+            import pymc as pm
+
+            with pm.Model() as built:
+                topic_word = pm.Dirichlet("topic_word", priors["beta"], size=self.topics)
+                words = pm.Dirichlet("doc_topic", priors["alpha"], size=len(corpus)) @ topic_word
+                pm.Multinomial("words", corpus.lengths, words, observed=corpus.to_matrix().toarray())
+            return built
+
+    fit = topicframe.fit(TRAIN, topics=3, alpha=0.5, iterations=20, draws=1, **QUIET)
+    own = as_built_in(fit, Counted(topics=3))
+    for options in ({"method": "training"}, {"corpus": TEST}):
+        assert own.evaluate(**options).value == pytest.approx(fit.evaluate(**options).value, rel=0.02)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from topicframe_extras import correlated, labeled
+from topicframe_extras import BackgroundWords, correlated, labeled
 
 import topicframe
 from topicframe.cli import main
@@ -32,6 +32,27 @@ def themed(documents=60):
 )
 def test_the_sampler_conforms(check):
     check()
+
+
+@pytest.mark.parametrize("check", checks("background", "gibbs", only=["contract", "enumeration"]), ids=str)
+def test_the_background_sampler_conforms(check):
+    check()
+
+
+def test_background_words_get_their_true_perplexity():
+    """Half of all tokens are five background words, to which no topic gives weight."""
+    topics = np.hstack([np.zeros((3, 5)), np.kron(np.eye(3), np.full(10, 0.1))])
+    given = {
+        "topic_word": topics,
+        "background": np.repeat([[0.2, 0]], [5, 30], 1),
+        "switch": np.full((1, 2), 0.5),
+    }
+    model = BackgroundWords(topics=3, alpha=0.1, beta=0.05)
+    train, (test, truth) = model.simulate(100, 100, 35, **given)[0], model.simulate(100, 200, 35, 1, **given)
+    chances = np.matmul(*model.word_mixture(truth, test))[test.token_documents, test.words]
+    fit = topicframe.fit(train, model, iterations=300, draws=4, progress=False)
+    assert fit.evaluate("perplexity", test).value == pytest.approx(np.exp(-np.log(chances).mean()), rel=0.03)
+    assert fit.table("switch")["source"].tolist() == ["topics", "background"]
 
 
 def test_the_log_joint_is_normalised():
