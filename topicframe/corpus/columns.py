@@ -73,14 +73,17 @@ def cleaned(
     A column that can be read in two ways stays text, with a warning. Only `from_file` may numbers be dates.
     """
     result, notes, changes = {}, [], []
-    cells = {name: _measurable(column) for name, column in columns.items()}
+    cells = {
+        name: _measurable(column) if _may_change(name, column, from_file) else []
+        for name, column in columns.items()
+    }
     found = {name: numbers.readings(distinct) for name, distinct in cells.items() if distinct}
     marks = {next(iter(readings)) for readings in found.values() if len(readings) == 1}
     mark = decimal or (marks.pop() if len(marks) == 1 else None)
     for name, column in columns.items():
         values = None
         try:
-            if cells[name] and (from_file or any(isinstance(cell, str) for cell in column)):
+            if cells[name]:
                 values = _measures(name, cells[name], found[name], date_order, mark, from_file)
         except dates.Unclear as doubt:
             notes.append(
@@ -146,6 +149,12 @@ def _spelt(cell: Any) -> str:
     if isinstance(cell, float):  # it must not look like 1.200, whose mark is in doubt
         return str(cell) if cell.is_integer() else f"{cell:.17e}"
     return text if (text := str(cell).strip()).isascii() else text.translate(_WIDE)
+
+
+def _may_change(name: str, column: Sequence[Any], from_file: bool) -> bool:
+    """Numbers are final, unless a file holds them and they may stand for dates."""
+    kinds = set(map(type, column))
+    return str in kinds or (from_file and (float not in kinds or bool(_TIME_NAME.search(name))))
 
 
 def _measurable(column: Sequence[Any]) -> list[str]:

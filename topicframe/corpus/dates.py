@@ -95,7 +95,10 @@ def _moment(cell: str, day_first: bool) -> str:
 
 @lru_cache(1 << 17)
 def _time(text: str) -> time:
-    return _parsed(text).timetz()
+    try:
+        return time.fromisoformat(text.zfill(8) if len(text) == 7 else text)  # many times quicker
+    except ValueError:
+        return _parsed(text).timetz()
 
 
 @lru_cache(1 << 16)

@@ -157,6 +157,11 @@ def test_mallet(save, name, gap):
     assert (list(corpus.texts), corpus.ids[1], corpus.metadata) == (ANSWERS, "d1", {"label": list("xyxy")})
 
 
+def test_mallet_below_a_title(save):
+    lines = "".join(f"d{n}\t{'xyXy'[n]}\t{answer}\t\n" for n, answer in enumerate(ANSWERS))
+    assert read(save("m.tsv", f"Town survey\n\n{lines}")).metadata == {"label": list("xyxy")}
+
+
 def test_tables_of_counts(save):
     frame = pd.DataFrame(
         [[2, 0, 1, 0], [0, 1, 0, 0], [0, 0, 3, 1]], ["d1", "d2", "d3"], ["tea", "text", "jam", "bun"]

@@ -25,6 +25,7 @@ _TAGS = {
         "journal": "JT TA", "keywords": "OT", "doi": "AID LID", "language": "LA", "categories": "MH",
     },
 }  # fmt: skip
+_RETYPED = str.maketrans("\u00a0–—", " --")  # what a word processor makes of a tag's marks
 
 
 class _PubMedParser(rispy.RisParser):
@@ -67,6 +68,7 @@ def _entries(file: TextFile, format: str) -> Iterator[tuple[int, list[str]]]:
     ending = ["ER"] if format == "pubmed" else []
     first, lines = 0, list[str]()
     for number, line in enumerate(file.lines(), 1):
+        line = line[:6].translate(_RETYPED) + line[6:]
         if opening.match(line):
             if first:
                 yield first, lines + ending

@@ -24,12 +24,14 @@ def from_grid(name: str, rows: Iterator[Row], options: ReadOptions, notes: list[
     if not sample:
         raise InputError(f"{name} is empty. Give a table with a column of text.")
     by_number = any(str(value).isdecimal() for value in (options.text, options.id, options.authors))
-    usual = guesses.unnamed_columns(sample) if options.header is None and not by_number else None
-    header = None if usual else _header(name, sample, options)
+    mallet = guesses.mallet_start(sample) if options.header is None and not by_number else None
+    header = None if mallet else _header(name, sample, options)
     extra: list[Row] = []
     if header is None:
         width = room = max(len(cells) for _, cells in sample)
-        columns, first_line = usual or column_names([None] * width), 0
+        columns, first_line = column_names([None] * width), 0
+        if mallet:
+            width, columns, first_line = 3, ["id", "label", "text"], mallet - 1
         notes.append(f"No row of column names: the columns are named {', '.join(columns[:3])} (header=)")
     else:  # a last column may have values but no name
         below = [row for row in sample if row[0] > header[0]]

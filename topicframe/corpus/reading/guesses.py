@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
 from topicframe.compute.ragged import is_missing
-from topicframe.corpus.columns import MISSING
+from topicframe.corpus.columns import MISSING, label_key
 from topicframe.corpus.reading.records import Record, Row, filled, is_filled, listed, matches, name_key
 from topicframe.corpus.text.words import word_count
 from topicframe.errors import InputError
@@ -128,19 +128,22 @@ def _is_mallet(rows: Sequence[Sequence[Any]]) -> bool:
     """Whether every row is a distinct name with a digit in it, one of a few labels, and then a text."""
     if len(rows) < 3 or any(len(row) < 2 for row in rows) or max(map(len, rows)) != 3:
         return False
-    names, labels = ([str(row[at]).strip() for row in rows] for at in (0, 1))
+    names, labels = ([label_key(str(row[at])) for row in rows] for at in (0, 1))
     return (
         len(set(names)) == len(rows)
-        and all(re.search(r"\d", name) and " " not in name and name[-1] not in ".):" for name in names)
+        and all(re.search(r"\d", name) and " " not in name and name[-1] not in "):" for name in names)
+        and not str(rows[0][0]).endswith(".")  # a numbered list
         and len(set(labels)) <= len(rows) / 2
         and labels.count(labels[0]) > 1
         and sum(word_count(str(row[2])) for row in rows if len(row) == 3) >= 3 * len(rows)
     )
 
 
-def unnamed_columns(sample: list[Row]) -> list[str] | None:
-    """Names for a table that has none, if it is in MALLET's layout."""
-    return ["id", "label", "text"] if _is_mallet([cells for _, cells in sample]) else None
+def mallet_start(sample: list[Row]) -> int | None:
+    """The line on which a table in MALLET's layout starts, below any title."""
+    rows = [(line, cells[: filled(cells)[-1] + 1]) for line, cells in sample]
+    rows = list(dropwhile(lambda row: len(row[1]) == 1, rows))
+    return rows[0][0] if _is_mallet([cells for _, cells in rows]) else None
 
 
 def header_row(name: str, sample: list[Row], text: Any, exists: bool) -> Row | None:
