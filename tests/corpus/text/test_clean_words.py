@@ -98,6 +98,7 @@ def test_lemmas_and_stems_are_readable():
         ["cities", "studies", "studies"],
         ["cities", "studies"],
     ]
+    assert tokens(["growing developed united"], forms="lemma") == [["grow", "develop", "united"]]
     assert tokens(["Die Häuser der Kinder"], forms="lemma", language="de") == [["haus", "kind"]]
     for forms in ("lemma", "stem"):
         assert tokens(["cities severe"], forms=forms, extra_stop_words=["city"]) == [["severe"]]

@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from topicframe.corpus.text.tokeniser import Tokeniser
 
 _STEM = "\0"  # before a stem, which is no word and must not be taken for one
+# simplemma's English dictionary holds old spellings, and so takes "growing" to "growe".
+_OLD_LEMMAS = """annexe attache buss cancell crafte crosse deposite develope dispell drenche fixe gaine growe
+guarde interne labell lense longe mixe modell playe preferr proclaime signall singe smoothe springe
+sweare swinge thanke thinke travell unfolde winge"""
+_ENGLISH_LEMMAS = {old: old[:-1] for old in _OLD_LEMMAS.split()} | {"determin": "determine", "gan": "go"}
+_ENGLISH_NAMES = {"aids", "media", "united", "wales"}  # seldom forms of "aid", "medium", "unite" and "wale"
 
 
 def reducer(rules: TextRules) -> Callable[[str], str]:
@@ -38,6 +44,8 @@ def _lemmatiser(language: str, lowercase: bool) -> Callable[[str], str]:
 
     def lemma(word: str) -> str:
         found = normalise(lemmatize(word, codes.get(language, language)), lowercase, language)
+        if language == "en" and found != word:
+            found = word if word.lower() in _ENGLISH_NAMES else _ENGLISH_LEMMAS.get(found, found)
         return found if len(found) > 1 and is_plain_word(found) else word
 
     return lemma
