@@ -162,6 +162,22 @@ def test_mallet_below_a_title(save):
     assert read(save("m.tsv", f"Town survey\n\n{lines}")).metadata == {"label": list("xyxy")}
 
 
+def test_lines_that_only_look_like_records(save):
+    for lines in (
+        [f"{n} The {noun} is cold today" for n, noun in enumerate(["tea", "jam", "bun", "pie"])],
+        ["tea is hot\tand good for you", "jam is sweet\tand red as well"],
+        ["Note: tea", "From: my kitchen", "Date: today"],
+    ):
+        assert list(read(save("t.txt", "\n".join(lines))).texts) == lines
+
+
+def test_a_surveys_ticks_are_not_counts(save):
+    table = "id,q1,q2,q3,q4,why\n1,0,1,0,1,\n2,1,0,0,0,{}\n3,0,0,1,1,\n"
+    assert read(save("t.csv", table.format(ANSWERS[0]))).tokens() == [[], ["buses", "late"], []]
+    with pytest.raises(InputError, match="text="):
+        read(save("t.csv", table.format("parking")))
+
+
 def test_tables_of_counts(save):
     frame = pd.DataFrame(
         [[2, 0, 1, 0], [0, 1, 0, 0], [0, 0, 3, 1]], ["d1", "d2", "d3"], ["tea", "text", "jam", "bun"]

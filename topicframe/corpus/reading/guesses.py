@@ -10,6 +10,7 @@ from typing import Any
 from topicframe.compute.ragged import is_missing
 from topicframe.corpus.columns import MISSING, label_key
 from topicframe.corpus.reading.records import Record, Row, filled, is_filled, listed, matches, name_key
+from topicframe.corpus.text.stoplists import stop_list
 from topicframe.corpus.text.words import word_count
 from topicframe.errors import InputError
 
@@ -57,6 +58,7 @@ _OPENINGS = {
 _DATE = re.compile(
     r"(?:\w+,? )?(?:\d\d?\.? \w+\.?|\w+\.? \d\d?),? \d{4}(?:,? [\d:]+(?: ?[AP]M)?)?|[\d/.-]+ [\d:]+ [AP]M"
 )
+_NUMBER = re.compile(r"\s*-?\d+([.,]\d+)?([eE][+-]?\d+)?\s*")
 _MEASURE = re.compile(r"[\d\s.,:/+TZ-]*\d[\d\s.,:/+TZ-]*(?:[AP]M)?")
 
 
@@ -65,7 +67,7 @@ def record_format(start: str) -> str | None:
     if found := next((name for name, opening in _OPENINGS.items() if opening.match(start)), None):
         return found
     if (head := _MAIL.match(start)) and all(
-        re.search(f"(?mi)^{n}:", head[0]) for n in ("from", "(date|subject)")
+        re.search(f"(?mi)^{n}", head[0]) for n in ("from:.*@", "(date|subject):")
     ):
         return "mail"
     return "nexis" if any(map(NEXIS_BREAK.fullmatch, start.split("\n"))) else None
@@ -79,13 +81,15 @@ def text_format(name: str, start: str) -> str:
     full = [line for line in lines if line.strip()]
     if len(full) < 2:
         return "lines"
-    tabs = Counter(line.strip().count("\t") > 0 for line in full)
+    tabs = Counter("\t" in line.strip() and min(map(word_count, line.split("\t"))) < 3 for line in full)
     names = {name_key(cell.strip('"')) for cell in re.split("[,;|\t]", full[0])}
     if tabs[True] >= 0.9 * len(full):
         return "tsv"
     if len(names) > 1 and names & TEXT_NAMES and max(map(word_count, names)) < 2:
         return "csv"
-    if _is_mallet([line.split(None, 2) for line in full]):
+    if _is_mallet(rows := [line.split(None, 2) for line in full]) and not _are_function_words(
+        [row[1] for row in rows]
+    ):
         return "mallet"
     if reason := _not_documents(lines, full):
         raise InputError(
@@ -94,6 +98,13 @@ def text_format(name: str, start: str) -> str:
             "To read a line each all the same, give format='lines' (--format)."
         )
     return "lines"
+
+
+def _are_function_words(labels: list[str]) -> bool:
+    """Then "1 The buses..." is a numbered line. A label may still be a language, such as "en"."""
+    common = frozenset().union(*map(stop_list, ("en", "de", "fr", "es", "it", "pt", "nl", "ru")))
+    words = [label for label in map(str.lower, labels) if label in common and label not in ("en", "de", "es")]
+    return len(words) > len(labels) / 2
 
 
 def _not_documents(lines: list[str], full: list[str]) -> str | None:
@@ -284,22 +295,17 @@ def _are_distinct(cells: Sequence[Any]) -> bool:
 
 
 def number_columns(columns: Sequence[str], sample: Sequence[Record]) -> list[str]:
-    """Those that hold numbers or blanks, but for a first one that numbers the rows."""
+    """Those whose filled cells are mostly numbers, but for a first one that numbers the rows."""
 
-    def is_number(cell: Any) -> bool:
-        if isinstance(cell, str):
-            return (
-                cell.isdecimal()
-                or not cell.strip()
-                or bool(re.fullmatch(r"\s*-?\d+([.,]\d+)?([eE][+-]?\d+)?\s*", cell))
-            )
-        return is_missing(cell) or (isinstance(cell, int | float) and not isinstance(cell, bool))
+    def is_numbers(name: str) -> bool:
+        cells = [
+            str(cell)
+            for record in sample[:50]
+            if is_filled(cell := record.get(name)) and not is_missing(cell)
+        ]
+        return 2 * sum(cell.isdecimal() or bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells)
 
-    found = [
-        name
-        for name in columns
-        if 2 * sum(is_number(record.get(name)) for record in sample[:50]) > len(sample[:50])
-    ]
+    found = list(filter(is_numbers, columns))
     if found[:1] == columns[:1] and name_key(found[0]) in (
         "1",
         "doc",
@@ -317,17 +323,23 @@ def holds_counts(name: str, columns: Sequence[str], sample: Sequence[Record]) ->
     numbers = number_columns(columns, sample)
     counted = set(numbers)
     others = [column for column in columns if column not in counted]
-    if not numbers or any(size >= 3 for size in _sizes(others, sample).values()):
+    if not numbers or any(size >= 3 for size in _sizes(columns, sample[:50]).values()):
         return False
     if len(columns) <= 4 and long_columns(columns):
         return True
     named = any(
         name_key(c) in TEXT_NAMES and not all(re.search(r"\d", str(r.get(c))) for r in sample) for c in others
     )
+    named = named or any(
+        matches("text", [name]) and not any(is_filled(r.get(name)) for r in sample) for name in numbers
+    )
     if len(numbers) < max(3, 2 * len(others)) or named:
         return False
     cells = [str(record.get(column) or 0).strip() for record in sample[:50] for column in numbers]
-    if sum(cell in ("0", "0.0", "") for cell in cells) >= len(cells) / 5:
+    # A survey's ticks under q1, q2 and so on are as sparse as counts, but their names are no words.
+    labels = [record.get(columns[0]) for record in sample]
+    of_words = not _like_files(numbers) or (others[:1] == columns[:1] and not _like_files(labels))
+    if of_words and sum(cell in ("0", "0.0", "") for cell in cells) >= len(cells) / 5:
         return True
     raise InputError(
         f"{name} holds mostly numbers. If they are counts of words, give format='counts' (--format). "
@@ -344,11 +356,11 @@ def long_columns(columns: Sequence[str]) -> list[str] | None:
 
 def words_in_rows(label: str, labels: Sequence[Any], names: Sequence[str]) -> bool:
     """Whether a table of counts has a row for each word, and so a column for each document."""
+    return name_key(label) in WORD_NAMES or (_like_files(names) and not _like_files(labels))
 
-    def like_files(cells: Sequence[Any]) -> bool:
-        return sum(bool(re.search(r"\d|\.\w+$", str(cell))) for cell in cells) > len(cells) / 2
 
-    return name_key(label) in WORD_NAMES or (like_files(names) and not like_files(labels))
+def _like_files(cells: Sequence[Any]) -> bool:
+    return sum(bool(re.search(r"\d|\.\w+$", str(cell))) for cell in cells) > len(cells) / 2
 
 
 def describes_folder(name: str) -> bool:
