@@ -110,6 +110,9 @@ class Composed(Model):
         kept = {key: value for key, value in (self.encodings or {}).items() if key not in afresh}
         return replace(model, encodings=kept) if afresh else model
 
+    def for_sharing(self, fit: Any) -> Mapping[str, Any]:
+        return {n: t for part in self.compose(fit.corpus).parts for n, t in part.for_sharing(fit).items()}
+
     def starts(self) -> tuple[float, float]:
         """Where the learning of α and of β begins."""
         return min(0.1, 5 / self.topics), 0.01

@@ -15,6 +15,7 @@ from topicframe.priors import ALL, Index
 from topicframe_models.parts.slicing import Slicing
 
 TINY = 1e-300  # stands in for a probability of 0 under a logarithm
+BURSTS = "word_bursts"  # the table that stands in for withheld documents
 
 
 def words(fit: Fit, n: int = 10, relevance: float = 1.0, by: str | None = None) -> pd.DataFrame:
@@ -28,11 +29,15 @@ def words(fit: Fit, n: int = 10, relevance: float = 1.0, by: str | None = None) 
 
 
 def distinctive(fit: Fit, n: int = 10, by: str | None = None) -> pd.DataFrame:
-    """The words that most set each slice's topic apart from the mean q of the others', by p log(p / q)."""
+    """The words that most set each slice's topic apart from the mean q of the others', by p log(p / q).
+
+    That is divided by `bursts`, so that a word which one document repeats does not lead.
+    """
+    excess = bursts(fit)
 
     def merit(means: np.ndarray) -> np.ndarray:
         others = (means.sum(axis=0) - means) / (len(means) - 1)
-        return means * np.log(np.maximum(means, TINY) / np.maximum(others, TINY))
+        return means * np.log(np.maximum(means, TINY) / np.maximum(others, TINY)) / excess
 
     return _by_slice(fit, by, range(fit.model.topics), _best(merit, n), True)
 
@@ -61,6 +66,23 @@ def word_path(fit: Fit, words: Any, topics: Any = None, by: str | None = None) -
 
 for maker in (words, distinctive, word_path):
     vars(maker)["needs_documents"] = False
+
+
+def bursts(fit: Fit) -> np.ndarray:
+    """How many times as much each word's count c in a document varies as the model's Poisson e allows.
+
+    This is Σ (c − e)² / Σ c, and at least 1. Writers repeat words, so tokens say less than the model thinks.
+    """
+    if fit.documents_withheld:
+        return fit.parameters[BURSTS][0]
+    squares = np.zeros(len(fit.vocabulary))
+    for _, words, corpus, mixture in fit.likelihood.of_state(fit.states[-1]).by_slice(fit.corpus):
+        assert mixture.components is not None
+        counts, topics = corpus.to_matrix().astype(np.float64), mixture.components.mean()
+        tokens = mixture.shares * corpus.lengths[:, None]
+        crossed = tokens.T @ tokens @ topics - 2 * (counts.T @ tokens).T
+        squares[words] += counts.power(2).sum(axis=0) + (crossed * topics).sum(axis=0)
+    return np.maximum(squares / np.maximum(fit.corpus.word_counts, 1), 1)
 
 
 def slicing(fit: Fit) -> Slicing:
@@ -101,15 +123,16 @@ def _by_slice(fit: Fit, by: Any, topics: Iterable[int], choose: Any, contrast: b
             f"This fit's words vary by {own.column!r}, not by {by!r:.40}. For another column, fit again with"
             " that as content= (--content)."
         )
-    frame = pd.concat([_of_topic(fit, topic, choose(fit, topic), contrast) for topic in topics])
+    excess = bursts(fit)
+    frame = pd.concat([_of_topic(fit, topic, choose(fit, topic), excess, contrast) for topic in topics])
     frame = frame.sort_values("slice", kind="stable", ignore_index=True)
     labels = pd.Index(own.labels).take(frame.pop("slice"))
     frame.insert(0, plugin.free_name([*frame, "name", "rank"], own.column), labels)
     return frame
 
 
-def _of_topic(fit: Fit, topic: int, chosen: np.ndarray, contrast: bool) -> pd.DataFrame:
-    """The variance is that of the kept states' means, plus the mean variance within a state."""
+def _of_topic(fit: Fit, topic: int, chosen: np.ndarray, excess: np.ndarray, contrast: bool) -> pd.DataFrame:
+    """The variance is that of the kept states' means, plus `excess` times the mean one within a state."""
     columns, places = np.unique(chosen.ravel(), return_inverse=True)
     slices, ranks = (index.ravel() for index in np.indices(chosen.shape))
 
@@ -122,7 +145,7 @@ def _of_topic(fit: Fit, topic: int, chosen: np.ndarray, contrast: bool) -> pd.Da
         probabilities.append(means[slices, places])
         estimates.append(measured(means)[slices, places])
         own = noise.T[places.reshape(chosen.shape)] @ (measured(loadings) ** 2)[:, :, None]
-        variance += own.ravel() / len(fit.states)
+        variance += own.ravel() * excess[chosen.ravel()] / len(fit.states)
     probability, estimate = np.mean(probabilities, axis=0), np.mean(estimates, axis=0)
     variance += np.var(estimates, axis=0)
     spelt = [fit.vocabulary[word] for word in chosen.ravel()]

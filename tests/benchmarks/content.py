@@ -95,6 +95,14 @@ def coverage(replicates=6):
     print({name: f"{np.mean(own):.1%} of {len(own):,}" for name, own in hits.items()})
 
 
+def shuffled():
+    """Real speeches dealt at random into four slices, so that every interval should hold 0."""
+    train = debates()[0]
+    dealt = train.labelled(metadata={"deal": np.random.default_rng(0).integers(4, size=len(train)).tolist()})
+    found = topicframe.fit(dealt, content="C(deal)", iterations=200, **RUN).table("distinctive")
+    print(f"Shuffled: {(found.lower > 0).mean():.0%} of {len(found):,} top words' intervals miss 0.")
+
+
 TOOLS = {
     "lda": ours(None), "content": ours("period"), "unordered": ours("C(period)"),
     "tomotopy": tomotopy, "topica": topica,
@@ -116,6 +124,7 @@ def main(names=()):
     print(debates())
     if "coverage" in names:
         coverage()
+        shuffled()
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from topicframe.errors import InputError
 @click.option("--out", type=click.Path(), help="A .png, .svg or .pdf file; RUN-NAME.png by default.")
 @overwrite_flag
 @click.option("--topics", help="The numbers of the topics to draw, with commas between.")
+@click.option("--words", help="The words of a word_path, with commas between.")
 @click.option("-n", "--n", type=int, help="Words for each topic.")
 @view_flags
 def command(run: str, name: str, out: str | None, overwrite: bool, **flags: Any) -> None:

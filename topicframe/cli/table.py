@@ -36,6 +36,7 @@ def view_flags(command: Any) -> Any:
 @click.option("--out", type=click.Path(), help="Write this CSV or TSV file instead of printing.")
 @overwrite_flag
 @json_flag
+@click.option("--words", help="The words of a word_path, with commas between.")
 @click.option("-n", "--n", type=int, help="Rows for each topic, author or document.")
 @view_flags
 @click.option("--show", help="Metadata columns to add, with commas between.")

@@ -97,6 +97,10 @@ class Model:
             raise InputError("This fit was made without embeddings= (--embeddings), so it cannot use them.")
         return corpus if corpus.vectors is None else replace(corpus, vectors=None)
 
+    def for_sharing(self, fit: Any) -> Mapping[str, Any]:
+        """More tables for a fit that is saved without its documents. Raises InputError if that is unsafe."""
+        return {}
+
     def adapted(self, corpus: Corpus) -> Self:
         """The model, with what it must remember of its training corpus, such as the levels of a column."""
         return self

@@ -74,6 +74,10 @@ class Part:
         known, key = self.model.encodings or {}, self.key(self.model)
         return known[key] if key in known else self.encode()
 
+    def for_sharing(self, fit: Any) -> Mapping[str, Any]:
+        """As `Model.for_sharing`."""
+        return {}
+
     def topic_names(self) -> Sequence[str | None]:
         """Names of the first topics."""
         return ()

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import xarray as xr
@@ -19,6 +19,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.diagnostics import predictive
 from topicframe.errors import InputError, unknown, whole_number
 from topicframe.matching import MatchedChain, match_chains
+from topicframe.nested import Nested
 from topicframe.results.fit import Fit
 from topicframe.state import ALL, Index, Parameters, State
 from topicframe.version import __version__
@@ -209,9 +210,9 @@ class _Export:
         whole: dict[str, np.ndarray] = {}
 
         def draw_whole(name: str) -> np.ndarray:
-            return whole.setdefault(name, state.tables[name].sample(rng))
+            return whole.setdefault(name, joint[name])
 
-        parameters = Parameters(list(state.tables), draw_whole)
+        joint, parameters = state.sample(rng), Parameters(list(state.tables), draw_whole)
         derived = type(model).doc_topic is not Model.doc_topic
         pointwise = asked.log_likelihood or asked.posterior_predictive
         if derived and (pointwise or "doc_topic" in self.sizes):
@@ -230,7 +231,13 @@ class _Export:
         if asked.log_prior:
             for name, term in self.fit.likelihood.log_prior(parameters, state.priors).items():
                 drawn["log_prior", name] = np.array(term)
-        for name in self.sizes:
+        for name in [name for name in self.sizes if name not in whole]:
+            if isinstance(table := cast(Any, state.tables.get(name)), Nested):  # only the chosen words of it
+                words = self.chosen["word"]
+                drawn["posterior", name] = table.around(parameters[table.root][:, words], rng, words)[
+                    :, order
+                ]
+        for name in (name for name in self.sizes if ("posterior", name) not in drawn):
             picks = [order if axis == "topic" else self.chosen.get(axis, ALL) for axis in self.dims[name]]
             if name not in whole and len(picks) == 2:
                 drawn["posterior", name] = state.tables[name].sample(rng, *picks)

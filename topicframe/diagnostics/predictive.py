@@ -17,6 +17,10 @@ def log_likelihood(corpus: Corpus, mixture: WordMixture) -> np.ndarray:
 def replicate(corpus: Corpus, mixture: WordMixture, rng: np.random.Generator) -> np.ndarray:
     """A new word for each token."""
     documents, shares = corpus.token_documents, mixture.shares
+    if mixture.slices is not None and mixture.components is not None:
+        tables = mixture.components.mean()
+        rows = mixture.slices[documents] * tables.shape[1] + _choose(shares, documents, rng)
+        return _choose(tables.reshape(-1, tables.shape[2]), rows, rng)
     if mixture.grouped:
         chosen = _choose(shares, np.arange(len(corpus)), rng)[documents]
     else:

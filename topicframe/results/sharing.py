@@ -27,20 +27,16 @@ def without_documents(fit: Fit) -> Fit:
     """Built afresh from what transforming needs, so that nothing else comes along by oversight."""
     if not len(fit.corpus):
         return fit
-    if (slices := getattr(fit.likelihood, "slices", None)) is not None:
-        sizes = documents_in_groups(fit.corpus, slices, slices.max() + 1)
-        if len(lone := np.flatnonzero(sizes == 1)):
-            raise InputError(
-                f"{len(lone):,} slices, such as {fit.model.coordinates(fit.corpus)['slice'][lone[0]]!r:.40},"
-                " hold one document and would give away its words. Join each to another, and fit again."
-            )
     rules = fit.corpus.rules and _public_rules(fit.corpus.rules, set(fit.vocabulary))
     corpus = replace(Corpus.from_tokens([]), vocabulary=fit.vocabulary, rules=rules)
     model, options = (_public_options(holder, fit) for holder in (fit.model, fit.setup.options))
     setup = Setup(
         corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=fit.setup.names
     )
-    summaries = {TOPIC_TOKENS: Point(fit.topic_shares[None] * len(fit.corpus.words))}
+    summaries = {
+        TOPIC_TOKENS: Point(fit.topic_shares[None] * len(fit.corpus.words)),
+        **fit.model.for_sharing(fit),
+    }
     chains = []
     for chain in fit.chains:
         states = [replace(state, tables=_public_tables(fit, state) | summaries) for state in chain.states]

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from topicframe import Corpus, InputError, Part, plugin
+from topicframe import Corpus, InputError, Part, Point, plugin
 from topicframe.errors import whole_number
 from topicframe.plugin import Slices
 from topicframe.state import dirichlet
@@ -71,6 +71,18 @@ class Content(Part):
     @classmethod
     def made_up_columns(cls, model: Any, documents: int, rng: np.random.Generator) -> Mapping[str, Any]:
         return {_named(model.content)[0]: rng.permutation(np.arange(documents) % 4)}
+
+    def for_sharing(self, fit: Any) -> Mapping[str, Any]:
+        from topicframe_models.slice_tables import BURSTS, bursts
+
+        filled = self.corpus.lengths > 0
+        wholes = np.unique([self.index[filled], self.corpus.wholes[filled]], axis=1)
+        if len(lone := np.flatnonzero(np.bincount(wholes[0]) == 1)):
+            raise InputError(
+                f"The slice {self.slicing.labels[lone[0]]!r:.40} holds one document, and would give away its"
+                f" words. There are {len(lone):,} such. Join each to another, and fit again."
+            )
+        return {BURSTS: Point(bursts(fit)[None])}
 
     def first_closeness(self) -> np.ndarray:
         """Levels x topics: the median of the prior."""

@@ -1,13 +1,16 @@
 """Words that vary by slice, from the column to every result that uses them."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
 import topicframe
 from topicframe import Corpus, InputError
+from topicframe.cli import main
 from topicframe.corpus import folder
 from topicframe.corpus.covariates import Covariate
 from topicframe.matching import match_topics
@@ -78,14 +81,50 @@ def test_transform_and_scores_use_each_documents_slice(planted):
         fit.evaluate(corpus=new, method="left-to-right")
 
 
+def test_arviz_has_each_slice_and_scores_tokens_by_it(planted):
+    fit, truth = planted
+    data, documents = fit.to_arviz(log_likelihood=True, posterior_predictive=True), fit.corpus.token_documents
+    theta, phi = (data.posterior[name].values[0, 3] for name in ("doc_topic", "slice_word"))
+    wanted = np.log((theta[documents] * phi[documents % 2, :, fit.corpus.words]).sum(axis=1))
+    assert data.log_likelihood["words"].values[0, 3] == pytest.approx(wanted)
+    leftist = data.posterior_predictive["words"].values[0] == 8
+    assert leftist[:, documents % 2 == 0].mean() > 20 * leftist[:, documents % 2 == 1].mean()
+    few = fit.to_arviz(words=["w20", "w08"]).posterior["slice_word"].sel(slice="left")
+    assert few.mean(["chain", "draw"]).values == pytest.approx(truth[0][:, [20, 8]], abs=0.03)
+
+
+def test_a_word_that_one_document_repeats_sets_no_slice_apart(planted):
+    tokens = [list(own) for own in planted[0].corpus.tokens()]
+    tokens[0] += ["rwanda"] * 60
+    corpus = Corpus.from_tokens(tokens, metadata=planted[0].corpus.metadata)
+    apart = topicframe.fit(corpus, topics=2, content="party", **QUICK).table("distinctive", n=22)
+    sure = set(apart.query("lower > 0").word)
+    assert "w08" in sure and "rwanda" not in sure
+
+
+def test_the_command_line(planted, tmp_path):
+    corpus, source, run = planted[0].corpus, tmp_path / "texts.csv", tmp_path / "run.nc"
+    texts = [" ".join("word" + chr(97 + int(word[1:])) for word in own) for own in corpus.tokens()]
+    pd.DataFrame({"text": texts, "party": corpus.metadata["party"]}).to_csv(source, index=False)
+    for line in (
+        f"fit {source} --text text --topics 2 --content party --iterations 20 --out {run}",
+        f"table {run} words --by party",
+        f"table {run} word_path --words wordu,worda",
+        f"transform {run} {source} --text text",
+        f"plot {run} word_path --words wordu,worda --out {tmp_path / 'path.png'}",
+    ):
+        done = CliRunner().invoke(main, line.split())
+        assert done.exit_code == 0 and ("right" in done.output or not line.startswith("table")), done.output
+
+
 def test_no_result_needs_the_dense_table(planted, monkeypatch, tmp_path):
     monkeypatch.setattr(Nested, "mean", None)
     fit = topicframe.Fit(planted[0].setup, planted[0].chains)
     fit.save(tmp_path / "run.nc", documents=False)
     shared = topicframe.load(tmp_path / "run.nc")
     assert np.array_equal(shared.transform(fit.corpus), fit.transform(fit.corpus))
-    assert shared.table("words", by="party").equals(fit.table("words", by="party"))
-    assert list(shared.table("distinctive")) == list(fit.table("distinctive"))
+    pd.testing.assert_frame_equal(shared.table("words", by="party"), fit.table("words", by="party"))
+    pd.testing.assert_frame_equal(shared.table("distinctive"), fit.table("distinctive"))
     assert shared.evaluate(corpus=fit.corpus).value < 15 and fit.evaluate(method="training").value < 15
     assert len(fit.plot("word_path", words="w08,w20").axes) == 2
     assert fit.diagnose() and len(fit.table("closeness")) == 2
@@ -96,7 +135,7 @@ def test_a_slice_of_one_document_is_not_shared(tmp_path):
     corpus = Corpus.from_tokens([["a", "b"]] * 3 + [[]], metadata={"who": ["x", "x", "y", "z"]})
     fit = topicframe.fit(corpus, "lda", topics=2, content="who", iterations=4, progress=False)
     assert fit.doc_topic[3] == pytest.approx(fit.alpha / fit.alpha.sum())
-    with pytest.raises(InputError, match="'y', hold one document"):
+    with pytest.raises(InputError, match="'y' holds one document"):
         fit.save(tmp_path / "run.nc", documents=False)
 
 
