@@ -49,6 +49,11 @@ class MatchedChain:
         """The chain's mean topics, under the Fit's numbers."""
         return _mean_topics(self.states[draws], self.orders[draws])
 
+    def shares(self, fit: "Fit") -> np.ndarray:
+        """Draws x topics: the share of all tokens in each topic, under the Fit's numbers."""
+        sizes = np.array([fit.state_topic_sizes(state) for state in self.states], np.float64)
+        return np.take_along_axis(sizes / sizes.sum(axis=1, keepdims=True), self.orders, axis=1)
+
 
 def comparable_states(fit: "Fit") -> dict[int, list[State]]:
     """Equally many states of each chain. After Ctrl-C, a chain with under half the best one's is left out."""

@@ -10,12 +10,14 @@ from topicframe.base.lazy import on_first_use
 from topicframe.base.options import NoOptions
 from topicframe.base.quiet import quiet_import
 from topicframe.compute import disk, ragged
-from topicframe.compute.merging import merged
+from topicframe.compute.merging import Pool, merged
 from topicframe.compute.workers import Placed, Workers, turns
 from topicframe.contracts.likelihood import HIDDEN, SHAREABLE, Likelihood, WordMixture
 from topicframe.contracts.parts import Slices, Tally, Values
 from topicframe.contracts.reference import resolve
-from topicframe.contracts.start import Guess, SearchOptions, StartOptions
+from topicframe.contracts.searches import Outline
+from topicframe.contracts.start import LEAST_SEARCHED, Guess, PoolOptions, SearchOptions, StartOptions
+from topicframe.contracts.wording import Wording
 
 if TYPE_CHECKING:
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
@@ -41,8 +43,9 @@ __getattr__ = on_first_use(
 )
 
 __all__ = [
-    "HIDDEN", "SHAREABLE", "Design", "Guess", "Likelihood", "NoOptions", "Placed", "SearchOptions", "Slices",
-    "StartOptions", "Tally", "Values", "WordMixture", "Workers", "align", "covariates", "disk", "drawing",
+    "HIDDEN", "LEAST_SEARCHED", "SHAREABLE", "Design", "Guess", "Likelihood", "NoOptions", "Outline",
+    "Placed", "Pool", "PoolOptions", "SearchOptions", "Slices", "StartOptions", "Tally", "Values",
+    "WordMixture", "Wording", "Workers", "align", "covariates", "disk", "drawing",
     "fingerprints", "fraction", "free_name", "infer", "intervals", "joined", "limits", "merged",
     "on_first_use", "pick", "pick_of_four", "predict", "quiet_import", "ragged", "random_bits", "resolve",
     "seeds", "turns", "uniform",

@@ -29,7 +29,7 @@ def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
     """The table of this name: one of `TABLES`, or one of the model's own."""
     own = parameters.makers(fit)
     makers = {**own, **TABLES, **fit.model.tables}
-    public = one_of("table", name, makers) in ("topics", "words", "trace", *own)
+    public = one_of("table", name, makers) in ("topics", "words", "trace", "stability", *own)
     if not public and getattr(resolve(makers[name]), "needs_documents", True):
         fit.need_documents(f"The table {name!r}")
     return with_names(call("table", makers, name, fit, options), fit)
@@ -128,6 +128,7 @@ def _trace(fit: Fit) -> pd.DataFrame:
 TABLES: dict[str, Reference] = {
     "topics": _topics, "words": _words, "documents": _documents, "doc_topic": _doc_topic,
     "typical": _typical, "authors": _authors, "trace": _trace,
+    "stability": "topicframe.views.stability:stability_table",
     **{own: f"topicframe.views.covariate_tables:{own}_table" for own in ("prevalence", "trend", "effects")},
 }  # fmt: skip
 

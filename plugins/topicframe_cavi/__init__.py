@@ -6,7 +6,18 @@ from numbers import Real
 
 from topicframe import InputError, Method, hookimpl, option
 from topicframe.errors import whole_number
-from topicframe.plugin import NoOptions
+from topicframe.plugin import NoOptions, Wording
+
+WORDINGS = {
+    "cavi": Wording(
+        "variational EM (Blei, Ng and Jordan 2003)",
+        ("Blei, Ng and Jordan (2003). Latent Dirichlet allocation. JMLR 3.",),
+    ),
+    "svi": Wording(
+        "stochastic variational inference (Hoffman, Blei, Wang and Paisley 2013)",
+        ("Hoffman, Blei, Wang and Paisley (2013). Stochastic variational inference. JMLR 14.",),
+    ),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +72,7 @@ def topicframe_methods() -> list[Method]:
             tolerance=tolerance,
             spreads=True,
             unsmoothed=True,
+            wording=WORDINGS[name],
         )
         for name, summary, kernel, options in optimisers
         for kinds, module, tolerance in families

@@ -57,7 +57,7 @@ class Family(ABC):
         if (
             self.whole.pinned
             and self.whole.model.kind == "documents"
-            and (guess := Guess.found(job, StartOptions(rounds=1)))
+            and (guess := Guess.found(job, StartOptions(searches=2)))
         ):
             counts = np.zeros((len(corpus.vocabulary), self.topics), np.float32)
             counts[guess.words] = guess.word_counts * (len(corpus.words) / guess.word_counts.sum())

@@ -119,7 +119,12 @@ class MixtureFamily(Family):
         def run(start: State | None, rng: np.random.Generator) -> Any:
             sampler = resolve(gibbs.kernel)(
                 replace(
-                    job, options=gibbs.options(), priors=priors, rng=rng, warmup=START_SWEEPS, start=start
+                    job,
+                    options=gibbs.options(searches=1),
+                    priors=priors,
+                    rng=rng,
+                    warmup=START_SWEEPS,
+                    start=start,
                 )
             )
             for _ in range(START_SWEEPS):

@@ -1,7 +1,12 @@
 """Zero-order collapsed variational Bayes (CVB0), and the search for good topics that it drives."""
 
 from topicframe import Method, Start, hookimpl
-from topicframe.plugin import SearchOptions
+from topicframe.plugin import SearchOptions, Wording
+
+WORDING = Wording(
+    "collapsed variational Bayes (CVB0; Asuncion, Welling, Smyth and Teh 2009)",
+    ("Asuncion, Welling, Smyth and Teh (2009). On smoothing and inference for topic models. UAI.",),
+)
 
 
 @hookimpl
@@ -16,11 +21,12 @@ def topicframe_methods() -> list[Method]:
             kernel="topicframe_cvb0.optimiser:CVB0",
             options=SearchOptions,
             iterations=500,
+            wording=WORDING,
         )
     ]
 
 
 @hookimpl
 def topicframe_starts() -> list[Start]:
-    summary = "A search that fits spare topics by CVB0, and merges them."
-    return [Start(name="cvb0", summary=summary, function="topicframe_cvb0.search:start")]
+    summary = "Independent searches by CVB0, pooled."
+    return [Start(name="cvb0", summary=summary, function="topicframe_cvb0.search:start", wording=WORDING)]

@@ -1,5 +1,7 @@
 """Moves that change many tokens at once: a topic splits in two, or two topics merge."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from topicframe.plugin import merged
@@ -43,6 +45,11 @@ def merge(soft: SoftCounts, topics: int, pinned: int, rng: np.random.Generator) 
     alpha = np.zeros(topics)
     np.maximum.at(alpha, homes, soft.alpha)
     soft.alpha = alpha
+    restart_from(soft, counts, rng)
+
+
+def restart_from(soft: SoftCounts, counts: Sequence[np.ndarray], rng: np.random.Generator) -> None:
+    """Start afresh from N_dk and N_wk, which have a column for each value of `soft.alpha`."""
     documents, words = soft.blank()
-    documents[:, :topics], words[:, :topics] = counts
+    documents[:, : soft.topics], words[:, : soft.topics] = counts
     soft.restart(documents, words, rng)

@@ -22,8 +22,9 @@ class CVB0(Kernel):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        guess = search_for(job, job.options.rounds) if job.start is None else Guess.earlier(job.start, job)
+        guess = search_for(job, job.options) if job.start is None else Guess.earlier(job.start, job)
         self.priors |= guess.learnt(job.priors)
+        self.searches = guess.searches
         self.soft = soft = SoftCounts(job.corpus, job.workers)
         self.whole = job.model.compose(job.corpus)
         self.fitted, soft.boosts = self.whole.start(job.start and job.start.means()), self.whole.boosts

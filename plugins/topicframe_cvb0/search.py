@@ -1,7 +1,8 @@
 """The search for topics to start from.
 
 A run with exactly enough topics tends to split one theme while it leaves two others joined, and no move of
-a single token mends that. So each round fits spare topics, and then merges those that are missed least.
+a single token mends that. So a search fits spare topics, and then merges those that are missed least. Several
+independent searches are pooled, which keeps the topics that they agree on.
 """
 
 from typing import Any
@@ -9,19 +10,20 @@ from typing import Any
 import numpy as np
 
 from topicframe import Corpus, Job, plugins
-from topicframe.plugin import Guess, SearchOptions, Workers, ragged, resolve
-from topicframe_cvb0.moves import merge, split
+from topicframe.plugin import LEAST_SEARCHED, Guess, Outline, Pool, SearchOptions, Workers, ragged, resolve
+from topicframe_cvb0.moves import merge, restart_from, split
 from topicframe_cvb0.soft import SoftCounts
 
-LEAST_SEARCHED = 1000  # tokens: with fewer, a chain moves between modes by itself
 MOST_SEARCHED = 2000  # topics: with more, the sample would have too few documents for each
 # The search works on a sample within these, which bounds its time and memory.
 SAMPLE_TOKENS = 1 << 22
 SAMPLE_CELLS = 1 << 25  # of documents x topics, and of words x topics
 DOCUMENTS_PER_TOPIC = 10  # at least, or a sample of a few books would give each book its own topics
 MOST_SPARE = 128
-# Passes after the random start, after a split, after each merge, and after the last merge.
-FIRST_PASSES, SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 20, 12, 3, 5
+# By default, as many searches as read this many tokens between them, within these limits.
+SEARCHED_TOKENS, SEARCHES = 10_000_000, (6, 12)
+# Passes after the random start, after a split, after each merge, and at the end.
+FIRST_PASSES, SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 17, 12, 2, 8
 MERGES = 4  # in a round; each takes away half of the spare topics that are left, and the last all
 LEAST_GAIN = 5e-4  # in log probability per token, for a round to be followed by another
 
@@ -29,14 +31,14 @@ LEAST_GAIN = 5e-4  # in log probability per token, for a round to be followed by
 def start(job: Job, options: SearchOptions) -> Guess | None:
     """The search, where it can help."""
     helps = len(job.corpus.words) >= LEAST_SEARCHED and 1 < job.model.topics <= MOST_SEARCHED
-    return search_for(job, options.rounds) if helps else None
+    return search_for(job, options) if helps else None
 
 
-def search_for(job: Job, rounds: int) -> Guess:
+def search_for(job: Job, options: SearchOptions) -> Guess:
     """Under a fixed, uneven α the larger topics take the larger values."""
     prior, whole = job.priors["alpha"], job.model.compose(job.corpus)
     even = prior.learn != "asymmetric" and not np.ptp(prior.value) and not whole.start()
-    guess = search(whole, rounds, even, job.rng, job.workers)
+    guess = search(whole, options, even, job.rng, job.workers)
     if not np.ptp(prior.value):
         return guess
     order, free = np.arange(whole.topics), slice(whole.pinned, None)
@@ -47,12 +49,17 @@ def search_for(job: Job, rounds: int) -> Guess:
     return guess._replace(document_counts=document_counts, word_counts=word_counts, alpha=prior.value)
 
 
-def search(whole: Any, rounds: int, even: bool, rng: np.random.Generator, workers: Workers) -> Guess:
+def search(
+    whole: Any, options: SearchOptions, even: bool, rng: np.random.Generator, workers: Workers
+) -> Guess:
     """For a model's parts on a corpus. With `even`, all topics get the same α."""
-    corpus, topics, pinned = whole.corpus, whole.topics, whole.pinned
+    topics, pinned = whole.topics, whole.pinned
     spare = min(topics + 2, MOST_SPARE) if pinned < topics else 0
-    documents, words, sample = _sample(corpus, topics + spare, rng)
-    tokens, soft = len(sample.words), SoftCounts(sample, workers, repeats=True)
+    documents, words, sample = _sample(whole.corpus, topics + spare, rng)
+    rows: Any = slice(None)
+    if whole.model.kind == "authors":
+        rows, sample = _by_team(whole.shares, documents, sample)
+    tokens, soft = len(sample.words), SoftCounts(sample, workers, repeats=len(sample) > topics)
     if whole.is_weighted and pinned:
         _, examples, patterns = np.unique(whole.patterns[0][documents], True, True)
         soft.weigh(patterns, whole.at_start.block(documents[examples], slice(pinned)))
@@ -60,28 +67,57 @@ def search(whole: Any, rounds: int, even: bool, rng: np.random.Generator, worker
     # Smoothing well above a fit's keeps rare words from locking topics in, but far more would kill topics.
     per_cell = tokens / (len(words) * topics)
     soft.beta = np.full(len(words), min(0.13 * per_cell**0.5, 0.2 * per_cell, 0.5))
-    soft.alpha = np.full(topics + spare, min(0.2, 10 / topics, 0.03 * tokens / len(sample) / topics))
-    flat, noise = soft.blank()
-    noise[:, : soft.topics] = rng.random((len(words), soft.topics), np.float32)
-    soft.restart(flat, noise, rng)
-    soft.improve(FIRST_PASSES, rng)
-    best, estimate = -np.inf, resolve(plugins().find("estimator", "minka").function)
-    for finished in range(rounds + 1):
-        for left in sorted({spare >> step for step in range(1, MERGES)} - {0}, reverse=True):
+    alpha = min(1.2, 60 / topics, 0.18 * tokens / len(sample) / topics)
+
+    def merge_spare(merges: int) -> None:
+        extra = soft.topics - topics
+        for left in sorted({0, *(extra >> step for step in range(1, merges))}, reverse=True):
             merge(soft, topics + left, pinned, rng)
             soft.improve(MERGE_PASSES, rng)
-        merge(soft, topics, pinned, rng)
-        reached = soft.improve(LAST_PASSES, rng) / tokens
+
+    searches = options.searches or int(np.clip(SEARCHED_TOKENS // tokens, *SEARCHES))
+    pool, outlines = Pool(searches, topics, pinned), []
+    for _ in range(searches):
+        soft.alpha = np.full(topics + spare, alpha)
+        flat, noise = soft.blank()
+        noise[:, : soft.topics] = rng.random((len(words), soft.topics), np.float32)
+        soft.restart(flat, noise, rng)
+        soft.improve(FIRST_PASSES, rng)
+        merge_spare(1)
+        pool.add(soft.documents, soft.words)
+        outlines.append(Outline.of(np.maximum(soft.words.T, 0, order="C"), words))
+    counts = pool.merged(topics + spare // 5)
+    soft.alpha = np.full(counts[0].shape[1], alpha / 3)
+    restart_from(soft, counts, rng)
+    soft.improve(2 * MERGE_PASSES, rng)
+    merge_spare(1)
+
+    best, estimate = -np.inf, resolve(plugins().find("estimator", "minka").function)
+    for finished in range(options.rounds + 1):
         learnt = estimate(soft.drawn(rng)[0], soft.alpha, "symmetric" if even else "asymmetric")
         # The estimator knows nothing of weights, and would count them a second time.
         soft.alpha = np.where(np.arange(topics) < soft.weights.shape[1], soft.alpha, learnt)
-        if finished == rounds or reached < best + LEAST_GAIN or not spare:
+        reached = soft.improve(LAST_PASSES, rng) / tokens
+        if finished == options.rounds or reached < best + LEAST_GAIN or not spare:
             break
         best = reached
         split(soft, spare, pinned, rng)
         soft.improve(SPLIT_PASSES, rng)
-    counts = np.maximum(soft.documents, 0), np.maximum(soft.words, 0)
-    return Guess(documents, counts[0], words, counts[1], soft.alpha, float(soft.beta[0]) / 3)
+        merge_spare(MERGES)
+    counts = [np.maximum(soft.documents[rows], 0), np.maximum(soft.words, 0)]
+    # A lone search is the start itself, and so no check on it.
+    evidence = outlines if len(outlines) > 1 else []
+    return Guess(documents, counts[0], words, counts[1], soft.alpha, float(soft.beta[0]) / 3, evidence)
+
+
+def _by_team(shares: Any, documents: np.ndarray, sample: Corpus) -> tuple[np.ndarray, Corpus]:
+    """Documents by the same authors have the same θ, so they are read as one. Returns each one's row too."""
+    teams = shares.teams()[documents]
+    order = np.argsort(teams, kind="stable")
+    words, offsets = ragged.take(sample.words, sample.offsets, order)
+    _, starts = np.unique(teams[order], return_index=True)
+    rows = np.unique(teams, return_inverse=True)[1]
+    return rows, Corpus(words, np.append(offsets[starts], len(words)), sample.vocabulary)
 
 
 def _sample(corpus: Corpus, topics: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Corpus]:

@@ -10,13 +10,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from topicframe import Corpus, InputError, Part
-from topicframe.plugin import Values, disk
+from topicframe.plugin import Values, Wording, disk
 from topicframe_embeddings import encoder
 from topicframe_embeddings.gaussians import Gaussians, log_likelihoods, squares_of
 from topicframe_embeddings.sources import OPTION, opened, with_embeddings
 
 DIMENSIONS = 64
-DOCUMENTS_PER_DIMENSION = 10  # with fewer, the components would describe single documents
+DOCUMENTS_PER_DIMENSION = (
+    10  # with fewer, the components would describe single documentsfrom topicframe.plugin import Wording
+)
+
 SAMPLE = 50_000  # documents from which the components are found
 FLAT = 1e-9  # a component with less than this share of the first one's variance is rounding error
 
@@ -25,6 +28,7 @@ class Embeddings(Part):
     """Once gathered, the option is True, or says which model made the vectors. It is never a path."""
 
     option = "embeddings"
+    wording = Wording("Each document's embedding was normal around the mean of its topic.")
     reads_words = True  # the vectors come from the text
     dims: ClassVar = {"vector_means": ("topic", "dimension"), "vector_covariance": ("dimension", "dimension")}
 

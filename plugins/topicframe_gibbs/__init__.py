@@ -4,23 +4,19 @@ from dataclasses import dataclass
 
 from topicframe import Method, hookimpl, option
 from topicframe.errors import whole_number
-from topicframe.plugin import StartOptions
+from topicframe.plugin import PoolOptions, StartOptions, Wording
+
+WORDING = Wording("collapsed Gibbs sampling")
 
 
 @dataclass(frozen=True, kw_only=True)
-class BlockOptions:
+class BlockOptions(StartOptions):
     blocks: int | None = option(None, help="Vocabulary blocks; by default chosen from the corpus.", parse=int)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.blocks is not None:
             whole_number("blocks", self.blocks)
-
-
-@dataclass(frozen=True, kw_only=True)
-class DocumentOptions(BlockOptions, StartOptions):
-    def __post_init__(self) -> None:
-        BlockOptions.__post_init__(self)
-        StartOptions.__post_init__(self)
 
 
 @hookimpl
@@ -33,11 +29,13 @@ def topicframe_methods() -> list[Method]:
             kernel="topicframe_gibbs.blocked.documents:DocumentSampler",
             infer="topicframe_gibbs.fold_in.inference:infer_documents",
             rough_infer="topicframe_gibbs.fold_in.inference:rough_documents",
-            options=DocumentOptions,
+            options=BlockOptions,
             shortest=250,
+            longest=500,
             tolerance=5e-4,
             spreads=True,
             default=True,
+            wording=WORDING,
         ),
         Method(
             name="gibbs",
@@ -47,8 +45,9 @@ def topicframe_methods() -> list[Method]:
             kernel="topicframe_gibbs.sliced.sampler:SlicedSampler",
             infer="topicframe_gibbs.fold_in.inference:infer_documents",
             rough_infer="topicframe_gibbs.fold_in.inference:rough_documents",
-            options=DocumentOptions,
+            options=BlockOptions,
             shortest=250,
+            longest=500,
             tolerance=5e-4,
             default=True,
         ),
@@ -60,8 +59,12 @@ def topicframe_methods() -> list[Method]:
             infer="topicframe_gibbs.fold_in.inference:infer_author_topic",
             rough_infer="topicframe_gibbs.fold_in.inference:rough_author_topic",
             options=BlockOptions,
+            shortest=250,
+            longest=500,
+            tolerance=5e-4,
             spreads=True,
             default=True,
+            wording=WORDING,
         ),
         Method(
             name="gibbs",
@@ -69,7 +72,11 @@ def topicframe_methods() -> list[Method]:
             kinds=("mixture", "weights", "boosts", "likelihoods"),
             kernel="topicframe_gibbs.mixture.sampler:MixtureSampler",
             infer="topicframe_gibbs.fold_in.inference:infer_mixture",
+            options=PoolOptions,
             iterations=200,
+            shortest=100,
+            longest=100,
             default=True,
+            wording=WORDING,
         ),
     ]

@@ -18,6 +18,7 @@ class ComposedSampler(Kernel):
         super().__init__(job)
         self.topics: int = job.model.topics
         self.iteration, self.whole = job.iteration, job.model.compose(job.corpus)
+        self.pinned = self.whole.pinned
         self.drawn = self.whole.start(job.saved, job.start and job.start.means())
         # A draw costs about as much for each cell of the prior as a sweep does for each token.
         tokens, cells = len(job.corpus.words), len(self.whole.patterns[1]) * self.topics if self.drawn else 0

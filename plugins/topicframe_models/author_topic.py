@@ -7,7 +7,7 @@ import numpy as np
 
 from topicframe import Corpus
 from topicframe.errors import whole_number
-from topicframe.plugin import Values, limits, ragged
+from topicframe.plugin import Values, Wording, limits, ragged
 from topicframe.state import Parameters
 from topicframe_models.composed import Composed
 from topicframe_models.parts.by_author import ByAuthor
@@ -19,6 +19,13 @@ class AuthorTopic(Composed):
     """Author-topic model: each author mixes topics, and each token is one co-author's."""
 
     name = "at"
+    wording = Wording(
+        "the author-topic model (Rosen-Zvi, Griffiths, Steyvers and Smyth 2004) with {topics} topics",
+        (
+            "Rosen-Zvi, Griffiths, Steyvers and Smyth (2004). The author-topic model for"
+            " authors and documents. UAI.",
+        ),
+    )
     shares = ByAuthor
     dims: ClassVar = {
         "topic_word": ("topic", "word"),

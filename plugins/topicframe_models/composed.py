@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from topicframe import Corpus, Dirichlet, InputError, Model, Part, Prior, option
-from topicframe.plugin import Values, quiet_import, resolve
+from topicframe.plugin import Values, Wording, quiet_import, resolve
 from topicframe.priors import PriorOption, parse_prior
 from topicframe.state import Table
 from topicframe_models.composition import Composition
@@ -64,6 +64,12 @@ class Composed(Model):
     def options_in_use(self) -> list[str]:
         optional = list(map(resolve, self.optional_parts))
         return list(dict.fromkeys(f"{part.option}=" for part in self.parts() if part in optional))
+
+    def part_wordings(self) -> list[Wording]:
+        return [
+            part.wording or Wording(f"The model had the part {part.option or part.__name__}.")
+            for part in self.parts()
+        ]
 
     def options_for_new_documents(self) -> list[str]:
         return [

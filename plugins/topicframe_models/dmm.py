@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 
 from topicframe import Corpus, Dirichlet, InputError, option
-from topicframe.plugin import Values
+from topicframe.plugin import Values, Wording
 from topicframe.priors import PriorOption, parse_prior
 from topicframe_models.composed import ALPHA_HELP, PREVALENCE_HELP, Composed
 from topicframe_models.parts.known_groups import clean
@@ -22,6 +22,15 @@ class DMM(Composed):
     """Dirichlet-multinomial mixture: each document has one topic. Suits short texts."""
 
     name = "dmm"
+    wording = Wording(
+        "a Dirichlet-multinomial mixture (Nigam et al. 2000; Yin and Wang 2014) of up to {topics} topics",
+        (
+            "Nigam et al. (2000). Text classification from labeled and unlabeled documents using EM."
+            " Machine Learning 39.",
+            "Yin and Wang (2014). A Dirichlet multinomial mixture model-based approach for short text"
+            " clustering. KDD.",
+        ),
+    )
     shares = OneTopic
     optional_parts = (
         Regression,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from topicframe import option
+from topicframe.plugin import Wording
 from topicframe_models.composed import PREVALENCE_HELP, Composed
 from topicframe_models.parts.by_document import ByDocument
 from topicframe_models.parts.content import Content
@@ -14,6 +15,10 @@ class LDA(Composed):
     """Latent Dirichlet allocation: each document mixes topics."""
 
     name = "lda"
+    wording = Wording(
+        "latent Dirichlet allocation (Blei, Ng and Jordan 2003) with {topics} topics",
+        ("Blei, Ng and Jordan (2003). Latent Dirichlet allocation. JMLR 3.",),
+    )
     shares = ByDocument
     optional_parts = (Regression, Content)
 

@@ -5,7 +5,7 @@ from numbers import Real
 
 from topicframe import InputError, Method, hookimpl, option
 from topicframe.errors import whole_number
-from topicframe.plugin import on_first_use
+from topicframe.plugin import Wording, on_first_use
 
 # Imported on first use, so that announcing the methods does not load PyMC.
 __getattr__ = on_first_use(
@@ -48,6 +48,10 @@ def topicframe_methods() -> list[Method]:
             default=True,
             iterations=3000,
             objective="elbo",
+            wording=Wording(
+                "automatic differentiation variational inference (Kucukelbir et al. 2017) in PyMC",
+                ("Kucukelbir et al. (2017). Automatic differentiation variational inference. JMLR 18.",),
+            ),
         ),
         Method(
             name="nuts",
@@ -57,5 +61,9 @@ def topicframe_methods() -> list[Method]:
             options=NUTSOptions,
             draws=1000,  # every step of a usual run, since ArviZ reads divergences and energies by draw
             objective="log_density",
+            wording=Wording(
+                "the No-U-Turn sampler (Hoffman and Gelman 2014) in PyMC",
+                ("Hoffman and Gelman (2014). The No-U-Turn sampler. JMLR 15.",),
+            ),
         ),
     ]

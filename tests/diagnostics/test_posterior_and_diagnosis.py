@@ -164,7 +164,7 @@ def test_a_good_run_passes(fit):
     assert all(topic.stable and topic.chains == 3 for topic in diagnosis.topics)
     default = planted().diagnose()
     assert default.converged
-    assert "chains=4" in str(default)
+    assert (default.longer_run.changes, default.other_seed.changes) == (False, False)
 
 
 @pytest.mark.parametrize("chain", range(3))
@@ -230,7 +230,8 @@ def test_one_topic_and_one_word():
 
 def test_the_command(fit, tmp_path):
     fit.save(path := str(tmp_path / "run.nc"))
-    assert CliRunner().invoke(main, ["diagnose", path]).stdout.strip() == str(fit.diagnose())
+    assert CliRunner().invoke(main, ["diagnose", path]).stdout.strip() == str(fit.diagnose(path=path))
     assert (
-        json.loads(CliRunner().invoke(main, ["diagnose", path, "--json"]).stdout) == fit.diagnose().to_dict()
+        json.loads(CliRunner().invoke(main, ["diagnose", path, "--json"]).stdout)
+        == fit.diagnose(path=path).to_dict()
     )

@@ -39,7 +39,7 @@ def climbs_until(monkeypatch):
     return arrange
 
 
-@pytest.mark.parametrize(("ends", "length"), [([50], 250), ([110], 500), ([50, 240], 1000), ([9999], 1000)])
+@pytest.mark.parametrize(("ends", "length"), [([50], 250), ([110], 500), ([50, 80], 500), ([9999], 500)])
 def test_the_run_doubles_until_every_chain_has_settled(climbs_until, ends, length):
     climbs_until(*ends)
     found = fit(chains=len(ends))
@@ -52,11 +52,11 @@ def test_a_given_length_is_kept(climbs_until):
     climbs_until(9999)
     assert fit(iterations=250).iterations == 250
     climbs_until(0)
-    assert fit(warmup=10).iterations == fit(tolerance=0).iterations == 1000
+    assert (fit(warmup=10).iterations, fit(tolerance=0).iterations) == (1000, 500)
 
 
 def test_a_small_corpus_gets_the_whole_run():
-    assert fit(tolerance=1).iterations == 1000
+    assert fit(tolerance=1).iterations == 500
 
 
 def test_every_checkpoint_goes_on_to_the_same_fit(climbs_until, monkeypatch, tmp_path):
@@ -68,7 +68,7 @@ def test_every_checkpoint_goes_on_to_the_same_fit(climbs_until, monkeypatch, tmp
 
     monkeypatch.setattr(Fit, "save", keep)
     whole = fit(chains=2, threads=1, checkpoint=tmp_path / "run.nc", checkpoint_every=0)
-    for place in [(60, 0), (125, 7), (126, 125), (250, 200), (300, 250), (500, 499)]:
+    for place in [(60, 0), (94, 7), (95, 94), (188, 100), (189, 188), (300, 188), (500, 200), (500, 499)]:
         save(kept[place], tmp_path / "run.nc")
         stopped = topicframe.load(tmp_path / "run.nc")
         assert stopped.interrupted

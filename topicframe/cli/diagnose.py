@@ -8,8 +8,8 @@ from topicframe.cli.shared import json_flag, print_json, run_argument
 @run_argument
 @json_flag
 def command(run: str, as_json: bool) -> None:
-    """Say whether a run has converged, which topics are stable, and what to do next."""
-    diagnosis = topicframe.load(run).diagnose()
+    """Say whether a longer run or another seed would change the result, and what to do next."""
+    diagnosis = topicframe.load(run).diagnose(path=run)
     if as_json:
         print_json(diagnosis.to_dict())
     else:

@@ -6,14 +6,16 @@ from topicframe.results.fit import Fit
 
 
 def print_topics(fit: Fit, words: int = 10, as_json: bool = False) -> None:
-    rows, is_named = [], any(fit.names)
+    rows, is_named, marks = [], any(fit.names), fit.stability.marks
     for topic, top in enumerate(fit.top_words(words)):
         share, unused = float(fit.topic_shares[topic]), bool(fit.unused[topic])
         which = {"topic": topic} | ({"name": fit.names[topic]} if is_named else {})
         if as_json:
-            rows.append({**which, "share": share, "unused": unused, "words": top})
+            row = {"share": share, "unused": unused, "stability": marks[topic], "words": top}
         else:
-            rows.append({**which, "share": f"{share:5.1%}", "words": "(unused)" if unused else top})
+            mark = "" if unused else marks[topic]
+            row = {"share": f"{share:5.1%}", "stability": mark, "words": "(unused)" if unused else top}
+        rows.append(which | row)
     print_rows(rows, as_json)
 
 
@@ -22,5 +24,5 @@ def print_topics(fit: Fit, words: int = 10, as_json: bool = False) -> None:
 @click.option("--words", default=10, show_default=True, help="Words per topic.")
 @json_flag
 def command(run: str, words: int, as_json: bool) -> None:
-    """Print each topic's share of the tokens and its top words."""
+    """Print each topic's share of the tokens, whether it is stable, and its top words."""
     print_topics(topicframe.load(run), words, as_json)

@@ -1,14 +1,17 @@
-"""Joining topics, which every start that fits spare ones must do."""
+"""Joining topics, which every start that fits spare ones or pools several searches must do."""
 
 import numpy as np
 
+# A pool is merged down when it would hold more topics than this, or more counts.
+MOST_POOLED, POOLED_CELLS = 1024, 1 << 25
+
 
 class _Profiles:
-    """Each topic's counts over words or over documents, with the overlap Σ √(n_i · n_j) of each two."""
+    """The overlap Σ √(n_i · n_j) of each two topics' counts, over words or over documents."""
 
     def __init__(self, counts: np.ndarray) -> None:
-        self.roots = np.sqrt(np.maximum(counts, 0).T, order="C")
-        self.overlap = (self.roots @ self.roots.T).astype(np.float64)
+        roots = np.sqrt(np.maximum(counts, 0))
+        self.overlap = (roots.T @ roots).astype(np.float64)
 
     def distances(self, topic: int) -> np.ndarray:
         """Squared Hellinger distances from this topic."""
@@ -16,11 +19,12 @@ class _Profiles:
         return np.maximum(1 - self.overlap[topic] / (norms[topic] * norms), 1e-6)
 
     def join(self, into: int, other: int) -> None:
-        self.roots[into] = np.hypot(self.roots[into], self.roots[other])
-        self.overlap[into] = self.overlap[:, into] = self.roots @ self.roots[into]
-
-    def counts(self, kept: np.ndarray) -> np.ndarray:
-        return np.square(self.roots[kept]).T
+        """The roots are added and rescaled: exact for topics that are alike, and for those that are apart."""
+        overlap = self.overlap
+        size = overlap[into, into] + overlap[other, other]
+        row = (overlap[into] + overlap[other]) * np.sqrt(size / (size + 2 * overlap[into, other] + 1e-30))
+        row[into] = size
+        overlap[into] = overlap[:, into] = row
 
 
 def merged(
@@ -44,11 +48,45 @@ def merged(
         return row
 
     cost = np.array([costs(topic) for topic in range(len(homes))])
+    nearest, numbers = cost.argmin(axis=1), homes.copy()
     for _ in range(len(homes) - topics):
-        into, other = divmod(int(cost.argmin()), len(homes))
+        cheapest = int(cost[numbers, nearest].argmin())
+        into, other = sorted((cheapest, int(nearest[cheapest])))
         by_document.join(into, other)
         by_word.join(into, other)
         kept[other], homes[homes == other] = False, into
         cost[into] = cost[:, into] = costs(into)
         cost[other] = cost[:, other] = np.inf
-    return by_document.counts(kept), by_word.counts(kept), np.unique(homes, return_inverse=True)[1]
+        stale = kept & ((nearest == into) | (nearest == other) | (numbers == into))
+        nearest[stale] = cost[stale].argmin(axis=1)
+    homes = np.unique(homes, return_inverse=True)[1]
+    joining = np.eye(homes.max() + 1, dtype=words.dtype)[homes]
+    return np.maximum(documents, 0) @ joining, np.maximum(words, 0) @ joining, homes
+
+
+class Pool:
+    """The topics of several searches, each counting as one part in `searches`.
+
+    A topic that all found keeps its whole size. One that few found is small, and so is merged away first.
+    """
+
+    def __init__(self, searches: int, topics: int, pinned: int) -> None:
+        self.part, self.topics, self.pinned = np.float32(1 / searches), topics, pinned
+        self.found: list[list[np.ndarray]] = []
+
+    def add(self, documents: np.ndarray, words: np.ndarray) -> None:
+        """One search's N_dk and N_wk."""
+        room = max(min(MOST_POOLED, POOLED_CELLS // (len(documents) + len(words))), 3 * self.topics)
+        if self.topics + sum(own.shape[1] for _, own in self.found) > room:
+            self.found = [self.merged(max(room // 3, 2 * self.topics))]
+        new = [np.maximum(table, 0) * self.part for table in (documents, words)]
+        if self.found:
+            for first, own in zip(self.found[0], new, strict=True):
+                first[:, : self.pinned] += own[:, : self.pinned]
+            new = [table[:, self.pinned :] for table in new]
+        self.found.append(new)
+
+    def merged(self, most: int) -> list[np.ndarray]:
+        """N_dk and N_wk, for no more than this many topics."""
+        documents, words = map(np.hstack, zip(*self.found, strict=True))
+        return list(merged(documents, words, most, self.pinned)[:2])

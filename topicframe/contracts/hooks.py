@@ -9,6 +9,7 @@ from topicframe.base.options import NoOptions
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
 from topicframe.contracts.reference import Reference
+from topicframe.contracts.wording import Wording
 
 hookspec = pluggy.HookspecMarker("topicframe")
 hookimpl = pluggy.HookimplMarker("topicframe")
@@ -31,6 +32,7 @@ class Estimator:
     name: str
     summary: str
     function: Reference
+    wording: Wording | None = None  # ends the sentence "Priors were learnt by ..."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +42,7 @@ class Start:
     name: str
     summary: str
     function: Reference
+    wording: Wording | None = None  # ends the sentence "Each search used ..."
 
 
 class Hooks:

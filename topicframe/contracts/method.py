@@ -10,6 +10,8 @@ import numpy as np
 from topicframe.base.options import NoOptions
 from topicframe.compute.workers import Workers
 from topicframe.contracts.reference import Reference
+from topicframe.contracts.searches import Searches
+from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
 from topicframe.errors import PluginError
 from topicframe.priors import Prior
@@ -40,6 +42,8 @@ class Kernel(ABC):
 
     trace_every = 1  # steps between records of the objective
     patience = 1  # an optimiser has converged when this many records bring no gain
+    pinned = 0  # the first so many topics have a role of their own, and cannot swap numbers
+    searches: Searches = ()  # what the independent searches behind its start found
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -116,9 +120,11 @@ class Method:
     default: bool = False
     iterations: int = 1000
     draws: int | None = None  # kept of each chain, in place of the usual default
-    # With this, a sampler's default run starts so long and doubles, up to `iterations`, until it settles.
+    # With this, a sampler's default run starts so long and doubles, up to `longest`, until it settles.
     shortest: int | None = None
+    longest: int | None = None  # `iterations` by default
     tolerance: float = 1e-4  # an objective has settled when it gains less than this share
     objective: str = "log_joint"
     spreads: bool = False  # whether its kernel uses `Workers.place`, so that one chain can fill a cluster
     unsmoothed: bool = False  # whether it accepts a prior of 0
+    wording: Wording | None = None  # ends the sentence "It was fitted by ..."

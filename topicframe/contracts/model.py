@@ -9,6 +9,7 @@ import numpy as np
 from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import option
 from topicframe.contracts.reference import Reference
+from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.nested import Nested
@@ -45,6 +46,8 @@ class Model:
     plots: ClassVar[Mapping[str, Reference]] = {}  # likewise for `fit.plot`, returning a figure
     # How documents get their topics, in a model made of parts: "documents", "authors" or "mixture".
     kind: ClassVar[str | None] = None
+    # Ends the sentence "We fitted ...". A subclass does not inherit it, since it is another model.
+    wording: ClassVar[Wording | None] = None
 
     topics: int = option(help="Number of topics.", parse=int)
 
@@ -74,6 +77,10 @@ class Model:
 
     def options_in_use(self) -> list[str]:
         """The given options that add a part, of which a method written for the plain model knows nothing."""
+        return []
+
+    def part_wordings(self) -> list[Wording]:
+        """A sentence for `fit.methods()` on each part in use."""
         return []
 
     def options_for_new_documents(self) -> list[str]:

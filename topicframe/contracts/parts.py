@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from topicframe.contracts.reference import Reference
+from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
 
 Values = Mapping[str, np.ndarray]  # priors and parameters, by name
@@ -51,6 +52,7 @@ class Part:
     reads_words: ClassVar[bool] = False  # a prior that does is no generative story, and cannot be simulated
     encodes_updates: ClassVar[bool] = False  # whether an update learns its encoding afresh
     scales_alpha: ClassVar[bool] = False  # whether its parameters do the work of learning α
+    wording: ClassVar[Wording | None] = None  # its sentence in `fit.methods()`
 
     def __init__(self, model: Any, corpus: Corpus) -> None:
         self.model, self.corpus, self.topics = model, corpus, model.topics

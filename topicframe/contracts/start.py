@@ -10,19 +10,35 @@ from topicframe.base.options import option
 from topicframe.contracts.method import Job
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
+from topicframe.contracts.searches import Searches
 from topicframe.errors import one_of, whole_number
 from topicframe.priors import Prior
 from topicframe.state import State
 
-MOST_ROUNDS = 1000
+MOST_ROUNDS = MOST_SEARCHES = 1000
+LEAST_SEARCHED = 1000  # tokens: with fewer, a chain moves between modes by itself
 RANDOM = "random"
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchOptions:
-    rounds: int = option(6, help="Most rounds of splitting and merging topics in the start.", parse=int)
+class PoolOptions:
+    searches: int | None = option(
+        None,
+        help="Independent searches that are pooled into the start, and show which topics are stable.",
+        parse=int,
+    )
 
     def __post_init__(self) -> None:
+        if self.searches is not None:
+            object.__setattr__(self, "searches", whole_number("searches", self.searches, 1, MOST_SEARCHES))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(PoolOptions):
+    rounds: int = option(0, help="Most rounds of splitting and merging the pooled topics.", parse=int)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "rounds", whole_number("rounds", self.rounds, 0, MOST_ROUNDS))
 
 
@@ -44,6 +60,7 @@ class Guess(NamedTuple):
     word_counts: np.ndarray
     alpha: np.ndarray
     beta: float
+    searches: Searches = ()  # what each of the independent searches behind it found
 
     @classmethod
     def found(cls, job: Job, options: StartOptions) -> "Guess | None":

@@ -20,6 +20,7 @@ RHAT_LIMIT = 1.05
 FALSE_ALARMS = 0.002  # of each quantity, were its draws independent
 ENOUGH_ESS = 50
 PROBES = 200  # documents, and words, that the quantities look at
+OVERALL = ("word_fit", "document_entropy", "topic_entropy")  # of the whole fit, not of any one parameter
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def series(fit: Fit, states: Mapping[int, list[State]]) -> dict[str, np.ndarray]
 
     measured = np.moveaxis(np.array([list(map(measure, own)) for own in states.values()]), 2, 0)
     found = {objective: np.array([trace[len(trace) - shortest :] for trace in traces])}
-    found |= dict(zip(("word_fit", "document_entropy", "topic_entropy"), measured, strict=True))
+    found |= dict(zip(OVERALL, measured, strict=True))
     found = watched.known(found) | watched.parameter_series(fit, states)
     # Rounded, or the order of a sum would make a constant look like a quantity that moves.
     return {name: values.astype(np.float32).astype(np.float64).round(7) for name, values in found.items()}

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,6 +25,9 @@ from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution, run
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Parameters, State, average
+
+if TYPE_CHECKING:
+    from topicframe.diagnostics.stability import Stability
 
 # A topic is marked unused when it holds less than this part of an even share of the tokens.
 UNUSED_BELOW = 0.1
@@ -177,18 +180,10 @@ class Fit:
     @cached_property
     def topic_shares(self) -> np.ndarray:
         """The share of all tokens in each topic."""
-        tables = [state.tables["topic_word"] for state in self.states]
-        if self.documents_withheld:
-            sizes = self.parameters[TOPIC_TOKENS][0]
-        elif not len(self.corpus):
-            sizes = self.priors["alpha"]
-        # ADVI's counts are not of tokens, nor are those that slices pass up.
-        elif (
-            isinstance(tables[0], Dirichlet) and not self.method.needs and "slices" not in self.model.kinds()
-        ):
-            sizes = np.sum([table.sizes() for table in tables if isinstance(table, Dirichlet)], axis=0)
+        if len(self.corpus) or self.documents_withheld:
+            sizes = np.sum([self.state_topic_sizes(state) for state in self.states], axis=0)
         else:
-            sizes = self.corpus.lengths @ self.doc_topic
+            sizes = self.priors["alpha"]
         return sizes / sizes.sum()
 
     @property
@@ -217,6 +212,13 @@ class Fit:
         """A new Fit with these names: {name: topic or topics}, or a file with the columns topic and name."""
         return Fit(replace(self.setup, names=renamed(names, self.names, self.setup.names)), self.chains)
 
+    @cached_property
+    def stability(self) -> "Stability":
+        """Which topics independent runs find. `stable` has a flag for each topic, and `marks` a word."""
+        from topicframe.diagnostics.stability import Stability
+
+        return Stability(self)
+
     def top_word_ids(self, n: int = 10) -> np.ndarray:
         """Topics x n positions in the vocabulary, likeliest first. Ties go to the earlier word."""
         return np.array([largest(row, whole_number("The number of words", n)) for row in self.topic_word])
@@ -232,6 +234,16 @@ class Fit:
     def state_doc_topic(self, state: State) -> np.ndarray:
         """Documents x topics in one kept state."""
         return self._doc_topic(state.means())
+
+    def state_topic_sizes(self, state: State) -> np.ndarray:
+        """The tokens of each topic in one kept state."""
+        table = state.tables["topic_word"]
+        if TOPIC_TOKENS in state.tables:
+            return state.tables[TOPIC_TOKENS].mean()[0]
+        # ADVI's counts are not of tokens, nor are those that slices pass up.
+        if isinstance(table, Dirichlet) and not self.method.needs and "slices" not in self.model.kinds():
+            return table.sizes()
+        return self.corpus.lengths @ self.state_doc_topic(state)
 
     def _doc_topic(self, means: Mapping[str, np.ndarray]) -> np.ndarray:
         self.need_documents("A table of documents x topics")
@@ -306,10 +318,16 @@ class Fit:
         return to_arviz(self, **options)
 
     def diagnose(self, **options: Any) -> Any:
-        """Has it converged, which topics come back in every chain, and what to do next."""
+        """Would a longer run change what it reports, would another seed, and what to do next."""
         from topicframe.diagnostics.diagnosis import diagnose
 
         return diagnose(self, **options)
+
+    def methods(self) -> str:
+        """A paragraph for a paper on how this fit was made and checked, and then its references."""
+        from topicframe.diagnostics.methods import methods
+
+        return methods(self)
 
     def table(self, name: str = "topics", **options: Any) -> Any:
         """A tidy pandas table: one that every fit has, or one of the model's own."""

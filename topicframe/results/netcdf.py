@@ -15,6 +15,7 @@ from topicframe.base.files import PathLike, replacing
 from topicframe.base.options import values
 from topicframe.compute import disk
 from topicframe.contracts.registry import plugins
+from topicframe.contracts.searches import Outline
 from topicframe.corpus import Corpus
 from topicframe.corpus.folder import corpus_from, labels_of
 from topicframe.corpus.text.stored import StoredTexts
@@ -199,7 +200,8 @@ def _chain_from(tree: dict[str, Any]) -> Chain:
     parts: dict[str, Any] = {
         "states": [_state_from(state) for state in tree["states"]],
         "trace": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
-        "checkpoints": [Checkpoint(**point) for point in tree["checkpoints"]],
+        "checkpoints": [Checkpoint(**{"learning": point["warmup"]} | point) for point in tree["checkpoints"]],
+        "searches": [Outline(*arrays) for arrays in tree.get("searches", ())],
     }
     return Chain(**tree | parts)
 

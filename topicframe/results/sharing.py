@@ -33,14 +33,16 @@ def without_documents(fit: Fit) -> Fit:
     setup = Setup(
         corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=fit.setup.names
     )
-    summaries = {
-        TOPIC_TOKENS: Point(fit.topic_shares[None] * len(fit.corpus.words)),
-        **fit.model.for_sharing(fit),
-    }
+    summaries = fit.model.for_sharing(fit)
+
+    def public(state: State) -> State:
+        sizes = Point(np.asarray(fit.state_topic_sizes(state), np.float64)[None])
+        return replace(state, tables=_public_tables(fit, state) | {TOPIC_TOKENS: sizes, **summaries})
+
     chains = []
     for chain in fit.chains:
-        states = [replace(state, tables=_public_tables(fit, state) | summaries) for state in chain.states]
-        chains.append(Chain(chain.iteration, states, chain.trace, [], chain.converged))
+        states = list(map(public, chain.states))
+        chains.append(Chain(chain.iteration, states, chain.trace, [], chain.converged, chain.searches))
     if len(lone := np.flatnonzero(_lone_groups(fit, fit.states[-1]))):
         warnings.warn(
             f"{len(lone):,} groups, such as group {lone[0]}, hold one document and would give away its words."

@@ -1,7 +1,7 @@
 """The run loop of one chain: warm-up, learning priors, keeping draws, convergence and stopping."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,9 +12,11 @@ from topicframe.compute.workers import Workers
 from topicframe.contracts.method import Job, Kernel
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
+from topicframe.contracts.searches import Searches
 from topicframe.errors import PluginError
 from topicframe.running.schedule import Schedule
 from topicframe.running.setup import Setup
+from topicframe.running.shared_priors import shared_priors
 from topicframe.state import State, Table
 
 
@@ -26,6 +28,7 @@ class Checkpoint:
     arrays: Mapping[str, np.ndarray]
     priors: Mapping[str, np.ndarray]
     warmup: int  # of the run that made it
+    learning: int  # likewise
 
 
 @dataclass(eq=False)
@@ -37,6 +40,10 @@ class Chain:
     trace: list[dict[str, Any]] = field(default_factory=list)
     checkpoints: list[Checkpoint] = field(default_factory=list)
     converged: bool | None = None  # None for a sampler: ask `diagnose`
+    searches: Searches = ()
+    # The priors that it had learnt on its own, at the step when the chains came to share theirs.
+    learnt: Mapping[str, np.ndarray] = field(default_factory=dict)
+    learnt_at: int = 0
 
     def has_reached(self, iteration: int) -> bool:
         return self.iteration >= iteration or bool(self.converged)
@@ -49,13 +56,18 @@ def rewound(chain: Chain, schedule: Schedule) -> Chain:
         done = point.iteration
         # Warm-up steps may learn priors, or make moves that later steps do not.
         same_steps = min(done, point.warmup) == min(done, schedule.warmup)
+        same_steps &= min(done, point.learning) == min(done, schedule.learning)
         if same_steps and all(draw in kept for draw in schedule.draw_iterations if draw <= done):
-            return Chain(
-                done,
-                [s for s in chain.states if s.iteration <= done and s.iteration in schedule.draw_iterations],
-                [row for row in chain.trace if row["iteration"] <= done],
-                [point, *(p for p in chain.checkpoints if p.iteration == schedule.warmup < done)],
-                chain.converged,
+            draws = {draw for draw in schedule.draw_iterations if draw <= done}
+            return replace(
+                chain,
+                iteration=done,
+                states=[state for state in chain.states if state.iteration in draws],
+                trace=[row for row in chain.trace if row["iteration"] <= done],
+                checkpoints=[
+                    point,
+                    *(p for p in chain.checkpoints if p.iteration == schedule.learning < done),
+                ],
             )
     return Chain()
 
@@ -80,6 +92,17 @@ class Runner:
         )  # fmt: skip
         self.kernel: Kernel = resolve(setup.method.kernel)(job)
         chain.trace = [row for row in chain.trace if self._traces(row["iteration"])]
+        chain.searches = chain.searches or self.kernel.searches
+        self.all_learnt: Sequence[Mapping[str, np.ndarray]] = ()
+        self._note_learnt()
+
+    def hear(self, all_learnt: Sequence[Mapping[str, np.ndarray]]) -> None:
+        """Take the priors that every chain learnt, which it needs before it can go past that step."""
+        self.all_learnt = all_learnt
+
+    def _note_learnt(self) -> None:
+        if self.schedule.shares_priors and self.chain.iteration == self.schedule.learning:
+            self.chain.learnt, self.chain.learnt_at = dict(self.kernel.priors), self.chain.iteration
 
     def advance(self, seconds: float, until: int) -> tuple[int, bool]:
         """Step once, or more until the time is up. Returns the steps behind it, and whether that is all."""
@@ -92,9 +115,12 @@ class Runner:
 
     def _step(self) -> None:
         schedule, chain = self.schedule, self.chain
+        if schedule.shares_priors and chain.iteration == schedule.learning:
+            shared = shared_priors(self.all_learnt, self.number, self.setup.priors, self.kernel.pinned)
+            self.kernel.priors = {**self.kernel.priors, **shared}
         chain.iteration += 1
         self.kernel.step(self._rng(chain.iteration))
-        if chain.iteration <= schedule.warmup and self.kernel.learns_priors_after(chain.iteration):
+        if chain.iteration <= schedule.learning and self.kernel.learns_priors_after(chain.iteration):
             self._learn_priors()
         if self._traces(chain.iteration):
             chain.trace.append(self._record())
@@ -102,8 +128,9 @@ class Runner:
                 chain.converged = schedule.has_settled(chain.trace, self.kernel.patience)
         if chain.iteration in schedule.draw_iterations:
             chain.states.append(self.overflow.keep(self._state(self.kernel.draw())))
-        if chain.iteration == schedule.warmup:
+        if chain.iteration == schedule.learning:
             chain.checkpoints = self._checkpoint()
+            self._note_learnt()
 
     def snapshot(self) -> Chain:
         """The chain as it stands. Before its first draw, the present state stands in."""
@@ -111,14 +138,16 @@ class Runner:
         trace = list(chain.trace)
         if not trace or trace[-1]["iteration"] != chain.iteration:
             trace.append(self._record())
-        # A longer run warms up for longer, so it goes on from the end of this run's warm-up.
+        # A longer run learns for longer, so it goes on from where this one stopped learning.
         warm = [
-            point for point in chain.checkpoints if point.iteration == self.schedule.warmup < chain.iteration
+            point
+            for point in chain.checkpoints
+            if point.iteration == self.schedule.learning < chain.iteration
         ]
         states = list(chain.states) or disk.moved_to_disk(
             list(map(self._state, self.kernel.last_draws(self.setup.settings.draws))), self.folder
         )
-        return Chain(chain.iteration, states, trace, self._checkpoint() + warm, chain.converged)
+        return replace(chain, states=states, trace=trace, checkpoints=self._checkpoint() + warm)
 
     def _rng(self, iteration: int) -> np.random.Generator:
         """A generator for each step, so that a checkpoint need hold no random state."""
@@ -141,7 +170,8 @@ class Runner:
         arrays = disk.moved_to_disk(self.kernel.checkpoint(), self.folder)
         if arrays is None:
             return []
-        return [Checkpoint(self.chain.iteration, arrays, dict(self.kernel.priors), self.schedule.warmup)]
+        priors, schedule = dict(self.kernel.priors), self.schedule
+        return [Checkpoint(self.chain.iteration, arrays, priors, schedule.warmup, schedule.learning)]
 
     def _learn_priors(self) -> None:
         if any(prior.learn for prior in self.setup.priors.values()):

@@ -62,6 +62,7 @@ def run(
                 with starting():
                     chain = rewound(latest[number], setup.schedule)
                     runner = stack.enter_context(backend.runner(setup, number, chain))
+                runner.call(Runner.hear, learnt)
                 saved = copied = time.monotonic()
                 while not failed.is_set():
                     iteration, finished = runner.call(Runner.advance, backend.report_seconds, until)
@@ -92,7 +93,7 @@ def run(
 
         until = 0
         while until < setup.schedule.iterations and not (until and interrupted.is_set()):
-            until = setup.schedule.next_stop(latest)
+            until, learnt = setup.schedule.next_stop(latest), setup.schedule.learnt(latest)
             backend.workers.map(run_chain, range(len(latest)))
             setup = setup.schedule.grown(latest)
         if not any(chain.states for chain in latest):

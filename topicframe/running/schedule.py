@@ -24,18 +24,36 @@ class Schedule:
         settings, method = setup.settings, setup.method
         given = settings.iterations is not None or settings.warmup is not None
         self.is_open_ended = setup.is_sampler and method.shortest is not None and not given
+        self.longest = method.longest or method.iterations
         if self.is_open_ended:
             self.iterations = setup.length or self._first_length()
         else:
             self.iterations = settings.iterations or method.iterations
-        self.may_grow = self.is_open_ended and self.iterations < method.iterations
+        self.may_grow = self.is_open_ended and self.iterations < self.longest
         warmup = self.iterations // 2 if settings.warmup is None else settings.warmup
         self.warmup = warmup if setup.is_sampler else 0
         self.tolerance = method.tolerance if settings.tolerance is None else settings.tolerance
 
+    @cached_property
+    def shares_priors(self) -> bool:
+        several = self.setup.settings.chains > 1 and self.warmup > 0
+        return several and any(prior.learn for prior in self.setup.priors.values())
+
+    @property
+    def learning(self) -> int:
+        """The last step at which a chain learns priors. Several then settle under those that they share."""
+        return self.warmup - self.warmup // 4 * self.shares_priors
+
+    def learnt(self, chains: Sequence["Chain"]) -> list[Mapping[str, np.ndarray]]:
+        """The priors that each chain learnt on its own, once all have, if they are to be shared."""
+        ready = self.shares_priors and all(chain.learnt_at == self.learning for chain in chains)
+        return [chain.learnt for chain in chains] if ready else []
+
     def _first_length(self) -> int:
         length = self.setup.method.shortest or 1
-        while length * len(self.setup.corpus.words) < LEAST_WORK and length < self.setup.method.iterations:
+        while length * len(self.setup.corpus.words) < LEAST_WORK and length < self.longest:
+            length *= 2
+        while length < min(2 * self.setup.settings.draws, self.setup.method.iterations):
             length *= 2
         return length
 
@@ -53,9 +71,10 @@ class Schedule:
         return all(chain.has_reached(self.iterations) for chain in chains)
 
     def next_stop(self, chains: Sequence["Chain"]) -> int:
-        """The step to run to. Whether a run must grow is decided when all its chains have warmed up."""
-        undecided = self.may_grow and any(chain.iteration < self.warmup for chain in chains)
-        return self.warmup if undecided else self.iterations
+        """The step to run to. Chains meet when they have learnt, to share priors and to let the run grow."""
+        undecided = self.may_grow and any(chain.iteration < self.learning for chain in chains)
+        unshared = self.shares_priors and not self.learnt(chains)
+        return self.learning if undecided or unshared else self.iterations
 
     def has_settled(self, trace: Sequence[Mapping[str, Any]], span: int) -> bool:
         """Whether the last `span` records of the objective gained too little on the `span` before them."""
@@ -66,9 +85,10 @@ class Schedule:
         return bool(now - before <= self.tolerance * abs(now))
 
     def grown(self, chains: Sequence["Chain"]) -> "Setup":
-        """The setup, doubled for as long as some chain was still climbing at the end of its warm-up."""
-        if self.may_grow and all(chain.iteration >= self.warmup for chain in chains):
-            late = ([r for r in c.trace if self.warmup / 2 < r["iteration"] < self.warmup] for c in chains)
+        """The setup, doubled for as long as some chain was still climbing when it stopped learning."""
+        if self.may_grow and all(chain.iteration >= self.learning for chain in chains):
+            end = self.learning
+            late = ([r for r in c.trace if end / 2 < r["iteration"] < end] for c in chains)
             if not all(self.has_settled(rows, len(rows) // 2) for rows in late):
                 return replace(self.setup, length=2 * self.iterations).schedule.grown(chains)
         return self.setup

@@ -14,6 +14,7 @@ def fit_html(fit: Fit) -> str:
         (
             topic if names[topic] is None else f"{topic} {names[topic]}",
             f"{fit.topic_shares[topic]:.1%}",
+            "" if unused[topic] else fit.stability.marks[topic],
             "(unused)" if unused[topic] else ", ".join(words[topic]),
         )
         for topic in views.by_size(fit)[:SHOWN_TOPICS]
@@ -23,4 +24,4 @@ def fit_html(fit: Fit) -> str:
         notes.append(f"The {len(rows)} largest of {len(names):,} {unit}s. fit.table() has them all.")
     if fit.interrupted:
         notes.append("The run was interrupted. fit.resume() finishes it.")
-    return html_table(repr(fit)[1:-1], (unit, "share", "words"), rows, notes)
+    return html_table(repr(fit)[1:-1], (unit, "share", "stability", "words"), rows, notes)

@@ -100,7 +100,7 @@ class AuthorTopicSampler(BlockedSampler):
         super().__init__(job)
         corpus = job.corpus
         self.bylines = shares = self.whole.shares
-        assigned, places = starting_topics(job), self._starting_places()
+        assigned, places = starting_topics(job, self.search()), self._starting_places()
 
         order = coauthors_together(shares.ids, shares.offsets, shares.rows)
         ranges = self.shard_ranges(ragged.offsets_of(corpus.lengths[order]))

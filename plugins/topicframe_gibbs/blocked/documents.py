@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Job
-from topicframe.plugin import Guess, Placed, Values, disk, limits
+from topicframe.plugin import Placed, Values, disk, limits
 from topicframe.priors import RowPrior
 from topicframe.simd import LANES, aligned_zeros, padded_rows
 from topicframe.state import Table
@@ -97,8 +97,7 @@ def shard_kind(lengths: np.ndarray, topics: int) -> type[DocumentShard]:
 class DocumentSampler(BlockedSampler):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        guess = Guess.found(job, job.options) if job.saved is None and job.start is None else None
-        self.priors |= guess.learnt(job.priors) if guess else {}
+        guess = self.search()
         assigned, weighted = starting_topics(job, guess), self.whole.is_weighted
         if weighted and self.whole.pinned and job.saved is None:
             lift_from_barred(job, assigned, self.whole.at_start)

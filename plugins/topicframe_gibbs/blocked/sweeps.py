@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job
-from topicframe.plugin import Placed, ragged, seeds
+from topicframe.plugin import Guess, Placed, ragged, seeds
 from topicframe.simd import padded_rows
 from topicframe.state import dirichlet
 from topicframe_gibbs.blocked.layout import MOST_SHARDS, Layout, default_blocks, group_size
@@ -68,6 +68,14 @@ class BlockedSampler(ComposedSampler):
         self.boosts = self._boosts_by_group()
         self.groups: list[Placed[WordCounts]] = []
         self._counts: dict[str, sparse.csr_array | sparse.csc_array] | None = None
+
+    def search(self) -> Guess | None:
+        """What the chosen start finds, if this chain needs one. Learnt priors begin at its values."""
+        job = self.job
+        guess = Guess.found(job, job.options) if job.saved is None and job.start is None else None
+        if guess:
+            self.priors, self.searches = self.priors | guess.learnt(job.priors), guess.searches
+        return guess
 
     def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
         """Runs of documents with about equal numbers of tokens, at most one run for each group."""

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from topicframe import Dirichlet, Job, Point
-from topicframe.plugin import ragged
+from topicframe import Dirichlet, Job, Point, stop_if_interrupted
+from topicframe.plugin import LEAST_SEARCHED, ragged
 from topicframe.state import Table
 from topicframe_gibbs.blocked.start import checked
 from topicframe_gibbs.composed import ComposedSampler
@@ -23,11 +23,13 @@ from topicframe_gibbs.mixture.kernels import (
 )
 from topicframe_gibbs.mixture.moves import merge, split
 from topicframe_gibbs.mixture.observed import Observed
-from topicframe_gibbs.mixture.start import starting_groups
+from topicframe_gibbs.mixture.start import outline, pooled_groups, starting_groups
 
 # After its first ROUND sweeps, warm-up searches for ROUNDS more such rounds. Each begins with a split and
 # merges MERGE_PHASE sweeps later, or as soon as warm-up is over.
 ROUND, ROUNDS, MERGE_PHASE = 6, 10, 4
+SEARCHES = 5
+SEARCH = "..../...+./...+."  # one of the independent searches: sweeps, splits (/) and merges (+)
 PIECE = 2048  # documents whose probabilities a thread works out at a time
 # With more groups than this, a state pools each document's probabilities that lie under FAINT.
 FEW_GROUPS = 16
@@ -57,10 +59,39 @@ class MixtureSampler(ComposedSampler):
             spread += ragged.tally(self.boosts.indices, size)
         self.patterns, self.observed = self.whole.patterns[0][self.order], Observed(self.whole)
         self.starts = ragged.offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
-        if job.saved is None:
-            self._assign(starting_groups(job, self.whole)[self.order])
-        else:
+        self.anchored = np.isin(np.arange(self.topics), [*np.unique(self.known), *range(self.pinned)])
+        helps = len(corpus.words) >= LEAST_SEARCHED and self.topics > 1 and job.options.searches != 1
+        if job.saved is not None:
             self._assign(checked(job.saved, "groups", len(corpus), self.topics)[self.order])
+        elif job.start is None and helps and len(self.free):
+            self._assign(self._pooled_searches()[self.order])
+            if self.drawn:
+                self.improve_parameters()
+        else:
+            self._assign(starting_groups(job, self.whole)[self.order])
+
+    def _pooled_searches(self) -> np.ndarray:
+        """The groups that several short runs agree on."""
+        job, rng, found, outlines = self.job, self.job.rng, [], []
+        for _ in range(job.options.searches or SEARCHES):
+            self._assign(starting_groups(job, self.whole)[self.order])
+            for move in SEARCH:
+                if move == "/":
+                    self._split(rng)
+                elif move == "+":
+                    self._merge(self.priors)
+                else:
+                    stop_if_interrupted()
+                    self._sweep(self.priors, rng)
+            found.append(self._groups())
+            outlines.append(outline(self._topic_word(), found[-1], job))
+        self.searches = outlines
+        groups = pooled_groups(np.array(found), np.flatnonzero(self.anchored), self.topics, rng)
+        is_held = (self.known >= 0) | self._is_barred(groups)
+        return np.where(is_held, found[0], groups)
+
+    def _is_barred(self, groups: np.ndarray) -> np.ndarray:
+        return self.whole.at_start.cells(np.arange(len(groups)), groups) == 0
 
     def _assign(self, groups: np.ndarray) -> None:
         self.assigned = groups.astype(np.int32)
@@ -101,7 +132,17 @@ class MixtureSampler(ComposedSampler):
 
     def step(self, rng: np.random.Generator) -> None:
         self.draw_parameters(rng)
-        priors = self._search(rng) if len(self.free) else self.priors
+        self._sweep(self._search(rng) if len(self.free) else self.priors, rng)
+
+    def _split(self, rng: np.random.Generator) -> None:
+        self._assign(split(self.assigned, self.free, self.topics, self.pinned, rng))
+
+    def _merge(self, priors: Mapping[str, np.ndarray]) -> None:
+        gains = partial(self.observed.merge_gains, self._groups())
+        joined = merge(self._topic_word().tocsr(), self.counts.members, self.anchored, priors, gains)
+        self._assign(joined[self.assigned])
+
+    def _sweep(self, priors: Mapping[str, np.ndarray], rng: np.random.Generator) -> None:
         if self.observed.parts:
             self.observed.draw(self._groups(), rng)
         state = self.assigned, self.counts, self._smoothing(priors), self._scratch()
@@ -117,12 +158,9 @@ class MixtureSampler(ComposedSampler):
         # A learnt β shrinks to suit whatever pieces there are, and then favours ever more of them.
         priors = {name: np.maximum(value, self.least_priors[name]) for name, value in self.priors.items()}
         if phase == 0 and past_warmup <= 0:
-            self._assign(split(self.assigned, self.free, self.topics, self.whole.pinned, rng))
+            self._split(rng)
         elif phase == MERGE_PHASE or (past_warmup == 1 and 0 < phase < MERGE_PHASE):
-            anchored = np.isin(np.arange(self.topics), [*self.known, *range(self.whole.pinned)])
-            gains = partial(self.observed.merge_gains, self._groups())
-            joined = merge(self._topic_word().tocsr(), self.counts.members, anchored, priors, gains)
-            self._assign(joined[self.assigned])
+            self._merge(priors)
         else:
             return priors if past_warmup <= 0 else self.priors
         if self.drawn:  # or a new group would keep the weight that it had while empty

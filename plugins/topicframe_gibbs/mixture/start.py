@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job
+from topicframe.plugin import Outline
 
 CELLS = 1 << 22  # documents x groups classified at a time
 
@@ -32,3 +33,38 @@ def starting_groups(job: Job, whole: Any) -> np.ndarray:
         running = job.model.classify(parameters, corpus.take(piece), new=False).cumsum(axis=1)
         groups[piece] = (running < job.rng.random((len(piece), 1)) * running[:, -1:]).sum(axis=1)
     return groups
+
+
+def pooled_groups(found: np.ndarray, fixed: np.ndarray, topics: int, rng: np.random.Generator) -> np.ndarray:
+    """One group for each document, from searches x documents of them. The `fixed` groups keep their numbers.
+
+    Groups that several searches agree on are taken first, and each document joins the one that holds it
+    most often. A document that none holds starts anywhere.
+    """
+    searches, documents = found.shape
+    rows = (found + topics * np.arange(searches)[:, None]).ravel()
+    cells = np.ones(found.size, np.float32), (rows, np.tile(np.arange(documents), searches))
+    members = sparse.csr_array(cells, shape=(searches * topics, documents))
+    sizes, alike = members.sum(axis=1), sparse.coo_array(members @ members.T)
+    alike.data /= sizes[alike.row] + sizes[alike.col] - alike.data  # Jaccard's index
+    support = (alike * alike).sum(axis=1)
+    alike = sparse.csr_array(alike > 0.5).astype(np.float32)
+
+    numbers, claimed = np.arange(len(sizes)) % topics, np.isin(found, fixed).any(axis=0)
+    chosen = dict(zip(fixed.tolist(), fixed.tolist(), strict=True))
+    spare = np.setdiff1d(np.arange(topics), fixed).tolist()[::-1]
+    for group in np.lexsort((-sizes, -support)).tolist():
+        own = members.indices[members.indptr[group] : members.indptr[group + 1]]
+        if spare and len(own) and numbers[group] not in fixed and claimed[own].mean() < 0.5:
+            chosen[spare.pop()], claimed[own] = group, True
+    votes = sparse.csr_array((alike[list(chosen.values())] @ members).T)
+    winners = np.array(list(chosen))[votes.argmax(axis=1)]
+    return np.where(np.diff(votes.indptr) > 0, winners, rng.choice(winners, documents))
+
+
+def outline(topic_word: sparse.csc_array, groups: np.ndarray, job: Job) -> Outline:
+    """A group of one document is left empty, since its words are that document's."""
+    filled, topics = job.corpus.lengths > 0, job.model.topics
+    pairs = np.unique(job.corpus.wholes[filled].astype(np.int64) * topics + groups[filled])
+    several = np.bincount(pairs % topics, minlength=topics) > 1
+    return Outline.of(sparse.csr_array(topic_word * several[:, None]))

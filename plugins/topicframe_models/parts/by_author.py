@@ -39,6 +39,11 @@ class ByAuthor(Shares):
         self.offsets = ragged.offsets_of(self.sizes)
         whole_number("topics x authors", self.topics * self.rows, most=limits.MAX_CELLS)
 
+    def teams(self) -> np.ndarray:
+        """A number for each document, the same for those with the same authors."""
+        badges = np.random.default_rng(0).integers(2**63, size=self.rows, dtype=np.uint64)
+        return np.add.reduceat(badges[self.ids], self.offsets[:-1])
+
     def doc_topic(self, table: np.ndarray) -> np.ndarray:
         """The mean of each document's authors' rows."""
         from scipy.sparse import csr_array

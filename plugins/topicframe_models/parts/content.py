@@ -15,7 +15,7 @@ import numpy as np
 
 from topicframe import Corpus, InputError, Part, Point, plugin
 from topicframe.errors import whole_number
-from topicframe.plugin import Slices
+from topicframe.plugin import Slices, Wording
 from topicframe.state import dirichlet
 from topicframe_models.parts.slicing import MOST_SLICES, Slicing
 
@@ -26,6 +26,7 @@ MOST_DENSE = 20_000_000  # slices x topics x words, in PyMC and in simulation
 
 class Content(Part):
     option = "content"
+    wording = Wording("Each topic's words varied with {content}, around those of the pooled topic.")
     encodes_updates = True  # new documents may bring new slices
     dims: ClassVar = {"slice_word": ("slice", "topic", "word"), "closeness": ("level", "topic")}
     tables: ClassVar = {

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from topicframe import InputError, Part, plugin
-from topicframe.plugin import Tally, Values, disk
+from topicframe.plugin import Tally, Values, Wording, disk
 from topicframe.priors import Weights
 
 INTERCEPT = "Intercept"
@@ -24,6 +24,13 @@ LONGEST_MOVE = 2.0  # of any log α, in one step towards the mode
 class Regression(Part):
     option = "prevalence"
     scales_alpha = True
+    wording = Wording(
+        "The prior of each document's topics was log-linear in {prevalence} (Mimno and McCallum 2008).",
+        (
+            "Mimno and McCallum (2008). Topic models conditioned on arbitrary features with"
+            " Dirichlet-multinomial regression. UAI.",
+        ),
+    )
     dims: ClassVar = {"coefficients": ("covariate", "topic"), "coefficient_scales": ("term", "topic")}
 
     def encode(self) -> Any:

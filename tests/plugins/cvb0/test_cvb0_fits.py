@@ -114,7 +114,7 @@ def test_memory_holds_no_table_of_tokens_by_topics():
     corpus = Corpus.from_matrix(np.ones((200, words)), [f"w{n}" for n in range(words)])
     fit(corpus.take([0]), "cvb0", topics=2, iterations=1)
     tracemalloc.start()
-    fit(corpus, "cvb0", topics=topics, iterations=1, rounds=0, threads=1)
+    fit(corpus, "cvb0", topics=topics, iterations=1, searches=1, threads=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(corpus.words) * topics * 4 / 8

@@ -6,7 +6,7 @@ import numpy as np
 
 from topicframe import Job
 from topicframe.compute.workers import Workers
-from topicframe_gibbs import DocumentOptions
+from topicframe_gibbs import BlockOptions
 from topicframe_gibbs.blocked import documents as lda
 from topicframe_gibbs.blocked.author_topic import AuthorTopicSampler
 from topicframe_models import LDA, AuthorTopic
@@ -16,7 +16,7 @@ PATHS = ["few", "rows", "lists", "authors"]
 
 def make(path, corpus, topics, blocks=None, alpha=0.1, beta=0.01, workers=None, **job):
     model = (AuthorTopic if path == "authors" else LDA)(topics=topics, alpha=alpha, beta=beta)
-    rng, options = np.random.default_rng(0), DocumentOptions(blocks=blocks, start="random")
+    rng, options = np.random.default_rng(0), BlockOptions(blocks=blocks, start="random")
     job = Job(model, corpus, options, model.priors(corpus), rng, workers or Workers(1), **job)
     if path == "authors":
         return AuthorTopicSampler(job)

@@ -9,6 +9,7 @@ from scipy import sparse, special, stats
 import topicframe
 from topicframe import Corpus, Job
 from topicframe.compute.workers import Workers
+from topicframe.plugin import PoolOptions
 from topicframe.state import dense
 from topicframe_gibbs.mixture.kernels import log_rising, sweep
 from topicframe_gibbs.mixture.moves import merge
@@ -19,7 +20,10 @@ from topicframe_models import DMM
 def sampler(model, corpus, groups=None, **job):
     saved = None if groups is None else {"groups": np.array(groups)}
     rng = np.random.default_rng(0)
-    return MixtureSampler(Job(model, corpus, None, model.priors(corpus), rng, Workers(1), saved=saved, **job))
+    options = PoolOptions(searches=1)
+    return MixtureSampler(
+        Job(model, corpus, options, model.priors(corpus), rng, Workers(1), saved=saved, **job)
+    )
 
 
 def fit(corpus, **options):

@@ -43,25 +43,31 @@ class _Discreet(Fit):
 
 def checks(fit: Fit, shown: np.ndarray) -> dict[str, Any]:
     """The diagnosis, with `topics` holding a remark on the stability of each."""
-    found = (fit if shown.all() else _Discreet(fit, shown)).diagnose().to_dict()
-    remarks = {topic["topic"]: _stability(topic, found["chains"]) for topic in found["topics"]}
+    # Asked for first, so that the discreet copy has it too.
+    topics = [_stability(fit, topic, shown) for topic in range(fit.model.topics)]
+    diagnosis = (fit if shown.all() else _Discreet(fit, shown)).diagnose()
+    found = diagnosis.to_dict()
     return {
-        **{part: found[part] for part in ("converged", "summary", "findings", "advice", "quantities")},
+        **{part: found[part] for part in ("summary", "advice", "quantities")},
+        "converged": diagnosis.longer_run.changes is False and diagnosis.status != "chains disagree",
+        "findings": diagnosis.answers + diagnosis.findings,
         "headline": HEADLINES.get(found["status"], found["status"].capitalize()),
-        "topics": [remarks.get(topic) for topic in range(fit.model.topics)],
+        "topics": topics,
         "intervals": _about_intervals(fit),
     }
 
 
-def _stability(topic: dict[str, Any], chains: int) -> dict[str, Any] | None:
-    if topic["unused"] or topic["stable"] is None:
+def _stability(fit: Fit, topic: int, shown: np.ndarray) -> dict[str, Any] | None:
+    stability = fit.stability
+    if not (stability.stable[topic] or stability.unstable[topic]):
         return None
-    if chains > 1:
-        text = f"Found by {topic['chains']} of {chains} chains (least overlap {topic['overlap']:.2f})"
-    else:
-        verb = "Held still" if topic["stable"] else "Moved"
-        text = f"{verb} between the halves of the one chain (overlap {topic['overlap']:.2f})"
-    return {"stable": topic["stable"], "text": text}
+    partners, instead = stability.partners(topic), stability.instead(topic, fit.vocabulary, shown)
+    text = f"{stability.marks[topic].capitalize()}: found by {stability.found[topic]} of {stability.source}"
+    if partners and stability.unstable[topic]:
+        text += f". Stable together with {', '.join(map(str, partners))}"
+    if instead:
+        text += f". In other runs: {'; '.join(instead)}"
+    return {"stable": bool(stability.stable[topic]), "text": text, "together": partners, "instead": instead}
 
 
 def _about_intervals(fit: Fit) -> str:

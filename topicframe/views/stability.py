@@ -1,0 +1,29 @@
+"""The table of which topics are stable."""
+
+import numpy as np
+import pandas as pd
+
+from topicframe.diagnostics.shares import share_margins
+from topicframe.matching import match_chains
+from topicframe.results.fit import Fit
+
+
+def stability_table(fit: Fit, n: int = 10) -> pd.DataFrame:
+    stability, topics, shares = fit.stability, range(fit.model.topics), fit.topic_shares
+    margin = np.full(len(shares), np.nan)
+    if len(fit.corpus):
+        margin = share_margins(fit, next(c for c in match_chains(fit) if c.number == fit.best_chain)).margin
+    columns = {
+        "topic": topics,
+        "stability": stability.marks,
+        "found": stability.found,
+        "runs": stability.runs,
+        "shared_words": stability.shared_words,
+        "together_with": [", ".join(map(str, stability.partners(topic))) for topic in topics],
+        "share": shares,
+        "lower": np.maximum(shares - margin, 0),
+        "upper": np.minimum(shares + margin, 1),
+        "words": [", ".join(words) for words in fit.top_words(n)],
+        "other_runs": ["; ".join(stability.instead(topic, fit.vocabulary)) for topic in topics],
+    }
+    return pd.DataFrame(columns)
