@@ -15,7 +15,7 @@ from topicframe_pymc.variational import CLIMB, MeanField, log_gammas, trigamma
 MOST_UNKNOWNS = 50_000
 MOST_WORK = 5_000_000  # non-zero counts x topics, which every gradient reads
 SETTLE = 100  # steps of ADVI after its climb, for the start, the scales and learnt priors
-NATIVE_FROM = 400  # steps of warm-up from which compiling a model's own graph pays
+NATIVE_FROM = 300  # steps of warm-up from which compiling a model's own graph pays
 
 
 def stretch(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

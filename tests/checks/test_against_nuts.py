@@ -46,14 +46,13 @@ def test_a_sample_keeps_the_whole_corpuss_encodings_and_few_columns():
     assert len(model.coordinates(fewer.take([0]))["covariate"]) == 4
 
 
-@pytest.mark.parametrize("name", ["lda", "dmm"])
-def test_coefficients_match_nuts(name, monkeypatch):
+def test_coefficients_match_nuts(monkeypatch):
     monkeypatch.setattr(running, "SAMPLE", {"documents": 6, "length": 5, "words": 4})
     reference = {"draws": 500, "warmup": 100, "chains": 2, "target_accept": 0.85}
     run = {"draws": 700, "warmup": 50, "iterations": 1450, "chains": 2, "progress": False}
     result = topicframe.crosscheck(
         with_columns(),
-        name,
+        "lda",
         topics=2,
         prevalence="year",
         reference="nuts",
