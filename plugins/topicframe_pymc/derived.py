@@ -20,6 +20,8 @@ from topicframe_pymc.hamiltonian import posterior_means
 EFFORT = {False: (25, 150), True: (10, 20)}  # steps of warm-up and draws: in full, and rough
 MOST_CELLS = 20_000_000  # of the mass matrices of the documents that are inferred together
 FEW_CELLS = 10_000  # training documents x topics, under which they cost nothing to carry along
+COPIED_CELLS, MOST_COPIES = 60_000, 30
+UNMOVED = 1e-6
 DRIFT = 0.02  # how far new documents may move a training document's shares or log prior
 
 
@@ -143,11 +145,20 @@ class GraphLikelihood(Likelihood):
                 self._latest = corpus, trained, batches
             return self._latest[2]
 
+    def _arrangements(self, old: Corpus, new: Corpus) -> Iterator[tuple[Corpus, Corpus, float]]:
+        """Old documents, new ones, and how far those may move the old ones' shares. The best comes first."""
+        yield old, new, UNMOVED
+        if len(self.corpus):
+            # Blank documents leave the word frequencies be, and copies of old ones steady a column's mean.
+            blank = new.keep_tokens(np.zeros(len(new.words), bool))
+            yield old, blank, UNMOVED
+            copies = np.clip(COPIED_CELLS // (len(old) * self.model.topics), 1, MOST_COPIES)
+            yield old.take(np.tile(np.arange(len(old)), copies)), blank, DRIFT
+
     def _documents(self, trained: Graph, parameters: Values, priors: Values, new: Corpus) -> Documents:
         """New documents come after the training ones, so that whatever the graph takes from those holds."""
-        old, held = trained.corpus, trained.held(parameters)
-        # A graph may take constants from the words, such as frequencies. Blank documents leave those be.
-        for added in (new, new.keep_tokens(np.zeros(len(new.words), bool)))[: 2 if len(self.corpus) else 1]:
+        held, count = trained.held(parameters), len(trained.corpus)
+        for old, added, drift in self._arrangements(trained.corpus, new):
             both = joined(old, added)
             both = replace(both, metadata=(columns := _Columns(both.metadata)))
             columns.read.clear()
@@ -156,7 +167,7 @@ class GraphLikelihood(Likelihood):
             shared = {name: table for name, table in held.items() if name not in axes}
             before, common = Documents(trained, axes, shared, 0).probe(parameters)
             after, still = Documents(graph, axes, shared, 0).probe(parameters)
-            if np.allclose(common, still) and np.allclose(before, after[: len(old)], rtol=0, atol=DRIFT):
+            if np.allclose(common, still) and np.allclose(before, after[:count], rtol=0, atol=drift):
                 break
         else:
             after = np.array(np.nan)

@@ -1,12 +1,13 @@
 """The parts of checking that depend on which PyMC and ArviZ are installed."""
 
+import numpy as np
 import pytest
 
 import topicframe
 from topicframe.crosschecks import running
 from topicframe.crosschecks.problem import with_few_columns
 from topicframe.testing import check_enumeration, check_nuts, compare, small_corpus
-from topicframe_models import LDA
+from topicframe_models import DMM, LDA
 from topicframe_models.parts import regression
 
 SHORT = {"draws": 700, "warmup": 150}
@@ -65,3 +66,15 @@ def test_coefficients_match_nuts(monkeypatch):
     monkeypatch.setattr(regression, "RATE", 1.5)
     wrong = compare(topicframe.fit(result.fit.corpus, result.fit.model, **run), result.source).table
     assert (wrong.z > wrong.limit)[wrong.quantity.str.startswith("coefficient")].any()
+
+
+@pytest.mark.parametrize("model", [LDA, DMM])
+def test_advi_finds_an_effect(model):
+    x, topics = np.tile([-1.0, 1.0], 40), np.kron(np.eye(2), np.full(4, 0.25))
+    slopes = np.array([[0, 0], [1.0, -1.0]])[model is DMM :]
+    built = model(topics=2, alpha=5 if model is DMM else 1, prevalence="x")
+    corpus, _ = built.simulate(80, 20, metadata={"x": x}, topic_word=topics, coefficients=slopes)
+    fit = topicframe.fit(corpus, built, beta=0.1, method="advi", iterations=300, progress=False)
+    found = fit.table("coefficients").query("covariate == 'x'").estimate.to_numpy()
+    first = fit.topic_word[:, 0].argmax()
+    assert found[first] - found[1 - first] == pytest.approx(2, abs=0.9)

@@ -67,6 +67,15 @@ def test_opposite_covariates_give_the_rows_that_the_graph_implies():
     with pytest.raises(InputError, match="reads the column 'x'"):
         fit.transform(texts)
 
+    @outside.model
+    class Centred(outside.Covariate):
+        def pymc_model(self, corpus, priors):
+            x = np.array(corpus.metadata["x"], float)
+            return super().pymc_model(corpus.labelled(metadata={"x": x - x.mean()}), priors)
+
+    alike = as_built_in(fit, Centred(topics=2)).transform(texts[:1] * 5, metadata={"x": [-1.0] * 5})
+    assert alike[0] == pytest.approx(rows[0], abs=0.01)
+
 
 def test_a_subclass_is_scored_by_its_own_graph(tmp_path):
     fit = topicframe.fit(TRAIN, "diluted", topics=3, alpha=0.2, beta=0.5, iterations=200, **QUIET)

@@ -189,7 +189,7 @@ def test_no_known_word(test, unknown):
         ("lda", {"method": "authors"}, "model with authors"),
         ("lda", {"method": "training"}, "no corpus"),
         ("lda", {"method": "left-to-right", "level": "word"}, "whole documents"),
-        ("at", {"method": "left-to-right"}, "serves LDA"),
+        ("at", {"method": "left-to-right"}, "serves plain LDA"),
         ("at", {"method": "authors"}, "test documents' authors"),
     ],
 )
@@ -237,9 +237,15 @@ def test_variational_fits_score_near_the_sampler(method):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Outsider(topicframe.Model):
-    """A model for which no method can infer new documents."""
+    """A model that states its words and its new documents, and nothing else."""
 
     name = "outsider"
+
+    def word_mixture(self, parameters, corpus):
+        return parameters["doc_topic"] @ parameters["topic_word"], None
+
+    def transform(self, parameters, priors, corpus, seed):
+        return topicframe.from_topics(parameters["topic_word"], corpus.vocabulary, 0.2).transform(corpus)
 
 
 @pytest.mark.parametrize("by", ["documents", "tokens"])
