@@ -21,34 +21,43 @@ def posts(step):
     return corpus.take(corpus.lengths > 0)
 
 
-def ours(corpus, topics, formula, sweeps):
+def ours(corpus, topics, columns, sweeps):
+    formula = " + ".join(columns)
     options = {"beta": 0.01, "start": "random", "draws": 1, "warmup": 0, "threads": 1, "progress": False}
     return timed(
         lambda: topicframe.fit(corpus, topics=topics, prevalence=formula, iterations=sweeps, **options)
     )[0]
 
 
-def dmr(corpus, topics, dense, sweeps):
+def dmr(corpus, topics, columns, sweeps):
     import tomotopy
 
-    model = (
-        tomotopy.GDMRModel(k=topics, degrees=[19], seed=1) if dense else tomotopy.DMRModel(k=topics, seed=1)
-    )
-    for tokens, label, x in zip(spelt(corpus), corpus.metadata["label"], corpus.metadata["x"], strict=True):
-        model.add_doc(tokens, **{"numeric_metadata": [x]} if dense else {"metadata": str(label)})
+    model = tomotopy.DMRModel(k=topics, seed=1)
+    for tokens, *cells in zip(spelt(corpus), *(corpus.metadata[name] for name in columns), strict=True):
+        if len(columns) == 1:
+            model.add_doc(tokens, metadata=str(cells[0]))
+        else:
+            model.add_doc(
+                tokens, multi_metadata=[name for name, cell in zip(columns, cells, strict=True) if cell]
+            )
     return timed(lambda: model.train(sweeps, workers=1))[0]
 
 
 def sweeps(corpus, topics, number):
-    corpus = corpus.labelled(metadata={"x": np.random.default_rng(0).random(len(corpus))})
+    """One factor has 20 distinct rows. With 19 random marks, nearly every document has its own."""
+    marks = {
+        f"mark{n}": column
+        for n, column in enumerate(np.random.default_rng(0).random((19, len(corpus))) < 0.3)
+    }
+    corpus = corpus.labelled(metadata=marks)
     header("20 columns", "Ours, ns", "tomotopy, ns", "Ratio")
-    ours(corpus, topics, "label", 2)
-    for name, formula, dense in (("A factor", "label", False), ("A curve", "bs(x, df=19)", True)):
-        mine = ours(corpus, topics, formula, number + 2) - ours(corpus, topics, formula, 2)
-        theirs = dmr(corpus, topics, dense, (number // 5 if dense else number) + 2) - dmr(
-            corpus, topics, dense, 2
+    ours(corpus, topics, ["label"], 2)
+    for name, columns in (("One factor", ["label"]), ("19 marks", list(marks))):
+        spent = (
+            tool(corpus, topics, columns, number + 2) - tool(corpus, topics, columns, 2)
+            for tool in (ours, dmr)
         )
-        mine, theirs = 1e9 / number / len(corpus.words) * np.array([mine, theirs * (5 if dense else 1)])
+        mine, theirs = (1e9 * seconds / number / len(corpus.words) for seconds in spent)
         row(name, f"{mine:.0f}", f"{theirs:.0f}", f"{theirs / mine:.1f}x")
 
 
