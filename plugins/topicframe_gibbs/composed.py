@@ -22,7 +22,7 @@ class ComposedSampler(Kernel):
         self.drawn = self.whole.start(job.saved, job.start and job.start.means())
         # A draw costs about as much for each cell of the prior as a sweep does for each token.
         tokens, cells = len(job.corpus.words), len(self.whole.patterns[1]) * self.topics if self.drawn else 0
-        self._wait = 1 if tokens < SMALL else min(2 + 2 * cells // tokens, LONGEST_WAIT)
+        self._wait = 1 if tokens < SMALL else min(3 + 4 * cells // tokens, LONGEST_WAIT)
 
     @property
     def values(self) -> Values:

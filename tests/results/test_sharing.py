@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import topicframe
 from tests import toy_plugin
+from tests.saved_files import contents
 from topicframe import Corpus, InputError
 from topicframe.cli import main
 from topicframe.contracts.registry import registered
@@ -35,7 +36,7 @@ def fitted(model="lda", method=None, **options):
 
 def shared(fit, tmp_path):
     fit.save(tmp_path / "shared.nc", documents=False)
-    assert b"secret" not in (tmp_path / "shared.nc").read_bytes()
+    assert b"secret" not in contents(tmp_path / "shared.nc")
     return topicframe.load(tmp_path / "shared.nc")
 
 
@@ -63,6 +64,11 @@ def test_it_transforms_as_the_full_fit_does_and_holds_nothing_of_a_document(mode
     bare.report(tmp_path / "report.html")
     assert "saved without their documents" in (tmp_path / "report.html").read_text()
     np.testing.assert_array_equal(shared(bare, tmp_path).topic_word, fit.topic_word)
+
+
+def test_the_search_for_secrets_finds_them_in_a_whole_fit(tmp_path):
+    fitted().save(tmp_path / "run.nc")
+    assert b"secret label 1" in contents(tmp_path / "run.nc")
 
 
 def test_a_model_with_no_inference_of_its_own_is_refused(tmp_path):

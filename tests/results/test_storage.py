@@ -1,17 +1,23 @@
+import io
 import subprocess
 import sys
 from pathlib import Path
 
 import h5netcdf
+import h5py
 import numpy as np
 import pytest
 import xarray
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
 
 import topicframe
 from tests import toy_plugin
 from tests.toy_plugin import assert_same_fit
 from topicframe import Corpus, InputError
 from topicframe.contracts.registry import registered
+from topicframe.results import json_arrays
 
 TEXTS = [
     "Cats purr and kittens purr.",
@@ -87,7 +93,11 @@ def test_a_truncated_file_is_a_clear_error(saved, share):
 
 
 def test_a_changed_byte_is_noticed(saved):
-    saved.write_bytes(saved.read_bytes().replace(b'"seed": 0', b'"seed": 1'))
+    with h5py.File(saved) as file:
+        chunk = file["run/json"].id.get_chunk_info(0)
+    whole = bytearray(saved.read_bytes())
+    whole[chunk.byte_offset + chunk.size // 2] ^= 1
+    saved.write_bytes(whole)
     with pytest.raises(InputError, match="damaged"):
         topicframe.load(saved)
 
@@ -142,3 +152,19 @@ def test_a_file_saved_in_format_1_opens_whole_and_goes_on(name):
     assert saved.corpus.ids[:2] == ["doc 0", "doc 1"]
     assert not saved.interrupted
     assert saved.resume(iterations=2, progress=False).iterations == saved.iterations + 2
+
+
+@given(
+    st.lists(
+        hnp.arrays(
+            hnp.integer_dtypes(endianness="=") | hnp.floating_dtypes(endianness="="),
+            hnp.array_shapes(min_side=0),
+        )
+    )
+)
+def test_arrays_come_back_in_their_own_types_whatever_they_are_stored_in(arrays):
+    arrays = [*arrays, *(array.T for array in arrays), np.array([True, False])]
+    with h5netcdf.File(io.BytesIO(), "w") as file:
+        json_arrays.write(file, arrays)
+        for found, given_array in zip(json_arrays.read(file), arrays, strict=True):
+            np.testing.assert_array_equal(found, given_array, strict=True)

@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,29 +16,53 @@ from topicframe.errors import InputError
 
 _CHUNK = 1 << 18
 _SPARSE = {"csr": sparse.csr_array, "csc": sparse.csc_array}
+PACKED = {"compression": "gzip", "compression_opts": 4}  # higher levels take far longer and gain little
 
 
-def _create(group: Any, name: str, size: int, dtype: Any) -> Any:
-    group.dimensions[f"{name}_size"] = max(size, 1)  # a dimension of 0 would mean "unlimited"
-    chunks = (min(max(size, 1), _CHUNK),)
-    return group.create_variable(name, (f"{name}_size",), dtype, chunks=chunks, fletcher32=True)
+def _stored_type(array: np.ndarray) -> str:
+    """The narrowest type that loses nothing. netCDF has neither booleans nor half floats."""
+    if array.dtype.kind == "f":
+        return np.promote_types(array.dtype, np.float32).name
+    if array.dtype.kind == "i" and array.min(initial=0) < 0:
+        return array.dtype.name
+    return np.min_scalar_type(int(array.max(initial=0))).name
+
+
+def _append(group: Any, name: str, dtype: str, arrays: list[np.ndarray]) -> None:
+    """Flat arrays end to end in one variable, written in whole chunks: small writes are very slow."""
+    size = max(sum(map(len, arrays)), 1)  # a dimension of 0 would mean "unlimited"
+    group.dimensions[f"{name}_size"] = size
+    layout = {"chunks": (min(size, _CHUNK),), "fletcher32": True, "shuffle": True, **PACKED}
+    variable = group.create_variable(name, (f"{name}_size",), dtype, **layout)
+    buffer, written, held = np.empty(min(size, disk.PIECE // _CHUNK * _CHUNK or size), dtype), 0, 0
+    for array in arrays:
+        while len(array):
+            part, array = array[: len(buffer) - held], array[len(buffer) - held :]
+            buffer[held : held + len(part)] = part
+            held += len(part)
+            if held == len(buffer) or written + held == size:
+                variable[written : written + held] = buffer[:held]
+                written, held = written + held, 0
 
 
 def write(group: Any, tree: Any) -> None:
-    """Arrays of one type share one variable, since netCDF is slow to create many."""
+    """Arrays of one stored type share one variable, since netCDF is slow to create many."""
     pieces: dict[str, list[np.ndarray]] = {}
     sizes: dict[str, int] = {}
-    seen: dict[int, dict[str, Any]] = {}
+    seen: dict[int, tuple[np.ndarray, dict[str, Any]]] = {}
 
     def refer(item: Any) -> Any:
         if isinstance(item, np.ndarray) and item.dtype.kind in "biuf":
             if id(item) not in seen:
-                kind = item.dtype.name
-                order = "F" if item.flags.f_contiguous and not item.flags.c_contiguous else "C"
-                seen[id(item)] = {"$array": [kind, sizes.get(kind, 0), item.shape, order]}
-                pieces.setdefault(kind, []).append(item)
-                sizes[kind] = sizes.get(kind, 0) + item.size
-            return seen[id(item)]
+                stored = _stored_type(item)
+                order: Any = "F" if item.flags.f_contiguous and not item.flags.c_contiguous else "C"
+                seen[id(item)] = (
+                    item,
+                    {"$array": [item.dtype.name, sizes.get(stored, 0), item.shape, order, stored]},
+                )
+                pieces.setdefault(stored, []).append(item.ravel(order))
+                sizes[stored] = sizes.get(stored, 0) + item.size
+            return seen[id(item)][1]
         if sparse.issparse(item):
             item = item if item.format in _SPARSE else item.tocsr()
             return {"$sparse": [item.format, item.shape, item.data, item.indices, item.indptr]}
@@ -52,15 +77,10 @@ def write(group: Any, tree: Any) -> None:
         raise InputError(f"Cannot save {item!r:.60}: options must be numbers, text, lists or arrays.")
 
     text = np.frombuffer(json.dumps(tree, default=refer).encode(), np.uint8)
-    _create(group, "json", len(text), np.uint8)[:] = text
-    for kind, arrays in pieces.items():
-        # netCDF has neither booleans nor half floats.
-        variable = _create(group, kind, sizes[kind], {"bool": "uint8", "float16": "float32"}.get(kind, kind))
-        for array in arrays:
-            _, start, _, order = seen[id(array)]["$array"]
-            flat = array.ravel(order)
-            for piece in disk.pieces(array.size):
-                variable[start + piece.start : start + piece.stop] = flat[piece]
+    _append(group, "json", "uint8", [text])
+    for stored, arrays in pieces.items():
+        _append(group, stored, stored, arrays)
+    group.attrs["bytes"] = sum(array.nbytes for array, _ in seen.values())
 
 
 def read(group: Any, folder: Path | None = None) -> Any:
@@ -73,12 +93,18 @@ def read(group: Any, folder: Path | None = None) -> Any:
 
     columns = {name: whole(variable) for name, variable in group.variables.items()}
 
+    @cache  # so that an array which many states share is one array again
+    def flat(kind: str, start: int, size: int, stored: str) -> np.ndarray:
+        values = columns[stored][start : start + size]
+        if values.dtype != kind and folder is not None:
+            return disk.joined((values[piece] for piece in disk.pieces(size)), kind, folder)
+        # SciPy would copy a small view of a large array.
+        return np.frombuffer(values.data, values.dtype).astype(kind, copy=False)
+
     def follow(item: dict[str, Any]) -> Any:
         if list(item) == ["$array"]:
-            kind, start, shape, order = item["$array"]
-            flat = columns[kind][start : start + math.prod(shape)]
-            flat = np.frombuffer(flat.data, flat.dtype)  # SciPy would copy a small view of a large array
-            return flat.astype(kind, copy=False).reshape(shape, order=order)
+            kind, start, shape, order, stored = [*item["$array"], item["$array"][0]][:5]
+            return flat(kind, start, math.prod(shape), stored).reshape(shape, order=order)
         if list(item) == ["$sparse"]:
             form, shape, *parts = item["$sparse"]
             matrix = _SPARSE[form](tuple(parts), shape=tuple(shape))

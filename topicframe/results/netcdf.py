@@ -31,6 +31,7 @@ from topicframe.state import Dirichlet, Point, State
 from topicframe.version import __version__
 
 FORMAT = 2
+CHUNK = 1 << 15  # values of an estimate that are compressed together
 _TABLES = {"Dirichlet": Dirichlet, "Nested": Nested, "Point": Point}
 
 
@@ -94,7 +95,7 @@ def load(path: PathLike) -> Fit:
             if version > FORMAT:
                 writer = file.attrs["topicframe_version"]
                 raise InputError(f"It was saved by topicframe {writer}. Upgrade topicframe to read it.")
-            fit = _fit_from(json_arrays.read(file["run"], _overflow_folder(source)), version)
+            fit = _fit_from(json_arrays.read(file["run"], _overflow_folder(source, file["run"])), version)
     except InputError as error:
         raise InputError(f"Cannot open {path}. {error}") from error
     except PermissionError as error:
@@ -110,10 +111,10 @@ def load(path: PathLike) -> Fit:
     return fit
 
 
-def _overflow_folder(source: Path) -> Path | None:
+def _overflow_folder(source: Path, run: Any) -> Path | None:
     """A large fit stays out of memory when it is opened, if there is a folder to write in."""
     folder = source.resolve().parent
-    large = source.stat().st_size > disk.HELD_BYTES
+    large = run.attrs.get("bytes", source.stat().st_size) > disk.HELD_BYTES
     return folder if large and os.access(disk.scratch_folder(folder), os.W_OK) else None
 
 
@@ -138,8 +139,11 @@ def _write_estimates(file: Any, fit: Fit) -> None:
     if any(fit.names):
         _write_texts(file, "name", "topic", [name or "" for name in fit.names])
     for name, (dims, array) in arrays.items():
-        if array is not None and array.shape == tuple(len(labels[dim]) for dim in dims):
-            variable = file.create_variable(name, dims, array.dtype)
+        if array is not None and array.size and array.shape == tuple(len(labels[dim]) for dim in dims):
+            # A topic repeats a few whole values, which shuffling their bytes would hide from the packer.
+            packing = {"shuffle": name != "topic_word", **json_arrays.PACKED}
+            chunks = min(len(array), max(CHUNK // array[:1].size, 1)), *array.shape[1:]
+            variable = file.create_variable(name, dims, array.dtype, chunks=chunks, **packing)
             for rows in disk.pieces(len(array), array[:1].size):
                 variable[rows] = array[rows]
 

@@ -11,6 +11,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import topicframe
+from tests.saved_files import contents
 from topicframe import Corpus, InputError
 from topicframe.results.fit import Fit
 from topicframe_embeddings import encoder, with_embeddings
@@ -107,7 +108,7 @@ def test_a_shared_fit_holds_no_vector(corpus, tmp_path):
     assert np.count_nonzero(fit.doc_topic.argmax(axis=1) == 0) == 1
     with pytest.warns(UserWarning, match="hold one document"):
         fit.save(tmp_path / "shared.nc", documents=False)
-    shared, held = topicframe.load(tmp_path / "shared.nc"), (tmp_path / "shared.nc").read_bytes()
+    shared, held = topicframe.load(tmp_path / "shared.nc"), contents(tmp_path / "shared.nc")
     assert shared.corpus.vectors is None
     assert not any(row.tobytes() in held for row in vectors)
     assert not shared.parameters["vector_means"][0].any()
@@ -254,7 +255,7 @@ def test_a_saved_fit_loads_only_a_model_that_is_named_again(corpus, model, tmp_p
     fit, path = fitted(corpus, model), tmp_path / "run.nc"
     wanted = fit.transform(TEXTS[:4])
     fit.save(path)
-    assert b"private" not in path.read_bytes()
+    assert b"private" not in contents(path)
     encoder.named.clear()  # as in a new process
     with pytest.raises(InputError, match=r"'tiny'.*loads no model"):
         topicframe.load(path).transform(TEXTS[:4])
