@@ -58,7 +58,8 @@ def test_it_transforms_as_the_full_fit_does_and_holds_nothing_of_a_document(mode
             assert {table.shape[0] for name, table in state.tables.items() if name != "topic_word"} <= {0, 1}
     np.testing.assert_array_equal(bare.transform(NEW), fit.transform(NEW))
     np.testing.assert_allclose(bare.topic_shares, fit.topic_shares)
-    assert bare.table("words").equals(fit.table("words"))
+    # Known groups are named by the documents' labels, which are not shared.
+    assert bare.table("words").equals(fit.table("words").drop(columns=["name"] * ("groups" in options)))
     assert bare.table()["words"].equals(fit.table()["words"])
     assert bare.evaluate("perplexity", NEW).value == pytest.approx(fit.evaluate("perplexity", NEW).value)
     bare.report(tmp_path / "report.html")
