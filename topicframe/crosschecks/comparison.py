@@ -25,6 +25,7 @@ LEAST_ESS = 200
 MOST_RHAT = 1.03
 MOST_UNSEEN = 0.25  # a pass needs the power to see an error of this many posterior s.d.
 MOST_DIVERGENT = 0.01
+DOUBT = "The reference"  # starts the reason where that is what failed to converge
 APPROXIMATE_DRAWS = 4000  # from an optimiser's posterior
 EXACT_DRAWS = 20_000
 ROUNDING = 1e-6  # a relative difference that single precision explains
@@ -129,7 +130,7 @@ def _judge(
     if not varying:
         return "inconclusive", "Nothing compared varies in this posterior. Use more topics or more words."
     if isinstance(reference, Fit) and (doubt := _doubt_about_reference(reference, varying)):
-        return "inconclusive", f"The reference {doubt}, so it cannot judge."
+        return "inconclusive", f"{DOUBT} {doubt}, so it cannot judge."
     if not fit.setup.is_sampler or (isinstance(reference, Fit) and not reference.setup.is_sampler):
         shown = next((row for row in varying if row.quantity == "doc_topic @ topic_word"), varying[0])
         return "approximate", (

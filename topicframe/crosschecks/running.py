@@ -10,7 +10,7 @@ from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
-from topicframe.crosschecks.comparison import compare
+from topicframe.crosschecks.comparison import DOUBT, compare
 from topicframe.crosschecks.exact import ExactPosterior, can_enumerate, exact_posterior, has_few_assignments
 from topicframe.crosschecks.full_length import at_full_length
 from topicframe.crosschecks.problem import enumerable_part, small_sample, with_few_columns, with_fixed_priors
@@ -36,6 +36,8 @@ GENERIC_DRAWS = 1250  # a step of NUTS is a whole trajectory: slow, but in no ne
 THINNING = 2
 THREADS = 2  # per chain
 LONGER = 5  # a method that leaves the answer open runs once more, this many times as long
+# For NUTS, once more, if it cannot judge: a prior that is itself drawn makes a funnel.
+CAREFUL = {"target_accept": 0.99, "draws": 2 * GENERIC_DRAWS}
 
 
 def crosscheck(
@@ -114,7 +116,16 @@ def _against(
         truth = finished_fit(corpus, model, **_long_run(plugins().method(reference, model), corpus, theirs))
     if "threads" not in own and not method.needs and _depends_on_threads(corpus, model, run):
         run["threads"] = THREADS * run.get("chains", 1)
-    result = compare(finished_fit(corpus, model, **run), truth)
+    fit = finished_fit(corpus, model, **run)
+    result = compare(fit, truth)
+    if (
+        reference == "nuts"
+        and result.reason.startswith(DOUBT)
+        and theirs.keys() <= {"seed", "threads", "progress"}
+    ):
+        careful = _long_run(plugins().method(reference, model), corpus, theirs | CAREFUL)
+        truth = finished_fit(corpus, model, **careful)
+        result = compare(fit, truth)
     if result.longer_run_may_help and not method.needs and "iterations" not in own:
         run |= {"iterations": LONGER * run["iterations"], "warmup": LONGER * run["warmup"]}
         return compare(finished_fit(corpus, model, **run), truth)
