@@ -37,7 +37,8 @@ def client():
 @pytest.fixture(scope="module")
 def corpus():
     model = topicframe.plugins().find("model", "at")(topics=4, alpha=0.3, beta=0.1)
-    return model.simulate(documents=300, length=150, words=200, seed=0)[0]
+    made = model.simulate(documents=300, length=150, words=200, seed=0)[0]
+    return made.labelled(metadata={"year": range(300), "side": ["left", "right"] * 150})
 
 
 def fit(corpus, model="lda", **options):
@@ -87,8 +88,11 @@ def test_any_plugins_chains_spread(client, chains):
         ("lda", {"blocks": 40}),
         ("lda", {"blocks": 1}),
         ("lda", {"blocks": 24, "chains": 2}),
+        ("lda", {"blocks": 40, "prevalence": "side + year"}),
+        ("lda", {"blocks": 40, "content": "side"}),
         ("at", {"blocks": 40}),
         ("dmm", {}),
+        ("dmm", {"prevalence": "side + year"}),
         *[(model, {"method": "cavi", "iterations": 4}) for model in ("lda", "dmm", "at")],
         ("lda", {"method": "svi", "iterations": 2}),
     ],
