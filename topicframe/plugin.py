@@ -18,11 +18,13 @@ from topicframe.contracts.reference import resolve
 from topicframe.contracts.searches import Outline
 from topicframe.contracts.start import LEAST_SEARCHED, Guess, PoolOptions, SearchOptions, StartOptions
 from topicframe.contracts.wording import Wording
+from topicframe.results.names import clean_name
 
 if TYPE_CHECKING:
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import covariates, fingerprints
     from topicframe.corpus.design import Design
+    from topicframe.corpus.reading.rows import read_rows
     from topicframe.results.transform import align, infer, predict
     from topicframe.results.update import joined
     from topicframe.views import drawing, free_name, intervals
@@ -34,6 +36,7 @@ __getattr__ = on_first_use(
         "topicframe.corpus.covariates": "",
         "topicframe.corpus.design": "Design",
         "topicframe.corpus.fingerprints": "",
+        "topicframe.corpus.reading.rows": "read_rows",
         "topicframe.results.transform": "align infer predict",
         "topicframe.results.update": "joined",
         "topicframe.views": "free_name",
@@ -45,8 +48,8 @@ __getattr__ = on_first_use(
 __all__ = [
     "HIDDEN", "LEAST_SEARCHED", "SHAREABLE", "Design", "Guess", "Likelihood", "NoOptions", "Outline",
     "Placed", "Pool", "PoolOptions", "SearchOptions", "Slices", "StartOptions", "Tally", "Values",
-    "WordMixture", "Wording", "Workers", "align", "covariates", "disk", "drawing",
+    "WordMixture", "Wording", "Workers", "align", "clean_name", "covariates", "disk", "drawing",
     "fingerprints", "fraction", "free_name", "infer", "intervals", "joined", "limits", "merged",
-    "on_first_use", "pick", "pick_of_four", "predict", "quiet_import", "ragged", "random_bits", "resolve",
-    "seeds", "turns", "uniform",
+    "on_first_use", "pick", "pick_of_four", "predict", "quiet_import", "ragged", "random_bits", "read_rows",
+    "resolve", "seeds", "turns", "uniform",
 ]  # fmt: skip

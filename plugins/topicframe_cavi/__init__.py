@@ -56,7 +56,7 @@ def topicframe_methods() -> list[Method]:
     families = (
         (("documents", "weights", "boosts"), "by_document", 1e-4),
         (("mixture", "weights", "boosts"), "one_topic", 1e-5),
-        (("authors", "boosts"), "by_author", 2e-5),
+        (("authors", "allowed", "boosts"), "by_author", 2e-5),
     )
     return [
         Method(

@@ -29,9 +29,15 @@ class AuthorShard(Shard):
     """Its state is the expected tokens of each author of each document. Authors' topics span shards."""
 
     def __init__(
-        self, corpus: Corpus, documents: np.ndarray, authors: np.ndarray, offsets: np.ndarray
+        self,
+        corpus: Corpus,
+        documents: np.ndarray,
+        authors: np.ndarray,
+        offsets: np.ndarray,
+        allowed: Any = None,
     ) -> None:
         super().__init__(corpus, documents)
+        self.allowed = np.zeros((0, 0), bool) if allowed is None else allowed.rows(documents) > 0
         listed, self.author_offsets = ragged.take(authors, offsets, documents)
         self.shared_rows, self.authors = np.unique(listed, return_inverse=True)
         self.state = np.zeros(len(listed), np.float32)
@@ -43,7 +49,9 @@ class AuthorShard(Shard):
         interests[:, :topics] = logs
         author_counts, norms = np.zeros_like(interests), np.empty_like(self.bags.counts)
         counts = aligned_zeros((len(weights) if words else 0, weights.shape[1]), np.float32)
-        team = self.authors, self.author_offsets
+        allowed = np.zeros((len(self.allowed), weights.shape[1]), bool)
+        allowed[:, : self.allowed.shape[1]] = self.allowed
+        team = self.authors, self.author_offsets, allowed
         weighted = mix_authors(self.bags, weights, *team, interests, author_counts, self.state, norms, counts)
         picks = float(self.lengths @ np.log(np.diff(self.author_offsets)))
         entropy = finish(self.bags, weights, norms, counts, scored) - weighted - picks
@@ -64,7 +72,7 @@ class AuthorFamily(Family):
         self.authors, self.offsets, self.rows = shares.ids, shares.offsets, shares.rows
 
     def shard(self, documents: np.ndarray) -> Shard:
-        return AuthorShard(self.corpus, documents, self.authors, self.offsets)
+        return AuthorShard(self.corpus, documents, self.authors, self.offsets, self.whole.allowed)
 
     def start(self) -> tuple[Topics, np.ndarray]:
         """Documents by the same authors have the same θ, so they are read as one document of LDA."""
@@ -74,7 +82,16 @@ class AuthorFamily(Family):
         words, offsets = ragged.take(self.corpus.words, self.corpus.offsets, order)
         starts = np.unique(teams[order], return_index=True)[1]
         pooled = Corpus(words, np.append(offsets[starts], len(words)), self.corpus.vocabulary)
-        return self.first_topics(pooled), self.earlier_shared()
+        topics = self.first_topics(pooled)
+        if (allowed := self.whole.allowed) is not None:
+            # That search knows nothing of pinned topics, so each starts as the documents that may use it.
+            counts = topics.counts * topics.scale
+            for topic in range(self.whole.pinned):
+                documents = np.flatnonzero(allowed.values[allowed.index, topic])
+                own = ragged.take(self.corpus.words, self.corpus.offsets, documents)[0]
+                counts[:, topic] = ragged.tally(own, len(counts)) / 2
+            topics = Topics.of(counts)
+        return topics, self.earlier_shared()
 
     def earlier_shared(self) -> np.ndarray:
         counts = np.zeros((self.rows, self.topics), np.float32)

@@ -114,6 +114,7 @@ def mix_authors(
     weights: np.ndarray,
     authors: np.ndarray,
     author_offsets: np.ndarray,
+    allowed: np.ndarray,
     log_interests: np.ndarray,
     author_counts: np.ndarray,
     tokens: np.ndarray,
@@ -133,7 +134,11 @@ def mix_authors(
         for place in team:
             for k in range(width):
                 theta[k] += floored_exp(log_interests[authors[place], k] - top)
+        if len(allowed):
+            theta *= allowed[document]
         _pull(bags, document, weights, theta, norms, pull)
+        if len(allowed):
+            pull *= allowed[document]
         if len(pushed):
             _push(bags, document, theta, norms, pushed)
         for place in team:

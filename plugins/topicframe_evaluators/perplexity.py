@@ -83,6 +83,8 @@ def _level(fit: Fit, method: str, level: str | None) -> str:
         raise InputError("The fit's embeddings may describe the held-out tokens too. Split by documents.")
     if method != "left-to-right":
         return level or "word"
+    for option in fit.model.options_that_read_words():
+        raise InputError(f"With {option} the prior has read the whole document. Use method='completion'.")
     if not (
         fit.model.one_topic_per_document
         or (fit.model.kind == "documents" and fit.likelihood.is_plain and "weights" not in fit.model.kinds())

@@ -54,7 +54,7 @@ def topicframe_methods() -> list[Method]:
         Method(
             name="gibbs",
             summary="Collapsed Gibbs sampling of author and topic together.",
-            kinds=("authors", "boosts"),
+            kinds=("authors", "allowed", "boosts"),
             kernel="topicframe_gibbs.blocked.author_topic:AuthorTopicSampler",
             infer="topicframe_gibbs.fold_in.inference:infer_author_topic",
             rough_infer="topicframe_gibbs.fold_in.inference:rough_author_topic",

@@ -9,13 +9,14 @@ from topicframe import Corpus
 from topicframe.errors import whole_number
 from topicframe.plugin import Values, Wording, limits, ragged
 from topicframe.state import Parameters
-from topicframe_models.composed import Composed
 from topicframe_models.parts.by_author import ByAuthor
+from topicframe_models.parts.keywords import KeywordLimits, Keywords
 from topicframe_models.simulation import Lengths, Simulated, Simulation, numbered
+from topicframe_models.steered import Steered
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class AuthorTopic(Composed):
+class AuthorTopic(Steered):
     """Author-topic model: each author mixes topics, and each token is one co-author's."""
 
     name = "at"
@@ -27,13 +28,14 @@ class AuthorTopic(Composed):
         ),
     )
     shares = ByAuthor
+    optional_parts = (Keywords, KeywordLimits)
     dims: ClassVar = {
         "topic_word": ("topic", "word"),
         "author_topic": ("author", "topic"),
         "author_share": ("authorship",),
         "doc_topic": ("document", "topic"),
     }
-    tables: ClassVar = {
+    tables: ClassVar = Steered.tables | {
         name: f"topicframe_models.author_tables:{name}"
         for name in ("author_shares", "similar_authors", "attribution")
     }

@@ -54,9 +54,7 @@ class Composed(Model):
 
     def parts(self) -> list[type[Part]]:
         """A new model adds its own to these."""
-        return [
-            part for part in map(resolve, self.optional_parts) if getattr(self, str(part.option)) is not None
-        ]
+        return [part for part in map(resolve, self.optional_parts) if part.is_used(self)]
 
     def kinds(self) -> set[str]:
         return {self.shares.kind}.union(*(part.kinds() for part in self.parts()))
@@ -76,6 +74,16 @@ class Composed(Model):
             "encodings",
             *(part.option for part in self.parts() if part.option and part.reads_new_documents),
         ]
+
+    def options_that_read_words(self) -> list[str]:
+        return [f"{part.option}=" for part in self.parts() if part.reads_words]
+
+    def notes(self, corpus: Corpus) -> list[str]:
+        return [note for part in self.compose(corpus).parts for note in part.notes()]
+
+    def extended(self, old: Corpus, joined: Corpus) -> Self:
+        encodings = {part.key(self): part(self, joined).extended() for part in self.parts()}
+        return replace(super().extended(old, joined), encodings=encodings or self.encodings)
 
     def compose(self, corpus: Corpus, new: bool = False) -> Composition:
         return Composition(self, corpus, new)
@@ -168,6 +176,10 @@ class Composed(Model):
         """log p(words, assignments): each row of counts gives B(counts + prior) / B(prior)."""
         whole = self._of_words_alone(corpus, "log joint of the words alone")
         tables = self._counted(whole, assignments, priors).values()
+        if whole.allowed is not None:
+            topics = np.asarray(assignments, np.int64) % self.topics
+            if not whole.allowed.values[whole.allowed.index[corpus.token_documents], topics].all():
+                return -np.inf
         return sum(table.log_evidence() for table in tables) + whole.shares.log_picks()
 
     def simulate(

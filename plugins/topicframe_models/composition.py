@@ -96,6 +96,14 @@ class Composition:
         return sum(tables[1:], tables[0]) if tables else None
 
     @cached_property
+    def allowed(self) -> Weights | None:
+        """Documents x topics, with a 0 where no token may be. None if all are open."""
+        tables = [part.allowed() for part in self.parts if hasattr(part, "allowed")]
+        if len(tables) > 1:
+            return Weights.of(np.prod([table.rows() for table in tables], axis=0))
+        return next(iter(tables), None)
+
+    @cached_property
     def at_start(self) -> RowPrior:
         values = self.start()
         return RowPrior(np.ones(self.topics), [self._weights(part, values) for part in self.weighing])

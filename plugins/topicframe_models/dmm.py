@@ -10,15 +10,18 @@ import numpy as np
 from topicframe import Corpus, Dirichlet, InputError, option
 from topicframe.plugin import Values, Wording
 from topicframe.priors import PriorOption, parse_prior
-from topicframe_models.composed import ALPHA_HELP, PREVALENCE_HELP, Composed
+from topicframe_models.composed import ALPHA_HELP, PREVALENCE_HELP
+from topicframe_models.parts.keywords import Keywords, KeywordWeights
 from topicframe_models.parts.known_groups import clean
+from topicframe_models.parts.labels import Labels
 from topicframe_models.parts.one_topic import OneTopic, classify
 from topicframe_models.parts.regression import Regression
 from topicframe_models.simulation import Simulated
+from topicframe_models.steered import LABELS_HELP, Steered
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class DMM(Composed):
+class DMM(Steered):
     """Dirichlet-multinomial mixture: each document has one topic. Suits short texts."""
 
     name = "dmm"
@@ -34,6 +37,9 @@ class DMM(Composed):
     shares = OneTopic
     optional_parts = (
         Regression,
+        Keywords,
+        KeywordWeights,
+        Labels,
         "topicframe_embeddings:Embeddings",
     )
     dims: ClassVar = {
@@ -42,10 +48,13 @@ class DMM(Composed):
         "doc_topic": ("document", "topic"),
     }
     one_topic_per_document = True
-    tables: ClassVar = {name: f"topicframe_models.group_tables:{name}" for name in ("groups", "evidence")}
+    tables: ClassVar = Steered.tables | {
+        name: f"topicframe_models.group_tables:{name}" for name in ("groups", "evidence")
+    }
 
     alpha: PriorOption = option("symmetric", help=ALPHA_HELP, parse=parse_prior)
     prevalence: str | None = option(None, help=PREVALENCE_HELP)
+    labels: str | None = option(None, help=LABELS_HELP)
     groups: str | Sequence[Any] | None = option(
         None, help="Column of known groups, blank where unknown (dmm)."
     )
@@ -53,6 +62,10 @@ class DMM(Composed):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.groups is not None and (self.keywords, self.labels) != (None, None):
+            raise InputError(
+                "groups= numbers the topics itself. With keywords, give the column as labels= alone."
+            )
         if self.groups is not None and not isinstance(self.groups, str):
             object.__setattr__(self, "groups", clean(self.groups))
 

@@ -12,3 +12,4 @@ MIN_PRIOR = 1e-10
 MAX_PRIOR = 1e8
 
 CACHE_LINE = 64  # bytes, to which working arrays are aligned
+FAINT_WEIGHT = 1e-4  # a start puts no tokens where a part weighs α by less

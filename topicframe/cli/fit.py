@@ -4,12 +4,12 @@ from typing import Any
 import click
 
 from topicframe.base.options import among, flag
-from topicframe.cli.inputs import input_flags, input_paths, read_input
+from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.running import carry_out, checkpoint_of, claim_run, execution_flags, load_to_resume
 from topicframe.cli.shared import fit_flags, flags_from, given, json_flag
 from topicframe.cli.topics import print_topics
-from topicframe.errors import InputError
+from topicframe.errors import InputError, printable
 from topicframe.results.create import configure
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
@@ -50,6 +50,7 @@ def command(
     if asked and report is None:
         raise InputError(f"{flag(next(iter(asked)))} is an option of the report. Add --report FILE.html.")
     report_options = ReportOptions(**asked)
+    keep_models_words(source, [options["model"]], options)
     unfiltered = (
         options | {"min_documents": 1, "max_share": 1} | dict.fromkeys(["max_words", "authors", "id"])
     )
@@ -59,6 +60,8 @@ def command(
         corpus = with_words_of(corpus, read_input(words_of, unfiltered, quiet=True))
     report_options.check(corpus)
     setup = Setup.asked(corpus, *configure(**options))
+    for note in () if quiet else setup.model.notes(setup.corpus):
+        click.echo(printable(note), err=True)
     if out is None and not quiet:
         click.echo("The fit will not be saved. Add --out run.nc to keep it.", err=True)
     earlier = _stopped_chains(setup, out) if resume and out else ()

@@ -1,18 +1,21 @@
 """The INPUT argument and the flags that say how to read it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from topicframe.base.options import declared
+from topicframe.base.limits import MAX_TOPICS
+from topicframe.base.options import among, build, declared
 from topicframe.cli.shared import flags_from, given
+from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
+from topicframe.corpus.folder import is_prepared
 from topicframe.corpus.reading import read
 from topicframe.corpus.reading.options import ReadOptions, as_path, is_file, vocabulary_beside
-from topicframe.corpus.text import TextOptions
+from topicframe.corpus.text import TextOptions, word_lists
 from topicframe.errors import printable
 from topicframe.results.fit import Fit
 
@@ -53,6 +56,16 @@ def read_input(
     for note in () if quiet else corpus.notes:
         click.echo(printable(note), err=True)
     return corpus
+
+
+def keep_models_words(source: str, names: Iterable[str], options: dict[str, Any]) -> None:
+    """Add to `keep_words` what these models will look for, given the other options."""
+    sized = {"topics": MAX_TOPICS} | options  # their number changes no word
+    models = (plugins().find("model", name) for name in names)
+    built = (build(among(sized, model), model)[0] for model in models)
+    words = [word for model in built for word in model.words_to_keep()]
+    if words and not is_prepared(as_path(source)):
+        options["keep_words"] = [*word_lists.entries("keep_words", options.get("keep_words")), *words]
 
 
 def input_paths(source: Any, options: Mapping[str, Any]) -> list[Path]:

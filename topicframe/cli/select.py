@@ -7,7 +7,7 @@ import click
 
 import topicframe
 from topicframe.cli import INTERRUPTED
-from topicframe.cli.inputs import input_flags, input_paths, read_input
+from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
 from topicframe.cli.shared import (
     fit_flags,
@@ -47,6 +47,7 @@ def command(
     options = given(flags)
     Outputs(overwrite, input_paths(source, options)).plot(plot)
     sizes = chain(*map(_sizes, _items(topics))) if topics else None
+    keep_models_words(source, _items(model) or ["lda"], options)
     corpus = read_input(source, options, quiet=quiet)
     selection = topicframe.select(corpus, _items(model) or "lda", topics=sizes, progress=not quiet, **options)
     if plot is not None:

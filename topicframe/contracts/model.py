@@ -91,6 +91,22 @@ class Model:
         """Names that the options give the first topics. Unlike a column's values, they may be shared."""
         return ()
 
+    def asked_for(self) -> Sequence[int]:
+        """The topics that the options ask for. They are shown however small they are."""
+        return ()
+
+    def words_to_keep(self) -> Sequence[str]:
+        """What a command that reads and fits adds to `keep_words`."""
+        return ()
+
+    def options_that_read_words(self) -> list[str]:
+        """The given options that make a prior depend on a document's own words."""
+        return []
+
+    def notes(self, corpus: Corpus) -> Sequence[str]:
+        """What a command says before the fit."""
+        return ()
+
     def gathered(self, corpus: Corpus) -> tuple[Self, Corpus]:
         """The model and corpus, once data that the options give or name has moved onto the documents.
 
@@ -123,6 +139,13 @@ class Model:
             return self
         more = len(joined.vocabulary) - len(old.vocabulary)
         return replace(self, beta=np.pad(np.asarray(beta, float), (0, more), "median"))  # type: ignore[call-arg]
+
+    def with_topics(self, topics: int) -> Self:
+        """The model for an update that adds topics after its own."""
+        alpha, changes = getattr(self, "alpha", 0), dict[str, Any](topics=topics)
+        if np.ndim(alpha) == 1:
+            changes["alpha"] = np.pad(np.asarray(alpha, float), (0, topics - self.topics), "median")
+        return replace(self, **changes)
 
     def for_new_documents(
         self, parameters: Mapping[str, np.ndarray], trained: Corpus, corpus: Corpus

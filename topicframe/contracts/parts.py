@@ -37,6 +37,7 @@ class Part:
     `weights(values)` is documents x topics, or `Weights`, and multiplies α. A 0 rules a topic out.
     `boosts()` is a sparse topics x words table, and is added to β.
     `slices()` is `Slices`, each of which words the topics in its own way.
+    `allowed()` is `Weights` of 0 and 1, for a model by author: no token of a document is in a topic with a 0.
 
     A part of a mixture may instead observe more of each document. `likelihoods(values)` is then documents x
     topics, in logs. `posterior(groups)` has `draw(rng)`, `log_evidence()` and `merge_gains(first, second)`.
@@ -61,7 +62,12 @@ class Part:
     @classmethod
     def kinds(cls) -> set[str]:
         """What a method must serve to fit a model with this part."""
-        return {kind for kind in ("weights", "boosts", "slices", "likelihoods") if hasattr(cls, kind)}
+        return {kind for kind in ("weights", "boosts", "allowed", "slices", "likelihoods") if hasattr(cls, kind)}
+
+    @classmethod
+    def is_used(cls, model: Any) -> bool:
+        """Whether a model that lists it in `optional_parts` has it."""
+        return getattr(model, str(cls.option)) is not None
 
     @classmethod
     def key(cls, model: Any) -> str:
@@ -79,6 +85,13 @@ class Part:
     def for_sharing(self, fit: Any) -> Mapping[str, Any]:
         """As `Model.for_sharing`."""
         return {}
+    def extended(self) -> Any:
+        """The encoding for an update, whose corpus this part has."""
+        return self.encoding
+
+    def notes(self) -> Sequence[str]:
+        """What a command should say of this part before the fit."""
+        return ()
 
     def topic_names(self) -> Sequence[str | None]:
         """Names of the first topics."""

@@ -121,6 +121,8 @@ class _Export:
             if name not in shapes:
                 raise unknown("variable", name, shapes)
         self.sizes = {name: self._size(self.dims[name], shapes[name]) for name in wanted}
+        for option in model.options_that_read_words() if asked.log_likelihood else ():
+            raise InputError(f"With {option} the prior has read every word, so none can be left out of it.")
         tokens = len(self.observed.words)
         each = sum(self.sizes.values()) * (1 + bool(asked.prior))
         each += tokens * (bool(asked.posterior_predictive) + bool(asked.prior_predictive))

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 # A topic is marked unused when it holds less than this part of an even share of the tokens.
 UNUSED_BELOW = 0.1
+FEWEST_ASKED = 5  # tokens: enough for a topic that keywords or a label asked for
 TOPIC_TOKENS = "topic_tokens"  # the table that sizes the topics of a fit saved without its documents
 
 
@@ -189,7 +190,10 @@ class Fit:
     @property
     def unused(self) -> np.ndarray:
         """True for each topic that holds next to no tokens."""
-        return self.topic_shares < UNUSED_BELOW / self.model.topics
+        least = np.full(self.model.topics, UNUSED_BELOW / self.model.topics)
+        asked = list(self.model.asked_for())
+        least[asked] = np.minimum(least[asked], FEWEST_ASKED / max(self.tokens, 1))
+        return self.topic_shares < least
 
     @cached_property
     def names(self) -> list[str | None]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from topicframe.base.limits import MAX_CELLS, MAX_CHAINS, MAX_ITERATIONS
-from topicframe.base.options import option, values
+from topicframe.base.options import declared, option, values
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
@@ -90,7 +90,7 @@ class Setup:
         return {
             "model": plugins().model_name(self.model),
             "method": self.method.name,
-            **values(self.model),
+            **{field.name: getattr(self.model, field.name) for field in declared(self.model) if field.repr},
             **values(self.options),
             **values(self.settings),
             "iterations": "as needed" if schedule.is_open_ended else schedule.iterations,

@@ -12,9 +12,16 @@ from scipy import sparse
 
 from topicframe import Job, Point
 from topicframe.plugin import Placed, disk, ragged
-from topicframe.simd import aligned_zeros
+from topicframe.priors import Weights
+from topicframe.simd import aligned_zeros, padded_rows
 from topicframe.state import Table, dirichlet
-from topicframe_gibbs.blocked.author_topic_kernels import QUARTET, Authors, sweep_authors, weigh_collapsed
+from topicframe_gibbs.blocked.author_topic_kernels import (
+    QUARTET,
+    Allowed,
+    Authors,
+    sweep_authors,
+    weigh_collapsed,
+)
 from topicframe_gibbs.blocked.layout import GROUP, Layout
 from topicframe_gibbs.blocked.start import checked, starting_topics
 from topicframe_gibbs.blocked.sweeps import SMALLEST_MASS, BlockedSampler, Shard
@@ -39,7 +46,13 @@ class AuthorShard(Shard):
         assigned: np.ndarray,
         places: np.ndarray,
         topics: int,
+        allowed: Weights | None = None,
     ) -> None:
+        self.allowed = allowed and Allowed(
+            allowed.index.astype(np.uint32),
+            padded_rows(allowed.values, row_width(topics)),
+            aligned_zeros((GROUP, row_width(topics)), np.float32),
+        )
         self.ids, members = np.unique(bylines[0], return_inverse=True)
         nobody, spare, team_sizes = len(self.ids), len(self.ids) + 1, np.diff(bylines[1])
         is_shared = np.isin(self.ids, shared)
@@ -81,7 +94,8 @@ class AuthorShard(Shard):
         weigh_collapsed(self.authors, alpha, self.alpha_total)
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
-        sweep_authors(self.tokens[cell], self.slots[cell], group, self.authors, alpha, self.alpha_total, seed)
+        tokens = self.tokens[cell], self.slots[cell]
+        sweep_authors(*tokens, group, self.authors, alpha, self.alpha_total, self.allowed, seed)
 
     def author_topic(self) -> sparse.csr_array:
         return compact(self.authors.counts[: len(self.ids)], self.topics, len(self.tokens))
@@ -111,11 +125,14 @@ class AuthorTopicSampler(BlockedSampler):
         self.shared = np.flatnonzero(np.bincount(self.members) > 1)
         self.drawn_rows = [np.flatnonzero(np.isin(self.shared, ids)) for ids in members]
 
+        allowed = self.whole.allowed
+
         def shard(number: int) -> Placed[AuthorShard]:
             tokens, offsets = ragged.spans(corpus.offsets, self.documents[number])
             text = corpus.words[tokens], offsets
             parts = text, bylines[number], self.shared, assigned[tokens], places[tokens], self.topics
-            return job.workers.place(AuthorShard, self.layout, *parts, seat=number / len(ranges))
+            own = allowed and Weights(allowed.index[self.documents[number]], allowed.values)
+            return job.workers.place(AuthorShard, self.layout, *parts, own, seat=number / len(ranges))
 
         self.place_shards(shard, len(ranges))
 

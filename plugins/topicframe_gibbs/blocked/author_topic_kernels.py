@@ -32,6 +32,14 @@ class Authors(NamedTuple):
     running: np.ndarray  # the running sums of each block's draw
 
 
+class Allowed(NamedTuple):
+    """Document d may use the topics that have a 1 in `rows[index[d]]`."""
+
+    index: np.ndarray
+    rows: np.ndarray
+    weights: np.ndarray  # room for each block's q over just those
+
+
 @compiled(_nrt=False)
 def weigh_collapsed(authors: Authors, alpha: np.ndarray, alpha_total: float32) -> None:
     for author in range(len(authors.mended)):
@@ -49,6 +57,7 @@ def sweep_authors(
     authors: Authors,
     alpha: np.ndarray,
     alpha_total: float32,
+    allowed: Allowed | None,
     seed: uint64,
 ) -> None:
     """Resample `tokens` and their `slots`, which count along all the quartets."""
@@ -64,7 +73,14 @@ def sweep_authors(
             count_word(group, word, block, k, -1)
             _count_author(authors, slots[i], k, alpha, alpha_total, -1)
         for i in range(start, end):
-            _add_up(group, authors, tokens[i].document, tokens[i].block)
+            _, document, block, _ = parts(tokens[i])
+            if allowed is None:
+                _add_up(group.weights, authors, document, block)
+            else:
+                for lane in range(0, len(alpha), LANES):
+                    open_topics = load(allowed.rows, (allowed.index[document], lane))
+                    store(allowed.weights, (block, lane), load(group.weights, (block, lane)) * open_topics)
+                _add_up(allowed.weights, authors, document, block)
         for i in range(start, end):
             _, document, block, _ = parts(tokens[i])
             first, running = authors.first_quartet[document], authors.running[block]
@@ -92,7 +108,7 @@ def _with_widths(authors: Authors, width: int) -> Authors:
 
 
 @inlined
-def _add_up(group: Group, authors: Authors, document: int, block: int) -> None:
+def _add_up(by_word: np.ndarray, authors: Authors, document: int, block: int) -> None:
     """The running sums of q_k · Σ_{a in the quartet} θ_ak, one quartet after another."""
     weights, scale = authors.weights, authors.scale
     sums, filled = splat(0), 0
@@ -103,7 +119,7 @@ def _add_up(group: Group, authors: Authors, document: int, block: int) -> None:
             k = vector * LANES
             left = load(weights, (a, k)) * of_a + load(weights, (b, k)) * of_b
             right = load(weights, (c, k)) * of_c + load(weights, (d, k)) * of_d
-            sums += (left + right) * load(group.weights, (block, k))
+            sums += (left + right) * load(by_word, (block, k))
             store(authors.running, (block, filled + k), sums)
         filled += weights.shape[1]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from topicframe import InputError, Job
 from topicframe.jit import compiled
-from topicframe.plugin import Guess, disk, pick, ragged, random_bits, seeds
+from topicframe.plugin import Guess, disk, limits, pick, ragged, random_bits, seeds
 from topicframe.priors import RowPrior
 from topicframe.simd import LANES, load, padded_rows, short_loops, splat, store
 
@@ -28,14 +28,14 @@ def starting_topics(job: Job, guess: Guess | None = None) -> np.ndarray:
 
 
 def lift_from_barred(job: Job, assigned: np.ndarray, prior: RowPrior) -> None:
-    """Redraw the tokens that start where their document's α is 0. Left there, they would hold each other."""
+    """Redraw the tokens that start where a weight is next to 0. Left there, they would hold each other."""
     offsets = job.corpus.offsets
     for first, last in ragged.runs_of_rows(offsets):
         own, documents = (
             assigned[offsets[first] : offsets[last]],
             first + ragged.row_of_each(offsets[first : last + 1]),
         )
-        barred = np.flatnonzero(prior.cells(documents, own) == 0)
+        barred = np.flatnonzero(prior.cells(documents, own) < limits.FAINT_WEIGHT)
         for piece in disk.pieces(len(barred), len(prior.base)):
             rows = prior.block(documents[barred[piece]])
             own[barred[piece]] = (rows / job.rng.exponential(size=rows.shape)).argmax(axis=1)

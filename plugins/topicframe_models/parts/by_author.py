@@ -98,4 +98,5 @@ class ByAuthor(Shares):
         )
         blank = pt.zeros((len(self.corpus), self.topics))
         mean = pt.inc_subtensor(blank[documents], theta[self.ids] / self.sizes[documents, None])
-        observe_words(self.corpus, mean, topic_word)
+        allowed = self.model.compose(self.corpus).allowed
+        observe_words(self.corpus, mean if allowed is None else mean * allowed.rows(), topic_word)

@@ -1,0 +1,191 @@
+"""Topic i is about the i-th list of keywords, which add to its β and decide which documents may use it."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from topicframe import Corpus, Part
+from topicframe.errors import printable
+from topicframe.plugin import Values, limits, ragged
+from topicframe.priors import Weights
+
+if TYPE_CHECKING:
+    from topicframe_models.keywords.matching import Matcher
+    from topicframe_models.keywords.resemblance import Judge
+
+BOOST = 10.0  # pseudo-counts of a keyword, shared among the words that it matches
+FEW_DOCUMENTS = 5
+LISTED = 20  # keywords in a warning
+MOST_TOKENS, MOST_CELLS = 1 << 22, 1 << 22  # tokens, and documents x concepts, that are judged at a time
+OPEN_FROM = 0.01  # the weight from which a document counts as allowed
+
+
+class Keywords(Part):
+    """The prior on words alone."""
+
+    option = "keywords"
+
+    @classmethod
+    def is_used(cls, model: Any) -> bool:
+        return model.keywords is not None and model.confine == cls.reads_words
+
+    @classmethod
+    def key(cls, model: Any) -> str:
+        return json.dumps(["Keywords", model.keywords, model.confine])
+
+    @classmethod
+    def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
+        """A new fit warns of what the corpus lacks."""
+        cls(replace(model, encodings=None), corpus).warn()
+        return model.keywords, corpus
+
+    @cached_property
+    def keywords(self) -> list[str]:
+        return [keyword for own in self.given.values() for keyword in own]
+
+    @cached_property
+    def lists(self) -> Any:
+        """Keywords x topics that have them, sparse."""
+        from scipy.sparse import eye_array
+
+        sizes = list(map(len, self.given.values()))
+        return eye_array(len(sizes), format="csr")[np.repeat(np.arange(len(sizes)), sizes)]
+
+    @cached_property
+    def spellings(self) -> Any:
+        """New documents may come without the rules, so the training corpus's are kept."""
+        from topicframe_models.keywords.matching import spellings
+
+        known = (self.model.encodings or {}).get(self.key(self.model))
+        return known["spellings"] if known else spellings(self.keywords, self.corpus.rules)
+
+    @cached_property
+    def matcher(self) -> "Matcher":
+        from topicframe_models.keywords.matching import Matcher
+
+        return Matcher(self.spellings, self.corpus)
+
+    def encode(self) -> Any:
+        return {"spellings": self.spellings}
+
+    def extended(self) -> Any:
+        return self.encode()
+
+    def topic_names(self) -> list[str]:
+        return list(self.given)
+
+    def boosts(self) -> Any:
+        words = self.matcher.all_words
+        boosts = (self.lists.T @ words.multiply(BOOST / np.maximum(words.sum(axis=1), 1)[:, None])).tocsr()
+        boosts.resize(self.topics, words.shape[1])
+        return boosts
+
+    def _bare(self, documents: np.ndarray) -> Corpus:
+        return Corpus(*ragged.take(self.corpus.words, self.corpus.offsets, documents), self.corpus.vocabulary)
+
+    def pieces(self) -> Iterator[Corpus]:
+        count = max(len(self.corpus.words) // MOST_TOKENS, len(self.corpus) * len(self.given) // MOST_CELLS)
+        return map(self._bare, np.array_split(np.arange(len(self.corpus)), count + 1))
+
+    @cached_property
+    def hits(self) -> Any:
+        """Documents x keywords, sparse."""
+        from scipy.sparse import vstack
+
+        return vstack(list(map(self.matcher.counts, self.pieces())), format="csr")
+
+    def documents_with(self, hits: Any) -> np.ndarray:
+        """For each column, the number of whole documents that have any."""
+        rows, columns = hits.nonzero()
+        pairs = np.unique(self.corpus.wholes[rows].astype(np.int64) * hits.shape[1] + columns)
+        return np.bincount(pairs % hits.shape[1], minlength=hits.shape[1])
+
+    def notes(self) -> list[str]:
+        counts = iter(self.hits.sum(axis=0))
+        listed = {name: [f"{word} {next(counts):,.0f}" for word in own] for name, own in self.given.items()}
+        return [f"Keywords of {name}: {_listed(own)}" for name, own in listed.items()]
+
+    def warn(self) -> None:
+        unmatched = [repr(self.keywords[at]) for at in np.flatnonzero(self.hits.sum(axis=0) == 0)]
+        counts = dict(zip(self.given, self.documents_with(self.hits @ self.lists), strict=True))
+        few = min(FEW_DOCUMENTS, self.corpus.whole_count / 100)
+        absent = [repr(name) for name, count in counts.items() if not count]
+        rare = [f"{name!r} ({count})" for name, count in counts.items() if 0 < count < few]
+        fate = "stays empty" if self.reads_words else "may take any theme"
+        messages = [
+            (
+                unmatched,
+                "These keywords match nothing: {}. If reading dropped them, give them as keep_words=.",
+            ),
+            (
+                absent,
+                "No document has a keyword of {}, so the corpus seems to lack that. Its topic " + fate + ".",
+            ),
+            (rare, "Very few documents have a keyword of {}, so little can be learnt of that. Add keywords."),
+        ]
+        for listed, message in messages:
+            if listed:
+                warnings.warn(printable(message.format(_listed(listed))), stacklevel=6)
+
+
+def _listed(entries: list[str]) -> str:
+    return ", ".join(entries[:LISTED]) + ", ..." * (len(entries) > LISTED)
+
+
+class _Judged(Keywords):
+    reads_words = True
+
+    def encode(self) -> Any:
+        """The judge is trained on a sample of a large corpus."""
+        from topicframe_models.keywords.resemblance import Judge
+
+        corpus, filled = self.corpus, np.flatnonzero(self.corpus.lengths)
+        step = max(len(corpus.words) // MOST_TOKENS, len(filled) * len(self.given) // MOST_CELLS) + 1
+        sample = self._bare(np.sort(np.random.default_rng(0).permutation(filled)[::step]))
+        own_words = (self.matcher.all_words.T @ self.lists).tocsc()
+        judge = Judge.learn(sample.to_matrix(), self.matcher.counts(sample), self.lists, own_words)
+        return {**super().encode(), "vocabulary": corpus.vocabulary, "judge": judge}
+
+    @cached_property
+    def _judge(self) -> "Judge":
+        from topicframe_models.keywords.resemblance import Judge, Profile
+
+        saved = Judge(*self.encoding["judge"])  # a file holds plain lists
+        return saved._replace(seeded=Profile(*saved.seeded), trained=Profile(*saved.trained))
+
+    def _weights(self) -> Weights:
+        concepts, indices, tables = len(self.given), [], [np.zeros((0, len(self.given)))]
+        for piece in self.pieces():
+            counts = piece.reindex(self.encoding["vocabulary"]).to_matrix()
+            own = self._judge.weights(counts, self.matcher.counts(piece), self.lists, self.topics > concepts)
+            rows = Weights.of(own)
+            indices.append(rows.index + sum(map(len, tables)))
+            tables.append(rows.values)
+        rows = Weights.of(np.vstack(tables))
+        values = np.pad(rows.values, ((0, 0), (0, self.topics - concepts)), constant_values=1)
+        return Weights(rows.index[np.concatenate(indices)], values)
+
+
+class KeywordWeights(_Judged):
+    """A document's α for the topic grows with the chance that it is about the concept."""
+
+    def weights(self, values: Values) -> Weights:
+        weights = self._weights()
+        if not self.model.one_topic_per_document:
+            return weights
+        # All of a document's words speak at once for a group, and would outweigh a faint chance.
+        return Weights(weights.index, np.where(weights.values < limits.FAINT_WEIGHT, 0, weights.values))
+
+
+class KeywordLimits(_Judged):
+    """For a model whose documents have no α of their own: only those about the concept may use the topic."""
+
+    def allowed(self) -> Weights:
+        weights = self._weights()
+        rows = Weights.of((weights.values >= OPEN_FROM).astype(np.uint8))
+        return Weights(rows.index[weights.index], rows.values)
