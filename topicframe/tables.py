@@ -4,6 +4,7 @@ import codecs
 import inspect
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,8 @@ def with_names(frame: pd.DataFrame, fit: Fit) -> pd.DataFrame:
             at: views.free_name(frame, f"theme_{name}") for at, name in enumerate(fit.themes.names) if name
         }
         frame = pd.concat([frame, sums[list(named)].rename(columns=named)], axis=1)
-    if "topic" in frame and pd.api.types.is_integer_dtype(frame["topic"]):
+    is_named = ("topic", "name") in pairwise(frame)
+    if "topic" in frame and pd.api.types.is_integer_dtype(frame["topic"]) and not is_named:
         frame = frame.rename(columns={"name": views.free_name(frame, "name")})
         names = frame["topic"].map(dict(enumerate(fit.names)))
         frame.insert(list(frame).index("topic") + 1, "name", names)
@@ -129,7 +131,11 @@ TABLES: dict[str, Reference] = {
     "topics": _topics, "words": _words, "documents": _documents, "doc_topic": _doc_topic,
     "typical": _typical, "authors": _authors, "trace": _trace,
     "stability": "topicframe.views.stability:stability_table",
-    **{own: f"topicframe.views.covariate_tables:{own}_table" for own in ("prevalence", "trend", "effects")},
+    "drift": "topicframe.results.drift:drift_table",
+    **{
+        own: f"topicframe.views.covariate_tables:{own}_table"
+        for own in ("prevalence", "trend", "effects", "themes")
+    },
 }  # fmt: skip
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, InputError, Job, Kernel, Point
-from topicframe.plugin import disk
+from topicframe.plugin import Guess, disk
 from topicframe.state import Table
 from topicframe_cavi.by_author import AuthorFamily
 from topicframe_cavi.by_document import DocumentFamily
@@ -66,6 +66,10 @@ class BatchOptimiser(Kernel):
             self._restore(job.saved)
             return
         self.topics, self.shared = family.start() if job.start is None else self.earlier
+        if job.start is not None and (seeds := Guess.seeds(job.start)) is not None:
+            counts = self.topics.counts.copy()
+            counts[: seeds.shape[1]] += seeds.T
+            self.topics = Topics.of(counts)
         if job.start is None and family.whole.boosts is not None:
             self.topics = Topics.of(self.topics.counts * self.topics.scale + self.earlier[0].counts)
         for _ in range(family.settling_passes if job.start is None else UPDATE_SETTLING_PASSES):

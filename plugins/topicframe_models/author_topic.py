@@ -41,8 +41,11 @@ class AuthorTopic(Steered):
     }
 
     def starts(self) -> tuple[float, float]:
-        """Learnt from above, the priors let topics form slowly, and fewer end up as halves of one."""
-        return min(1.0, 25 / self.topics), 0.5
+        """Learnt from above, the priors let topics form slowly, and fewer end up as halves of one.
+
+        But so much smoothing would drown a small keyword topic.
+        """
+        return min(1.0, 25 / self.topics), 0.5 if self.keywords is None else 0.02
 
     def doc_topic(self, parameters: Values, corpus: Corpus) -> np.ndarray:
         return ByAuthor(self, corpus).doc_topic(parameters["author_topic"])

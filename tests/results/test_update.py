@@ -106,8 +106,10 @@ def test_refusals():
     old = fit()
     with pytest.raises(InputError, match="no documents"):
         old.update([])
-    with pytest.raises(InputError, match="no topics="):
-        old.update(NEW, topics=3)
+    with pytest.raises(InputError, match="no alpha="):
+        old.update(NEW, alpha=3)
+    with pytest.raises(InputError, match="keeps the 2 topics"):
+        old.update(NEW, topics=1)
     with pytest.raises(InputError, match="another tool"):
         topicframe.from_topics(old.topic_word, old.vocabulary).update(NEW)
 

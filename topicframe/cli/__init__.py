@@ -13,8 +13,8 @@ from topicframe.version import __version__
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
 COMMANDS = (
-    "fit", "resume", "topics", "name", "table", "plot", "transform", "evaluate", "diagnose", "methods",
-    "report", "select", "crosscheck", "share", "prepare", "plugins", "check", "new-plugin", "demo",
+    "fit", "resume", "update", "topics", "name", "table", "plot", "transform", "evaluate", "diagnose",
+    "methods", "report", "select", "crosscheck", "share", "prepare", "plugins", "check", "new-plugin", "demo",
 )  # fmt: skip
 
 

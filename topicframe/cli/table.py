@@ -39,6 +39,7 @@ def view_flags(command: Any) -> Any:
 @click.option("--words", help="The words of a word_path, with commas between.")
 @click.option("-n", "--n", type=int, help="Rows for each topic, author or document.")
 @view_flags
+@click.option("--themes/--no-themes", default=None, help="Add up the topics of one name (the default).")
 @click.option("--show", help="Metadata columns to add, with commas between.")
 @click.option("--minimum", type=float, help="Leave out shares below this.")
 @click.option("--excerpts/--no-excerpts", default=None, help="Quote the start of typical documents.")

@@ -57,7 +57,7 @@ class Part:
 
     def __init__(self, model: Any, corpus: Corpus) -> None:
         self.model, self.corpus, self.topics = model, corpus, model.topics
-        self.given = None if self.option is None else getattr(model, self.option)
+        self.given: Any = None if self.option is None else getattr(model, self.option)
 
     @classmethod
     def kinds(cls) -> set[str]:

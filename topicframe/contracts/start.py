@@ -13,7 +13,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.contracts.searches import Searches
 from topicframe.errors import one_of, whole_number
 from topicframe.priors import Prior
-from topicframe.state import State
+from topicframe.state import Dirichlet, State
 
 MOST_ROUNDS = MOST_SEARCHES = 1000
 LEAST_SEARCHED = 1000  # tokens: with fewer, a chain moves between modes by itself
@@ -75,10 +75,20 @@ class Guess(NamedTuple):
         theta, phi = (state.tables[name].mean() for name in ("doc_topic", "topic_word"))
         theta *= job.corpus.lengths[: len(theta), None]
         phi *= theta.sum(axis=0)[:, None]
+        if (seeds := cls.seeds(state)) is not None:
+            phi += seeds
         alpha, beta = (state.priors.get(name, job.priors[name].value) for name in ("alpha", "beta"))
         return cls(
             np.arange(len(theta)), theta, np.arange(phi.shape[1]), phi.T, alpha, float(np.median(beta))
         )
+
+    @staticmethod
+    def seeds(state: State) -> np.ndarray | None:
+        """Topics x words counts to begin with, for the topics that an update adds: their prior's boosts."""
+        table = state.tables["topic_word"]
+        if not isinstance(table, Dirichlet) or table.row_prior.boosts is None:
+            return None
+        return table.row_prior.boosts.toarray() * (table.sizes() == 0)[:, None]
 
     def learnt(self, priors: Mapping[str, Prior]) -> dict[str, np.ndarray]:
         """Its values for those of a model's priors that are learnt."""

@@ -6,35 +6,54 @@ from typing import Any
 import numpy as np
 
 from topicframe.base.options import among, values
+from topicframe.compute import disk
 from topicframe.compute.ragged import offsets_of
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Authors, Corpus
-from topicframe.errors import InputError
+from topicframe.errors import InputError, printable, whole_number
 from topicframe.results.create import configure
+from topicframe.results.drift import before_update, warn_of_drift
 from topicframe.results.fit import Fit
+from topicframe.results.new_topics import with_new_topics
+from topicframe.results.new_words import WordFilters, frequent
 from topicframe.results.transform import prepare
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table, average
 
 
-def update(
-    fit: Fit, documents: Any, authors: Authors = None, method: str | None = None, metadata: Any = None,
-    embeddings: Any = None, **options: Any,
-) -> Fit:  # fmt: skip
-    """A Fit of the old documents and then the new, over the old words and then the new.
+def update(fit: Fit, documents: Any, authors: Authors = None, **options: Any) -> Fit:
+    """A Fit of the old documents and then the new, over the old words and then the new."""
+    updated = Fit.run(
+        update_setup(fit, documents, authors, **options), Execution(**among(options, Execution))
+    )
+    warn_of_drift(updated)
+    return updated
 
-    The method and its options are the old fit's unless given. Its kernel gets the old state as `Job.start`.
-    """
+
+def update_setup(
+    fit: Fit, documents: Any, authors: Authors = None, method: str | None = None, metadata: Any = None,
+    embeddings: Any = None, topics: int | None = None, **options: Any,
+) -> Setup:  # fmt: skip
+    """The method and its options are the old fit's unless given. The old state is the setup's `start`."""
     fit.need_documents("An update")
     if fit.method.kernel is None:
         raise InputError("These topics came from another tool, with no counts to add to. Fit the documents.")
     if fixed := sorted(options.keys() & values(fit.model).keys()):
         raise InputError(f"An update keeps the model, so it takes no {fixed[0]}=. To change that, fit again.")
+    topics = fit.model.topics if topics is None else whole_number("topics", topics)
+    if topics < fit.model.topics:
+        raise InputError(
+            f"An update keeps the {fit.model.topics:,} topics, so topics= counts those and any more."
+        )
+    filters = WordFilters(**{name: options.pop(name) for name in among(options, WordFilters)})
     added = prepare(fit, documents, authors, metadata)
     if not len(added):
         raise InputError("There are no documents to update the fit with.")
-    corpus = joined(fit.corpus, fit.model.embedded(_split_alike(fit.corpus, added), embeddings))
+    added = fit.model.embedded(_split_alike(fit.corpus, added), embeddings)
+    added = frequent(fit.corpus, added, filters, fit.model.words_to_keep())
+    corpus = joined(fit.corpus, added)
+    corpus = replace(corpus, notes=(*corpus.notes, *map(printable, added.notes)))
     method = fit.method.name if method is None else plugins().method(method, fit.model).name
     inherited = {"seed": fit.settings.seed}
     if method == fit.method.name:
@@ -42,9 +61,13 @@ def update(
         inherited = values(fit.setup.options) | values(fit.settings) | {"chains": 1}
         if "iterations" in options:
             del inherited["warmup"]
-    setup = Setup(corpus, *configure(fit.model.extended(fit.corpus, corpus), method, **inherited | options))
+    model = fit.model.extended(fit.corpus, corpus).with_topics(topics)
+    setup = Setup(corpus, *configure(model, method, **inherited | options), names=fit.setup.names)
     start = _start(fit, averaged=not setup.is_sampler)
-    return Fit.run(replace(setup, start=start, names=fit.setup.names), Execution(**among(options, Execution)))
+    if topics > fit.model.topics:
+        setup.check()
+        start = with_new_topics(start, fit, setup, options.get("threads"))
+    return replace(setup, start=replace(start, tables={**start.tables, **before_update(fit)}))
 
 
 def _split_alike(old: Corpus, new: Corpus) -> Corpus:
@@ -95,7 +118,9 @@ def joined(old: Corpus, new: Corpus) -> Corpus:
     }
     new_words = len(new.vocabulary) - len(old.vocabulary)
     return Corpus(
-        np.concatenate([old.words, new.words]),
+        disk.joined(
+            (part.words[run] for part in parts for run in disk.pieces(len(part.words))), np.int32, old.folder
+        ),
         offsets_of(np.concatenate([old.lengths, new.lengths])),
         new.vocabulary,
         rules=old.rules and old.rules.showing(new.vocabulary),

@@ -18,14 +18,14 @@ from topicframe.views.drawing import (
     Figure,
     Topics,
     bars,
-    chosen_topics,
+    chosen_columns,
     new_panels,
     shortened,
-    topic_labels,
 )
 from topicframe.views.effects import Comparison, Given
 from topicframe.views.prevalence import By, Cells
-from topicframe.views.shrinkage import Shares, unshrunk
+from topicframe.views.shrinkage import Shares
+from topicframe.views.themes import Columns
 
 COLOURS = DARK, "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#555555"
 GREY = "#8a93a0"
@@ -33,11 +33,12 @@ MOST_PANELS = 12
 
 
 def prevalence_plot(
-    fit: Fit, by: By, topics: Topics = None, bins: int = 30, cluster: str | None = None
+    fit: Fit, by: By, topics: Topics = None, bins: int = 30, cluster: str | None = None, themes: bool = True
 ) -> Figure:
     fit.need_documents("The plot 'prevalence'")
-    chosen, labels = chosen_topics(fit, topics, MOST_PANELS), topic_labels(fit, 3)
-    shares = unshrunk(fit)
+    columns = Columns(fit, themes)
+    chosen, labels = chosen_columns(columns, topics, MOST_PANELS, 3)
+    shares = columns.shares()
     chart = Chart.of(fit.corpus, shares, by, whole_number("bins", bins, 2), cluster, topics=chosen)
     points = chart.points
     ordered, rows = points.axes[0].positions is not None, max(len(cells.share) for cells in points.topics)
@@ -97,12 +98,14 @@ def _legend(axes: Axes, names: list[str]) -> None:
 
 def effects_plot(
     fit: Fit, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None,
-    topics: Topics = None, n: int = 4,
+    topics: Topics = None, n: int = 4, themes: bool = True,
 ) -> Figure:  # fmt: skip
     """A panel for each value. Without `topics`, each has the 30 whose effect is most surely large."""
     fit.need_documents("The plot 'effects'")
-    allowed, labels = np.array(chosen_topics(fit, topics, fit.model.topics)), topic_labels(fit, n)
-    comparison, shares = Comparison.of(fit, of, given, cluster, baseline), unshrunk(fit)
+    columns = Columns(fit, themes)
+    listed, labels = chosen_columns(columns, topics, fit.model.topics, n)
+    allowed = np.array(listed)
+    comparison, shares = Comparison.of(fit, of, given, cluster, baseline), columns.shares()
     found = comparison.effects(shares)
     sure = np.nan_to_num(np.maximum(found.lower, -found.upper), nan=-np.inf)[:, allowed]
     known = np.flatnonzero(~np.isnan(found.estimate[:, 0]))

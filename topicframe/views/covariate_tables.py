@@ -6,33 +6,44 @@ import numpy as np
 import pandas as pd
 
 from topicframe import views
-from topicframe.errors import InputError
+from topicframe.errors import InputError, whole_number
 from topicframe.results.fit import Fit
 from topicframe.views.axes import Axis
 from topicframe.views.effects import Comparison, Given
+from topicframe.views.means import means
 from topicframe.views.prevalence import By, columns_of, prevalence
-from topicframe.views.shrinkage import unshrunk
+from topicframe.views.sample import Sample, clusters_of
+from topicframe.views.themes import Columns
 from topicframe.views.trends import FEWEST_CLUSTERS, FEWEST_VALUES, ordered_first, trends
 
 
 def effects_table(
-    fit: Fit, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None
+    fit: Fit,
+    of: str,
+    given: Given = None,
+    cluster: str | None = None,
+    baseline: Any = None,
+    themes: bool = True,
 ) -> pd.DataFrame:
-    found = Comparison.of(fit, of, given, cluster, baseline).effects(unshrunk(fit).warn_if_shrunk())
+    columns = Columns(fit, themes)
+    found = Comparison.of(fit, of, given, cluster, baseline).effects(columns.shares().warn_if_shrunk())
     rows, topics = (index.ravel() for index in np.indices(found.estimate.shape))
     frame = pd.DataFrame(
-        {"value": pd.Index(found.values).take(rows), "baseline": found.baseline, "topic": topics}
+        {"value": pd.Index(found.values).take(rows), "baseline": found.baseline, **columns.naming(topics)}
     )
     return frame.assign(estimate=found.estimate.ravel(), lower=found.lower.ravel(), upper=found.upper.ravel())
 
 
-def prevalence_table(fit: Fit, by: By, bins: int | None = None, cluster: str | None = None) -> pd.DataFrame:
+def prevalence_table(
+    fit: Fit, by: By, bins: int | None = None, cluster: str | None = None, themes: bool = True
+) -> pd.DataFrame:
+    columns = Columns(fit, themes)
     names = columns_of(fit.corpus, by)
-    found = prevalence(fit.corpus, unshrunk(fit).warn_if_shrunk(), names, bins, cluster)
+    found = prevalence(fit.corpus, columns.shares().warn_if_shrunk(), names, bins, cluster)
     codes, documents, share, lower, upper = (np.hstack(part) for part in zip(*found.topics, strict=True))
     topics = np.repeat(np.arange(len(found.topics)), [len(cells.share) for cells in found.topics])
     frame = pd.DataFrame(
-        {"documents": documents, "topic": topics, "share": share, "lower": lower, "upper": upper}
+        {"documents": documents, **columns.naming(topics), "share": share, "lower": lower, "upper": upper}
     )
     for place, name in enumerate(names):
         values = pd.Index(found.values(place)[: codes[place].max() + 1])
@@ -40,11 +51,14 @@ def prevalence_table(fit: Fit, by: By, bins: int | None = None, cluster: str | N
     return frame.take(np.lexsort((topics, *codes[::-1]))).reset_index(drop=True)
 
 
-def trend_table(fit: Fit, by: By, cluster: str | None = None) -> pd.DataFrame:
+def trend_table(fit: Fit, by: By, cluster: str | None = None, themes: bool = True) -> pd.DataFrame:
+    columns = Columns(fit, themes)
     axis, *groups = (
         Axis.of(fit.corpus, name) for name in ordered_first(fit.corpus, columns_of(fit.corpus, by))
     )
-    curves = trends(fit.corpus, unshrunk(fit).warn_if_shrunk(), axis, groups[0] if groups else None, cluster)
+    curves = trends(
+        fit.corpus, columns.shares().warn_if_shrunk(), axis, groups[0] if groups else None, cluster
+    )
     if not curves:
         raise InputError(
             f"A curve needs {FEWEST_CLUSTERS} documents or clusters, with {FEWEST_VALUES} values of "
@@ -54,10 +68,22 @@ def trend_table(fit: Fit, by: By, cluster: str | None = None) -> pd.DataFrame:
     for code, curve in curves.items():
         rows, topics = (index.ravel() for index in np.indices(curve.figures.share.shape))
         frame = pd.DataFrame(
-            {"topic": topics} | {name: f.ravel() for name, f in curve.figures._asdict().items()}
+            columns.naming(topics) | {name: f.ravel() for name, f in curve.figures._asdict().items()}
         )
         for group in groups:
             frame.insert(0, views.free_name(frame, group.name), group.values[code])
         frame.insert(0, views.free_name(frame, axis.name), curve.positions[rows])
         frames.append(frame)
     return pd.concat(frames, ignore_index=True)
+
+
+def themes_table(fit: Fit, n: int = 10, cluster: str | None = None) -> pd.DataFrame:
+    """`share` is of the tokens. `prevalence` is the expected share in a document, and has the interval."""
+    columns, corpus, n = Columns(fit), fit.corpus, whole_number("n", n)
+    filled, every = np.flatnonzero(corpus.lengths), range(len(columns.themes.topics))
+    sample = Sample.of(corpus, filled, np.zeros_like(filled), clusters_of(corpus, cluster))
+    found = means(sample, np.zeros_like(sample.clusters), columns.shares().warn_if_shrunk())
+    figures = dict(zip(("prevalence", "lower", "upper"), (figure[0] for figure in found), strict=True))
+    frame = pd.DataFrame({"name": columns.themes.names, "topics": list(map(columns.listed, every))})
+    words = [", ".join(columns.top_words(column, n)) for column in every]
+    return frame.assign(share=columns.sizes, **figures, words=words)

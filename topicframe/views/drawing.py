@@ -11,11 +11,12 @@ from matplotlib import figure
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from topicframe.errors import InputError, whole_number
+from topicframe.errors import InputError, one_of, whole_number
 from topicframe.results.fit import Fit
 from topicframe.views import topic_map
+from topicframe.views.themes import Columns
 
-Topics = int | Iterable[int] | None
+Topics = int | str | Iterable[int | str] | None
 LIGHT, DARK = "#8db6ea", "#1d5fb4"
 # Users' words may hold $, _ or \, which both of matplotlib's typesetters would act on.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -34,10 +35,33 @@ def chosen_topics(fit: Fit, topics: Topics, most: int) -> list[int]:
     """The topics asked for, or else the largest that are in use."""
     if topics is None:
         return topic_map.mapped_topics(fit)[:most].tolist()
-    listed = [topics] if isinstance(topics, Integral) or not isinstance(topics, Iterable) else list(topics)
+    listed = (
+        [topics] if isinstance(topics, Integral | str) or not isinstance(topics, Iterable) else list(topics)
+    )
     if not listed:
         raise InputError("topics is empty. Give topic numbers, or leave it out for the largest.")
-    return [whole_number("A topic's number", topic, 0, fit.model.topics - 1) for topic in listed]
+    named = dict(zip(fit.themes.names, fit.themes.topics, strict=True))
+    known = [name for name in named if name]
+    numbers = (
+        named[one_of("name", own, known)] if known and isinstance(own, str) else [own] for own in listed
+    )
+    return [
+        whole_number("A topic's number", topic, 0, fit.model.topics - 1) for own in numbers for topic in own
+    ]
+
+
+def chosen_columns(columns: Columns, topics: Topics, most: int, n: int) -> tuple[list[int], list[str]]:
+    """Those that hold the topics asked for, or else the largest; and every column's label, with n words."""
+    fit, themes, labels = columns.fit, columns.themes, topic_labels(columns.fit, n)
+    chosen = list(dict.fromkeys(themes.of_topic[chosen_topics(fit, topics, fit.model.topics)].tolist()))
+    if topics is None:
+        chosen = [chosen[at] for at in np.argsort(-columns.sizes[chosen], kind="stable")[:most]]
+    return chosen, [
+        labels[own[0]]
+        if len(own) == 1
+        else f"{name} ({columns.listed(at)}) {', '.join(columns.top_words(at, n or 1)[:n])}"
+        for at, (name, own) in enumerate(zip(themes.names, themes.topics, strict=True))
+    ]
 
 
 def topic_labels(fit: Fit, n: int) -> list[str]:

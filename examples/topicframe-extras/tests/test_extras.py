@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from topicframe_extras import BackgroundWords, correlated, labeled
+from topicframe_extras import BackgroundWords, correlated, eras
 
 import topicframe
 from topicframe.cli import main
@@ -28,7 +28,7 @@ def themed(documents=60):
 
 
 @pytest.mark.parametrize(
-    "check", checks("labeled-lda", "gibbs", only=["contract", "enumeration", "calibration"]), ids=str
+    "check", checks("eras", "gibbs", only=["contract", "enumeration", "calibration"]), ids=str
 )
 def test_the_sampler_conforms(check):
     check()
@@ -56,17 +56,17 @@ def test_background_words_get_their_true_perplexity():
 
 
 def test_the_log_joint_is_normalised():
-    topicframe.testing.check_evidence("labeled-lda", topics=3)
+    topicframe.testing.check_evidence("eras", topics=3)
 
 
-def test_each_label_gets_its_words():
-    tokens, labels = themed()
-    corpus = topicframe.Corpus.from_tokens(tokens, metadata={"labels": labels})
-    fit = topicframe.fit(corpus, "labeled-lda", topics=4, iterations=100, progress=False)
+def test_the_topics_come_in_the_order_of_their_eras():
+    tokens = [words * 5 for words in THEMES.values() for _ in range(10)]
+    corpus = topicframe.Corpus.from_tokens(tokens, metadata={"year": list(range(1980, 2020))})
+    fit = topicframe.fit(corpus, "eras", topics=4, iterations=300, progress=False)
     assert list(map(set, fit.top_words(3))) == list(map(set, THEMES.values()))
-    assert np.array_equal(fit.doc_topic > 0, [[name in own for name in THEMES] for own in labels])
-    with pytest.raises(topicframe.InputError, match="4 labels"):
-        topicframe.fit(corpus, "labeled-lda", topics=3)
+    assert fit.names[::3] == ["Around 1980", "Around 2019"]
+    with pytest.raises(topicframe.InputError, match="'date'"):
+        topicframe.fit(corpus, "eras", topics=4, time="date")
 
 
 def test_a_pymc_only_model_takes_under_40_lines():
@@ -74,15 +74,15 @@ def test_a_pymc_only_model_takes_under_40_lines():
 
 
 def test_a_model_of_parts_takes_at_most_60_lines():
-    assert len(Path(labeled.__file__).read_text().splitlines()) <= 60
+    assert len(Path(eras.__file__).read_text().splitlines()) <= 60
 
 
-@pytest.mark.parametrize("model", ["ctm", "labeled-lda"])
+@pytest.mark.parametrize("model", ["ctm", "eras"])
 def test_the_command_line_storage_scores_and_arviz(model, tmp_path):
     source, run = tmp_path / "texts.csv", str(tmp_path / "run.nc")
     with source.open("w", newline="") as file:
-        rows = [(" ".join(tokens), ";".join(labels)) for tokens, labels in zip(*themed(), strict=True)]
-        csv.writer(file).writerows([("text", "labels"), *rows])
+        rows = [(" ".join(tokens), 2000) for tokens in themed()[0]]
+        csv.writer(file).writerows([("text", "year"), *rows])
     flags = ["--text", "text", "--model", model, "--topics", "4", "--iterations", "800", "--out", run]
     fitted = CliRunner().invoke(main, ["fit", str(source), *flags], catch_exceptions=False)
     assert fitted.exit_code == 0, fitted.output
@@ -90,7 +90,9 @@ def test_the_command_line_storage_scores_and_arviz(model, tmp_path):
 
     fit = topicframe.load(run)
     assert sorted(map(sorted, fit.top_words(3))) == sorted(map(sorted, THEMES.values()))
-    assert fit.evaluate("perplexity", themed(70)[0][60:]).value < 7  # 12 with no topics, at most 6 with them
+    assert (
+        fit.evaluate("perplexity", themed(70)[0][60:], {"year": [2000] * 10}).value < 7
+    )  # 12 with no topics, at most 6 with them
     assert fit.to_arviz().posterior["topic_word"].shape[2:] == (4, 12)
     if model == "ctm":
         topic = {name: fit.topic_word[:, fit.vocabulary.index(w[0])].argmax() for name, w in THEMES.items()}

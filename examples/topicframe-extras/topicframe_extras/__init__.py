@@ -3,12 +3,12 @@
 from topicframe import Method, Model, hookimpl
 from topicframe_extras.background import BackgroundWords
 from topicframe_extras.correlated import CorrelatedTopics
-from topicframe_extras.labeled import LabeledLDA
+from topicframe_extras.eras import EraLDA
 
 
 @hookimpl
 def topicframe_models() -> list[type[Model]]:
-    return [BackgroundWords, CorrelatedTopics, LabeledLDA]
+    return [BackgroundWords, CorrelatedTopics, EraLDA]
 
 
 @hookimpl

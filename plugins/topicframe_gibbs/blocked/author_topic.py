@@ -23,7 +23,7 @@ from topicframe_gibbs.blocked.author_topic_kernels import (
     weigh_collapsed,
 )
 from topicframe_gibbs.blocked.layout import GROUP, Layout
-from topicframe_gibbs.blocked.start import checked, starting_topics
+from topicframe_gibbs.blocked.start import checked, fill_confined, starting_topics
 from topicframe_gibbs.blocked.sweeps import SMALLEST_MASS, BlockedSampler, Shard
 from topicframe_gibbs.blocked.word_groups import Group
 from topicframe_gibbs.counts import add_tokens, compact, row_width, stacked
@@ -115,6 +115,8 @@ class AuthorTopicSampler(BlockedSampler):
         corpus = job.corpus
         self.bylines = shares = self.whole.shares
         assigned, places = starting_topics(job, self.search()), self._starting_places()
+        if (allowed := self.whole.allowed) and job.saved is None and job.start is None:
+            fill_confined(job, assigned, allowed)
 
         order = coauthors_together(shares.ids, shares.offsets, shares.rows)
         ranges = self.shard_ranges(ragged.offsets_of(corpus.lengths[order]))
@@ -124,8 +126,6 @@ class AuthorTopicSampler(BlockedSampler):
         self.members = np.concatenate(members).astype(np.int32)
         self.shared = np.flatnonzero(np.bincount(self.members) > 1)
         self.drawn_rows = [np.flatnonzero(np.isin(self.shared, ids)) for ids in members]
-
-        allowed = self.whole.allowed
 
         def shard(number: int) -> Placed[AuthorShard]:
             tokens, offsets = ragged.spans(corpus.offsets, self.documents[number])

@@ -33,9 +33,9 @@ class Authors(NamedTuple):
 
 
 class Allowed(NamedTuple):
-    """Document d may use the topics that have a 1 in `rows[index[d]]`."""
+    """Document d may use the topics that have a 1 in `rows[patterns[d]]`."""
 
-    index: np.ndarray
+    patterns: np.ndarray
     rows: np.ndarray
     weights: np.ndarray  # room for each block's q over just those
 
@@ -78,7 +78,7 @@ def sweep_authors(
                 _add_up(group.weights, authors, document, block)
             else:
                 for lane in range(0, len(alpha), LANES):
-                    open_topics = load(allowed.rows, (allowed.index[document], lane))
+                    open_topics = load(allowed.rows, (allowed.patterns[document], lane))
                     store(allowed.weights, (block, lane), load(group.weights, (block, lane)) * open_topics)
                 _add_up(allowed.weights, authors, document, block)
         for i in range(start, end):

@@ -7,7 +7,7 @@ import numpy as np
 from topicframe import InputError, Job
 from topicframe.jit import compiled
 from topicframe.plugin import Guess, disk, limits, pick, ragged, random_bits, seeds
-from topicframe.priors import RowPrior
+from topicframe.priors import RowPrior, Weights
 from topicframe.simd import LANES, load, padded_rows, short_loops, splat, store
 
 PASSES = 2  # times that a document with no guess of its own draws its tokens
@@ -39,6 +39,18 @@ def lift_from_barred(job: Job, assigned: np.ndarray, prior: RowPrior) -> None:
         for piece in disk.pieces(len(barred), len(prior.base)):
             rows = prior.block(documents[barred[piece]])
             own[barred[piece]] = (rows / job.rng.exponential(size=rows.shape)).argmax(axis=1)
+
+
+def fill_confined(job: Job, assigned: np.ndarray, allowed: Weights) -> None:
+    """Redraw a uniform start so that a topic that few documents may use gets most of those few's tokens."""
+    offsets, uses = job.corpus.offsets, np.bincount(allowed.index, minlength=len(allowed.values))
+    running = (allowed.values / np.maximum(uses @ allowed.values, 1)).cumsum(axis=1)
+    # Row r's running sums go from r to r + 1, so that one search serves all the rows.
+    running = (running / running[:, -1:] + np.arange(len(running))[:, None]).ravel()
+    for first, last in ragged.runs_of_rows(offsets):
+        rows = np.repeat(allowed.index[first:last], np.diff(offsets[first : last + 1]))
+        places = np.searchsorted(running, rows + job.rng.random(len(rows)), "right")
+        assigned[offsets[first] : offsets[last]] = places % job.model.topics
 
 
 def _drawn(job: Job, guess: Guess) -> np.ndarray:

@@ -49,7 +49,7 @@ def suggestions(fit: Fit, n: int = 10) -> pd.DataFrame:
         exclusivity = fit.topic_shares[topic] * probability / overall
         # A word of one document could find no other.
         merit = probability * exclusivity * (~listed & (spread > 1) & (exclusivity >= LEAST_EXCLUSIVE))
-        for rank, word in enumerate(ragged.largest(merit, min(n, np.count_nonzero(merit)) or 1), 1):
+        for rank, word in enumerate(ragged.largest(merit, n), 1):
             if merit[word]:
                 rows.append((topic, rank, fit.vocabulary[word], probability[word], exclusivity[word]))
     frame = pd.DataFrame(rows, columns=["topic", "rank", "word", "probability", "exclusivity"])

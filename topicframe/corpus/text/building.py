@@ -86,7 +86,7 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
         notes.append(f"Joined {len(rules.phrases):,} phrases")
     options = replace(options, max_words=options.max_words or DEFAULT_MAX_WORDS)
     kept = _in_use(words, vocabulary)
-    protected = _protected(rules.showing(vocabulary[word] for word in np.flatnonzero(kept)), vocabulary)
+    protected = protected_words(rules.showing(vocabulary[word] for word in np.flatnonzero(kept)), vocabulary)
     kept, widespread, dropped = filters.frequent_words(words, offsets, vocabulary, kept, protected, options)
     words, offsets, vocabulary = _compact(words, offsets, vocabulary, kept)
     paired = (word for pair in rules.phrases for word in pair)
@@ -98,7 +98,7 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
 def filter_tokens(corpus: Corpus, options: TextOptions) -> Corpus:
     """Apply to ready-made tokens only the stop lists and frequency filters that were asked for."""
     stop_words = stoplists.stop_words_for(options, language_codes(options.language or "none"))
-    protected = _protected(with_own_words(TextRules(tokeniser="whitespace"), options), corpus.vocabulary)
+    protected = protected_words(with_own_words(TextRules(tokeniser="whitespace"), options), corpus.vocabulary)
     stopped = np.array([normalise(word) in stop_words for word in corpus.vocabulary], bool) & ~protected
     if not corpus.word_counts[~stopped].any():
         raise InputError("No word is left: the counts are all 0, or all of stop words (stop_words).")
@@ -118,7 +118,7 @@ def summarised(corpus: Corpus, notes: Sequence[str]) -> Corpus:
     return replace(corpus, notes=(*map(printable, notes), f"Kept {corpus.summary()}"))
 
 
-def _protected(rules: TextRules, vocabulary: list[str]) -> np.ndarray:
+def protected_words(rules: TextRules, vocabulary: list[str]) -> np.ndarray:
     """Which words `keep_words` asks for, whatever form they have been given."""
     if not rules.protected:
         return np.zeros(len(vocabulary), bool)

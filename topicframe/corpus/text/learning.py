@@ -36,6 +36,9 @@ def rules_for(options: TextOptions, texts: Sequence[str], notes: list[str]) -> T
         split_words=options.split_words,
         repair=options.repair,
         forms=options.forms,
+        min_documents=options.min_documents,
+        max_share=options.max_share,
+        max_words=options.max_words,
     ).using("words" if options.tokeniser is None else options.tokeniser)
     if rules.language == "ko" and rules.tokeniser == "words":
         notes.append(_KOREAN)

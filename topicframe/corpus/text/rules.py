@@ -33,6 +33,10 @@ class TextRules:
     stop_forms: frozenset[str] = field(default=frozenset(), repr=False)  # of the user's own stop words
     replacements: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # and the user's phrases
     protected: frozenset[str] = field(default=frozenset(), repr=False)  # from `keep_words`
+    # The frequency filters as they were asked for, which an update applies to new words.
+    min_documents: int | None = field(default=None, repr=False)
+    max_share: float = field(default=1.0, repr=False)
+    max_words: int | None = field(default=None, repr=False)
     function: Callable[[str], Iterable[str]] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
@@ -65,6 +69,9 @@ class TextRules:
                 repair=bool(saved.get("repair")),  # format 1 has neither this nor what follows
                 forms=saved.get("forms") and one_of("forms", saved["forms"], FORMS),
                 replacements=tuple((str(old), str(new)) for old, new in saved.get("replacements", ())),
+                min_documents=int(saved.get("min_documents") or 0) or None,
+                max_share=float(saved.get("max_share", 1)),
+                max_words=int(saved.get("max_words") or 0) or None,
                 **sets,
             )
         except (KeyError, TypeError, ValueError) as error:

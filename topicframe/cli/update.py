@@ -1,0 +1,54 @@
+from typing import Any
+
+import click
+
+import topicframe
+from topicframe.base.options import among
+from topicframe.cli.inputs import input_paths, read_input, source_flags
+from topicframe.cli.outputs import Outputs, overwrite_flag
+from topicframe.cli.running import carry_out, claim_run, execution_flags
+from topicframe.cli.shared import flags_from, given, json_flag, print_rows, run_argument
+from topicframe.contracts.registry import plugins
+from topicframe.errors import printable
+from topicframe.results.new_words import WordFilters
+from topicframe.running.setup import Settings
+
+
+@click.command("update")
+@run_argument
+@source_flags
+@click.option("--out", type=click.Path(), required=True, help="The file to save the updated fit in.")
+@click.option("--topics", type=int, help="The number of topics in all, to add some.")
+@click.option("--method", help="An inference method; by default the fit's own, with its options.")
+@click.option("--embeddings", help="The new texts' vectors, as a .npy file.")
+@flags_from(WordFilters, Settings, *(method.options for method in plugins().records("method")))
+@execution_flags
+@overwrite_flag
+@json_flag
+def command(
+    run: str,
+    source: str,
+    out: str,
+    documents: bool,
+    overwrite: bool,
+    quiet: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Learn from more documents, and print how far each topic drifted."""
+    from topicframe.results.drift import warn_of_drift
+    from topicframe.results.update import update_setup
+
+    options = given(flags)
+    claim_run(Outputs(overwrite, input_paths(source, options)), out, documents, from_checkpoint=False)
+    earlier = topicframe.load(run)
+    earlier.need_documents("An update")
+    filters = {name: options.pop(name) for name in among(options, WordFilters)}
+    added = read_input(source, options, earlier, quiet)
+    setup = update_setup(earlier, added, **options, **filters)
+    for note in () if quiet else setup.corpus.notes[len(earlier.corpus.notes) :]:
+        click.echo(printable(note), err=True)
+    fit = carry_out(setup, (), out, documents, quiet, options)
+    warn_of_drift(fit)
+    frame = fit.table("drift")
+    print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)

@@ -1,0 +1,77 @@
+"""The start of an update that adds topics. Left empty, they would seldom win a token from the old ones."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from topicframe.corpus import Corpus
+from topicframe.priors import RowPrior
+from topicframe.results.create import finished_fit
+from topicframe.results.fit import Fit
+from topicframe.running.setup import Setup
+from topicframe.state import Dirichlet, Point, State, Table, dense
+
+SURPRISE = 3  # a word's tokens count as new beyond this many times what the old corpus predicts
+SWEEPS = 50
+MOST_TOKENS = 1 << 21
+
+
+def with_new_topics(start: State, fit: Fit, setup: Setup, threads: int | None) -> State:
+    """The new topics have no counts. What they should begin as is in the prior of "topic_word"."""
+    old, topics, words = fit.model.topics, setup.model.topics, len(setup.corpus.vocabulary)
+    sizes = {"alpha": topics, "beta": words}
+    priors = {
+        name: _padded(own, (sizes.get(name, len(own)),), "median") for name, own in start.priors.items()
+    }
+    tables: dict[str, Table] = dict(start.tables)
+    for name, table in start.tables.items():
+        axes = {"doc_topic": ("document", "topic"), **fit.model.dims}.get(name, ())
+        shape = tuple(topics if axis == "topic" else n for axis, n in zip(axes, table.shape, strict=False))
+        if name == "topic_word" or "topic" not in axes:
+            continue
+        if isinstance(table, Dirichlet):
+            base = _padded(table.row_prior.base, shape[1:], "median")
+            tables[name] = Dirichlet(_resized(table.counts, shape), base, table.prior_name)
+        else:
+            tables[name] = Point(
+                _padded(table.mean(), shape, "constant" if name == "doc_topic" else "median")
+            )
+    table = start.tables["topic_word"]
+    if not isinstance(table, Dirichlet):
+        table = Dirichlet(table.mean() * fit.topic_shares[:, None] * fit.tokens, np.zeros(table.shape[1]))
+    seeds = sparse.vstack([sparse.csr_array((old, words)), _seeds(fit, setup, threads)], format="csr")
+    prior = RowPrior(_padded(table.row_prior.base, (words,), "median"), boosts=seeds)
+    tables["topic_word"] = Dirichlet(_resized(table.counts, (topics, words)), prior, "beta")
+    return replace(start, tables=tables, priors=priors)
+
+
+def _padded(values: np.ndarray, shape: tuple[int, ...], mode: Any) -> np.ndarray:
+    return np.pad(values, [(0, new - old) for new, old in zip(shape, values.shape, strict=True)], mode)
+
+
+def _resized(counts: Any, shape: tuple[int, ...]) -> sparse.csr_array:
+    resized = sparse.csr_array(counts, copy=True)
+    resized.resize(shape)
+    return resized
+
+
+def _seeds(fit: Fit, setup: Setup, threads: int | None) -> sparse.csr_array:
+    """Topics of the new documents' surprising tokens, as counts."""
+    corpus, rng = setup.corpus, np.random.default_rng(setup.settings.seed)
+    step = (len(corpus.words) - fit.tokens) // MOST_TOKENS + 1
+    part = corpus.take(slice(len(fit.corpus), None, step))
+    expected = (
+        _padded(fit.corpus.word_counts, part.word_counts.shape, "constant") * len(part.words) / fit.tokens
+    )
+    chances = np.maximum(1 - SURPRISE * expected / np.maximum(part.word_counts, 1), 0.01)
+    surprising = part.keep_tokens(rng.random(len(part.words)) < chances[part.words])
+    source = next((own for own in (surprising, part) if len(own.words)), corpus)
+    count = setup.model.topics - fit.model.topics
+    found = finished_fit(
+        Corpus(source.words, source.offsets, corpus.vocabulary), "lda", topics=count, iterations=SWEEPS,
+        draws=1, seed=setup.settings.seed, threads=threads, progress=False,
+    )  # fmt: skip
+    table: Any = found.states[-1].tables["topic_word"]
+    return sparse.csr_array(dense(table.counts) * float(step))
