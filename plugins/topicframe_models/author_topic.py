@@ -35,7 +35,7 @@ class AuthorTopic(Steered):
         "author_share": ("authorship",),
         "doc_topic": ("document", "topic"),
     }
-    tables: ClassVar = Steered.tables | {
+    tables: ClassVar = {
         name: f"topicframe_models.author_tables:{name}"
         for name in ("author_shares", "similar_authors", "attribution")
     }

@@ -116,14 +116,6 @@ class Composed(Model):
             self if encodings.keys() == (self.encodings or {}).keys() else replace(self, encodings=encodings)
         )
 
-    def extended(self, old: Corpus, joined: Corpus) -> Self:
-        model, afresh = (
-            super().extended(old, joined),
-            {p.key(self) for p in self.parts() if p.encodes_updates},
-        )
-        kept = {key: value for key, value in (self.encodings or {}).items() if key not in afresh}
-        return replace(model, encodings=kept) if afresh else model
-
     def for_sharing(self, fit: Any) -> Mapping[str, Any]:
         return {n: t for part in self.compose(fit.corpus).parts for n, t in part.for_sharing(fit).items()}
 

@@ -48,9 +48,7 @@ class DMM(Steered):
         "doc_topic": ("document", "topic"),
     }
     one_topic_per_document = True
-    tables: ClassVar = Steered.tables | {
-        name: f"topicframe_models.group_tables:{name}" for name in ("groups", "evidence")
-    }
+    tables: ClassVar = {name: f"topicframe_models.group_tables:{name}" for name in ("groups", "evidence")}
 
     alpha: PriorOption = option("symmetric", help=ALPHA_HELP, parse=parse_prior)
     prevalence: str | None = option(None, help=PREVALENCE_HELP)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from topicframe import InputError, option
 from topicframe_models.composed import Composed
@@ -15,10 +15,6 @@ LABELS_HELP = "Column of labels, with ; between them: each label gets a topic (l
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Steered(Composed):
     """A model of parts that takes keywords."""
-
-    tables: ClassVar = {
-        name: f"topicframe_models.keywords.tables:{name}" for name in ("keywords", "suggestions")
-    }
 
     keywords: Any = option(None, help="A CSV or JSON file of topics' names and their keywords.")
     confine: bool = option(True, help="Keep a keyword topic to the documents about it (the default).")

@@ -62,7 +62,9 @@ class Part:
     @classmethod
     def kinds(cls) -> set[str]:
         """What a method must serve to fit a model with this part."""
-        return {kind for kind in ("weights", "boosts", "allowed", "slices", "likelihoods") if hasattr(cls, kind)}
+        return {
+            kind for kind in ("weights", "boosts", "allowed", "slices", "likelihoods") if hasattr(cls, kind)
+        }
 
     @classmethod
     def is_used(cls, model: Any) -> bool:
@@ -85,9 +87,10 @@ class Part:
     def for_sharing(self, fit: Any) -> Mapping[str, Any]:
         """As `Model.for_sharing`."""
         return {}
+
     def extended(self) -> Any:
         """The encoding for an update, whose corpus this part has."""
-        return self.encoding
+        return self.encode() if self.encodes_updates else self.encoding
 
     def notes(self) -> Sequence[str]:
         """What a command should say of this part before the fit."""

@@ -14,6 +14,7 @@ from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table, dense
 
 SURPRISE = 3  # a word's tokens count as new beyond this many times what the old corpus predicts
+BACKGROUND = 0.2
 SWEEPS = 50
 MOST_TOKENS = 1 << 21
 
@@ -74,4 +75,8 @@ def _seeds(fit: Fit, setup: Setup, threads: int | None) -> sparse.csr_array:
         draws=1, seed=setup.settings.seed, threads=threads, progress=False,
     )  # fmt: skip
     table: Any = found.states[-1].tables["topic_word"]
-    return sparse.csr_array(dense(table.counts) * float(step))
+    counts = dense(table.counts) * float(step)
+    # Some of every word, or an unsmoothed topic could never gain one.
+    return sparse.csr_array(
+        counts + BACKGROUND * np.outer(counts.sum(axis=1), part.word_counts) / max(len(part.words), 1)
+    )

@@ -9,7 +9,7 @@ from topicframe_models import LDA
 
 
 class Eras(Part):
-    """The topics' peaks are evenly spaced from the first time to the last. α falls away from each peak."""
+    """The topics' peaks are evenly spaced from the first time to the last. α falls to 0 at the next peak."""
 
     option = "time"
 
@@ -30,8 +30,12 @@ class Eras(Part):
         peaks = np.array(self.encoding)
         if len(peaks) != self.topics:
             raise InputError("The eras are fixed by the first fit, so an update cannot add topics.")
-        steps = (self.times()[:, None] - peaks) / (np.ptp(peaks) or 1) * (self.topics - 1)
-        return 1 / (1 + steps**4)
+        steps = (
+            (self.times().clip(peaks[0], peaks[-1])[:, None] - peaks)
+            / (np.ptp(peaks) or 1)
+            * (self.topics - 1)
+        )
+        return np.maximum(1 - np.abs(steps), 0)
 
     @classmethod
     def made_up_columns(cls, model, documents, rng):
@@ -40,7 +44,7 @@ class Eras(Part):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class EraLDA(LDA):
-    """LDA with a topic for each era, which documents of other times seldom use."""
+    """LDA with a topic for each era, which documents of other times do not use."""
 
     name = "eras"
     time: str = option("year", help="Column of numbers that say when each document was written (eras).")

@@ -75,7 +75,7 @@ class Matcher:
         """Likewise, with the words of the phrases that the corpus has not joined."""
         lists: list[list[list[int]]] = [[] for _ in self.keywords]
         for at, choices in self._phrases:
-            lists[at] += choices * (self.words.indptr[at] == self.words.indptr[at + 1])
+            lists[at] += choices if self.words.indptr[at] == self.words.indptr[at + 1] else []
         return self.words + self._table(lists)
 
     def _table(self, lists: list[list[list[int]]]) -> sparse.csr_array:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from topicframe import Fit, InputError
+from topicframe import Fit
 from topicframe.errors import whole_number
 from topicframe.plugin import ragged
 from topicframe_models.parts.keywords import Keywords
@@ -12,15 +12,9 @@ SHOWN_WORDS = 20
 LEAST_EXCLUSIVE = 0.3
 
 
-def _part(fit: Fit) -> Keywords:
-    if getattr(fit.model, "keywords", None) is None:
-        raise InputError("This fit has no keywords. Fit with keywords= (--keywords).")
-    return Keywords(fit.model, fit.corpus)
-
-
 def keywords(fit: Fit) -> pd.DataFrame:
     """How often each keyword occurs, in how many whole documents, and the words that it matched."""
-    part = _part(fit)
+    part = Keywords(fit.model, fit.corpus)
     words, counts = part.matcher.all_words, fit.corpus.word_counts
     found = (own[counts[own] > 0] for own in np.split(words.indices, words.indptr[1:-1]))
     commonest = (own[np.argsort(-counts[own], kind="stable")[:SHOWN_WORDS]] for own in found)
@@ -40,7 +34,7 @@ def suggestions(fit: Fit, n: int = 10) -> pd.DataFrame:
 
     `exclusivity` is the share of the word's tokens that the topic holds.
     """
-    part, n = _part(fit), whole_number("n", n)
+    part, n = Keywords(fit.model, fit.corpus), whole_number("n", n)
     overall, listed = fit.topic_shares @ fit.topic_word, part.matcher.all_words.sum(axis=0) > 0
     spread = ragged.rows_holding(fit.corpus.words, fit.corpus.offsets, len(fit.vocabulary))
     rows = []

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -29,6 +29,10 @@ class Keywords(Part):
     """The prior on words alone."""
 
     option = "keywords"
+    encodes_updates = True  # which may bring a concept that was missing
+    tables: ClassVar = {
+        name: f"topicframe_models.keywords.tables:{name}" for name in ("keywords", "suggestions")
+    }
 
     @classmethod
     def is_used(cls, model: Any) -> bool:
@@ -72,9 +76,6 @@ class Keywords(Part):
 
     def encode(self) -> Any:
         return {"spellings": self.spellings}
-
-    def extended(self) -> Any:
-        return self.encode()
 
     def topic_names(self) -> list[str]:
         return list(self.given)

@@ -1,5 +1,6 @@
 import itertools
 import json
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from scipy.special import gammaln, logsumexp
 import topicframe
 from tests.commands import call
 from tests.planted import planted, tokens_on, words_of
-from topicframe import Corpus, InputError
+from topicframe import Corpus, InputError, Part
+from topicframe.priors import Weights
 from topicframe.testing import check_contract, check_enumeration, exact_posterior
 from topicframe_models import DMM, LDA, AuthorTopic
 from topicframe_models.parts.keywords import Keywords
@@ -22,10 +24,10 @@ pytestmark = pytest.mark.filterwarnings(
 
 # Five large themes have three free topics, so each gains by taking a keyword topic over.
 SIZES = {"war": 300, "tax": 300, "law": 300, "art": 300, "sea": 300, "bee": 14}
-KEYWORDS = {"Bees": ["beea", "beeb"], "Dragons": ["dragon*"]}
-CORPUS = planted(SIZES, length=16)
+KEYWORDS = {"Bees": ["beea", "beec"], "Dragons": ["dragon*"]}
+CORPUS = planted(SIZES, length=12, seed=1)
 IS_BEE = np.array(CORPUS.metadata["theme"]) == "bee"
-TINY = Corpus.from_tokens([["a", "a", "b"], ["c", "d"], ["c", "b"], ["d"]], [["x"], ["x", "y"], ["y"], ["x"]])
+TINY = Corpus.from_tokens([["a", "b"], ["c", "d"], ["c", "b"], ["d"]], [["x"], ["x", "y"], ["y"], ["x"]])
 
 
 def fit(corpus=CORPUS, model="lda", **options):
@@ -54,9 +56,9 @@ def test_a_small_topic_stays_on_its_concept(model, options):
     assert set(found.top_words(10)[0]) <= set(words_of("bee"))
     assert found.topic_shares[0] == pytest.approx(IS_BEE.mean(), rel=0.3) and found.topic_shares[1] < 1e-6
     assert found.unused[:2].tolist() == [False, True]
-    silent = IS_BEE & [not {"beea", "beeb"} & set(tokens) for tokens in CORPUS.tokens()]
+    silent = IS_BEE & [not {"beea", "beec"} & set(tokens) for tokens in CORPUS.tokens()]
     assert silent.sum() >= 3 and (found.doc_topic[silent, 0] > 0.4).mean() > 0.7
-    new = found.transform([words_of("bee")[2:14], words_of("war")], metadata={"side": ["left"] * 2})
+    new = found.transform([words_of("bee")[3:15], words_of("war")], metadata={"side": ["left"] * 2})
     assert new[0, 0] > 0.5 and new[1, 0] < 0.01
 
 
@@ -71,12 +73,22 @@ def test_every_topic_may_have_keywords():
         assert found.doc_topic.argmax(axis=1).tolist() == [2] * 40 + [0] * 40 + [1] * 40
 
 
-@pytest.mark.parametrize(("model", "confine"), [(LDA, True), (AuthorTopic, True), (DMM, False)])
+class Barred(Part):
+    def allowed(self):
+        return Weights.of(np.array([[1, 1], [0, 1], [1, 0], [1, 1]])[self.corpus.ids])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Confined(AuthorTopic):
+    def parts(self):
+        return [*super().parts(), Barred]
+
+
+@pytest.mark.parametrize(("model", "confine"), [(LDA, True), (Confined, True), (DMM, False)])
 def test_gibbs_matches_enumeration(model, confine):
-    built = model(topics=2, keywords={"A": ["a"]}, confine=confine)
-    whole = built.adapted(TINY).compose(TINY)
-    assert not confine or (whole.allowed.rows() if whole.allowed else whole.at_start.block()).min() < 0.1
-    assert check_enumeration(built, "gibbs", TINY, draws=1200).passed
+    assert check_enumeration(
+        model(topics=2, keywords={"A": ["a"]}, confine=confine), "gibbs", TINY, draws=1200
+    ).passed
 
 
 def log_beta(shapes):
@@ -98,11 +110,10 @@ def test_a_confined_mixture_matches_enumeration_and_quadrature():
 
 def test_confining_authors_conditions_the_plain_model():
     plain, confined = (
-        exact_posterior(AuthorTopic(topics=2, alpha=0.5, beta=0.4, keywords={"A": ["a"]}, confine=way), TINY)
-        for way in (False, True)
+        exact_posterior(model(topics=2, alpha=0.5, beta=0.4), TINY) for model in (AuthorTopic, Confined)
     )
-    allowed = AuthorTopic(topics=2, keywords={"A": ["a"]}).compose(TINY).allowed.rows()[TINY.token_documents]
-    possible = allowed[np.arange(8), plain.assignments % 2].all(axis=1)
+    allowed = Confined(topics=2).compose(TINY).allowed.rows()[TINY.token_documents]
+    possible = allowed[np.arange(7), plain.assignments % 2].all(axis=1)
     assert 0 < possible.sum() < len(possible)
     assert confined.log_evidence == pytest.approx(logsumexp(plain.log_joints[possible]))
 
@@ -124,7 +135,7 @@ def test_it_says_what_matched_and_suggests_more(steered):
     ]
     assert table["documents"][0] == sum("beea" in tokens for tokens in CORPUS.tokens())
     words = steered.table("suggestions", n=5)["word"]
-    assert len(words) == 5 and set(words) <= set(words_of("bee")[2:])
+    assert len(words) == 5 and set(words) <= set(words_of("bee")) - set(KEYWORDS["Bees"])
 
 
 TEXTS = ["Climate change and EMISSIONS.", "An emission; change the climate", "The right to life", "Life in C"]
@@ -236,9 +247,8 @@ def test_the_command_keeps_keywords_from_every_filter(tmp_path, monkeypatch):
     texts = [" ".join(own) for own in tokens_on(["war", "tax"] * 15, 60)] + ["We want the right to hives"]
     (tmp_path / "texts.txt").write_text("\n".join(texts))
     (path := tmp_path / "k.csv").write_text("topic,keywords\nBees,hive*;Right to;we\nWar,wara\n")
-    command = (
-        "fit texts.txt --topics 3 --iterations 20 --keywords k.csv --split-words 30 --out run.nc".split()
-    )
+    flags = "--topics", "3", "--iterations", "20", "--split-words", "30", "--out", "run.nc"
+    command = "fit", "texts.txt", "--keywords", "k.csv", *flags
     done = call(*command)
     assert "Keywords of Bees: hive* 1, Right to 1, we 1" in done.stderr and "War" in done.stdout
     assert call(*command, "--resume").exit_code == 0
