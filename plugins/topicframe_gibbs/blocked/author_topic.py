@@ -116,7 +116,7 @@ class AuthorTopicSampler(BlockedSampler):
         self.bylines = shares = self.whole.shares
         assigned, places = starting_topics(job, self.search()), self._starting_places()
         if (allowed := self.whole.allowed) and job.saved is None and job.start is None:
-            fill_confined(job, assigned, allowed)
+            fill_confined(job, assigned, allowed, self.whole.pinned)
 
         order = coauthors_together(shares.ids, shares.offsets, shares.rows)
         ranges = self.shard_ranges(ragged.offsets_of(corpus.lengths[order]))

@@ -41,8 +41,8 @@ def lift_from_barred(job: Job, assigned: np.ndarray, prior: RowPrior) -> None:
             own[barred[piece]] = (rows / job.rng.exponential(size=rows.shape)).argmax(axis=1)
 
 
-def fill_confined(job: Job, assigned: np.ndarray, allowed: Weights) -> None:
-    """Redraw a uniform start so that a topic that few documents may use gets most of those few's tokens."""
+def fill_confined(job: Job, assigned: np.ndarray, allowed: Weights, pinned: int) -> None:
+    """Redraw the first topics, so that one that few documents may use gets most of those few's tokens."""
     offsets, uses = job.corpus.offsets, np.bincount(allowed.index, minlength=len(allowed.values))
     running = (allowed.values / np.maximum(uses @ allowed.values, 1)).cumsum(axis=1)
     # Row r's running sums go from r to r + 1, so that one search serves all the rows.
@@ -50,7 +50,8 @@ def fill_confined(job: Job, assigned: np.ndarray, allowed: Weights) -> None:
     for first, last in ragged.runs_of_rows(offsets):
         rows = np.repeat(allowed.index[first:last], np.diff(offsets[first : last + 1]))
         places = np.searchsorted(running, rows + job.rng.random(len(rows)), "right")
-        assigned[offsets[first] : offsets[last]] = places % job.model.topics
+        own, drawn = assigned[offsets[first] : offsets[last]], places % job.model.topics
+        own[:] = np.where((own < pinned) | (drawn < pinned), drawn, own)
 
 
 def _drawn(job: Job, guess: Guess) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from topicframe import Corpus, Part
 from topicframe.errors import printable
-from topicframe.plugin import Values, limits, ragged
+from topicframe.plugin import Values, Wording, limits, ragged
 from topicframe.priors import Weights
 
 if TYPE_CHECKING:
@@ -29,6 +29,9 @@ class Keywords(Part):
     """The prior on words alone."""
 
     option = "keywords"
+    wording = Wording(
+        "The first topics were steered by keywords, each with 10 more pseudo-counts in its topic."
+    )
     encodes_updates = True  # which may bring a concept that was missing
     tables: ClassVar = {
         name: f"topicframe_models.keywords.tables:{name}" for name in ("keywords", "suggestions")
@@ -140,6 +143,10 @@ def _listed(entries: list[str]) -> str:
 
 class _Judged(Keywords):
     reads_words = True
+    wording = Wording(
+        "The first topics were steered by keywords, each with 10 more pseudo-counts in its topic. A naive Bayes"
+        " classifier, trained on the documents with those keywords, decided which documents could use them."
+    )
 
     def encode(self) -> Any:
         """The judge is trained on a sample of a large corpus."""

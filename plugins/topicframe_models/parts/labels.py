@@ -10,7 +10,7 @@ import numpy as np
 
 from topicframe import Corpus, InputError, Part
 from topicframe.errors import unknown
-from topicframe.plugin import Values, clean_name, ragged
+from topicframe.plugin import Values, Wording, clean_name, ragged
 from topicframe.priors import Weights
 
 
@@ -18,6 +18,11 @@ class Labels(Part):
     """The encoding gives each label its topic, and the share of the labelled documents that have it."""
 
     option = "labels"
+    wording = Wording(
+        "Each label in {labels} had a topic, which documents with only other labels could not use"
+        " (Ramage, Hall, Nallapati and Manning 2009).",
+        ("Ramage, Hall, Nallapati and Manning (2009). Labeled LDA. EMNLP.",),
+    )
     reads_new_documents = False  # their labels are what `transform` is asked for
 
     @classmethod
