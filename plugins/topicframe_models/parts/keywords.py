@@ -144,8 +144,8 @@ def _listed(entries: list[str]) -> str:
 class _Judged(Keywords):
     reads_words = True
     wording = Wording(
-        "The first topics were steered by keywords, each with 10 more pseudo-counts in its topic. A naive Bayes"
-        " classifier, trained on the documents with those keywords, decided which documents could use them."
+        "The first topics were steered by keywords, each with 10 more pseudo-counts in its topic. A naive"
+        " Bayes classifier, trained on the documents with those keywords, decided which could use them."
     )
 
     def encode(self) -> Any:
