@@ -93,6 +93,7 @@ def compare(name, cache, seeds):
     found = [
         ours,
         [mixture(corpus, None, SPARE * count, seed) for seed in range(seeds)],
+        *([mixture(corpus, given, count, seed) for seed in range(seeds)] for given in (vectors, None)),
         [k_means(vectors, count, seed) for seed in range(seeds)],
         theirs,
         [with_nearest(vectors, groups) for groups in theirs],
@@ -140,11 +141,12 @@ def main():
     parser.add_argument("--memory", type=int, metavar="TEXTS", help="Measure memory instead.")
     options = parser.parse_args()
     if options.memory:
-        return memory(options.memory)
+        return memory(options.memory, iterations=60)  # enough to search, and to keep all 20 draws
     options.cache.mkdir(exist_ok=True)
     warnings.simplefilter("ignore")
     header(
-        "Set", "With embeddings", "Words alone", "k-means", "UMAP, HDBSCAN", "The same, none left out",
+        "Set", "With embeddings", "Words alone", "With embeddings, true K", "Words alone, true K",
+        "k-means, true K", "UMAP, HDBSCAN", "The same, none left out",
         "Left out", "Our groups", "Ours, s", "UMAP, HDBSCAN, s", "Speed-up",
     )  # fmt: skip
     with threadpool_limits(1):
