@@ -91,7 +91,9 @@ def _words(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
 
 def _documents(fit: Fit, show: str | Sequence[str] = ()) -> pd.DataFrame:
     shares, lengths = fit.doc_topic, fit.corpus.lengths
-    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(lengths > 0)
+    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(
+        (lengths > 0) | (fit.corpus.vectors is not None)
+    )
     about = pd.DataFrame({"document": _ids(fit), "tokens": lengths, "topic": likeliest})
     wide = pd.DataFrame(shares, columns=[f"topic_{topic}" for topic in range(fit.model.topics)], copy=True)
     return _with_metadata(pd.concat([about, wide], axis=1), fit, show, np.arange(len(shares)))

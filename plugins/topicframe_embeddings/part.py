@@ -16,10 +16,7 @@ from topicframe_embeddings.gaussians import Gaussians, log_likelihoods, squares_
 from topicframe_embeddings.sources import OPTION, opened, with_embeddings
 
 DIMENSIONS = 64
-DOCUMENTS_PER_DIMENSION = (
-    10  # with fewer, the components would describe single documentsfrom topicframe.plugin import Wording
-)
-
+DOCUMENTS_PER_DIMENSION = 10  # with fewer, the components would describe single documents
 SAMPLE = 50_000  # documents from which the components are found
 FLAT = 1e-9  # a component with less than this share of the first one's variance is rounding error
 
@@ -28,8 +25,11 @@ class Embeddings(Part):
     """Once gathered, the option is True, or says which model made the vectors. It is never a path."""
 
     option = "embeddings"
-    wording = Wording("Each document's embedding was normal around the mean of its topic.")
     reads_words = True  # the vectors come from the text
+    wording = Wording(
+        "The leading principal components of the documents' sentence vectors were modelled too, as Gaussian"
+        " about each group's mean with one covariance for all groups."
+    )
     dims: ClassVar = {"vector_means": ("topic", "dimension"), "vector_covariance": ("dimension", "dimension")}
 
     def __init__(self, model: Any, corpus: Corpus) -> None:

@@ -97,6 +97,9 @@ def _lone_groups(fit: Fit, state: State) -> np.ndarray:
         return np.zeros(fit.model.topics, bool)
     groups = fit.state_doc_topic(state).argmax(axis=1)
     lone = documents_in_groups(fit.corpus, groups, fit.model.topics) == 1
+    if fit.corpus.vectors is not None:  # which describe a document that has no tokens too
+        pairs = np.unique(fit.corpus.wholes * fit.model.topics + groups)
+        lone |= np.bincount(pairs % fit.model.topics, minlength=fit.model.topics) == 1
     if isinstance(weights := state.tables.get("weights"), Dirichlet):
         # A sampler may have put a document in another group than its likeliest.
         lone |= sparse.csr_array(weights.counts).toarray()[0].round() == 1

@@ -73,6 +73,18 @@ def merge(
     return destination
 
 
+def renumbered(groups: np.ndarray, earlier: np.ndarray, anchored: np.ndarray) -> np.ndarray:
+    """Give a group back its earlier number, which a split and a merge may have handed to its other half."""
+    numbers = np.arange(len(anchored))
+    shared = sparse.csr_array((np.ones(len(groups)), (groups, earlier)), shape=(len(numbers),) * 2)
+    source, heir = np.ravel(shared.argmax(axis=1)), np.ravel(shared.argmax(axis=0))
+    matched = (heir[source] == numbers) & (shared.sum(axis=1) > 0) & ~anchored & ~anchored[source]
+    displaced = ~matched & np.isin(numbers, source[matched])
+    vacated = np.setdiff1d(numbers[matched], source[matched])
+    numbers[matched], numbers[displaced] = source[matched], vacated
+    return numbers[groups]
+
+
 def _similar_pairs(topic_word: sparse.csr_array) -> np.ndarray:
     """Two rows of group numbers: each pair once, chosen by the overlap Σ_w √(φ_jw φ_kw)."""
     sizes = topic_word.sum(axis=1)

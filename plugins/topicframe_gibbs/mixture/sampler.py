@@ -21,7 +21,7 @@ from topicframe_gibbs.mixture.kernels import (
     count_all,
     sweep,
 )
-from topicframe_gibbs.mixture.moves import merge, split
+from topicframe_gibbs.mixture.moves import merge, renumbered, split
 from topicframe_gibbs.mixture.observed import Observed
 from topicframe_gibbs.mixture.start import outline, pooled_groups, starting_groups
 
@@ -61,9 +61,14 @@ class MixtureSampler(ComposedSampler):
         self.starts = ragged.offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
         self.anchored = np.isin(np.arange(self.topics), [*np.unique(self.known), *range(self.pinned)])
         helps = len(corpus.words) >= LEAST_SEARCHED and self.topics > 1 and job.options.searches != 1
+        self.earlier: np.ndarray | None = None  # in an update, the groups whose numbers are to be kept
+        if job.start is not None:
+            self.earlier = starting_groups(job, self.whole)[self.order]
         if job.saved is not None:
             self._assign(checked(job.saved, "groups", len(corpus), self.topics)[self.order])
-        elif job.start is None and helps and len(self.free):
+        elif self.earlier is not None:
+            self._assign(self.earlier)
+        elif helps and len(self.free):
             self._assign(self._pooled_searches()[self.order])
             if self.drawn:
                 self.improve_parameters()
@@ -140,7 +145,10 @@ class MixtureSampler(ComposedSampler):
     def _merge(self, priors: Mapping[str, np.ndarray]) -> None:
         gains = partial(self.observed.merge_gains, self._groups())
         joined = merge(self._topic_word().tocsr(), self.counts.members, self.anchored, priors, gains)
-        self._assign(joined[self.assigned])
+        groups = joined[self.assigned]
+        if self.earlier is not None:
+            groups = renumbered(groups, self.earlier, self.anchored)
+        self._assign(groups)
 
     def _sweep(self, priors: Mapping[str, np.ndarray], rng: np.random.Generator) -> None:
         if self.observed.parts:

@@ -13,6 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 import topicframe
 from tests.saved_files import contents
 from topicframe import Corpus, InputError
+from topicframe.plugin import LEAST_SEARCHED
 from topicframe.results.fit import Fit
 from topicframe_embeddings import encoder, with_embeddings
 
@@ -92,6 +93,11 @@ def test_a_text_without_known_words_gets_its_group(fit):
     assert rows.max(axis=1).min() > 0.99
 
 
+def test_a_training_text_without_words_is_listed_with_its_group():
+    fit = fitted(read(["", *TEXTS[1:]]), VECTORS)
+    assert same_groups(fit.table("documents")["topic"], TRUTH)
+
+
 def test_save_load_and_resume(fit, corpus, tmp_path):
     fit.save(tmp_path / "run.nc")
     again = topicframe.load(tmp_path / "run.nc")
@@ -115,10 +121,19 @@ def test_a_shared_fit_holds_no_vector(corpus, tmp_path):
     assert same_groups(shared.transform(TEXTS[6:], embeddings=vectors[6:]).argmax(axis=1), TRUTH[6:])
 
 
+def test_clear_groups_are_marked_stable():
+    rng, truth = np.random.default_rng(0), np.arange(LEAST_SEARCHED // 10 + 1) % 3
+    words = rng.integers(12, size=(len(truth), 10)) + 12 * truth[:, None]
+    vectors = 8 * np.eye(3, 10)[truth] + rng.normal(size=(len(truth), 10))
+    fit = fitted(Corpus.from_tokens(words.astype(str).tolist()), vectors)
+    assert same_groups(fit.doc_topic.argmax(axis=1), truth)
+    assert fit.table("stability")["stability"][~fit.unused].tolist() == ["stable"] * 3
+
+
 def test_update_adds_vectors(fit):
     more = fit.update(["stuff zebra"] * 3, embeddings=VECTORS[:3], progress=False)
     assert np.array_equal(more.corpus.vectors, np.vstack([VECTORS, VECTORS[:3]]))
-    assert same_groups(more.doc_topic.argmax(axis=1), fit.doc_topic.argmax(axis=1)[[*range(240), 0, 1, 2]])
+    assert np.array_equal(more.doc_topic.argmax(axis=1), fit.doc_topic.argmax(axis=1)[[*range(240), 0, 1, 2]])
 
 
 def test_vectors_follow_splits_and_stay_out_of_perplexity(corpus):
@@ -167,6 +182,9 @@ def test_a_formula_and_the_views(corpus, tmp_path):
     )
     fit = fit.named({"Fruit": int(groups[0])})
     assert fit.table("groups")["name"][0] == "Fruit"
+    effects = fit.table("effects", of="side")
+    assert effects["estimate"][effects["topic"] == groups[0]].abs().item() == pytest.approx(1, abs=0.02)
+    assert "sentence vectors" in fit.methods()
     fit.report(tmp_path / "report.html")
     assert "Fruit" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert fit.to_arviz().posterior["vector_means"].dims == ("chain", "draw", "topic", "dimension")
@@ -286,4 +304,6 @@ def test_the_command_line(model, tmp_path):
         command("transform", "run.nc", "texts.csv", "--json", "--embeddings", "vectors.npy").stdout
     )
     fit = topicframe.load(tmp_path / "run.nc")
+    new = topicframe.read(tmp_path / "texts.csv", fit=fit)
+    assert np.array_equal(fit.transform(new, embeddings=model), fit.transform(fit.corpus))
     assert [row["topic"] for row in rows] == fit.transform(fit.corpus).argmax(axis=1).tolist()

@@ -170,3 +170,11 @@ def test_a_chain_can_start_from_an_earlier_fit(planted):
     grown = Corpus.from_tokens([*corpus.tokens(), ["new"]]).reindex([*corpus.vocabulary, "new"])
     chain = sampler(DMM(topics=20), grown, start=earlier.states[-1])
     assert np.array_equal(chain.checkpoint()["groups"][:-1], earlier.doc_topic.argmax(axis=1))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_update_keeps_the_numbers_of_groups(seed):
+    corpus = Corpus.from_tokens([[f"{letter}{row % 3}" for letter in "abc"] for row in range(120)])
+    fit = topicframe.fit(corpus, "dmm", topics=8, seed=seed, progress=False)
+    later = fit.update([["a0"]], progress=False)
+    assert np.array_equal(later.doc_topic[:120].argmax(axis=1), fit.doc_topic.argmax(axis=1))

@@ -84,7 +84,8 @@ def _read(source: Any, fit: "Fit | None", options: dict[str, Any], folder: Path 
     if options.get("tokeniser"):
         rules = rules.using(options["tokeniser"])
     documents = replace(building.retokenised(documents, rules), read_for_fit=True)
-    if rules.split_words:  # an update will need the texts, to split them
+    # An update will need the texts to split them, and a model to embed them.
+    if rules.split_words or "likelihoods" in fit.model.kinds():
         return documents
     return replace(documents, texts=None, saved_excerpts=documents.excerpts)
 
