@@ -18,6 +18,7 @@ from topicframe_embeddings.sources import OPTION, opened, with_embeddings
 DIMENSIONS = 64
 DOCUMENTS_PER_DIMENSION = 10  # with fewer, the components would describe single documents
 SAMPLE = 50_000  # documents from which the components are found
+GUESS_ROUNDS, GUESS_SAMPLE = 10, 10_000
 FLAT = 1e-9  # a component with less than this share of the first one's variance is rounding error
 
 
@@ -96,6 +97,20 @@ class Embeddings(Part):
         if self.corpus.vectors is None or "vector_means" not in values:
             return None
         return log_likelihoods(self.points, values["vector_means"], values["vector_covariance"])
+
+    def guess(self, rng: np.random.Generator) -> np.ndarray:
+        """Groups by k-means on the components at their own scale, where the large ones stand out.
+
+        From random groups, a small corpus is as soon cut along a faint component, and the cut then stays.
+        """
+        scales = 1 / np.linalg.norm(self.encoding["basis"], axis=0)
+        metric = np.diag((scales[0] / scales) ** 2)
+        sample = self.points[rng.permutation(len(self.points))[: max(GUESS_SAMPLE, 20 * self.topics)]]
+        means, squares = sample[: self.topics].astype(np.float64), squares_of(sample)
+        for _ in range(GUESS_ROUNDS):
+            groups = log_likelihoods(sample, means, metric).argmax(axis=1)
+            means = Gaussians(sample, squares, groups, len(means)).means
+        return log_likelihoods(self.points, means, metric).argmax(axis=1)
 
     def posterior(self, groups: np.ndarray) -> Gaussians:
         return Gaussians(self.points, self._squares, groups, self.topics)

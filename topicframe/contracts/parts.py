@@ -41,6 +41,7 @@ class Part:
 
     A part of a mixture may instead observe more of each document. `likelihoods(values)` is then documents x
     topics, in logs. `posterior(groups)` has `draw(rng)`, `log_evidence()` and `merge_gains(first, second)`.
+    `guess(rng)` may give each document a group to start in.
     Where its option holds data, the class method `gather(model, corpus)` moves that onto the corpus, and
     returns what is left of the option with the new corpus.
     """

@@ -26,6 +26,9 @@ def starting_groups(job: Job, whole: Any) -> np.ndarray:
         members = sparse.csr_array((np.ones(len(fixed)), (known[fixed], fixed)), (topics, len(corpus)))
         topic_word = Dirichlet(members @ corpus.to_matrix(), whole.word_prior(values)).mean()
         parameters = {"weights": np.ones(topics), **whole.start(), "topic_word": topic_word}
+    elif guessing := [part for part in whole.observing if hasattr(part, "guess")]:
+        groups[free] = guessing[0].guess(job.rng)[free]
+        return groups
     else:
         groups[free] = job.rng.integers(topics, size=len(free))
         return groups

@@ -82,6 +82,13 @@ def test_vectors_place_what_words_cannot_and_spare_groups_empty(fit, corpus):
     assert corpus.vectors is None
 
 
+def test_a_small_corpus_is_not_cut_along_noise():
+    rng = np.random.default_rng(1)
+    vectors = 7 * np.eye(3, 100)[TRUTH] + rng.normal(size=(240, 100))
+    fit = fitted(Corpus.from_tokens([["same"]] * 240), vectors, topics=6)
+    assert same_groups(fit.doc_topic.argmax(axis=1), TRUTH)
+
+
 def test_units_and_threads_change_nothing(fit, corpus):
     assert fitted(corpus, VECTORS * 2.0**70, threads=1).doc_topic == pytest.approx(fit.doc_topic, abs=1e-4)
 
