@@ -74,7 +74,8 @@ def fit(corpus):
     return fitted(corpus, VECTORS)
 
 
-def test_vectors_place_what_words_cannot_and_spare_groups_empty(fit, corpus):
+def test_vectors_place_what_words_cannot_and_spare_groups_empty(corpus):
+    fit = fitted(corpus, VECTORS, iterations=None)
     assert same_groups(fit.doc_topic.argmax(axis=1), TRUTH)
     assert fit.unused.sum() == 5
     assert fit.doc_topic.sum(axis=1) == pytest.approx(1)
@@ -85,7 +86,7 @@ def test_vectors_place_what_words_cannot_and_spare_groups_empty(fit, corpus):
 def test_a_small_corpus_is_not_cut_along_noise():
     rng = np.random.default_rng(1)
     vectors = 7 * np.eye(3, 100)[TRUTH] + rng.normal(size=(240, 100))
-    fit = fitted(Corpus.from_tokens([["same"]] * 240), vectors, topics=6)
+    fit = fitted(Corpus.from_tokens([["same"]] * 240), vectors, topics=6, iterations=None)
     assert same_groups(fit.doc_topic.argmax(axis=1), TRUTH)
 
 
