@@ -20,8 +20,6 @@ SAMPLE_TOKENS = 1 << 22
 SAMPLE_CELLS = 1 << 25  # of documents x topics, and of words x topics
 DOCUMENTS_PER_TOPIC = 10  # at least, or a sample of a few books would give each book its own topics
 MOST_SPARE = 128
-# By default, as many searches as read this many tokens between them, within these limits.
-SEARCHED_TOKENS, SEARCHES = 10_000_000, (6, 12)
 # Passes after the random start, after a split, after each merge, and at the end.
 FIRST_PASSES, SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 17, 12, 2, 8
 MERGES = 4  # in a round; each takes away half of the spare topics that are left, and the last all
@@ -75,7 +73,7 @@ def search(
             merge(soft, topics + left, pinned, rng)
             soft.improve(MERGE_PASSES, rng)
 
-    searches = options.searches or int(np.clip(SEARCHED_TOKENS // tokens, *SEARCHES))
+    searches = options.searches or _default_searches(tokens, topics)
     pool, outlines = Pool(searches, topics, pinned), []
     for _ in range(searches):
         soft.alpha = np.full(topics + spare, alpha)
@@ -108,6 +106,11 @@ def search(
     # A lone search is the start itself, and so no check on it.
     evidence = outlines if len(outlines) > 1 else []
     return Guess(documents, counts[0], words, counts[1], soft.alpha, float(soft.beta[0]) / 3, evidence)
+
+
+def _default_searches(tokens: int, topics: int) -> int:
+    """Fewer on a large corpus, or for few topics, where searches differ less and cost more beside sweeps."""
+    return 6 if tokens > 1_200_000 else 9 if tokens > 800_000 or topics <= 20 else 12
 
 
 def _by_team(shares: Any, documents: np.ndarray, sample: Corpus) -> tuple[np.ndarray, Corpus]:

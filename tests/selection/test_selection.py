@@ -99,3 +99,21 @@ def test_bad_input_is_refused_before_any_fit(options, message, monkeypatch):
     monkeypatch.setattr(trials, "Fit", None)
     with pytest.raises(InputError, match=message):
         select(**options)
+
+
+def test_topics_that_cannot_be_read_are_not_recommended():
+    def chosen(*qualities):
+        rows = []
+        for k, (stable, exclusivity) in enumerate(qualities, 1):
+            score = Score.of_likelihoods(np.full(100, k - 50.0), np.full(100, 10), held_out=True)
+            rows.append(Candidate("lda", LDA(topics=k), score, Score("coherence", 0), 0, stable, exclusivity))
+        return Selection(rows, "a test set")
+
+    unstable = chosen((1, 0.8), (0.7, 0.6), (0.3, 0.5))
+    assert (unstable.topics, unstable.lowest.topics) == (2, 3)
+    assert "only 30% of its topics are stable" in unstable.reason
+    assert chosen((1, 0.8), (0.9, 0.2)).topics == 1
+    assert "No candidate is fit to read" in chosen((0.4, 0.8), (0.2, 0.8)).reason
+    assert chosen((0.4, 0.8), (0.2, 0.8)).topics == 1
+    assert "try more" not in chosen((1, 0.8), (0.55, 0.6)).reason
+    assert "try more" in chosen((None, 0.8), (None, 0.6)).reason

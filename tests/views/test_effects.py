@@ -134,7 +134,7 @@ def test_short_texts_give_the_difference_of_their_true_shares(world, options):
         own[treated].mean(axis=0) - own[~treated].mean(axis=0) for own in (shares, fit.doc_topic[:, places])
     )
     table = fit.table("effects", of="x")
-    assert list(table) == ["value", "baseline", "topic", "estimate", "lower", "upper"]
+    assert list(table) == ["value", "baseline", "topic", "estimate", "lower", "upper", "depends_on_run"]
     assert table["estimate"].to_numpy()[places] @ truth / (truth @ truth) == pytest.approx(1, abs=0.07)
     assert "prevalence" in options or plain @ truth / (truth @ truth) < 0.9
     assert table["estimate"].sum() == pytest.approx(0, abs=1e-6)

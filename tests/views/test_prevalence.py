@@ -125,7 +125,16 @@ def test_each_groups_trend_covers_its_own_curve():
 def test_tables_name_their_columns_and_the_plot_draws_the_trend():
     fit = themed(metadata={"year": range(2000, 2031), "topic": ["a", "b"] * 15 + ["a"]})
     frame = fit.table("prevalence", by="year,topic", bins=4)
-    assert list(frame) == ["year", "topic_", "documents", "topic", "share", "lower", "upper"]
+    assert list(frame) == [
+        "year",
+        "topic_",
+        "documents",
+        "topic",
+        "share",
+        "lower",
+        "upper",
+        "depends_on_run",
+    ]
     trend = fit.table("trend", by=["topic", "year"]).query("topic == 1 and topic_ == 'b'")
     (axes,) = fit.plot("prevalence", by=["topic", "year"], topics=1).axes
     np.testing.assert_allclose(axes.lines[3].get_xydata(), trend[["year", "share"]], atol=1e-12)

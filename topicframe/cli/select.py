@@ -43,7 +43,7 @@ def command(
     source: str, topics: Sequence[str], model: Sequence[str], plot: str | None, quiet: bool, as_json: bool,
     overwrite: bool, **flags: Any,
 ) -> None:  # fmt: skip
-    """Compare numbers of topics, or models, on held-out text, and recommend one."""
+    """Compare numbers of topics, or models, by held-out perplexity, stability and exclusivity."""
     options = given(flags)
     Outputs(overwrite, input_paths(source, options)).plot(plot)
     sizes = chain(*map(_sizes, _items(topics))) if topics else None

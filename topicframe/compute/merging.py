@@ -13,10 +13,10 @@ class _Profiles:
         roots = np.sqrt(np.maximum(counts, 0))
         self.overlap = (roots.T @ roots).astype(np.float64)
 
-    def distances(self, topic: int) -> np.ndarray:
-        """Squared Hellinger distances from this topic."""
+    def distances(self, topics: np.ndarray) -> np.ndarray:
+        """Squared Hellinger distances from each of these topics."""
         norms = np.sqrt(np.diag(self.overlap)) + 1e-15
-        return np.maximum(1 - self.overlap[topic] / (norms[topic] * norms), 1e-6)
+        return np.maximum(1 - self.overlap[topics] / (norms[topics, None] * norms), 1e-6)
 
     def join(self, into: int, other: int) -> None:
         """The roots are added and rescaled: exact for topics that are alike, and for those that are apart."""
@@ -38,24 +38,26 @@ def merged(
     """
     by_document, by_word = _Profiles(documents), _Profiles(words)
     homes = np.arange(words.shape[1])
-    kept = np.ones(len(homes), bool)
+    kept, numbers = np.ones(len(homes), bool), homes.copy()
 
-    def costs(topic: int) -> np.ndarray:
-        sizes = np.diag(by_word.overlap) + 1e-9
-        row = sizes * sizes[topic] / (sizes + sizes[topic])
-        row *= by_word.distances(topic) * by_document.distances(topic)
-        row[topic] = row[~kept] = row[: len(row) if topic < pinned else pinned] = np.inf
-        return row
+    def costs(topics: np.ndarray) -> np.ndarray:
+        sizes, own = np.diag(by_word.overlap) + 1e-9, topics[:, None]
+        rows = sizes * sizes[own] / (sizes + sizes[own])
+        rows *= by_word.distances(topics) * by_document.distances(topics)
+        rows[(own == numbers) | (np.minimum(own, numbers) < pinned) | ~kept] = np.inf
+        return rows
 
-    cost = np.array([costs(topic) for topic in range(len(homes))])
-    nearest, numbers = cost.argmin(axis=1), homes.copy()
+    cost = np.empty((len(homes), len(homes)))
+    for rows in np.array_split(numbers, len(homes) // 256 + 1):
+        cost[rows] = costs(rows)
+    nearest = cost.argmin(axis=1)
     for _ in range(len(homes) - topics):
         cheapest = int(cost[numbers, nearest].argmin())
         into, other = sorted((cheapest, int(nearest[cheapest])))
         by_document.join(into, other)
         by_word.join(into, other)
         kept[other], homes[homes == other] = False, into
-        cost[into] = cost[:, into] = costs(into)
+        cost[into] = cost[:, into] = costs(numbers[into : into + 1])[0]
         cost[other] = cost[:, other] = np.inf
         stale = kept & ((nearest == into) | (nearest == other) | (numbers == into))
         nearest[stale] = cost[stale].argmin(axis=1)

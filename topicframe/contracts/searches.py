@@ -8,6 +8,7 @@ import numpy as np
 from topicframe.compute.ragged import largest
 
 KEPT_WORDS = 40  # of each topic
+READABLE = 0.5  # with a smaller share of its topics stable, a fit has too many
 
 
 class Outline(NamedTuple):

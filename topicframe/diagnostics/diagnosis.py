@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from topicframe.base.options import NoOptions, build
+from topicframe.contracts.searches import READABLE
 from topicframe.diagnostics.convergence import LEAST_VALUES, OVERALL, assess, series
 from topicframe.diagnostics.shares import share_margins
 from topicframe.diagnostics.verdict import Answer, Diagnosis, TopicCheck
@@ -16,8 +17,8 @@ MOST_DIVERGENCES = 0.01  # of the steps after warm-up
 # A share is at rest if it drifts by less than this part of its margin, and so many of them must be.
 SMALL_DRIFT, AT_REST = 0.5, 0.9
 LISTED = 10  # topics named in the text
-MOSTLY = 0.8  # of the topics: with fewer stable, more work or fewer topics is advised
-THOROUGH = 64  # searches, past which more add little
+MOSTLY = 0.8  # of the topics: with fewer stable, more searches are advised
+THOROUGH = 48  # searches
 
 
 def diagnose(fit: Fit, path: str = "run.nc", **options: Any) -> Diagnosis:
@@ -160,6 +161,10 @@ def _judge_topics(fit: Fit, result: Diagnosis, file: str) -> None:
         if fit.model.topics > 1 and not fit.interrupted:
             result.advice.append(f"{again} with chains=4 (--chains 4) to see which topics are stable.")
         return
+    if stability.is_noise:
+        result.other_seed = Answer(True, "Yes, it may: words occur together no more than by chance here.")
+        result.advice.append("Rely on no topic. Add documents, or check how the text was read.")
+        return
     shaky = sorted((topic for topic in used if not topic.stable), key=lambda topic: topic.found)
     tally = f"{len(used) - len(shaky)} of the {len(used)} topics in use are stable across {stability.source}"
     if not shaky:
@@ -179,17 +184,16 @@ def _judge_topics(fit: Fit, result: Diagnosis, file: str) -> None:
         "Base conclusions on the stable topics. See what other runs made of the rest, with"
         f' fit.table("stability") or:\ntopicframe table {file} stability'
     )
-    if len(used) - len(shaky) < MOSTLY * len(used):
-        result.advice.append(_steadier(fit, len(used) - len(shaky)))
-
-
-def _steadier(fit: Fit, stable: int) -> str:
+    stable = len(used) - len(shaky)
     if not stable:
-        return "No topic is stable. The corpus may be too small for so many topics, or have none."
-    ways = [f"topics={max(stable, 2)} (--topics {max(stable, 2)})"]
-    if 0 < len(fit.chains[fit.best_chain].searches) < THOROUGH:
-        ways.insert(0, f"searches={THOROUGH} (--searches {THOROUGH})")
-    return f"For a larger share of topics that come back, fit again with {', or with '.join(ways)}."
+        result.advice.append("No topic is stable. The corpus may be too small for so many topics.")
+    elif stable < READABLE * len(used):
+        fewer = max(min(2 * stable, len(used) // 2), 2)
+        result.advice.append(f"Most topics are unstable: fit again with topics={fewer} (--topics {fewer}).")
+    if 0 < stable < MOSTLY * len(used) and 0 < len(fit.chains[fit.best_chain].searches) < THOROUGH:
+        result.advice.append(
+            f"More topics come back if you fit again with searches={THOROUGH} (--searches {THOROUGH})."
+        )
 
 
 def _listed(items: list[str]) -> str:

@@ -126,6 +126,8 @@ def _checks(fit: Fit) -> list[str]:
     said.append(verdicts.get(diagnosis.status, "The run had not converged."))
     if not stability.known:
         return [*said, "The stability of the topics across seeds was not assessed."]
+    if stability.is_noise:
+        return [*said, "Words occurred together no more than by chance, so no topic was counted as stable."]
     kinds = zip(stability.needed, ("searches", "other chains"), strict=True)
     needed = _and([f"{least} of the {kind}" for least, kind in kinds if least])
     said.append(

@@ -51,6 +51,7 @@ class Comparison:
         same = (shared >= needed[:, None]) & (self.likeness >= LEAST_LIKENESS)
         matches = linear_sum_assignment(TOP * same + self.likeness, maximize=True)
         self.found, self.shared = same[matches], (ours.top @ theirs.top.T).toarray()[matches]
+        self.matches = matches[1]
         self.nearest = self.likeness.argmax(axis=1)  # of their topics, to each of ours
         self.owners = self.likeness.argmax(axis=0)  # and the other way round
 

@@ -3,20 +3,20 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from topicframe.contracts.searches import Outline
 from topicframe.diagnostics.outlines import TOP, Comparison, Profiles
-from topicframe.matching import match_chains
+from topicframe.matching import MatchedChain, match_chains
 from topicframe.results.fit import Fit
+from topicframe.state import dense
 
 STABLE, UNSTABLE, UNUSED, NOT_KNOWN = "stable", "unstable", "unused", "not known"
 # The share of each kind of run that must find a stable topic. One search is far rougher than a whole fit.
 OF_SEARCHES, OF_CHAINS = 1 / 3, 3 / 4
 LEAST_SEARCHES = 2  # since one may be where the topic came from
-BLAND, LEAST_DISTINCTION = 0.12, 0.005  # of Σ (√φ − √usual)², over the words that a topic favours
 RELATED = 0.3  # the least likeness of two topics that hold the same theme
 LARGEST_SET = 4  # of topics that are taken together
 LEAST_PART = 0.15  # of a set's tokens, or the set would be stable whatever became of that topic
@@ -36,19 +36,19 @@ class Stability:
     def __init__(self, fit: Fit) -> None:
         self._unused = fit.unused
         searches = [outline for chain in fit.chains for outline in chain.searches]
-        chains = []
+        self._others: list[MatchedChain] = []
         # The chains of an update all start from the same topics.
         if len(fit.chains) > 1 and fit.setup.start is None and not fit.interrupted:
-            others = (chain for chain in match_chains(fit) if chain.number != fit.best_chain)
-            chains = [Outline.of(c.topic_word())._replace(shares=c.shares(fit).mean(axis=0)) for c in others]
+            self._others = [chain for chain in match_chains(fit) if chain.number != fit.best_chain]
+        chains = [
+            Outline.of(c.topic_word())._replace(shares=c.shares(fit).mean(axis=0)) for c in self._others
+        ]
         self.searches, self.chains = len(searches), len(chains)
         self._comparisons: list[Comparison] = []
+        # Runs can agree on the accidents of a small corpus, so there must be more than those to find.
+        self.is_noise = bool(searches or chains) and not fit.words_go_together
         if searches or chains:
             usual = fit.topic_shares @ fit.topic_word
-            roots = np.sqrt(usual)
-            self._distinction = np.array(
-                [np.square((np.sqrt(row) - roots).clip(0)).sum() for row in fit.topic_word]
-            )
             outline = Outline.of(fit.topic_word)._replace(shares=fit.topic_shares)
             self._own = Profiles(outline, usual)
             self._comparisons = [Comparison(self._own, Profiles(run, usual)) for run in searches + chains]
@@ -82,12 +82,7 @@ class Stability:
     @cached_property
     def stable(self) -> np.ndarray:
         """True for each topic to rely on. All False where nothing is `known`."""
-        if not self.known:
-            return np.zeros(len(self._unused), bool)
-        found, distinction = self._enough(self._found) & ~self._unused, self._distinction
-        # Whatever a run's other topics leave over is much like the corpus, so it comes back even in noise.
-        mostly = 2 * found.sum() > np.count_nonzero(~self._unused)
-        return found & (distinction >= (LEAST_DISTINCTION if mostly else BLAND))
+        return self._enough(self._found) & ~self._unused & (self.known and not self.is_noise)
 
     @property
     def unstable(self) -> np.ndarray:
@@ -118,6 +113,11 @@ class Stability:
         least_searches, least_chains = self.needed
         return (searches >= least_searches) & (chains >= least_chains)
 
+    def other_chains(self) -> list[tuple[int, np.ndarray, np.ndarray]]:
+        """Each one's number, its match for each of the fit's topics, and whether the two are the same."""
+        pairs = zip(self._others, self._comparisons[self.searches :], strict=True)
+        return [(chain.number, chain.orders[-1][run.matches], run.found) for chain, run in pairs]
+
     def variants(self, topic: int) -> list[Variant]:
         """What each run that missed a topic has in its place."""
         return [_variant(run, topic) for run in self._comparisons if not run.found[topic]]
@@ -125,7 +125,7 @@ class Stability:
     @cached_property
     def together(self) -> list[tuple[int, ...]]:
         """Sets of topics, each with an unstable one, whose sum is stable. No topic is in two."""
-        if not self.unstable.any():
+        if self.is_noise or not self.unstable.any():
             return []
         sets: list[tuple[int, ...]] = []
         free, shares = ~self._unused, self._own.shares
@@ -141,6 +141,16 @@ class Stability:
                     sets.append(tuple(sorted(members)))
                     free[members] = False
         return sorted(sets)
+
+    def stable_themes(self, themes: Any) -> np.ndarray:
+        """For each column of a topics x themes table: whether its topics are stable, alone or together."""
+        stable = []
+        for column in dense(themes).T:
+            topics = np.flatnonzero(column).tolist()
+            found = np.array([run.finds_sum(topics) for run in self._comparisons if len(topics) > 1])
+            as_one = len(found) > 0 and not self.is_noise and self._enough(found)
+            stable.append(self.stable[topics].all() or as_one)
+        return np.array(stable, bool)
 
     def partners(self, topic: int) -> list[int]:
         """The topics that this one is stable together with."""

@@ -17,6 +17,7 @@ from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score
 from topicframe.corpus import Authors
+from topicframe.corpus.association import words_go_together
 from topicframe.errors import InputError, whole_number
 from topicframe.results.likelihood import likelihood_for
 from topicframe.results.names import Themes, display_names, overlaid, renamed
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 UNUSED_BELOW = 0.1
 FEWEST_ASKED = 5  # tokens: enough for a topic that keywords or a label asked for
 TOPIC_TOKENS = "topic_tokens"  # the table that sizes the topics of a fit saved without its documents
+
+ASSOCIATED = "words_go_together"  # and the one that holds that property of those documents
 
 
 class Fit:
@@ -215,6 +218,13 @@ class Fit:
     def named(self, names: Mapping[Any, Any] | PathLike) -> "Fit":
         """A new Fit with these names: {name: topic or topics}, or a file with the columns topic and name."""
         return Fit(replace(self.setup, names=renamed(names, self.names, self.setup.names)), self.chains)
+
+    @cached_property
+    def words_go_together(self) -> bool:
+        """Whether the corpus's words occur together more than by chance."""
+        if self.documents_withheld:
+            return bool(self.parameters[ASSOCIATED].all())
+        return words_go_together(self.corpus)
 
     @cached_property
     def stability(self) -> "Stability":

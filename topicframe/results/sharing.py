@@ -15,7 +15,7 @@ from topicframe.corpus.text import TextRules, stoplists
 from topicframe.corpus.text.learning import without_idle_words
 from topicframe.corpus.wholes import documents_in_groups
 from topicframe.errors import InputError
-from topicframe.results.fit import TOPIC_TOKENS, Fit
+from topicframe.results.fit import ASSOCIATED, TOPIC_TOKENS, Fit
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table
@@ -33,7 +33,10 @@ def without_documents(fit: Fit) -> Fit:
     setup = Setup(
         corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=fit.setup.names
     )
-    summaries = fit.model.for_sharing(fit)
+    summaries = {
+        ASSOCIATED: Point(np.full((1, 1), float(fit.words_go_together))),
+        **fit.model.for_sharing(fit),
+    }
 
     def public(state: State) -> State:
         sizes = Point(np.asarray(fit.state_topic_sizes(state), np.float64)[None])

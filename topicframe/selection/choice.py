@@ -7,9 +7,12 @@ from typing import Any
 
 from topicframe.contracts.model import Model
 from topicframe.contracts.score import CLEAR, Score, with_error
+from topicframe.contracts.searches import READABLE
 
 # With a large test set any gain is clear, even one too small to be worth more topics.
 NEGLIGIBLE = 0.01
+LEAST_EXCLUSIVITY = 1 / 3  # below it, a top word is as good as spread over three topics
+ROOM = 2 / 3  # with a smaller share of stable topics, more of them are not worth trying
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +22,18 @@ class Candidate:
     perplexity: Score
     coherence: Score
     unused: int
+    stable: float | None = None  # the share of its topics in use, where that is known
+    exclusivity: float | None = None
+
+    @property
+    def faults(self) -> list[str]:
+        """Why a reader could not use its topics."""
+        faults = []
+        if self.stable is not None and self.stable < READABLE:
+            faults.append(f"only {self.stable:.0%} of its topics are stable")
+        if self.exclusivity is not None and self.exclusivity < LEAST_EXCLUSIVITY:
+            faults.append(f"its topics share their top words (exclusivity {self.exclusivity:.2f})")
+        return faults
 
     @property
     def topics(self) -> int:
@@ -40,15 +55,27 @@ class Selection:
         return min(self.candidates, key=lambda candidate: candidate.perplexity.value)
 
     @cached_property
+    def usable(self) -> list[Candidate]:
+        """The candidates that are stable and exclusive enough. Failing any, the most stable."""
+        steadiest = max(candidate.stable or 0 for candidate in self.candidates)
+        return [candidate for candidate in self.candidates if not candidate.faults] or [
+            candidate for candidate in self.candidates if (candidate.stable or 0) == steadiest
+        ]
+
+    @cached_property
+    def _best(self) -> Candidate:
+        return min(self.usable, key=lambda candidate: candidate.perplexity.value)
+
+    @cached_property
     def recommended(self) -> Candidate:
-        """The fewest topics that are not both clearly and more than 1% worse than the lowest perplexity."""
+        """Of the usable, the fewest topics that are not both clearly and more than 1% worse than the best."""
 
         def as_good(candidate: Candidate) -> bool:
-            gap = candidate.perplexity.compare(self.lowest.perplexity)
-            small = gap.difference <= NEGLIGIBLE * self.lowest.perplexity.value
-            return candidate is self.lowest or small or gap.difference <= CLEAR * gap.stderr
+            gap = candidate.perplexity.compare(self._best.perplexity)
+            small = gap.difference <= NEGLIGIBLE * self._best.perplexity.value
+            return candidate is self._best or small or gap.difference <= CLEAR * gap.stderr
 
-        return min(filter(as_good, self.candidates), key=lambda c: (c.topics, c.perplexity.value))
+        return min(filter(as_good, self.usable), key=lambda c: (c.topics, c.perplexity.value))
 
     @property
     def topics(self) -> int:
@@ -62,25 +89,33 @@ class Selection:
 
     @property
     def reason(self) -> str:
-        chosen, lowest = self.recommended, self.lowest
+        chosen, lowest = self.recommended, self._best
         value = with_error(chosen.perplexity.value, chosen.perplexity.stderr)
         said = [f"Use {chosen}. Its perplexity on {self.design}, {value},"]
         if chosen is lowest:
-            said.append("is the lowest.")
+            said.append("is the lowest." if lowest is self.lowest else "is the lowest of those fit to read.")
         else:
             gap = chosen.perplexity.compare(lowest.perplexity)
             why = "within two standard errors" if gap.difference <= CLEAR * gap.stderr else "less than 1%"
             said.append(
                 f"is {with_error(gap.difference, gap.stderr)} above that of {lowest}, which is {why}."
             )
-        if smaller := [candidate for candidate in self.candidates if candidate.topics < chosen.topics]:
+        if smaller := [candidate for candidate in self.usable if candidate.topics < chosen.topics]:
             rival = min(smaller, key=lambda candidate: candidate.perplexity.value)
             gap = rival.perplexity.compare(lowest.perplexity)
             said.append(f"Fewer topics do worse: {rival} is {with_error(gap.difference, gap.stderr)}")
-            said.append("above the lowest.")
+            said.append("above the lowest." if lowest is self.lowest else f"above {lowest}.")
+        if lowest is not self.lowest:
+            why = " and ".join(self.lowest.faults)
+            said.append(f"The lowest perplexity is that of {self.lowest}, but {why}.")
+        if chosen.faults:
+            said.append(f"No candidate is fit to read: even in this one, {' and '.join(chosen.faults)}.")
+        elif chosen.stable is not None:
+            said.append(f"Of its topics, {chosen.stable:.0%} are stable.")
         tried = [candidate.topics for candidate in self.candidates if candidate.name == chosen.name]
         if len(tried) > 1 and chosen.topics == max(tried):
-            said.append("This is the most topics tried, so try more.")
+            if not chosen.faults and (chosen.stable is None or chosen.stable >= ROOM):
+                said.append("This is the most topics tried, so try more.")
         elif len(tried) > 1 and 1 < chosen.topics == min(tried):
             said.append("This is the fewest topics tried, so try fewer.")
         if chosen.unused:
@@ -106,6 +141,8 @@ class Selection:
                     "excess_stderr": gap.stderr,
                     "coherence": candidate.coherence.value,
                     "coherence_stderr": candidate.coherence.stderr,
+                    "stable": candidate.stable,
+                    "exclusivity": candidate.exclusivity,
                     "unused": candidate.unused,
                     "recommended": candidate is self.recommended,
                 }
@@ -128,12 +165,16 @@ class Selection:
             ("perplexity", "stderr", "Held-out perplexity (lower is better)"),
             ("excess", "excess_stderr", "Above the lowest, paired by document"),
             ("coherence", "coherence_stderr", "NPMI coherence (higher is better)"),
+            ("stable", "", "Share of stable topics, and exclusivity (dashed)"),
         )
-        figure, rows = Figure(figsize=(11, 3.6), layout="constrained"), self.rows()
-        for axes, (value, error, title) in zip(figure.subplots(1, 3), panels, strict=True):
-            for name in dict.fromkeys(row["model"] for row in rows):
-                own = [(row["topics"], row[value], row[error]) for row in rows if row["model"] == name]
-                axes.errorbar(*zip(*own, strict=True), marker="o", markersize=4, capsize=3, label=name)
+        figure, table = Figure(figsize=(14, 3.6), layout="constrained"), self.table()
+        for axes, (value, error, title) in zip(figure.subplots(1, 4), panels, strict=True):
+            for name in table["model"].unique():
+                own = table[table["model"] == name]
+                style: dict[str, Any] = {"marker": "o", "markersize": 4, "capsize": 3, "label": name}
+                line = axes.errorbar(own["topics"], own[value].astype(float), own.get(error), **style)[0]
+                if value == "stable":
+                    axes.plot(own["topics"], own["exclusivity"].astype(float), "--", color=line.get_color())
             axes.axvline(self.topics, color="grey", linestyle=":", label="recommended")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.set_xlabel("Topics")

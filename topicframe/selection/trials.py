@@ -54,6 +54,8 @@ class Outcome:
     perplexity: Score
     coherence: Score
     unused: int
+    stable: float  # NaN where it is not known
+    exclusivity: float
 
 
 def run_trial(trial: Trial, threads: int) -> Outcome | None:
@@ -68,7 +70,9 @@ def run_trial(trial: Trial, threads: int) -> Outcome | None:
         return None
     perplexity = fit.evaluate("perplexity", test, threads=threads, **trial.scoring)
     coherence = fit.evaluate("coherence") if len(fit.vocabulary) > 1 else Score("coherence", np.nan)
-    return Outcome(perplexity, coherence, int(fit.unused.sum()))
+    stable = fit.stability.stable[~fit.unused].mean() if fit.stability.known else np.nan
+    exclusivity = fit.evaluate("exclusivity").value
+    return Outcome(perplexity, coherence, int(fit.unused.sum()), stable, exclusivity)
 
 
 def select(
@@ -87,7 +91,7 @@ def select(
     progress: bool = True,
     **options: Any,
 ) -> Selection:
-    """Fit each model with each number of topics, and recommend one by held-out perplexity.
+    """Fit each model with each number of topics, and recommend one that predicts well and can be read.
 
     One split holds out `fraction` (0.2 by default); with `folds`, everything is held out once. Other options
     are those of `fit`, and each goes to the models that take it. Neither `threads` nor a Dask `client`
@@ -190,4 +194,8 @@ def _candidate(name: str, model: Model, outcomes: list[Outcome], by: str) -> Can
     # Folds find much the same topics, so more of them do not shrink the error over topics.
     value, stderr = np.mean([(o.coherence.value, o.coherence.stderr) for o in outcomes], axis=0).tolist()
     coherence = Score("coherence", value, stderr, outcomes[0].coherence.method)
-    return Candidate(name, model, perplexity, coherence, round(np.mean([o.unused for o in outcomes])))
+    unused, stable, exclusivity = np.mean(
+        [(o.unused, o.stable, o.exclusivity) for o in outcomes], axis=0
+    ).tolist()
+    known = None if np.isnan(stable) else stable
+    return Candidate(name, model, perplexity, coherence, round(unused), known, exclusivity)

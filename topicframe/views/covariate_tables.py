@@ -1,5 +1,6 @@
 """The tables that relate topics to metadata: prevalence, trend and effects."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from topicframe.views.effects import Comparison, Given
 from topicframe.views.means import means
 from topicframe.views.prevalence import By, columns_of, prevalence
 from topicframe.views.sample import Sample, clusters_of
+from topicframe.views.shrinkage import Shares
 from topicframe.views.themes import Columns
 from topicframe.views.trends import FEWEST_CLUSTERS, FEWEST_VALUES, ordered_first, trends
 
@@ -25,13 +27,17 @@ def effects_table(
     baseline: Any = None,
     themes: bool = True,
 ) -> pd.DataFrame:
-    columns = Columns(fit, themes)
-    found = Comparison.of(fit, of, given, cluster, baseline).effects(columns.shares().warn_if_shrunk())
+    columns, comparison = Columns(fit, themes), Comparison.of(fit, of, given, cluster, baseline)
+    found = comparison.effects(columns.shares().warn_if_shrunk())
     rows, topics = (index.ravel() for index in np.indices(found.estimate.shape))
     frame = pd.DataFrame(
         {"value": pd.Index(found.values).take(rows), "baseline": found.baseline, **columns.naming(topics)}
     )
-    return frame.assign(estimate=found.estimate.ravel(), lower=found.lower.ravel(), upper=found.upper.ravel())
+    frame = frame.assign(
+        estimate=found.estimate.ravel(), lower=found.lower.ravel(), upper=found.upper.ravel()
+    )
+    depends = columns.depends_on_run(topics, frame, lambda shares: comparison.effects(shares).estimate)
+    return frame.assign(depends_on_run=depends)
 
 
 def prevalence_table(
@@ -45,6 +51,11 @@ def prevalence_table(
     frame = pd.DataFrame(
         {"documents": documents, **columns.naming(topics), "share": share, "lower": lower, "upper": upper}
     )
+
+    def figures(shares: Shares) -> np.ndarray:
+        return prevalence(fit.corpus, shares, names, bins, cluster).shares_at(found)
+
+    frame["depends_on_run"] = columns.depends_on_run(topics, frame, figures)
     for place, name in enumerate(names):
         values = pd.Index(found.values(place)[: codes[place].max() + 1])
         frame.insert(place, views.free_name(frame, name), values.take(codes[place]))
@@ -56,9 +67,8 @@ def trend_table(fit: Fit, by: By, cluster: str | None = None, themes: bool = Tru
     axis, *groups = (
         Axis.of(fit.corpus, name) for name in ordered_first(fit.corpus, columns_of(fit.corpus, by))
     )
-    curves = trends(
-        fit.corpus, columns.shares().warn_if_shrunk(), axis, groups[0] if groups else None, cluster
-    )
+    curves_of = partial(trends, fit.corpus, axis=axis, groups=groups[0] if groups else None, cluster=cluster)
+    curves = curves_of(columns.shares().warn_if_shrunk())
     if not curves:
         raise InputError(
             f"A curve needs {FEWEST_CLUSTERS} documents or clusters, with {FEWEST_VALUES} values of "
@@ -74,7 +84,13 @@ def trend_table(fit: Fit, by: By, cluster: str | None = None, themes: bool = Tru
             frame.insert(0, views.free_name(frame, group.name), group.values[code])
         frame.insert(0, views.free_name(frame, axis.name), curve.positions[rows])
         frames.append(frame)
-    return pd.concat(frames, ignore_index=True)
+    frame = pd.concat(frames, ignore_index=True)
+
+    def figures(shares: Shares) -> np.ndarray:
+        return np.vstack([curve.figures.share for curve in curves_of(shares).values()])
+
+    topics = np.resize(topics, len(frame))
+    return frame.assign(depends_on_run=columns.depends_on_run(topics, frame, figures))
 
 
 def themes_table(fit: Fit, n: int = 10, cluster: str | None = None) -> pd.DataFrame:

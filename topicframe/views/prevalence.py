@@ -38,6 +38,14 @@ class Prevalence:
         """What the codes of this axis stand for."""
         return [*self.axes[axis].values, OTHERS]
 
+    def shares_at(self, other: "Prevalence") -> np.ndarray:
+        """Its shares in the other's cells, topic after topic. NaN where the two kept different values."""
+        shares = []
+        for own, theirs in zip(self.topics, other.topics, strict=True):
+            same = np.array_equal(own.codes, theirs.codes)
+            shares.append(own.share if same else np.full(len(theirs.share), np.nan))
+        return np.concatenate(shares)
+
 
 def columns_of(corpus: Corpus, by: By) -> list[str]:
     names = column_names(corpus, by)

@@ -1,5 +1,6 @@
 """The columns of a table or plot of shares: themes where topics share a name, and otherwise topics."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from topicframe.compute.ragged import largest
 from topicframe.errors import InputError
 from topicframe.results.fit import Fit
 from topicframe.results.names import Themes
-from topicframe.views.shrinkage import Shares, unshrunk
+from topicframe.views.chains import depends_on_run, pooled_shares
+from topicframe.views.shrinkage import Shares
 
 
 class Columns:
@@ -25,7 +27,13 @@ class Columns:
 
     def shares(self) -> Shares:
         """Topics are added up within each document and draw, so an interval allows for how they covary."""
-        return unshrunk(self.fit, themes=self.themes.matrix if self.are_merged else None)
+        return pooled_shares(self.fit, self.themes.matrix if self.are_merged else None)
+
+    def depends_on_run(
+        self, columns: np.ndarray, bounds: Any, figures: Callable[[Shares], np.ndarray]
+    ) -> Any:
+        themes = self.themes.matrix if self.are_merged else None
+        return depends_on_run(self.fit, columns, bounds, figures, themes)
 
     @property
     def sizes(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy import stats
 from topicframe import Corpus
 from topicframe.base.limits import MAX_PRIOR, MIN_PRIOR
 from topicframe.compute.workers import Workers
-from topicframe.plugin import merged
+from topicframe.plugin import Pool, merged
 from topicframe_cvb0 import soft as soft_module
 from topicframe_cvb0.kernels import PARTS
 from topicframe_cvb0.soft import SoftCounts
@@ -135,3 +135,17 @@ def test_merging_joins_twins_and_keeps_every_count():
     assert homes.tolist() == [0, 1, 2, 1, 0]
     for found, given_ in zip(tables, (documents, words), strict=True):
         np.testing.assert_allclose(found, given_ @ np.eye(3)[homes])
+
+
+@pytest.mark.parametrize("room", [1024, 0])
+def test_a_pool_keeps_what_most_searches_found_and_pinned_topics_in_place(room, monkeypatch):
+    monkeypatch.setattr("topicframe.compute.merging.MOST_POOLED", room)
+    truth = np.kron(np.eye(4), np.full((5, 1), 10)).astype(np.float32)
+    mistaken = np.column_stack([truth[:, 0], truth[:, 1] + truth[:, 2], truth[:, 3] / 2, truth[:, 3] / 2])
+    pool = Pool(6, 4, pinned=1)
+    for found in (mistaken, *(truth[:, [0, *np.roll([1, 2, 3], turn)]] for turn in range(5))):
+        pool.add(found, found)
+    documents, words = pool.merged(4)
+    np.testing.assert_allclose(words.sum(axis=1), truth.sum(axis=1), rtol=1e-5)
+    np.testing.assert_allclose(documents[:, 0], truth[:, 0], rtol=1e-5)
+    assert sorted(words[::5].argmax(axis=1)) == [0, 1, 2, 3]

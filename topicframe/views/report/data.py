@@ -12,10 +12,11 @@ from topicframe.corpus import Corpus
 from topicframe.results.fit import Fit
 from topicframe.results.names import overlaid
 from topicframe.views import documents, topic_map, words
+from topicframe.views.chains import pooled_shares
 from topicframe.views.charts import Chart
 from topicframe.views.means import Means
 from topicframe.views.report import ReportOptions, privacy
-from topicframe.views.shrinkage import SHRUNK, unshrunk
+from topicframe.views.shrinkage import SHRUNK
 
 RELEVANCE_STEPS = 10
 SEARCHED_WORDS = 20_000
@@ -159,7 +160,7 @@ def _leading(rows: np.ndarray, n: int, least: float) -> list[list[tuple[int, flo
 def _charts(fit: Fit, options: ReportOptions) -> list[dict[str, Any]]:
     if not (wanted := options.charts(fit.corpus)):
         return []
-    shares, fewest = unshrunk(fit), privacy.CROWD if privacy.is_anonymous(options) else 1
+    shares, fewest = pooled_shares(fit), privacy.CROWD if privacy.is_anonymous(options) else 1
     charts = (Chart.of(fit.corpus, shares, by, options.bins, options.cluster, fewest) for by in wanted)
     return [_chart(chart) | {"caveat": SHRUNK if shares.shrunk else None} for chart in charts]
 

@@ -1,0 +1,160 @@
+"""How many topics come back under another seed, and how often the marks and `diagnose` are right.
+
+Name parts to run only those: seeds, models, shuffled, longer, peer. The large corpora are sampled.
+"""
+
+import csv
+import re
+import sys
+import time
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+import topicframe
+from tests.benchmarks.common import corpora, header, load, records, row, texts
+
+NAMES = ("tweets", "federalist", "newsgroups", "german", "nips")
+SIZES = (10, 50, 100)
+SEEDS = 2
+
+
+def _pruned(documents, commonest=0):
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    spread = Counter(word for words in documents for word in dict.fromkeys(words))
+    dropped = ENGLISH_STOP_WORDS | {word for word, _ in spread.most_common(commonest)}
+    return [[word for word in words if spread[word] >= 5 and word not in dropped] for words in documents]
+
+
+def documents(name):
+    """Lists of tokens, and of authors if there are some."""
+
+    def words(text):
+        return re.findall(r"[^\W\d_]{3,}", text.lower())
+
+    def sample(items, size):
+        return [items[number] for number in np.random.default_rng(0).permutation(len(items))[:size]]
+
+    if name == "tweets":
+        return list(load("short-texts/Tweet").tokens()), None
+    if name == "federalist":
+        papers = records(corpora() / "federalist/federalist.jsonl.gz")
+        parts = [(words(part), p.get("authors") or []) for p in papers for part in p["text"].split("\n\n")]
+        return _pruned([tokens for tokens, _ in parts]), [authors for _, authors in parts]
+    if name == "newsgroups":
+        return _pruned(list(map(words, sample(texts("20newsgroups"), 2000)))), None
+    if name == "german":
+        with (corpora() / "german-10kgnad/test.csv").open(encoding="utf-8") as file:
+            return _pruned(
+                [words(text) for _, text in csv.reader(file, delimiter=";", quotechar="'")], 200
+            ), None
+    papers, lines = load("nips-bow"), (corpora() / "nips-bow/authors.nips.txt").read_text().splitlines()
+    chosen = sample(range(len(papers)), 150)
+    return _pruned(list(papers.take(chosen).tokens())), [lines[paper].split(";") for paper in chosen]
+
+
+@cache
+def halves(name):
+    corpus = topicframe.Corpus.from_tokens(*documents(name))
+    corpus = corpus.take(corpus.lengths > 0)
+    held = np.arange(len(corpus)) % 10 == 0
+    return corpus.take(~held), corpus.take(held)
+
+
+@cache
+def fitted(name, topics, seed, model="lda"):
+    """The default fit, and its processor seconds."""
+    corpus, options = halves(name)[0], {"topics": topics, "seed": seed, "threads": 1, "progress": False}
+    start = time.process_time()
+    return topicframe.fit(corpus, model, **options), time.process_time() - start
+
+
+def matched(first, second):
+    """Each topic's match among the second's, and whether the two share six of their top ten words."""
+    tops = [np.argsort(-table, axis=1, kind="stable")[:, :10] for table in (first, second)]
+    shared = (tops[0][:, None, :, None] == tops[1][None, :, None, :]).sum(axis=(2, 3))
+    rows, order = linear_sum_assignment(10 * (shared >= 6) + shared, maximize=True)
+    return order, shared[rows, order] >= 6
+
+
+def part(flags):
+    return f"{np.mean(flags):.0%}" if len(flags) else "-"
+
+
+def against_seeds(cases):
+    header("Corpus", "Model", "K", "Come back", "Stable that do", "Of those, marked", "Perplexity", "Seconds")
+    totals = {}
+    for name, model, topics in cases:
+        fits, seconds = zip(*(fitted(name, topics, seed, model) for seed in range(SEEDS)), strict=True)
+        pairs = list(permutations(fits, 2))
+        back = np.concatenate([matched(a.topic_word, b.topic_word)[1][~a.unused] for a, b in pairs])
+        marked = np.concatenate([a.stability.stable[~a.unused] for a, _ in pairs])
+        score = np.mean([fit.evaluate("perplexity", halves(name)[1]).value for fit in fits])
+        figures = part(back), part(back[marked]), part(marked[back])
+        row(name, model, topics, *figures, f"{score:.1f}", f"{min(seconds):.2f}")
+        totals.setdefault((model, topics), []).append((back, marked))
+    for (model, topics), found in totals.items():
+        back, marked = np.hstack(found)
+        row("all", model, topics, part(back), part(back[marked]), part(marked[back]), "", "")
+
+
+def seeds():
+    against_seeds([(name, "lda", topics) for topics in SIZES for name in NAMES])
+
+
+def models():
+    against_seeds(
+        [("tweets", "dmm", 100), ("newsgroups", "dmm", 50), ("federalist", "at", 10), ("nips", "at", 50)]
+    )
+
+
+def shuffled():
+    header("Shuffled corpus", "Model", "K", "Stable")
+    cases = [(name, "lda", topics) for name in NAMES for topics in (10, 50)]
+    for name, model, topics in [*cases, ("tweets", "dmm", 50), ("federalist", "at", 10)]:
+        corpus = halves(name)[0]
+        corpus = replace(corpus, words=np.random.default_rng(1).permutation(corpus.words))
+        fit = topicframe.fit(corpus, model, topics=topics, threads=1, progress=False)
+        row(name, model, topics, fit.stability.stable.sum())
+
+
+def longer():
+    header("Corpus", "Model", "K", "Status", "Content", "Stable", "Shares inside, ten times as long")
+    cases = [("tweets", "dmm", 100), *((name, "lda", topics) for topics in SIZES[:2] for name in NAMES)]
+    for name, model, topics in cases:
+        fit = fitted(name, topics, 0, model)[0]
+        table, diagnosis = fit.table("stability"), fit.diagnose()
+        long = fit.resume(9 * fit.iterations, threads=1, progress=False)
+        shares = long.topic_shares[matched(fit.topic_word, long.topic_word)[0]]
+        inside = ((table["lower"] <= shares) & (shares <= table["upper"]))[fit.stability.stable]
+        row(
+            name, model, topics, diagnosis.status, not diagnosis.longer_run.changes, len(inside), inside.sum()
+        )
+
+
+def peer():
+    import tomotopy
+
+    def topics(corpus, seed):
+        model = tomotopy.LDAModel(k=SIZES[-1], seed=seed)
+        for tokens in corpus.tokens():
+            model.add_doc(tokens)
+        model.train(1000, workers=1)
+        table = np.array([model.get_topic_word_dist(topic) for topic in range(model.k)])
+        return table[:, np.argsort(list(model.used_vocabs))]
+
+    header("Corpus", "tomotopy's topics that come back, K = 100")
+    for name in NAMES:
+        row(name, part(matched(*(topics(halves(name)[0], seed) for seed in (1, 2)))[1]))
+
+
+if __name__ == "__main__":
+    parts = {function.__name__: function for function in (seeds, models, shuffled, longer, peer)}
+    for chosen in sys.argv[1:] or parts:
+        parts[chosen]()
+        print()
