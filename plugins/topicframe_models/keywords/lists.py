@@ -14,6 +14,9 @@ Lists = dict[str, list[str]]
 MOST_LISTS, MOST_KEYWORDS = 500, 20_000
 _BETWEEN = re.compile(r"[,;|\n]")
 _HEADING = re.compile(r"(key|seed)?[ _]?(word|term)s?[ _]?\d*|seeds?|patterns?", re.IGNORECASE)
+_SURE_HEADING = re.compile(
+    r"(key|seed)[ _]?words?|topics?|names?|themes?|concepts?|category|label", re.IGNORECASE
+)
 
 
 def keyword_lists(given: Any) -> Lists:
@@ -72,7 +75,7 @@ def _from_rows(path: Path, rows: list[list[str]]) -> Lists:
     if not rows:
         raise InputError(f"{path} holds no keywords.")
     headed = [at for at, cell in enumerate(rows[0]) if _HEADING.fullmatch(cell)]
-    if headed:
+    if headed and any(map(_SURE_HEADING.fullmatch, rows[0])):  # "seeds" alone may be a keyword of farming
         others = [at for at in range(len(rows[0])) if at not in headed]
         named = next((at for at in others if rows[0][at].casefold() == "name"), next(iter(others), None))
         if named is None:

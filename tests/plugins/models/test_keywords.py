@@ -201,6 +201,11 @@ def test_bad_keywords_are_refused(keywords):
         LDA(topics=2, keywords=keywords)
 
 
+def test_a_keyword_is_not_taken_for_a_heading(tmp_path):
+    (path := tmp_path / "k.csv").write_text("Farming,seeds,crops\nTax,duty,levy\n")
+    assert LDA(topics=2, keywords=path).keywords == {"Farming": ["seeds", "crops"], "Tax": ["duty", "levy"]}
+
+
 def test_a_file_that_reads_either_way_is_refused(tmp_path):
     (path := tmp_path / "k.csv").write_text("war,tax\narmy,duty\n")
     with pytest.raises(InputError, match="first row or the first column"):
