@@ -30,6 +30,7 @@ from topicframe_gibbs.mixture.start import outline, pooled_groups, starting_grou
 ROUND, ROUNDS, MERGE_PHASE = 6, 10, 4
 SEARCHES = 5
 SEARCH = "..../...+./...+."  # one of the independent searches: sweeps, splits (/) and merges (+)
+MERGE_PASSES = 4
 PIECE = 2048  # documents whose probabilities a thread works out at a time
 # With more groups than this, a state pools each document's probabilities that lie under FAINT.
 FEW_GROUPS = 16
@@ -142,13 +143,16 @@ class MixtureSampler(ComposedSampler):
     def _split(self, rng: np.random.Generator) -> None:
         self._assign(split(self.assigned, self.free, self.topics, self.pinned, rng))
 
-    def _merge(self, priors: Mapping[str, np.ndarray]) -> None:
+    def _merge(self, priors: Mapping[str, np.ndarray], passes: int = MERGE_PASSES) -> None:
         gains = partial(self.observed.merge_gains, self._groups())
         joined = merge(self._topic_word().tocsr(), self.counts.members, self.anchored, priors, gains)
-        groups = joined[self.assigned]
+        groups, changed = joined[self.assigned], (joined != np.arange(self.topics)).any()
         if self.earlier is not None:
             groups = renumbered(groups, self.earlier, self.anchored)
         self._assign(groups)
+        # Sweeps wear a needless group away, but not one whose drawn parameters hold on to its members.
+        if changed and self.observed.parts and passes > 1:
+            self._merge(priors, passes - 1)
 
     def _sweep(self, priors: Mapping[str, np.ndarray], rng: np.random.Generator) -> None:
         if self.observed.parts:
