@@ -4,6 +4,7 @@ from scipy.special import gammaln, logsumexp
 
 import topicframe
 from tests.planted import tokens_on, words_of
+from tests.saved_files import contents
 from topicframe import Corpus, InputError
 from topicframe.testing import check_enumeration, exact_posterior
 from topicframe_models import LDA
@@ -105,7 +106,7 @@ def test_a_new_label_takes_an_added_topic(model):
 def test_a_fit_without_documents_has_no_labels(model, tmp_path):
     found = fit(CORPUS.labelled(metadata={"tags": [tag and tag + "secret" for tag in TAGS]}), model, topics=5)
     found.save(path := tmp_path / "run.nc", documents=False)
-    assert b"secret" not in path.read_bytes()
+    assert b"secret" not in contents(path)
     assert np.allclose(
         topicframe.load(path).transform([["wara", "lawa"]]), found.transform([["wara", "lawa"]])
     )
