@@ -47,8 +47,8 @@ def topicframe_methods() -> list[Method]:
             rough_infer="topicframe_gibbs.fold_in.inference:rough_documents",
             options=BlockOptions,
             shortest=250,
-            longest=500,
-            tolerance=5e-4,
+            longest=250,  # four times as many sweeps gain little in perplexity
+            wording=WORDING,
             default=True,
         ),
         Method(

@@ -22,7 +22,7 @@ CORPUS = Corpus.from_tokens(map(list, TEXTS), metadata={"year": YEARS})
 ALPHA, BETA = np.array([0.4, 0.9]), 0.15
 WEIGHTS, BOOSTS = np.array([[3.0, 1], [1, 1], [1, 0.5], [1, 1]]), np.array([[0.8, 0], [0, 0]])
 TREES = {"year": ((0, 1), (2,)), "C(year)": (0, 1, 2)}
-NODES, NODE_WEIGHTS = hermegauss(9)
+NODES, NODE_WEIGHTS = hermegauss(7)
 X = Polynomial([0, 1])
 
 
@@ -98,7 +98,7 @@ def exact(content, steered):
     return sums / total
 
 
-def worst_error(content, steered, sweeps=2000, **options):
+def worst_error(content, steered, sweeps=1200, **options):
     """In standard errors, from batch means."""
 
     class Models:

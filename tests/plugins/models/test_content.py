@@ -151,6 +151,12 @@ def test_it_keeps_the_contract_with_prevalence():
     check_contract(LDA(topics=3, content="year", prevalence="age"), "gibbs")
 
 
+def test_keywords_keep_their_topic_in_every_slice(planted):
+    fit = topicframe.fit(planted[0].corpus, topics=2, content="party", keywords={"War": ["w18", "w19"]}, **QUICK)
+    best = fit.table("distinctive", n=2).query("name == 'War' and lower > 0")
+    assert {("left", "w18"), ("right", "w19")} <= set(zip(best.party, best.word, strict=True))
+
+
 def test_threads_disk_and_many_shards_change_nothing(planted, tmp_path):
     corpus, options = planted[0].corpus, {"topics": 3, "content": "age", "slices": 6, "blocks": 20}
     options |= {"prevalence": "party", "iterations": 12, "progress": False}
