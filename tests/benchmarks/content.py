@@ -115,7 +115,7 @@ def main(names=()):
     for name in (name for name in TOOLS if name in names):
         train = debates()[0]
         if name in ("lda", "content", "unordered"):  # so that compiling is not timed
-            topicframe.fit(train.take(slice(0, None, 30)), content="period", iterations=2, **RUN)
+            topicframe.fit(train.take(slice(0, None, 30)), content="period", **RUN | {"iterations": 2})
         spent, start = 0.0, time.process_time()
         for iterations, tables in TOOLS[name](train, max(train.metadata["period"]) + 1):
             spent += time.process_time() - start

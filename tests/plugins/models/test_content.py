@@ -152,7 +152,9 @@ def test_it_keeps_the_contract_with_prevalence():
 
 
 def test_keywords_keep_their_topic_in_every_slice(planted):
-    fit = topicframe.fit(planted[0].corpus, topics=2, content="party", keywords={"War": ["w18", "w19"]}, **QUICK)
+    fit = topicframe.fit(
+        planted[0].corpus, topics=2, content="party", keywords={"War": ["w18", "w19"]}, **QUICK
+    )
     best = fit.table("distinctive", n=2).query("name == 'War' and lower > 0")
     assert {("left", "w18"), ("right", "w19")} <= set(zip(best.party, best.word, strict=True))
 
