@@ -56,7 +56,7 @@ def texts(page, selector):
 def tabs(page):
     for tab in page.locator("#tabs a").all():
         tab.click()
-        page.locator(f'#tabs a[aria-current][href="{tab.get_attribute("href")}"]').wait_for()
+        page.locator(f'#tabs a[aria-current][href^="{tab.get_attribute("href")}"]').wait_for()
         yield
 
 
@@ -95,7 +95,8 @@ def test_search_and_topics_work_by_keyboard_alone(visit):
     assert set(texts(page, "#other mark")) == {"comet"}
     page.locator("#other a[href='#topic-2']").first.press("Enter")
     page.wait_for_selector("#row-2[aria-current]")
-    page.keyboard.press("Tab")
+    for _ in ("sort", "CSV", "list"):
+        page.keyboard.press("Tab")
     page.keyboard.press("ArrowDown")
     assert page.text_content("#heading").startswith("Topic 0")
     page.fill("#search", "ann")

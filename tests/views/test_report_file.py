@@ -38,7 +38,7 @@ def test_only_the_columns_asked_for_are_in_the_file(report):
     assert not re.search("private|email|party|2003", page)
     page, data = report(themed(), by="party", show="year")
     assert not re.search("private|email", page)
-    assert data["documents"][0]["cells"] == [["year", "2000"]]
+    assert data["documents"][0]["cells"] == [["year", "2000"], ["party", "left"]]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_paths_and_per_document_settings_stay_out(report):
 
 def test_the_report_follows_a_model_of_groups(report):
     page, data = report(themed(Grouped(topics=4, names=["pets", None, None, None])))
-    assert '<h1 dir="auto">4 groups</h1>' in page
+    assert '<h1 dir="auto">3 groups in use, of 4</h1>' in page
     assert [(topic["name"], topic["members"]) for topic in data["topics"]][::3] == [("pets", 3), (None, 0)]
 
 

@@ -14,7 +14,7 @@ from topicframe.results.create import configure
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
 from topicframe.splits import with_stand_in, with_words_of
-from topicframe.views.report import ReportOptions
+from topicframe.views.report import ReportOptions, write_report
 
 
 @click.command("fit")
@@ -67,7 +67,7 @@ def command(
     earlier = _stopped_chains(setup, out) if resume and out else ()
     fit = carry_out(setup, earlier, out, documents, quiet, options)
     if report is not None:
-        fit.report(report, **asked)
+        write_report(fit, report, out or "run.nc", **asked)
         if not quiet:
             click.echo(f"Wrote {report}", err=True)
     print_topics(fit, as_json=as_json)

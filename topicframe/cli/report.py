@@ -5,7 +5,7 @@ import click
 import topicframe
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import flags_from, given, run_argument
-from topicframe.views.report import ReportOptions
+from topicframe.views.report import ReportOptions, write_report
 
 
 @click.command("report")
@@ -18,5 +18,5 @@ def command(run: str, out: str | None, overwrite: bool, **flags: Any) -> None:
     out = out or run.removesuffix(".nc") + ".html"
     Outputs(overwrite, [run]).report(out)
     ReportOptions(**given(flags))
-    topicframe.load(run).report(out, **given(flags))
+    write_report(topicframe.load(run), out, run, **given(flags))
     click.echo(f"Wrote {out}")

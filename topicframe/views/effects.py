@@ -48,9 +48,15 @@ class Comparison:
         cls, fit: Fit, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None
     ) -> "Comparison":
         """Without `given`, the other covariates are those of the fit's own formula."""
-        corpus = fit.corpus
+        given = getattr(fit.model, "prevalence", None) if given is None else given
+        return cls.within(fit.corpus, of, given, cluster, baseline)
+
+    @classmethod
+    def within(
+        cls, corpus: Corpus, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None
+    ) -> "Comparison":
         name, as_factor = _subject(corpus, of)
-        others = _as_formula(corpus, getattr(fit.model, "prevalence", None) if given is None else given)
+        others = _as_formula(corpus, given)
         read = {own: spelling(own, corpus.metadata) for own in Design.variables_of(others)} if others else {}
         documents = _complete(corpus, {name, *read.values()})
         metadata = {

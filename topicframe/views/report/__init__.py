@@ -1,7 +1,9 @@
 """One HTML file that works offline and is safe to share. Importing this loads nothing heavy."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from topicframe import views
@@ -14,10 +16,15 @@ from topicframe.results.fit import Fit
 
 @dataclass(frozen=True, kw_only=True)
 class ReportOptions:
-    """What goes into a report. No metadata column does, unless `by` or `show` names it."""
+    """What goes into a report. No metadata column does, unless `by`, `effects` or `show` names it."""
 
     title: str | None = option(None, help="The report's heading.")
+    summary: str | None = option(None, help="A paragraph of your own, under the report's heading.")
     by: str | Sequence[str] = option((), help="Columns to chart prevalence by, as in party,year:party.")
+    effects: str | Sequence[str] = option((), help="Columns whose effects to report, with commas between.")
+    given: str | Sequence[str] | None = option(
+        None, help="What effects hold equal, as in 'region + bs(year)'."
+    )
     cluster: str | None = option(None, help="A column whose documents are not independent.")
     show: str | Sequence[str] = option((), help="Columns to show beside documents, with commas between.")
     excerpts: bool = option(True, help="Quote the start of each typical document.")
@@ -39,12 +46,33 @@ class ReportOptions:
     def check(self, corpus: Corpus) -> None:
         """Raise InputError now, rather than after a long fit, if these options don't suit the corpus."""
         from topicframe.views.axes import Axis, crossed
+        from topicframe.views.effects import Comparison
         from topicframe.views.sample import clusters_of
 
         views.column_names(corpus, self.show)
         clusters_of(corpus, self.cluster)
         for names in self.charts(corpus):
             crossed([Axis.of(corpus, name) for name in names])
+        if self.given is not None and not self.compared(corpus):
+            raise InputError("given= (--given) is for effects. Name their columns in effects= (--effects).")
+        for name in self.compared(corpus):
+            with warnings.catch_warnings(action="ignore"):  # the report itself gives them
+                values = Comparison.within(corpus, name, self.given, self.cluster).values
+            if len(values) >= self.bins:
+                raise InputError(
+                    f"{name!r} has {len(values) + 1:,} values, too many to chart their effects. Raise bins="
+                    " (--bins), or use the table effects."
+                )
+
+    def compared(self, corpus: Corpus) -> list[str]:
+        return views.column_names(corpus, self.effects)
+
+    def charted(self, corpus: Corpus) -> list[str]:
+        return [*(name for names in self.charts(corpus) for name in names), *self.compared(corpus)]
+
+    def named(self, corpus: Corpus) -> list[str]:
+        """The columns whose values the report may hold."""
+        return [*self.charted(corpus), *views.column_names(corpus, self.show)]
 
     def charts(self, corpus: Corpus) -> list[tuple[str, ...]]:
         """The one column of each chart, or the two that `by` joins with a colon."""
@@ -63,13 +91,13 @@ class ReportOptions:
         return list(filter(None, dict.fromkeys(charts)))
 
 
-def write_report(fit: Fit, path: PathLike, **options: Any) -> None:
-    """Write the report. `options` are those of `ReportOptions`."""
+def write_report(fit: Fit, path: PathLike, saved_as: PathLike = "run.nc", /, **options: Any) -> None:
+    """`options` are those of `ReportOptions`. Advice names the fit's file `saved_as`, without folders."""
     from topicframe.views.report.page import render
 
     (chosen,) = build(options, ReportOptions)
     chosen.check(fit.corpus)
     check_output(path)
-    page = render(fit, chosen)
+    page = render(fit, chosen, Path(saved_as).name)
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace", newline="\n")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from topicframe import views
 from topicframe.base.options import values
 from topicframe.contracts.registry import plugins
 from topicframe.results.fit import Fit
@@ -23,9 +24,14 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def size(fit: Fit) -> str:
+    used, unit = int(np.count_nonzero(~fit.unused)), views.unit(fit)
+    return plural(used, unit) + f" in use, of {fit.model.topics:,}" * (used < fit.model.topics)
+
+
 def subtitle(fit: Fit) -> str:
     corpus, model = fit.corpus, plugins().model_name(fit.model)
-    parts = f" in {len(corpus):,} parts" if corpus.whole_count < len(corpus) else ""
+    parts = f" split into {len(corpus):,} passages" if corpus.whole_count < len(corpus) else ""
     source = f"{plural(corpus.whole_count, 'document')}{parts}, {plural(len(corpus.words), 'token')}"
     return f"{source if len(corpus) else 'No documents'}. Model {model}, method {fit.method.name}"
 
@@ -41,11 +47,11 @@ class _Discreet(Fit):
         return relevant_words(self, n, [1.0], self._shown)[:, 0]
 
 
-def checks(fit: Fit, shown: np.ndarray) -> dict[str, Any]:
+def checks(fit: Fit, shown: np.ndarray, saved_as: str) -> dict[str, Any]:
     """The diagnosis, with `topics` holding a remark on the stability of each."""
     # Asked for first, so that the discreet copy has it too.
     topics = [_stability(fit, topic, shown) for topic in range(fit.model.topics)]
-    diagnosis = (fit if shown.all() else _Discreet(fit, shown)).diagnose()
+    diagnosis = (fit if shown.all() else _Discreet(fit, shown)).diagnose(path=saved_as)
     found = diagnosis.to_dict()
     return {
         **{part: found[part] for part in ("summary", "advice", "quantities")},
@@ -53,8 +59,19 @@ def checks(fit: Fit, shown: np.ndarray) -> dict[str, Any]:
         "findings": diagnosis.answers + diagnosis.findings,
         "headline": HEADLINES.get(found["status"], found["status"].capitalize()),
         "topics": topics,
+        "trust": _trust(fit),
+        "longer_run": diagnosis.answers[0] if diagnosis.longer_run.changes else None,
         "intervals": _about_intervals(fit),
     }
+
+
+def _trust(fit: Fit) -> str:
+    unit, stability = views.unit(fit), fit.stability
+    if not stability.known:
+        return f"Whether another run would find these {unit}s is not known."
+    stable, unstable = int(stability.stable.sum()), int(stability.unstable.sum())
+    text = f"Stable {unit}s, which independent runs found again: {stable:,} of {stable + unstable:,}."
+    return text + f" Rest no conclusion on an unstable {unit} alone." * bool(unstable)
 
 
 def _stability(fit: Fit, topic: int, shown: np.ndarray) -> dict[str, Any] | None:
@@ -107,6 +124,7 @@ def settings(fit: Fit) -> dict[str, dict[str, str]]:
     """Tables of names and values. The corpus's notes stay out: they quote file names and dropped words."""
     corpus, setup = fit.corpus, fit.setup
     model = {"model": plugins().model_name(fit.model), **_shown(values(fit.model))}
+    model.pop("encodings", None)  # learnt from the corpus, and no choice of the user's
     priors = {} if fit.documents_withheld else setup.priors  # a model may need documents to give them
     for name, prior in priors.items():
         model[name] = f"{f'learnt, {prior.learn}' if prior.learn else 'fixed'}: {_range(fit.priors[name])}"
@@ -119,7 +137,7 @@ def settings(fit: Fit) -> dict[str, dict[str, str]]:
     run |= {"seed": fit.settings.seed, **values(setup.options)}
     text: dict[str, Any] = {
         "documents": corpus.whole_count,
-        "parts": len(corpus) if corpus.whole_count < len(corpus) else None,
+        "passages": len(corpus) if corpus.whole_count < len(corpus) else None,
         "empty documents": np.count_nonzero(np.bincount(corpus.wholes, corpus.lengths) == 0),
         "tokens": len(corpus.words),
         "words": len(corpus.vocabulary),

@@ -1,28 +1,25 @@
 """The numbers and text that the page's script draws. Whatever is not built here cannot be in the file."""
 
 from itertools import pairwise
-from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 import numpy as np
 
 from topicframe import views
 from topicframe.compute.ragged import largest
-from topicframe.corpus import Corpus
 from topicframe.results.fit import Fit
-from topicframe.results.names import overlaid
+from topicframe.results.names import LONGEST_NAME, overlaid
 from topicframe.views import documents, topic_map, words
-from topicframe.views.chains import pooled_shares
-from topicframe.views.charts import Chart
-from topicframe.views.means import Means
-from topicframe.views.report import ReportOptions, privacy
-from topicframe.views.shrinkage import SHRUNK
+from topicframe.views.prevalence import OTHERS
+from topicframe.views.report import ReportOptions, metadata, passages, privacy, steering
+from topicframe.views.report.compact import short
 
 RELEVANCE_STEPS = 10
 SEARCHED_WORDS = 20_000
 SEARCHED_FROM = 5  # occurrences; a rarer word may be one person's name
 LISTED_AUTHORS = 5_000
 PROFILE_TOPICS = 8
+PROFILE_CELLS = 60_000  # authors x topics, past which each author's least topics are left out
 NEIGHBOURS = 3
 
 
@@ -30,42 +27,47 @@ def report_data(fit: Fit, options: ReportOptions, shown: np.ndarray) -> dict[str
     """`shown` is a mask of the words that may be printed."""
     corpus = fit.corpus
     shares = documents.content(fit) if len(corpus) else np.zeros((0, fit.model.topics))
+    names = _names(fit, options)
     grouped = fit.model.one_topic_per_document and len(corpus)
     topics: list[dict[str, Any]] = [
         {"name": name, "share": share, "unused": unused, "words": top}
         for name, share, unused, top in zip(
-            _names(fit, options),
-            _short(fit.topic_shares),
+            names,
+            short(fit.topic_shares),
             fit.unused.tolist(),
             _words(fit, options.top_words, shown),
             strict=True,
         )
     ]
     typical = documents.typical_documents(fit, shares, options.top_documents) if len(corpus) else []
-    described = _documents(corpus, sorted({int(d) for chosen in typical for d in chosen}), options)
+    described = passages.described(corpus, sorted({int(d) for chosen in typical for d in chosen}), options)
     places = {document: place for place, document in enumerate(described)}
     for number, chosen in enumerate(typical):
-        pairs = zip(chosen.tolist(), _short(shares[chosen, number]), strict=True)
+        pairs = zip(chosen.tolist(), short(shares[chosen, number]), strict=True)
         topics[number]["documents"] = [[places[document], share] for document, share in pairs]
     for number, size in enumerate(documents.group_sizes(fit).tolist() if grouped else []):
         topics[number]["members"] = size
     _add_map(fit, topics)
+    steering.add_keywords(fit, options, topics)
+    is_split = corpus.whole_count < len(corpus)
     return {
         "unit": views.unit(fit),
+        "passage": "passage" if is_split else "document",
+        "whole": "whole document" if is_split else "document",
+        "others": OTHERS,
+        "longestName": LONGEST_NAME,
+        "profileTopics": PROFILE_TOPICS,
         "topWords": options.top_words,
         "steps": RELEVANCE_STEPS,
-        "order": views.by_size(fit),
+        "order": sorted(views.by_size(fit), key=lambda number: -topics[number].get("members", 0)),
         "topics": topics,
         "documents": list(described.values()),
         "authors": _authors(fit, topics) if options.author_names and corpus.author_names else [],
-        "columns": _charts(fit, options),
+        "cited": passages.cited_columns(corpus, options),
+        "wording": steering.add_wording(fit, options, topics),
+        **metadata.by_metadata(fit, options, names),
         "index": _index(fit, shown),
     }
-
-
-def _short(values: np.ndarray, digits: int = 4) -> list[Any]:
-    """Numbers rounded to keep the file small, with None for NaN."""
-    return [float(f"{value:.{digits}g}") if np.isfinite(value) else None for value in values.tolist()]
 
 
 def _names(fit: Fit, options: ReportOptions) -> list[str | None]:
@@ -86,38 +88,9 @@ def _words(fit: Fit, n: int, shown: np.ndarray) -> list[list[tuple[Any, ...]]]:
     if not len(ids):
         return [[] for _ in chosen]
     lower, upper = words.word_intervals(fit, topics, ids)
-    numbers = _short(fit.topic_word[topics, ids]), _short(lower, 3), _short(upper, 3)
-    rows = zip((fit.vocabulary[w] for w in ids), *numbers, _short(words.overall(fit)[ids]), strict=True)
+    numbers = short(fit.topic_word[topics, ids]), short(lower, 3), short(upper, 3)
+    rows = zip((fit.vocabulary[w] for w in ids), *numbers, short(words.overall(fit)[ids]), strict=True)
     return [[next(rows) for _ in own] for own in chosen]
-
-
-def _documents(corpus: Corpus, chosen: list[int], options: ReportOptions) -> dict[int, dict[str, Any]]:
-    part = corpus.take(np.array(chosen, np.intp))
-    columns: dict[str, Any] = {"tokens": part.lengths.tolist()}
-    if options.document_ids:
-        columns["id"] = [_without_folders(str(id_)) for id_ in part.ids]
-    if options.excerpts and part.excerpts is not None:
-        columns["text"] = [privacy.masked(text) for text in part.excerpts]
-    if options.author_names and part.authors is not None:
-        columns["authors"] = part.authors
-    shown = views.column_names(corpus, options.show)
-    columns["cells"] = [
-        [[name, _text(part.metadata[name][row])] for name in shown if part.metadata[name][row] is not None]
-        for row in range(len(part))
-    ]
-    return {d: {key: column[row] for key, column in columns.items()} for row, d in enumerate(chosen)}
-
-
-def _without_folders(name: str) -> str:
-    """An id that is a full path would give away a user's name and folders."""
-    paths = PurePosixPath(name), PureWindowsPath(name)
-    return next((path.name for path in paths if path.is_absolute()), name)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_text, value))
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def _add_map(fit: Fit, topics: list[dict[str, Any]]) -> None:
@@ -138,60 +111,26 @@ def _authors(fit: Fit, topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
     listed = listed[np.argsort(-counts[listed], kind="stable")]
     places = {author: place for place, author in enumerate(listed[counts[listed] > 0].tolist())}
     for number, chosen in enumerate(typical):
-        pairs = zip(chosen.tolist(), _short(profiles[chosen, number], 3), strict=True)
+        pairs = zip(chosen.tolist(), short(profiles[chosen, number], 3), strict=True)
         topics[number]["authors"] = [[places[author], share] for author, share in pairs]
+    most = max(PROFILE_TOPICS, PROFILE_CELLS // max(len(places), 1))
     return [
         {"name": fit.corpus.author_names[author], "documents": int(counts[author]), "topics": leading}
         for author, leading in zip(
-            places, _leading(profiles[list(places)], PROFILE_TOPICS, 0.01), strict=True
+            places,
+            _leading(profiles[list(places)], most, 0 if most > PROFILE_TOPICS else 0.01, 4),
+            strict=True,
         )
     ]
 
 
-def _leading(rows: np.ndarray, n: int, least: float) -> list[list[tuple[int, float]]]:
+def _leading(rows: np.ndarray, n: int, least: float, digits: int = 3) -> list[list[tuple[int, float]]]:
     """For each row, up to n pairs of a topic and its share: the largest, and others of at least `least`."""
     places, topics = np.nonzero(rows >= np.minimum(rows.max(axis=1, keepdims=True), least))
     order = np.lexsort((-rows[places, topics], places))
-    pairs = list(zip(topics[order].tolist(), rows[places, topics][order].round(3).tolist(), strict=True))
+    pairs = list(zip(topics[order].tolist(), rows[places, topics][order].round(digits).tolist(), strict=True))
     starts = np.searchsorted(places, np.arange(len(rows) + 1)).tolist()
     return [pairs[start : min(end, start + n)] for start, end in pairwise(starts)]
-
-
-def _charts(fit: Fit, options: ReportOptions) -> list[dict[str, Any]]:
-    if not (wanted := options.charts(fit.corpus)):
-        return []
-    shares, fewest = pooled_shares(fit), privacy.CROWD if privacy.is_anonymous(options) else 1
-    charts = (Chart.of(fit.corpus, shares, by, options.bins, options.cluster, fewest) for by in wanted)
-    return [_chart(chart) | {"caveat": SHRUNK if shares.shrunk else None} for chart in charts]
-
-
-def _chart(chart: Chart) -> dict[str, Any]:
-    """Each topic has its own points, whose `codes` give a place among each column's `values`."""
-    axes, topics = chart.points.axes, chart.points.topics
-    # A value that every topic merged stays out of the file.
-    used = [np.unique(np.hstack([cells.codes[axis] for cells in topics])) for axis in range(len(axes))]
-    curves = [
-        {"positions": curve.positions.tolist()}
-        | {part: [_short(row, 3) for row in figure.T] for part, figure in curve.figures._asdict().items()}
-        if (curve := chart.curves.get(group))
-        else None
-        for group in (used[1].tolist() if len(axes) > 1 else [0])
-    ]
-    return {
-        "name": " and ".join(axis.name for axis in axes),
-        "values": [
-            [_text(value) for value in np.array(chart.points.values(axis), object)[own]]
-            for axis, own in enumerate(used)
-        ],
-        "positions": axes[0].positions and [axes[0].positions[code] for code in used[0]],
-        "codes": [
-            [own.searchsorted(cells.codes[axis]).tolist() for axis, own in enumerate(used)]
-            for cells in topics
-        ],
-        "documents": [cells.documents.tolist() for cells in topics],
-        **{part: [_short(getattr(cells, part), 3) for cells in topics] for part in Means._fields},
-        "curves": curves,
-    }
 
 
 def _index(fit: Fit, shown: np.ndarray) -> list[list[Any]]:

@@ -2,19 +2,24 @@
 
 import base64
 import hashlib
+import shlex
 from importlib.resources import files
 
 import jinja2
 
 from topicframe.results.fit import Fit
+from topicframe.tables import FORMULA
 from topicframe.version import __version__
 from topicframe.views.report import ReportOptions, about, privacy
 from topicframe.views.report.data import report_data
 
-SCRIPTS = ("parts.js", "topics.js", "main.js")
+SCRIPTS = (
+    "parts", "address", "labels", "saving", "charts", "columns", "passages", "topics", "names", "compare",
+    "search", "printing", "main",
+)  # fmt: skip
 
 
-def render(fit: Fit, options: ReportOptions) -> str:
+def render(fit: Fit, options: ReportOptions, saved_as: str) -> str:
     def source(name: str) -> str:
         return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
@@ -24,12 +29,24 @@ def render(fit: Fit, options: ReportOptions) -> str:
     environment.policies["json.dumps_kwargs"] = {
         "allow_nan": False, "ensure_ascii": False, "separators": (",", ":"),
     }  # fmt: skip
-    script = "\n".join(['"use strict";', *map(source, SCRIPTS)])
+    script = "\n".join(['"use strict";', *(source(f"script/{name}.js") for name in SCRIPTS)])
     shown = privacy.shown_words(fit, options)
-    checks = about.checks(fit, shown)
-    data = report_data(fit, options, shown) | {"stability": checks["topics"]}
+    saved_as = "run.nc" if privacy.is_anonymous(options) else saved_as
+    checks, data = about.checks(fit, shown, saved_as), report_data(fit, options, shown)
+    topics = [(topic["name"], topic["share"], topic["words"][:1]) for topic in data["topics"]]
+    data |= {
+        "stability": checks["topics"],
+        "intervals": checks["intervals"],
+        "run": shlex.quote(saved_as),
+        "formula": FORMULA.pattern.replace(r"\Z", "$"),
+        # A reader's names are kept under this, and so only for these topics.
+        "fingerprint": hashlib.sha256(ascii(topics).encode()).hexdigest()[:16],
+    }
     return environment.from_string(source("page.html")).render(
-        title=options.title or about.plural(fit.model.topics, data["unit"]),
+        title=options.title or about.size(fit),
+        size=about.size(fit),
+        summary=options.summary,
+        methods=fit.methods().splitlines(),
         subtitle=about.subtitle(fit),
         data=data,
         checks=checks,

@@ -25,14 +25,15 @@ _NO_PHONE = re.compile(
     rf"|(?:{_YEAR}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]{_YEAR})(?: \d\d?)?"  # a date, and any hour
     r"|[1-9]\d?(?:[ .]\d{3}){2,}|\d{1,2}\.\d+)"  # millions, or a decimal
 )
+_MARK = r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff]"  # within words, but not \w
 # The last word may be the start of an address, and the last digits the start of a number.
-_CUT_OFF = re.compile(rf"(?:\(?[+＋]?\d(?:\d|{_GAP})*|(?:{_ADDRESS_PART}|{_AT}| ?[\[(]a?t?\Z)++)\Z")
+_CUT_OFF = re.compile(rf"(?:\(?[+＋]?\d(?:\d|{_GAP})*|(?:{_ADDRESS_PART}|{_MARK}|{_AT}| ?[\[(]a?t?\Z)++)\Z")
 
 
 def masked(excerpt: str) -> str:
     """The excerpt without e-mail addresses and phone numbers, and with a mark if the text goes on."""
     if len(excerpt) >= EXCERPT_LENGTH:
-        excerpt = _CUT_OFF.sub("", excerpt) + "…"
+        excerpt = _CUT_OFF.sub("", excerpt).rstrip() + "…"
     excerpt = _EMAIL.sub("[e-mail]", excerpt)
     return _DIGITS.sub(lambda found: found[0] if _NO_PHONE.fullmatch(found[0]) else "[phone]", excerpt)
 

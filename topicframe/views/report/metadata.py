@@ -1,0 +1,97 @@
+"""What metadata says of topics and themes: prevalence, trends and effects, as in their tables."""
+
+from typing import Any
+
+import numpy as np
+
+from topicframe.results.fit import Fit
+from topicframe.results.names import Names, Themes
+from topicframe.views.chains import depends_on_run, pooled_shares
+from topicframe.views.charts import Chart
+from topicframe.views.effects import Comparison
+from topicframe.views.means import Means
+from topicframe.views.report import ReportOptions, privacy
+from topicframe.views.report.compact import as_text, short
+from topicframe.views.shrinkage import SHRUNK, Shares
+
+
+def by_metadata(fit: Fit, options: ReportOptions, names: Names) -> dict[str, Any]:
+    """`columns` and `effects` of the topics, and under `themes` those of each name that several have."""
+    comparisons = [
+        Comparison.of(fit, name, options.given, options.cluster) for name in options.compared(fit.corpus)
+    ]
+    themes = Themes.of(names)
+    several = [place for place, own in enumerate(themes.topics) if len(own) > 1]
+    shares = short(themes.summed(fit.topic_shares))
+    is_judged = bool(several) and fit.stability.known
+    stable = fit.stability.stable_themes(themes.matrix).tolist() if is_judged else [None] * len(shares)
+    listed = [
+        {"name": themes.names[at], "topics": themes.topics[at], "share": shares[at], "stable": stable[at]}
+        for at in several
+    ]
+    of_themes = _figures(fit, options, comparisons, several, themes.matrix) | {"list": listed}
+    return _figures(fit, options, comparisons, list(range(len(names)))) | {"themes": of_themes}
+
+
+def _figures(
+    fit: Fit, options: ReportOptions, comparisons: list[Comparison], kept: list[int], themes: Any = None
+) -> dict[str, Any]:
+    wanted = options.charts(fit.corpus)
+    if not (kept and (wanted or comparisons)):
+        return {"columns": [], "effects": []}
+    shares, fewest = pooled_shares(fit, themes), privacy.CROWD if privacy.is_anonymous(options) else 1
+    charts = (Chart.of(fit.corpus, shares, by, options.bins, options.cluster, fewest, kept) for by in wanted)
+    caveat = {"caveat": SHRUNK if shares.shrunk else None}
+    return {
+        "columns": [_chart(chart, kept) | caveat for chart in charts],
+        "effects": [_effect(fit, own, shares, kept, themes) | caveat for own in comparisons],
+    }
+
+
+def _effect(fit: Fit, comparison: Comparison, shares: Shares, kept: list[int], themes: Any) -> dict[str, Any]:
+    """The figures are topics x values. The estimate is called `share`, as in every bar of the page."""
+    found = comparison.effects(shares)
+    columns = np.indices(found.estimate.shape)[1].ravel()
+    depends = depends_on_run(fit, columns, found, lambda own: comparison.effects(own).estimate, themes)
+    figures = {"share": found.estimate, "lower": found.lower, "upper": found.upper}
+    return {
+        "name": comparison.name,
+        "formula": comparison.formula,
+        "values": [None if value is None else as_text(value) for value in found.values],
+        "baseline": None if found.baseline is None else as_text(found.baseline),
+        **{part: [short(row, 3) for row in figure.T[kept]] for part, figure in figures.items()},
+        "depends": depends.to_numpy(object, na_value=None).reshape(found.estimate.shape).T[kept].tolist(),
+    }
+
+
+def _chart(chart: Chart, kept: list[int]) -> dict[str, Any]:
+    """Each topic has its own points, whose `codes` give a place among each column's `values`."""
+    axes, topics = chart.points.axes, chart.points.topics
+    # A value that every topic merged stays out of the file.
+    used = [np.unique(np.hstack([cells.codes[axis] for cells in topics])) for axis in range(len(axes))]
+    curves = [
+        {"positions": curve.positions.tolist()}
+        | {
+            part: [short(row, 3) for row in figure.T[kept]]
+            for part, figure in curve.figures._asdict().items()
+        }
+        if (curve := chart.curves.get(group))
+        else None
+        for group in (used[1].tolist() if len(axes) > 1 else [0])
+    ]
+    return {
+        "name": " and ".join(axis.name for axis in axes),
+        "axes": [axis.name for axis in axes],
+        "values": [
+            [as_text(value) for value in np.array(chart.points.values(axis), object)[own]]
+            for axis, own in enumerate(used)
+        ],
+        "positions": axes[0].positions and [axes[0].positions[code] for code in used[0]],
+        "codes": [
+            [own.searchsorted(cells.codes[axis]).tolist() for axis, own in enumerate(used)]
+            for cells in topics
+        ],
+        "documents": [cells.documents.tolist() for cells in topics],
+        **{part: [short(getattr(cells, part), 3) for cells in topics] for part in Means._fields},
+        "curves": curves,
+    }

@@ -1,0 +1,46 @@
+"""What a model's own tables add to a topic: its keywords, and its wording in each slice."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from topicframe.results.fit import Fit
+from topicframe.views.report import ReportOptions, privacy
+from topicframe.views.report.compact import as_text, short
+
+DISTINCTIVE_WORDS = 6
+
+
+def add_keywords(fit: Fit, options: ReportOptions, topics: list[dict[str, Any]]) -> None:
+    if "keywords" not in fit.model.tables or not len(fit.corpus):
+        return
+    fewest = privacy.CROWD if privacy.is_anonymous(options) else 0
+    for row in fit.table("keywords").to_dict("records"):
+        if row["documents"] >= fewest:
+            own = topics[row["topic"]].setdefault("keywords", [])
+            own.append([row["keyword"], row["tokens"], row["documents"]])
+
+
+def add_wording(fit: Fit, options: ReportOptions, topics: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """Gives the slices' column and values, or why they are `missing`."""
+    if "distinctive" not in fit.model.tables:
+        return None
+    content = str(getattr(fit.model, "content", "")).strip().casefold()
+    spellings = content, re.sub(r"c\(\s*`?(.+?)`?\s*\)", r"\1", content)
+    # A slice's values are metadata, and a word that many documents share may be one document's in a slice.
+    if privacy.is_anonymous(options) or not len(fit.corpus):
+        return {"missing": "See them with the table distinctive."}
+    named = [name for name in options.named(fit.corpus) if name.strip().casefold() in spellings]
+    if not named:
+        return {"missing": "To see them here, name its content column in by= (--by) or show= (--show)."}
+    frame = fit.table("distinctive", n=DISTINCTIVE_WORDS)
+    codes, values = frame.iloc[:, 0].factorize()
+    if len(values) > options.bins:
+        return {"missing": f"To see them here, give bins={len(values)} (--bins {len(values)})."}
+    figures = (short(frame[part].to_numpy(), 3) for part in ("probability", "difference", "lower", "upper"))
+    rows = zip(codes.tolist(), frame["word"], *figures, strict=True)
+    for topic, row, is_more in zip(frame["topic"], rows, np.asarray(frame["difference"] > 0), strict=True):
+        if is_more and not topics[topic]["unused"]:
+            topics[topic].setdefault("wording", []).append(row)
+    return {"column": named[0], "values": list(map(as_text, values.tolist()))}
