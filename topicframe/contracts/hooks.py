@@ -32,7 +32,7 @@ class Estimator:
     name: str
     summary: str
     function: Reference
-    wording: Wording | None = None  # ends the sentence "Priors were learnt by ..."
+    wording: Wording | None = None  # ends the sentence "Priors were learnt during warm-up by ..."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Start:
     name: str
     summary: str
     function: Reference
-    wording: Wording | None = None  # ends the sentence "Each search used ..."
+    wording: Wording | None = None  # ends the sentence "... independent searches by ..."
 
 
 class Hooks:

@@ -127,4 +127,4 @@ class Method:
     objective: str = "log_joint"
     spreads: bool = False  # whether its kernel uses `Workers.place`, so that one chain can fill a cluster
     unsmoothed: bool = False  # whether it accepts a prior of 0
-    wording: Wording | None = None  # ends the sentence "It was fitted by ..."
+    wording: Wording | None = None  # ends the sentence "Inference was by ..."

@@ -61,7 +61,9 @@ class MixtureSampler(ComposedSampler):
         self.patterns, self.observed = self.whole.patterns[0][self.order], Observed(self.whole)
         self.starts = ragged.offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
         self.anchored = np.isin(np.arange(self.topics), [*np.unique(self.known), *range(self.pinned)])
-        helps = len(corpus.words) >= LEAST_SEARCHED and self.topics > 1 and job.options.searches != 1
+        helps = len(corpus.words) >= LEAST_SEARCHED and self.topics > 1
+        # A run with no warm-up is asked for as plain sweeps, and searches only if told to.
+        searches = helps and (job.options.searches or SEARCHES * (job.warmup > 0))
         self.earlier: np.ndarray | None = None  # in an update, the groups whose numbers are to be kept
         if job.start is not None:
             self.earlier = starting_groups(job, self.whole)[self.order]
@@ -70,16 +72,16 @@ class MixtureSampler(ComposedSampler):
         elif self.earlier is not None:
             self._assign(self.earlier)
         elif helps and len(self.free):
-            self._assign(self._pooled_searches()[self.order])
+            self._assign(self._pooled_searches(searches)[self.order])
             if self.drawn:
                 self.improve_parameters()
         else:
             self._assign(starting_groups(job, self.whole)[self.order])
 
-    def _pooled_searches(self) -> np.ndarray:
+    def _pooled_searches(self, searches: int) -> np.ndarray:
         """The groups that several short runs agree on."""
         job, rng, found, outlines = self.job, self.job.rng, [], []
-        for _ in range(job.options.searches or SEARCHES):
+        for _ in range(searches):
             self._assign(starting_groups(job, self.whole)[self.order])
             for move in SEARCH:
                 if move == "/":
