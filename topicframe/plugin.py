@@ -10,7 +10,7 @@ from topicframe.base.lazy import on_first_use
 from topicframe.base.options import NoOptions
 from topicframe.base.quiet import quiet_import
 from topicframe.compute import disk, ragged
-from topicframe.compute.merging import Pool, merged
+from topicframe.compute.merging import Pool, merge_homes, merged
 from topicframe.compute.workers import Placed, Workers, turns
 from topicframe.contracts.likelihood import HIDDEN, SHAREABLE, Likelihood, WordMixture
 from topicframe.contracts.parts import Slices, Tally, Values
@@ -49,7 +49,8 @@ __all__ = [
     "HIDDEN", "LEAST_SEARCHED", "SHAREABLE", "Design", "Guess", "Likelihood", "NoOptions", "Outline",
     "Placed", "Pool", "PoolOptions", "SearchOptions", "Slices", "StartOptions", "Tally", "Values",
     "WordMixture", "Wording", "Workers", "align", "clean_name", "covariates", "disk", "drawing",
-    "fingerprints", "fraction", "free_name", "infer", "intervals", "joined", "limits", "merged",
+    "fingerprints", "fraction", "free_name", "infer", "intervals", "joined", "limits", "merge_homes",
+    "merged",
     "on_first_use", "pick", "pick_of_four", "predict", "quiet_import", "ragged", "random_bits", "read_rows",
     "resolve", "seeds", "turns", "uniform",
 ]  # fmt: skip

@@ -1,5 +1,7 @@
 """Joining topics, which every start that fits spare ones or pools several searches must do."""
 
+from typing import Any
+
 import numpy as np
 
 # A pool is merged down when it would hold more topics than this, or more counts.
@@ -9,9 +11,10 @@ MOST_POOLED, POOLED_CELLS = 1024, 1 << 25
 class _Profiles:
     """The overlap Σ √(n_i · n_j) of each two topics' counts, over words or over documents."""
 
-    def __init__(self, counts: np.ndarray) -> None:
-        roots = np.sqrt(np.maximum(counts, 0))
-        self.overlap = (roots.T @ roots).astype(np.float64)
+    def __init__(self, counts: Any) -> None:
+        is_dense = isinstance(counts, np.ndarray)
+        roots = np.sqrt(np.maximum(counts, 0)) if is_dense else counts.sqrt()
+        self.overlap = (roots.T @ roots if is_dense else (roots.T @ roots).toarray()).astype(np.float64)
 
     def distances(self, topics: np.ndarray) -> np.ndarray:
         """Squared Hellinger distances from each of these topics."""
@@ -30,7 +33,14 @@ class _Profiles:
 def merged(
     documents: np.ndarray, words: np.ndarray, topics: int, pinned: int = 0
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Join the cheapest two topics until this many are left. Returns N_dk, N_wk and where each topic went.
+    """N_dk and N_wk with only this many topics left, and where each topic went."""
+    homes = merge_homes(documents, words, topics, pinned)
+    joining = np.eye(homes.max() + 1, dtype=words.dtype)[homes]
+    return np.maximum(documents, 0) @ joining, np.maximum(words, 0) @ joining, homes
+
+
+def merge_homes(documents: Any, words: Any, topics: int, pinned: int = 0) -> np.ndarray:
+    """Where each topic goes if the cheapest two are joined until this many are left. Tables may be sparse.
 
     To second order, the likelihood lost is their harmonic size times their distance over words times their
     distance over documents: little if they use the same words, or if they always occur together. The
@@ -61,9 +71,7 @@ def merged(
         cost[other] = cost[:, other] = np.inf
         stale = kept & ((nearest == into) | (nearest == other) | (numbers == into))
         nearest[stale] = cost[stale].argmin(axis=1)
-    homes = np.unique(homes, return_inverse=True)[1]
-    joining = np.eye(homes.max() + 1, dtype=words.dtype)[homes]
-    return np.maximum(documents, 0) @ joining, np.maximum(words, 0) @ joining, homes
+    return np.unique(homes, return_inverse=True)[1]
 
 
 class Pool:

@@ -28,8 +28,8 @@ from topicframe_gibbs.mixture.start import outline, pooled_groups, starting_grou
 # After its first ROUND sweeps, warm-up searches for ROUNDS more such rounds. Each begins with a split and
 # merges MERGE_PHASE sweeps later, or as soon as warm-up is over.
 ROUND, ROUNDS, MERGE_PHASE = 6, 10, 4
-SEARCHES = 5
-SEARCH = "..../...+./...+."  # one of the independent searches: sweeps, splits (/) and merges (+)
+SEARCHES, ROUNDS_AFTER_SEARCHES = 7, 2
+SEARCH = "..../..+"  # one of the independent searches: sweeps, splits (/) and merges (+)
 MERGE_PASSES = 4
 PIECE = 2048  # documents whose probabilities a thread works out at a time
 # With more groups than this, a state pools each document's probabilities that lie under FAINT.
@@ -64,6 +64,7 @@ class MixtureSampler(ComposedSampler):
         helps = len(corpus.words) >= LEAST_SEARCHED and self.topics > 1
         # A run with no warm-up is asked for as plain sweeps, and searches only if told to.
         searches = helps and (job.options.searches or SEARCHES * (job.warmup > 0))
+        self.rounds = ROUNDS_AFTER_SEARCHES if searches > 1 and job.start is None else ROUNDS
         self.earlier: np.ndarray | None = None  # in an update, the groups whose numbers are to be kept
         if job.start is not None:
             self.earlier = starting_groups(job, self.whole)[self.order]
@@ -71,7 +72,7 @@ class MixtureSampler(ComposedSampler):
             self._assign(checked(job.saved, "groups", len(corpus), self.topics)[self.order])
         elif self.earlier is not None:
             self._assign(self.earlier)
-        elif helps and len(self.free):
+        elif searches > 1 and len(self.free):
             self._assign(self._pooled_searches(searches)[self.order])
             if self.drawn:
                 self.improve_parameters()
@@ -94,7 +95,7 @@ class MixtureSampler(ComposedSampler):
             found.append(self._groups())
             outlines.append(outline(self._topic_word(), found[-1], job))
         self.searches = outlines
-        groups = pooled_groups(np.array(found), np.flatnonzero(self.anchored), self.topics, rng)
+        groups = pooled_groups(np.array(found), np.flatnonzero(self.anchored), job)
         is_held = (self.known >= 0) | self._is_barred(groups)
         return np.where(is_held, found[0], groups)
 
@@ -167,7 +168,7 @@ class MixtureSampler(ComposedSampler):
         """Split or merge if it is time to. Returns the priors of the coming sweep."""
         rounds, phase = divmod(self.iteration - 1, ROUND)
         past_warmup = self.iteration - self.job.warmup
-        if not 0 < rounds <= ROUNDS or past_warmup > 1:
+        if not 0 < rounds <= self.rounds or past_warmup > 1:
             return self.priors
         # A learnt β shrinks to suit whatever pieces there are, and then favours ever more of them.
         priors = {name: np.maximum(value, self.least_priors[name]) for name, value in self.priors.items()}

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job
-from topicframe.plugin import Outline
+from topicframe.plugin import Outline, merge_homes
 
 CELLS = 1 << 22  # documents x groups classified at a time
+MOST_POOLED = 3000  # groups, over all the searches that are pooled
 
 
 def starting_groups(job: Job, whole: Any) -> np.ndarray:
@@ -38,31 +39,28 @@ def starting_groups(job: Job, whole: Any) -> np.ndarray:
     return groups
 
 
-def pooled_groups(found: np.ndarray, fixed: np.ndarray, topics: int, rng: np.random.Generator) -> np.ndarray:
+def pooled_groups(found: np.ndarray, fixed: np.ndarray, job: Job) -> np.ndarray:
     """One group for each document, from searches x documents of them. The `fixed` groups keep their numbers.
 
-    Groups that several searches agree on are taken first, and each document joins the one that holds it
-    most often. A document that none holds starts anywhere.
+    The groups of all searches are merged down to as many as a search has, and each document joins the one
+    that holds it most often.
     """
-    searches, documents = found.shape
-    rows = (found + topics * np.arange(searches)[:, None]).ravel()
-    cells = np.ones(found.size, np.float32), (rows, np.tile(np.arange(documents), searches))
-    members = sparse.csr_array(cells, shape=(searches * topics, documents))
-    sizes, alike = members.sum(axis=1), sparse.coo_array(members @ members.T)
-    alike.data /= sizes[alike.row] + sizes[alike.col] - alike.data  # Jaccard's index
-    support = (alike * alike).sum(axis=1)
-    alike = sparse.csr_array(alike > 0.5).astype(np.float32)
-
-    numbers, claimed = np.arange(len(sizes)) % topics, np.isin(found, fixed).any(axis=0)
-    chosen = dict(zip(fixed.tolist(), fixed.tolist(), strict=True))
-    spare = np.setdiff1d(np.arange(topics), fixed).tolist()[::-1]
-    for group in np.lexsort((-sizes, -support)).tolist():
-        own = members.indices[members.indptr[group] : members.indptr[group + 1]]
-        if spare and len(own) and numbers[group] not in fixed and claimed[own].mean() < 0.5:
-            chosen[spare.pop()], claimed[own] = group, True
-    votes = sparse.csr_array((alike[list(chosen.values())] @ members).T)
-    winners = np.array(list(chosen))[votes.argmax(axis=1)]
-    return np.where(np.diff(votes.indptr) > 0, winners, rng.choice(winners, documents))
+    corpus, topics = job.corpus, job.model.topics
+    numbers = np.concatenate([fixed, np.setdiff1d(np.arange(topics), fixed)])
+    found = np.argsort(numbers)[found]  # now the fixed groups come first
+    live = int(np.median([len(np.unique(groups[groups >= len(fixed)])) for groups in found]))
+    found = found[: max(MOST_POOLED // max(live, 1), 1)]
+    if len(found) == 1:
+        return numbers[found[0]]
+    apart = np.where(found < len(fixed), found, found + topics * np.arange(len(found))[:, None])
+    columns = np.unique(np.append(apart, np.arange(len(fixed))), return_inverse=True)[1]
+    rows, shape = np.tile(np.arange(len(corpus)), len(found)), (len(corpus), columns.max() + 1)
+    columns = columns[: found.size]
+    members = sparse.csr_array((np.ones(found.size), (rows, columns)), shape)
+    tokens, words = sparse.csr_array(members * corpus.lengths[:, None]), corpus.to_matrix().T @ members
+    homes = merge_homes(tokens, words, len(fixed) + max(live, 1), len(fixed))[columns].reshape(found.shape)
+    votes = np.array([(homes == own).sum(axis=0) for own in homes])
+    return numbers[homes[votes.argmax(axis=0), np.arange(len(corpus))]]
 
 
 def outline(topic_word: sparse.csc_array, groups: np.ndarray, job: Job) -> Outline:
