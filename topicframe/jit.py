@@ -12,7 +12,9 @@ from types import ModuleType
 from typing import Any
 
 import numba
+import numba.cpython.hashing  # defines symbols that saved code may use
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 from topicframe.base.progress import announce_compile
 
@@ -38,9 +40,11 @@ class _Cache(caching.FunctionCache):
     FAULTS = (OSError, EOFError, pickle.UnpicklingError)
     has_warned = False
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it can compile. Saved code needs only its runtime's symbols.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*arguments)
+            return self._load_overload(signature, context)
         except self.FAULTS:
             self._forget()
             return None

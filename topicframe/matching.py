@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from topicframe.errors import InputError
 from topicframe.state import State, Table, average
@@ -31,8 +30,18 @@ def match_topics(reference: np.ndarray, topics: np.ndarray) -> tuple[np.ndarray,
         raise InputError(f"{len(reference)} topics cannot each be matched among {len(topics)}. Swap the two.")
     table = overlaps(reference, topics)
     # Where nothing tells topics apart, as with empty ones, they keep their numbers.
-    rows, order = linear_sum_assignment(table + 1e-6 * np.eye(*table.shape), maximize=True)
-    return order, table[rows, order]
+    order = best_matches(table + 1e-6 * np.eye(*table.shape))
+    return order, table[np.arange(len(order)), order]
+
+
+def best_matches(scores: np.ndarray) -> np.ndarray:
+    """A different column for each row, such that the scores' sum is the greatest."""
+    favourites = scores.argmax(axis=1)
+    if len(np.unique(favourites)) == len(favourites):
+        return favourites
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    return linear_sum_assignment(scores, maximize=True)[1]
 
 
 @dataclass(frozen=True, eq=False)

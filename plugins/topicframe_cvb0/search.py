@@ -67,28 +67,35 @@ def search(
     soft.beta = np.full(len(words), min(0.13 * per_cell**0.5, 0.2 * per_cell, 0.5))
     alpha = min(1.2, 60 / topics, 0.18 * tokens / len(sample) / topics)
 
-    def merge_spare(merges: int) -> None:
+    def merge_spare(soft: SoftCounts, merges: int, rng: np.random.Generator) -> None:
         extra = soft.topics - topics
         for left in sorted({0, *(extra >> step for step in range(1, merges))}, reverse=True):
             merge(soft, topics + left, pinned, rng)
             soft.improve(MERGE_PASSES, rng)
 
-    searches = options.searches or _default_searches(tokens, topics)
-    pool, outlines = Pool(searches, topics, pinned), []
-    for _ in range(searches):
-        soft.alpha = np.full(topics + spare, alpha)
-        flat, noise = soft.blank()
-        noise[:, : soft.topics] = rng.random((len(words), soft.topics), np.float32)
-        soft.restart(flat, noise, rng)
-        soft.improve(FIRST_PASSES, rng)
-        merge_spare(1)
-        pool.add(soft.documents, soft.words)
-        outlines.append(Outline.of(np.maximum(soft.words.T, 0, order="C"), words))
+    # The threads share out each pass of a large sample, and the searches of a small one.
+    is_small = len(soft.shards) == 1
+
+    def search_once(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Outline]:
+        own = soft.twin() if is_small else soft
+        own.alpha = np.full(topics + spare, alpha)
+        flat, noise = own.blank()
+        noise[:, : own.topics] = rng.random((len(words), own.topics), np.float32)
+        own.restart(flat, noise, rng)
+        own.improve(FIRST_PASSES, rng)
+        merge_spare(own, 1, rng)
+        return own.documents, own.words, Outline.of(np.maximum(own.words.T, 0, order="C"), words)
+
+    streams = rng.spawn(options.searches or _default_searches(tokens, topics))
+    pool, outlines = Pool(len(streams), topics, pinned), []
+    for by_document, by_word, outline in (workers.in_waves if is_small else map)(search_once, streams):
+        pool.add(by_document, by_word)
+        outlines.append(outline)
     counts = pool.merged(topics + spare // 5)
     soft.alpha = np.full(counts[0].shape[1], alpha / 3)
     restart_from(soft, counts, rng)
     soft.improve(2 * MERGE_PASSES, rng)
-    merge_spare(1)
+    merge_spare(soft, 1, rng)
 
     best, estimate = -np.inf, resolve(plugins().find("estimator", "minka").function)
     for finished in range(options.rounds + 1):
@@ -101,7 +108,7 @@ def search(
         best = reached
         split(soft, spare, pinned, rng)
         soft.improve(SPLIT_PASSES, rng)
-        merge_spare(MERGES)
+        merge_spare(soft, MERGES, rng)
     counts = [np.maximum(soft.documents[rows], 0), np.maximum(soft.words, 0)]
     # A lone search is the start itself, and so no check on it.
     evidence = outlines if len(outlines) > 1 else []

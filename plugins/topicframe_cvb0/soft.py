@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,12 @@ class SoftCounts:
 
         self.cells = workers.map(cells, self.shards)
         self.weigh(np.zeros(len(corpus), np.int64), np.ones((1, 0)))
+
+    def twin(self) -> "SoftCounts":
+        """The same corpus and priors, with assignments of its own."""
+        twin = copy(self)
+        twin.cells = [[cell._replace(gamma=_gamma(len(cell.words))) for cell in row] for row in self.cells]
+        return twin
 
     def weigh(self, patterns: np.ndarray, weights: np.ndarray) -> None:
         """Multiply document d's α, in the first topics, by row `patterns[d]` of `weights`."""
@@ -140,8 +147,11 @@ class SoftCounts:
 
 def _cell(table: sparse.csr_array, first_word: int) -> Cell:
     words = (table.indices + first_word).astype(np.uint32)
-    gamma = aligned_zeros((table.nnz, 2 * LANES), np.uint16)
-    return Cell(table.indptr.astype(np.uint32), words, table.data, gamma)
+    return Cell(table.indptr.astype(np.uint32), words, table.data, _gamma(table.nnz))
+
+
+def _gamma(entries: int) -> np.ndarray:
+    return aligned_zeros((entries, 2 * LANES), np.uint16)
 
 
 def _zeros(shape: tuple[int, int], dtype: Any, folder: Path | None) -> np.ndarray:

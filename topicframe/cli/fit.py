@@ -58,7 +58,8 @@ def command(
     corpus = with_stand_in(corpus) if stand_in else corpus
     if words_of is not None:
         corpus = with_words_of(corpus, read_input(words_of, unfiltered, quiet=True))
-    report_options.check(corpus)
+    if report is not None:
+        report_options.check(corpus)
     setup = Setup.asked(corpus, *configure(**options))
     for note in () if quiet else setup.model.notes(setup.corpus):
         click.echo(printable(note), err=True)

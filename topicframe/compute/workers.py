@@ -5,7 +5,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import copy_context
+from functools import partial
 from itertools import chain
+from operator import call
 from typing import Any, Generic, Self, TypeVar
 
 from topicframe.base.limits import MAX_THREADS
@@ -116,6 +119,12 @@ class Workers:
         for other in started:
             other.result()
         return results
+
+    def in_waves(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """Like `map`, but it holds only one result for each thread, and the caller's context reaches them."""
+        for first in range(0, len(items), self.threads):
+            tasks = [partial(copy_context().run, function, item) for item in items[first:][: self.threads]]
+            yield from self.map(call, tasks)
 
     def place(self, build: Callable[..., Item], *arguments: Any, seat: float | None = None) -> Placed[Item]:
         """Keep `build(*arguments)` until the block ends. Near seats, in [0, 1), share a worker."""

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
 from topicframe.contracts.searches import Outline
+from topicframe.matching import best_matches
 
 TOP, ALIKE = 10, 0.6  # a topic is found if its match has this share of its top words,
 LEAST_LIKENESS = 0.6  # and is this like it in what sets it apart from the corpus
@@ -49,9 +49,9 @@ class Comparison:
         self.likeness = (ours.excess @ theirs.excess.T).toarray()
         needed = np.ceil(ALIKE * ours.leading.sum(axis=1) - 1e-3)
         same = (shared >= needed[:, None]) & (self.likeness >= LEAST_LIKENESS)
-        matches = linear_sum_assignment(TOP * same + self.likeness, maximize=True)
+        self.matches = best_matches(TOP * same + self.likeness)
+        matches = np.arange(len(same)), self.matches
         self.found, self.shared = same[matches], (ours.top @ theirs.top.T).toarray()[matches]
-        self.matches = matches[1]
         self.nearest = self.likeness.argmax(axis=1)  # of their topics, to each of ours
         self.owners = self.likeness.argmax(axis=0)  # and the other way round
 

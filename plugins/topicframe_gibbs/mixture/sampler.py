@@ -1,13 +1,15 @@
 """Collapsed Gibbs sampling for the Dirichlet-multinomial mixture."""
 
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job, Point, stop_if_interrupted
-from topicframe.plugin import LEAST_SEARCHED, ragged
+from topicframe.plugin import LEAST_SEARCHED, Outline, ragged
 from topicframe.state import Table
 from topicframe_gibbs.blocked.start import checked
 from topicframe_gibbs.composed import ComposedSampler
@@ -39,7 +41,7 @@ LEAST_CHANCE = 1e-30
 
 
 class MixtureSampler(ComposedSampler):
-    """One document's draw changes the next one's conditional, so a chain runs on one thread."""
+    """One document's draw changes the next one's conditional, so a sweep runs on one thread."""
 
     trace_every = 5
 
@@ -81,23 +83,25 @@ class MixtureSampler(ComposedSampler):
 
     def _pooled_searches(self, searches: int) -> np.ndarray:
         """The groups that several short runs agree on."""
-        job, rng, found, outlines = self.job, self.job.rng, [], []
-        for _ in range(searches):
-            self._assign(starting_groups(job, self.whole)[self.order])
-            for move in SEARCH:
-                if move == "/":
-                    self._split(rng)
-                elif move == "+":
-                    self._merge(self.priors)
-                else:
-                    stop_if_interrupted()
-                    self._sweep(self.priors, rng)
-            found.append(self._groups())
-            outlines.append(outline(self._topic_word(), found[-1], job))
-        self.searches = outlines
+        job = self.job
+        runs = job.workers.in_waves(lambda rng: copy(self)._search_once(rng), job.rng.spawn(searches))
+        found, self.searches = zip(*runs, strict=True)
         groups = pooled_groups(np.array(found), np.flatnonzero(self.anchored), job)
         is_held = (self.known >= 0) | self._is_barred(groups)
         return np.where(is_held, found[0], groups)
+
+    def _search_once(self, rng: np.random.Generator) -> tuple[np.ndarray, Outline]:
+        self.observed = Observed(self.whole)
+        self._assign(starting_groups(replace(self.job, rng=rng), self.whole)[self.order])
+        for move in SEARCH:
+            if move == "/":
+                self._split(rng)
+            elif move == "+":
+                self._merge(self.priors)
+            else:
+                stop_if_interrupted()
+                self._sweep(self.priors, rng)
+        return self._groups(), outline(self._topic_word(), self._groups(), self.job)
 
     def _is_barred(self, groups: np.ndarray) -> np.ndarray:
         return self.whole.at_start.cells(np.arange(len(groups)), groups) == 0
