@@ -95,6 +95,17 @@ def test_help_and_listing_load_nothing_heavy(arguments):
     assert done.stdout.splitlines()[-1] == "[]"
 
 
+def test_a_plain_fit_loads_no_library_that_it_does_not_use(tmp_path):
+    (tmp_path / "t.txt").write_text("cats purr\ncats nap\nbonds fell\nbonds rose\n")
+    script = (
+        "import sys, topicframe.cli as cli;"
+        "cli.main('fit t.txt --topics 2 --out run.nc'.split(), standalone_mode=False);"
+        "print(sorted({'pandas', 'formulaic', 'xarray', 'matplotlib', 'arviz'} & set(sys.modules)))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path)
+    assert printed.splitlines()[-1] == "[]"
+
+
 def test_the_core_imports_no_plugin():
     script = (
         "import sys, topicframe, topicframe.results.netcdf, topicframe.results.transform;"

@@ -61,8 +61,9 @@ def test_with_everything_off_no_word_of_few_documents_is_in_the_file(tmp_path):
 
 
 def test_the_diagnosis_names_topics_by_shown_words(tmp_path):
-    corpus = Corpus.from_tokens([[f"surname{d}"] * 9 + ["usual"] for d in range(12)])
-    fit = topicframe.fit(corpus, "lda", topics=4, iterations=20, chains=3, progress=False)
+    # Each surname is in one document. The other words go together, so that there are topics to judge.
+    texts = [[f"surname{d}"] * 30 + [f"word{d % 8}{n}" for n in range(4)] for d in range(80)]
+    fit = topicframe.fit(Corpus.from_tokens(texts), "lda", topics=4, iterations=20, chains=3, progress=False)
     assert "surname" in " ".join(fit.diagnose().findings)
     assert "surname" not in page(fit, tmp_path, **ALL_OFF)
 

@@ -99,9 +99,12 @@ class Contract:
 
     def resume(self) -> None:
         """A saved run goes on as if it had never stopped."""
-        resumed = self.reloaded.resume(MORE, threads=1, progress=False)
-        unbroken = self.run(iterations=resumed.setup.schedule.iterations)
-        require(same_draws(resumed, unbroken), "A resumed run differs from an unbroken one. See checkpoint.")
+        # Several chains go on from checkpoints in any run, so only a lone one is ever truly unbroken.
+        for earlier in (self.reloaded, self.run(chains=1)):
+            resumed = earlier.resume(MORE, threads=1, progress=False)
+            unbroken = self.run(iterations=resumed.setup.schedule.iterations, chains=len(earlier.chains))
+            same = same_draws(resumed, unbroken)
+            require(same, "A resumed run differs from an unbroken one. See checkpoint.")
 
     def update(self) -> None:
         """The old documents and words come first, and the topics keep their numbers."""

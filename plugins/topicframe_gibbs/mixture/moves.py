@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import gammaln
+from scipy.special import entr, gammaln
 
 SMALLEST_SPLIT = 4
 NEIGHBOURS = 3  # a group is tried with this many of the most similar ones
@@ -41,10 +41,12 @@ def merge(
     anchored: np.ndarray,
     priors: Mapping[str, np.ndarray],
     other_gains: Callable[[np.ndarray, np.ndarray], Any] = lambda first, second: 0.0,
+    doc_topic: Callable[[], sparse.csr_array] | None = None,
 ) -> np.ndarray:
     """The group that each group should join, itself included. An `anchored` group never moves.
 
-    `other_gains` gives what joining pairs of groups adds to the evidence of all but the words.
+    `other_gains` gives what joining pairs of groups adds to the evidence of all but the words. `doc_topic`
+    works out each document's probabilities of the groups.
     """
     alpha, beta = priors["alpha"], priors["beta"]
 
@@ -64,6 +66,8 @@ def merge(
     gains = np.where(
         anchored[leaving], 0, together - apart[first] - apart[second] + other_gains(first, second)
     )
+    if doc_topic is not None and (hopeful := gains > 0).any():
+        gains[hopeful] -= doubt(doc_topic(), first[hopeful], second[hopeful])
     # A gain holds only while both groups are as they were.
     changed = np.zeros(len(members), bool)
     for pair in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]:
@@ -71,6 +75,21 @@ def merge(
             destination[leaving[pair]] = staying[pair]
             changed[[leaving[pair], staying[pair]]] = True
     return destination
+
+
+def doubt(doc_topic: sparse.csr_array, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The entropy of the documents' choice within each pair of groups.
+
+    One state is only one of the many ways to share documents between two groups, but the only way to join
+    them. Without this, groups whose documents are hard to tell apart would always look likelier as one.
+    """
+
+    def entropies(rows: sparse.csr_array) -> np.ndarray:
+        return sparse.csr_array((entr(rows.data), rows.indices, rows.indptr), rows.shape).sum(axis=1)
+
+    rows = doc_topic.T.tocsr()
+    apart = entropies(rows)
+    return apart[first] + apart[second] - entropies(rows[first] + rows[second])
 
 
 def renumbered(groups: np.ndarray, earlier: np.ndarray, anchored: np.ndarray) -> np.ndarray:

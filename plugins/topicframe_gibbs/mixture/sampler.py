@@ -152,7 +152,8 @@ class MixtureSampler(ComposedSampler):
 
     def _merge(self, priors: Mapping[str, np.ndarray], passes: int = MERGE_PASSES) -> None:
         gains = partial(self.observed.merge_gains, self._groups())
-        joined = merge(self._topic_word().tocsr(), self.counts.members, self.anchored, priors, gains)
+        counts, chances = (self._topic_word().tocsr(), self.counts.members), partial(self._doc_topic, priors)
+        joined = merge(*counts, self.anchored, priors, gains, chances)
         groups, changed = joined[self.assigned], (joined != np.arange(self.topics)).any()
         if self.earlier is not None:
             groups = renumbered(groups, self.earlier, self.anchored)
@@ -203,10 +204,9 @@ class MixtureSampler(ComposedSampler):
             self.table.eliminate_zeros()
         return self.table
 
-    def _doc_topic(self) -> sparse.csr_array:
+    def _doc_topic(self, priors: Mapping[str, np.ndarray], least: float = FAINT) -> sparse.csr_array:
         """p(z_d | the other documents' groups), which averages to the posterior with less noise than z_d."""
-        least = 0.0 if self.topics <= FEW_GROUPS else FAINT
-        prior, most = self._smoothing(self.priors), min(self.topics, int(1 / FAINT) + 1)
+        prior, most = self._smoothing(priors), min(self.topics, int(1 / FAINT) + 1)
         uniforms = np.random.default_rng([self.iteration, *self.counts.members]).random(len(self.free))
 
         def piece(start: int) -> sparse.csr_array:
@@ -234,7 +234,7 @@ class MixtureSampler(ComposedSampler):
         tables = {**self._dirichlets(), **self.parameter_tables(), **self.observed.tables()}
         # It costs a sweep, and warm-up draws only to learn the priors.
         if self.iteration > self.job.warmup or not self.job.warmup:
-            tables["doc_topic"] = Point(self._doc_topic())
+            tables["doc_topic"] = Point(self._doc_topic(self.priors, FAINT * (self.topics > FEW_GROUPS)))
         return tables
 
     def objective(self) -> float:

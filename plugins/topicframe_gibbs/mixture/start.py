@@ -34,9 +34,20 @@ def starting_groups(job: Job, whole: Any) -> np.ndarray:
         groups[free] = job.rng.integers(topics, size=len(free))
         return groups
     for piece in np.array_split(free, len(free) * topics // CELLS + 1):
-        running = job.model.classify(parameters, corpus.take(piece), new=False).cumsum(axis=1)
+        chances = job.model.classify(parameters, corpus.take(piece), new=False)
+        running = (chances if job.start else _kept_to_their_own(chances, piece, whole)).cumsum(axis=1)
         groups[piece] = (running < job.rng.random((len(piece), 1)) * running[:, -1:]).sum(axis=1)
     return groups
+
+
+def _kept_to_their_own(chances: np.ndarray, documents: np.ndarray, whole: Any) -> np.ndarray:
+    """A labelled document starts in a group of its labels, or strangers could take the group and its name."""
+    if not (whole.pinned and whole.is_weighted):
+        return chances
+    allowed = whole.at_start.block(documents) > 0
+    own = allowed & ~allowed.all(axis=0) & (np.arange(whole.topics) < whole.pinned)
+    is_labelled = own.any(axis=1) & ~allowed.all(axis=1)
+    return np.where(is_labelled[:, None], (chances + np.finfo(float).tiny) * own, chances)
 
 
 def pooled_groups(found: np.ndarray, fixed: np.ndarray, job: Job) -> np.ndarray:

@@ -92,7 +92,7 @@ def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
     for _ in range(10):
         before = hidden(sampler)
         sampler.step(rng)
-        after, ((_, _, mass),) = hidden(sampler), sampler.word_priors
+        after, ((_, _, mass, _),) = hidden(sampler), sampler.word_priors
         for token in shard.positions:
             count(token, before[token], -1)
             word, drawn = corpus.words[token], after[token]

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from scipy import sparse, special, stats
 
 import topicframe
+from tests.benchmarks.effects_data import World
 from topicframe import Corpus, Job
 from topicframe.compute.workers import Workers
 from topicframe.plugin import PoolOptions
 from topicframe.state import dense
 from topicframe_gibbs.mixture.kernels import log_rising, sweep
-from topicframe_gibbs.mixture.moves import merge
+from topicframe_gibbs.mixture.moves import doubt, merge
 from topicframe_gibbs.mixture.sampler import MixtureSampler
 from topicframe_models import DMM
 
@@ -137,6 +138,19 @@ def test_warm_up_parts_groups_that_plain_sweeps_cannot(planted):
             chain.step(rng)
         found[warmup] = np.count_nonzero(chain.counts.members)
     assert found[0] < found[40] == 12
+
+
+def test_doubt_is_the_entropy_of_the_choice_within_a_pair():
+    rows = np.random.default_rng(0).dirichlet(np.ones(4), 30) * (np.arange(120).reshape(30, 4) % 7 > 0)
+    pairs = np.array([[0, 1], [1, 3]])
+    expected = [rows[:, pair].sum(axis=1) @ stats.entropy(rows[:, pair], axis=1) for pair in pairs]
+    assert doubt(sparse.csr_array(rows), *pairs.T) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", [4, 6])
+def test_groups_of_very_short_texts_are_not_merged_away(seed):
+    corpus = World(law="one topic", length=4, beta=0.2, effect=1.5).simulate(seed)[0]
+    assert topicframe.fit(corpus, "dmm", topics=5, progress=False).topic_shares.min() > 0.03
 
 
 def test_only_likelier_merges_happen_and_anchored_groups_stay():

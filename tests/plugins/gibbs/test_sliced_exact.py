@@ -98,7 +98,7 @@ def exact(content, steered):
     return sums / total
 
 
-def worst_error(content, steered, sweeps=1200, **options):
+def worst_error(content, steered, sweeps=2400, **options):
     """In standard errors, from batch means."""
 
     class Models:

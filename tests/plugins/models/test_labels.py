@@ -39,6 +39,11 @@ def test_a_document_keeps_to_its_labels_and_the_free_topics(model, options):
     assert found.transform([words_of("law")], metadata=wrong).argmax() == 0
 
 
+def test_no_seed_gives_a_labels_group_to_other_documents():
+    for seed in range(10, 20):
+        assert fit(model="dmm", seed=seed).doc_topic[40:44].argmax(axis=1).tolist() == [2, 1, 0, 3]
+
+
 def test_the_evidence_is_that_of_labeled_lda():
     corpus = Corpus.from_tokens([["a"], ["a", "b"], ["b"]], metadata={"tags": ["x", "y", None]})
 

@@ -15,7 +15,7 @@ from topicframe import Corpus, Dirichlet, InputError, Part, PluginError
 from topicframe.contracts.registry import registered
 from topicframe.priors import RowPrior, Weights
 from topicframe.state import average
-from topicframe.testing import check_contract, check_enumeration, check_nuts, exact_posterior
+from topicframe.testing import check_contract, check_enumeration, check_nuts, exact_posterior, small_corpus
 from topicframe_models import DMM, LDA, AuthorTopic
 
 pytestmark = pytest.mark.filterwarnings("ignore:No word|The fit knows|.*is not learnt")
@@ -118,7 +118,9 @@ def test_a_weighted_mixture_matches_quadrature():
 
 @pytest.mark.parametrize("model", [BOTH, MIXTURE])
 def test_the_pymc_form_is_the_same_model(model):
-    assert check_nuts(model, "gibbs", alpha=1.5, beta=1.5).passed
+    corpus, run = small_corpus(documents=6, length=5, words=4), {"draws": 700, "warmup": 150}
+    run["reference_options"] = {"draws": 450, "warmup": 100, "target_accept": 0.8}
+    assert check_nuts(model, "gibbs", corpus, topics=2, alpha=1.5, beta=1.5, **run).passed
 
 
 @pytest.mark.parametrize(
