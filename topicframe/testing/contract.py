@@ -88,7 +88,13 @@ class Contract:
     def seeds(self) -> None:
         """The seed alone decides the result."""
         require(same_draws(self.fit, self.run(threads=4)), "One seed gave other arrays on other threads.")
-        first, second = (chain.states[-1].tables["topic_word"].mean() for chain in self.fit.chains[:2])
+        # A mixture's chains may well pass through one state, so each is taken whole.
+        first, second = (
+            np.concatenate(
+                [table.mean().ravel() for state in chain.states for table in state.tables.values()]
+            )
+            for chain in self.fit.chains[:2]
+        )
         # Two optimisers may well find one optimum.
         distinct = self.method.kind == "optimiser" or not np.array_equal(first, second)
         require(distinct, "Two chains are identical. Draw from the rng given.")

@@ -53,13 +53,13 @@ def _kept_to_their_own(chances: np.ndarray, documents: np.ndarray, whole: Any) -
 def pooled_groups(found: np.ndarray, fixed: np.ndarray, job: Job) -> np.ndarray:
     """One group for each document, from searches x documents of them. The `fixed` groups keep their numbers.
 
-    The groups of all searches are merged down to as many as a search has, and each document joins the one
-    that holds it most often.
+    The groups of all searches are merged down to the most that a search has, since a needless one is easier
+    to lose than a missing one to find. Each document joins the one that holds it most often.
     """
     corpus, topics = job.corpus, job.model.topics
     numbers = np.concatenate([fixed, np.setdiff1d(np.arange(topics), fixed)])
     found = np.argsort(numbers)[found]  # now the fixed groups come first
-    live = int(np.median([len(np.unique(groups[groups >= len(fixed)])) for groups in found]))
+    live = max(len(np.unique(groups[groups >= len(fixed)])) for groups in found)
     found = found[: max(MOST_POOLED // max(live, 1), 1)]
     if len(found) == 1:
         return numbers[found[0]]
