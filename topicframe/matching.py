@@ -36,9 +36,6 @@ def match_topics(reference: np.ndarray, topics: np.ndarray) -> tuple[np.ndarray,
 
 def best_matches(scores: np.ndarray) -> np.ndarray:
     """A different column for each row, such that the scores' sum is the greatest."""
-    favourites = scores.argmax(axis=1)
-    if len(np.unique(favourites)) == len(favourites):
-        return favourites
     from scipy.optimize import linear_sum_assignment  # slow to import
 
     return linear_sum_assignment(scores, maximize=True)[1]

@@ -7,6 +7,7 @@ An `index` is an integer, or a tuple for a table. It never wraps round, and is c
 NUMBA_BOUNDSCHECK.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -39,7 +40,7 @@ def padded(count: int) -> int:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Zeros that start a cache line and share none with another array."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = int(math.prod(shape)) * np.dtype(dtype).itemsize
     buffer = np.zeros(size + 2 * CACHE_LINE, np.uint8)
     start = -buffer.ctypes.data % CACHE_LINE
     return buffer[start : start + size].view(dtype).reshape(shape)

@@ -1,6 +1,6 @@
 """Collapsed Gibbs samplers for models made of parts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from topicframe import Method, hookimpl, option
 from topicframe.errors import whole_number
@@ -21,50 +21,48 @@ class BlockOptions(StartOptions):
 
 @hookimpl
 def topicframe_methods() -> list[Method]:
+    plain = Method(
+        name="gibbs",
+        summary="Collapsed Gibbs sampling, exact on any number of threads.",
+        kinds=("documents", "boosts"),
+        kernel="topicframe_gibbs.blocked.documents:DocumentSampler",
+        infer="topicframe_gibbs.fold_in.inference:infer_documents",
+        rough_infer="topicframe_gibbs.fold_in.inference:rough_documents",
+        options=BlockOptions,
+        shortest=125,
+        longest=500,
+        tolerance=2e-3,
+        spreads=True,
+        default=True,
+        wording=WORDING,
+    )
     return [
-        Method(
-            name="gibbs",
-            summary="Collapsed Gibbs sampling, exact on any number of threads.",
+        plain,
+        replace(
+            plain,
+            summary="Collapsed Gibbs sampling where each document weighs the topics, as by its covariates.",
             kinds=("documents", "weights", "boosts"),
-            kernel="topicframe_gibbs.blocked.documents:DocumentSampler",
-            infer="topicframe_gibbs.fold_in.inference:infer_documents",
-            rough_infer="topicframe_gibbs.fold_in.inference:rough_documents",
-            options=BlockOptions,
-            shortest=250,
-            longest=500,
-            tolerance=5e-4,
-            spreads=True,
-            default=True,
-            wording=WORDING,
+            only_with="weights",
+            shortest=250,  # the search knows nothing of the weights' parameters
         ),
-        Method(
-            name="gibbs",
+        replace(
+            plain,
             summary="Gibbs sampling of topics whose words vary by slice, exact on any number of threads.",
             kinds=("documents", "weights", "boosts", "slices"),
             only_with="slices",
             kernel="topicframe_gibbs.sliced.sampler:SlicedSampler",
-            infer="topicframe_gibbs.fold_in.inference:infer_documents",
-            rough_infer="topicframe_gibbs.fold_in.inference:rough_documents",
-            options=BlockOptions,
             shortest=250,
             longest=250,  # four times as many sweeps gain little in perplexity
-            wording=WORDING,
-            default=True,
+            spreads=False,
         ),
-        Method(
-            name="gibbs",
+        replace(
+            plain,
             summary="Collapsed Gibbs sampling of author and topic together.",
             kinds=("authors", "allowed", "boosts"),
             kernel="topicframe_gibbs.blocked.author_topic:AuthorTopicSampler",
             infer="topicframe_gibbs.fold_in.inference:infer_author_topic",
             rough_infer="topicframe_gibbs.fold_in.inference:rough_author_topic",
-            options=BlockOptions,
             shortest=250,
-            longest=500,
-            tolerance=5e-4,
-            spreads=True,
-            default=True,
-            wording=WORDING,
         ),
         Method(
             name="gibbs",

@@ -39,7 +39,7 @@ def climbs_until(monkeypatch):
     return arrange
 
 
-@pytest.mark.parametrize(("ends", "length"), [([50], 250), ([110], 500), ([50, 80], 500), ([9999], 500)])
+@pytest.mark.parametrize(("ends", "length"), [([30], 125), ([110], 500), ([40, 55], 250), ([9999], 500)])
 def test_the_run_doubles_until_every_chain_has_settled(climbs_until, ends, length):
     climbs_until(*ends)
     found = fit(chains=len(ends))
@@ -68,7 +68,17 @@ def test_every_checkpoint_goes_on_to_the_same_fit(climbs_until, monkeypatch, tmp
 
     monkeypatch.setattr(Fit, "save", keep)
     whole = fit(chains=2, threads=1, checkpoint=tmp_path / "run.nc", checkpoint_every=0)
-    for place in [(60, 0), (94, 7), (95, 94), (188, 100), (189, 188), (300, 188), (500, 200), (500, 499)]:
+    for place in [
+        (30, 0),
+        (47, 7),
+        (94, 50),
+        (95, 94),
+        (188, 100),
+        (189, 188),
+        (300, 188),
+        (500, 200),
+        (500, 499),
+    ]:
         save(kept[place], tmp_path / "run.nc")
         stopped = topicframe.load(tmp_path / "run.nc")
         assert stopped.interrupted

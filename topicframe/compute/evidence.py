@@ -22,7 +22,8 @@ def log_evidence(counts: Any, prior: Any) -> float:
             disk.zeros(counts.nnz, np.int32, disk.folder_of(counts.data)),
         )
         cells[:] = counts.data
-        rising = _log_rising(cells, counts.indices, counts.indptr, counts.format == "csr", prior.base, sizes)
+        table, memo = (cells, counts.indices, counts.indptr, counts.format == "csr"), np.zeros((_MEMO, 3))
+        rising = _log_rising(*table, prior.base, sizes, memo)
     else:
         rows, columns, cells = sparse.find(counts) if sparse.issparse(counts) else _filled(counts)
         sizes, pseudo = np.bincount(rows, cells, counts.shape[0]), prior.cells(rows, columns)
@@ -34,7 +35,7 @@ def _filled(counts: np.ndarray) -> tuple[np.ndarray, ...]:
     return *counts.nonzero(), counts[counts != 0]
 
 
-@compiled
+@compiled(_nrt=False)
 def _log_rising(
     counts: np.ndarray,
     inner: np.ndarray,
@@ -42,10 +43,10 @@ def _log_rising(
     by_row: bool,
     prior: np.ndarray,
     sizes: np.ndarray,
+    memo: np.ndarray,
 ) -> float:
     """Σ log Γ(count + prior) / Γ(prior) over the cells. Adds each row's counts to `sizes`."""
     # The same few pairs of count and prior recur, and looking one up is ten times quicker than log Γ.
-    memo = np.zeros((_MEMO, 3))
     total = 0.0
     for outer in range(len(offsets) - 1):
         for cell in range(offsets[outer], offsets[outer + 1]):

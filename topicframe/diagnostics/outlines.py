@@ -1,6 +1,7 @@
 """Comparing two runs by the outlines of their topics."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -48,12 +49,20 @@ class Comparison:
         shared = (ours.leading @ theirs.top.T).toarray()
         self.likeness = (ours.excess @ theirs.excess.T).toarray()
         needed = np.ceil(ALIKE * ours.leading.sum(axis=1) - 1e-3)
-        same = (shared >= needed[:, None]) & (self.likeness >= LEAST_LIKENESS)
-        self.matches = best_matches(TOP * same + self.likeness)
-        matches = np.arange(len(same)), self.matches
-        self.found, self.shared = same[matches], (ours.top @ theirs.top.T).toarray()[matches]
+        self._same = same = (shared >= needed[:, None]) & (self.likeness >= LEAST_LIKENESS)
+        has_rivals = (same.sum(axis=0) > 1).any()
+        self.found = same[np.arange(len(same)), self.matches] if has_rivals else same.any(axis=1)
         self.nearest = self.likeness.argmax(axis=1)  # of their topics, to each of ours
         self.owners = self.likeness.argmax(axis=0)  # and the other way round
+
+    @cached_property
+    def matches(self) -> np.ndarray:
+        return best_matches(TOP * self._same + self.likeness)
+
+    @property
+    def shared(self) -> np.ndarray:
+        """How many top words each of our topics has in common with its match."""
+        return (self.ours.top * self.theirs.top[self.matches]).sum(axis=1)
 
     def links(self, topics: list[int]) -> np.ndarray:
         """For each of our topics, how far one of theirs resembles both it and one of these."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from topicframe.running.chain import Chain
     from topicframe.running.setup import Settings, Setup
 
-LEAST_WORK = 1 << 26  # tokens x sweeps: a shorter run saves too little time to be worth its noisier draws
+LEAST_WORK = 1 << 25  # tokens x sweeps: a shorter run saves too little time to be worth its noisier draws
 
 
 class Schedule:

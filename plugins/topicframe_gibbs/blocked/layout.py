@@ -85,10 +85,13 @@ class Layout:
         Document d has the owners `owners[owner_offsets[d]:owner_offsets[d + 1]]`.
         """
         tokens, positions = np.zeros(len(words), TOKEN), np.zeros(len(words), np.uint32)
-        cell_starts = _schedule(
-            self.rows[words], offsets, owners, owner_offsets, np.full(owners.max(initial=0) + 1, -1),
-            self.block_starts, self.group_starts, tokens, positions,
-        )  # fmt: skip
+        rows, cell_starts = self.rows[words], np.zeros(self.groups + 1, np.int64)
+        row_starts = np.append(0, np.bincount(rows, minlength=len(self.words)).cumsum())
+        queue, bounds = np.zeros((len(rows), 3), np.int32), row_starts[self.block_starts]
+        _queue(rows, offsets, row_starts, queue)
+        owning = owners, owner_offsets, np.full(owners.max(initial=0) + 1, -1)
+        starts = self.block_starts, self.group_starts
+        _batch(queue, bounds[:-1].copy(), bounds[1:], *owning, *starts, tokens, positions, cell_starts)
         return tokens, positions, cell_starts
 
 
@@ -110,43 +113,31 @@ def _deal(frequencies: np.ndarray, blocks: int, groups: int) -> np.ndarray:
     return block_of
 
 
-@compiled
-def _schedule(
-    rows: np.ndarray,
-    offsets: np.ndarray,
-    owners: np.ndarray,
-    owner_offsets: np.ndarray,
-    busy_in: np.ndarray,
-    block_starts: np.ndarray,
-    group_starts: np.ndarray,
-    tokens: np.ndarray,
-    positions: np.ndarray,
-) -> np.ndarray:
-    """Queue each block's tokens word by word, then batch the heads of a group's queues."""
-    row_starts = np.zeros(block_starts[-1] + 2, np.int64)
-    for row in rows:
-        row_starts[row + 2] += 1
-    for row in range(block_starts[-1]):
-        row_starts[row + 2] += row_starts[row + 1]
-    queue = np.zeros((len(rows), 3), np.int32)
+@compiled(_nrt=False)
+def _queue(rows: np.ndarray, offsets: np.ndarray, row_starts: np.ndarray, queue: np.ndarray) -> None:
+    """Each token's row, document and position, row by row. Uses up `row_starts`."""
     for document in range(len(offsets) - 1):
         for position in range(offsets[document], offsets[document + 1]):
             row = rows[position]
-            place = row_starts[row + 1]
+            place = row_starts[row]
             queue[place, 0], queue[place, 1], queue[place, 2] = row, document, position
-            row_starts[row + 1] += 1
+            row_starts[row] += 1
 
-    heads = np.zeros(len(block_starts), np.int64)
-    for block in range(len(block_starts)):
-        heads[block] = row_starts[block_starts[block]]
-    cell_starts = np.zeros(len(group_starts), np.int64)
+
+@compiled(_nrt=False)
+def _batch(
+    queue: np.ndarray, heads: np.ndarray, ends: np.ndarray, owners: np.ndarray, owner_offsets: np.ndarray,
+    busy_in: np.ndarray, block_starts: np.ndarray, group_starts: np.ndarray, tokens: np.ndarray,
+    positions: np.ndarray, cell_starts: np.ndarray,
+) -> None:  # fmt: skip
+    """Batch the heads of a group's queues. Block b's runs from `heads[b]` to `ends[b]`."""
     done = 0
     for group in range(len(group_starts) - 1):
         first_block, end_block = group_starts[group], group_starts[group + 1]
-        while done < row_starts[block_starts[end_block]]:
+        while done < ends[end_block - 1]:
             batch = done
             for block in range(first_block, end_block):
-                head, end = heads[block], row_starts[block_starts[block + 1]]
+                head, end = heads[block], ends[block]
                 for place in range(head, min(head + LOOK_AHEAD, end)):
                     row, document, position = queue[place, 0], queue[place, 1], queue[place, 2]
                     if row == queue[head, 0] and _claim(document, batch, owners, owner_offsets, busy_in):
@@ -158,7 +149,6 @@ def _schedule(
                         break
             tokens[batch].batch = done - batch
         cell_starts[group + 1] = done
-    return cell_starts
 
 
 @inlined
