@@ -11,55 +11,6 @@ import topicframe
 from tests.views.made import Grouped, assigned, themed
 from topicframe import Corpus
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if os.environ.get("CI") != "true":
-        pytest.importorskip("playwright")
-        if path is None:
-            pytest.skip("There is no Chromium on PATH.")
-    from playwright.sync_api import sync_playwright
-
-    assert path, "CI needs Chromium on PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    faults, pages, path = [], [], tmp_path / "report.html"
-
-    def open_report(fit, page_options=(), **options):
-        fit.report(path, **options)
-        page = browser.new_page(**dict(page_options))
-        pages.append(page)
-        page.on("pageerror", faults.append)
-        page.on("console", faults.append)
-        page.on("request", lambda request: request.url.startswith(path.as_uri()) or faults.append(request))
-        page.goto(path.as_uri())
-        return page
-
-    yield open_report
-    for page in pages:
-        page.close()
-    assert not faults
-
-
-def texts(page, selector):
-    page.locator(selector).first.wait_for()
-    return page.locator(selector).all_text_contents()
-
-
-def tabs(page):
-    for tab in page.locator("#tabs a").all():
-        tab.click()
-        page.locator(f'#tabs a[aria-current][href^="{tab.get_attribute("href")}"]').wait_for()
-        yield
-
-
 def test_the_list_the_map_and_the_back_button_choose_topics(visit):
     page = visit(themed(), by="year")
     assert texts(page, "#list .number") == ["1", "2", "0", "3"]
