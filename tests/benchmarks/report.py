@@ -14,8 +14,8 @@ import numpy as np
 
 import topicframe
 from tests.benchmarks.common import corpora, header, row, timed
+from tests.views.browsing import FLAGS
 from tests.views.made import assigned
-from tests.views.test_report_browser import FLAGS
 
 PEER = """
 import sys, pyLDAvis, topicframe

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -101,8 +102,15 @@ def test_a_stopped_process_resumes_to_the_same_arrays(stop, status, tmp_path):
     assert not (tmp_path / "run.checkpoint.nc").exists()
 
 
-def test_the_demo_prints_recognisable_topics(tmp_path):
-    lines = [set(line.split()) for line in call("demo", "--iterations", "100").stdout.splitlines()]
+def test_the_demo_prints_recognisable_topics_and_leads_its_report_with_findings(tmp_path):
+    result = call("demo", "--iterations", "100")
+    lines = [set(line.split()) for line in result.stdout.splitlines()]
     for pair in [{"indians", "lands"}, {"health", "care"}, {"gold", "silver"}, {"navy", "ships"}]:
         assert any(pair & line for line in lines)
-    assert "State of the Union" in (tmp_path / "state-of-the-union.html").read_text(encoding="utf-8")
+    page = (tmp_path / "state-of-the-union.html").read_text(encoding="utf-8")
+    assert "State of the Union" in page
+    (found,) = re.findall('<p id="summary" dir="auto">(.*)</p>', page)
+    assert found in " ".join(result.stderr.split())
+    first, last = map(float, re.search(r"health.* from (.+?)% in 1790 to (.+?)%", found).groups())
+    assert last > 5 * first
+    assert re.search(r"; stable\) divides the parties.*interval (\+\S+ to \+|-\S+ to -)", found)

@@ -1,11 +1,13 @@
-"""Fits with known tables, made without running any method."""
+"""Fits whose topics are known. All but `speeches` are made without running any method."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
+import topicframe
 from topicframe import Corpus, Dirichlet, Fit, Method, Model, State
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Settings, Setup
@@ -73,3 +75,27 @@ def themed(model=None, topics=4, texts=None, **labels):
     corpus = replace(corpus, texts=texts)
     z = np.repeat(themes, corpus.lengths[:-1]) % topics
     return assigned(corpus, topics, [z] * 8, model)
+
+
+@cache
+def speeches(**options):
+    """Three themes, of which the first is steered, grows and is the left's. Noise fills the other topics."""
+    rng = np.random.default_rng(0)
+    years, parties = np.repeat(np.arange(1900, 2020), 2), ["left", "right"] * 120
+    texts = []
+    for year, party in zip(years, parties, strict=True):
+        pets = (year - 1890) / 200 * (1 if party == "left" else 0.3)
+        themes = rng.choice(3, 2, p=[pets, (1 - pets) / 2, (1 - pets) / 2])
+        words = [f"{rng.choice(THEMES[t])}{rng.choice(['', 'y', 'ish'])}" for t in np.repeat(themes, 20)]
+        words += [f"noise{n}" for n in rng.integers(300, size=40)]
+        texts.append(" ".join(words))
+    corpus = Corpus.from_texts(
+        texts,
+        authors=[[f"Speaker {year // 40}"] for year in years],
+        ids=[f"{party}-{year}" for year, party in zip(years, parties, strict=True)],
+        metadata={"year": years, "party": parties},
+        split_words=20,
+    )
+    return topicframe.fit(
+        corpus, topics=6, iterations=60, keywords={"Pets": ["cat"]}, progress=False, **options
+    )

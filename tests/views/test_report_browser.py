@@ -1,15 +1,15 @@
 """The report in real Chromium. Every test also fails on a script error or a request for anything else."""
 
-import os
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import topicframe
+from tests.views.browsing import tabs, texts
 from tests.views.made import Grouped, assigned, themed
 from topicframe import Corpus
+
 
 def test_the_list_the_map_and_the_back_button_choose_topics(visit):
     page = visit(themed(), by="year")

@@ -38,35 +38,38 @@ def state_of_the_union() -> Corpus:
     )
 
 
-def findings(fit: Fit) -> str:
-    """The questions are fixed, so that no answer is picked for being striking."""
+def _described(fit: Fit, topic: int) -> str:
+    return f"topic {topic} ({', '.join(fit.top_words(3)[topic])}; {fit.stability.marks[topic]})"
+
+
+def _health_trend(fit: Fit) -> str:
+    topic = int((fit.topic_shares * fit.topic_word[:, fit.vocabulary.index("health")]).argmax())
     trend = fit.table("trend", by="year", cluster="president")
-
-    def subject(word: str) -> tuple[int, str]:
-        topic = int((fit.topic_shares * fit.topic_word[:, fit.vocabulary.index(word)]).argmax())
-        return topic, f"topic {topic} ({', '.join(fit.top_words(3)[topic])}; {fit.stability.marks[topic]})"
-
-    def effect(topic: int, of: str, value: str, baseline: str) -> str:
-        table = fit.table("effects", of=of, given=HELD_EQUAL, cluster="president", baseline=baseline)
-        row = table[(table["topic"] == topic) & (table["value"] == value)].iloc[0]
-        doubt = ", so no difference is shown" * bool(row["lower"] <= 0 <= row["upper"])
-        estimate, lower, upper = (f"{100 * row[part]:+.1f}" for part in ("estimate", "lower", "upper"))
-        return f"{estimate} points (95% interval {lower} to {upper}{doubt})"
-
-    (health, of_health), (speech, of_speech) = subject("health"), subject("tonight")
-    curve = trend[trend["topic"] == health].to_dict("records")
+    curve = trend[trend["topic"] == topic].to_dict("records")
     first, last = (f"{row['share']:.1%} in {row['year']:.0f}" for row in (curve[0], curve[-1]))
+    return f"The share of {_described(fit, topic)} went from {first} to {last}."
+
+
+def _party_effect(fit: Fit) -> str:
+    """It says among how many it chose, since the clearest of many effects looks surer than it is."""
+    table = fit.table("effects", of="party", given=HELD_EQUAL, cluster="president", baseline="Democratic")
+    table = table[(table["value"] == "Republican") & fit.stability.stable[table["topic"]]]
+    clear = table[(table["lower"] > 0) | (table["upper"] < 0)]
+    if clear.empty:
+        return "No stable topic shows a difference between Republicans and Democrats of the same time."
+    row = clear.loc[(clear["estimate"].abs() / (clear["upper"] - clear["lower"])).idxmax()]
+    estimate, lower, upper = (f"{100 * row[part]:+.1f}" for part in ("estimate", "lower", "upper"))
     return (
-        f"The share of {of_health} went from {first} to {last}. Republicans differ in it from Democrats of"
-        f" the same time by {effect(health, 'party', 'Republican', 'Democratic')}. In {of_speech}, written"
-        f" addresses differ from spoken ones by {effect(speech, 'delivery', 'written', 'spoken')}."
+        f"Of {len(table)} stable topics, {_described(fit, row['topic'])} divides the parties most clearly:"
+        f" Republicans differ from Democrats of the same time by {estimate} percentage points"
+        f" (95% interval {lower} to {upper})."
     )
 
 
 def write_demo_report(fit: Fit, path: str) -> str:
     """Returns the findings that it leads with."""
-    found = findings(fit)
-    columns = {"by": "year", "effects": "party,delivery", "given": HELD_EQUAL, "cluster": "president"}
+    found = f"{_health_trend(fit)} {_party_effect(fit)}"
+    columns = {"by": "year", "effects": "party", "given": HELD_EQUAL, "cluster": "president"}
     fit.report(path, title="State of the Union", summary=found, **columns)
     return found
 

@@ -16,6 +16,7 @@ from topicframe.views.words import relevant_words
 # A setting is printed only if it is a number or a plain name. Anything else may be a path or users' data.
 PLAIN_NAME = re.compile(r"[\w-]{1,40}")
 HEADLINES = {"unknown": "Not diagnosed", "too short": "Run too short to diagnose"}
+IDLE_WITHOUT = {"slices": "content", "confine": "keywords"}  # settings that only qualify another
 TRACE_POINTS = 300
 TRACE_CHAINS = 16
 
@@ -60,7 +61,7 @@ def checks(fit: Fit, shown: np.ndarray, saved_as: str) -> dict[str, Any]:
         "headline": HEADLINES.get(found["status"], found["status"].capitalize()),
         "topics": topics,
         "trust": _trust(fit),
-        "longer_run": diagnosis.answers[0] if diagnosis.longer_run.changes else None,
+        "longer_run": "A longer run may change the figures." if diagnosis.longer_run.changes else None,
         "intervals": _about_intervals(fit),
     }
 
@@ -125,6 +126,9 @@ def settings(fit: Fit) -> dict[str, dict[str, str]]:
     corpus, setup = fit.corpus, fit.setup
     model = {"model": plugins().model_name(fit.model), **_shown(values(fit.model))}
     model.pop("encodings", None)  # learnt from the corpus, and no choice of the user's
+    for name, needed in IDLE_WITHOUT.items():
+        if needed not in model:
+            model.pop(name, None)
     priors = {} if fit.documents_withheld else setup.priors  # a model may need documents to give them
     for name, prior in priors.items():
         model[name] = f"{f'learnt, {prior.learn}' if prior.learn else 'fixed'}: {_range(fit.priors[name])}"

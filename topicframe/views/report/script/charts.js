@@ -71,19 +71,28 @@ function levelsOf(groups) {
   return Array.from({ length: Math.ceil(highest / step - 1e-9) + 1 }, (_, n) => n * step);
 }
 
+const nearest = (rows, distance) => rows.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+
+// The rows to label: both ends, and others at even steps that leave each label its room.
+function spread(rows, x, room) {
+  const [start, end] = [x(rows[0]), x(rows.at(-1))];
+  const steps = Math.max(1, Math.floor((end - start) / (1.2 * room)));
+  const even = Array.from({ length: steps }, (_, n) => nearest(rows, (row) => Math.abs(x(row) - start - (n * (end - start)) / steps)));
+  let free = 0;
+  return [...even.filter((row) => x(row) >= free && x(row) <= end - room && (free = x(row) + room)), rows.at(-1)];
+}
+
 // Groups of { points, smooth }, whose rows also have a position: dots, and a line inside its band.
 function curves(groups, width, across, answer) {
-  const [height, left, right, above, below] = [190, 58, 8, 8, 38];
   const points = groups.flatMap((group) => group.points).sort((a, b) => a.position - b.position);
+  const tick = (row) => row.value.replace(/ to (?!-)/, "–");
+  const room = 7 * largest(points.map((row) => tick(row).length)) + 16;
+  const [height, left, right, above, below] = [190, 58, Math.min(room / 2 - 8, 58), 8, 38];
   const places = groups.flatMap((group) => [...group.points, ...(group.smooth ?? [])]).map((row) => row.position);
   const [levels, first, last] = [levelsOf(groups), Math.min(...places), Math.max(...places)];
   const x = (row) => left + ((row.position - first) / (last - first)) * (width - left - right);
   const y = (share) => height - below - Math.min(share / levels.at(-1), 1) * (height - above - below);
   const path = (rows, part) => rows.map((row) => `${x(row)},${y(row[part])}`);
-  const tick = (row) => row.value.replace(/ to (?!-)/, "–");
-  const room = 7 * largest(points.map((row) => tick(row).length)) + 16;
-  let free = 0;
-  const ticks = points.filter((row) => x(row) >= free && x(row) < width - room / 2 + 8 && (free = x(row) + room));
   const says = (row) => `${row.label}: ${describe(row)}, from ${count(row.documents, data.whole)}`;
   const draw = ({ points, smooth }, place) => shape("g", { class: `series-${place}` },
     smooth ? [
@@ -95,10 +104,9 @@ function curves(groups, width, across, answer) {
   // A finger is wider than a dot, so the nearest one answers.
   function click(event) {
     const tap = new DOMPoint(event.clientX, event.clientY).matrixTransform(event.currentTarget.getScreenCTM().inverse());
-    const distance = (row) => Math.hypot(x(row) - tap.x, y(row.share) - tap.y);
-    const nearest = points.reduce((a, b) => (distance(b) < distance(a) ? b : a));
-    fill(ring, { cx: x(nearest), cy: y(nearest.share), r: 6 });
-    answer.textContent = says(nearest);
+    const meant = nearest(points, (row) => Math.hypot(x(row) - tap.x, y(row.share) - tap.y));
+    fill(ring, { cx: x(meant), cy: y(meant.share), r: 6 });
+    answer.textContent = says(meant);
   }
   const middle = { "text-anchor": "middle" };
   return shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Expected share by ${across}`, click },
@@ -106,7 +114,7 @@ function curves(groups, width, across, answer) {
       shape("line", { class: "grid", x1: left, x2: width - right, y1: y(level), y2: y(level) }),
       shape("text", { x: left - 6, y: y(level) + 4, "text-anchor": "end" }, `${+(100 * level).toPrecision(3)}%`),
     ]),
-    ticks.map((row) => [
+    spread(points, x, room).map((row) => [
       shape("line", { class: "zero", x1: x(row), x2: x(row), y1: y(0), y2: y(0) + 4 }),
       shape("text", { class: "tick", x: x(row), y: y(0) + 17, ...middle }, tick(row)),
     ]),

@@ -100,6 +100,6 @@ function showThemes() {
     return el("div", { class: "stack" },
       el("div", {}, el("h2", {}, el("bdi", {}, name), " ", badgeOf(markFor(stable))),
         note(`${percent(share)} of all tokens, in these ${data.unit}s: `, joined(topics.map((number) => topicLink(number)), "; "))),
-      el("div", { class: "tiles" }, metadataCards(`Theme: ${name}`, data.themes, place, 330)));
+      el("div", { class: "tiles" }, metadataCards(`Theme: ${name}`, data.themes, place, 330).map((own) => tagged(own, name))));
   }, el("div", { class: "stack" }), 12));
 }

@@ -20,6 +20,7 @@ function showAuthors(places) {
 const COMPARED = new Map([
   ...data.columns.map((column, place) => [`by-${place}`, {
     text: column.name,
+    isOrdered: Boolean(column.positions),
     // What is merged into the others differs by topic.
     names: column.axes.length > 1 ? [] : column.values[0].filter((value) => value !== data.others),
     caption: `${prevalenceCaption(column)} A value that a ${data.unit}'s chart merges with others has no figure.`,
@@ -35,8 +36,9 @@ const COMPARED = new Map([
 
 // False if the address asks for what the report lacks.
 function showComparison() {
-  const { of = [...COMPARED.keys()][0], a = "0", b = "1", order = "size" } = here.options;
+  const { of = [...COMPARED.keys()][0], a = "0", order = "size" } = here.options;
   const source = COMPARED.get(of);
+  const { b = source?.isOrdered ? `${source.names.length - 1}` : "1" } = here.options;
   if (!source || ![a, b].every((place) => isPlace(place, source.names))) return false;
   const [key, sides] = [[a, b].map((place) => source.names[+place]), [a, b].map((place) => source.figures(+place))];
   const shares = (number) => sides.map((side) => side.get(number)?.share ?? 0);

@@ -41,8 +41,8 @@ const badgeOf = (mark) => mark && el("span", { class: `badge ${mark}` }, mark);
 const badge = (number) => badgeOf(markOf(number));
 
 // As plain text, for files and tooltips.
-const fullLabel = (number, length) =>
-  `${Unit} ${number}${markOf(number) && ` (${markOf(number)})`}: ${label(number, length)}`;
+const markedNumber = (number) => `${Unit} ${number}${markOf(number) && ` (${markOf(number)})`}`;
+const fullLabel = (number, length) => `${markedNumber(number)}: ${label(number, length)}`;
 
 // The mark comes before the words, which a narrow place cuts off.
 const topicLink = (number, length) =>

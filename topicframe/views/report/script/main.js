@@ -4,8 +4,8 @@ const placed = (items, show) => () => isPlace(here.place, items) && show(+here.p
 
 // By kind of address: the part of the page, and what draws it. That gives false if there is no such view.
 const VIEWS = new Map(Object.entries({
-  "": ["topics", () => showTopic(sorted(data.order)[0])],
-  topic: ["topics", () => (here.place === undefined ? showTopic(sorted(data.order)[0]) : placed(data.topics, showTopic)())],
+  "": ["topics", () => showTopic(firstTopic())],
+  topic: ["topics", () => (here.place === undefined ? showTopic(firstTopic()) : placed(data.topics, showTopic)())],
   by: ["other", placed(data.columns, (place) => showColumn(data.columns[place]))],
   effect: ["other", placed(data.effects, (place) => showEffect(data.effects[place]))],
   author: ["other", () => (here.place === undefined
@@ -45,10 +45,17 @@ function route() {
   relink();
 }
 
+// On a phone the header and the list would fill the screen, and a new topic would go unseen.
+function scrollToView() {
+  const top = () => byId("heading").getBoundingClientRect().top;
+  if (byId("topics").hidden || top() < 0) scrollTo(0, 0);
+  if (top() > 0.7 * innerHeight) byId("topics").scrollIntoView();
+}
+
 function follow() {
   route();
   if (history.state) recall(history.state);
-  else if (byId("topics").hidden || byId("heading").getBoundingClientRect().top < 0) scrollTo(0, 0);
+  else scrollToView();
   // The link that was followed may have gone with its view.
   const { activeElement } = document;
   if (!activeElement.getClientRects().length || activeElement.matches("body, #search")) {

@@ -20,9 +20,7 @@ function nameField(number) {
     replace("known-names", [...new Set(data.order.map(nameOf))].filter(Boolean).map((value) => el("option", { value })));
   function input({ target }) {
     rename(number, target.value);
-    if (byId("topics").hidden) return;
-    drawHeading();
-    byId(`row-${number}`).querySelector("bdi").textContent = label(number, 6, weight());
+    if (!byId("topics").hidden) drawTopic(number);
   }
   return el("input", {
     type: "text", value: nameOf(number), list: "known-names", maxlength: data.longestName, dir: "auto", autocomplete: "off",
@@ -44,8 +42,9 @@ function discardNames() {
 }
 
 function showNames() {
-  const line = (number) => el("div", { class: "named-row" }, nameField(number),
-    link(`topic-${number}`, el("b", {}, `${number} `), badge(number), " ", el("bdi", {}, topWords(number, 10, weight()))));
+  const line = (number) => el("div", { class: "named-row" },
+    link(`topic-${number}`, el("b", {}, `${number} `), badge(number), " ", el("bdi", {}, topWords(number, 10, weight()))),
+    nameField(number));
   replace("other", card(`Name and group the ${data.unit}s`,
     el("p", {}, `${Unit}s of one name form a theme. Download the names, give them to the fit, and write the report`
       + " again with its options. Every table and plot then has them, and the report has each theme's own figures."),

@@ -27,7 +27,7 @@ function typicalCard(number, weight) {
   const typical = data.topics[number].documents ?? [];
   const spellings = new Set(rankedWords(number, weight).flatMap((word) => fold(word.label).split(/[ _]/)));
   const title = `Most typical ${data.passage}s`;
-  const measure = data.unit === "group" ? "Chance of this group" : "Share in this topic";
+  const measure = `${data.unit === "group" ? "Chance of" : "Share in"} ${data.unit} ${number}`;
   const line = ([place, share]) => {
     const { id, source = id, authors = [], cells, tokens, text } = data.documents[place];
     const values = new Map(cells);

@@ -2,13 +2,16 @@
 
 let printsAll = false;
 
+// A card may land on a later page than the heading that says what it is about.
+function tagged(own, subject) {
+  own.firstChild.append(el("span", { class: "note tag" }, ` · ${subject}`));
+  return own;
+}
+
 function sheet(number) {
-  const cards = [card("Words", wordsFigure(number)), ...topicCards(number, 320)];
-  const typical = typicalCard(number, weight());
-  // A card may land on a later page than the heading.
-  for (const own of [...cards, typical].filter(Boolean)) own.firstChild.append(el("span", { class: "value" }, ` ${Unit} ${number}`));
+  const cards = [card("Words", wordsFigure(number)), ...topicCards(number, 320)].map((own) => tagged(own, markedNumber(number)));
   const pairs = cards.flatMap((own, place) => (place % 2 ? [] : [el("div", { class: "abreast" }, own, cards[place + 1])]));
-  return el("article", {}, el("h2", {}, headingOf(number)), note(sizeOf(number)), pairs, typical);
+  return el("article", {}, el("h2", {}, headingOf(number)), note(sizeOf(number)), pairs, typicalCard(number, weight()));
 }
 
 function setUpPrinting() {

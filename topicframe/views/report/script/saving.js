@@ -34,7 +34,7 @@ function standalone(node) {
 
 const wrapped = (text, length) => text.match(new RegExp(`\\S.{0,${length - 1}}(?=\\s|$)|\\S{${length}}`, "gu")) ?? [];
 
-// The drawing under its title and over its key and caption, in the colours of paper.
+// The drawing under its title and over its key and its caption of one paragraph or several, in the colours of paper.
 function saveSvg(title, drawing, caption = "", key = []) {
   const box = drawing.viewBox.baseVal;
   const width = Math.max(box.width, 480);
@@ -45,7 +45,7 @@ function saveSvg(title, drawing, caption = "", key = []) {
   parts.push(fill(drawing.cloneNode(true), { y: y + 10, width, height: box.height }));
   y += box.height + 14;
   key.forEach((name, place) => parts.push(shape("g", { class: `series-${place}` }, lines(`● ${name}`, "named", 12))));
-  parts.push(lines(caption, "", 12));
+  parts.push([caption].flat().map((paragraph) => lines(paragraph, "", 12)));
   const size = { width: width + 24, height: y + 22 };
   const sheet = shape("svg", { viewBox: `-12 -8 ${size.width} ${size.height}`, ...size, "font-family": "Arial, sans-serif" },
     shape("rect", { class: "ground", x: -12, y: -8, ...size }), parts);

@@ -1,6 +1,5 @@
 // The list of topics, the map, and the chosen topic.
 
-let chosen = data.order[0];
 const hasMembers = data.topics[0].members !== undefined;
 
 function weight() {
@@ -19,6 +18,10 @@ const SORTS = new Map([
 const [FIRST_SORT] = SORTS.keys();
 const sortKey = () => (SORTS.has(here.options.sort) ? here.options.sort : FIRST_SORT);
 const sorted = (numbers) => [...numbers].sort(SORTS.get(sortKey())[1]);
+
+// The page opens on a topic that can be trusted, if there is one.
+const firstTopic = () => sorted(used).find((number) => markOf(number) === "stable") ?? sorted(data.order)[0];
+let chosen = firstTopic();
 
 let listed; // what the list and the map were last drawn for
 function drawList() {
@@ -48,11 +51,19 @@ function drawMap() {
   replace("map", data.order.filter((number) => data.topics[number].circle).map((number) => {
     const [x, y, r] = data.topics[number].circle.map((value) => 170 * value);
     const size = Math.min(16, (3 * r) / Math.max(2, `${number}`.length));
-    return shape("a", { "data-view": `topic-${number}`, id: `circle-${number}`, class: markOf(number), tabindex: -1 },
+    const view = `topic-${number}`;
+    return shape("a", { href: addressOf(view), "data-view": view, id: `circle-${number}`, class: markOf(number), tabindex: -1 },
       shape("title", {}, fullLabel(number)),
       shape("circle", { cx: x, cy: -y, r: Math.max(r, 2) }),
       size >= 8 && shape("text", { x, y: -y, style: `font-size:${size}px` }, `${number}`));
   }));
+}
+
+// Away from the page, its numbers need a key.
+function saveMap() {
+  const numbers = [...data.topics.keys()].filter((number) => data.topics[number].circle);
+  const caption = byId("map").parentElement.querySelector("p.note").textContent;
+  saveSvg(`Map of the ${data.unit}s`, byId("map"), [caption, ...numbers.map((number) => fullLabel(number))]);
 }
 
 function markChosen() {
@@ -130,9 +141,15 @@ function showTopic(number) {
   byId("tabs").firstElementChild.dataset.view = `topic-${number}`;
   [byId("relevance").value, byId("sort").value] = [weight(), sortKey()];
   byId("weight").textContent = `λ = ${weight().toFixed(1)}`;
-  drawList();
-  drawHeading();
   replace("naming", nameField(number));
+  drawTopic(number);
+}
+
+// All that tells a topic's name, but not the field in which it is being typed.
+function drawTopic(number) {
+  drawList();
+  replace("heading", headingOf(number));
+  replace("size", sizeOf(number));
   replace("words", wordsFigure(number));
   replace("near", (data.topics[number].near ?? []).map(([other, overlap]) => el("div", { class: "line note" },
     el("span", { class: "clip" }, topicLink(other)), `similarity ${overlap.toFixed(2)}`)));
@@ -143,11 +160,6 @@ function showTopic(number) {
   replace("charts", topicCards(number, room / Math.max(1, Math.min(cards, Math.floor(room / 394))) - 48));
   replace("typical", typicalCard(number, weight()));
   markChosen();
-}
-
-function drawHeading() {
-  replace("heading", headingOf(chosen));
-  replace("size", sizeOf(chosen));
 }
 
 function changeTopic(options, number = chosen) {
@@ -169,7 +181,7 @@ function setUpTopics() {
     choice("sort", "Sort by", [...SORTS].map(([key, [text]]) => [key, text]), sortKey(),
       (key) => changeTopic({ sort: key === FIRST_SORT ? "" : key })),
     savers(`${Unit}s`, { CSV: saveTopics }));
-  addSavers(byId("map").parentElement);
+  byId("map").parentElement.append(savers("Map", { SVG: saveMap }));
   fill(byId("relevance"), {
     step: 1 / data.steps,
     input: ({ target }) => changeTopic({ relevance: target.value === "1" ? "" : target.value }),

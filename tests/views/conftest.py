@@ -1,0 +1,1 @@
+from tests.views.browsing import browser, visit  # noqa: F401
