@@ -89,13 +89,14 @@ def main():
     header("Fit", "Page", "Write, s", "MB", "Open, s", "Choose a topic, s", "First search, s")
     with tempfile.TemporaryDirectory() as folder:
         for case in flags.cases:
-            run, page = (flags.fits or Path(folder)) / f"{case}.nc", Path(folder) / "page.html"
+            run, page = (flags.fits or Path(folder)) / f"{case}.nc", Path(folder) / f"{case}.html"
             if not run.exists():
                 CASES[case]().save(run)
             ours = written(page, "-m", "topicframe", "report", run, "--out", page, "--by", "label")
             row(case, "topicframe", *ours, *in_browser(page))
             if case != "large" and not flags.no_peer:
-                row(case, "pyLDAvis", *written(page, "-c", PEER, run, page), "-", "-", "-")
+                peer = page.with_stem("peer")
+                row(case, "pyLDAvis", *written(peer, "-c", PEER, run, peer), "-", "-", "-")
 
 
 if __name__ == "__main__":
