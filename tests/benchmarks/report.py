@@ -30,7 +30,7 @@ pyLDAvis.save_html(prepared, sys.argv[2])
 
 def newsgroups():
     corpus = topicframe.read(corpora() / "20newsgroups" / "20newsgroups.jsonl.gz")
-    return topicframe.fit(corpus, topics=50, iterations=60, progress=False)
+    return topicframe.fit(corpus, topics=50, iterations=120, progress=False)
 
 
 def large(documents=100_000, topics=500, words=30_000, length=50):
@@ -51,7 +51,8 @@ def large(documents=100_000, topics=500, words=30_000, length=50):
     )
     draws = (np.where(rng.random(len(z)) < 0.01, rng.integers(topics, size=len(z)), z) for _ in range(20))
     model = topicframe.plugins().find("model", "lda")(topics=topics, alpha=0.1, beta=0.01)
-    return assigned(corpus, topics, draws, model, topicframe.plugins().method("gibbs", model))
+    # Spaced as a default run's are. For closer draws the chart would first run the sampler.
+    return assigned(corpus, topics, draws, model, topicframe.plugins().method("gibbs", model), spacing=10)
 
 
 CASES = {"20newsgroups": newsgroups, "large": large}

@@ -30,7 +30,7 @@ class Grouped(Model):
         return self.names
 
 
-def assigned(corpus, topics, draws, model=None, method=METHOD):
+def assigned(corpus, topics, draws, model=None, method=METHOD, spacing=1):
     """A Fit whose kept states are these assignments of a topic to every token."""
     owners = np.repeat(np.arange(len(corpus)), corpus.lengths)
     priors = {"alpha": np.full(topics, 0.1), "beta": np.full(len(corpus.vocabulary), 0.01)}
@@ -43,11 +43,11 @@ def assigned(corpus, topics, draws, model=None, method=METHOD):
             "topic_word": Dirichlet(by_word, priors["beta"], "beta"),
             "doc_topic": Dirichlet(by_document, priors["alpha"], "alpha"),
         }
-        states.append(State(tables, priors, number))
+        states.append(State(tables, priors, number * spacing))
     trace = [{"iteration": state.iteration, "log_joint": -100.0 / state.iteration} for state in states]
-    settings = Settings(iterations=len(states), warmup=0)
+    settings = Settings(iterations=states[-1].iteration, warmup=0)
     setup = Setup(corpus, model or Mixed(topics=topics), method, method.options(), settings)
-    return Fit(setup, [Chain(len(states), states, trace)])
+    return Fit(setup, [Chain(states[-1].iteration, states, trace)])
 
 
 THEMES = [
