@@ -111,6 +111,9 @@ def test_the_demo_prints_recognisable_topics_and_leads_its_report_with_findings(
     assert "State of the Union" in page
     (found,) = re.findall('<p id="summary" dir="auto">(.*)</p>', page)
     assert found in " ".join(result.stderr.split())
-    first, last = map(float, re.search(r"health.* from (.+?)% in 1790 to (.+?)%", found).groups())
-    assert last > 5 * first
-    assert re.search(r"; stable\) divides the parties.*interval (\+\S+ to \+|-\S+ to -)", found)
+    first, last = map(float, re.search(r"from (\S+)% in 1790 to (\S+)%", found).groups())
+    assert abs(last - first) > 5
+    lower, upper = map(float, re.search(r"divides the parties.*interval (\S+) to (\S+)\)", found).groups())
+    assert lower * upper > 0
+    stable = {line.split()[0] for line in result.stdout.splitlines() if line.split()[2:3] == ["stable"]}
+    assert [topic in stable for topic in re.findall(r"topic (\d+)", found)] == [True, True]

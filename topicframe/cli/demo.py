@@ -39,36 +39,42 @@ def state_of_the_union() -> Corpus:
 
 
 def _described(fit: Fit, topic: int) -> str:
-    return f"topic {topic} ({', '.join(fit.top_words(3)[topic])}; {fit.stability.marks[topic]})"
+    return f"topic {topic} ({', '.join(fit.top_words(3)[topic])})"
 
 
-def _health_trend(fit: Fit) -> str:
-    topic = int((fit.topic_shares * fit.topic_word[:, fit.vocabulary.index("health")]).argmax())
+def _greatest_change(fit: Fit) -> str:
     trend = fit.table("trend", by="year", cluster="president")
-    curve = trend[trend["topic"] == topic].to_dict("records")
+    curves = trend[fit.stability.stable[trend["topic"]]].groupby("topic")
+    topic = (curves["share"].last() - curves["share"].first()).abs().idxmax()
+    curve = curves.get_group(topic).to_dict("records")
     first, last = (f"{row['share']:.1%} in {row['year']:.0f}" for row in (curve[0], curve[-1]))
-    return f"The share of {_described(fit, topic)} went from {first} to {last}."
+    return f"{_described(fit, topic)} changed most, from {first} to {last}"
 
 
-def _party_effect(fit: Fit) -> str:
-    """It says among how many it chose, since the clearest of many effects looks surer than it is."""
+def _clearest_effect(fit: Fit) -> str:
     table = fit.table("effects", of="party", given=HELD_EQUAL, cluster="president", baseline="Democratic")
     table = table[(table["value"] == "Republican") & fit.stability.stable[table["topic"]]]
     clear = table[(table["lower"] > 0) | (table["upper"] < 0)]
     if clear.empty:
-        return "No stable topic shows a difference between Republicans and Democrats of the same time."
+        return "none shows a difference between Republicans and Democrats of the same time"
     row = clear.loc[(clear["estimate"].abs() / (clear["upper"] - clear["lower"])).idxmax()]
     estimate, lower, upper = (f"{100 * row[part]:+.1f}" for part in ("estimate", "lower", "upper"))
     return (
-        f"Of {len(table)} stable topics, {_described(fit, row['topic'])} divides the parties most clearly:"
-        f" Republicans differ from Democrats of the same time by {estimate} percentage points"
-        f" (95% interval {lower} to {upper})."
+        f"{_described(fit, row['topic'])} divides the parties most clearly: Republicans differ from"
+        f" Democrats of the same time by {estimate} percentage points (95% interval {lower} to {upper})"
     )
+
+
+def findings(fit: Fit) -> str:
+    """It says among how many it chose, since the clearest of many effects looks surer than it is."""
+    if not (stable := fit.stability.stable.sum()):
+        return "No topic is known to be stable, so there is no finding to report."
+    return f"Of the {stable} stable topics, {_greatest_change(fit)}. Among them, {_clearest_effect(fit)}."
 
 
 def write_demo_report(fit: Fit, path: str) -> str:
     """Returns the findings that it leads with."""
-    found = f"{_health_trend(fit)} {_party_effect(fit)}"
+    found = findings(fit)
     columns = {"by": "year", "effects": "party", "given": HELD_EQUAL, "cluster": "president"}
     fit.report(path, title="State of the Union", summary=found, **columns)
     return found
