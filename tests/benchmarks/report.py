@@ -59,21 +59,26 @@ CASES = {"20newsgroups": newsgroups, "large": large}
 
 
 def in_browser(path):
-    """Seconds to open the page, to choose a topic, and to search."""
+    """Seconds to open the page, to choose a topic, and to search: the medians of three new tabs."""
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
-
+    def visit(page):
         def until_painted(action):
             painted = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
-            return f"{timed(lambda: (action(), page.evaluate(painted)))[0]:.2f}"
+            return timed(lambda: (action(), page.evaluate(painted)))[0]
 
-        return [
-            until_painted(lambda: page.goto(path.as_uri())),
-            until_painted(lambda: page.press("#list [aria-current]", "ArrowDown")),
-            until_painted(lambda: page.fill("#search", "or")),
-        ]
+        with page:
+            return [
+                until_painted(lambda: page.goto(path.as_uri())),
+                until_painted(lambda: page.press("#list [aria-current]", "ArrowDown")),
+                until_painted(lambda: page.fill("#search", "or")),
+            ]
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        # One visit alone would also time the browser's own start.
+        visits = [visit(browser.new_page()) for _ in range(3)]
+    return [f"{seconds:.2f}" for seconds in np.median(visits, axis=0)]
 
 
 def written(path, *arguments):
