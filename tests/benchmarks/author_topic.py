@@ -13,7 +13,7 @@ BETA = 0.01
 
 def ours(corpus, model, topics, alpha, sweeps):
     options = {"topics": topics, "alpha": alpha, "beta": BETA, "threads": 1, "progress": False}
-    options |= {"start": "random"} if model == "lda" else {}
+    options["start"] = "random"
 
     def work(sweeps):
         fit = topicframe.fit(corpus, model, iterations=sweeps, **options)
@@ -35,7 +35,7 @@ def topicas(corpus, topics, alpha, sweeps):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--topics", type=int, default=100)
-    parser.add_argument("--sweeps", type=int, default=100)
+    parser.add_argument("--sweeps", type=int, default=40)
     parser.add_argument("--repeats", type=int, default=3, help="of our fits; the median counts")
     parser.add_argument("--peer-sweeps", type=int, default=1, help="topica's; 0 leaves it out")
     options = parser.parse_args()

@@ -38,11 +38,14 @@ def calls(source, topics, steps):
     yield "`split`", keep("split", lambda: made["corpus"].split(0.1))
     for model, method in FITS:
         yield f"`fit`: {model}, {method}", keep("fit", partial(fit, model, method))
+        if (model, method) == ("at", "gibbs"):
+            yield "`similar_authors`", partial(made["fit"][0].table, "similar_authors")
     fitted, test = made["fit"][0], made["split"][1]
     yield "`transform`", partial(fitted.transform, test)
     yield "`evaluate`: perplexity", partial(fitted.evaluate, "perplexity", test)
     yield "`evaluate`: coherence", partial(fitted.evaluate, "coherence")
     yield "`diagnose`", fitted.diagnose
+    yield "`table`: effects", partial(fitted.table, "effects", of="year")
     yield "`to_arviz`, 20 words and documents", partial(fitted.to_arviz, **first_twenty(fitted))
     yield "`save`", partial(fitted.save, saved)
     yield "`load`", partial(topicframe.load, saved)
@@ -62,7 +65,7 @@ def commands(source, topics, steps):
         "fit": [*text, "--topics", topics, "--iterations", steps, "--out", saved],
         "topics": [saved],
         "table": [saved, "documents", "--out", source.with_suffix(".csv")],
-        "transform": [saved, new, "--text", "text", "--out", source.with_suffix(".csv")],
+        "transform": [saved, new, "--text", "text", "--out", source.with_suffix(".new.csv")],
         "evaluate": [saved, new, "--text", "text"],
         "diagnose": [saved],
         "report": [saved, "--out", source.with_suffix(".html")],
@@ -85,7 +88,7 @@ def main():
             {**speech, "text": part} for speech in documents for part in re.split(r"\.\s", speech["text"])
         )
         documents = list(parts)[: options.sentences]
-    sizes = [documents[:TINY], documents[:TINY], documents[::10], documents]  # the first only compiles
+    sizes = [documents[:TINY], documents[:TINY], documents[::20], documents[::2]]  # the first only compiles
     columns = []
     with tempfile.TemporaryDirectory() as folder:
         for number, chosen in enumerate(sizes):

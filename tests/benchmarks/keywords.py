@@ -1,19 +1,18 @@
 """Keyword topics against the 20 Newsgroups classes, beside topica's KeyATM and SeededLDA and tomotopy.
 
-A language model chose the keywords from the groups' names, before any fit was run. Give a folder as the
-argument to keep the peers' results there.
+A language model chose the keywords from the groups' names, before any fit was run. The argument "sweeps"
+times a sweep instead.
 """
 
-import json
 import sys
 import time
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from sklearn.metrics import f1_score
 
 import topicframe
-from tests.benchmarks.common import corpora, header, records, row
+from tests.benchmarks.common import corpora, header, records, row, timed
 
 KEYWORDS = {
     "alt.atheism": ["atheism", "atheist", "atheists"],
@@ -58,23 +57,23 @@ def ours(corpus, keywords=KEYWORDS, **options):
     return fit.doc_topic, fit.iterations
 
 
-def key_atm(corpus):
+def key_atm(corpus, sweeps=SWEEPS):
     import topica
 
     model = topica.KeyATM(KEYWORDS, num_topics=TOPICS)
-    model.fit(corpus.tokens(), iters=SWEEPS, progress=False)
-    return model.doc_topic, SWEEPS
+    model.fit(corpus.tokens(), iters=sweeps, progress=False)
+    return model.doc_topic, sweeps
 
 
-def seeded_lda(corpus):
+def seeded_lda(corpus, sweeps=SWEEPS):
     import topica
 
     model = topica.SeededLDA(KEYWORDS, residual=TOPICS - len(KEYWORDS))
-    model.fit(corpus.tokens(), iters=SWEEPS, progress=False)
-    return model.doc_topic, SWEEPS
+    model.fit(corpus.tokens(), iters=sweeps, progress=False)
+    return model.doc_topic, sweeps
 
 
-def word_priors(corpus):
+def word_priors(corpus, sweeps=SWEEPS):
     """Each keyword gets the pseudo-counts in its topic that it has tokens, and next to none elsewhere."""
     import tomotopy
 
@@ -85,8 +84,8 @@ def word_priors(corpus):
     for topic, words in enumerate(KEYWORDS.values()):
         for word in counts.keys() & words:
             model.set_word_prior(word, [counts[word] if k == topic else 1e-4 for k in range(TOPICS)])
-    model.train(SWEEPS, workers=1)
-    return np.array([document.get_topic_dist() for document in model.docs]), SWEEPS
+    model.train(sweeps, workers=1)
+    return np.array([document.get_topic_dist() for document in model.docs]), sweeps
 
 
 def scores(corpus, shares, thinned=THINNED):
@@ -104,16 +103,29 @@ def measured(tool, corpus, **options):
     return [*scores(corpus, shares), time.process_time() - start, sweeps]
 
 
-def main(kept=None):
+def time_sweeps(sweeps=60):
+    """A run less one of two sweeps, from a random start."""
+
+    def plain(corpus, sweeps):
+        return ours(corpus, start="random", iterations=sweeps, draws=1)
+
+    corpus = sample()
+    plain(corpus, 2)  # compiles
+    header("Tool", "ns per token and sweep")
+    for name, tool in (
+        ("topicframe", plain),
+        ("tomotopy", word_priors),
+        ("SeededLDA", seeded_lda),
+        ("KeyATM", key_atm),
+    ):
+        long, short = (timed(partial(tool, corpus, count))[0] for count in (sweeps + 2, 2))
+        row(name, f"{(long - short) / sweeps / len(corpus.words) * 1e9:.0f}")
+
+
+def main():
     header("Sample", "Tool", "F1", "F1 of five", "Their shares' error", "Processor seconds", "Sweeps")
     for name, corpus in {"even": sample(), "thinned": sample(THINNED)}.items():
-        found = {}
-        for peer in (key_atm, seeded_lda, word_priors):
-            file = kept and Path(kept, f"{name}-{peer.__name__}.json")
-            found[peer.__name__] = json.loads(file.read_text()) if file and file.exists() else None
-            found[peer.__name__] = found[peer.__name__] or measured(peer, corpus)
-            if file:
-                file.write_text(json.dumps(found[peer.__name__]))
+        found = {peer.__name__: measured(peer, corpus) for peer in (key_atm, seeded_lda, word_priors)}
         ours(corpus, iterations=20)  # compiles
         found |= {f"topicframe, seed {seed}": measured(ours, corpus, seed=seed) for seed in range(3)}
         found[f"topicframe, {SWEEPS} sweeps"] = measured(ours, corpus, iterations=SWEEPS)
@@ -122,4 +134,4 @@ def main(kept=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    time_sweeps() if "sweeps" in sys.argv else main()

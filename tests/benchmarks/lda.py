@@ -126,7 +126,7 @@ def main():
     parser.add_argument("--topics", nargs="+", type=int, default=[10, 100, 1000])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--peers", nargs="+", choices=list(PEERS), help="by default the contenders")
-    parser.add_argument("--sweeps", type=int, help="by default 100, or 400 on a small corpus")
+    parser.add_argument("--sweeps", type=int, help="by default 100, or 300 on a small corpus")
     options = parser.parse_args()
 
     print("Nanoseconds per token and sweep (log joint per token)\n")
@@ -134,9 +134,11 @@ def main():
     ratios = []
     for name in options.corpora:
         corpus = load(name)
-        sweeps = options.sweeps or (400 if len(corpus.words) < 500_000 else 100)
+        sweeps = options.sweeps or (300 if len(corpus.words) < 500_000 else 100)
         with tempfile.TemporaryDirectory() as folder:
             for topics, threads in itertools.product(options.topics, options.threads):
+                if threads > 1 and len(corpus.words) < 500_000:
+                    continue  # a second thread only slows the peers down
                 peers = options.peers or contenders(corpus, topics)
                 tools = {peer: PEERS[peer] for peer in peers if peer != "mallet" or shutil.which(peer)}
                 alpha, times, cells = min(0.1, 5 / topics), [], dict.fromkeys(["topicframe", *PEERS], "-")

@@ -29,7 +29,7 @@ def model_with(*parts):
     )
 
 
-def nanoseconds(corpus, model, topics, sweeps=60):
+def nanoseconds(corpus, model, topics, sweeps=40):
     options = {
         "topics": topics,
         "alpha": 0.1,
@@ -50,7 +50,7 @@ def nanoseconds(corpus, model, topics, sweeps=60):
 
 if __name__ == "__main__":
     header("K", "LDA, ns", "With weights", "With boosts", "With both")
-    for topics in (20, 100, 500):
+    for topics in (20, 100):
         models = LDA, model_with(Labelled), model_with(Boosted), model_with(Labelled, Boosted)
         plain, *others = (nanoseconds(load("ap"), model, topics) for model in models)
         row(topics, f"{plain:.0f}", *(f"{other / plain:.2f}x" for other in others))

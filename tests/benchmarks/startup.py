@@ -1,6 +1,5 @@
-"""How long the command line takes to start, to compile its kernels, and to fit a small file."""
+"""A small job in a new process, from text to a saved fit, beside tomotopy; and the commands that follow it."""
 
-import csv
 import os
 import subprocess
 import sys
@@ -8,26 +7,40 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.common import header, row, texts, timed
+from tests.benchmarks.common import header, load, row, timed
+
+ARTICLES, TOPICS, REPEATS = 300, 12, 5
+TOMOTOPY = f"""
+import sys, tomotopy
+model = tomotopy.LDAModel(k={TOPICS}, min_df=3, seed=1)
+for line in open("news.txt", encoding="utf-8"):
+    model.add_doc(line.split())
+model.train(1000, workers=int(sys.argv[1]))
+model.save("run.bin")
+print([model.get_topic_words(topic) for topic in range(model.k)])
+"""
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        with Path(folder, "posts.csv").open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([["text"], *([text] for text in texts("20newsgroups")[::100])])
+        lines = (" ".join(tokens) + "\n" for tokens in load("ap").take(slice(ARTICLES)).tokens())
+        Path(folder, "news.txt").write_text("".join(lines), encoding="utf-8")
         environment = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 
         def seconds(arguments):
-            command = [sys.executable, "-m", "topicframe", *arguments.split()]
             options = {"cwd": folder, "env": environment, "capture_output": True, "check": True}
-            return timed(lambda: subprocess.run(command, **options))[0]
+            return timed(lambda: subprocess.run([sys.executable, *arguments], **options))[0]
 
-        fit = "fit posts.csv --topics 10 --out run.nc"
-        header("Command", "First run, s", "Later runs, s")
-        later = ["topics run.nc", "transform run.nc posts.csv", "diagnose run.nc", "report run.nc"]
-        for arguments in ["--help", "plugins", fit, *later]:
-            first = seconds(arguments)
-            row(f"`{arguments}`", f"{first:.2f}", f"{median(seconds(arguments) for _ in range(3)):.2f}")
+        later = ["topics run.nc", "transform run.nc news.txt", "diagnose run.nc", "report run.nc"]
+        ours = ["--help", f"fit news.txt --topics {TOPICS} --out run.nc", *later]
+        jobs = {f"`{line}`": ["-m", "topicframe", *line.split()] for line in ours}
+        jobs |= {f"tomotopy, {threads} workers": ["-c", TOMOTOPY, threads] for threads in "12"}
+        # In turns, so that a busy spell of the machine falls on all.
+        first, *turns = ([seconds(job) for job in jobs.values()] for _ in range(1 + REPEATS))
+        header("Command", "First run, s", "Median of later runs, s", "Their range")
+        for name, cold, times in zip(jobs, first, zip(*turns, strict=True), strict=True):
+            row(name, f"{cold:.2f}", f"{median(times):.2f}", f"{min(times):.2f} to {max(times):.2f}")
 
 
 if __name__ == "__main__":
