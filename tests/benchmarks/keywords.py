@@ -103,7 +103,7 @@ def measured(tool, corpus, **options):
     return [*scores(corpus, shares), time.process_time() - start, sweeps]
 
 
-def time_sweeps(sweeps=60):
+def time_sweeps():
     """A run less one of two sweeps, from a random start."""
 
     def plain(corpus, sweeps):
@@ -112,12 +112,8 @@ def time_sweeps(sweeps=60):
     corpus = sample()
     plain(corpus, 2)  # compiles
     header("Tool", "ns per token and sweep")
-    for name, tool in (
-        ("topicframe", plain),
-        ("tomotopy", word_priors),
-        ("SeededLDA", seeded_lda),
-        ("KeyATM", key_atm),
-    ):
+    tools = {"topicframe": plain, "tomotopy": word_priors, "SeededLDA": seeded_lda, "KeyATM": key_atm}
+    for (name, tool), sweeps in zip(tools.items(), (200, 200, 30, 30), strict=True):
         long, short = (timed(partial(tool, corpus, count))[0] for count in (sweeps + 2, 2))
         row(name, f"{(long - short) / sweeps / len(corpus.words) * 1e9:.0f}")
 

@@ -1,4 +1,4 @@
-"""A small job in a new process, from text to a saved fit, beside tomotopy; and the commands that follow it."""
+"""A small job in a new process, from text to a saved fit, beside tomotopy; and the commands after it."""
 
 import os
 import subprocess
