@@ -49,4 +49,4 @@ def _possible_words(fit: Fit) -> np.ndarray:
     table = fit.states[-1].tables["topic_word"]
     if isinstance(table, Dirichlet) and table.row_prior.base.all():
         return np.ones(len(fit.vocabulary), bool)
-    return table.mean().any(axis=0)
+    return np.asarray(table.mean().any(axis=0))

@@ -63,7 +63,7 @@ def fixed_point(step: Callable[[np.ndarray], np.ndarray], point: np.ndarray) -> 
         once = step(point)
         twice = step(once)
         first, bend = once - point, twice - 2 * once + point
-        reach = max(np.linalg.norm(first) / max(np.linalg.norm(bend), 1e-15), 1.0)
+        reach = max(float(np.linalg.norm(first)) / max(float(np.linalg.norm(bend)), 1e-15), 1.0)
         # Never further than a factor of e past the plain steps, where the straight line may not hold.
         extrapolated = np.clip(point + 2 * reach * first + reach**2 * bend, twice - 1, twice + 1)
         point, before = step(extrapolated), point

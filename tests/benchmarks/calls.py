@@ -45,7 +45,6 @@ def calls(source, topics, steps):
     yield "`evaluate`: perplexity", partial(fitted.evaluate, "perplexity", test)
     yield "`evaluate`: coherence", partial(fitted.evaluate, "coherence")
     yield "`diagnose`", fitted.diagnose
-    yield "`table`: effects", partial(fitted.table, "effects", of="year")
     yield "`to_arviz`, 20 words and documents", partial(fitted.to_arviz, **first_twenty(fitted))
     yield "`save`", partial(fitted.save, saved)
     yield "`load`", partial(topicframe.load, saved)

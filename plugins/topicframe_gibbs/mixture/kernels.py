@@ -16,12 +16,12 @@ from typing import NamedTuple
 import numpy as np
 
 from topicframe.jit import compiled
-from topicframe.simd import inlined
+from topicframe.simd import inlined, short_loops
 
 RANGE = 600.0  # weights stay between e^−RANGE and e^RANGE, well inside double precision
 NEGLIGIBLE = 40.0  # a weight under e^−NEGLIGIBLE of another vanishes when they are added
 LOG_2 = math.log(2)
-FEW_REPEATS = 12  # up to here, multiplying is quicker than log Γ
+FEW_REPEATS = 12  # up to here, multiplying is quicker than log Γ; eight times as far in a full list
 STRIDE = 32  # a draw skips over this many weights at a time
 
 
@@ -37,6 +37,7 @@ class Documents(NamedTuple):
 class Counts(NamedTuple):
     """Word w has `tokens[i]` in `groups[i]`, for i from starts[w] to ends[w]. Later places hold 0.
 
+    A word with room for every group has a full list: all the groups in order, even those without it.
     What a model's parts add to β is held among the tokens, which are then floats.
     """
 
@@ -80,6 +81,11 @@ def log_rising(x: float, n: float) -> float:
     return (x - 0.5) * math.log1p(n * low) + n * (math.log(x + n) - 1) + series
 
 
+@inlined
+def _has_full_list(counts: Counts, word: int) -> bool:
+    return counts.starts[word + 1] - counts.starts[word] == len(counts.members)
+
+
 @compiled(_nrt=False)
 def move(documents: Documents, document: int, counts: Counts, group: int, sign: int) -> None:
     """Add a document to a group, or with a sign of −1 take it out."""
@@ -88,6 +94,9 @@ def move(documents: Documents, document: int, counts: Counts, group: int, sign: 
     for i in range(documents.offsets[document], documents.offsets[document + 1]):
         word = documents.words[i]
         place, end = np.int64(counts.starts[word]), np.int64(counts.ends[word])
+        if _has_full_list(counts, word):
+            counts.tokens[place + group] += sign * documents.repeats[i]
+            continue
         while place < end and counts.groups[place] != group:
             place += 1
         if place == end:
@@ -121,6 +130,26 @@ def _weigh_observed(observed: np.ndarray, weights: np.ndarray, logs: np.ndarray)
 
 
 @compiled(_nrt=False)
+def _move_exponents(weights: np.ndarray, logs: np.ndarray) -> None:
+    """Leave each weight between 1 and 2, or at 0, and add what it lost to its log."""
+    bits = weights.view(np.int64)
+    for k in range(len(bits)):
+        exponent = (bits[k] >> 52) - 1023 if bits[k] else 0
+        bits[k] -= exponent << 52
+        logs[k] += exponent * LOG_2
+
+
+@compiled(_nrt=False)
+def _weigh_full(
+    weights: np.ndarray, tokens: np.ndarray, first: np.uint64, own: int, repeats: float, step: float
+) -> None:
+    """One token's factor, from the full list that begins at `first`. This loop is vectorised."""
+    short_loops()
+    for k in range(len(weights)):
+        weights[k] *= 1 + (float(tokens[first + np.uint64(k)]) - (repeats if k == own else 0.0)) * step
+
+
+@compiled(_nrt=False)
 def _weigh(
     documents: Documents, document: int, own: int, counts: Counts, prior: Smoothing, scratch: Scratch
 ) -> None:
@@ -146,19 +175,21 @@ def _weigh(
     for i in range(documents.offsets[document], documents.offsets[document + 1]):
         word, repeats = documents.words[i], documents.repeats[i]
         places, beta = range(counts.starts[word], counts.ends[word]), prior.beta[word]
-        if repeats > FEW_REPEATS:
+        is_full = _has_full_list(counts, word)
+        if repeats > FEW_REPEATS * (8 if is_full else 1):
             in_logs, unseen = True, log_rising(beta, repeats)
             for place in places:
                 k = counts.groups[place]
                 logs[k] += log_rising(counts.tokens[place] - repeats * (k == own) + beta, repeats) - unseen
             continue
-        if reach + repeats * prior.word_reach[word] > RANGE:
-            in_logs, reach = True, 0.0
-            for k in range(topics):
-                weights[k], logs[k] = 1.0, logs[k] + math.log(weights[k])
-        reach += repeats * prior.word_reach[word]
         for earlier in range(repeats):
-            step = 1 / (beta + earlier)
+            step, reach = 1 / (beta + earlier), reach + prior.word_reach[word]
+            if reach > RANGE:
+                in_logs, reach = True, prior.word_reach[word]
+                _move_exponents(weights, logs)
+            if is_full:
+                _weigh_full(weights, counts.tokens, np.uint64(counts.starts[word]), own, float(repeats), step)
+                continue
             for place in places:
                 k = counts.groups[place]
                 weights[k] *= 1 + (counts.tokens[place] - repeats * (k == own)) * step

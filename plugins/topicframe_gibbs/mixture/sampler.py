@@ -108,9 +108,7 @@ class MixtureSampler(ComposedSampler):
 
     def _assign(self, groups: np.ndarray) -> None:
         self.assigned = groups.astype(np.int32)
-        places = int(self.starts[-1])
-        lists = np.zeros(places, np.uint16), np.zeros(places, np.int32), self.starts, self.starts[:-1].copy()
-        self.counts = Counts(*lists, *np.zeros((2, self.topics), np.int64))
+        self.counts = _no_counts(self.starts, self.topics)
         if self.boosts is not None:
             self.counts = _with_boosts(self.counts, self.boosts.tocsc())
         count_all(self.documents, self.assigned, self.counts)
@@ -195,7 +193,7 @@ class MixtureSampler(ComposedSampler):
             return self.table
         counts = self.counts
         filled = np.flatnonzero(counts.tokens != 0)
-        offsets = ragged.offsets_of((counts.ends - counts.starts[:-1]).astype(np.int64)).astype(np.int32)
+        offsets = np.searchsorted(filled, counts.starts).astype(np.int32)
         cells = counts.tokens[filled], counts.groups[filled].astype(np.int32), offsets
         self.table = sparse.csc_array(cells, shape=(self.topics, len(counts.ends)))
         self.table.sort_indices()  # the lists' order depends on the chain's past
@@ -253,8 +251,20 @@ class MixtureSampler(ComposedSampler):
         return {"groups": self._groups(), **self.drawn}
 
 
+def _no_counts(starts: np.ndarray, topics: int) -> Counts:
+    is_full, groups = np.diff(starts) == topics, np.zeros(starts[-1], np.uint16)
+    groups[starts[:-1][is_full, None] + np.arange(topics)] = np.arange(topics)
+    ends = np.where(is_full, starts[1:], starts[:-1])
+    return Counts(groups, np.zeros(len(groups), np.int32), starts, ends, *np.zeros((2, topics), np.int64))
+
+
 def _with_boosts(empty: Counts, boosts: sparse.csc_array) -> Counts:
     listed, tokens = np.diff(boosts.indptr), empty.tokens.astype(np.float64)
-    places = np.repeat(empty.starts[:-1] - boosts.indptr[:-1], listed) + np.arange(boosts.nnz)
-    empty.groups[places], tokens[places] = boosts.indices, boosts.data
-    return empty._replace(tokens=tokens, ends=empty.ends + listed.astype(np.uint32), sizes=boosts.sum(axis=1))
+    is_full, words = empty.ends > empty.starts[:-1], ragged.row_of_each(boosts.indptr)
+    ranks = np.where(is_full[words], boosts.indices, np.arange(boosts.nnz) - boosts.indptr[words])
+    empty.groups[empty.starts[words] + ranks], tokens[empty.starts[words] + ranks] = (
+        boosts.indices,
+        boosts.data,
+    )
+    ends = empty.ends + (listed * ~is_full).astype(np.uint32)
+    return empty._replace(tokens=tokens, ends=ends, sizes=boosts.sum(axis=1))
