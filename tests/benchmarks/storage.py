@@ -13,6 +13,7 @@ from topicframe_models import LDA
 def main():
     speeches, many = texts("un-debates"), {"topics": 3, "iterations": 5000, "draws": 2500}
     cases = {
+        "Every second post, K = 40": (Corpus.from_texts(texts("20newsgroups")[::2]), {"topics": 40}),
         "Every 16th UN speech, K = 40": (Corpus.from_texts(speeches[::16]), {"topics": 40}),
         "The UN debates, K = 40": (Corpus.from_texts(speeches), {"topics": 40}),
         "2,500 draws of a tiny corpus": (LDA(topics=3).simulate(20, 30, 40)[0], many),
