@@ -1,6 +1,6 @@
 """How many topics come back under another seed, and how often the marks and `diagnose` are right.
 
-Name parts to run only those: seeds, models, shuffled, longer, peer. The large corpora are sampled.
+Name parts to run only those: seeds, models, shuffled, longer, peer, larger.
 """
 
 import csv
@@ -19,6 +19,7 @@ import topicframe
 from tests.benchmarks.common import corpora, header, load, records, row, texts
 
 NAMES = ("tweets", "federalist", "newsgroups", "german", "nips")
+LARGER = ("ap", "kos")  # enough tokens for the shortest default run
 SIZES = (10, 50, 100)
 SEEDS = 2
 
@@ -40,6 +41,8 @@ def documents(name):
     def sample(items, size):
         return [items[number] for number in np.random.default_rng(0).permutation(len(items))[:size]]
 
+    if name in LARGER:
+        return list(load(name).tokens()), None
     if name == "tweets":
         return list(load("short-texts/Tweet").tokens()), None
     if name == "federalist":
@@ -123,10 +126,10 @@ def shuffled():
         row(name, model, topics, fit.stability.stable.sum())
 
 
-def longer():
+def longer(cases=None):
     header("Corpus", "Model", "K", "Status", "Content", "Stable", "Shares inside, ten times as long")
-    cases = [("tweets", "dmm", 100), *((name, "lda", topics) for topics in SIZES[:2] for name in NAMES)]
-    for name, model, topics in cases:
+    small = [("tweets", "dmm", 100), *((name, "lda", topics) for topics in SIZES[:2] for name in NAMES)]
+    for name, model, topics in cases or small:
         fit = fitted(name, topics, 0, model)[0]
         table, diagnosis = fit.table("stability"), fit.diagnose()
         long = fit.resume(9 * fit.iterations, threads=1, progress=False)
@@ -135,6 +138,13 @@ def longer():
         row(
             name, model, topics, diagnosis.status, not diagnosis.longer_run.changes, len(inside), inside.sum()
         )
+
+
+def larger():
+    cases = [(name, "lda", topics) for topics in SIZES[:2] for name in LARGER]
+    against_seeds(cases)
+    print()
+    longer(cases)
 
 
 def peer():
@@ -154,7 +164,7 @@ def peer():
 
 
 if __name__ == "__main__":
-    parts = {function.__name__: function for function in (seeds, models, shuffled, longer, peer)}
+    parts = {function.__name__: function for function in (seeds, models, shuffled, longer, peer, larger)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()
         print()
