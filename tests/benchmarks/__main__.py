@@ -13,6 +13,7 @@ TIMINGS = {
     "lda": "",
     "calls": "",
     "storage": "",
+    "memory": "",
     "cluster": "",
     "covariates": "sweeps fit",
     "keywords": "sweeps",
