@@ -140,12 +140,13 @@ class Contract:
     def transform(self) -> None:
         """A document's row depends on neither its batch nor the order of the vocabulary."""
         before, batch = self.fit.topic_word.copy(), self.corpus.take(slice(4))
-        with self._skipping_refusals():
-            rows = self.fit.transform(batch)
-        require_distributions("the transformed table", rows, (len(batch), self.model.topics))
-        require(np.allclose(self.fit.transform(batch.take([2])), rows[2]), "A row depends on its batch.")
         turned: Corpus = batch.reindex(batch.vocabulary[::-1])
-        require(np.allclose(self.fit.transform(turned), rows), "A row depends on the vocabulary's order.")
+        # One of the documents is empty on purpose, which transform warns of.
+        with self._skipping_refusals(), warnings.catch_warnings(action="ignore", category=UserWarning):
+            rows, alone, reordered = map(self.fit.transform, (batch, batch.take([2]), turned))
+        require_distributions("the transformed table", rows, (len(batch), self.model.topics))
+        require(np.allclose(alone, rows[2]), "A row depends on its batch.")
+        require(np.allclose(reordered, rows), "A row depends on the vocabulary's order.")
         require(np.array_equal(self.fit.topic_word, before), "transform changed the fit.")
 
     def scores(self) -> None:
