@@ -20,6 +20,7 @@ from topicframe_models import DMM, LDA, AuthorTopic
 TOPICS = np.array([[0.5, 0.4, 0.1, 0.0, 0], [0.1, 0.2, 0.3, 0.4, 0], [0.3, 0.0, 0.1, 0.6, 0]])
 ALPHA = np.array([0.2, 0.6, 1.1])
 WORDS = list("abcde")
+pytestmark = pytest.mark.filterwarnings("ignore:No word that the fit knows", "ignore:The fit knows no text")
 
 
 def enumerated(words, known=(), new=1):
