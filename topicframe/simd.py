@@ -86,9 +86,8 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, span: int = 
         for index in (first, last):
             cgutils.get_item_pointer(context, builder, array_type, array, index, boundscheck=True)
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, first)
-    return builder.bitcast(
-        pointer, ir.VectorType(context.get_data_type(array_type.dtype), LANES).as_pointer()
-    )
+    element = context.get_data_type(array_type.dtype)
+    return builder.bitcast(pointer, ir.VectorType(element, span).as_pointer()) if span else pointer
 
 
 def _repeat(builder: Any, value: Any) -> Any:
@@ -174,17 +173,6 @@ def widen(_: Any, vector: Any) -> Any:
     """The same values as float64."""
     doubles = ir.VectorType(ir.DoubleType(), LANES)
     return _DOUBLE(_SINGLE), lambda context, builder, signature, args: builder.fpext(args[0], doubles)
-
-
-@intrinsic
-def keep_first(_: Any, vector: Any, count: Any) -> Any:
-    """The vector with zeros from lane `count` on."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kept = builder.icmp_signed("<", _INTS(list(range(LANES))), _repeat(builder, args[1]))
-        return builder.select(kept, args[0], _FLOATS(None))
-
-    return _SINGLE(_SINGLE, types.int32), emit
 
 
 def _where(comparison: str) -> Any:

@@ -12,21 +12,16 @@ import numpy as np
 from numpy import uint64
 
 from topicframe.jit import compiled
-from topicframe.plugin import pick, pick_of_four, random_bits, uniform
+from topicframe.plugin import pick, pick_of_four, random_bits
 from topicframe.simd import (
     LANES,
     Lanes,
-    gather,
     inlined,
-    keep_first,
-    last,
     load,
     prefetch,
-    running_sum,
     short_loops,
     splat,
     store,
-    widen,
     with_width,
 )
 from topicframe_gibbs.blocked.layout import GROUP, parts
@@ -183,80 +178,3 @@ def _pick_in_four(factors: Factors, picked: int, bits: uint64) -> int:
         _weight(factors, k + 3 * LANES),
     )
     return k + LANES * pick_of_four(weights, bits)
-
-
-@compiled(_nrt=False)
-def sweep_lists(
-    tokens: np.ndarray,
-    positions: np.ndarray,
-    group: Group,
-    topics: np.ndarray,
-    offsets: np.ndarray,
-    workspace: np.ndarray,
-    alpha: np.ndarray,
-    seed: uint64,
-) -> None:
-    """Resample `tokens` with no table of n_dk. The cost of a token grows with its document's length.
-
-    Σ_k (n_dk + α_k) q_k is Σ_k α_k q_k, kept up to date for each block, plus q at the topic of each
-    other token in the document. `topics` lists those in the order of the text, and `workspace` has
-    room for the running sums of either draw.
-    """
-    short_loops()
-    group = begin(group, len(alpha))
-    size, vectors = uint64(len(tokens)), len(alpha) // LANES
-    start = uint64(0)
-    while start < size:
-        end = start + tokens[start].batch
-        for i in range(start, end):
-            word, _, block, k = parts(tokens[i])
-            upcoming = min(i + uint64(AHEAD), size - uint64(1))
-            prefetch(topics, positions[upcoming])
-            prefetch(offsets, tokens[upcoming].document)
-            if group.word[block] != word:
-                reach_word(group, word, block)
-                group.smoothing[block] = _smoothing(group, block, alpha)
-            _count_with_smoothing(group, word, block, k, alpha, -1)
-        for i in range(start, end):
-            _, document, block, _ = parts(tokens[i])
-            running, first = workspace[block], offsets[document]
-            others = offsets[document + uint64(1)] - first - 1
-            # The document's last token stands in for this one, so that the others come first.
-            topics[positions[i]] = topics[uint64(first + others)]
-            sums = splat(0)
-            for j in range(0, others, LANES):
-                sums += keep_first(gather(group.weights, block, topics, first + j), others - j)
-                store(running, j, sums)
-            smoothing, bits = max(group.smoothing[block], 0.0), random_bits(seed, i)
-            if uniform(random_bits(~seed, i)) * (smoothing + last(running_sum(sums))) > smoothing:
-                other = pick(running, sums, (others + LANES - 1) // LANES, bits)
-                tokens[i].topic = topics[uint64(first) + other]
-            else:
-                sums = splat(0)
-                for vector in range(vectors):
-                    sums += load(alpha, vector * LANES) * load(group.weights, (block, vector * LANES))
-                    store(running, vector * LANES, sums)
-                tokens[i].topic = pick(running, sums, vectors, bits)
-        for i in range(start, end):
-            word, _, block, k = parts(tokens[i])
-            _count_with_smoothing(group, word, block, k, alpha, 1)
-            topics[positions[i]] = k
-        start = end
-
-
-@inlined
-def _smoothing(group: Group, block: int, alpha: np.ndarray) -> float:
-    """Σ_k α_k q_k, in float64 because terms far larger than the rest will be taken out again."""
-    sums = widen(splat(0))
-    for k in range(0, len(alpha), LANES):
-        sums += widen(load(alpha, k) * load(group.weights, (block, k)))
-    return last(running_sum(sums))
-
-
-@inlined
-def _count_with_smoothing(
-    group: Group, word: int, block: int, k: int, alpha: np.ndarray, change: int
-) -> None:
-    before = np.float64(alpha[k] * group.weights[block, k])
-    count_word(group, word, block, k, change)
-    group.smoothing[block] += np.float64(alpha[k] * group.weights[block, k]) - before

@@ -11,10 +11,11 @@ from scipy import sparse
 from topicframe import Job
 from topicframe.plugin import Placed, Values, disk, limits
 from topicframe.priors import RowPrior
-from topicframe.simd import LANES, aligned_zeros, padded_rows
+from topicframe.simd import padded_rows
 from topicframe.state import Table
-from topicframe_gibbs.blocked.document_kernels import FEW, sweep_few, sweep_lists, sweep_rows
-from topicframe_gibbs.blocked.layout import GROUP, Layout
+from topicframe_gibbs.blocked.document_kernels import FEW, sweep_few, sweep_rows
+from topicframe_gibbs.blocked.layout import Layout
+from topicframe_gibbs.blocked.pair_kernel import Pairs, sweep_pairs
 from topicframe_gibbs.blocked.start import lift_from_barred, starting_topics
 from topicframe_gibbs.blocked.sweeps import BlockedSampler, Shard
 from topicframe_gibbs.blocked.word_groups import Group
@@ -31,7 +32,6 @@ class DocumentShard(Shard):
     ) -> None:
         documents = np.arange(len(offsets))
         super().__init__(layout.cells(words, offsets, documents, documents), assigned, topics)
-        self.offsets = offsets
 
     @abstractmethod
     def doc_topic(self) -> sparse.csr_array:
@@ -64,34 +64,28 @@ class RowShard(DocumentShard):
         return compact(self.counts, self.topics, len(self.tokens))
 
 
-class ListShard(DocumentShard):
-    """Keeps only each document's list of topics: quicker when documents are short and topics many."""
+class PairShard(DocumentShard):
+    """Keeps only the topics that each document uses: quicker when those are few among many."""
 
     def __init__(
         self, layout: Layout, words: np.ndarray, offsets: np.ndarray, assigned: np.ndarray, topics: int
     ) -> None:
         super().__init__(layout, words, offsets, assigned, topics)
-        # The kernel reads whole vectors, past the end of the last document.
-        self.lists = np.append(assigned.astype(np.uint16), np.zeros(LANES, np.uint16))
-        self.longest = int(np.diff(offsets).max())
-        self.running = aligned_zeros((GROUP, row_width(max(self.longest, topics))), np.float32)
+        self.pairs = Pairs.of(assigned, offsets, topics)
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
-        tokens, positions = self.tokens[cell], self.positions[cell]
-        sweep_lists(tokens, positions, group, self.lists, self.offsets, self.running, alpha, seed)
+        sweep_pairs(self.tokens[cell], group, self.pairs, alpha, seed)
 
     def doc_topic(self) -> sparse.csr_array:
-        ones = np.ones(len(self.tokens), np.uint16 if self.longest < 2**16 else np.int32)
-        cells = ones, self.lists[:-LANES].astype(np.int32), self.offsets.astype(np.int32)
-        counts = sparse.csr_array(cells, shape=(len(self.offsets) - 1, self.topics))
-        counts.sum_duplicates()
-        return counts
+        return self.pairs.table(self.topics)
 
 
-def shard_kind(lengths: np.ndarray, topics: int) -> type[DocumentShard]:
-    """The quicker kind, going by the length of the average token's document."""
-    typical = np.square(lengths, dtype=np.float64).sum() / max(lengths.sum(), 1)
-    return ListShard if 8 * typical + 200 < topics else RowShard
+def shard_kind(lengths: np.ndarray, job: Job) -> type[DocumentShard]:
+    """The quicker kind, going by how many topics the prior expects in the average token's document."""
+    # α as it starts, not as it is learnt, so that a resumed chain makes the same choice.
+    total = job.priors["alpha"].value.sum()
+    used = lengths @ np.log1p(lengths / total) * total / max(lengths.sum(), 1)
+    return PairShard if 8 * used + 250 < job.model.topics else RowShard
 
 
 class DocumentSampler(BlockedSampler):
@@ -118,7 +112,7 @@ class DocumentSampler(BlockedSampler):
             own = offsets[ranges[number][0] : ranges[number][1] + 1]
             tokens, kind = (
                 slice(own[0], own[-1]),
-                RowShard if weighted else shard_kind(np.diff(own), self.topics),
+                RowShard if weighted else shard_kind(np.diff(own), job),
             )
             parts = self.layout, words[tokens], own - own[0], assigned[tokens], self.topics
             return job.workers.place(kind, *parts, seat=number / len(ranges))

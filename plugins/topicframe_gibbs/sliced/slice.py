@@ -44,7 +44,7 @@ class Slice:
 
         def shard(own: np.ndarray) -> Placed[Any]:
             positions, offsets = ragged.spans(corpus.offsets, own)
-            kind = RowShard if weighted else shard_kind(np.diff(offsets), self.topics)
+            kind = RowShard if weighted else shard_kind(np.diff(offsets), job)
             words = np.searchsorted(present, corpus.words[positions]).astype(np.int32)
             return job.workers.place(kind, layout, words, offsets, assigned[positions], self.topics)
 

@@ -11,7 +11,7 @@ from topicframe_gibbs.blocked import documents as lda
 from topicframe_gibbs.blocked.author_topic import AuthorTopicSampler
 from topicframe_models import LDA, AuthorTopic
 
-PATHS = ["few", "rows", "lists", "authors"]
+PATHS = ["few", "rows", "pairs", "authors"]
 
 
 def make(path, corpus, topics, blocks=None, alpha=0.1, beta=0.01, workers=None, **job):
@@ -20,7 +20,7 @@ def make(path, corpus, topics, blocks=None, alpha=0.1, beta=0.01, workers=None, 
     job = Job(model, corpus, options, model.priors(corpus), rng, workers or Workers(1), **job)
     if path == "authors":
         return AuthorTopicSampler(job)
-    kind = lda.ListShard if path == "lists" else lda.RowShard
+    kind = lda.PairShard if path == "pairs" else lda.RowShard
     with patch.multiple(lda, shard_kind=lambda *_: kind, FEW=lda.FEW if path == "few" else 0):
         return lda.DocumentSampler(job)
 

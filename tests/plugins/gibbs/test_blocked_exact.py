@@ -60,7 +60,7 @@ def test_the_whole_fit_matches_enumeration(model, corpus, small_groups):
 
 
 @pytest.mark.parametrize(
-    ("path", "topics"), [("few", 27), ("rows", 75), ("rows", 300), ("lists", 37), ("authors", 37)]
+    ("path", "topics"), [("few", 27), ("rows", 75), ("rows", 300), ("pairs", 75), ("authors", 37)]
 )
 def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
     """Sizes that cannot be enumerated: several vectors of topics, long lists, and two quartets of authors.

@@ -2,6 +2,7 @@
 
 import pickle
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from topicframe.base.limits import MAX_PRIOR, MIN_PRIOR
 from topicframe.compute.workers import Workers
 from topicframe_gibbs.blocked import documents as lda
 from topicframe_gibbs.blocked.layout import default_blocks
-from topicframe_models import AuthorTopic
+from topicframe_models import LDA, AuthorTopic
 
 every_path = pytest.mark.parametrize("path", PATHS)
 
@@ -127,7 +128,7 @@ def test_damaged_assignments_are_refused(corpus, name, damage):
         make("authors", corpus, 3, saved=saved | {name: damage(saved[name])})
 
 
-@pytest.mark.parametrize("path", ["few", "authors"])
+@pytest.mark.parametrize("path", ["few", "pairs", "authors"])
 def test_counts_above_65535(path):
     corpus = Corpus(np.repeat([0, 1, 0], [200_000, 3, 2]), [0, 200_003, 200_005], ["a", "b"])
     sampler = make(path, corpus.labelled([["x"], ["x", "y"]]), 2)
@@ -201,6 +202,17 @@ def test_memory_is_linear_in_the_number_of_authors():
 
 def test_defaults_follow_the_corpus():
     assert [default_blocks(tokens, 4) for tokens in (100, 30_000, 2_000_000, 15_000_000)] == [1, 4, 32, 64]
-    assert lda.shard_kind(np.full(100, 8), 1000) is lda.ListShard
-    assert lda.shard_kind(np.full(100, 8), 20) is lda.RowShard
-    assert lda.shard_kind(np.append(np.full(100, 8), 10**6), 1000) is lda.RowShard
+
+
+@pytest.mark.parametrize(
+    ("length", "model", "kind"),
+    [
+        (8, LDA(topics=1000), lda.PairShard),
+        (1000, LDA(topics=1000), lda.PairShard),
+        (8, LDA(topics=20), lda.RowShard),
+        (1000, LDA(topics=1000, alpha=0.1), lda.RowShard),
+    ],
+)
+def test_pairs_are_kept_where_a_document_uses_few_of_the_topics(length, model, kind, corpus):
+    job = SimpleNamespace(model=model, priors=model.priors(corpus))
+    assert lda.shard_kind(np.full(100, length), job) is kind

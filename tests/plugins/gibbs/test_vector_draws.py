@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from topicframe.compute.random_bits import pick, random_bits, uniform
-from topicframe.simd import LANES, aligned_zeros, gather, keep_first, load, padded, running_sum, store
+from topicframe.simd import LANES, aligned_zeros, gather, load, padded, running_sum, store
 
 ONES = 2**64 - 1
 
@@ -65,11 +65,11 @@ def test_vector_operations_match_numpy():
     @numba.njit
     def work(table, columns, out):
         store(out, (0, 0), running_sum(load(columns, 1)))
-        store(out, (1, 0), keep_first(gather(table, 1, columns, 1), 5))
+        store(out, (1, 0), gather(table, 1, columns, 1))
 
     table = np.arange(2 * 2**16, dtype=np.float32).reshape(2, -1)
     columns, out = np.arange(65_535, 0, -3000, np.uint16), aligned_zeros((2, LANES), np.float32)
     work(table, columns, out)
     assert np.array_equal(out[0], columns[1:17].cumsum())
-    assert np.array_equal(out[1], table[1, columns[1:17]] * (np.arange(LANES) < 5))
+    assert np.array_equal(out[1], table[1, columns[1:17]])
     assert out.ctypes.data % 64 == 0
