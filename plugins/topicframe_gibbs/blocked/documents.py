@@ -85,7 +85,7 @@ def shard_kind(lengths: np.ndarray, job: Job) -> type[DocumentShard]:
     # α as it starts, not as it is learnt, so that a resumed chain makes the same choice.
     total = job.priors["alpha"].value.sum()
     used = lengths @ np.log1p(lengths / total) * total / max(lengths.sum(), 1)
-    return PairShard if 8 * used + 250 < job.model.topics else RowShard
+    return PairShard if 16 * used + 220 < job.model.topics else RowShard
 
 
 class DocumentSampler(BlockedSampler):
