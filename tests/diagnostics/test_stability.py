@@ -13,7 +13,7 @@ from topicframe import Corpus, Dirichlet, Fit
 from topicframe.cli import main
 from topicframe.contracts.searches import Outline
 from topicframe.corpus.association import words_go_together
-from topicframe.diagnostics.shares import share_margins
+from topicframe.diagnostics.shares import share_margins, wander
 from topicframe.matching import match_chains
 from topicframe.state import dense
 
@@ -132,6 +132,16 @@ def test_a_shares_margin_is_that_of_a_mean_over_documents():
     fit = fitted("dmm")
     error = fit.doc_topic.std(axis=0) / np.sqrt(len(fit.corpus))
     np.testing.assert_allclose(share_margins(fit, match_chains(fit)[0]).margin, 1.96 * error, rtol=0.02)
+
+
+def test_the_allowance_for_a_longer_run_is_that_of_a_random_walk():
+    """A run keeps draws from its second half, and a resumed one spreads them over all that follows."""
+    steps = np.random.default_rng(0).normal(size=(20 * 19, 4000))
+    walks = steps.cumsum(axis=0)
+    moved = walks.mean(axis=0) - walks[:20].mean(axis=0)
+    assert wander(walks[:20]).mean() == pytest.approx(moved.var(), rel=0.1)  # four standard errors
+    assert wander(steps[:20]).mean() < 0.5
+    assert not wander(np.ones((20, 3))).any()
 
 
 def test_shares_that_drift_call_for_a_longer_run():

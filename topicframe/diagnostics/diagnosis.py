@@ -99,10 +99,10 @@ def _shares_answer(fit: Fit, best: MatchedChain) -> Answer:
     stable = fit.stability.stable
     if not stable.any():
         return Answer(None, "")
-    margin, drift = share_margins(fit, best)
+    _, noise, drift = share_margins(fit, best)
     if drift is None:
         return Answer(None, "")
-    still = np.abs(drift[stable]) <= SMALL_DRIFT * margin[stable]
+    still = np.abs(drift[stable]) <= SMALL_DRIFT * noise[stable]
     tally = f"the shares of {still.sum()} of the {len(still)} stable topics are at rest"
     if still.mean() >= AT_REST:
         return Answer(False, f"No: {tally}, well inside their intervals.")

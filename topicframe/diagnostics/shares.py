@@ -11,20 +11,38 @@ from topicframe.results.fit import Fit
 Z = 1.96
 MOST_DOCUMENTS = 20_000  # that the spread between documents is measured on
 LEAST_DRAWS = 8
+# Run ten times as long, a random walk moves its mean by WALK times the variance of its kept draws.
+# SPACED draws of one have a correlation of about WALK_CORRELATION with their neighbours.
+WALK, SPACED, WALK_CORRELATION = 34, 20, 0.75
 
 
 class ShareMargins(NamedTuple):
-    margin: np.ndarray  # half of the 95% interval, over draws and over documents
+    margin: np.ndarray  # half of the 95% interval: over draws, over documents and over a longer run
+    noise: np.ndarray  # the same without the longer run, so that a drift cannot excuse itself
     drift: np.ndarray | None  # from the first half of the draws to the second; None if they are too few
 
 
 def share_margins(fit: Fit, best: MatchedChain) -> ShareMargins:
     draws = best.shares(fit)
-    margin = Z * np.sqrt(draws.var(axis=0) + _variance_over_documents(fit))
+    variance = draws.var(axis=0) + _variance_over_documents(fit)
+    noise = Z * np.sqrt(variance)
     if len(draws) < LEAST_DRAWS:
-        return ShareMargins(margin, None)
+        return ShareMargins(noise, noise, None)
     early, late = np.array_split(draws, 2)
-    return ShareMargins(margin, late.mean(axis=0) - early.mean(axis=0))
+    return ShareMargins(Z * np.sqrt(variance + wander(draws)), noise, late.mean(axis=0) - early.mean(axis=0))
+
+
+def wander(draws: np.ndarray) -> np.ndarray:
+    """The variance of how far a longer run would move each column's mean, beyond that of the draws.
+
+    On real text topics trade tokens slowly, so draws are more like a random walk than independent.
+    """
+    spaced = draws[:: max(len(draws) // SPACED, 1)]
+    spaced = spaced[:, np.ptp(spaced, axis=0) > 0]
+    if not spaced.size:
+        return np.zeros(draws.shape[1])
+    correlation = 1 - np.mean(np.square(np.diff(spaced, axis=0)) / spaced.var(axis=0, ddof=1)) / 2
+    return WALK * max(correlation, 0) / WALK_CORRELATION * draws.var(axis=0)
 
 
 def _variance_over_documents(fit: Fit) -> np.ndarray:
