@@ -25,14 +25,19 @@ def log_evidence(counts: Any, prior: Any) -> float:
         table, memo = (cells, counts.indices, counts.indptr, counts.format == "csr"), np.zeros((_MEMO, 3))
         rising = _log_rising(*table, prior.base, sizes, memo)
     else:
-        rows, columns, cells = sparse.find(counts) if sparse.issparse(counts) else _filled(counts)
+        rows, columns, cells = _filled(counts)
         sizes, pseudo = np.bincount(rows, cells, counts.shape[0]), prior.cells(rows, columns)
         rising = (gammaln(cells + pseudo) - gammaln(pseudo)).sum()
     return float(rising - (gammaln(sizes + totals) - gammaln(totals)).sum())
 
 
-def _filled(counts: np.ndarray) -> tuple[np.ndarray, ...]:
-    return *counts.nonzero(), counts[counts != 0]
+def _filled(counts: Any) -> tuple[np.ndarray, ...]:
+    """As `sparse.find`, without its slow sort."""
+    table = sparse.csr_array(counts, copy=True)
+    table.sum_duplicates()
+    table.eliminate_zeros()
+    cells = table.tocoo(copy=False)
+    return cells.row, cells.col, cells.data
 
 
 @compiled(_nrt=False)

@@ -41,6 +41,15 @@ def _pattern(patterns: Any, document: int) -> int:
     return patterns[document]
 
 
+@inlined
+def _fetch_prior(alpha: np.ndarray, patterns: Any, document: int, width: int) -> None:
+    """With a continuous covariate each document has its own α, which no cache holds."""
+    if patterns is not None:
+        short_loops()
+        for k in range(0, width, LANES):
+            prefetch(alpha, (patterns[document], k))
+
+
 @compiled(_nrt=False)
 def sweep_few(
     tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Any, seed: uint64
@@ -69,6 +78,7 @@ def _sweep_few(
             word_ahead, document_ahead, _, _ = parts(tokens[min(i + uint64(AHEAD), size - uint64(1))])
             prefetch(group.counts, (word_ahead, 0))
             prefetch(counts, (document_ahead, 0))
+            _fetch_prior(alpha, patterns, document_ahead, width)
             prior = alpha[_pattern(patterns, document)]
             sums = (load(counts, (document, 0)) + load(prior, 0)) * word_weights(group, word, block, 0)
             store(group.running, (block, 0), sums)
@@ -119,6 +129,7 @@ def sweep_rows(
         for i in range(start, end):
             _, document, block, _ = parts(tokens[i])
             upcoming = tokens[min(i + ahead, size - uint64(1))].document
+            _fetch_prior(alpha, patterns, upcoming, width)
             factors = counts[document], alpha[_pattern(patterns, document)], group.weights[block]
             _add_up(factors, group.running[block], steps, in_fours, counts[upcoming])
         for i in range(start, end):
