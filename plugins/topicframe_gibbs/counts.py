@@ -19,9 +19,13 @@ def row_width(topics: int) -> int:
     return padded(topics) if topics <= MANY else 4 * padded(-(-topics // 4))
 
 
+def count_type(largest: int) -> Any:
+    """The narrowest type that the kernels read and that holds `largest`."""
+    return np.uint16 if largest < 2**16 else np.int32
+
+
 def count_table(rows: int, topics: int, largest: int) -> np.ndarray:
-    """Zeros in the narrowest type that holds `largest`."""
-    return aligned_zeros((rows, row_width(topics)), np.uint16 if largest < 2**16 else np.int32)
+    return aligned_zeros((rows, row_width(topics)), count_type(largest))
 
 
 @compiled

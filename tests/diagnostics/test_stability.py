@@ -154,7 +154,10 @@ def test_shares_that_drift_call_for_a_longer_run():
 
     assert fit.diagnose().longer_run.changes is False
     states = [grown(*pair) for pair in enumerate(fit.states)]
-    diagnosis = Fit(fit.setup, [replace(fit.chains[0], states=states)]).diagnose(path="my run.nc")
+    drifting = Fit(fit.setup, [replace(fit.chains[0], states=states)])
+    margins = share_margins(drifting, match_chains(drifting)[0])
+    assert margins.margin[0] > 2 * margins.noise[0]
+    diagnosis = drifting.diagnose(path="my run.nc")
     assert (diagnosis.status, diagnosis.longer_run.changes) == ("not converged", True)
     assert diagnosis.other_seed.changes is False
     assert "\n    topicframe resume 'my run.nc' --iterations 1000" in str(diagnosis)

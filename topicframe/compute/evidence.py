@@ -33,6 +33,8 @@ def log_evidence(counts: Any, prior: Any) -> float:
 
 def _filled(counts: Any) -> tuple[np.ndarray, ...]:
     """As `sparse.find`, without its slow sort."""
+    if not sparse.issparse(counts):
+        return *counts.nonzero(), counts[counts != 0]
     table = sparse.csr_array(counts, copy=True)
     table.sum_duplicates()
     table.eliminate_zeros()

@@ -19,7 +19,7 @@ from topicframe_gibbs.blocked.pair_kernel import Pairs, sweep_pairs
 from topicframe_gibbs.blocked.start import lift_from_barred, starting_topics
 from topicframe_gibbs.blocked.sweeps import BlockedSampler, Shard
 from topicframe_gibbs.blocked.word_groups import Group
-from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width, streamed
+from topicframe_gibbs.counts import add_tokens, compact, count_table, count_type, row_width, streamed
 
 FIRST_IMPROVEMENTS = 3  # of the parts' parameters, to suit the topics that a search found
 
@@ -144,7 +144,7 @@ class DocumentSampler(BlockedSampler):
 
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
         corpus, parts = self.job.corpus, self.from_shards(methodcaller("doc_topic"))
-        narrowest = np.uint16 if corpus.lengths.max() < 2**16 else np.int32
+        narrowest = count_type(corpus.lengths.max())
         return {"doc_topic": streamed(parts, self.topics, narrowest, corpus.folder)}
 
     def draw(self) -> Mapping[str, Table]:

@@ -35,6 +35,7 @@ from topicframe.simd import (
 )
 from topicframe_gibbs.blocked.layout import GROUP, parts
 from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, reach_word
+from topicframe_gibbs.counts import count_type
 
 LINE, COUNT = 2 * LANES, uint64(LANES)
 DOCUMENT = np.dtype([("line", np.uint32), ("used", np.uint32)])  # its first line, and its number of pairs
@@ -47,16 +48,14 @@ class Pairs(NamedTuple):
     @classmethod
     def of(cls, assigned: np.ndarray, offsets: np.ndarray, topics: int) -> "Pairs":
         """From each token's topic, with room for all that a document could come to use."""
-        lengths, ones = np.diff(offsets), np.ones(len(assigned), np.int32)
-        counts = sparse.csr_array((ones, assigned.astype(np.int32), offsets.copy()), (len(lengths), topics))
-        counts.sum_duplicates()
+        lengths = np.diff(offsets)
+        counts, held, starts = ragged.counted(assigned, offsets, topics)
         lines = ragged.offsets_of(-(-np.minimum(lengths, topics) // LANES))
         documents = np.zeros(len(lengths), DOCUMENT)
-        documents["line"], documents["used"] = lines[:-1], np.diff(counts.indptr)
-        narrowest = np.uint16 if lengths.max() < 2**16 else np.int32
-        pairs = cls(aligned_zeros((lines[-1] * LINE,), narrowest), documents)
+        documents["line"], documents["used"] = lines[:-1], np.diff(starts)
+        pairs = cls(aligned_zeros((lines[-1] * LINE,), count_type(lengths.max())), documents)
         places = pairs._places()[0]
-        pairs.cells[places], pairs.cells[places + LANES] = counts.indices, counts.data
+        pairs.cells[places], pairs.cells[places + LANES] = held, counts
         return pairs
 
     def _places(self) -> tuple[np.ndarray, np.ndarray]:

@@ -19,7 +19,7 @@ from topicframe.plugin import disk, ragged, seeds
 from topicframe.simd import padded_rows
 from topicframe_gibbs.blocked.documents import DocumentSampler
 from topicframe_gibbs.blocked.sweeps import Shard
-from topicframe_gibbs.counts import row_width, streamed
+from topicframe_gibbs.counts import count_type, row_width, streamed
 from topicframe_gibbs.sliced.parents import Cells, add_cells, prior_below
 from topicframe_gibbs.sliced.slice import Slice
 
@@ -93,7 +93,7 @@ class SlicedSampler(DocumentSampler):
 
     def _table(self, node: int) -> sparse.csr_array:
         words, topics, counts = self.cells[node]
-        counts = counts.astype(np.uint16 if counts.max(initial=0) < 2**16 else np.int32)
+        counts = counts.astype(count_type(counts.max(initial=0)))
         return sparse.csr_array((counts, (topics, words)), (self.topics, len(self.job.corpus.vocabulary)))
 
     @cached_property
@@ -106,7 +106,7 @@ class SlicedSampler(DocumentSampler):
 
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
         corpus = self.job.corpus
-        narrowest = np.uint16 if corpus.lengths.max() < 2**16 else np.int32
+        narrowest = count_type(corpus.lengths.max())
         empty = sparse.csr_array((1, self.topics), dtype=narrowest)
         parts = (part for own in (self.from_shards(methodcaller("doc_topic")), [empty]) for part in own)
         by_slice = streamed(parts, self.topics, narrowest, corpus.folder)
