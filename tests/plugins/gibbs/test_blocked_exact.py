@@ -60,9 +60,17 @@ def test_the_whole_fit_matches_enumeration(model, corpus, small_groups):
 
 
 @pytest.mark.parametrize(
-    ("path", "topics"), [("few", 27), ("rows", 75), ("rows", 300), ("pairs", 75), ("authors", 37)]
+    ("path", "topics", "longest"),
+    [
+        ("few", 27, 60),
+        ("rows", 75, 60),
+        ("rows", 300, 60),
+        ("pairs", 75, 60),
+        ("pairs", 75, 250),  # most documents then use more than one vector of topics
+        ("authors", 37, 60),
+    ],
 )
-def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
+def test_each_draw_follows_the_conditional_with_many_topics(path, topics, longest):
     """Sizes that cannot be enumerated: several vectors of topics, long lists, and two quartets of authors.
 
     Each token's conditional is worked out afresh. Under it the randomised rank of the value drawn is
@@ -70,7 +78,7 @@ def test_each_draw_follows_the_conditional_with_many_topics(path, topics):
     wrong count or prior would shift.
     """
     rng, words = np.random.default_rng(0), 3 * group_size(topics)
-    texts = [rng.integers(words, size=length).astype(str) for length in rng.integers(1, 60, 25)]
+    texts = [rng.integers(words, size=length).astype(str) for length in rng.integers(1, longest, 25)]
     teams = [rng.choice(30, rng.integers(1, 7), replace=False).astype(str) for _ in texts]
     corpus = Corpus.from_tokens(texts, teams if path == "authors" else [[str(d)] for d in range(len(texts))])
     alpha, beta = rng.uniform(1, 20, topics) / topics, rng.uniform(0.02, 0.6, words)
