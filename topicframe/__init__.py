@@ -17,9 +17,9 @@ from topicframe.state import Dirichlet, Point, State
 from topicframe.version import __version__
 
 if TYPE_CHECKING:
+    from topicframe.checks.running import crosscheck
     from topicframe.contracts.score import Score
     from topicframe.corpus.reading import read
-    from topicframe.crosschecks.running import crosscheck
     from topicframe.results.create import fit, from_topics
     from topicframe.results.fit import Fit
     from topicframe.results.netcdf import load
@@ -32,7 +32,7 @@ __getattr__ = on_first_use(
     {
         "topicframe.contracts.score": "Score",
         "topicframe.corpus.reading": "read",
-        "topicframe.crosschecks.running": "crosscheck",
+        "topicframe.checks.running": "crosscheck",
         "topicframe.results.create": "fit from_topics",
         "topicframe.results.fit": "Fit",
         "topicframe.results.netcdf": "load",

@@ -9,7 +9,7 @@ from topicframe.errors import InputError
 from topicframe.state import State, Table, average
 
 if TYPE_CHECKING:
-    from topicframe.results.fit import Fit
+    from topicframe.results.record import Record
 
 SAME_FROM = 0.8  # the least overlap of two topics that count as the same one
 KEY_WORDS = 2000  # about how many words the draws of one chain are matched on
@@ -55,13 +55,13 @@ class MatchedChain:
         """The chain's mean topics, under the Fit's numbers."""
         return _mean_topics(self.states[draws], self.orders[draws])
 
-    def shares(self, fit: "Fit") -> np.ndarray:
+    def shares(self, fit: "Record") -> np.ndarray:
         """Draws x topics: the share of all tokens in each topic, under the Fit's numbers."""
         sizes = np.array([fit.state_topic_sizes(state) for state in self.states], np.float64)
         return np.take_along_axis(sizes / sizes.sum(axis=1, keepdims=True), self.orders, axis=1)
 
 
-def comparable_states(fit: "Fit") -> dict[int, list[State]]:
+def comparable_states(fit: "Record") -> dict[int, list[State]]:
     """Equally many states of each chain. After Ctrl-C, a chain with under half the best one's is left out."""
     warmup = fit.setup.schedule.warmup if fit.setup.is_sampler else -1
     kept = {n: [s for s in chain.states if s.iteration > warmup] for n, chain in enumerate(fit.chains)}
@@ -72,7 +72,7 @@ def comparable_states(fit: "Fit") -> dict[int, list[State]]:
     return {number: states[-shortest:] for number, states in kept.items()}
 
 
-def match_chains(fit: "Fit") -> list[MatchedChain]:
+def match_chains(fit: "Record") -> list[MatchedChain]:
     """Match the draws within each chain, then each chain with the best one, which keeps the Fit's numbers."""
     states = comparable_states(fit)
     topics = fit.model.topics

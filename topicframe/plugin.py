@@ -21,13 +21,15 @@ from topicframe.contracts.wording import Wording
 from topicframe.results.names import clean_name
 
 if TYPE_CHECKING:
+    from topicframe.analysis import intervals
+    from topicframe.analysis.naming import free_name
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import covariates, fingerprints
     from topicframe.corpus.design import Design
     from topicframe.corpus.reading.rows import read_rows
     from topicframe.results.transform import align, infer, predict
     from topicframe.results.update import joined
-    from topicframe.views import drawing, free_name, intervals
+    from topicframe.views import drawing
 
 __getattr__ = on_first_use(
     __name__,
@@ -39,9 +41,9 @@ __getattr__ = on_first_use(
         "topicframe.corpus.reading.rows": "read_rows",
         "topicframe.results.transform": "align infer predict",
         "topicframe.results.update": "joined",
-        "topicframe.views": "free_name",
+        "topicframe.analysis.naming": "free_name",
         "topicframe.views.drawing": "",
-        "topicframe.views.intervals": "",
+        "topicframe.analysis.intervals": "",
     },
 )
 

@@ -12,21 +12,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from topicframe import views
+from topicframe.analysis import naming
+from topicframe.analysis.documents import author_profiles, content, group_sizes, typical_documents
+from topicframe.analysis.words import relevant_words, word_intervals
 from topicframe.base.files import PathLike, replacing
 from topicframe.base.options import flag
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.errors import InputError, one_of, unknown
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 from topicframe.views import parameters
-from topicframe.views.documents import author_profiles, content, group_sizes, typical_documents
-from topicframe.views.words import relevant_words, word_intervals
 
 # Where a spreadsheet would see a formula start. In much of Europe it also splits cells at semicolons.
 FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋－＠])|^(?=[\t\r])")
 
 
-def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
+def table(fit: Record, name: str = "topics", **options: Any) -> pd.DataFrame:
     """The table of this name: one of `TABLES`, or one of the model's own."""
     own = parameters.makers(fit)
     makers = {**own, **TABLES, **fit.model.tables}
@@ -36,25 +36,25 @@ def table(fit: Fit, name: str = "topics", **options: Any) -> pd.DataFrame:
     return with_names(call("table", makers, name, fit, options), fit)
 
 
-def with_names(frame: pd.DataFrame, fit: Fit) -> pd.DataFrame:
+def with_names(frame: pd.DataFrame, fit: Record) -> pd.DataFrame:
     """If any topic has a name: `name` after the column `topic`, and each name's sum after `topic_0`, ..."""
     if not (isinstance(frame, pd.DataFrame) and any(fit.names)):
         return frame
     if set(wide := [f"topic_{topic}" for topic in range(fit.model.topics)]) <= set(frame):
         sums = pd.DataFrame(fit.themes.summed(frame[wide].to_numpy()), frame.index)
         named = {
-            at: views.free_name(frame, f"theme_{name}") for at, name in enumerate(fit.themes.names) if name
+            at: naming.free_name(frame, f"theme_{name}") for at, name in enumerate(fit.themes.names) if name
         }
         frame = pd.concat([frame, sums[list(named)].rename(columns=named)], axis=1)
     is_named = ("topic", "name") in pairwise(frame)
     if "topic" in frame and pd.api.types.is_integer_dtype(frame["topic"]) and not is_named:
-        frame = frame.rename(columns={"name": views.free_name(frame, "name")})
+        frame = frame.rename(columns={"name": naming.free_name(frame, "name")})
         names = frame["topic"].map(dict(enumerate(fit.names)))
         frame.insert(list(frame).index("topic") + 1, "name", names)
     return frame
 
 
-def call(kind: str, makers: Mapping[str, Any], name: str, fit: Fit, options: Mapping[str, Any]) -> Any:
+def call(kind: str, makers: Mapping[str, Any], name: str, fit: Record, options: Mapping[str, Any]) -> Any:
     """`makers[name](fit, **options)`, with a readable error for a wrong name or option."""
     maker = resolve(makers[one_of(kind, name, makers)])
     _, *taken = inspect.signature(maker).parameters.values()
@@ -68,7 +68,7 @@ def call(kind: str, makers: Mapping[str, Any], name: str, fit: Fit, options: Map
     return maker(fit, **options)
 
 
-def _topics(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
+def _topics(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
     columns: dict[str, Any] = {"topic": np.arange(fit.model.topics)}
     columns["share"] = fit.topic_shares
     if fit.model.one_topic_per_document and len(fit.corpus):
@@ -79,7 +79,7 @@ def _topics(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _words(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
+def _words(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
     best = relevant_words(fit, n, [relevance])[:, 0]
     topics, ranks = (index.ravel() for index in np.indices(best.shape))
     words = best.ravel()
@@ -89,7 +89,7 @@ def _words(fit: Fit, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
     return pd.DataFrame(columns).assign(probability=fit.topic_word[topics, words], lower=lower, upper=upper)
 
 
-def _documents(fit: Fit, show: str | Sequence[str] = ()) -> pd.DataFrame:
+def _documents(fit: Record, show: str | Sequence[str] = ()) -> pd.DataFrame:
     shares, lengths = fit.doc_topic, fit.corpus.lengths
     likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(
         (lengths > 0) | (fit.corpus.vectors is not None)
@@ -99,13 +99,13 @@ def _documents(fit: Fit, show: str | Sequence[str] = ()) -> pd.DataFrame:
     return _with_metadata(pd.concat([about, wide], axis=1), fit, show, np.arange(len(shares)))
 
 
-def _doc_topic(fit: Fit, minimum: float = 0.0, show: str | Sequence[str] = ()) -> pd.DataFrame:
+def _doc_topic(fit: Record, minimum: float = 0.0, show: str | Sequence[str] = ()) -> pd.DataFrame:
     rows, topics = _at_least(fit.doc_topic, minimum)
     columns = {"document": _ids(fit).take(rows), "topic": topics, "share": fit.doc_topic[rows, topics]}
     return _with_metadata(pd.DataFrame(columns), fit, show, rows)
 
 
-def _typical(fit: Fit, n: int = 5, excerpts: bool = True, show: str | Sequence[str] = ()) -> pd.DataFrame:
+def _typical(fit: Record, n: int = 5, excerpts: bool = True, show: str | Sequence[str] = ()) -> pd.DataFrame:
     shares = content(fit)
     best = typical_documents(fit, shares, n)
     rows, topics = np.concatenate(best), np.repeat(np.arange(len(best)), list(map(len, best)))
@@ -117,7 +117,7 @@ def _typical(fit: Fit, n: int = 5, excerpts: bool = True, show: str | Sequence[s
     return _with_metadata(frame, fit, show, rows)
 
 
-def _authors(fit: Fit, minimum: float = 0.0) -> pd.DataFrame:
+def _authors(fit: Record, minimum: float = 0.0) -> pd.DataFrame:
     profiles, counts = author_profiles(fit)
     rows, topics = _at_least(profiles, minimum)
     names = pd.Index(fit.corpus.author_names).take(rows)
@@ -125,7 +125,7 @@ def _authors(fit: Fit, minimum: float = 0.0) -> pd.DataFrame:
     return pd.DataFrame(columns).assign(share=profiles[rows, topics])
 
 
-def _trace(fit: Fit) -> pd.DataFrame:
+def _trace(fit: Record) -> pd.DataFrame:
     return pd.DataFrame([{"chain": n, **row} for n, chain in enumerate(fit.chains) for row in chain.trace])
 
 
@@ -141,7 +141,7 @@ TABLES: dict[str, Reference] = {
 }  # fmt: skip
 
 
-def _ids(fit: Fit) -> Any:
+def _ids(fit: Record) -> Any:
     return _column(fit.corpus.ids)
 
 
@@ -156,9 +156,9 @@ def _at_least(shares: np.ndarray, minimum: float) -> tuple[np.ndarray, ...]:
     return np.nonzero(shares >= minimum)
 
 
-def _with_metadata(frame: pd.DataFrame, fit: Fit, show: str | Sequence[str], rows: Any) -> pd.DataFrame:
-    for name in views.column_names(fit.corpus, show):
-        frame[views.free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
+def _with_metadata(frame: pd.DataFrame, fit: Record, show: str | Sequence[str], rows: Any) -> pd.DataFrame:
+    for name in naming.column_names(fit.corpus, show):
+        frame[naming.free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
     return frame
 
 

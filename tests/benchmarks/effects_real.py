@@ -4,8 +4,8 @@ import numpy as np
 
 import topicframe
 from tests.benchmarks.common import corpora, header, records, row
-from topicframe.views.effects import Comparison
-from topicframe.views.shrinkage import unshrunk
+from topicframe.analysis.effects import Comparison
+from topicframe.analysis.shrinkage import unshrunk
 
 TOPICS, SHORT, TREATMENTS = 20, 10, 200
 

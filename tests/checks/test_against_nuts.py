@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import topicframe
-from topicframe.crosschecks import running
-from topicframe.crosschecks.problem import with_few_columns
+from topicframe.checks import running
+from topicframe.checks.problem import with_few_columns
 from topicframe.testing import check_enumeration, check_nuts, compare, small_corpus
 from topicframe_models import DMM, LDA
 from topicframe_models.parts import regression

@@ -6,9 +6,9 @@ import pytest
 import topicframe
 from tests.checks import faulty
 from topicframe import Corpus, InputError
+from topicframe.checks import full_length, running
+from topicframe.checks.estimates import Side
 from topicframe.contracts.registry import registered
-from topicframe.crosschecks import full_length, running
-from topicframe.crosschecks.estimates import Side
 from topicframe.testing import (
     Inconclusive,
     check_calibration,

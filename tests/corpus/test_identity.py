@@ -9,10 +9,10 @@ import pytest
 
 import topicframe
 from topicframe import Corpus, InputError
+from topicframe.analysis.axes import Axis
+from topicframe.analysis.prevalence import prevalence
+from topicframe.analysis.shrinkage import Shares
 from topicframe.corpus.migration import from_format_1
-from topicframe.views.axes import Axis
-from topicframe.views.prevalence import prevalence
-from topicframe.views.shrinkage import Shares
 
 TEXTS = ["ant bee cat dog", "elk fox", "ant bee cat dog elk fox", "cat dog ant bee", "bee elk"]
 IDS = [None, None, "x", "x", "y"]

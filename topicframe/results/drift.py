@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from topicframe.errors import InputError, printable
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 from topicframe.state import Point, Table
 
 LEADING, SHOWN = 20, 10  # words that are compared, and shown
@@ -16,7 +16,7 @@ LISTED = 5  # topics in the warning
 _WORDS, _PROBABILITIES, _SIZES = "earlier_words", "earlier_probabilities", "earlier_sizes"
 
 
-def before_update(fit: Fit) -> dict[str, Table]:
+def before_update(fit: Record) -> dict[str, Table]:
     words = fit.top_word_ids(LEADING)
     return {
         _WORDS: Point(words),
@@ -25,7 +25,7 @@ def before_update(fit: Fit) -> dict[str, Table]:
     }
 
 
-def _columns(fit: Fit) -> dict[str, Any]:
+def _columns(fit: Record) -> dict[str, Any]:
     """`drift` is the part of its leading words' probability that a topic has lost."""
     start: Any = fit.setup.start
     if start is None or _WORDS not in start.tables:
@@ -49,13 +49,13 @@ def _columns(fit: Fit) -> dict[str, Any]:
     }
 
 
-def drift_table(fit: Fit) -> Any:
+def drift_table(fit: Record) -> Any:
     import pandas as pd
 
     return pd.DataFrame(_columns(fit))
 
 
-def warn_of_drift(fit: Fit) -> None:
+def warn_of_drift(fit: Record) -> None:
     found = _columns(fit)
     moved = sorted(np.flatnonzero(found["drifted"]).tolist(), key=lambda topic: -found["drift"][topic])
 

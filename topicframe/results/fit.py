@@ -1,9 +1,8 @@
-"""The result of fitting any model by any method."""
+"""The result of fitting any model by any method: the record of its run, and all that can be done with it."""
 
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,40 +10,24 @@ import numpy as np
 from topicframe.base.files import PathLike
 from topicframe.base.options import build
 from topicframe.base.progress import interruptible
-from topicframe.compute.ragged import largest
-from topicframe.contracts.likelihood import Likelihood
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score
 from topicframe.corpus import Authors
-from topicframe.corpus.association import words_go_together
-from topicframe.errors import InputError, whole_number
-from topicframe.results.likelihood import likelihood_for
-from topicframe.results.names import Themes, display_names, overlaid, renamed
+from topicframe.errors import InputError
+from topicframe.results.names import renamed
+from topicframe.results.record import Record
 from topicframe.results.renumbering import with_earlier_numbers
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution, run
 from topicframe.running.setup import Setup
-from topicframe.state import Dirichlet, Parameters, State, average
 
 if TYPE_CHECKING:
-    from topicframe.diagnostics.stability import Stability
-
-# A topic is marked unused when it holds less than this part of an even share of the tokens.
-UNUSED_BELOW = 0.1
-FEWEST_ASKED = 5  # tokens: enough for a topic that keywords or a label asked for
-TOPIC_TOKENS = "topic_tokens"  # the table that sizes the topics of a fit saved without its documents
-
-ASSOCIATED = "words_go_together"  # and the one that holds that property of those documents
+    from topicframe.analysis.stability import Stability
 
 
-class Fit:
-    """Kept states of one or more chains. Point estimates average the states of the best chain."""
-
-    def __init__(self, setup: Setup, chains: Sequence[Chain]) -> None:
-        self.setup, self.chains = setup, list(chains)
-        self.corpus, self.model, self.method = setup.corpus, setup.model, setup.method
-        self.settings = setup.settings
+class Fit(Record):
+    """A fitted topic model. Its methods are thin: each hands the record to the module that does the work."""
 
     @classmethod
     def run(
@@ -65,10 +48,6 @@ class Fit:
                 keep(setup, chains)
             return cls(setup, with_earlier_numbers(setup, chains))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle the states, and nothing that is worked out from them."""
-        return type(self), (self.setup, self.chains)
-
     def __repr__(self) -> str:
         name = plugins().model_name(self.model)
         topics = f"{self.model.topics} topics" + ", interrupted" * self.interrupted
@@ -79,189 +58,16 @@ class Fit:
 
         return fit_html(self)
 
-    @property
-    def documents_withheld(self) -> bool:
-        """Whether the fit was saved with `documents=False`."""
-        return not len(self.corpus) and TOPIC_TOKENS in self.states[0].tables
-
-    def need_documents(self, purpose: str) -> None:
-        if self.documents_withheld:
-            raise InputError(
-                f"{purpose} needs the fit's documents, and it was saved without them (documents=False,"
-                " --no-documents). Use the full fit, or transform documents of your own."
-            )
-
-    @property
-    def tokens(self) -> int:
-        """The number of tokens that it was trained on."""
-        return (
-            round(self.parameters[TOPIC_TOKENS].sum()) if self.documents_withheld else len(self.corpus.words)
-        )
-
-    @property
-    def iterations(self) -> int:
-        """The number of sweeps or passes done."""
-        return self.chains[self.best_chain].iteration
-
-    @property
-    def converged(self) -> bool | None:
-        """Whether an optimiser met its tolerance. None for a sampler: ask `diagnose`."""
-        return self.chains[self.best_chain].converged
-
-    @property
-    def interrupted(self) -> bool:
-        return not self.setup.schedule.is_finished(self.chains)
-
-    @cached_property
-    def best_chain(self) -> int:
-        """The chain whose kept states have the highest mean objective."""
-
-        def merit(number: int) -> tuple[int, float]:
-            chain = self.chains[number]
-            kept = {state.iteration for state in chain.states}
-            values = [row[self.method.objective] for row in chain.trace if row["iteration"] in kept]
-            return len(kept), float(np.mean(values or [-np.inf]))
-
-        return max(range(len(self.chains)), key=merit)
-
-    @property
-    def states(self) -> list[State]:
-        """The kept states of the best chain."""
-        return self.chains[self.best_chain].states
-
-    @property
-    def trace(self) -> dict[str, np.ndarray]:
-        """The best chain's path: iteration, the objective, and the sum of each prior."""
-        rows = self.chains[self.best_chain].trace
-        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
-
-    @cached_property
-    def parameters(self) -> Parameters:
-        """The posterior mean of each of the model's tables."""
-        states, folder = self.states, self.corpus.folder
-
-        def mean(name: str) -> np.ndarray:
-            return average([state.tables[name] for state in states], None if name == "topic_word" else folder)
-
-        return Parameters(list(states[0].tables), mean, states)
-
-    @property
-    def priors(self) -> Mapping[str, np.ndarray]:
-        return self.states[-1].priors
-
-    @property
-    def vocabulary(self) -> list[str]:
-        return self.corpus.vocabulary
-
-    @property
-    def authors(self) -> list[str] | None:
-        """The names of the rows of `author_topic`."""
-        return None if self.corpus.author_offsets is None else self.corpus.author_names
-
-    @property
-    def topic_word(self) -> np.ndarray:
-        return self.parameters["topic_word"]
-
-    @cached_property
-    def doc_topic(self) -> np.ndarray:
-        return self._doc_topic(self.parameters)
-
-    @property
-    def author_topic(self) -> np.ndarray | None:
-        """Authors x topics, or None if the model has no authors."""
-        if "author_topic" not in self.parameters:
-            return None
-        return self.parameters["author_topic"][: len(self.corpus.author_names)]
-
-    @property
-    def alpha(self) -> np.ndarray | None:
-        return self.priors.get("alpha")
-
-    @property
-    def beta(self) -> np.ndarray | None:
-        return self.priors.get("beta")
-
-    @cached_property
-    def topic_shares(self) -> np.ndarray:
-        """The share of all tokens in each topic."""
-        if len(self.corpus) or self.documents_withheld:
-            sizes = np.sum([self.state_topic_sizes(state) for state in self.states], axis=0)
-        else:
-            sizes = self.priors["alpha"]
-        return sizes / sizes.sum()
-
-    @property
-    def unused(self) -> np.ndarray:
-        """True for each topic that holds next to no tokens."""
-        least = np.full(self.model.topics, UNUSED_BELOW / self.model.topics)
-        asked = list(self.model.asked_for())
-        least[asked] = np.minimum(least[asked], FEWEST_ASKED / max(self.tokens, 1))
-        return self.topic_shares < least
-
-    @cached_property
-    def names(self) -> list[str | None]:
-        """Each topic's name, or None: the user's, or else the model's, such as a known group's label."""
-        namer = None if self.documents_withheld else getattr(self.model, "topic_names", None)
-        own = namer and namer(self.corpus)
-        return overlaid(self.model.topics, own, self.model.given_names(), self.setup.names)
-
-    @cached_property
-    def display_names(self) -> list[str]:
-        """Distinct text for each topic: its name, its number, or both where a name has several topics."""
-        return display_names(self.names)
-
-    @cached_property
-    def themes(self) -> Themes:
-        """The topics of each name, and each unnamed one alone. `themes.matrix` is topics x themes."""
-        return Themes.of(self.names)
-
     def named(self, names: Mapping[Any, Any] | PathLike) -> "Fit":
         """A new Fit with these names: {name: topic or topics}, or a file with the columns topic and name."""
         return Fit(replace(self.setup, names=renamed(names, self.names, self.setup.names)), self.chains)
 
-    @cached_property
-    def words_go_together(self) -> bool:
-        """Whether the corpus's words occur together more than by chance."""
-        if self.documents_withheld:
-            return bool(self.parameters[ASSOCIATED].all())
-        return words_go_together(self.corpus)
-
-    @cached_property
+    @property
     def stability(self) -> "Stability":
         """Which topics independent runs find. `stable` has a flag for each topic, and `marks` a word."""
-        from topicframe.diagnostics.stability import Stability
+        from topicframe.analysis.stability import stability_of
 
-        return Stability(self)
-
-    def top_word_ids(self, n: int = 10) -> np.ndarray:
-        """Topics x n positions in the vocabulary, likeliest first. Ties go to the earlier word."""
-        return np.array([largest(row, whole_number("The number of words", n)) for row in self.topic_word])
-
-    def top_words(self, n: int = 10) -> list[list[str]]:
-        return [[self.vocabulary[word] for word in row] for row in self.top_word_ids(n)]
-
-    @cached_property
-    def likelihood(self) -> Likelihood:
-        """The model's own distribution of words, which scores and diagnostics read."""
-        return likelihood_for(self.model, self.corpus, self.priors)
-
-    def state_doc_topic(self, state: State) -> np.ndarray:
-        """Documents x topics in one kept state."""
-        return self._doc_topic(state.means())
-
-    def state_topic_sizes(self, state: State) -> np.ndarray:
-        """The tokens of each topic in one kept state."""
-        table = state.tables["topic_word"]
-        if TOPIC_TOKENS in state.tables:
-            return state.tables[TOPIC_TOKENS].mean()[0]
-        # ADVI's counts are not of tokens, nor are those that slices pass up.
-        if isinstance(table, Dirichlet) and not self.method.needs and "slices" not in self.model.kinds():
-            return table.sizes()
-        return self.corpus.lengths @ self.state_doc_topic(state)
-
-    def _doc_topic(self, means: Mapping[str, np.ndarray]) -> np.ndarray:
-        self.need_documents("A table of documents x topics")
-        return means["doc_topic"] if "doc_topic" in means else self.model.doc_topic(means, self.corpus)
+        return stability_of(self)
 
     def transform(
         self,
@@ -326,20 +132,20 @@ class Fit:
 
     def to_arviz(self, **options: Any) -> Any:
         """Labelled posterior draws in ArviZ's own container, with topics matched across draws and chains."""
-        from topicframe.diagnostics.arviz_export import to_arviz
+        from topicframe.analysis.arviz_export import to_arviz
 
         self.need_documents("Exporting to ArviZ")
         return to_arviz(self, **options)
 
     def diagnose(self, **options: Any) -> Any:
         """Would a longer run change what it reports, would another seed, and what to do next."""
-        from topicframe.diagnostics.diagnosis import diagnose
+        from topicframe.analysis.diagnosis import diagnose
 
         return diagnose(self, **options)
 
     def methods(self) -> str:
         """A paragraph for a paper on how this fit was made and checked, and then its references."""
-        from topicframe.diagnostics.methods import methods
+        from topicframe.views.methods import methods
 
         return methods(self)
 

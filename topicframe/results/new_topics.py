@@ -9,7 +9,7 @@ from scipy import sparse
 from topicframe.corpus import Corpus
 from topicframe.priors import RowPrior
 from topicframe.results.create import finished_fit
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table, dense
 
@@ -19,7 +19,7 @@ SWEEPS = 50
 MOST_TOKENS = 1 << 21
 
 
-def with_new_topics(start: State, fit: Fit, setup: Setup, threads: int | None) -> State:
+def with_new_topics(start: State, fit: Record, setup: Setup, threads: int | None) -> State:
     """The new topics have no counts. What they should begin as is in the prior of "topic_word"."""
     old, topics, words = fit.model.topics, setup.model.topics, len(setup.corpus.vocabulary)
     sizes = {"alpha": topics, "beta": words}
@@ -58,7 +58,7 @@ def _resized(counts: Any, shape: tuple[int, ...]) -> sparse.csr_array:
     return resized
 
 
-def _seeds(fit: Fit, setup: Setup, threads: int | None) -> sparse.csr_array:
+def _seeds(fit: Record, setup: Setup, threads: int | None) -> sparse.csr_array:
     """Topics of the new documents' surprising tokens, as counts."""
     corpus, rng = setup.corpus, np.random.default_rng(setup.settings.seed)
     step = (len(corpus.words) - fit.tokens) // MOST_TOKENS + 1

@@ -15,7 +15,8 @@ from topicframe.corpus.text import TextRules, stoplists
 from topicframe.corpus.text.learning import without_idle_words
 from topicframe.corpus.wholes import documents_in_groups
 from topicframe.errors import InputError
-from topicframe.results.fit import ASSOCIATED, TOPIC_TOKENS, Fit
+from topicframe.results.fit import Fit
+from topicframe.results.record import ASSOCIATED, TOPIC_TOKENS
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table

@@ -16,13 +16,13 @@ from topicframe.corpus import Authors, Corpus
 from topicframe.corpus.columns import spelt_like
 from topicframe.corpus.text import TextRules
 from topicframe.errors import InputError, PluginError, whole_number
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 from topicframe.state import Parameters, State
 
 MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
 
 
-def prepare(fit: Fit, documents: Any, authors: Authors = None, metadata: Any = None) -> Corpus:
+def prepare(fit: Record, documents: Any, authors: Authors = None, metadata: Any = None) -> Corpus:
     """A Corpus, texts or token lists as a Corpus, unknown words included. No frequency filter applies."""
     corpus = _as_corpus(fit, documents).labelled(authors, metadata=metadata)
     if corpus.metadata and corpus is not fit.corpus:
@@ -30,7 +30,7 @@ def prepare(fit: Fit, documents: Any, authors: Authors = None, metadata: Any = N
     return corpus
 
 
-def _as_corpus(fit: Fit, documents: Any) -> Corpus:
+def _as_corpus(fit: Record, documents: Any) -> Corpus:
     rules = fit.corpus.rules or TextRules.plain()
     if isinstance(documents, Corpus):
         related = documents.rules == fit.corpus.rules and documents.vocabulary == fit.vocabulary
@@ -50,7 +50,7 @@ def _as_corpus(fit: Fit, documents: Any) -> Corpus:
 
 
 def align(
-    fit: Fit, documents: Any, authors: Authors = None, metadata: Any = None, embeddings: Any = None
+    fit: Record, documents: Any, authors: Authors = None, metadata: Any = None, embeddings: Any = None
 ) -> Corpus:
     """The documents with the fit's numbers for words and authors. Unknown words are dropped."""
     corpus = fit.model.embedded(prepare(fit, documents, authors, metadata), embeddings)
@@ -85,7 +85,7 @@ def _examples(names: list[Any], positions: np.ndarray) -> str:
 
 
 def infer(
-    fit: Fit,
+    fit: Record,
     corpus: Corpus,
     method: str | None = None,
     seed: int = 0,
@@ -101,13 +101,15 @@ def infer(
     return rows[0] if len(rows) == 1 else np.mean(rows, axis=0)
 
 
-def predict(fit: Fit, corpus: Corpus, state: State, seed: int = 0, threads: int | None = None) -> WordMixture:
+def predict(
+    fit: Record, corpus: Corpus, state: State, seed: int = 0, threads: int | None = None
+) -> WordMixture:
     """One more token in each document of an aligned corpus, under the model's own likelihood."""
     return _inferred(fit, corpus, None, seed, threads, state, scored=True)[1]
 
 
 def _inferred(
-    fit: Fit, corpus: Corpus, method: str | None, seed: int, threads: int | None, state: State | None,
+    fit: Record, corpus: Corpus, method: str | None, seed: int, threads: int | None, state: State | None,
     scored: bool,
 ) -> tuple[np.ndarray, Any]:  # fmt: skip
     """By the model's own `transform`, else by a method's `infer`, else by what can be derived."""

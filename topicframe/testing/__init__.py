@@ -1,7 +1,7 @@
 """Checks that prove a plugin right. Each raises AssertionError, or Skipped where it cannot apply."""
 
-from topicframe.crosschecks.comparison import compare
-from topicframe.crosschecks.exact import ExactPosterior, exact_posterior
+from topicframe.checks.comparison import compare
+from topicframe.checks.exact import ExactPosterior, exact_posterior
 from topicframe.testing.calibration import check_calibration
 from topicframe.testing.contract import check_contract
 from topicframe.testing.corpora import small_corpus, tiny_corpus, tiny_problem

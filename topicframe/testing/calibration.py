@@ -6,8 +6,8 @@ from typing import Any, cast
 import numpy as np
 
 from topicframe.base.options import values
-from topicframe.crosschecks.problem import with_fixed_priors
-from topicframe.crosschecks.ranks import ranks
+from topicframe.checks.problem import with_fixed_priors
+from topicframe.checks.ranks import ranks
 from topicframe.errors import whole_number
 from topicframe.testing.corpora import small_corpus
 from topicframe.testing.posteriors import Inconclusive, ModelLike, Skipped, require_sampler, resolved

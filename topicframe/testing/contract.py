@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.checks.running import same_draws
 from topicframe.contracts.likelihood import HIDDEN, Underivable
 from topicframe.corpus import Corpus
-from topicframe.crosschecks.running import same_draws
 from topicframe.matching import match_topics, overlaps
 from topicframe.results.create import finished_fit
 from topicframe.results.fit import Fit

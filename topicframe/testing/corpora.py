@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.checks.problem import enumerable_part, with_fixed_priors
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
-from topicframe.crosschecks.problem import enumerable_part, with_fixed_priors
 from topicframe.errors import InputError
 
 TINY_ASSIGNMENTS = 2500

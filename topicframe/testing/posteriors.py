@@ -3,12 +3,12 @@
 from typing import Any
 from unittest import SkipTest
 
+from topicframe.checks.exact import can_enumerate
+from topicframe.checks.result import Crosscheck
+from topicframe.checks.running import crosscheck
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
-from topicframe.crosschecks.exact import can_enumerate
-from topicframe.crosschecks.result import Crosscheck
-from topicframe.crosschecks.running import crosscheck
 from topicframe.results.create import configure
 from topicframe.testing.corpora import small_corpus, tiny_corpus
 

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
+from topicframe.checks.exact import can_enumerate, exact_posterior
+from topicframe.checks.problem import enumerable_part
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score
-from topicframe.crosschecks.exact import can_enumerate, exact_posterior
-from topicframe.crosschecks.problem import enumerable_part
 from topicframe.errors import InputError, PluginError
 from topicframe.results.create import finished_fit
 from topicframe.testing.corpora import small_corpus, tiny_problem

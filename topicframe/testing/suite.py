@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Literal
 
+from topicframe.checks.result import Crosscheck
 from topicframe.contracts.registry import Entry, plugins
-from topicframe.crosschecks.result import Crosscheck
 from topicframe.errors import InputError, PluginError, unknown
 from topicframe.testing.calibration import Scores, check_calibration
 from topicframe.testing.contract import Contract

@@ -8,9 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from topicframe.analysis.charts import Chart, groups_of
+from topicframe.analysis.effects import Comparison, Given
+from topicframe.analysis.prevalence import By, Cells
+from topicframe.analysis.shrinkage import Shares
+from topicframe.analysis.themes import Columns
 from topicframe.errors import whole_number
-from topicframe.results.fit import Fit
-from topicframe.views.charts import Chart, groups_of
+from topicframe.results.record import Record
 from topicframe.views.drawing import (
     DARK,
     LIGHT,
@@ -22,10 +26,6 @@ from topicframe.views.drawing import (
     new_panels,
     shortened,
 )
-from topicframe.views.effects import Comparison, Given
-from topicframe.views.prevalence import By, Cells
-from topicframe.views.shrinkage import Shares
-from topicframe.views.themes import Columns
 
 COLOURS = DARK, "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#555555"
 GREY = "#8a93a0"
@@ -33,7 +33,12 @@ MOST_PANELS = 12
 
 
 def prevalence_plot(
-    fit: Fit, by: By, topics: Topics = None, bins: int = 30, cluster: str | None = None, themes: bool = True
+    fit: Record,
+    by: By,
+    topics: Topics = None,
+    bins: int = 30,
+    cluster: str | None = None,
+    themes: bool = True,
 ) -> Figure:
     fit.need_documents("The plot 'prevalence'")
     columns = Columns(fit, themes)
@@ -97,7 +102,7 @@ def _legend(axes: Axes, names: list[str]) -> None:
 
 
 def effects_plot(
-    fit: Fit, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None,
+    fit: Record, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None,
     topics: Topics = None, n: int = 4, themes: bool = True,
 ) -> Figure:  # fmt: skip
     """A panel for each value. Without `topics`, each has the 30 whose effect is most surely large."""

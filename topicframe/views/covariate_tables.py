@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from topicframe import views
+from topicframe.analysis import naming
+from topicframe.analysis.axes import Axis
+from topicframe.analysis.effects import Comparison, Given
+from topicframe.analysis.means import means
+from topicframe.analysis.prevalence import By, columns_of, prevalence
+from topicframe.analysis.sample import Sample, clusters_of
+from topicframe.analysis.shrinkage import Shares
+from topicframe.analysis.themes import Columns
+from topicframe.analysis.trends import FEWEST_CLUSTERS, FEWEST_VALUES, ordered_first, trends
 from topicframe.errors import InputError, whole_number
-from topicframe.results.fit import Fit
-from topicframe.views.axes import Axis
-from topicframe.views.effects import Comparison, Given
-from topicframe.views.means import means
-from topicframe.views.prevalence import By, columns_of, prevalence
-from topicframe.views.sample import Sample, clusters_of
-from topicframe.views.shrinkage import Shares
-from topicframe.views.themes import Columns
-from topicframe.views.trends import FEWEST_CLUSTERS, FEWEST_VALUES, ordered_first, trends
+from topicframe.results.record import Record
 
 
 def effects_table(
-    fit: Fit,
+    fit: Record,
     of: str,
     given: Given = None,
     cluster: str | None = None,
@@ -41,7 +41,7 @@ def effects_table(
 
 
 def prevalence_table(
-    fit: Fit, by: By, bins: int | None = None, cluster: str | None = None, themes: bool = True
+    fit: Record, by: By, bins: int | None = None, cluster: str | None = None, themes: bool = True
 ) -> pd.DataFrame:
     columns = Columns(fit, themes)
     names = columns_of(fit.corpus, by)
@@ -58,11 +58,11 @@ def prevalence_table(
     frame["depends_on_run"] = columns.depends_on_run(topics, frame, figures)
     for place, name in enumerate(names):
         values = pd.Index(found.values(place)[: codes[place].max() + 1])
-        frame.insert(place, views.free_name(frame, name), values.take(codes[place]))
+        frame.insert(place, naming.free_name(frame, name), values.take(codes[place]))
     return frame.take(np.lexsort((topics, *codes[::-1]))).reset_index(drop=True)
 
 
-def trend_table(fit: Fit, by: By, cluster: str | None = None, themes: bool = True) -> pd.DataFrame:
+def trend_table(fit: Record, by: By, cluster: str | None = None, themes: bool = True) -> pd.DataFrame:
     columns = Columns(fit, themes)
     axis, *groups = (
         Axis.of(fit.corpus, name) for name in ordered_first(fit.corpus, columns_of(fit.corpus, by))
@@ -81,8 +81,8 @@ def trend_table(fit: Fit, by: By, cluster: str | None = None, themes: bool = Tru
             columns.naming(topics) | {name: f.ravel() for name, f in curve.figures._asdict().items()}
         )
         for group in groups:
-            frame.insert(0, views.free_name(frame, group.name), group.values[code])
-        frame.insert(0, views.free_name(frame, axis.name), curve.positions[rows])
+            frame.insert(0, naming.free_name(frame, group.name), group.values[code])
+        frame.insert(0, naming.free_name(frame, axis.name), curve.positions[rows])
         frames.append(frame)
     frame = pd.concat(frames, ignore_index=True)
 
@@ -93,7 +93,7 @@ def trend_table(fit: Fit, by: By, cluster: str | None = None, themes: bool = Tru
     return frame.assign(depends_on_run=columns.depends_on_run(topics, frame, figures))
 
 
-def themes_table(fit: Fit, n: int = 10, cluster: str | None = None) -> pd.DataFrame:
+def themes_table(fit: Record, n: int = 10, cluster: str | None = None) -> pd.DataFrame:
     """`share` is of the tokens. `prevalence` is the expected share in a document, and has the interval."""
     columns, corpus, n = Columns(fit), fit.corpus, whole_number("n", n)
     filled, every = np.flatnonzero(corpus.lengths), range(len(columns.themes.topics))

@@ -11,10 +11,10 @@ from matplotlib import figure
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from topicframe.analysis import topic_map
+from topicframe.analysis.themes import Columns
 from topicframe.errors import InputError, one_of, whole_number
-from topicframe.results.fit import Fit
-from topicframe.views import topic_map
-from topicframe.views.themes import Columns
+from topicframe.results.record import Record
 
 Topics = int | str | Iterable[int | str] | None
 LIGHT, DARK = "#8db6ea", "#1d5fb4"
@@ -31,7 +31,7 @@ class Figure(figure.Figure):
         return image.getvalue()
 
 
-def chosen_topics(fit: Fit, topics: Topics, most: int) -> list[int]:
+def chosen_topics(fit: Record, topics: Topics, most: int) -> list[int]:
     """The topics asked for, or else the largest that are in use."""
     if topics is None:
         return topic_map.mapped_topics(fit)[:most].tolist()
@@ -64,7 +64,7 @@ def chosen_columns(columns: Columns, topics: Topics, most: int, n: int) -> tuple
     ]
 
 
-def topic_labels(fit: Fit, n: int) -> list[str]:
+def topic_labels(fit: Record, n: int) -> list[str]:
     """Each topic's number, name and n words."""
     words = fit.top_words(n) if n else [[]] * fit.model.topics
     parts = zip(fit.names, words, fit.unused, strict=True)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 
+from topicframe.analysis.topic_map import overlaps_without_prior, topic_map
 from topicframe.errors import InputError
-from topicframe.results.fit import Fit
-from topicframe.views.topic_map import overlaps_without_prior, topic_map
+from topicframe.results.record import Record
 
 try:
     import pyLDAvis
@@ -29,7 +29,7 @@ class Prepared(pyLDAvis.PreparedData):
         return str(htmlsafe_json_dumps(page, cls=NumPyEncoder))
 
 
-def to_pyldavis(fit: Fit, **options: Any) -> Prepared:
+def to_pyldavis(fit: Record, **options: Any) -> Prepared:
     """`options` go to `pyLDAvis.prepare`. The map is the report's unless `mds` names one of pyLDAvis's."""
     topics, shares = (np.maximum(table, FLOOR) for table in (fit.topic_word, fit.topic_shares))
     tokens = len(fit.corpus.words) or 1_000_000

@@ -1,23 +1,24 @@
 """What a notebook shows for a Fit."""
 
-from topicframe import views
+from topicframe.analysis import naming
+from topicframe.analysis.stability import stability_of
 from topicframe.corpus.notebook import SHOWN_WORDS, html_table
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 
 SHOWN_TOPICS = 30
 
 
-def fit_html(fit: Fit) -> str:
-    unit, names, words = views.unit(fit), fit.names, fit.top_words(SHOWN_WORDS)
+def fit_html(fit: Record) -> str:
+    unit, names, words = naming.unit(fit), fit.names, fit.top_words(SHOWN_WORDS)
     unused = fit.unused
     rows = [
         (
             topic if names[topic] is None else f"{topic} {names[topic]}",
             f"{fit.topic_shares[topic]:.1%}",
-            "" if unused[topic] else fit.stability.marks[topic],
+            "" if unused[topic] else stability_of(fit).marks[topic],
             "(unused)" if unused[topic] else ", ".join(words[topic]),
         )
-        for topic in views.by_size(fit)[:SHOWN_TOPICS]
+        for topic in naming.by_size(fit)[:SHOWN_TOPICS]
     ]
     notes = []
     if len(rows) < len(names):

@@ -8,24 +8,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from topicframe.diagnostics.arviz_export import distinct_axes
+from topicframe.analysis.arviz_export import distinct_axes
+from topicframe.analysis.intervals import TAIL, beta_quantile
 from topicframe.errors import InputError
 from topicframe.matching import match_chains
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 from topicframe.state import Dirichlet
-from topicframe.views.intervals import TAIL, beta_quantile
 
 MANY_DRAWS = 200  # from here on, their own quantiles are steady enough
 NUMBERS = ["estimate", "lower", "upper"]
 
 
-def makers(fit: Fit) -> dict[str, Any]:
+def makers(fit: Record) -> dict[str, Any]:
     """A table for each of the model's own parameters, and one of them all."""
     names = fit.model.own_parameters(fit.states[0].tables)
     return {name: partial(_one, name) for name in names} | {"parameters": _all}
 
 
-def _all(fit: Fit) -> pd.DataFrame:
+def _all(fit: Record) -> pd.DataFrame:
     """`cell` joins the labels of every axis but the first of topics."""
     frames = []
     for name in fit.model.own_parameters(fit.states[0].tables):
@@ -43,7 +43,7 @@ def _all(fit: Fit) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def _one(name: str, fit: Fit, /) -> pd.DataFrame:
+def _one(name: str, fit: Record, /) -> pd.DataFrame:
     """Over the best chain's states, with topics matched across them."""
     axes, chain = fit.model.dims[name], next(c for c in match_chains(fit) if c.number == fit.best_chain)
     means, variances = [], []
@@ -82,7 +82,7 @@ def _interval(draws: np.ndarray) -> Sequence[np.ndarray]:
     return mean - half, mean + half
 
 
-def _labels(fit: Fit, axis: str, size: int) -> Sequence[Any]:
+def _labels(fit: Record, axis: str, size: int) -> Sequence[Any]:
     corpus = fit.corpus
     known = {"word": corpus.vocabulary, "document": corpus.ids, "author": corpus.author_names}
     labels = {**fit.model.coordinates(corpus), **known}.get(axis, ())

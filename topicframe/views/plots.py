@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Circle
 
-from topicframe import views
+from topicframe.analysis import naming, topic_map
+from topicframe.analysis.words import relevant_words, word_intervals
 from topicframe.contracts.reference import Reference
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 from topicframe.tables import call
-from topicframe.views import topic_map
 from topicframe.views.drawing import (
     DARK,
     LIGHT,
@@ -22,15 +22,14 @@ from topicframe.views.drawing import (
     shortened,
     topic_labels,
 )
-from topicframe.views.words import relevant_words, word_intervals
 
 
-def plot(fit: Fit, name: str = "topics", **options: Any) -> Figure:
+def plot(fit: Record, name: str = "topics", **options: Any) -> Figure:
     """The figure of this name, one of `PLOTS` or of the model's own."""
     return call("plot", {**PLOTS, **fit.model.plots}, name, fit, options)
 
 
-def _topics(fit: Fit, topics: Topics = None, n: int = 5) -> Figure:
+def _topics(fit: Record, topics: Topics = None, n: int = 5) -> Figure:
     chosen, labels = chosen_topics(fit, topics, 40), topic_labels(fit, n)
     drawing, (axes,) = new_panels(1, 8, 1 + 0.25 * len(chosen))
     bars(axes, [labels[topic] for topic in chosen], fit.topic_shares[chosen])
@@ -38,7 +37,7 @@ def _topics(fit: Fit, topics: Topics = None, n: int = 5) -> Figure:
     return drawing
 
 
-def _words(fit: Fit, topics: Topics = None, n: int = 10, relevance: float = 1.0) -> Figure:
+def _words(fit: Record, topics: Topics = None, n: int = 10, relevance: float = 1.0) -> Figure:
     chosen, best = chosen_topics(fit, topics, 12), relevant_words(fit, n, [relevance])[:, 0]
     lower, upper = word_intervals(fit, np.repeat(chosen, best.shape[1]), best[chosen].ravel())
     bounds = np.stack([lower, upper]).reshape(2, len(chosen), -1)
@@ -47,11 +46,11 @@ def _words(fit: Fit, topics: Topics = None, n: int = 10, relevance: float = 1.0)
     for place, (topic, axes) in enumerate(zip(chosen, panels, strict=True)):
         spelt = [shortened(fit.vocabulary[word], 24) for word in best[topic]]
         bars(axes, spelt, fit.topic_word[topic, best[topic]], bounds[:, place])
-        axes.set_title(shortened(f"{views.unit(fit).title()} {labels[topic]}", 30), loc="left", **LITERAL)
+        axes.set_title(shortened(f"{naming.unit(fit).title()} {labels[topic]}", 30), loc="left", **LITERAL)
     return drawing
 
 
-def _map(fit: Fit) -> Figure:
+def _map(fit: Record) -> Figure:
     mapped = topic_map.mapped_topics(fit)
     centres, radii = topic_map.topic_map(
         topic_map.overlaps_without_prior(fit, mapped), fit.topic_shares[mapped]
@@ -66,7 +65,7 @@ def _map(fit: Fit) -> Figure:
     return drawing
 
 
-def _trace(fit: Fit) -> Figure:
+def _trace(fit: Record) -> Figure:
     drawing, (axes,) = new_panels(1, 7, 3.5)
     objective = fit.method.objective
     for number, chain in enumerate(fit.chains):

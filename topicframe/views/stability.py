@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from topicframe.diagnostics.shares import share_margins
+from topicframe.analysis.shares import share_margins
+from topicframe.analysis.stability import stability_of
 from topicframe.matching import match_chains
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 
 
-def stability_table(fit: Fit, n: int = 10) -> pd.DataFrame:
-    stability, topics, shares = fit.stability, range(fit.model.topics), fit.topic_shares
+def stability_table(fit: Record, n: int = 10) -> pd.DataFrame:
+    stability, topics, shares = stability_of(fit), range(fit.model.topics), fit.topic_shares
     margin = np.full(len(shares), np.nan)
     if len(fit.corpus):
         margin = share_margins(fit, next(c for c in match_chains(fit) if c.number == fit.best_chain)).margin

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from topicframe import views
+from topicframe.analysis import naming
 from topicframe.base.files import PathLike, check_output, replacing
 from topicframe.base.options import build, option
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +45,11 @@ class ReportOptions:
 
     def check(self, corpus: Corpus) -> None:
         """Raise InputError now, rather than after a long fit, if these options don't suit the corpus."""
-        from topicframe.views.axes import Axis, crossed
-        from topicframe.views.effects import Comparison
-        from topicframe.views.sample import clusters_of
+        from topicframe.analysis.axes import Axis, crossed
+        from topicframe.analysis.effects import Comparison
+        from topicframe.analysis.sample import clusters_of
 
-        views.column_names(corpus, self.show)
+        naming.column_names(corpus, self.show)
         clusters_of(corpus, self.cluster)
         for names in self.charts(corpus):
             crossed([Axis.of(corpus, name) for name in names])
@@ -65,14 +65,14 @@ class ReportOptions:
                 )
 
     def compared(self, corpus: Corpus) -> list[str]:
-        return views.column_names(corpus, self.effects)
+        return naming.column_names(corpus, self.effects)
 
     def charted(self, corpus: Corpus) -> list[str]:
         return [*(name for names in self.charts(corpus) for name in names), *self.compared(corpus)]
 
     def named(self, corpus: Corpus) -> list[str]:
         """The columns whose values the report may hold."""
-        return [*self.charted(corpus), *views.column_names(corpus, self.show)]
+        return [*self.charted(corpus), *naming.column_names(corpus, self.show)]
 
     def charts(self, corpus: Corpus) -> list[tuple[str, ...]]:
         """The one column of each chart, or the two that `by` joins with a colon."""
@@ -82,16 +82,16 @@ class ReportOptions:
         charts = []
         for entry in listed if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed]:
             try:
-                names = views.column_names(corpus, entry if entry is None else [entry])
+                names = naming.column_names(corpus, entry if entry is None else [entry])
             except InputError:
                 if not (isinstance(entry, str) and entry.count(":") == 1):
                     raise
-                names = views.column_names(corpus, entry.split(":"))
+                names = naming.column_names(corpus, entry.split(":"))
             charts.append(tuple(names))
         return list(filter(None, dict.fromkeys(charts)))
 
 
-def write_report(fit: Fit, path: PathLike, saved_as: PathLike = "run.nc", /, **options: Any) -> None:
+def write_report(fit: Record, path: PathLike, saved_as: PathLike = "run.nc", /, **options: Any) -> None:
     """`options` are those of `ReportOptions`. Advice names the fit's file `saved_as`, without folders."""
     from topicframe.views.report.page import render
 

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from topicframe import views
+from topicframe.analysis import naming
+from topicframe.analysis.diagnosis import diagnose
+from topicframe.analysis.stability import stability_of
+from topicframe.analysis.words import relevant_words
 from topicframe.base.options import values
 from topicframe.contracts.registry import plugins
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 from topicframe.state import Dirichlet
-from topicframe.views.words import relevant_words
 
 # A setting is printed only if it is a number or a plain name. Anything else may be a path or users' data.
 PLAIN_NAME = re.compile(r"[\w-]{1,40}")
@@ -25,22 +27,22 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def size(fit: Fit) -> str:
-    used, unit = int(np.count_nonzero(~fit.unused)), views.unit(fit)
+def size(fit: Record) -> str:
+    used, unit = int(np.count_nonzero(~fit.unused)), naming.unit(fit)
     return plural(used, unit) + f" in use, of {fit.model.topics:,}" * (used < fit.model.topics)
 
 
-def subtitle(fit: Fit) -> str:
+def subtitle(fit: Record) -> str:
     corpus, model = fit.corpus, plugins().model_name(fit.model)
     parts = f" split into {len(corpus):,} passages" if corpus.whole_count < len(corpus) else ""
     source = f"{plural(corpus.whole_count, 'document')}{parts}, {plural(len(corpus.words), 'token')}"
     return f"{source if len(corpus) else 'No documents'}. Model {model}, method {fit.method.name}"
 
 
-class _Discreet(Fit):
+class _Discreet(Record):
     """The same fit, which describes its topics by the words of a mask alone."""
 
-    def __init__(self, fit: Fit, shown: np.ndarray) -> None:
+    def __init__(self, fit: Record, shown: np.ndarray) -> None:
         vars(self).update(vars(fit))
         self._shown = shown
 
@@ -48,11 +50,11 @@ class _Discreet(Fit):
         return relevant_words(self, n, [1.0], self._shown)[:, 0]
 
 
-def checks(fit: Fit, shown: np.ndarray, saved_as: str) -> dict[str, Any]:
+def checks(fit: Record, shown: np.ndarray, saved_as: str) -> dict[str, Any]:
     """The diagnosis, with `topics` holding a remark on the stability of each."""
     # Asked for first, so that the discreet copy has it too.
     topics = [_stability(fit, topic, shown) for topic in range(fit.model.topics)]
-    diagnosis = (fit if shown.all() else _Discreet(fit, shown)).diagnose(path=saved_as)
+    diagnosis = diagnose(fit if shown.all() else _Discreet(fit, shown), path=saved_as)
     found = diagnosis.to_dict()
     return {
         **{part: found[part] for part in ("summary", "advice", "quantities")},
@@ -66,8 +68,8 @@ def checks(fit: Fit, shown: np.ndarray, saved_as: str) -> dict[str, Any]:
     }
 
 
-def _trust(fit: Fit) -> str:
-    unit, stability = views.unit(fit), fit.stability
+def _trust(fit: Record) -> str:
+    unit, stability = naming.unit(fit), stability_of(fit)
     if not stability.known:
         return f"Whether another run would find these {unit}s is not known."
     stable, unstable = int(stability.stable.sum()), int(stability.unstable.sum())
@@ -75,8 +77,8 @@ def _trust(fit: Fit) -> str:
     return text + f" Rest no conclusion on an unstable {unit} alone." * bool(unstable)
 
 
-def _stability(fit: Fit, topic: int, shown: np.ndarray) -> dict[str, Any] | None:
-    stability = fit.stability
+def _stability(fit: Record, topic: int, shown: np.ndarray) -> dict[str, Any] | None:
+    stability = stability_of(fit)
     if not (stability.stable[topic] or stability.unstable[topic]):
         return None
     partners, instead = stability.partners(topic), stability.instead(topic, fit.vocabulary, shown)
@@ -88,7 +90,7 @@ def _stability(fit: Fit, topic: int, shown: np.ndarray) -> dict[str, Any] | None
     return {"stable": bool(stability.stable[topic]), "text": text, "together": partners, "instead": instead}
 
 
-def _about_intervals(fit: Fit) -> str:
+def _about_intervals(fit: Record) -> str:
     if len(fit.states) == 1 and not isinstance(fit.states[0].tables["topic_word"], Dirichlet):
         return "This fit is a single estimate, with no intervals."
     if fit.setup.is_sampler:
@@ -96,7 +98,7 @@ def _about_intervals(fit: Fit) -> str:
     return "Lines are 95% intervals of an approximation, which tend to be too narrow."
 
 
-def trace(fit: Fit) -> dict[str, Any] | None:
+def trace(fit: Record) -> dict[str, Any] | None:
     """The objective as lines in a drawing of 640 x 220. The steep start would flatten them, so it goes."""
     paths = []
     best_first = sorted(range(len(fit.chains)), key=lambda number: number != fit.best_chain)
@@ -121,7 +123,7 @@ def trace(fit: Fit) -> dict[str, Any] | None:
     }
 
 
-def settings(fit: Fit) -> dict[str, dict[str, str]]:
+def settings(fit: Record) -> dict[str, dict[str, str]]:
     """Tables of names and values. The corpus's notes stay out: they quote file names and dropped words."""
     corpus, setup = fit.corpus, fit.setup
     model = {"model": plugins().model_name(fit.model), **_shown(values(fit.model))}

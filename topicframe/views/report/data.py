@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from topicframe import views
+from topicframe.analysis import documents, naming, topic_map, words
+from topicframe.analysis.prevalence import OTHERS
 from topicframe.compute.ragged import largest
-from topicframe.results.fit import Fit
 from topicframe.results.names import LONGEST_NAME, overlaid
-from topicframe.views import documents, topic_map, words
-from topicframe.views.prevalence import OTHERS
+from topicframe.results.record import Record
 from topicframe.views.report import ReportOptions, metadata, passages, privacy, steering
 from topicframe.views.report.compact import short
 
@@ -23,7 +22,7 @@ PROFILE_CELLS = 60_000  # authors x topics, past which each author's least topic
 NEIGHBOURS = 3
 
 
-def report_data(fit: Fit, options: ReportOptions, shown: np.ndarray) -> dict[str, Any]:
+def report_data(fit: Record, options: ReportOptions, shown: np.ndarray) -> dict[str, Any]:
     """`shown` is a mask of the words that may be printed."""
     corpus = fit.corpus
     shares = documents.content(fit) if len(corpus) else np.zeros((0, fit.model.topics))
@@ -51,7 +50,7 @@ def report_data(fit: Fit, options: ReportOptions, shown: np.ndarray) -> dict[str
     steering.add_keywords(fit, options, topics)
     is_split = corpus.whole_count < len(corpus)
     return {
-        "unit": views.unit(fit),
+        "unit": naming.unit(fit),
         "passage": "passage" if is_split else "document",
         "whole": "whole document" if is_split else "document",
         "others": OTHERS,
@@ -59,7 +58,7 @@ def report_data(fit: Fit, options: ReportOptions, shown: np.ndarray) -> dict[str
         "profileTopics": PROFILE_TOPICS,
         "topWords": options.top_words,
         "steps": RELEVANCE_STEPS,
-        "order": sorted(views.by_size(fit), key=lambda number: -topics[number].get("members", 0)),
+        "order": sorted(naming.by_size(fit), key=lambda number: -topics[number].get("members", 0)),
         "topics": topics,
         "documents": list(described.values()),
         "authors": _authors(fit, topics) if options.author_names and corpus.author_names else [],
@@ -70,7 +69,7 @@ def report_data(fit: Fit, options: ReportOptions, shown: np.ndarray) -> dict[str
     }
 
 
-def _names(fit: Fit, options: ReportOptions) -> list[str | None]:
+def _names(fit: Record, options: ReportOptions) -> list[str | None]:
     """The label of a topic that few documents have could single one out, as a word could."""
     names = fit.names
     if not (privacy.is_anonymous(options) and any(names)):
@@ -80,7 +79,7 @@ def _names(fit: Fit, options: ReportOptions) -> list[str | None]:
     return overlaid(len(names), crowded, fit.model.given_names(), fit.setup.names)
 
 
-def _words(fit: Fit, n: int, shown: np.ndarray) -> list[list[tuple[Any, ...]]]:
+def _words(fit: Record, n: int, shown: np.ndarray) -> list[list[tuple[Any, ...]]]:
     """Each topic's rows of word, probability, interval and overall probability, for any slider position."""
     ranked = words.relevant_words(fit, n, np.linspace(1, 0, RELEVANCE_STEPS + 1).tolist(), shown)
     chosen = [list(dict.fromkeys(lists.ravel().tolist())) for lists in ranked]
@@ -93,7 +92,7 @@ def _words(fit: Fit, n: int, shown: np.ndarray) -> list[list[tuple[Any, ...]]]:
     return [[next(rows) for _ in own] for own in chosen]
 
 
-def _add_map(fit: Fit, topics: list[dict[str, Any]]) -> None:
+def _add_map(fit: Record, topics: list[dict[str, Any]]) -> None:
     mapped = topic_map.mapped_topics(fit)
     overlap = topic_map.overlaps_without_prior(fit, mapped)
     circles = np.column_stack(topic_map.topic_map(overlap, fit.topic_shares[mapped])).round(4).tolist()
@@ -103,7 +102,7 @@ def _add_map(fit: Fit, topics: list[dict[str, Any]]) -> None:
         topics[number]["near"] = [[int(mapped[o]), round(overlap[place, o], 2)] for o in near[:NEIGHBOURS]]
 
 
-def _authors(fit: Fit, topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _authors(fit: Record, topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The most prolific authors and each topic's most typical, whom it also adds to `topics`."""
     profiles, counts = documents.author_profiles(fit)
     typical = documents.leaders(profiles, counts > 0, 5)
@@ -133,7 +132,7 @@ def _leading(rows: np.ndarray, n: int, least: float, digits: int = 3) -> list[li
     return [pairs[start : min(end, start + n)] for start, end in pairwise(starts)]
 
 
-def _index(fit: Fit, shown: np.ndarray) -> list[list[Any]]:
+def _index(fit: Record, shown: np.ndarray) -> list[list[Any]]:
     """For search: each common word, with the topics that hold most of its tokens."""
     if len(fit.corpus):
         common = largest(fit.corpus.word_counts, SEARCHED_WORDS)

@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.results.fit import Fit
+from topicframe.analysis.chains import depends_on_run, pooled_shares
+from topicframe.analysis.charts import Chart
+from topicframe.analysis.effects import Comparison
+from topicframe.analysis.means import Means
+from topicframe.analysis.shrinkage import SHRUNK, Shares
+from topicframe.analysis.stability import stability_of
 from topicframe.results.names import Names, Themes
-from topicframe.views.chains import depends_on_run, pooled_shares
-from topicframe.views.charts import Chart
-from topicframe.views.effects import Comparison
-from topicframe.views.means import Means
+from topicframe.results.record import Record
 from topicframe.views.report import ReportOptions, privacy
 from topicframe.views.report.compact import as_text, short
-from topicframe.views.shrinkage import SHRUNK, Shares
 
 
-def by_metadata(fit: Fit, options: ReportOptions, names: Names) -> dict[str, Any]:
+def by_metadata(fit: Record, options: ReportOptions, names: Names) -> dict[str, Any]:
     """`columns` and `effects` of the topics, and under `themes` those of each name that several have."""
     comparisons = [
         Comparison.of(fit, name, options.given, options.cluster) for name in options.compared(fit.corpus)
@@ -23,8 +24,8 @@ def by_metadata(fit: Fit, options: ReportOptions, names: Names) -> dict[str, Any
     themes = Themes.of(names)
     several = [place for place, own in enumerate(themes.topics) if len(own) > 1]
     shares = short(themes.summed(fit.topic_shares))
-    is_judged = bool(several) and fit.stability.known
-    stable = fit.stability.stable_themes(themes.matrix).tolist() if is_judged else [None] * len(shares)
+    is_judged = bool(several) and stability_of(fit).known
+    stable = stability_of(fit).stable_themes(themes.matrix).tolist() if is_judged else [None] * len(shares)
     listed = [
         {"name": themes.names[at], "topics": themes.topics[at], "share": shares[at], "stable": stable[at]}
         for at in several
@@ -34,7 +35,7 @@ def by_metadata(fit: Fit, options: ReportOptions, names: Names) -> dict[str, Any
 
 
 def _figures(
-    fit: Fit, options: ReportOptions, comparisons: list[Comparison], kept: list[int], themes: Any = None
+    fit: Record, options: ReportOptions, comparisons: list[Comparison], kept: list[int], themes: Any = None
 ) -> dict[str, Any]:
     wanted = options.charts(fit.corpus)
     if not (kept and (wanted or comparisons)):
@@ -48,7 +49,9 @@ def _figures(
     }
 
 
-def _effect(fit: Fit, comparison: Comparison, shares: Shares, kept: list[int], themes: Any) -> dict[str, Any]:
+def _effect(
+    fit: Record, comparison: Comparison, shares: Shares, kept: list[int], themes: Any
+) -> dict[str, Any]:
     """The figures are topics x values. The estimate is called `share`, as in every bar of the page."""
     found = comparison.effects(shares)
     columns = np.indices(found.estimate.shape)[1].ravel()

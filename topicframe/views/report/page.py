@@ -7,9 +7,10 @@ from importlib.resources import files
 
 import jinja2
 
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 from topicframe.tables import FORMULA
 from topicframe.version import __version__
+from topicframe.views.methods import methods
 from topicframe.views.report import ReportOptions, about, privacy
 from topicframe.views.report.data import report_data
 
@@ -19,7 +20,7 @@ SCRIPTS = (
 )  # fmt: skip
 
 
-def render(fit: Fit, options: ReportOptions, saved_as: str) -> str:
+def render(fit: Record, options: ReportOptions, saved_as: str) -> str:
     def source(name: str) -> str:
         return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
@@ -46,7 +47,7 @@ def render(fit: Fit, options: ReportOptions, saved_as: str) -> str:
         title=options.title or about.size(fit),
         size=about.size(fit),
         summary=options.summary,
-        methods=fit.methods().splitlines(),
+        methods=methods(fit).splitlines(),
         subtitle=about.subtitle(fit),
         data=data,
         checks=checks,

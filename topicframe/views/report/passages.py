@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe import views
+from topicframe.analysis import naming
 from topicframe.corpus import Corpus
 from topicframe.corpus.corpus import SOURCE
 from topicframe.views.report import ReportOptions, privacy
@@ -15,7 +15,7 @@ from topicframe.views.report.compact import as_text
 def cited_columns(corpus: Corpus, options: ReportOptions) -> list[str]:
     """A chart speaks of many documents at once, so its column is told of one only where ids are too."""
     charted = options.charted(corpus) if options.document_ids else []
-    return list(dict.fromkeys([*views.column_names(corpus, options.show), *charted]))
+    return list(dict.fromkeys([*naming.column_names(corpus, options.show), *charted]))
 
 
 def described(corpus: Corpus, chosen: list[int], options: ReportOptions) -> dict[int, dict[str, Any]]:

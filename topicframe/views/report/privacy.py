@@ -7,7 +7,7 @@ import numpy as np
 from topicframe.compute import ragged
 from topicframe.corpus import EXCERPT_LENGTH
 from topicframe.errors import InputError
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
 from topicframe.views.report import ReportOptions
 
 CROWD = 5  # whole documents; what fewer share may point to one of them
@@ -42,7 +42,7 @@ def is_anonymous(options: ReportOptions) -> bool:
     return not (options.excerpts or options.document_ids or options.author_names)
 
 
-def shown_words(fit: Fit, options: ReportOptions) -> np.ndarray:
+def shown_words(fit: Record, options: ReportOptions) -> np.ndarray:
     """A mask of the words that the report may print."""
     corpus, size = fit.corpus, len(fit.vocabulary)
     if not is_anonymous(options):

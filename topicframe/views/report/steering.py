@@ -5,24 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.results.fit import Fit
+from topicframe.results.record import Record
+from topicframe.tables import table
 from topicframe.views.report import ReportOptions, privacy
 from topicframe.views.report.compact import as_text, short
 
 DISTINCTIVE_WORDS = 6
 
 
-def add_keywords(fit: Fit, options: ReportOptions, topics: list[dict[str, Any]]) -> None:
+def add_keywords(fit: Record, options: ReportOptions, topics: list[dict[str, Any]]) -> None:
     if "keywords" not in fit.model.tables or not len(fit.corpus):
         return
     fewest = privacy.CROWD if privacy.is_anonymous(options) else 0
-    for row in fit.table("keywords").to_dict("records"):
+    for row in table(fit, "keywords").to_dict("records"):
         if row["documents"] >= fewest:
             own = topics[row["topic"]].setdefault("keywords", [])
             own.append([row["keyword"], row["tokens"], row["documents"]])
 
 
-def add_wording(fit: Fit, options: ReportOptions, topics: list[dict[str, Any]]) -> dict[str, Any] | None:
+def add_wording(fit: Record, options: ReportOptions, topics: list[dict[str, Any]]) -> dict[str, Any] | None:
     """Gives the slices' column and values, or why they are `missing`."""
     if "distinctive" not in fit.model.tables:
         return None
@@ -34,7 +35,7 @@ def add_wording(fit: Fit, options: ReportOptions, topics: list[dict[str, Any]]) 
     named = [name for name in options.named(fit.corpus) if name.strip().casefold() in spellings]
     if not named:
         return {"missing": "To see them here, name its content column in by= (--by) or show= (--show)."}
-    frame = fit.table("distinctive", n=DISTINCTIVE_WORDS)
+    frame = table(fit, "distinctive", n=DISTINCTIVE_WORDS)
     codes, values = frame.iloc[:, 0].factorize()
     if len(values) > options.bins:
         return {"missing": f"To see them here, give bins={len(values)} (--bins {len(values)})."}

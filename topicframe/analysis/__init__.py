@@ -1,0 +1,1 @@
+"""The numbers that are worked out from a run: effects, prevalence, stability and convergence."""

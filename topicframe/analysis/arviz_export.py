@@ -1,0 +1,354 @@
+"""A Fit as labelled posterior draws in ArviZ's own container."""
+
+import math
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, cast
+
+import numpy as np
+import xarray as xr
+
+from topicframe.analysis import predictive
+from topicframe.base.options import build
+from topicframe.base.quiet import quiet_import
+from topicframe.contracts.likelihood import HIDDEN, WordMixture
+from topicframe.contracts.model import Model
+from topicframe.contracts.parts import Values
+from topicframe.contracts.registry import plugins
+from topicframe.errors import InputError, unknown, whole_number
+from topicframe.matching import MatchedChain, match_chains
+from topicframe.nested import Nested
+from topicframe.results.record import Record
+from topicframe.state import ALL, Index, Parameters, State
+from topicframe.version import __version__
+
+MOST_NUMBERS = 250_000_000  # 2 GB
+LOO_DRAWS = 25  # az.loo refuses fewer, so a state may have to give several
+SAMPLE = ("chain", "draw")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    words: Any = None
+    documents: Any = None
+    authors: Any = None
+    variables: Sequence[str] | None = None
+    log_likelihood: bool = False
+    posterior_predictive: bool = False
+    log_prior: bool = False
+    prior: bool = False
+    prior_predictive: bool = False
+    match: bool = True
+    seed: int = 0
+
+
+def to_arviz(fit: Record, **options: Any) -> Any:
+    """Posterior draws with topics matched across draws and chains, as a DataTree or an InferenceData.
+
+    `words`, `documents` and `authors` choose by name or position. A number n instead takes the n top words
+    of each topic, or n documents or authors evenly spaced. `variables` chooses among the model's tables.
+    `log_likelihood`, `posterior_predictive`, `log_prior`, `prior` and `prior_predictive` add those groups.
+    `match=False` keeps each draw's own labels.
+    """
+    (asked,) = build(options, Options)
+    export = _Export(fit, asked)
+    chains = match_chains(fit)
+    _warn(fit, chains, asked.match)
+    groups = export.draws(chains) | _statistics(fit, chains, export.count(chains[0].states))
+    groups |= export.data(chains) | export.prior(len(chains) * export.count(chains[0].states))
+    if asked.log_likelihood and not fit.setup.is_sampler:
+        groups["in_sample_log_likelihood"] = groups.pop("log_likelihood")
+        warnings.warn(
+            "Leave-one-out does not hold for an optimiser's approximation, so its log-likelihood is in"
+            " the group in_sample_log_likelihood, which az.loo ignores. Compare fits with evaluate.",
+            stacklevel=3,
+        )
+    attrs = {
+        "inference_library": "topicframe", "inference_library_version": __version__,
+        "model": plugins().model_name(fit.model), "method": fit.method.name, "best_chain": fit.best_chain,
+    }  # fmt: skip
+    tree = xr.DataTree.from_dict({name: group.assign_attrs(attrs) for name, group in groups.items()})
+    tree.attrs = attrs
+    return container(tree)
+
+
+def container(tree: xr.DataTree) -> Any:
+    """What the installed ArviZ's functions accept."""
+    with quiet_import():
+        import arviz
+
+        if int(arviz.__version__.partition(".")[0]) >= 1:
+            return tree
+        groups = {name: node.to_dataset() for name, node in tree.children.items()}
+        return arviz.InferenceData(attrs=tree.attrs, **groups)
+
+
+class _Export:
+    """The choices of one call, checked before anything is drawn."""
+
+    def __init__(self, fit: Record, asked: Options) -> None:
+        self.fit, self.asked, corpus, model = fit, asked, fit.corpus, fit.model
+        self.grouped = model.one_topic_per_document
+        self.seed = whole_number("seed", asked.seed, 0)
+        words = asked.words
+        if isinstance(words, Integral):
+            words = list(dict.fromkeys(fit.top_word_ids(int(words)).ravel().tolist()))
+        names = {"word": corpus.vocabulary, "document": corpus.ids, "author": corpus.author_names}
+        given = {"word": words, "document": asked.documents, "author": asked.authors}
+        self.chosen = {axis: _positions(axis, given[axis], names[axis]) for axis in names}
+        self.coords = {axis: _labels(names[axis], chosen) for axis, chosen in self.chosen.items()}
+        self.coords["topic"] = (
+            np.array(fit.display_names, object) if any(fit.names) else np.arange(model.topics)
+        )
+        self.coords |= {
+            axis: _labels(own, np.arange(len(own))) for axis, own in model.coordinates(corpus).items()
+        }
+        self.observed = corpus if asked.documents is None else corpus.take(self.chosen["document"])
+
+        shapes = {name: table.shape for name, table in fit.states[0].tables.items()}
+        shapes["doc_topic"] = len(corpus), model.topics
+        dims = {**Model.dims, **model.dims}
+        self.dims = {n: dims.get(n) or tuple(f"{n}_{i}" for i in range(len(s))) for n, s in shapes.items()}
+        # Who wrote which share of a document is a tally of assignments, not a parameter.
+        wanted = [
+            name for name in shapes if "authorship" not in self.dims[name] and not name.startswith(HIDDEN)
+        ]
+        if asked.variables is not None:
+            wanted = [asked.variables] if isinstance(asked.variables, str) else list(asked.variables)
+        for name in wanted:
+            if name not in shapes:
+                raise unknown("variable", name, shapes)
+        self.sizes = {name: self._size(self.dims[name], shapes[name]) for name in wanted}
+        for option in model.options_that_read_words() if asked.log_likelihood else ():
+            raise InputError(f"With {option} the prior has read every word, so none can be left out of it.")
+        tokens = len(self.observed.words)
+        each = sum(self.sizes.values()) * (1 + bool(asked.prior))
+        each += tokens * (bool(asked.posterior_predictive) + bool(asked.prior_predictive))
+        each += bool(asked.log_likelihood) * (len(self.observed) if model.one_topic_per_document else tokens)
+        numbers = each * len(fit.chains) * self.count(fit.states)
+        if numbers > MOST_NUMBERS:
+            raise InputError(
+                f"These draws need {8e-9 * numbers:.1f} GB; the limit is {8e-9 * MOST_NUMBERS:.0f} GB."
+                " Choose a part, such as words=10 (each topic's top ten) and documents=100."
+            )
+
+    def _size(self, dims: tuple[str, ...], shape: tuple[int, ...]) -> int:
+        return math.prod(len(self.coords.get(axis, range(n))) for axis, n in zip(dims, shape, strict=True))
+
+    def count(self, states: Sequence[State]) -> int:
+        """Draws for each chain. An optimiser's one state is a whole posterior, and gives as many as asked."""
+        count = len(states) if self.fit.setup.is_sampler or len(states) > 1 else self.fit.settings.draws
+        repeats = math.ceil(LOO_DRAWS / count / len(self.fit.chains)) if self.asked.log_likelihood else 1
+        return count * repeats
+
+    def draws(self, chains: list[MatchedChain]) -> dict[str, xr.Dataset]:
+        count = self.count(chains[0].states)
+        arrays: dict[tuple[str, str], np.ndarray] = {}
+        for row, chain in enumerate(chains):
+            for draw in range(count):
+                place = draw * len(chain.states) // count
+                rng = np.random.default_rng([self.seed, chain.number, draw])
+                order = chain.orders[place] if self.asked.match else np.arange(self.fit.model.topics)
+                for key, value in self._draw(chain.states[place], order, rng).items():
+                    if key not in arrays:
+                        arrays[key] = np.empty((len(chains), count, *value.shape), value.dtype)
+                    arrays[key][row, draw] = value
+        return self._groups(arrays, [chain.number for chain in chains])
+
+    def prior(self, count: int) -> dict[str, xr.Dataset]:
+        """One chain of draws from the prior that the fit ended with."""
+        fit, draws = self.fit, list[dict[tuple[str, str], np.ndarray]]()
+        for draw in range(count if self.asked.prior or self.asked.prior_predictive else 0):
+            rng = np.random.default_rng([self.seed, len(fit.chains), draw])
+            tables = dict(fit.likelihood.prior_draw(fit.priors, rng))
+            drawn = {}
+            if self.asked.prior_predictive:
+                drawn["prior_predictive", "words"] = predictive.replicate(
+                    self.observed, self._mixture(tables, fit.priors), rng
+                )
+            for name in (name for name in self.sizes if self.asked.prior and name in tables):
+                drawn["prior", name] = self._chosen(name, np.atleast_1d(tables[name]), ALL)
+            draws.append(drawn)
+        return (
+            self._groups({key: np.array([[d[key] for d in draws]]) for key in draws[0]}, [0]) if draws else {}
+        )
+
+    def _groups(
+        self, arrays: Mapping[tuple[str, str], np.ndarray], chains: list[int]
+    ) -> dict[str, xr.Dataset]:
+        groups: dict[str, dict[str, Any]] = {}
+        for (group, name), array in arrays.items():
+            axes: tuple[str, ...] = () if group == "log_prior" else ("token",)
+            if group in ("posterior", "prior"):
+                axes = distinct_axes(self.dims[name])
+            elif group == "log_likelihood" and self.grouped:
+                axes = ("document",)
+            groups.setdefault(group, {})[name] = (SAMPLE + axes, array)
+        return {group: self._labelled(variables, chains) for group, variables in groups.items()}
+
+    def _mixture(self, parameters: Values, priors: Values) -> WordMixture:
+        """For the chosen documents. Groups get the chances that they have before the words are seen."""
+        likelihood, grouped = self.fit.likelihood, self.fit.model.one_topic_per_document
+        mixture = (
+            likelihood.before_words(parameters, priors) if grouped else likelihood.given(parameters, priors)
+        )
+        if mixture.grouped and not grouped:
+            mixture = likelihood.before_words(parameters, priors)
+        self.grouped = mixture.grouped
+        return mixture.take(self.chosen["document"])
+
+    def _chosen(self, name: str, value: np.ndarray, order: Index) -> np.ndarray:
+        for place, axis in enumerate(self.dims[name]):
+            value = value[(ALL,) * place + (order if axis == "topic" else self.chosen.get(axis, ALL),)]
+        return value
+
+    def _draw(
+        self, state: State, order: np.ndarray, rng: np.random.Generator
+    ) -> dict[tuple[str, str], np.ndarray]:
+        """One joint draw. A table is drawn whole only where something else is computed from it."""
+        model, asked = self.fit.model, self.asked
+        whole: dict[str, np.ndarray] = {}
+
+        def draw_whole(name: str) -> np.ndarray:
+            return whole.setdefault(name, joint[name])
+
+        joint, parameters = state.sample(rng), Parameters(list(state.tables), draw_whole)
+        derived = type(model).doc_topic is not Model.doc_topic
+        pointwise = asked.log_likelihood or asked.posterior_predictive
+        if derived and (pointwise or "doc_topic" in self.sizes):
+            whole["doc_topic"] = model.doc_topic(parameters, self.fit.corpus)
+        drawn = {}
+        if pointwise:
+            mixture = self._mixture(parameters, state.priors)
+            if asked.log_likelihood:
+                drawn["log_likelihood", "words"] = predictive.log_likelihood(self.observed, mixture)
+            if asked.posterior_predictive:
+                if mixture.grouped:  # a replicate keeps each document's group
+                    mixture = self.fit.likelihood.given(parameters, state.priors).take(
+                        self.chosen["document"]
+                    )
+                drawn["posterior_predictive", "words"] = predictive.replicate(self.observed, mixture, rng)
+        if asked.log_prior:
+            for name, term in self.fit.likelihood.log_prior(parameters, state.priors).items():
+                drawn["log_prior", name] = np.array(term)
+        for name in [name for name in self.sizes if name not in whole]:
+            if isinstance(table := cast(Any, state.tables.get(name)), Nested):  # only the chosen words of it
+                words = self.chosen["word"]
+                drawn["posterior", name] = table.around(parameters[table.root][:, words], rng, words)[
+                    :, order
+                ]
+        for name in (name for name in self.sizes if ("posterior", name) not in drawn):
+            picks = [order if axis == "topic" else self.chosen.get(axis, ALL) for axis in self.dims[name]]
+            if name not in whole and len(picks) == 2:
+                drawn["posterior", name] = state.tables[name].sample(rng, *picks)
+            else:
+                drawn["posterior", name] = self._chosen(
+                    name, whole[name] if name in whole else parameters[name], order
+                )
+        return drawn
+
+    def data(self, chains: list[MatchedChain]) -> dict[str, xr.Dataset]:
+        """The chosen documents' tokens, as positions in the vocabulary, and the constants."""
+        constants: dict[str, Any] = {
+            "token_document": (
+                ("token",),
+                self.chosen["document"][self.observed.token_documents],
+            ),
+            "overlap": (("chain", "topic"), np.array([chain.overlap for chain in chains])),
+        }
+        if self.fit.alpha is not None and self.fit.alpha.shape == (self.fit.model.topics,):
+            rows = [c.states[-1].priors["alpha"][c.orders[-1] if self.asked.match else ALL] for c in chains]
+            constants["alpha"] = ("chain", "topic"), np.array(rows)
+        if self.fit.beta is not None and self.fit.beta.shape == (len(self.fit.vocabulary),):
+            rows = [chain.states[-1].priors["beta"][self.chosen["word"]] for chain in chains]
+            constants["beta"] = ("chain", "word"), np.array(rows)
+        numbers = [chain.number for chain in chains]
+        return {
+            "observed_data": self._labelled({"words": (("token",), self.observed.words.copy())}, numbers),
+            "constant_data": self._labelled(constants, numbers),
+        }
+
+    def _labelled(self, variables: Mapping[str, Any], chains: list[int]) -> xr.Dataset:
+        data, known = xr.Dataset(variables), self.coords | {"chain": chains}
+        known |= {
+            f"{axis}_{n}": known[axis] for axis in list(known) for n in (2, 3) if f"{axis}_{n}" in data.sizes
+        }
+        return data.assign_coords({axis: known.get(str(axis), range(n)) for axis, n in data.sizes.items()})
+
+
+def _statistics(fit: Record, chains: list[MatchedChain], count: int) -> dict[str, xr.Dataset]:
+    """The trace at the draws, and the whole of it, warm-up included."""
+    traces, samples = [], []
+    for chain in chains:
+        rows = fit.chains[chain.number].trace
+        columns = {name: ("iteration", [row[name] for row in rows]) for name in rows[0]}
+        traces.append(xr.Dataset(columns))
+        at_draws = traces[-1].sel(
+            iteration=np.repeat([s.iteration for s in chain.states], count // len(chain.states))
+        )
+        if "diverging" in at_draws:  # a draw also answers for the steps that were skipped before it
+            late = traces[-1]["diverging"].where(traces[-1]["iteration"] > fit.setup.schedule.warmup, 0)
+            so_far = late.cumsum().values[np.searchsorted(late["iteration"], at_draws["iteration"])]
+            at_draws["divergences"] = "iteration", np.diff(so_far, prepend=0).astype(np.int64)
+            at_draws["diverging"] = at_draws["divergences"]
+        samples.append(at_draws.swap_dims(iteration="draw").reset_coords().assign_coords(draw=range(count)))
+    numbers = xr.DataArray([chain.number for chain in chains], dims="chain")
+    sweeps, stats = (xr.concat(parts, numbers, join="outer") for parts in (traces, samples))
+    if fit.setup.is_sampler:
+        stats["lp"] = stats[fit.method.objective]
+    if "diverging" in stats:
+        stats["diverging"] = stats["diverging"].astype(bool)
+    return {"sample_stats": stats, "sweep_stats": sweeps}
+
+
+def _warn(fit: Record, chains: list[MatchedChain], matched: bool) -> None:
+    if fit.interrupted:
+        kept = f"{len(chains[0].states)} states of {len(chains)} of its {len(fit.chains)} chains"
+        warnings.warn(f"The run was interrupted, so this holds {kept}. resume finishes it.", stacklevel=4)
+    differing = np.flatnonzero(~np.all([chain.same for chain in chains], axis=0) & ~fit.unused)
+    if matched and len(differing):
+        warnings.warn(
+            f"The chains differ on {len(differing)} of {fit.model.topics} topics, and pooling them would blur"
+            f" those. See diagnose(), or keep the best one with .sel(chain=[{fit.best_chain}]).",
+            stacklevel=4,
+        )
+
+
+def distinct_axes(dims: tuple[str, ...]) -> tuple[str, ...]:
+    """A topics x topics table needs two names for its axes."""
+    return tuple(f"{axis}_{n + 1}" if (n := dims[:i].count(axis)) else axis for i, axis in enumerate(dims))
+
+
+def _labels(names: Sequence[Any], chosen: np.ndarray) -> np.ndarray:
+    """The chosen names, or their positions if those cannot serve as an index."""
+    labels = [names[position] for position in chosen.tolist()]
+    kinds = set(map(type, labels))
+    if kinds not in ({str}, {int}) or len(set(labels)) < len(labels):
+        return chosen
+    return np.array(labels, object if kinds == {str} else None)
+
+
+def _positions(kind: str, given: Any, names: Sequence[Any]) -> np.ndarray:
+    """Text is a name, a whole number in a list is a position, and a bare number is how many."""
+    everything = np.arange(len(names))
+    if given is None or isinstance(given, slice):
+        return everything[given or ALL]
+    if isinstance(given, Integral):
+        count = min(whole_number(f"{kind}s", given), len(names))
+        return np.arange(count) * len(names) // max(count, 1)
+    if not isinstance(given, Iterable):
+        raise InputError(f"{kind}s must be a list of names or positions, or how many, not {given!r:.40}.")
+    listed = [given] if isinstance(given, str) else list(given)
+    if len(listed) == len(names) and all(isinstance(item, bool | np.bool_) for item in listed):
+        listed = everything[np.array(listed, bool)].tolist()
+    if not listed:
+        raise InputError(f"No {kind}s were chosen. To leave out a table, use variables=.")
+    index = {name: position for position, name in enumerate(names) if isinstance(name, str)}
+    for item in listed:
+        if not isinstance(item, str):
+            whole_number(f"A {kind}'s position", item, 0, len(names) - 1)
+        elif item not in index:
+            raise unknown(kind, item, index)
+    return np.array(list(dict.fromkeys(index.get(item, item) for item in listed)))

@@ -1,0 +1,201 @@
+"""Documents' topic shares without the prior's pull, so that their means and differences are unbiased.
+
+Where a token's topic is in doubt, the prior settles it, and every group of documents is drawn towards the
+same shares. Let m be a document's mean share of tokens over posterior draws, and μ its prior mean. If some
+documents' expected shares are really μ + δ, then to first order their m averages μ + Aδ, with
+
+    A = I − E[Cov(n / N, t | words)] diag(1 / m̄).
+
+Here n counts a document's N tokens by topic, and t_k = α_k (ψ(α_k + n_k) − ψ(α_k)) is the score of log α_k.
+With one topic to a document both are its indicator, and A is the groups' confusion matrix. So
+μ + A⁻¹(m − μ) is an unbiased, if noisy, reading of each document. Draws from a collapsed sampler have each
+document's own tokens left out of the topics, as this needs.
+"""
+
+import math
+import warnings
+from collections import ChainMap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import sparse
+from scipy.special import digamma
+
+from topicframe.analysis.documents import content
+from topicframe.analysis.draws import assignment_draws
+from topicframe.compute import disk
+from topicframe.priors import RowPrior
+from topicframe.results.record import Record
+from topicframe.state import Dirichlet, State
+
+MOST_TOPICS = 2_000  # A is topics x topics
+MOST_REMEMBERED = 50_000_000  # documents x topics, which stay in memory for the next table or plot
+FEWEST_ALIKE, MOST_ALIKE = 200, 50_000  # documents of about one length from which an A is estimated
+LEAST_SIGNAL = 0.1  # the least eigenvalue of A that is undone in full; twin topics have one near 0
+SHRUNK = (
+    "These are means of the model's estimated shares. Its prior pulls those together, most of all in short "
+    "texts, so differences may be too small and intervals too narrow."
+)
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Documents x topics. A row sums to 1, but one document's shares may lie outside 0 and 1."""
+
+    values: np.ndarray
+    # States x topics: how each draw of the topics shifts a mean share, and stretches a difference.
+    shifts: np.ndarray | None = None
+    stretches: np.ndarray | None = None
+    centre: np.ndarray | None = None
+
+    @property
+    def shrunk(self) -> bool:
+        """Whether these are only the model's own estimates."""
+        return self.shifts is None
+
+    def of(self, topics: Any) -> "Shares":
+        """Only these columns."""
+        held = {name: part for name, part in vars(self).items() if part is not None}
+        return Shares(**{name: part.take(topics, axis=-1) for name, part in held.items()})
+
+    def variance_of_means(self, means: np.ndarray) -> Any:
+        """What the topics' own uncertainty adds to the variance of each row of mean shares."""
+        if self.shifts is None or self.stretches is None:
+            return 0.0
+        away, both = means - self.centre, (self.shifts * self.stretches).mean(axis=0)
+        return (self.shifts**2).mean(axis=0) + 2 * both * away + self.variance_of_differences(away)
+
+    def variance_of_differences(self, differences: np.ndarray) -> Any:
+        return 0.0 if self.stretches is None else (self.stretches**2).mean(axis=0) * differences**2
+
+    def warn_if_shrunk(self) -> "Shares":
+        if self.shrunk:
+            warnings.warn(SHRUNK, stacklevel=6)
+        return self
+
+
+_remembered: WeakKeyDictionary[Record, Shares] = WeakKeyDictionary()
+
+
+def unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Any = None) -> Shares:
+    """The shares by the best chain's draws, or by `states`, such as another chain's.
+
+    `themes` is a dense or sparse topics x themes table, such as `fit.themes.matrix`, and gives the columns.
+    """
+    fit.need_documents("Prevalence")
+    if states is None and themes is None and len(fit.corpus) * fit.model.topics <= MOST_REMEMBERED:
+        if fit not in _remembered:
+            _remembered[fit] = _unshrunk(fit, None, None)
+        return _remembered[fit]
+    return _unshrunk(fit, states, themes)
+
+
+def _unshrunk(fit: Record, states: Sequence[State] | None, themes: Any) -> Shares:
+    draws = assignment_draws(fit, states or fit.states) if fit.model.topics <= MOST_TOPICS else None
+    if draws is None:
+        own = content(fit) if states is None else np.mean(list(map(fit.state_doc_topic, states)), axis=0)
+        return Shares(np.asarray(own if themes is None else own @ themes))
+    lengths, topics = fit.corpus.lengths, fit.model.topics
+    tables = [state.tables["doc_topic"] for state in draws]
+    mean: Any = sum(_token_shares(table, lengths) for table in tables) / len(tables)
+    joining = sparse.csr_array(sparse.eye_array(topics) if themes is None else themes)
+    priors = _priors(fit, draws)
+    values = np.zeros((len(lengths), joining.shape[1]), np.float32 if len(lengths) * topics > 1e8 else float)
+    sets, undoings, gap = _by_length(lengths), [], np.zeros(topics)
+    for alike in sets:
+        undo = _inverse(*_doubt(tables, mean, lengths, alike[:: math.ceil(len(alike) / MOST_ALIKE)])).T
+        undoings.append(undo)
+        for run in disk.pieces(len(alike), topics):
+            own, centre = mean[alike[run]], _prior_means(priors, alike[run])
+            values[alike[run]] = (own @ undo + centre - centre @ undo) @ joining
+            gap += own.sum(axis=0) - centre.mean(axis=0) * own.shape[0]
+    # A fixed prior may miss the whole corpus. Only departures from the corpus's own shares are enlarged.
+    gap /= np.count_nonzero(lengths)
+    for alike, undo in zip(sets, undoings, strict=True):
+        for run in disk.pieces(len(alike), topics):
+            values[alike[run]] += (gap - gap @ undo) @ joining
+    return _with_drift(values, tables, mean, lengths, joining)
+
+
+def _priors(fit: Record, draws: Sequence[State]) -> list[RowPrior]:
+    """Each draw's prior over the documents' topics, up to a factor."""
+    tables = [state.tables["doc_topic"] for state in draws]
+    if not fit.model.one_topic_per_document:
+        return [table.row_prior for table in tables if isinstance(table, Dirichlet)]
+    whole = fit.model.compose(fit.corpus) if hasattr(fit.model, "compose") else None
+    if whole is not None and whole.is_weighted:
+        return [whole.share_prior(ChainMap(state.means(), state.priors)) for state in draws]  # type: ignore[arg-type]
+    return [RowPrior(state.tables["weights"].mean()[0]) for state in draws]
+
+
+def _prior_means(priors: Sequence[RowPrior], rows: np.ndarray) -> np.ndarray:
+    """Documents x topics, or one row that stands for them all."""
+    blocks = (np.atleast_2d(prior.block(rows)) for prior in priors)
+    return np.asarray(sum(block / block.sum(axis=1, keepdims=True) for block in blocks)) / len(priors)
+
+
+def _token_shares(table: Any, lengths: np.ndarray) -> sparse.csr_array:
+    if not isinstance(table, Dirichlet):
+        return sparse.csr_array(table.values, dtype=float)
+    return sparse.diags_array(1 / np.maximum(lengths, 1)) @ sparse.csr_array(table.counts, dtype=float)
+
+
+def _by_length(lengths: np.ndarray) -> list[np.ndarray]:
+    """The documents that have tokens, in sets of about one length, since short ones are pulled harder."""
+    order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
+    cuts = [0]
+    for cut in np.flatnonzero(np.diff(np.floor(2 * np.log2(lengths[order])))) + 1:
+        if min(cut - cuts[-1], len(order) - cut) >= FEWEST_ALIKE:
+            cuts.append(int(cut))
+    return np.split(order, cuts[1:])
+
+
+def _doubt(
+    tables: Sequence[Any], mean: Any, lengths: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """E[Cov(n / N, t | words)] and m̄, over these documents."""
+    mean = mean[rows]
+    overall = mean.sum(axis=0) / len(rows)
+    if not isinstance(tables[0], Dirichlet):
+        return np.diag(overall) - (mean.T @ mean).toarray() / len(rows), overall
+    products, scores = np.zeros((len(overall),) * 2), sparse.csr_array(mean.shape)
+    for table in tables:
+        counts = sparse.csr_array(table.counts[rows], dtype=float)
+        counts.eliminate_zeros()
+        alpha = table.row_prior.cells(np.repeat(rows, np.diff(counts.indptr)), counts.indices)
+        score = counts.copy()
+        score.data = alpha * (digamma(alpha + counts.data) - digamma(alpha))
+        products += (counts.T @ (sparse.diags_array(1 / lengths[rows]) @ score)).toarray()
+        scores = scores + score
+    return (products - (mean.T @ scores).toarray()) / (len(tables) - 1) / len(rows), overall
+
+
+def _inverse(doubt: np.ndarray, overall: np.ndarray) -> np.ndarray:
+    """A⁻¹, which keeps the sum of what it multiplies. Scaled by √m̄, A is symmetric but for noise."""
+    root = np.sqrt(overall + 1e-12)
+    scaled, unit = doubt / np.outer(root, root), root / np.linalg.norm(root)
+    scaled -= np.outer(unit, unit @ scaled)
+    scaled -= np.outer(scaled @ unit, unit)
+    lost, directions = np.linalg.eigh((scaled + scaled.T) / 2)
+    return (root[:, None] * directions / np.clip(1 - lost, LEAST_SIGNAL, 1)) @ (directions.T / root)
+
+
+def _with_drift(
+    values: np.ndarray, tables: Sequence[Any], mean: Any, lengths: np.ndarray, joining: Any
+) -> Shares:
+    """Regress each draw's shares on their mean: what moves many documents at once is the topics' doing."""
+    weights = (lengths > 0) / np.count_nonzero(lengths)
+    mean = mean @ joining
+    centre = mean.T @ weights
+    spread = np.maximum(mean.multiply(mean).T @ weights - centre**2, 1e-12)
+    squares = sum(weights[run] @ values[run].astype(float) ** 2 for run in disk.pieces(*values.shape))
+    gain = np.sqrt(np.maximum((squares - (weights.astype(values.dtype) @ values) ** 2) / spread, 1))
+    levels, slopes = np.empty((2, len(tables), len(centre)))
+    for place, table in enumerate(tables):
+        drawn = _token_shares(table, lengths) @ joining
+        levels[place] = drawn.T @ weights
+        slopes[place] = (drawn.multiply(mean).T @ weights - levels[place] * centre) / spread
+    return Shares(values, gain * (levels - centre), gain * (slopes - slopes.mean(axis=0)), centre)

@@ -1,0 +1,194 @@
+"""Which of a fit's topics independent runs find, and what those runs made of the others."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from topicframe.analysis.outlines import TOP, Comparison, Profiles
+from topicframe.contracts.searches import Outline
+from topicframe.matching import MatchedChain, match_chains
+from topicframe.results.record import Record
+from topicframe.state import dense
+
+STABLE, UNSTABLE, UNUSED, NOT_KNOWN = "stable", "unstable", "unused", "not known"
+# The share of each kind of run that must find a stable topic. One search is far rougher than a whole fit.
+OF_SEARCHES, OF_CHAINS = 1 / 3, 3 / 4
+LEAST_SEARCHES = 2  # since one may be where the topic came from
+RELATED = 0.3  # the least likeness of two topics that hold the same theme
+LARGEST_SET = 4  # of topics that are taken together
+LEAST_PART = 0.15  # of a set's tokens, or the set would be stable whatever became of that topic
+
+
+class Variant(NamedTuple):
+    """What one run has in place of a topic. `how` is split, merged, changed or lost."""
+
+    how: str
+    words: list[list[int]]  # the top words of each topic there, as positions in the vocabulary
+    others: list[int]  # the fit's topics that it was merged with
+
+
+class Stability:
+    """Arrays have an entry for each topic. `fit.stability` is the one to use."""
+
+    def __init__(self, fit: Record) -> None:
+        self._unused = fit.unused
+        searches = [outline for chain in fit.chains for outline in chain.searches]
+        self._others: list[MatchedChain] = []
+        # The chains of an update all start from the same topics.
+        if len(fit.chains) > 1 and fit.setup.start is None and not fit.interrupted:
+            self._others = [chain for chain in match_chains(fit) if chain.number != fit.best_chain]
+        chains = [
+            Outline.of(c.topic_word())._replace(shares=c.shares(fit).mean(axis=0)) for c in self._others
+        ]
+        self.searches, self.chains = len(searches), len(chains)
+        self._comparisons: list[Comparison] = []
+        # Runs can agree on the accidents of a small corpus, so there must be more than those to find.
+        self.is_noise = bool(searches or chains) and not fit.words_go_together
+        if searches or chains:
+            usual = fit.topic_shares @ fit.topic_word
+            outline = Outline.of(fit.topic_word)._replace(shares=fit.topic_shares)
+            self._own = Profiles(outline, usual)
+            self._comparisons = [Comparison(self._own, Profiles(run, usual)) for run in searches + chains]
+        self._found = np.reshape([run.found for run in self._comparisons], (self.runs, fit.model.topics))
+
+    @property
+    def runs(self) -> int:
+        """How many independent runs the fit is compared with: its searches, and its other chains."""
+        return self.searches + self.chains
+
+    @property
+    def known(self) -> bool:
+        return self.runs > 0
+
+    @property
+    def found(self) -> np.ndarray:
+        """How many of the runs found each topic."""
+        return self._found.sum(axis=0, dtype=int)
+
+    @property
+    def found_by_chains(self) -> np.ndarray:
+        return self._found[self.searches :].sum(axis=0, dtype=int)
+
+    @property
+    def shared_words(self) -> np.ndarray:
+        """How many of a topic's top ten words its match has, on average over the runs."""
+        if not self.known:
+            return np.full(len(self._unused), np.nan)
+        return np.mean([run.shared for run in self._comparisons], axis=0)
+
+    @cached_property
+    def stable(self) -> np.ndarray:
+        """True for each topic to rely on. All False where nothing is `known`."""
+        return self._enough(self._found) & ~self._unused & (self.known and not self.is_noise)
+
+    @property
+    def unstable(self) -> np.ndarray:
+        """True for each topic in use that was checked, and failed."""
+        return ~self.stable & ~self._unused & self.known
+
+    @cached_property
+    def marks(self) -> list[str]:
+        """For each topic: stable, unstable, unused or not known."""
+        kinds = [self._unused, self.stable, self.unstable]
+        return np.select(kinds, [UNUSED, STABLE, UNSTABLE], NOT_KNOWN).tolist()
+
+    @property
+    def source(self) -> str:
+        """The runs in words, such as "4 independent searches"."""
+        searches = f"{self.searches} independent searches"
+        chains = f"{self.chains} other chain{'s' * (self.chains != 1)}"
+        return " and ".join([searches] * bool(self.searches) + [chains] * bool(self.chains))
+
+    @property
+    def needed(self) -> tuple[int, int]:
+        """How many of the searches, and of the other chains, must find a stable topic."""
+        searches = self.searches and max(math.ceil(OF_SEARCHES * self.searches), LEAST_SEARCHES)
+        return searches, math.ceil(OF_CHAINS * self.chains)
+
+    def _enough(self, found: np.ndarray) -> np.ndarray:
+        searches, chains = found[: self.searches].sum(axis=0), found[self.searches :].sum(axis=0)
+        least_searches, least_chains = self.needed
+        return (searches >= least_searches) & (chains >= least_chains)
+
+    def other_chains(self) -> list[tuple[int, np.ndarray, np.ndarray]]:
+        """Each one's number, its match for each of the fit's topics, and whether the two are the same."""
+        pairs = zip(self._others, self._comparisons[self.searches :], strict=True)
+        return [(chain.number, chain.orders[-1][run.matches], run.found) for chain, run in pairs]
+
+    def variants(self, topic: int) -> list[Variant]:
+        """What each run that missed a topic has in its place."""
+        return [_variant(run, topic) for run in self._comparisons if not run.found[topic]]
+
+    @cached_property
+    def together(self) -> list[tuple[int, ...]]:
+        """Sets of topics, each with an unstable one, whose sum is stable. No topic is in two."""
+        if self.is_noise or not self.unstable.any():
+            return []
+        sets: list[tuple[int, ...]] = []
+        free, shares = ~self._unused, self._own.shares
+        for topic in sorted(np.flatnonzero(self.unstable).tolist(), key=lambda topic: -shares[topic]):
+            members = [topic]
+            while free[topic] and len(members) < LARGEST_SET:
+                links = np.mean([run.links(members) for run in self._comparisons], axis=0) * free
+                links[members] = 0
+                members.append(int(links.argmax()))
+                if links.max() < RELATED or shares[members].min() < LEAST_PART * shares[members].sum():
+                    break
+                if self._enough(np.array([run.finds_sum(members) for run in self._comparisons])):
+                    sets.append(tuple(sorted(members)))
+                    free[members] = False
+        return sorted(sets)
+
+    def stable_themes(self, themes: Any) -> np.ndarray:
+        """For each column of a topics x themes table: whether its topics are stable, alone or together."""
+        stable = []
+        for column in dense(themes).T:
+            topics = np.flatnonzero(column).tolist()
+            found = np.array([run.finds_sum(topics) for run in self._comparisons if len(topics) > 1])
+            as_one = len(found) > 0 and not self.is_noise and self._enough(found)
+            stable.append(self.stable[topics].all() or as_one)
+        return np.array(stable, bool)
+
+    def partners(self, topic: int) -> list[int]:
+        """The topics that this one is stable together with."""
+        return [other for members in self.together if topic in members for other in members if other != topic]
+
+    def instead(self, topic: int, vocabulary: Sequence[str], shown: np.ndarray | None = None) -> list[str]:
+        """The variants of an unstable topic in words: the first of each kind, the commonest kind first."""
+
+        def spelt(words: list[int]) -> str:
+            return " ".join([vocabulary[word] for word in words if shown is None or shown[word]][:5])
+
+        variants = self.variants(topic) if self.unstable[topic] else []
+        kinds = [variant.how for variant in variants]
+        said = []
+        for how in sorted(dict.fromkeys(kinds), key=kinds.count, reverse=True):
+            _, words, others = variants[kinds.index(how)]
+            opening = {
+                "split": "split into", "merged": f"merged with {', '.join(map(str, others))} as",
+                "changed": "changed to", "lost": "nothing like it",
+            }[how]  # fmt: skip
+            said.append(f"{opening} {' + '.join(f'({spelt(own)})' for own in words)}".strip())
+        return said
+
+
+def _variant(run: Comparison, topic: int) -> Variant:
+    def words(theirs: Sequence[int] | np.ndarray) -> list[list[int]]:
+        return [run.theirs.words[other, :TOP].tolist() for other in theirs]
+
+    likeness = run.likeness[topic]
+    related = np.flatnonzero((run.owners == topic) & (likeness >= RELATED))
+    if len(related) > 1:
+        return Variant("split", words(related[np.argsort(-likeness[related], kind="stable")][:3]), [])
+    if likeness[nearest := int(likeness.argmax())] < RELATED:
+        return Variant("lost", [], [])
+    others = np.flatnonzero((run.nearest == nearest) & (run.likeness[:, nearest] >= RELATED)).tolist()
+    others.remove(topic)
+    return Variant("merged" if others else "changed", words([nearest]), others)
+
+
+def stability_of(fit: Record) -> Stability:
+    return fit.derived(Stability)

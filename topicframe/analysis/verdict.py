@@ -1,0 +1,99 @@
+"""What `diagnose` returns."""
+
+import math
+import textwrap
+from dataclasses import asdict, dataclass, field
+from html import escape
+from typing import Any
+
+from topicframe.analysis.convergence import Quantity
+from topicframe.errors import printable_lines
+
+
+@dataclass(frozen=True)
+class TopicCheck:
+    """`stable` is None where it is not known. `overlap` is the least with its match in another chain."""
+
+    topic: int
+    words: list[str]
+    unused: bool
+    overlap: float | None
+    chains: int  # that found it
+    stable: bool | None
+    found: int  # by so many of the `runs`
+    runs: int  # independent searches and other chains
+    together_with: list[int]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Whether something would change what the fit reports. `changes` is None where it is not known."""
+
+    changes: bool | None
+    text: str
+
+
+@dataclass(repr=False)
+class Diagnosis:
+    """`status` is converged, settled, not converged, chains disagree, too short, interrupted or unknown."""
+
+    status: str
+    summary: str
+    findings: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+    chains: int = 1
+    quantities: list[Quantity] = field(default_factory=list)  # none for a variational fit
+    topics: list[TopicCheck] = field(default_factory=list)
+    longer_run: Answer = Answer(None, "Not known.")
+    other_seed: Answer = Answer(None, "Not known.")
+
+    @property
+    def converged(self) -> bool | None:
+        return None if self.status == "unknown" else self.status == "converged"
+
+    @property
+    def rhat(self) -> float | None:
+        """The worst R-hat."""
+        return max((quantity.rhat for quantity in self.quantities), default=None)
+
+    @property
+    def ess(self) -> float | None:
+        """The smallest effective sample size."""
+        return min((quantity.ess for quantity in self.quantities), default=None)
+
+    @property
+    def answers(self) -> list[str]:
+        """The two questions, each with its answer."""
+        return [
+            f"Would a longer run change what you report? {self.longer_run.text}",
+            f"Would another seed? {self.other_seed.text}",
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as values that strict JSON can hold. An infinite R-hat becomes None."""
+
+        def finite(items: Any) -> dict[str, Any]:
+            return {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in items}
+
+        extremes = [("converged", self.converged), ("rhat", self.rhat), ("ess", self.ess)]
+        return finite(extremes) | asdict(self, dict_factory=finite)
+
+    def __repr__(self) -> str:
+        parts = [textwrap.fill(text, 100) for text in (self.summary, *self.answers, *self.findings)]
+        if self.quantities:
+            width = max(18, *(len(quantity.name) + 1 for quantity in self.quantities))
+            rows = [f"{'quantity':<{width}}{'R-hat':>7}{'limit':>7}{'ESS':>7}{'values':>8}"]
+            rows += [
+                f"{q.name:<{width}}{q.rhat:7.2f}{q.rhat_limit:7.2f}{q.ess:7.0f}{q.values * self.chains:8}"
+                + ("" if q.passed else "  failed")
+                for q in self.quantities
+            ]
+            parts.append("\n".join(rows))
+        steps = []
+        for text, *commands in (step.split("\n") for step in self.advice):
+            steps.append(textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  "))
+            steps += [f"    {command}" for command in commands]
+        return printable_lines("\n\n".join([*parts, "\n".join(["What to do next:", *steps])]))
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"

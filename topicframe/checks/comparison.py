@@ -1,0 +1,170 @@
+"""Compares a fit with a reference posterior, within Monte Carlo error, and reaches a verdict."""
+
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from topicframe.checks.estimates import BATCHES, Estimate, Side
+from topicframe.checks.exact import ExactPosterior
+from topicframe.checks.quantities import (
+    Arrays,
+    conditional_means,
+    dirichlet_names,
+    not_compared,
+    parameter_draws,
+    quantities,
+)
+from topicframe.checks.result import Crosscheck, Row, Verdict
+from topicframe.errors import InputError
+from topicframe.results.fit import Fit
+
+FALSE_ALARMS = 1e-4  # the share of right samplers that may fail
+LEAST_ESS = 200
+MOST_RHAT = 1.03
+MOST_UNSEEN = 0.25  # a pass needs the power to see an error of this many posterior s.d.
+MOST_DIVERGENT = 0.01
+DOUBT = "The reference"  # starts the reason where that is what failed to converge
+APPROXIMATE_DRAWS = 4000  # from an optimiser's posterior
+EXACT_DRAWS = 20_000
+ROUNDING = 1e-6  # a relative difference that single precision explains
+
+
+def compare(fit: Fit, reference: Fit | ExactPosterior) -> Crosscheck:
+    """Compare two posteriors of one model, with the same fixed priors, on one corpus."""
+    _require_same_problem(fit, reference)
+    rng = np.random.default_rng([fit.settings.seed, 1])
+    ours, theirs, left_out = _sides(fit, reference, rng)
+    names = [name for name in theirs.values if name in ours.values]
+    cells = {name: theirs.values[name].shape[-1] for name in names}
+    # Each quantity has an even share of the false alarms, split among its cells' means and spreads.
+    rows = [_row(name, ours, theirs, FALSE_ALARMS / len(names) / (2 * cells[name])) for name in names]
+    verdict, reason = _judge(fit, reference, rows, broken=set(theirs.values) - set(ours.values))
+    reason += f" Not compared: {', '.join(left_out)}." if left_out else ""
+    summaries = [name for name in names if cells[name] == 1]
+    first, second = ({name: side.draws(name, rng) for name in summaries} for side in (ours, theirs))
+    return Crosscheck(verdict, reason, rows, fit, reference, (first, second), left_out)
+
+
+def _require_same_problem(fit: Fit, reference: Fit | ExactPosterior) -> None:
+    same = type(fit.model) is type(reference.model) and fit.model.topics == reference.model.topics
+    same &= np.array_equal(fit.corpus.words, reference.corpus.words)
+    same &= np.array_equal(fit.corpus.offsets, reference.corpus.offsets)
+    theirs = reference.model.priors(reference.corpus)
+    if not same or any(
+        prior.learn or theirs[name].learn or not np.array_equal(prior.value, theirs[name].value)
+        for name, prior in fit.setup.priors.items()
+    ):
+        raise InputError(
+            "To be compared, two posteriors need one corpus, one model and the same fixed priors."
+        )
+
+
+def _sides(
+    fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator
+) -> tuple[Side, Side, list[str]]:
+    """Both sides' quantities, and the parameters that only one side has, or neither."""
+    ours, theirs = _tables(fit, reference, rng)
+    left_out = not_compared(fit.model, ours[0].keys() & theirs[0].keys(), fit.states[0], reference.states[0])
+
+    def side(tables: Arrays, chains: int, probabilities: np.ndarray | None = None) -> Side:
+        found = quantities({n: v for n, v in tables.items() if n not in left_out}, fit.likelihood)
+        return Side({n: v.reshape(chains, -1, v.shape[1]) for n, v in found.items()}, probabilities)
+
+    return side(*ours), side(*theirs), left_out
+
+
+def _tables(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) -> tuple[Any, Any]:
+    """For each side its tables, its number of chains, and any probabilities of its states."""
+    model, corpus = fit.model, fit.corpus
+
+    def drawn(source: Fit, points: bool = True) -> tuple[Arrays, int]:
+        if not source.setup.is_sampler:
+            repeated = list(islice(cycle(source.states), APPROXIMATE_DRAWS))
+            return parameter_draws(repeated, model, corpus, rng), 4
+        states = [state for chain in source.chains for state in chain.states]
+        return parameter_draws(states, model, corpus, rng, points), len(source.chains)
+
+    if isinstance(reference, Fit):
+        return drawn(fit), drawn(reference)
+    names = dirichlet_names(reference.states[0])
+    if not (fit.setup.is_sampler and names <= dirichlet_names(fit.states[0])):
+        return drawn(fit), drawn(reference.to_fit(EXACT_DRAWS // 4, 4, fit.settings.seed), points=False)
+    states = [state for chain in fit.chains for state in chain.states]
+    return (
+        (conditional_means(states, names), len(fit.chains)),
+        (conditional_means(reference.states, names), 1, reference.probabilities),
+    )
+
+
+def _row(name: str, ours: Side, theirs: Side, false_alarms: float) -> Row:
+    found, wanted = ours.estimate(name), theirs.estimate(name)
+    rounding = ROUNDING * np.abs(wanted.mean) + np.finfo(float).tiny
+    draws = np.prod(ours.values[name].shape[:2])
+
+    def error(first: Estimate, second: Estimate) -> np.ndarray:
+        # A run that misses a rare value also underrates its error, so independent draws set a floor.
+        return np.hypot(np.maximum(first.error, second.sd / np.sqrt(draws)), second.error) + rounding
+
+    spreads = ours.estimate(name, wanted.mean), theirs.estimate(name, wanted.mean)
+    z = max(np.max(np.abs(a.mean - b.mean) / error(a, b)) for a, b in ((found, wanted), spreads))
+    limit = float(-stdtrit(BATCHES - 1, false_alarms / 2))
+    varies = wanted.sd > rounding
+    if not varies.any():
+        return Row(name, len(varies), float(z), limit)
+    sd = wanted.sd[varies]
+    gap = float(np.sqrt(np.mean(np.square((found.mean - wanted.mean)[varies] / sd))))
+    spread = float(np.median(found.sd[varies] / sd))
+    resolution = float(limit * np.median(error(found, wanted)[varies] / sd))
+    mixed = *ours.mixing(name, varies), *theirs.mixing(name, varies)
+    return Row(name, len(varies), float(z), limit, gap, spread, resolution, *mixed)
+
+
+def _judge(
+    fit: Fit, reference: Fit | ExactPosterior, rows: list[Row], broken: set[str]
+) -> tuple[Verdict, str]:
+    varying = [row for row in rows if not np.isnan(row.gap)]
+    if broken and fit.setup.is_sampler and not rows:
+        return "fail", "Its tables do not hold probability distributions."
+    if not varying:
+        return "inconclusive", "Nothing compared varies in this posterior. Use more topics or more words."
+    if isinstance(reference, Fit) and (doubt := _doubt_about_reference(reference, varying)):
+        return "inconclusive", f"{DOUBT} {doubt}, so it cannot judge."
+    if not fit.setup.is_sampler or (isinstance(reference, Fit) and not reference.setup.is_sampler):
+        shown = next((row for row in varying if row.quantity == "doc_topic @ topic_word"), varying[0])
+        return "approximate", (
+            f"An approximation is described, not judged: on {shown.quantity} the means differ by "
+            f"{shown.gap:.2f} posterior s.d., and the spread is {shown.spread:.2f} of the reference's."
+        )
+    # A quantity that stands still in every chain, while others move, is an error and not slow mixing.
+    moving = [row for row in varying if row.spread > ROUNDING] or varying
+    if doubt := _unmixed(min(row.ess for row in moving), max(row.rhat for row in moving)):
+        return "inconclusive", f"The method {doubt}. Give it more iterations."
+    worst = max(rows, key=lambda row: row.z / row.limit)
+    if worst.z > worst.limit:
+        return "fail", (
+            f"{worst.quantity} differs by {worst.z:.1f} Monte Carlo errors; chance explains up to "
+            f"{worst.limit:.1f}."
+        )
+    if broken:
+        return "fail", f"Its tables are missing or are not distributions: there is no {min(broken)}."
+    unseen = float(np.median([row.resolution for row in varying]))
+    if unseen > MOST_UNSEEN:
+        return "inconclusive", f"An error of {unseen:.2f} posterior s.d. would go unseen. Take more draws."
+    return "pass", f"Means and spreads agree. An error of about {unseen:.2f} posterior s.d. would show."
+
+
+def _doubt_about_reference(reference: Fit, rows: list[Row]) -> str | None:
+    if not reference.setup.is_sampler:
+        return None if reference.converged else "stopped before it converged"
+    kept = [row for chain in reference.chains for row in reference.setup.schedule.after_warmup(chain)]
+    if (share := np.mean([row.get("diverging", 0) for row in kept])) > MOST_DIVERGENT:
+        return f"diverged in {share:.0%} of its steps"
+    return _unmixed(min(row.reference_ess for row in rows), max(row.reference_rhat for row in rows))
+
+
+def _unmixed(ess: float, rhat: float) -> str | None:
+    if ess >= LEAST_ESS and rhat <= MOST_RHAT:
+        return None
+    return f"did not converge (least ESS {ess:,.0f}, largest R-hat {min(rhat, 99):.2f})"
