@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from topicframe.results.netcdf import load
     from topicframe.selection.trials import select
 
-_PUBLIC_MODULES = ("jit", "matching", "plugin", "simd", "sklearn", "splits", "tables", "testing")
+_PUBLIC_MODULES = ("datasets", "jit", "matching", "plugin", "simd", "sklearn", "splits", "tables", "testing")
 # Imported on first use, so that a plugin's announcement and `--help` stay quick.
 __getattr__ = on_first_use(
     __name__,

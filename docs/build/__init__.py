@@ -1,0 +1,1 @@
+"""Builds the manual: runs its examples, writes its reference, and makes its notebooks."""
