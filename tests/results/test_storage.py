@@ -70,7 +70,7 @@ def test_a_new_process_resumes_and_scores_the_same(saved):
 
 def test_xarray_reads_labelled_estimates(saved):
     with xarray.open_dataset(saved) as data:
-        assert data.attrs["topicframe_format"] == 2
+        assert data.attrs["topicframe_format"] == 3
         assert data["word"].values.tolist() == fit().vocabulary
         np.testing.assert_array_equal(data["topic_word"], fit().topic_word)
         np.testing.assert_array_equal(data["doc_topic"].sel(document="doc 3"), fit().doc_topic[3])

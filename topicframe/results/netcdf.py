@@ -30,7 +30,7 @@ from topicframe.running.setup import Settings, Setup
 from topicframe.state import Dirichlet, Point, State
 from topicframe.version import __version__
 
-FORMAT = 2
+FORMAT = 3
 CHUNK = 1 << 15  # values of an estimate that are compressed together
 _TABLES = {"Dirichlet": Dirichlet, "Nested": Nested, "Point": Point}
 
