@@ -3,21 +3,18 @@
 import codecs
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import pairwise
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from topicframe.analysis import naming
-from topicframe.analysis.documents import author_profiles, content, group_sizes, typical_documents
-from topicframe.analysis.words import relevant_words, word_intervals
 from topicframe.base.files import PathLike, replacing
 from topicframe.base.options import flag
 from topicframe.contracts.reference import Reference, resolve
+from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, one_of, unknown
 from topicframe.results.record import Record
 from topicframe.views import parameters
@@ -26,10 +23,48 @@ from topicframe.views import parameters
 FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋－＠])|^(?=[\t\r])")
 
 
+TABLES: dict[str, Reference] = {
+    "topics": "topicframe.views.basic_tables:topics_table",
+    "words": "topicframe.views.basic_tables:words_table",
+    "stability": "topicframe.views.stability:stability_table",
+    "documents": "topicframe.views.basic_tables:documents_table",
+    "doc_topic": "topicframe.views.basic_tables:doc_topic_table",
+    "typical": "topicframe.views.basic_tables:typical_table",
+    "authors": "topicframe.views.basic_tables:authors_table",
+    "prevalence": "topicframe.views.covariate_tables:prevalence_table",
+    "trend": "topicframe.views.covariate_tables:trend_table",
+    "effects": "topicframe.views.covariate_tables:effects_table",
+    "themes": "topicframe.views.covariate_tables:themes_table",
+    "drift": "topicframe.results.drift:drift_table",
+    "parameters": "topicframe.views.parameters:parameters_table",
+    "trace": "topicframe.views.basic_tables:trace_table",
+}
+
+
+def every_table() -> dict[str, list[Reference]]:
+    """The functions behind each name, over all installed models."""
+    return by_name(TABLES, *(holder.tables for holder in holders()))
+
+
+def holders() -> list[Any]:
+    models = plugins().records("model")
+    return [*models, *(resolve(part) for model in models for part in getattr(model, "optional_parts", ()))]
+
+
+def by_name(*offers: Mapping[str, Reference]) -> dict[str, list[Reference]]:
+    names = dict.fromkeys(name for offer in offers for name in offer)
+    return {name: list(dict.fromkeys(offer[name] for offer in offers if name in offer)) for name in names}
+
+
+def tables_of(fit: Record) -> dict[str, Reference]:
+    """The function behind each table of a fit."""
+    return {**parameters.makers(fit), **TABLES, **fit.model.tables}
+
+
 def table(fit: Record, name: str = "topics", **options: Any) -> pd.DataFrame:
     """The table of this name: one of `TABLES`, or one of the model's own."""
     own = parameters.makers(fit)
-    makers = {**own, **TABLES, **fit.model.tables}
+    makers = tables_of(fit)
     public = one_of("table", name, makers) in ("topics", "words", "trace", "stability", *own)
     if not public and getattr(resolve(makers[name]), "needs_documents", True):
         fit.need_documents(f"The table {name!r}")
@@ -66,100 +101,6 @@ def call(kind: str, makers: Mapping[str, Any], name: str, fit: Record, options: 
         if parameter.default is parameter.empty and option not in options:
             raise InputError(f"The {kind} {name!r} needs {option}= ({flag(option)} on the command line).")
     return maker(fit, **options)
-
-
-def _topics(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
-    columns: dict[str, Any] = {"topic": np.arange(fit.model.topics)}
-    columns["share"] = fit.topic_shares
-    if fit.model.one_topic_per_document and len(fit.corpus):
-        columns["documents"] = group_sizes(fit)
-    columns["unused"] = fit.unused
-    best = relevant_words(fit, n, [relevance])[:, 0]
-    columns["words"] = [", ".join(fit.vocabulary[word] for word in row) for row in best]
-    return pd.DataFrame(columns)
-
-
-def _words(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
-    best = relevant_words(fit, n, [relevance])[:, 0]
-    topics, ranks = (index.ravel() for index in np.indices(best.shape))
-    words = best.ravel()
-    lower, upper = word_intervals(fit, topics, words)
-    spelt = [fit.vocabulary[word] for word in words]
-    columns = {"topic": topics, "rank": ranks + 1, "word": spelt}
-    return pd.DataFrame(columns).assign(probability=fit.topic_word[topics, words], lower=lower, upper=upper)
-
-
-def _documents(fit: Record, show: str | Sequence[str] = ()) -> pd.DataFrame:
-    shares, lengths = fit.doc_topic, fit.corpus.lengths
-    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(
-        (lengths > 0) | (fit.corpus.vectors is not None)
-    )
-    about = pd.DataFrame({"document": _ids(fit), "tokens": lengths, "topic": likeliest})
-    wide = pd.DataFrame(shares, columns=[f"topic_{topic}" for topic in range(fit.model.topics)], copy=True)
-    return _with_metadata(pd.concat([about, wide], axis=1), fit, show, np.arange(len(shares)))
-
-
-def _doc_topic(fit: Record, minimum: float = 0.0, show: str | Sequence[str] = ()) -> pd.DataFrame:
-    rows, topics = _at_least(fit.doc_topic, minimum)
-    columns = {"document": _ids(fit).take(rows), "topic": topics, "share": fit.doc_topic[rows, topics]}
-    return _with_metadata(pd.DataFrame(columns), fit, show, rows)
-
-
-def _typical(fit: Record, n: int = 5, excerpts: bool = True, show: str | Sequence[str] = ()) -> pd.DataFrame:
-    shares = content(fit)
-    best = typical_documents(fit, shares, n)
-    rows, topics = np.concatenate(best), np.repeat(np.arange(len(best)), list(map(len, best)))
-    ranks = np.concatenate([np.arange(len(chosen)) + 1 for chosen in best])
-    columns = {"topic": topics, "rank": ranks, "document": _ids(fit).take(rows)}
-    frame = pd.DataFrame(columns).assign(share=shares[rows, topics])
-    if excerpts and fit.corpus.excerpts is not None:
-        frame["excerpt"] = [fit.corpus.excerpts[row] for row in rows]
-    return _with_metadata(frame, fit, show, rows)
-
-
-def _authors(fit: Record, minimum: float = 0.0) -> pd.DataFrame:
-    profiles, counts = author_profiles(fit)
-    rows, topics = _at_least(profiles, minimum)
-    names = pd.Index(fit.corpus.author_names).take(rows)
-    columns = {"author": names, "documents": counts[rows], "topic": topics}
-    return pd.DataFrame(columns).assign(share=profiles[rows, topics])
-
-
-def _trace(fit: Record) -> pd.DataFrame:
-    return pd.DataFrame([{"chain": n, **row} for n, chain in enumerate(fit.chains) for row in chain.trace])
-
-
-TABLES: dict[str, Reference] = {
-    "topics": _topics, "words": _words, "documents": _documents, "doc_topic": _doc_topic,
-    "typical": _typical, "authors": _authors, "trace": _trace,
-    "stability": "topicframe.views.stability:stability_table",
-    "drift": "topicframe.results.drift:drift_table",
-    **{
-        own: f"topicframe.views.covariate_tables:{own}_table"
-        for own in ("prevalence", "trend", "effects", "themes")
-    },
-}  # fmt: skip
-
-
-def _ids(fit: Record) -> Any:
-    return _column(fit.corpus.ids)
-
-
-def _column(values: Sequence[Any]) -> Any:
-    """Values as a pandas array. Whole numbers among others stay whole, where floats would round a long id."""
-    return pd.Series(values, dtype=object if len(set(map(type, values))) > 1 else None).array
-
-
-def _at_least(shares: np.ndarray, minimum: float) -> tuple[np.ndarray, ...]:
-    if not (isinstance(minimum, Real) and 0 <= minimum <= 1):
-        raise InputError(f"minimum must be a share from 0 to 1, not {minimum!r}.")
-    return np.nonzero(shares >= minimum)
-
-
-def _with_metadata(frame: pd.DataFrame, fit: Record, show: str | Sequence[str], rows: Any) -> pd.DataFrame:
-    for name in naming.column_names(fit.corpus, show):
-        frame[naming.free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
-    return frame
 
 
 def write_table(frame: pd.DataFrame, path: PathLike) -> None:

@@ -90,5 +90,5 @@ def test_effects_and_plots_from_the_command_line(run, tmp_path):
         assert run(f"plot lda.nc effects {flags} --topics 0,2").exit_code == 0
     assert (tmp_path / "lda-effects.png").read_bytes().startswith(b"\x89PNG")
     assert run("plot lda.nc prevalence --by year,party --out trend.svg").exit_code == 0
-    assert "needs numbers" in run("plot lda.nc --topics x").stderr
+    assert "must be a whole number" in run("plot lda.nc --topics x").stderr
     assert "must end in" in run("plot lda.nc --out notes.txt").stderr

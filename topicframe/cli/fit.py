@@ -1,14 +1,17 @@
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from topicframe.base.options import among, flag
+from topicframe.base.options import among, declared, flag
+from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.running import carry_out, checkpoint_of, claim_run, execution_flags, load_to_resume
 from topicframe.cli.shared import fit_flags, flags_from, given, json_flag
 from topicframe.cli.topics import print_topics
+from topicframe.corpus.text import TextOptions
 from topicframe.errors import InputError, printable
 from topicframe.results.create import configure
 from topicframe.running.chain import Chain
@@ -16,26 +19,44 @@ from topicframe.running.setup import Setup
 from topicframe.splits import with_stand_in, with_words_of
 from topicframe.views.report import ReportOptions, write_report
 
+_TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
 
-@click.command("fit")
-@input_flags
+
+@click.command(
+    "fit", cls=Sectioned, leading=("topics", "text", "model", "authors", "split_words", "out", "report")
+)
+@section("Reading the file", partial(input_flags, skip=_TEXT_OPTIONS))
+@section("Preparing the words", flags_from(TextOptions))
 @click.option("--model", default="lda", show_default=True, help="A model that `topicframe plugins` lists.")
-@click.option("--method", help="An inference method; by default the model's own.")
-@click.option("--stand-in", is_flag=True, help="Train one stand-in for all rare words (see evaluate).")
-@click.option("--words-of", type=click.Path(), help="Also list this test file's words (see evaluate).")
 @fit_flags()
-@execution_flags
+@section(
+    "Fine controls",
+    click.option("--stand-in", is_flag=True, help="Train one stand-in for all rare words (see evaluate)."),
+    click.option("--words-of", type=click.Path(), help="Also list this test file's words (see evaluate)."),
+    fine=True,
+)
+@section(
+    "The run",
+    click.option("--method", help="An inference method; by default the model's own."),
+    execution_flags,
+    click.option("--resume", is_flag=True, help="Go on from where this same command was stopped."),
+)
 @click.option("--out", type=click.Path(), help="The file to save the fit in, such as run.nc.")
-@click.option("--resume", is_flag=True, help="Go on from where this same command was stopped.")
 @click.option("--report", type=click.Path(), help="Also write an HTML report.")
-@flags_from(ReportOptions)
+@section("The report", flags_from(ReportOptions))
 @overwrite_flag
 @json_flag
 def command(
     source: str, out: str | None, resume: bool, report: str | None, quiet: bool, as_json: bool,
     documents: bool, overwrite: bool, **flags: Any,
 ) -> None:  # fmt: skip
-    """Fit a topic model to a file or folder, and print its topics."""
+    """Fit a topic model to a file or folder, and print its topics.
+
+    \b
+    Examples:
+      topicframe fit messages.csv --report topics.html
+      topicframe fit papers.csv --text abstract --topics 30 --out run.nc
+    """
     options = given(flags)
     stand_in, words_of = options.pop("stand_in", False), options.pop("words_of", None)
     outputs = Outputs(overwrite, [*input_paths(source, options), *input_paths(words_of, {})])

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -5,30 +6,34 @@ import click
 import topicframe
 from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
 from topicframe.cli.shared import given, run_argument
-from topicframe.cli.table import view_flags
-from topicframe.errors import InputError
+from topicframe.cli.view_flags import Catalogue, ViewCommand, set_flag, typed
 
 
-@click.command("plot")
+def _catalogue() -> Catalogue:
+    from topicframe.views.plots import every_plot
+
+    return every_plot()
+
+
+@click.command("plot", cls=ViewCommand, catalogue=_catalogue)
 @run_argument
 @click.argument("name", default="topics")
 @click.option("--out", type=click.Path(), help="A .png, .svg or .pdf file; RUN-NAME.png by default.")
 @overwrite_flag
-@click.option("--topics", help="The numbers of the topics to draw, with commas between.")
-@click.option("--words", help="The words of a word_path, with commas between.")
-@click.option("-n", "--n", type=int, help="Words for each topic.")
-@view_flags
-def command(run: str, name: str, out: str | None, overwrite: bool, **flags: Any) -> None:
+@set_flag
+def command(
+    run: str, name: str, out: str | None, overwrite: bool, settings: Sequence[str], **flags: Any
+) -> None:
     """Draw a figure of a saved fit.
 
-    NAME is topics, words, prevalence, effects, map or trace.
+    `topicframe plot NAME --help` explains the options of one.
+
+    \b
+    Example:
+      topicframe plot run.nc prevalence --by year --topics 0,3 --out trend.png
     """
-    out, options = out or f"{run.removesuffix('.nc')}-{name}.png", given(flags)
-    if "topics" in options:
-        try:
-            options["topics"] = [int(number) for number in options["topics"].split(",")]
-        except ValueError:
-            raise InputError(f"--topics needs numbers such as 0,3,7, not {options['topics']!r}.") from None
+    out = out or f"{run.removesuffix('.nc')}-{name}.png"
+    options = typed(_catalogue().get(name, ()), given(flags), settings)
     Outputs(overwrite, [run]).plot(out)
     write_plot(topicframe.load(run).plot(name, **options), out)
     click.echo(f"Wrote {out}", err=True)

@@ -10,9 +10,13 @@ import click
 import numpy as np
 
 from topicframe.base.options import declared, flag
+from topicframe.cli.help import section
 from topicframe.contracts.registry import plugins
 from topicframe.errors import printable
 from topicframe.running.setup import Settings
+
+PRIORS = ("alpha", "beta")  # learnt by default, so few need to set them
+FINE_SETTINGS = ("warmup", "draws", "tolerance", "estimator")
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -51,7 +55,12 @@ def fit_flags(skip: Collection[str] = ()) -> Decorator:
     """The flags of every model and method, and of the run."""
     registry = plugins()
     methods = [method.options for method in registry.records("method")]
-    return flags_from(*registry.records("model"), Settings, *methods, skip=skip)
+    model = section("The model", flags_from(*registry.records("model"), skip=[*skip, *PRIORS]))
+    run = section("The run", flags_from(Settings, skip=[*skip, *FINE_SETTINGS]))
+    fine = section(
+        "Fine controls", flags_from(*registry.records("model"), Settings, *methods, skip=skip), fine=True
+    )
+    return lambda command: fine(model(run(command)))
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,3 @@
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -6,60 +5,53 @@ import click
 
 import topicframe
 from topicframe.base.options import among, flag
+from topicframe.cli.help import section
 from topicframe.cli.inputs import input_paths, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import flags_from, given, json_flag, print_rows, run_argument
+from topicframe.cli.view_flags import Catalogue, ViewCommand, options_of, set_flag, typed
 from topicframe.corpus.reading.options import ReadOptions
 from topicframe.errors import InputError
 
 
-def view_flags(command: Any) -> Any:
-    """The flags that tables and plots share."""
-    for add in reversed(
-        [
-            click.option("--relevance", type=float, help="Rank words from 0 (distinctive) to 1 (frequent)."),
-            click.option("--by", help="The one or two metadata columns of prevalence, with a comma between."),
-            click.option("--bins", type=int, help="Merge a column into at most this many values."),
-            click.option("--of", help="The metadata column whose effects to estimate."),
-            click.option("--given", help="Other columns to hold equal, as a formula: 'region + bs(year)'."),
-            click.option("--baseline", help="The value that the others are compared with."),
-            click.option("--cluster", help="A column whose documents are not independent, or 'authors'."),
-        ]
-    ):
-        command = add(command)
-    return command
+def _catalogue() -> Catalogue:
+    from topicframe.tables import every_table
+
+    return every_table()
 
 
-@click.command("table")
+@click.command("table", cls=ViewCommand, catalogue=_catalogue)
 @run_argument
 @click.argument("name", default="topics")
 @click.option("--out", type=click.Path(), help="Write this CSV or TSV file instead of printing.")
 @overwrite_flag
 @json_flag
-@click.option("--words", help="The words of a word_path, with commas between.")
-@click.option("-n", "--n", type=int, help="Rows for each topic, author or document.")
-@view_flags
-@click.option("--themes/--no-themes", default=None, help="Add up the topics of one name (the default).")
-@click.option("--show", help="Metadata columns to add, with commas between.")
-@click.option("--minimum", type=float, help="Leave out shares below this.")
-@click.option("--excerpts/--no-excerpts", default=None, help="Quote the start of typical documents.")
-@click.option("--author", help="Whose similar_authors to list, with semicolons between names.")
-@click.option("--candidates", help="The possible authors for attribution, with semicolons between names.")
-@click.option("--set", "extra", multiple=True, metavar="NAME=VALUE", help="An option of a plugin's table.")
-@click.option("--documents", type=click.Path(), help="Texts for attribution. The flags below read them.")
-@flags_from(ReadOptions)
-@click.option("--tokeniser", help="The module:function that the fit's text was tokenised with.")
+@set_flag
+@section(
+    "Reading the --documents that some tables take",
+    click.option("--documents", type=click.Path(), help="A file or folder of texts."),
+    flags_from(ReadOptions),
+    click.option("--tokeniser", help="The module:function that the fit's text was tokenised with."),
+    fine=True,
+)
 def command(
-    run: str, name: str, out: str | None, overwrite: bool, as_json: bool, extra: Sequence[str], **flags: Any
-) -> None:
-    """Print a table of a saved fit, or write it as CSV.
+    run: str, name: str, out: str | None, overwrite: bool, as_json: bool, settings: Sequence[str],
+    **flags: Any,
+) -> None:  # fmt: skip
+    """Print a table of a saved fit, or write it to a file.
 
-    NAME is topics, words, documents, doc_topic, typical, authors, prevalence, trend, effects, trace,
-    parameters, or a table of the model's own, such as groups (dmm) or author_shares, similar_authors and
-    attribution (at).
+    `topicframe table NAME --help` explains the options of one. Each parameter of a model, such as
+    coefficients, is a table too.
+
+    \b
+    Example:
+      topicframe table run.nc effects --of party --given year --out effects.csv
     """
-    options = given(flags)
-    reading = {key: options.pop(key) for key in [*among(options, ReadOptions), "tokeniser"] if key in options}
+    options, makers = given(flags), _catalogue().get(name, ())
+    # A flag that both the table and the reader have is the table's.
+    taken = {option.name for option in options_of(makers)}
+    names = [*among(options, ReadOptions), "tokeniser"]
+    reading = {key: options.pop(key) for key in names if key in options and key not in taken}
     source = options.get("documents")
     if reading and source is None:
         raise InputError(f"{flag(next(iter(reading)))} says how to read --documents, which is not given.")
@@ -67,7 +59,7 @@ def command(
         raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
     outputs = Outputs(overwrite, [run, *input_paths(source, reading)])
     outputs.table(out)
-    options |= map(_setting, extra)
+    options = typed(makers, options, settings)
     fit = topicframe.load(run)
     if source is not None:
         options["documents"] = read_input(source, reading, fit, quiet=True)
@@ -77,14 +69,3 @@ def command(
     else:
         outputs.write_table(frame, out)
         click.echo(f"Wrote {out}", err=True)
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    """A name and its value: a number, true, false or a list as in JSON, or else plain text."""
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"--set needs NAME=VALUE, not {text!r}.")
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        return name, value

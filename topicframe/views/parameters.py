@@ -22,11 +22,14 @@ NUMBERS = ["estimate", "lower", "upper"]
 def makers(fit: Record) -> dict[str, Any]:
     """A table for each of the model's own parameters, and one of them all."""
     names = fit.model.own_parameters(fit.states[0].tables)
-    return {name: partial(_one, name) for name in names} | {"parameters": _all}
+    return {name: partial(_one, name) for name in names} | {"parameters": parameters_table}
 
 
-def _all(fit: Record) -> pd.DataFrame:
-    """`cell` joins the labels of every axis but the first of topics."""
+def parameters_table(fit: Record) -> pd.DataFrame:
+    """Every cell of the model's own parameters, such as its coefficients, with a 95% interval.
+
+    `cell` joins the labels of every axis but the first of topics.
+    """
     frames = []
     for name in fit.model.own_parameters(fit.states[0].tables):
         own = _one(name, fit)

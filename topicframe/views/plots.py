@@ -9,7 +9,7 @@ from topicframe.analysis import naming, topic_map
 from topicframe.analysis.words import relevant_words, word_intervals
 from topicframe.contracts.reference import Reference
 from topicframe.results.record import Record
-from topicframe.tables import call
+from topicframe.tables import by_name, call, holders
 from topicframe.views.drawing import (
     DARK,
     LIGHT,
@@ -26,10 +26,29 @@ from topicframe.views.drawing import (
 
 def plot(fit: Record, name: str = "topics", **options: Any) -> Figure:
     """The figure of this name, one of `PLOTS` or of the model's own."""
-    return call("plot", {**PLOTS, **fit.model.plots}, name, fit, options)
+    return call("plot", plots_of(fit), name, fit, options)
+
+
+def plots_of(fit: Record) -> dict[str, Reference]:
+    """The function behind each plot of a fit."""
+    return {**PLOTS, **fit.model.plots}
+
+
+def every_plot() -> dict[str, list[Reference]]:
+    """The functions behind each name, over all installed models."""
+    return by_name(PLOTS, *(holder.plots for holder in holders()))
 
 
 def _topics(fit: Record, topics: Topics = None, n: int = 5) -> Figure:
+    """A bar for each topic's share of the tokens.
+
+    Parameters
+    ----------
+    topics
+        The numbers or names of the topics to draw; by default the 40 largest.
+    n
+        How many words to label each topic with.
+    """
     chosen, labels = chosen_topics(fit, topics, 40), topic_labels(fit, n)
     drawing, (axes,) = new_panels(1, 8, 1 + 0.25 * len(chosen))
     bars(axes, [labels[topic] for topic in chosen], fit.topic_shares[chosen])
@@ -38,6 +57,17 @@ def _topics(fit: Record, topics: Topics = None, n: int = 5) -> Figure:
 
 
 def _words(fit: Record, topics: Topics = None, n: int = 10, relevance: float = 1.0) -> Figure:
+    """The top words of each topic, with 95% intervals.
+
+    Parameters
+    ----------
+    topics
+        The numbers or names of the topics to draw; by default the 12 largest.
+    n
+        How many words to give for each topic.
+    relevance
+        From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
+    """
     chosen, best = chosen_topics(fit, topics, 12), relevant_words(fit, n, [relevance])[:, 0]
     lower, upper = word_intervals(fit, np.repeat(chosen, best.shape[1]), best[chosen].ravel())
     bounds = np.stack([lower, upper]).reshape(2, len(chosen), -1)
@@ -51,6 +81,7 @@ def _words(fit: Record, topics: Topics = None, n: int = 10, relevance: float = 1
 
 
 def _map(fit: Record) -> Figure:
+    """A map on which topics with like words lie together, each a circle of its size."""
     mapped = topic_map.mapped_topics(fit)
     centres, radii = topic_map.topic_map(
         topic_map.overlaps_without_prior(fit, mapped), fit.topic_shares[mapped]
@@ -66,6 +97,7 @@ def _map(fit: Record) -> Figure:
 
 
 def _trace(fit: Record) -> Figure:
+    """Each chain's objective as the run went on."""
     drawing, (axes,) = new_panels(1, 7, 3.5)
     objective = fit.method.objective
     for number, chain in enumerate(fit.chains):
@@ -78,6 +110,10 @@ def _trace(fit: Record) -> Figure:
 
 
 PLOTS: dict[str, Reference] = {
-    "topics": _topics, "words": _words, "map": _map, "trace": _trace,
-    **{name: f"topicframe.views.covariate_plots:{name}_plot" for name in ("prevalence", "effects")},
-}  # fmt: skip
+    "topics": _topics,
+    "words": _words,
+    "map": _map,
+    "prevalence": "topicframe.views.covariate_plots:prevalence_plot",
+    "effects": "topicframe.views.covariate_plots:effects_plot",
+    "trace": _trace,
+}

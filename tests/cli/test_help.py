@@ -1,0 +1,46 @@
+"""Help leads with what most people need, and still reaches every option, table and plot."""
+
+import re
+
+import pytest
+
+from tests.commands import call
+from topicframe.base.options import flag
+from topicframe.cli.view_flags import options_of, typed
+from topicframe.errors import InputError
+from topicframe.tables import every_table
+from topicframe.views.plots import every_plot
+
+
+def flags(*arguments):
+    return re.findall(r"^  (?:-\w, )?(--[\w-]+)", call(*arguments).stdout, re.MULTILINE)
+
+
+def test_fit_leads_with_the_few_flags_that_most_people_need():
+    assert flags("fit", "--help")[:2] == ["--topics", "--text"]
+    assert "topicframe fit messages.csv" in call("fit", "--help").stdout
+
+
+def test_the_longer_help_adds_the_fine_controls():
+    short, long = flags("fit", "--help"), flags("fit", "--help-all")
+    assert {"--blocks", "--decay", "--warmup", "--target-accept"} <= set(long) - set(short)
+    assert set(short) < set(long)
+    assert len(long) == len(set(long))
+
+
+@pytest.mark.parametrize(("command", "catalogue"), [("table", every_table), ("plot", every_plot)])
+def test_every_table_and_plot_is_listed_and_each_option_is_a_flag(command, catalogue):
+    listed = call(command, "--help").stdout
+    for name, makers in catalogue().items():
+        assert re.search(rf"^  {name}\b", listed, re.MULTILINE)
+        assert {flag(option.name) for option in options_of(makers)} <= set(flags(command, name, "--help-all"))
+
+
+def test_flags_arrive_as_the_types_that_are_declared():
+    def made(fit, n: int = 1, level: float = 0.9, of: str = "", at: list[float] | None = None):
+        """A table."""
+
+    given = typed([made], {"n": "3", "level": ".5", "of": "1,2", "at": "1, 2.5"}, ["more=[1]"])
+    assert given == {"n": 3, "level": 0.5, "of": "1,2", "at": [1.0, 2.5], "more": [1]}
+    with pytest.raises(InputError, match="--n needs a whole number"):
+        typed([made], {"n": "few"}, [])

@@ -1,0 +1,151 @@
+"""The tables of topics, words, documents and authors that every fit has."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from topicframe.analysis import naming
+from topicframe.analysis.documents import author_profiles, content, group_sizes, typical_documents
+from topicframe.analysis.words import relevant_words, word_intervals
+from topicframe.errors import InputError
+from topicframe.results.record import Record
+
+
+def topics_table(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
+    """Each topic's share of the tokens and its top words.
+
+    Parameters
+    ----------
+    n
+        How many words to give for each topic.
+    relevance
+        From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
+    """
+    columns: dict[str, Any] = {"topic": np.arange(fit.model.topics)}
+    columns["share"] = fit.topic_shares
+    if fit.model.one_topic_per_document and len(fit.corpus):
+        columns["documents"] = group_sizes(fit)
+    columns["unused"] = fit.unused
+    best = relevant_words(fit, n, [relevance])[:, 0]
+    columns["words"] = [", ".join(fit.vocabulary[word] for word in row) for row in best]
+    return pd.DataFrame(columns)
+
+
+def words_table(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
+    """The top words of each topic, with their probabilities and 95% intervals.
+
+    Parameters
+    ----------
+    n
+        How many words to give for each topic.
+    relevance
+        From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
+    """
+    best = relevant_words(fit, n, [relevance])[:, 0]
+    topics, ranks = (index.ravel() for index in np.indices(best.shape))
+    words = best.ravel()
+    lower, upper = word_intervals(fit, topics, words)
+    spelt = [fit.vocabulary[word] for word in words]
+    columns = {"topic": topics, "rank": ranks + 1, "word": spelt}
+    return pd.DataFrame(columns).assign(probability=fit.topic_word[topics, words], lower=lower, upper=upper)
+
+
+def documents_table(fit: Record, show: str | Sequence[str] = ()) -> pd.DataFrame:
+    """A row for each document, with its largest topic and a column for each topic's share.
+
+    Parameters
+    ----------
+    show
+        Metadata columns to add.
+    """
+    shares, lengths = fit.doc_topic, fit.corpus.lengths
+    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(
+        (lengths > 0) | (fit.corpus.vectors is not None)
+    )
+    about = pd.DataFrame({"document": _ids(fit), "tokens": lengths, "topic": likeliest})
+    wide = pd.DataFrame(shares, columns=[f"topic_{topic}" for topic in range(fit.model.topics)], copy=True)
+    return _with_metadata(pd.concat([about, wide], axis=1), fit, show, np.arange(len(shares)))
+
+
+def doc_topic_table(fit: Record, minimum: float = 0.0, show: str | Sequence[str] = ()) -> pd.DataFrame:
+    """A row for each document and topic, with its share.
+
+    Parameters
+    ----------
+    minimum
+        Leave out shares below this.
+    show
+        Metadata columns to add.
+    """
+    rows, topics = _at_least(fit.doc_topic, minimum)
+    columns = {"document": _ids(fit).take(rows), "topic": topics, "share": fit.doc_topic[rows, topics]}
+    return _with_metadata(pd.DataFrame(columns), fit, show, rows)
+
+
+def typical_table(
+    fit: Record, n: int = 5, excerpts: bool = True, show: str | Sequence[str] = ()
+) -> pd.DataFrame:
+    """The documents that best stand for each topic.
+
+    Parameters
+    ----------
+    n
+        How many documents to give for each topic.
+    excerpts
+        Quote the start of each.
+    show
+        Metadata columns to add.
+    """
+    shares = content(fit)
+    best = typical_documents(fit, shares, n)
+    rows, topics = np.concatenate(best), np.repeat(np.arange(len(best)), list(map(len, best)))
+    ranks = np.concatenate([np.arange(len(chosen)) + 1 for chosen in best])
+    columns = {"topic": topics, "rank": ranks, "document": _ids(fit).take(rows)}
+    frame = pd.DataFrame(columns).assign(share=shares[rows, topics])
+    if excerpts and fit.corpus.excerpts is not None:
+        frame["excerpt"] = [fit.corpus.excerpts[row] for row in rows]
+    return _with_metadata(frame, fit, show, rows)
+
+
+def authors_table(fit: Record, minimum: float = 0.0) -> pd.DataFrame:
+    """Each author's share of each topic.
+
+    Parameters
+    ----------
+    minimum
+        Leave out shares below this.
+    """
+    profiles, counts = author_profiles(fit)
+    rows, topics = _at_least(profiles, minimum)
+    names = pd.Index(fit.corpus.author_names).take(rows)
+    columns = {"author": names, "documents": counts[rows], "topic": topics}
+    return pd.DataFrame(columns).assign(share=profiles[rows, topics])
+
+
+def trace_table(fit: Record) -> pd.DataFrame:
+    """Each chain's objective and priors as the run went on."""
+    return pd.DataFrame([{"chain": n, **row} for n, chain in enumerate(fit.chains) for row in chain.trace])
+
+
+def _ids(fit: Record) -> Any:
+    return _column(fit.corpus.ids)
+
+
+def _column(values: Sequence[Any]) -> Any:
+    """Values as a pandas array. Whole numbers among others stay whole, where floats would round a long id."""
+    return pd.Series(values, dtype=object if len(set(map(type, values))) > 1 else None).array
+
+
+def _at_least(shares: np.ndarray, minimum: float) -> tuple[np.ndarray, ...]:
+    if not (isinstance(minimum, Real) and 0 <= minimum <= 1):
+        raise InputError(f"minimum must be a share from 0 to 1, not {minimum!r}.")
+    return np.nonzero(shares >= minimum)
+
+
+def _with_metadata(frame: pd.DataFrame, fit: Record, show: str | Sequence[str], rows: Any) -> pd.DataFrame:
+    for name in naming.column_names(fit.corpus, show):
+        frame[naming.free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
+    return frame
