@@ -12,14 +12,20 @@ from topicframe.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def is_same_file(first: PathLike, second: PathLike) -> bool:
+    """However each is spelt: with ~ or .., through a link, or in another case where the disk ignores that."""
+    paths = [os.path.realpath(os.path.expanduser(path)) for path in (first, second)]  # noqa: PTH111
+    try:
+        return paths[0] == paths[1] or Path(paths[0]).samefile(paths[1])
+    except OSError:
+        return False
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     """Refuse, before any work is done, a path that cannot be written or that is one of the inputs."""
     target = Path(path).expanduser().resolve()
-    for source in (Path(source).expanduser().resolve() for source in inputs):
-        if target == source or (target.exists() and source.exists() and target.samefile(source)):
-            raise InputError(f"{path} is already in use by this command. Choose another output path.")
-        if target.exists() and target.is_relative_to(source) and target.suffix not in (".nc", ".html"):
-            raise InputError(f"{path} is a file in the input folder. Choose another output path.")
+    if any(is_same_file(target, source) for source in inputs):
+        raise InputError(f"{path} is already in use by this command. Choose another output path.")
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is a folder or a device. Give the name of a file.")
     if not target.parent.is_dir():

@@ -18,7 +18,7 @@ def command(run: str, names: str, out: str | None, overwrite: bool, as_json: boo
     Topics with the same name are a theme. A blank name takes a topic's name away.
     """
     fit = topicframe.load(run).named(names)
-    Outputs(overwrite, [names]).fit(out := out or run, documents=not fit.documents_withheld)
+    Outputs(overwrite, revised="run").fit(out := out or run, documents=not fit.documents_withheld)
     fit.save(out)
     click.echo(f"Saved {out}", err=True)
     print_topics(fit, as_json=as_json)

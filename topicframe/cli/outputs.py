@@ -1,16 +1,22 @@
-"""The files that commands write. Without --overwrite, each replaces only an earlier one of its kind."""
+"""The files that commands write.
+
+Without --overwrite, each replaces only an earlier one of its kind. With it or without, none replaces a file
+that the same command reads.
+"""
 
 import codecs
 import mmap
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from topicframe.base.files import PathLike, check_output, replacing
+from topicframe.base.files import PathLike, check_output, is_same_file, replacing
 from topicframe.errors import InputError
 
 SIGNATURE = "Made with topicframe"
@@ -21,15 +27,24 @@ PLOTS = {
     ".pdf": (b"%PDF", "/Creator ({})"),
 }
 LONGEST_HEADER = 1 << 24
+TABLE = "this table"
+# Every other argument or flag that names a file or folder is an input, a plugin's flags among them.
+OUTPUT_FLAGS = ("out", "report", "plot", "reference_out")
 
-overwrite_flag = click.option("--overwrite", is_flag=True, help="Replace an output file, whatever it holds.")
+overwrite_flag = click.option(
+    "--overwrite", is_flag=True, help="Replace an output file whatever it holds, unless it is an input."
+)
 
 
 class Outputs:
-    """Checks each of a command's outputs before any work is done. A path of None is not wanted."""
+    """Checks each of a command's outputs before any work is done. A path of None is not wanted.
 
-    def __init__(self, overwrite: bool, inputs: Iterable[PathLike] = ()) -> None:
-        self.overwrite, self.in_use = overwrite, list(inputs)
+    `inputs` adds any that the command line does not name. `revised` is the parameter with a fit that the
+    command may save in place, because it keeps all that the fit holds.
+    """
+
+    def __init__(self, overwrite: bool, inputs: Iterable[PathLike] = (), revised: str | None = "run") -> None:
+        self.overwrite, self.in_use = overwrite, [*inputs, *_named_inputs(revised)]
 
     def fit(self, path: PathLike | None, documents: bool = True) -> None:
         """One without its documents cannot stand in for a full fit, so it is a kind of its own."""
@@ -53,7 +68,7 @@ class Outputs:
         """Which table it is shows only once the columns are known, in `write_table`."""
         from topicframe.tables import table_separator
 
-        self._claim(path, "this table", lambda file: _header(file).startswith(codecs.BOM_UTF8 + b'"'))
+        self._claim(path, TABLE, lambda file: _header(file).startswith(codecs.BOM_UTF8 + b'"'))
         if path is not None:
             table_separator(path)
 
@@ -65,7 +80,7 @@ class Outputs:
                 write_table(frame.head(0), empty := Path(folder, Path(path).name))
                 return _header(file) == _header(empty)
 
-        self._spare(path, "this table", has_these_columns)
+        self._spare(path, TABLE, has_these_columns)
         write_table(frame, path)
 
     def _claim(self, path: PathLike | None, kind: str, is_kind: Callable[[Path], bool]) -> None:
@@ -74,13 +89,32 @@ class Outputs:
             self._spare(path, kind, is_kind)
 
     def _spare(self, path: PathLike, kind: str, is_kind: Callable[[Path], bool]) -> None:
-        file = Path(path).expanduser()
-        try:
-            if self.overwrite or not file.exists() or not file.stat().st_size or is_kind(file):
-                return
-        except OSError:
-            pass
-        raise InputError(f"{path} exists and is not {kind}. Choose another name, or add --overwrite.")
+        file, is_earlier_output = Path(path).expanduser(), False
+        if not file.exists():
+            return
+        with suppress(OSError):
+            is_earlier_output = bool(file.stat().st_size) and is_kind(file)
+        # In a folder of documents, a table could be read as one of them.
+        if (kind == TABLE or not is_earlier_output) and self._is_in_input_folder(file):
+            raise InputError(f"{path} is a file in an input folder. Choose another output path.")
+        if not (self.overwrite or is_earlier_output) and file.stat().st_size:
+            raise InputError(f"{path} exists and is not {kind}. Choose another name, or add --overwrite.")
+
+    def _is_in_input_folder(self, file: Path) -> bool:
+        """Each entry is compared, since one may be a link to a file elsewhere."""
+        walks = (os.walk(os.path.expanduser(source)) for source in self.in_use)  # noqa: PTH111
+        entries = (Path(folder, name) for walk in walks for folder, _, names in walk for name in names)
+        return any(is_same_file(file, entry) for entry in entries)
+
+
+def _named_inputs(revised: str | None) -> list[str]:
+    """The files and folders that the running command's arguments and flags name."""
+    context = click.get_current_context(silent=True)
+    given = {} if context is None else {**context.params, "further arguments": context.args}
+    values = (value for name, value in given.items() if name not in (*OUTPUT_FLAGS, revised))
+    texts = [text for value in values for text in (value if isinstance(value, list | tuple) else [value])]
+    paths = [os.path.expanduser(text) for text in texts if isinstance(text, str | os.PathLike)]  # noqa: PTH111
+    return [path for path in paths if os.path.lexists(path)]
 
 
 def write_plot(figure: Any, path: PathLike) -> None:
