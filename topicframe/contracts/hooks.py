@@ -8,6 +8,7 @@ import pluggy
 from topicframe.base.options import NoOptions
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
+from topicframe.contracts.reader import Reader
 from topicframe.contracts.reference import Reference
 from topicframe.contracts.wording import Wording
 
@@ -66,4 +67,8 @@ class Hooks:
 
     @hookspec
     def topicframe_starts(self) -> Iterable[Start]:
+        raise NotImplementedError
+
+    @hookspec
+    def topicframe_readers(self) -> Iterable[Reader]:
         raise NotImplementedError

@@ -13,9 +13,17 @@ import pluggy
 from topicframe.contracts.hooks import Estimator, Evaluator, Hooks, Start
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
+from topicframe.contracts.reader import Reader
 from topicframe.errors import InputError, PluginError, unknown
 
-_KINDS = {"model": Model, "method": Method, "evaluator": Evaluator, "estimator": Estimator, "start": Start}
+_KINDS = {
+    "model": Model,
+    "method": Method,
+    "evaluator": Evaluator,
+    "estimator": Estimator,
+    "start": Start,
+    "reader": Reader,
+}
 
 
 @dataclass(frozen=True)
