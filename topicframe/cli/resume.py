@@ -24,7 +24,8 @@ def command(
     if out is None:
         out = run.removesuffix(".checkpoint.nc") + ".nc" if run.endswith(".checkpoint.nc") else run
     from_checkpoint = Path(run).expanduser().resolve() == checkpoint_of(out).resolve()
-    claim_run(Outputs(overwrite), out, documents, from_checkpoint)
+    outputs = Outputs(overwrite, revised="run" if documents or from_checkpoint else None)
+    claim_run(outputs, out, documents, from_checkpoint)
     earlier = load_to_resume(run)
     fit = carry_out(earlier.extended(iterations), earlier.chains, out, documents, quiet, given(flags))
     print_topics(fit, as_json=as_json)
