@@ -1,19 +1,25 @@
-"""Which topic is which, between two sets of topics and across the draws and chains of a fit."""
+"""Which topic is which. `Comparison` is the one test of whether two runs have the same topic."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from topicframe.compute.ragged import largest
 from topicframe.errors import InputError
-from topicframe.state import State, Table, average
 
 if TYPE_CHECKING:
-    from topicframe.results.record import Record
+    from scipy import sparse
 
-SAME_FROM = 0.8  # the least overlap of two topics that count as the same one
-KEY_WORDS = 2000  # about how many words the draws of one chain are matched on
-MOST_ROUNDS = 10
+# docs/methods/stability.md measures how often a topic that passes these limits comes back.
+KEPT_WORDS = 40  # of each topic, in an outline
+TOP, ALIKE = 10, 0.6  # two topics are the same if they share this part of so many top words,
+LEAST_LIKENESS = 0.6  # and are this alike in what sets them apart from the corpus
+RELATED = LEAST_LIKENESS / 2  # the least likeness of two topics that hold part of one theme
+BULK = 0.9  # a topic whose first words hold this much has no more top words: the rest are chance
+
+Topics = Sequence[int] | np.ndarray
 
 
 def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -41,90 +47,145 @@ def best_matches(scores: np.ndarray) -> np.ndarray:
     return linear_sum_assignment(scores, maximize=True)[1]
 
 
-@dataclass(frozen=True, eq=False)
-class MatchedChain:
-    """The Fit's topic k is topic `orders[draw, k]` of `states[draw]`."""
+class Outline(NamedTuple):
+    """One run's topics, each cut to its likeliest words, which come in order."""
 
-    number: int
-    states: list[State]
-    orders: np.ndarray
-    overlap: np.ndarray  # of each topic with the best chain's
-    same: np.ndarray  # whether that is enough to call it the same topic
+    words: np.ndarray  # topics x KEPT_WORDS, as positions in the vocabulary
+    probabilities: np.ndarray  # of those words
+    shares: np.ndarray  # of the tokens, by topic
 
-    def topic_word(self, draws: slice = slice(None)) -> np.ndarray:
-        """The chain's mean topics, under the Fit's numbers."""
-        return _mean_topics(self.states[draws], self.orders[draws])
-
-    def shares(self, fit: "Record") -> np.ndarray:
-        """Draws x topics: the share of all tokens in each topic, under the Fit's numbers."""
-        sizes = np.array([fit.state_topic_sizes(state) for state in self.states], np.float64)
-        return np.take_along_axis(sizes / sizes.sum(axis=1, keepdims=True), self.orders, axis=1)
-
-
-def comparable_states(fit: "Record") -> dict[int, list[State]]:
-    """Equally many states of each chain. After Ctrl-C, a chain with under half the best one's is left out."""
-    warmup = fit.setup.schedule.warmup if fit.setup.is_sampler else -1
-    kept = {n: [s for s in chain.states if s.iteration > warmup] for n, chain in enumerate(fit.chains)}
-    if not kept[fit.best_chain]:
-        return {fit.best_chain: fit.states}
-    kept = {number: states for number, states in kept.items() if 2 * len(states) >= len(kept[fit.best_chain])}
-    shortest = min(map(len, kept.values()))
-    return {number: states[-shortest:] for number, states in kept.items()}
+    @classmethod
+    def of(cls, counts: Any, words: np.ndarray | None = None) -> "Outline":
+        """From topics x words counts, dense or CSR. `words` has each column's place in the vocabulary."""
+        topics, width = counts.shape[0], min(KEPT_WORDS, counts.shape[1])
+        columns, kept = np.zeros((topics, width), np.int64), np.zeros((topics, width))
+        sizes = np.asarray(counts.sum(axis=1), np.float64)
+        for topic in np.flatnonzero(sizes):
+            if isinstance(counts, np.ndarray):
+                row, places = counts[topic], None
+            else:
+                cells = slice(*counts.indptr[topic : topic + 2])
+                row, places = counts.data[cells], counts.indices[cells]
+            best = largest(row, width)
+            columns[topic, : len(best)] = best if places is None else places[best]
+            kept[topic, : len(best)] = row[best]
+        return cls(
+            (columns if words is None else words[columns]).astype(np.int32),
+            (kept / np.maximum(sizes, 1e-30)[:, None]).astype(np.float32),
+            (sizes / max(sizes.sum(), 1e-30)).astype(np.float32),
+        )
 
 
-def match_chains(fit: "Record") -> list[MatchedChain]:
-    """Match the draws within each chain, then each chain with the best one, which keeps the Fit's numbers."""
-    states = comparable_states(fit)
-    topics = fit.model.topics
-    orders = {number: _match_draws(own) for number, own in states.items()}
-    best = fit.best_chain
-    still = np.all(orders[best] == np.arange(topics)) and len(states[best]) == len(fit.states)
-    reference = fit.topic_word if still else _mean_topics(states[best], orders[best])
-    chains = []
-    needed = enough_overlap(reference, fit.unused) if len(states) > 1 else 1.0
-    for number, own in states.items():
-        order, overlap = np.arange(topics), np.ones(topics)
-        if number != best:
-            order, overlap = match_topics(reference, _mean_topics(own, orders[number]))
-        chains.append(MatchedChain(number, own, orders[number][:, order], overlap, overlap >= needed))
-    return chains
+class Profiles:
+    """An outline as sparse topics x words tables. `usual` is each word's probability in the corpus."""
+
+    def __init__(self, outline: Outline, usual: np.ndarray) -> None:
+        self.words, self.probabilities, self.shares = outline
+        self.usual, probabilities = usual, outline.probabilities.astype(np.float64)
+        before = probabilities.cumsum(axis=1) - probabilities
+        leads = (np.arange(self.words.shape[1]) < TOP) & (probabilities > 0)
+        self.top, self.leading = self._table(leads), self._table(leads & (before < BULK))
+        # Flat topics all resemble the corpus, and so each other. Only what exceeds it tells them apart.
+        excess = np.maximum(np.sqrt(probabilities) - np.sqrt(usual[self.words]), 0)
+        self.excess = self._table(excess / (np.linalg.norm(excess, axis=1, keepdims=True) + 1e-6))
+
+    def _table(self, values: np.ndarray) -> "sparse.csr_array":
+        from scipy import sparse  # slow to import
+
+        topics, kept = self.words.shape
+        cells = values.astype(np.float32).ravel(), self.words.flatten(), np.arange(topics + 1) * kept
+        return sparse.csr_array(cells, shape=(topics, len(self.usual)))
+
+    def take(self, topics: Topics) -> "Profiles":
+        return Profiles(
+            Outline(self.words[topics], self.probabilities[topics], self.shares[topics]), self.usual
+        )
+
+    def summed(self, topics: Topics) -> "Profiles":
+        """Some of the topics as one."""
+        words, places = np.unique(self.words[topics].ravel(), return_inverse=True)
+        parts = self.shares[topics] / (self.shares[topics].sum() + 1e-30)
+        probabilities = np.bincount(places, (self.probabilities[topics] * parts[:, None]).ravel())
+        best = np.argsort(-probabilities, kind="stable")[None, : self.words.shape[1]]
+        return Profiles(Outline(words[best], probabilities[best], np.ones(1)), self.usual)
 
 
-def enough_overlap(topics: np.ndarray, unused: np.ndarray) -> np.ndarray:
-    """What a topic's double must reach: SAME_FROM, and more than any other topic of its own set does."""
-    table = overlaps(topics, topics)
-    np.fill_diagonal(table, 0)
-    return np.clip(table[:, ~unused].max(axis=1, initial=0), SAME_FROM, 0.99)
+class Counterpart(NamedTuple):
+    """What another run has in place of one of our topics."""
+
+    how: str  # same, split, merged, changed or lost
+    theirs: list[int]  # the other run's topics that hold it, the likest first
+    merged_with: list[int]  # our other topics that the same one holds
 
 
-def _match_draws(states: list[State]) -> np.ndarray:
-    """Match each draw with the mean of the matched draws, until nothing moves (Stephens 2000)."""
-    tables = [state.tables["topic_word"] for state in states]
-    topics, words = tables[0].shape
-    orders = np.tile(np.arange(topics), (len(states), 1))
-    if len(states) == 1:
-        return orders
-    keys = np.arange(words)
-    if words > KEY_WORDS:
-        each = max(KEY_WORDS // topics, 4)
-        keys = np.unique(np.argpartition(tables[-1].mean(), -each, axis=1)[:, -each:])
+class Comparison:
+    """Our topics against those of another run. Tables are our topics x theirs."""
 
-    def short(table: Table) -> np.ndarray:
-        """The key words, and all the others as one."""
-        part = table.mean(columns=keys)
-        return np.column_stack([part, np.maximum(1 - part.sum(axis=1), 0)]).astype(np.float32)
+    def __init__(self, ours: Profiles, theirs: Profiles) -> None:
+        self.ours, self.theirs = ours, theirs
+        shared = (ours.leading @ theirs.top.T).toarray()
+        self.likeness = (ours.excess @ theirs.excess.T).toarray()
+        needed = np.ceil(ALIKE * ours.leading.sum(axis=1) - 1e-3)
+        self.same = (shared >= needed[:, None]) & (self.likeness >= LEAST_LIKENESS)
+        self.nearest = self.likeness.argmax(axis=1)  # of their topics, to each of ours
+        self.owners = self.likeness.argmax(axis=0)  # and the other way round
 
-    draws = [short(table) for table in tables]
-    for _ in range(MOST_ROUNDS):
-        centre = np.mean([draw[order] for draw, order in zip(draws, orders, strict=True)], axis=0)
-        before, orders = orders, np.array([match_topics(centre, draw)[0] for draw in draws])
-        if np.mean(orders != before) < 0.01:
-            break
-    return orders
+    def order(self, reluctance: float = 1e-6) -> np.ndarray:
+        """A different one of their topics for each of ours, or -1 where they have too few.
+
+        A topic is paired with its own number unless another is more alike by `reluctance`.
+        """
+        rows, columns = self.same.shape
+        scores = TOP * self.same + self.likeness + reluctance * np.eye(rows, columns)
+        order = best_matches(np.pad(scores, ((0, 0), (0, max(rows - columns, 0)))))
+        return np.where(order < columns, order, -1)
+
+    @cached_property
+    def matches(self) -> np.ndarray:
+        return self.order()
+
+    @cached_property
+    def found(self) -> np.ndarray:
+        """Whether they have each of our topics. One of theirs stands for only one of ours."""
+        if (self.same.sum(axis=0) <= 1).all():  # with no rivals, the slow assignment is needless
+            return self.same.any(axis=1)
+        return self.same[np.arange(len(self.same)), self.matches] & (self.matches >= 0)
+
+    @property
+    def shared(self) -> np.ndarray:
+        """How many top words each of our topics has in common with its match."""
+        return (self.ours.top * self.theirs.top[self.matches]).sum(axis=1) * (self.matches >= 0)
+
+    def counterpart(self, topic: int) -> Counterpart:
+        if self.found[topic]:
+            return Counterpart("same", [int(self.matches[topic])], [])
+        likeness, nearest = self.likeness[topic], int(self.nearest[topic])
+        parts = np.flatnonzero((self.owners == topic) & (likeness >= RELATED))
+        if len(parts) > 1:
+            return Counterpart("split", parts[np.argsort(-likeness[parts], kind="stable")].tolist(), [])
+        if likeness[nearest] < RELATED:
+            return Counterpart("lost", [], [])
+        others = np.flatnonzero((self.nearest == nearest) & (self.likeness[:, nearest] >= RELATED)).tolist()
+        others.remove(topic)
+        return Counterpart("merged" if others else "changed", [nearest], others)
+
+    def links(self, topics: list[int]) -> np.ndarray:
+        """For each of our topics, how far one of theirs resembles both it and one of these."""
+        likeness = self.likeness[topics].max(axis=0)
+        closest = np.argsort(-likeness, kind="stable")[:TOP]
+        return np.minimum(self.likeness[:, closest], likeness[closest]).max(axis=1)
+
+    def holders(self, topics: list[int]) -> np.ndarray:
+        """Their topics that hold some of ours: the nearest to each, and all that are nearest to one."""
+        owned = np.isin(self.owners, topics) & (self.likeness[topics].max(axis=0) >= RELATED)
+        return np.union1d(np.flatnonzero(owned), self.nearest[topics])
+
+    def finds_sum(self, topics: list[int]) -> bool:
+        """Whether the sum of these topics comes back, as the sum of those that hold them."""
+        return bool(Comparison(self.ours.summed(topics), self.theirs.summed(self.holders(topics))).found[0])
 
 
-def _mean_topics(states: list[State], orders: np.ndarray) -> np.ndarray:
-    def ordered(table: Table, order: np.ndarray) -> Table:
-        return table if np.all(order == np.arange(len(order))) else table.take(order)
+def match_chains(fit: Any) -> Any:
+    from topicframe.analysis.matched_chains import match_chains
 
-    return average([ordered(s.tables["topic_word"], o) for s, o in zip(states, orders, strict=True)])
+    return match_chains(fit)

@@ -10,11 +10,11 @@ from click.testing import CliRunner
 
 import topicframe
 from topicframe import Corpus, Dirichlet, Fit
+from topicframe.analysis.matched_chains import match_chains
 from topicframe.analysis.shares import share_margins, wander
 from topicframe.cli import main
 from topicframe.contracts.searches import Outline
 from topicframe.corpus.association import words_go_together
-from topicframe.matching import match_chains
 from topicframe.state import dense
 
 THEMES, WORDS = 4, 30

@@ -54,7 +54,7 @@ def test_a_loaded_fit_is_whole_and_goes_on_as_if_never_stopped(model, tmp_path):
     for name in ("vocabulary", "authors", "ids", "metadata", "rules", "excerpts"):
         assert getattr(loaded.corpus, name) == getattr(first.corpus, name)
     np.testing.assert_array_equal(loaded.transform(["CATS purr"]), first.transform(["CATS purr"]))
-    assert_same_fit(loaded.resume(50, progress=False), fit(model, chains=2, iterations=100))
+    assert_same_fit(loaded.resume(50, progress=False), fit(model, chains=2, iterations=100), resumed=True)
 
 
 def test_a_new_process_resumes_and_scores_the_same(saved):

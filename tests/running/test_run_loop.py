@@ -1,5 +1,6 @@
 import signal
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -44,14 +45,15 @@ def test_a_fixed_prior_stays_fixed():
     assert fit(beta=0.1).beta.tolist() == [0.1] * 7
 
 
-def test_estimates_average_the_best_chain_alone():
-    result = fit(chains=4)
-    merits = [
-        np.mean([r["log_joint"] for r in c.trace if r["iteration"] in (25, 30, 35, 40)])
-        for c in result.chains
-    ]
-    assert len(set(merits)) == 4
-    states = result.chains[np.argmax(merits)].states
+@pytest.mark.parametrize(("lead", "shown"), [(0.5, 0), (10, 1)])
+def test_of_two_chains_the_second_is_shown_alone_if_it_is_clearly_better(lead, shown):
+    first, second = (both := fit(chains=2)).chains
+    spread = np.std([row["log_joint"] for row in both.setup.schedule.after_warmup(first)])
+    trace = [row | {"log_joint": row["log_joint"] + lead * spread} for row in first.trace]
+    result = topicframe.Fit(
+        both.setup, [replace(first, shown=False), replace(second, shown=False, trace=trace)]
+    )
+    states = result.chains[shown].states
     np.testing.assert_allclose(result.topic_word, np.mean([s.means()["topic_word"] for s in states], axis=0))
 
 
@@ -70,7 +72,7 @@ def test_resuming_equals_one_longer_run(lengths, beta, method, draws):
     result = fit(iterations=lengths[0], **options)
     for more in lengths[1:]:
         result = result.resume(more, progress=False)
-    assert_same_fit(result, fit(iterations=sum(lengths), **options))
+    assert_same_fit(result, fit(iterations=sum(lengths), **options), resumed=True)
 
 
 def test_resuming_leaves_the_fit_alone_and_never_repeats_its_warmup(monkeypatch):

@@ -35,4 +35,4 @@ def test_every_draw_of_every_chain_has_the_same_priors(model):
 def test_threads_and_resuming_change_nothing(more, tmp_path):
     fit(iterations=120, threads=1).save(tmp_path / "run.nc")
     resumed = topicframe.load(tmp_path / "run.nc").resume(more, progress=False)
-    assert_same_fit(resumed, fit(iterations=120 + more, threads=3))
+    assert_same_fit(resumed, fit(iterations=120 + more, threads=3), resumed=True)

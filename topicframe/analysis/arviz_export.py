@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from topicframe.analysis import predictive
+from topicframe.analysis.matched_chains import MatchedChain, match_chains
 from topicframe.base.options import build
 from topicframe.base.quiet import quiet_import
 from topicframe.contracts.likelihood import HIDDEN, WordMixture
@@ -18,7 +19,6 @@ from topicframe.contracts.model import Model
 from topicframe.contracts.parts import Values
 from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, unknown, whole_number
-from topicframe.matching import MatchedChain, match_chains
 from topicframe.nested import Nested
 from topicframe.results.record import Record
 from topicframe.state import ALL, Index, Parameters, State

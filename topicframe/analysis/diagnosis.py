@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from topicframe.analysis.convergence import LEAST_VALUES, OVERALL, assess, series
+from topicframe.analysis.matched_chains import MatchedChain, match_chains
 from topicframe.analysis.shares import share_margins
 from topicframe.analysis.stability import stability_of
 from topicframe.analysis.verdict import Answer, Diagnosis, TopicCheck
 from topicframe.base.options import NoOptions, build
 from topicframe.contracts.searches import READABLE
-from topicframe.matching import MatchedChain, match_chains
 from topicframe.results.record import Record
 
 MOST_DIVERGENCES = 0.01  # of the steps after warm-up

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from topicframe.matching import MatchedChain
+from topicframe.analysis.matched_chains import MatchedChain
 from topicframe.results.record import Record
 
 Z = 1.96
@@ -23,7 +23,7 @@ class ShareMargins(NamedTuple):
 
 
 def share_margins(fit: Record, best: MatchedChain) -> ShareMargins:
-    draws = best.shares(fit)
+    draws = best.shares
     variance = draws.var(axis=0) + _variance_over_documents(fit)
     noise = Z * np.sqrt(variance)
     if len(draws) < LEAST_DRAWS:

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicframe.analysis.outlines import TOP, Comparison, Profiles
-from topicframe.contracts.searches import Outline
-from topicframe.matching import MatchedChain, match_chains
+from topicframe.analysis.matched_chains import MatchedChain, match_chains
+from topicframe.matching import RELATED, TOP, Comparison, Profiles
 from topicframe.results.record import Record
 from topicframe.state import dense
 
@@ -17,7 +16,6 @@ STABLE, UNSTABLE, UNUSED, NOT_KNOWN = "stable", "unstable", "unused", "not known
 # The share of each kind of run that must find a stable topic. One search is far rougher than a whole fit.
 OF_SEARCHES, OF_CHAINS = 1 / 3, 3 / 4
 LEAST_SEARCHES = 2  # since one may be where the topic came from
-RELATED = 0.3  # the least likeness of two topics that hold the same theme
 LARGEST_SET = 4  # of topics that are taken together
 LEAST_PART = 0.15  # of a set's tokens, or the set would be stable whatever became of that topic
 
@@ -40,18 +38,13 @@ class Stability:
         # The chains of an update all start from the same topics.
         if len(fit.chains) > 1 and fit.setup.start is None and not fit.interrupted:
             self._others = [chain for chain in match_chains(fit) if chain.number != fit.best_chain]
-        chains = [
-            Outline.of(c.topic_word())._replace(shares=c.shares(fit).mean(axis=0)) for c in self._others
-        ]
-        self.searches, self.chains = len(searches), len(chains)
-        self._comparisons: list[Comparison] = []
+        self.searches, self.chains = len(searches), len(self._others)
         # Runs can agree on the accidents of a small corpus, so there must be more than those to find.
-        self.is_noise = bool(searches or chains) and not fit.words_go_together
-        if searches or chains:
-            usual = fit.topic_shares @ fit.topic_word
-            outline = Outline.of(fit.topic_word)._replace(shares=fit.topic_shares)
-            self._own = Profiles(outline, usual)
-            self._comparisons = [Comparison(self._own, Profiles(run, usual)) for run in searches + chains]
+        self.is_noise = self.known and not fit.words_go_together
+        self._shares = fit.topic_shares
+        runs = [Profiles(outline, fit.profiles.usual) for outline in searches]
+        runs += [chain.profiles for chain in self._others]
+        self._comparisons = [Comparison(fit.profiles, run) for run in runs]
         self._found = np.reshape([run.found for run in self._comparisons], (self.runs, fit.model.topics))
 
     @property
@@ -128,7 +121,7 @@ class Stability:
         if self.is_noise or not self.unstable.any():
             return []
         sets: list[tuple[int, ...]] = []
-        free, shares = ~self._unused, self._own.shares
+        free, shares = ~self._unused, self._shares
         for topic in sorted(np.flatnonzero(self.unstable).tolist(), key=lambda topic: -shares[topic]):
             members = [topic]
             while free[topic] and len(members) < LARGEST_SET:
@@ -176,18 +169,8 @@ class Stability:
 
 
 def _variant(run: Comparison, topic: int) -> Variant:
-    def words(theirs: Sequence[int] | np.ndarray) -> list[list[int]]:
-        return [run.theirs.words[other, :TOP].tolist() for other in theirs]
-
-    likeness = run.likeness[topic]
-    related = np.flatnonzero((run.owners == topic) & (likeness >= RELATED))
-    if len(related) > 1:
-        return Variant("split", words(related[np.argsort(-likeness[related], kind="stable")][:3]), [])
-    if likeness[nearest := int(likeness.argmax())] < RELATED:
-        return Variant("lost", [], [])
-    others = np.flatnonzero((run.nearest == nearest) & (run.likeness[:, nearest] >= RELATED)).tolist()
-    others.remove(topic)
-    return Variant("merged" if others else "changed", words([nearest]), others)
+    how, theirs, others = run.counterpart(topic)
+    return Variant(how, [run.theirs.words[other, :TOP].tolist() for other in theirs[:3]], others)
 
 
 def stability_of(fit: Record) -> Stability:

@@ -3,6 +3,7 @@
 import shlex
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,18 @@ def load_to_resume(path: PathLike) -> Fit:
         fit = topicframe.load(path)
     fit.need_documents("Resuming")
     return fit
+
+
+def stopped_run(setup: Setup, out: str) -> tuple[Setup, list[Chain]]:
+    """The work that an earlier run of this setup left behind, and the setup with that run's names."""
+    for path in (checkpoint_of(out), Path(out).expanduser()):
+        if path.exists():
+            earlier = load_to_resume(path)
+            if difference := setup.difference(earlier.setup):
+                raise InputError(f"Cannot resume {path}: its {difference} differs from this command's.")
+            return replace(setup, names=earlier.setup.names), earlier.chains
+    click.echo(f"There is no checkpoint of {out} yet, so the run starts afresh.", err=True)
+    return setup, []
 
 
 def carry_out(

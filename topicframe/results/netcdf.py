@@ -15,11 +15,11 @@ from topicframe.base.files import PathLike, replacing
 from topicframe.base.options import values
 from topicframe.compute import disk
 from topicframe.contracts.registry import plugins
-from topicframe.contracts.searches import Outline
 from topicframe.corpus import Corpus
 from topicframe.corpus.folder import corpus_from, labels_of
 from topicframe.corpus.text.stored import StoredTexts
 from topicframe.errors import InputError, printable
+from topicframe.matching import Outline
 from topicframe.nested import Nested
 from topicframe.priors import RowPrior, Weights
 from topicframe.results import json_arrays
@@ -206,6 +206,7 @@ def _chain_from(tree: dict[str, Any]) -> Chain:
         "trace": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
         "checkpoints": [Checkpoint(**{"learning": point["warmup"]} | point) for point in tree["checkpoints"]],
         "searches": [Outline(*arrays) for arrays in tree.get("searches", ())],
+        "earlier_topics": tree.get("earlier_topics") and Outline(*tree["earlier_topics"]),
     }
     return Chain(**tree | parts)
 
@@ -228,7 +229,11 @@ def _fit_from(tree: dict[str, Any], version: int) -> Fit:
     )
     if tree.get("open_ended"):
         setup = setup.schedule.reopened()
-    fit = Fit(setup, [_chain_from(chain) for chain in tree["chains"]])
+    chains = [_chain_from(chain) for chain in tree["chains"]]
+    if version < 3 and (setup.schedule.is_finished(chains) or any(setup.names)):
+        # These formats showed the chain with the highest objective, and its topics may have been published.
+        max(chains, key=lambda c: (len(c.states), c.mean_objective(method.objective))).shown = True
+    fit = Fit(setup, chains)
     shapes = {state.tables["topic_word"].shape for chain in fit.chains for state in chain.states}
     if shapes != {(model.topics, len(fit.vocabulary))}:
         raise ValueError("the tables do not match the vocabulary")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import permutations
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from topicframe.compute.ragged import largest
 from topicframe.contracts.likelihood import Likelihood
 from topicframe.corpus.association import words_go_together
 from topicframe.errors import InputError, whole_number
+from topicframe.matching import Comparison, Outline, Profiles
 from topicframe.results.likelihood import likelihood_for
 from topicframe.results.names import Themes, display_names, overlaid
 from topicframe.running.chain import Chain
@@ -22,12 +24,13 @@ T = TypeVar("T")
 UNUSED_BELOW = 0.1
 FEWEST_ASKED = 5  # tokens: enough for a topic that keywords or a label asked for
 TOPIC_TOKENS = "topic_tokens"  # the table that sizes the topics of a fit saved without its documents
-
 ASSOCIATED = "words_go_together"  # and the one that holds that property of those documents
+WITHIN_NOISE = 2  # standard deviations of a sampler's objective from draw to draw
+MOST_COMPARED = 20  # chains, and states of each, that choose the shown chain: pairs of more would be slow
 
 
 class Record:
-    """Kept states of one or more chains. Point estimates average the states of the best chain."""
+    """Kept states of one or more chains. Point estimates average the states of the shown chain."""
 
     def __init__(self, setup: Setup, chains: Sequence[Chain]) -> None:
         self.setup, self.chains = setup, list(chains)
@@ -80,24 +83,59 @@ class Record:
 
     @cached_property
     def best_chain(self) -> int:
-        """The chain whose kept states have the highest mean objective."""
+        """The chain that is shown: the one whose topics the others agree with most. It is chosen once."""
+        for number, chain in enumerate(self.chains):
+            if chain.shown and chain.states:
+                return number
+        if len(self.chains) == 1:
+            return 0
+        most = max(len(chain.states) for chain in self.chains)  # after Ctrl-C, some chains are behind
+        ahead = [number for number, chain in enumerate(self.chains) if len(chain.states) == most]
+        ahead = self._by_objective(ahead)
+        if len(ahead) < 3:  # two agree with each other equally
+            return ahead[0]
+        profiles = [self.profiles_in(self.chains[number].states) for number in ahead[:MOST_COMPARED]]
+        agreement = np.zeros((len(profiles), len(profiles)))
+        for (i, ours), (j, theirs) in permutations(enumerate(profiles), 2):
+            in_use = ours.shares >= UNUSED_BELOW / self.model.topics
+            agreement[i, j] = (Comparison(ours, theirs).found & in_use).sum()
+        return ahead[int((agreement + agreement.T).sum(axis=1).argmax())]
 
-        def merit(number: int) -> tuple[int, float]:
-            chain = self.chains[number]
-            kept = {state.iteration for state in chain.states}
-            values = [row[self.method.objective] for row in chain.trace if row["iteration"] in kept]
-            return len(kept), float(np.mean(values or [-np.inf]))
+    def _by_objective(self, numbers: list[int]) -> list[int]:
+        """The highest first. Chains within noise of it stay in order, so that chance does not choose."""
+        name, chains = self.method.objective, [self.chains[number] for number in numbers]
+        means = np.array([chain.mean_objective(name) for chain in chains])
+        paths = [[row[name] for row in self.setup.schedule.after_warmup(chain)] for chain in chains]
+        noise = np.median([np.std(path or [0]) for path in paths]) if self.setup.is_sampler else 0
+        ranks = np.argsort(-np.minimum(means, means.max() - WITHIN_NOISE * noise), kind="stable")
+        return [numbers[rank] for rank in ranks]
 
-        return max(range(len(self.chains)), key=merit)
+    def profiles_of(self, topic_word: np.ndarray, shares: np.ndarray) -> Profiles:
+        """Topics over this vocabulary, ready for a `Comparison`."""
+        usual = self.corpus.word_counts / self.tokens if len(self.corpus) else shares @ topic_word
+        return Profiles(Outline.of(topic_word)._replace(shares=shares), usual)
+
+    def profiles_in(self, states: Sequence[State]) -> Profiles:
+        """The mean topics of some states, ready for a `Comparison`."""
+        states = states[:: -(-len(states) // MOST_COMPARED)]
+        sizes = np.sum([self.state_topic_sizes(state) for state in states], axis=0)
+        return self.profiles_of(
+            average([state.tables["topic_word"] for state in states]), sizes / sizes.sum()
+        )
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        """The fit's topics, ready for a `Comparison`."""
+        return self.profiles_of(self.topic_word, self.topic_shares)
 
     @property
     def states(self) -> list[State]:
-        """The kept states of the best chain."""
+        """The kept states of the shown chain."""
         return self.chains[self.best_chain].states
 
     @property
     def trace(self) -> dict[str, np.ndarray]:
-        """The best chain's path: iteration, the objective, and the sum of each prior."""
+        """The shown chain's path: iteration, the objective, and the sum of each prior."""
         rows = self.chains[self.best_chain].trace
         return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
@@ -167,9 +205,13 @@ class Record:
     @cached_property
     def names(self) -> list[str | None]:
         """Each topic's name, or None: the user's, or else the model's, such as a known group's label."""
+        return overlaid(self.model.topics, self.model_names, self.setup.names)
+
+    @cached_property
+    def model_names(self) -> list[str | None]:
+        """The names that the model itself gives, as keywords and labels do."""
         namer = None if self.documents_withheld else getattr(self.model, "topic_names", None)
-        own = namer and namer(self.corpus)
-        return overlaid(self.model.topics, own, self.model.given_names(), self.setup.names)
+        return overlaid(self.model.topics, namer and namer(self.corpus), self.model.given_names())
 
     @cached_property
     def display_names(self) -> list[str]:

@@ -14,6 +14,7 @@ from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.searches import Searches
 from topicframe.errors import PluginError
+from topicframe.matching import Outline
 from topicframe.running.schedule import Schedule
 from topicframe.running.setup import Setup
 from topicframe.running.shared_priors import shared_priors
@@ -44,6 +45,14 @@ class Chain:
     # The priors that it had learnt on its own, at the step when the chains came to share theirs.
     learnt: Mapping[str, np.ndarray] = field(default_factory=dict)
     learnt_at: int = 0
+    shown: bool = False  # whether the fit's topics, with their numbers and names, are this chain's
+    # While the shown chain is being made longer, its topics as they were before.
+    earlier_topics: Outline | None = None
+
+    def mean_objective(self, name: str) -> float:
+        """Over the kept states."""
+        kept = {state.iteration for state in self.states}
+        return float(np.mean([row[name] for row in self.trace if row["iteration"] in kept] or [-np.inf]))
 
     def has_reached(self, iteration: int) -> bool:
         return self.iteration >= iteration or bool(self.converged)

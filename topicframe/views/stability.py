@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from topicframe.analysis.matched_chains import shown_chain
 from topicframe.analysis.shares import share_margins
 from topicframe.analysis.stability import stability_of
-from topicframe.matching import match_chains
 from topicframe.results.record import Record
 
 
@@ -13,7 +13,7 @@ def stability_table(fit: Record, n: int = 10) -> pd.DataFrame:
     stability, topics, shares = stability_of(fit), range(fit.model.topics), fit.topic_shares
     margin = np.full(len(shares), np.nan)
     if len(fit.corpus):
-        margin = share_margins(fit, next(c for c in match_chains(fit) if c.number == fit.best_chain)).margin
+        margin = share_margins(fit, shown_chain(fit)).margin
     columns = {
         "topic": topics,
         "stability": stability.marks,
