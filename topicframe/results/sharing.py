@@ -1,72 +1,125 @@
-"""A Fit to hand to others: its topics and text rules, and nothing of any one document or author."""
+"""A Fit to hand to others: its topics and text rules, and nothing that fewer than five documents have."""
 
+import itertools
 import warnings
-from collections.abc import Sized
+from collections.abc import Mapping, Sized
 from dataclasses import MISSING, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from topicframe.contracts.likelihood import SHAREABLE
 from topicframe.contracts.model import Model
+from topicframe.contracts.searches import Outline
 from topicframe.corpus import Corpus
 from topicframe.corpus.text import TextRules, stoplists
 from topicframe.corpus.text.learning import without_idle_words
-from topicframe.corpus.wholes import documents_in_groups
 from topicframe.errors import InputError
+from topicframe.nested import Nested
+from topicframe.privacy import FEWEST, Crowd, Shared
 from topicframe.results.fit import Fit
 from topicframe.results.record import ASSOCIATED, TOPIC_TOKENS
+from topicframe.results.withheld import crowd_of, public_names, rare_topics, withheld_topics
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table
 
-_PERSONAL_AXES = {"document", "author", "authorship"}
+Options = TypeVar("Options")
+PERSONAL_AXES = {"document", "author", "authorship"}
+NOTICEABLE_LOSS = 0.05  # of the tokens, in words that are left out
 
 
 def without_documents(fit: Fit) -> Fit:
     """Built afresh from what transforming needs, so that nothing else comes along by oversight."""
     if not len(fit.corpus):
         return fit
-    rules = fit.corpus.rules and _public_rules(fit.corpus.rules, set(fit.vocabulary))
-    corpus = replace(Corpus.from_tokens([]), vocabulary=fit.vocabulary, rules=rules)
-    model, options = (_public_options(holder, fit) for holder in (fit.model, fit.setup.options))
-    setup = Setup(
-        corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=fit.setup.names
-    )
-    summaries = {
-        ASSOCIATED: Point(np.full((1, 1), float(fit.words_go_together))),
-        **fit.model.for_sharing(fit),
-    }
-
-    def public(state: State) -> State:
-        sizes = Point(np.asarray(fit.state_topic_sizes(state), np.float64)[None])
-        return replace(state, tables=_public_tables(fit, state) | {TOPIC_TOKENS: sizes, **summaries})
-
-    chains = []
-    for chain in fit.chains:
-        states = list(map(public, chain.states))
-        chains.append(Chain(chain.iteration, states, chain.trace, [], chain.converged, chain.searches))
-    if len(lone := np.flatnonzero(_lone_groups(fit, fit.states[-1]))):
-        warnings.warn(
-            f"{len(lone):,} groups, such as group {lone[0]}, hold one document and would give away its words."
-            " They are saved empty.",
-            stacklevel=3,
+    crowd = crowd_of(fit)
+    declared = fit.model.for_sharing(fit)
+    shared = declared if isinstance(declared, Shared) else Shared(tables=lambda state: declared)
+    if not crowd.words.any():
+        raise InputError(
+            f"No word is in {FEWEST} documents or more, so this fit has nothing that it may share."
         )
+    model = _public_options(fit.model, fit, shared.options)
+    together = Point(np.full((1, 1), float(fit.words_go_together)))
+
+    def public(state: State, rare: np.ndarray) -> State:
+        tables = _public_tables(fit, state, shared.tables(state), rare)
+        sizes = Point(np.asarray(fit.state_topic_sizes(state), np.float64)[None])
+        return replace(state, tables=tables | {TOPIC_TOKENS: sizes, ASSOCIATED: together})
+
+    withheld, chains = withheld_topics(fit), []
+    for number, chain in enumerate(fit.chains):
+        rare = withheld if number == fit.best_chain else rare_topics(fit, chain.states)
+        states = [public(state, rare) for state in chain.states]
+        searches = [_public_outline(outline, fit, withheld) for outline in chain.searches]
+        chains.append(Chain(chain.iteration, states, chain.trace, [], chain.converged, searches))
+    _warn_of_losses(fit, withheld)
+    rules = fit.corpus.rules and _public_rules(fit.corpus.rules, crowd)
+    corpus = replace(Corpus.from_tokens([]), vocabulary=crowd.vocabulary, rules=rules)
+    options = _public_options(fit.setup.options, fit, {})
+    names = tuple(name or "" for name in public_names(fit, from_columns=False))
+    setup = Setup(corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=names)
     return Fit(setup, chains)
 
 
-def _public_rules(rules: TextRules, known: set[str]) -> TextRules:
-    """A user's own stop words are often people's names. Outside the vocabulary they are dropped anyway."""
-    public = known | (stoplists.stop_list(rules.language) if rules.language else set())
-    kept = (word for word in rules.stop_words if not public.isdisjoint([word, *word.split("'")]))
-    return without_idle_words(replace(rules, stop_words=frozenset(kept)), known)
+def _warn_of_losses(fit: Fit, withheld: np.ndarray) -> None:
+    if len(topics := np.flatnonzero(withheld & (fit.model.one_topic_per_document | ~fit.unused))):
+        unit = "group" if fit.model.one_topic_per_document else "topic"
+        warnings.warn(
+            f"Saved empty, because fewer than {FEWEST} documents stand behind them: {len(topics):,} of the"
+            f" {unit}s, such as {unit} {topics[0]}.",
+            stacklevel=4,
+        )
+    rare = fit.corpus.word_counts[~crowd_of(fit).words]
+    if (lost := rare.sum() / len(fit.corpus.words)) > NOTICEABLE_LOSS:
+        warnings.warn(
+            f"The copy leaves out {len(rare):,} words that are in fewer than {FEWEST} documents. They hold"
+            f" {lost:.0%} of the tokens, and it will not know them in new texts.",
+            stacklevel=4,
+        )
 
 
-def _public_options(holder: Any, fit: Fit) -> Any:
+def _public_rules(rules: TextRules, crowd: Crowd) -> TextRules:
+    """Lists of words, the user's own among them, often hold people's names."""
+    known = set(itertools.compress(crowd.vocabulary, crowd.words))
+    with warnings.catch_warnings(action="ignore"):  # it would quote a replacement that may yet go
+        rules = without_idle_words(rules, known)
+    standard = stoplists.stop_list(rules.language) if rules.language else frozenset()
+
+    def may_leave(entry: str | tuple[str, ...]) -> bool:
+        if isinstance(entry, tuple):
+            return all(map(may_leave, entry))
+        is_start = entry.endswith("*") and any(word.startswith(entry[:-1]) for word in known)
+        return entry in known or is_start or crowd.says(entry)
+
+    # Every list is filtered unless it is named here, so that a new kind of rule is safe from the start.
+    lists = {field.name: getattr(rules, field.name) for field in fields(rules)}
+    changes: dict[str, Any] = {
+        name: type(entries)(filter(may_leave, entries))
+        for name, entries in lists.items()
+        if isinstance(entries, frozenset | tuple) and name not in ("boilerplate", "stop_words")  # digests
+    }
+    # A word outside the vocabulary is dropped in any case, so the copy need not say which the user feared.
+    matters = (word for word in rules.stop_words if not known.isdisjoint([word, *word.split("'")]))
+    changes |= {"stop_words": (rules.stop_words & standard) | {*filter(may_leave, matters)}}
+    changes["phrases"] = frozenset(
+        pair for pair in rules.phrases if "_".join(pair) in known | rules.widespread
+    )
+    if lost := len(rules.replacements) - len(changes["replacements"]):
+        warnings.warn(
+            f"The copy leaves out {lost:,} of your replacements and phrases, whose words are not known to be in"
+            f" {FEWEST} documents.",
+            stacklevel=4,
+        )
+    return without_idle_words(replace(rules, **changes), known)
+
+
+def _public_options(holder: Options, fit: Fit, changes: Mapping[str, Any]) -> Options:
     """Options that name a column, or list anything but a prior, go back to their defaults."""
-    changes, needed = {}, {*fit.priors, *fit.model.options_for_new_documents()}
-    for field in fields(holder):
+    needed, defaults = {*fit.priors, *fit.model.options_for_new_documents(), *changes}, {}
+    for field in fields(holder):  # type: ignore[arg-type]
         value = getattr(holder, field.name)
         if field.name in needed:
             continue
@@ -76,44 +129,51 @@ def _public_options(holder: Any, fit: Fit) -> Any:
                     f"The option {field.name} may describe documents, and has no default to take its place."
                     " Share a report or a table instead."
                 )
-            changes[field.name] = field.default
-    return replace(holder, **changes)
+            defaults[field.name] = field.default
+    return replace(holder, **defaults, **changes)  # type: ignore[type-var]
 
 
-def _public_tables(fit: Fit, state: State) -> dict[str, Table]:
-    dims = {**Model.dims, **fit.model.dims}
+def _public_tables(
+    fit: Fit, state: State, declared: Mapping[str, Table], rare: np.ndarray
+) -> dict[str, Table]:
+    axes = {**Model.dims, **fit.model.dims}
     # A table whose axes the model does not name may have a row for each document.
-    tables = {n: t for n, t in state.tables.items() if n in dims and _PERSONAL_AXES.isdisjoint(dims[n])}
+    tables = {n: t for n, t in state.tables.items() if n in axes and PERSONAL_AXES.isdisjoint(axes[n])}
     tables |= {name: table for name, table in state.tables.items() if name.startswith(SHAREABLE)}
+    tables |= declared
+    for name, table in tables.items() if rare.any() else ():
+        if name in axes:
+            tables[name] = _emptied(table, axes[name], rare)
+        elif name not in declared:
+            raise InputError(
+                f"Fewer than {FEWEST} documents stand behind topic {rare.argmax()}, and it cannot be taken out of"
+                f" {name.removeprefix(SHAREABLE)!r}, whose axes the model does not name. Fit fewer topics."
+            )
     if "author_topic" in state.tables:
         tables["author_topic"] = Point(np.zeros((0, fit.model.topics)))
-    if (lone := _lone_groups(fit, state)).any():
-        tables["topic_word"] = _emptied(tables["topic_word"], lone)
-        for name in tables.keys() - {"topic_word"}:
-            if dims[name][0] == "topic":  # it describes the group's documents too, as their mean vector does
-                tables[name] = Point(np.where(lone[:, None], 0, tables[name].mean()))
     return tables
 
 
-def _lone_groups(fit: Fit, state: State) -> np.ndarray:
-    """Where a document has one topic, a topic with one document is that document's words."""
-    if not fit.model.one_topic_per_document:
-        return np.zeros(fit.model.topics, bool)
-    groups = fit.state_doc_topic(state).argmax(axis=1)
-    lone = documents_in_groups(fit.corpus, groups, fit.model.topics) == 1
-    if fit.corpus.vectors is not None:  # which describe a document that has no tokens too
-        pairs = np.unique(fit.corpus.wholes * fit.model.topics + groups)
-        lone |= np.bincount(pairs % fit.model.topics, minlength=fit.model.topics) == 1
-    if isinstance(weights := state.tables.get("weights"), Dirichlet):
-        # A sampler may have put a document in another group than its likeliest.
-        lone |= sparse.csr_array(weights.counts).toarray()[0].round() == 1
-    return lone
-
-
-def _emptied(table: Table, rows: np.ndarray) -> Table:
-    if isinstance(table, Dirichlet) and table.row_prior.base.all():
+def _emptied(table: Any, axes: tuple[str, ...], topics: np.ndarray) -> Any:
+    """Without what describes these topics' documents, such as their words or their mean vector."""
+    if "topic" not in axes[:-1]:  # a last axis of topics holds their sizes, which stay
+        return table
+    if isinstance(table, Nested) or (isinstance(table, Dirichlet) and table.row_prior.base.all()):
         counts = sparse.csr_array(table.counts, copy=True)
-        counts.data[np.repeat(rows, np.diff(counts.indptr))] = 0
+        counts.data[np.repeat(np.resize(topics, counts.shape[0]), np.diff(counts.indptr))] = 0
         counts.eliminate_zeros()
         return replace(table, counts=counts)
-    return Point(np.where(rows[:, None], 1 / table.shape[1], table.mean()))
+    values = table.mean()
+    np.moveaxis(values, axes.index("topic"), 0)[topics] = 1 / values.shape[-1] if axes[-1] == "word" else 0
+    return Point(values)
+
+
+def _public_outline(outline: Outline, fit: Fit, withheld: np.ndarray) -> Outline:
+    """A search does not record its groups' documents, so they are judged by their tokens."""
+    shown = crowd_of(fit).words[outline.words]
+    if fit.model.one_topic_per_document:
+        least = max(FEWEST / fit.corpus.whole_count, 1.001 * fit.topic_shares[withheld].max(initial=0))
+        shown &= (outline.shares >= least)[:, None]
+    order = np.argsort(~shown, axis=1, kind="stable")
+    kept = {name: getattr(outline, name) * shown for name in ("words", "probabilities")}
+    return outline._replace(**{name: np.take_along_axis(part, order, 1) for name, part in kept.items()})

@@ -1,0 +1,74 @@
+"""The topics and names of a fit that too few documents stand behind."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from topicframe.privacy import FEWEST, Crowd
+from topicframe.results.names import overlaid
+from topicframe.results.record import Record
+from topicframe.state import Dirichlet, State
+
+
+def crowd_of(fit: Record) -> Crowd:
+    return fit.derived(_crowd)
+
+
+def _crowd(fit: Record) -> Crowd:
+    return Crowd(fit.corpus)
+
+
+def withheld_topics(fit: Record) -> np.ndarray:
+    """A mask of the topics whose words come from some documents, but from too few."""
+    return fit.derived(_withheld_topics)
+
+
+def _withheld_topics(fit: Record) -> np.ndarray:
+    return rare_topics(fit, fit.states)
+
+
+def rare_topics(fit: Record, states: Sequence[State]) -> np.ndarray:
+    """As `withheld_topics`, in any of these states of one chain."""
+    rare = np.logical_or.reduce([_rare_in(fit, state) for state in states])
+    rare[list(getattr(fit.model, "rare_topics", lambda crowd: ())(crowd_of(fit)))] = True
+    return rare
+
+
+def _rare_in(fit: Record, state: State) -> np.ndarray:
+    crowd, topics = crowd_of(fit), fit.model.topics
+    table = state.tables.get("doc_topic")
+    if fit.model.one_topic_per_document:
+        rows, held = np.arange(len(fit.corpus)), fit.state_doc_topic(state).argmax(axis=1)
+    elif isinstance(table, Dirichlet):
+        rows, held = (table.counts >= 0.5).nonzero()  # a variational count of a token is a fraction
+    else:
+        rows, held = np.nonzero(fit.state_doc_topic(state) * fit.corpus.lengths[:, None] >= 0.5)
+    sizes = crowd.sizes(rows, held, topics)
+    rare = (sizes > 0) & (sizes < FEWEST)
+    if fit.model.one_topic_per_document and isinstance(weights := state.tables.get("weights"), Dirichlet):
+        # A sampler may have put a document in another group than its likeliest.
+        drawn = sparse.csr_array(weights.counts).toarray()[0].round()
+        rare |= (drawn > 0) & (drawn < FEWEST)
+    return rare
+
+
+def public_names(fit: Record, from_columns: bool) -> list[str | None]:
+    """Names that the user typed stay. Any other needs a topic that is not withheld, and no rare word.
+
+    `from_columns` lets a name that is a value of a column, such as a label, stay if enough documents have it.
+    """
+    crowd, withheld, count = crowd_of(fit), withheld_topics(fit), fit.model.topics
+    typed, asked = overlaid(count, fit.setup.names), overlaid(count, fit.model.given_names())
+    automatic = getattr(fit, "automatic_names", [False] * count)
+    largest = fit.doc_topic.argmax(axis=1)
+    is_crowded = crowd.backs(np.arange(len(largest)), largest, count)
+
+    def may_leave(topic: int, name: str) -> bool:
+        if automatic[topic]:
+            return not withheld[topic] and crowd.says(name)
+        if typed[topic]:
+            return True
+        return not withheld[topic] and bool(asked[topic] or (from_columns and is_crowded[topic]))
+
+    return [name if name and may_leave(topic, name) else None for topic, name in enumerate(fit.names)]
