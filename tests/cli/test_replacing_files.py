@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import topicframe
@@ -58,6 +59,60 @@ def test_overwrite_replaces_anything_and_a_rerun_needs_no_flag(command):
     assert mine.read_bytes() != b"old"
     assert call(*command).exit_code == 0
     assert not hidden()
+
+
+def spellings(path, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    Path("sub").mkdir()
+    Path(soft := "soft" + path.suffix).symlink_to(path)
+    os.link(path, hard := "hard" + path.suffix)
+    Path("here").symlink_to(".")
+    return [str(path), f"sub/../{path}", f"~/{path}", str(path.resolve()), soft, hard, f"here/{path}"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        [*FIT, "--keywords", "keywords.csv", "--out"],
+        [*FIT, "--keywords", "keywords.csv", "--report"],
+        [*FIT, "--model", "dmm", "--embeddings", "vectors.npy", "--out"],
+        [*FIT, "--extra-stop-words", "stop.txt", "--report"],
+        ["update", "run.nc", "notes.csv", "--out"],
+        ["update", "run.nc", "notes.csv", "--embeddings", "vectors.npy", "--out"],
+        ["transform", "run.nc", "notes.csv", "--embeddings", "vectors.npy", "--out"],
+        ["resume", "run.nc", "--iterations", "2", "--no-documents", "--out"],
+        ["share", "run.nc", "--out"],
+        ["report", "run.nc", "--out"],
+        ["name", "run.nc", "names.csv", "--out"],
+    ],
+    ids=" ".join,
+)
+def test_overwrite_never_replaces_an_input_however_it_is_spelt(command, monkeypatch):
+    Path("keywords.csv").write_text("topic,keywords\nPets,kitten\n")
+    Path("names.csv").write_text("topic,name\n0,Pets\n")
+    Path("stop.txt").write_text("puppy\n")
+    np.save("vectors.npy", np.random.default_rng(0).normal(size=(40, 4)))
+    files = [Path(word) for word in command if Path(word).exists() and word != "notes.csv"]
+    before = files[-1].read_bytes()
+    for spelling in spellings(files[-1], monkeypatch):
+        result = call(*command, spelling, "--overwrite")
+        assert (result.exit_code, files[-1].read_bytes()) == (1, before), spelling
+        assert "already in use" in result.stderr
+
+
+def test_overwrite_never_replaces_a_file_of_an_input_folder():
+    Path("letters").mkdir()
+    for number in range(6):
+        Path(f"letters/{number}.txt").write_text("kitten puppy" if number % 2 else "bond stock")
+    command = ["fit", "letters", "--topics", "2", "--iterations", "4", "--overwrite", "--report"]
+    assert call(*command, "letters/topics.html").exit_code == 0
+    assert call(*command, "letters/topics.html").exit_code == 0
+    for path in ("letters/page.html", "elsewhere.txt"):
+        Path(path).write_text("kitten stock")
+    Path("letters/linked.txt").symlink_to("../elsewhere.txt")
+    for path in ("letters/page.html", "elsewhere.txt"):
+        assert "in an input folder" in call(*command, path).stderr
+        assert Path(path).read_text() == "kitten stock"
 
 
 def test_one_kind_of_output_does_not_replace_another():

@@ -43,7 +43,7 @@ class Outputs:
     command may save in place, because it keeps all that the fit holds.
     """
 
-    def __init__(self, overwrite: bool, inputs: Iterable[PathLike] = (), revised: str | None = "run") -> None:
+    def __init__(self, overwrite: bool, inputs: Iterable[PathLike] = (), revised: str | None = None) -> None:
         self.overwrite, self.in_use = overwrite, [*inputs, *_named_inputs(revised)]
 
     def fit(self, path: PathLike | None, documents: bool = True) -> None:

@@ -16,7 +16,7 @@ from topicframe.views.report import ReportOptions, write_report
 def command(run: str, out: str | None, overwrite: bool, **flags: Any) -> None:
     """Write one HTML file to read and share. It works offline."""
     out = out or run.removesuffix(".nc") + ".html"
-    Outputs(overwrite, [run]).report(out)
+    Outputs(overwrite).report(out)
     ReportOptions(**given(flags))
     write_report(topicframe.load(run), out, run, **given(flags))
     click.echo(f"Wrote {out}")

@@ -11,6 +11,6 @@ from topicframe.cli.shared import run_argument
 @overwrite_flag
 def command(run: str, out: str, overwrite: bool) -> None:
     """Copy a saved fit without its documents. The copy can transform, but holds no text or metadata."""
-    Outputs(overwrite, [run]).fit(out, documents=False)
+    Outputs(overwrite).fit(out, documents=False)
     topicframe.load(run).save(out, documents=False)
     click.echo(f"Saved {out}", err=True)
