@@ -11,11 +11,11 @@ from scipy import sparse
 
 from topicframe.contracts.likelihood import SHAREABLE
 from topicframe.contracts.model import Model
-from topicframe.contracts.searches import Outline
 from topicframe.corpus import Corpus
 from topicframe.corpus.text import TextRules, stoplists
 from topicframe.corpus.text.learning import without_idle_words
 from topicframe.errors import InputError
+from topicframe.matching import Outline
 from topicframe.nested import Nested
 from topicframe.privacy import FEWEST, Crowd, Shared
 from topicframe.results.fit import Fit
@@ -54,7 +54,10 @@ def without_documents(fit: Fit) -> Fit:
         rare = withheld if number == fit.best_chain else rare_topics(fit, chain.states)
         states = [public(state, rare) for state in chain.states]
         searches = [_public_outline(outline, fit, withheld) for outline in chain.searches]
-        chains.append(Chain(chain.iteration, states, chain.trace, [], chain.converged, searches))
+        is_shown = number == fit.best_chain
+        chains.append(
+            Chain(chain.iteration, states, chain.trace, [], chain.converged, searches, shown=is_shown)
+        )
     _warn_of_losses(fit, withheld)
     rules = fit.corpus.rules and _public_rules(fit.corpus.rules, crowd)
     corpus = replace(Corpus.from_tokens([]), vocabulary=crowd.vocabulary, rules=rules)
@@ -109,8 +112,8 @@ def _public_rules(rules: TextRules, crowd: Crowd) -> TextRules:
     )
     if lost := len(rules.replacements) - len(changes["replacements"]):
         warnings.warn(
-            f"The copy leaves out {lost:,} of your replacements and phrases, whose words are not known to be in"
-            f" {FEWEST} documents.",
+            f"The copy leaves out {lost:,} of your replacements and phrases, whose words are not known to be"
+            f" in {FEWEST} documents.",
             stacklevel=4,
         )
     return without_idle_words(replace(rules, **changes), known)
@@ -146,8 +149,9 @@ def _public_tables(
             tables[name] = _emptied(table, axes[name], rare)
         elif name not in declared:
             raise InputError(
-                f"Fewer than {FEWEST} documents stand behind topic {rare.argmax()}, and it cannot be taken out of"
-                f" {name.removeprefix(SHAREABLE)!r}, whose axes the model does not name. Fit fewer topics."
+                f"Fewer than {FEWEST} documents stand behind topic {rare.argmax()}, and it cannot be taken"
+                f" out of {name.removeprefix(SHAREABLE)!r}, whose axes the model does not name. Fit fewer"
+                " topics."
             )
     if "author_topic" in state.tables:
         tables["author_topic"] = Point(np.zeros((0, fit.model.topics)))
@@ -170,10 +174,8 @@ def _emptied(table: Any, axes: tuple[str, ...], topics: np.ndarray) -> Any:
 
 def _public_outline(outline: Outline, fit: Fit, withheld: np.ndarray) -> Outline:
     """A search does not record its groups' documents, so they are judged by their tokens."""
-    shown = crowd_of(fit).words[outline.words]
-    if fit.model.one_topic_per_document:
-        least = max(FEWEST / fit.corpus.whole_count, 1.001 * fit.topic_shares[withheld].max(initial=0))
-        shown &= (outline.shares >= least)[:, None]
-    order = np.argsort(~shown, axis=1, kind="stable")
-    kept = {name: getattr(outline, name) * shown for name in ("words", "probabilities")}
-    return outline._replace(**{name: np.take_along_axis(part, order, 1) for name, part in kept.items()})
+    if not fit.model.one_topic_per_document:
+        return outline
+    least = max(FEWEST / fit.corpus.whole_count, 1.001 * fit.topic_shares[withheld].max(initial=0))
+    shown = (outline.shares >= least)[:, None]
+    return outline._replace(words=outline.words * shown, probabilities=outline.probabilities * shown)
