@@ -120,7 +120,7 @@ def test_a_shared_fit_holds_no_vector(corpus, tmp_path):
     vectors[5, 9] = 40
     fit = fitted(corpus, vectors, groups=["odd" if row == 5 else None for row in range(240)])
     assert np.count_nonzero(fit.doc_topic.argmax(axis=1) == 0) == 1
-    with pytest.warns(UserWarning, match="hold one document"):
+    with pytest.warns(UserWarning, match="fewer than 5 documents"):
         fit.save(tmp_path / "shared.nc", documents=False)
     shared, held = topicframe.load(tmp_path / "shared.nc"), contents(tmp_path / "shared.nc")
     assert shared.corpus.vectors is None
