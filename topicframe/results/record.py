@@ -12,6 +12,7 @@ from topicframe.contracts.likelihood import Likelihood
 from topicframe.corpus.association import words_go_together
 from topicframe.errors import InputError, whole_number
 from topicframe.matching import Comparison, Outline, Profiles
+from topicframe.privacy import RARE_WORD
 from topicframe.results.likelihood import likelihood_for
 from topicframe.results.names import Themes, display_names, overlaid
 from topicframe.running.chain import Chain
@@ -230,9 +231,15 @@ class Record:
             return bool(self.parameters[ASSOCIATED].all())
         return words_go_together(self.corpus)
 
+    @cached_property
+    def listed_words(self) -> np.ndarray:
+        """A mask of the words that may describe a topic: all but those that a shared fit withholds."""
+        return np.array([not word.startswith(RARE_WORD) for word in self.vocabulary], bool)
+
     def top_word_ids(self, n: int = 10) -> np.ndarray:
         """Topics x n positions in the vocabulary, likeliest first. Ties go to the earlier word."""
-        return np.array([largest(row, whole_number("The number of words", n)) for row in self.topic_word])
+        n, listed = whole_number("The number of words", n), np.flatnonzero(self.listed_words)
+        return np.array([listed[largest(row[listed], n)] for row in self.topic_word])
 
     def top_words(self, n: int = 10) -> list[list[str]]:
         return [[self.vocabulary[word] for word in row] for row in self.top_word_ids(n)]
