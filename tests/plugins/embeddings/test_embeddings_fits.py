@@ -6,25 +6,22 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
 
 import topicframe
 from tests.saved_files import contents
+from tests.tiny_model import WORDS, write_model
 from topicframe import Corpus, InputError
 from topicframe.plugin import LEAST_SEARCHED
 from topicframe.results.fit import Fit
 from topicframe_embeddings import encoder, with_embeddings
 
 QUICK = {"iterations": 60, "draws": 4, "progress": False}
-WORDS = "apple pear plum goal team match vote party senate thing stuff item".split()  # noqa: SIM905
 TRUTH = np.arange(240) % 3
 _RNG = np.random.default_rng(0)
 # Many texts have only the words that every group uses, so only a vector can place them.
 TEXTS = [" ".join(_RNG.choice([*WORDS[3 * group :][:3], *WORDS[9:] * 2], 3)) for group in TRUTH]
 VECTORS = (8 * np.eye(3, 10)[TRUTH] + _RNG.normal(size=(240, 10))).astype(np.float32)
-TABLE = _RNG.normal(size=(len(WORDS) + 1, 6)).astype(np.float32)
 
 
 def read(texts=TEXTS, **options):
@@ -39,28 +36,8 @@ def same_groups(found, truth):
     return len(set(zip(found, truth, strict=True))) == len(set(found)) == len(set(truth))
 
 
-def write_model(folder, table=TABLE):
-    """A model that looks each word up in a table."""
-    ids = [
-        helper.make_tensor_value_info(n, TensorProto.INT64, ["b", "n"])
-        for n in ("input_ids", "attention_mask")
-    ]
-    out = helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, ["b", "n", table.shape[1]])
-    node = helper.make_node("Gather", ["table", "input_ids"], [out.name])
-    graph = helper.make_graph([node], "words", ids, [out], [numpy_helper.from_array(table, "table")])
-    (folder / "onnx").mkdir(parents=True)
-    built = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 14)])
-    onnx.save(built, folder / "onnx" / "model.onnx")
-    vocabulary = {word: number for number, word in enumerate([*WORDS, "?"])}
-    pieces = {"type": "WordLevel", "vocab": vocabulary, "unk_token": "?"}
-    tokeniser = {"version": "1.0", "model": pieces, "pre_tokenizer": {"type": "Whitespace"}}
-    (folder / "tokenizer.json").write_text(json.dumps(tokeniser))
-    return folder
-
-
 @pytest.fixture
-def model(tmp_path, monkeypatch):
-    monkeypatch.setattr(encoder, "named", {})
+def model(tmp_path):
     return write_model(tmp_path / "private" / "tiny")
 
 
@@ -241,60 +218,13 @@ def test_other_refusals(fit, corpus, model, tmp_path):
             attempt()
 
 
-def test_a_model_pools_and_cuts_as_its_folder_says(model):
-    def unit(*rows):
-        return TABLE[list(rows)].sum(axis=0) / np.linalg.norm(TABLE[list(rows)].sum(axis=0))
-
-    texts = ["apple goal vote", "pear", "", "plum \ud800"]
-    wanted = [unit(0, 3, 6), unit(1), np.zeros(6), unit(2, 12)]
-    assert encoder.Encoder(model).encode(texts) == pytest.approx(np.array(wanted), abs=1e-6)
-    (model / encoder.SETTINGS).write_text('{"max_seq_length": 2}')
-    assert encoder.Encoder(model).encode(texts)[0] == pytest.approx(unit(0, 3), abs=1e-6)
-    (model / encoder.POOLING).parent.mkdir()
-    (model / encoder.POOLING).write_text('{"pooling_mode_cls_token": true}')
-    assert encoder.Encoder(model).encode(texts)[0] == pytest.approx(unit(0), abs=1e-6)
-
-
-def test_only_a_name_is_downloaded(corpus, model, monkeypatch):
-    asked = []
-    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda name, **_: asked.append(name) or model)
-    monkeypatch.chdir(model.parent.parent)
-    for local in ("private/tiny", model, VECTORS):
-        with_embeddings(corpus, local)
-    with pytest.raises(InputError, match="is not a"):
-        with_embeddings(corpus, "private/mistyped")
-    assert asked == []
-    assert fitted(corpus, "owner/tiny").model.embeddings["name"] == "owner/tiny"
-    assert asked == ["owner/tiny"]
-
-
 def test_without_the_extra_only_models_are_refused(corpus, model, monkeypatch):
     for name in ("onnxruntime", "tokenizers", "huggingface_hub"):
         monkeypatch.setitem(sys.modules, name, None)
     assert fitted(corpus, VECTORS).corpus.vectors is VECTORS
-    for named in (model, "owner/tiny"):
+    for named in (model, "owner/absent"):
         with pytest.raises(InputError, match=r"topicframe\[embeddings\]"):
             fitted(corpus, named)
-
-
-def test_a_saved_fit_loads_only_a_model_that_is_named_again(corpus, model, tmp_path):
-    fit, path = fitted(corpus, model), tmp_path / "run.nc"
-    wanted = fit.transform(TEXTS[:4])
-    fit.save(path)
-    assert b"private" not in contents(path)
-    encoder.named.clear()  # as in a new process
-    with pytest.raises(InputError, match=r"'tiny'.*loads no model"):
-        topicframe.load(path).transform(TEXTS[:4])
-    with pytest.raises(InputError, match="not the file that made"):
-        topicframe.load(path).transform(TEXTS[:4], embeddings=write_model(tmp_path / "other", -TABLE))
-    assert np.array_equal(topicframe.load(path).transform(TEXTS[:4], embeddings=model), wanted)
-
-    object.__setattr__(fit.model, "embeddings", str(model))
-    fit.save(path)
-    encoder.named.clear()
-    with pytest.raises(InputError):
-        topicframe.load(path)
-    assert not encoder.named
 
 
 def test_the_command_line(model, tmp_path):
@@ -307,7 +237,7 @@ def test_the_command_line(model, tmp_path):
     np.save(tmp_path / "vectors.npy", with_embeddings(read(), model).vectors)
     options = "--model dmm --topics 6 --iterations 40 --out run.nc --embeddings private/tiny"
     assert command("fit", "texts.csv", *options.split()).returncode == 0
-    assert "loads no model" in command("transform", "run.nc", "texts.csv").stderr
+    assert "fetches no model" in command("transform", "run.nc", "texts.csv").stderr
     rows = json.loads(
         command("transform", "run.nc", "texts.csv", "--json", "--embeddings", "vectors.npy").stdout
     )
