@@ -1,5 +1,4 @@
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
@@ -8,13 +7,12 @@ from topicframe.base.options import among, declared, flag
 from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
-from topicframe.cli.running import carry_out, checkpoint_of, claim_run, execution_flags, load_to_resume
+from topicframe.cli.running import carry_out, claim_run, execution_flags, stopped_run
 from topicframe.cli.shared import fit_flags, flags_from, given, json_flag
 from topicframe.cli.topics import print_topics
 from topicframe.corpus.text import TextOptions
 from topicframe.errors import InputError, printable
 from topicframe.results.create import configure
-from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
 from topicframe.splits import with_stand_in, with_words_of
 from topicframe.views.report import ReportOptions, write_report
@@ -86,22 +84,10 @@ def command(
         click.echo(printable(note), err=True)
     if out is None and not quiet:
         click.echo("The fit will not be saved. Add --out run.nc to keep it.", err=True)
-    earlier = _stopped_chains(setup, out) if resume and out else ()
+    setup, earlier = stopped_run(setup, out) if resume and out else (setup, [])
     fit = carry_out(setup, earlier, out, documents, quiet, options)
     if report is not None:
         write_report(fit, report, out or "run.nc", **asked)
         if not quiet:
             click.echo(f"Wrote {report}", err=True)
     print_topics(fit, as_json=as_json)
-
-
-def _stopped_chains(setup: Setup, out: str) -> list[Chain]:
-    """The work that an earlier run of this setup left behind."""
-    for path in (checkpoint_of(out), Path(out)):
-        if path.exists():
-            earlier = load_to_resume(path)
-            if difference := setup.difference(earlier.setup):
-                raise InputError(f"Cannot resume {path}: its {difference} differs from this command's.")
-            return earlier.chains
-    click.echo(f"There is no checkpoint of {out} yet, so the run starts afresh.", err=True)
-    return []

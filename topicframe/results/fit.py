@@ -17,7 +17,7 @@ from topicframe.corpus import Authors
 from topicframe.errors import InputError
 from topicframe.results.names import renamed
 from topicframe.results.record import Record
-from topicframe.results.renumbering import with_earlier_numbers
+from topicframe.results.renumbering import numbered
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution, run
 from topicframe.running.setup import Setup
@@ -35,18 +35,21 @@ class Fit(Record):
     ) -> "Fit":
         """Carry out a setup. With `keep_last`, the checkpoint file ends up holding the result."""
 
-        def keep(setup: Setup, chains: list[Chain]) -> None:
+        def keep(fit: "Fit") -> None:
             if execution.checkpoint is not None:
                 try:
-                    cls(setup, with_earlier_numbers(setup, chains)).save(execution.checkpoint)
+                    fit.save(execution.checkpoint)
                 except InputError as error:  # a full disk must not cost the run as well
                     warnings.warn(f"No checkpoint was written. {error}", stacklevel=1)
 
+        def so_far(setup: Setup, chains: list[Chain]) -> "Fit":
+            return cls(*numbered(setup, chains, earlier))
+
         with interruptible():
-            setup, chains = run(setup, earlier, execution, keep)
+            fit = so_far(*run(setup, earlier, execution, lambda *done: keep(so_far(*done))))
             if keep_last:
-                keep(setup, chains)
-            return cls(setup, with_earlier_numbers(setup, chains))
+                keep(fit)
+            return fit
 
     def __repr__(self) -> str:
         name = plugins().model_name(self.model)
@@ -95,7 +98,7 @@ class Fit(Record):
         )
 
     def resume(self, iterations: int | None = None, **execution: Any) -> "Fit":
-        """A new Fit, equal to one run of this many more iterations. With none, finish an interrupted run.
+        """A new Fit with more iterations, under the same topic numbers. With none, finish a stopped run.
 
         Takes `threads`, `progress` and `checkpoint`, as `fit` does.
         """

@@ -10,8 +10,8 @@ from scipy.special import stdtrit
 
 from topicframe.analysis.arviz_export import distinct_axes
 from topicframe.analysis.intervals import TAIL, beta_quantile
+from topicframe.analysis.matched_chains import shown_chain
 from topicframe.errors import InputError
-from topicframe.matching import match_chains
 from topicframe.results.record import Record
 from topicframe.state import Dirichlet
 
@@ -47,8 +47,8 @@ def parameters_table(fit: Record) -> pd.DataFrame:
 
 
 def _one(name: str, fit: Record, /) -> pd.DataFrame:
-    """Over the best chain's states, with topics matched across them."""
-    axes, chain = fit.model.dims[name], next(c for c in match_chains(fit) if c.number == fit.best_chain)
+    """Over the shown chain's states, with topics matched across them."""
+    axes, chain = fit.model.dims[name], shown_chain(fit)
     means, variances = [], []
     for state, order in zip(chain.states, chain.orders, strict=True):
         table = state.tables[name]
