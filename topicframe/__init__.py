@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from topicframe.results.fit import Fit
     from topicframe.results.netcdf import load
     from topicframe.selection.trials import select
+    from topicframe_embeddings import embed
 
 _PUBLIC_MODULES = ("datasets", "jit", "matching", "plugin", "simd", "sklearn", "splits", "tables", "testing")
 # Imported on first use, so that a plugin's announcement and `--help` stay quick.
@@ -37,14 +38,15 @@ __getattr__ = on_first_use(
         "topicframe.results.fit": "Fit",
         "topicframe.results.netcdf": "load",
         "topicframe.selection.trials": "select",
+        "topicframe_embeddings": "embed",
         **{f"topicframe.{name}": "" for name in _PUBLIC_MODULES},
     },
 )
 
 __all__ = [
     "Corpus", "Dirichlet", "Estimator", "Evaluator", "Fit", "InputError", "Job", "Kernel", "Method", "Model",
-    "Part", "PluginError", "Point", "Prior", "Score", "Start", "State", "__version__", "crosscheck", "fit",
-    "from_topics", "hookimpl", "load", "option", "plugins", "read", "register", "select",
+    "Part", "PluginError", "Point", "Prior", "Score", "Start", "State", "__version__", "crosscheck", "embed",
+    "fit", "from_topics", "hookimpl", "load", "option", "plugins", "read", "register", "select",
     "stop_if_interrupted",
 ]  # fmt: skip
 
