@@ -1,0 +1,65 @@
+"""Chat exports that give a time, a sender and a message on each line, as WhatsApp, Zoom and IRC do."""
+
+import re
+
+from topicframe.reading import Numbered, Records, Source
+
+_DAY = r"\d{1,4}[/.-] ?\d\d?[/.-] ?\d{1,4}\.?"
+_CLOCK = r"\d\d?[:.]\d\d(?:[:.]\d\d)?(?: ?[AaPp]\.? ?[Mm]\.?)?"
+_STAMP = re.compile(
+    rf"[\[(]?(?=\d)(?P<day>{_DAY})?(?:,? |T|, um | à )?(?P<clock>{_CLOCK})?Z?[\])]?(?: [-–|] |,? |\t+ ?)"
+)
+_SENDER = re.compile(
+    r"(?:From +(?P<zoom>[^:]{1,60}?)(?: +[Tt]o +[^:]{1,80}?)? ?:|<[@+]?(?P<nick>[^<>]{1,40})>|(?P<name>[^:\t]{1,50}?) ?:)(?:\s|$)"
+)
+# What an export writes in place of a picture or a deleted message.
+_PLACEHOLDER = re.compile(
+    r"<[^<>]{3,60}>$|^\u200e.*|^(?:This message was deleted|You deleted this message)\.?$|^null$|^\S+ \(file attached\)$"
+)
+_SPACES = str.maketrans("\u202f\u00a0", "  ")
+
+
+def _opening(line: str) -> tuple[str, str | None, str] | None:
+    """A message's time, sender and first line. The service's own notices have no sender."""
+    line = line.lstrip("\u200e").translate(_SPACES)
+    if not (stamp := _STAMP.match(line)) or not (stamp["clock"] or stamp["day"]):
+        return None
+    clock = re.sub(r"(?<=\d)\.(?=\d)", ":", stamp["clock"] or "").replace(". m", ".m")
+    sender = _SENDER.match(rest := line[stamp.end() :])
+    if not sender and not (stamp["day"] and stamp["clock"]):
+        return None
+    name = sender and (sender["zoom"] or sender["nick"] or sender["name"]).strip("~ \u202a\u202c")
+    return f"{stamp['day'] or ''} {clock}".strip(), name, rest[sender.end() if sender else 0 :].rstrip("\n")
+
+
+def is_chat(source: Source) -> bool:
+    if not any(
+        _STAMP.match(line.lstrip("\u200e").translate(_SPACES)) for line in source.start[:1000].split("\n")[:5]
+    ):
+        return False
+    lines = [line for line in source.start.split("\n") if line.strip()]
+    found = list(filter(None, map(_opening, lines)))
+    senders = [sender for _, sender, _ in found if sender]
+    return len(senders) >= max(3, len(lines) / 5, 0.7 * len(found)) and len(set(senders)) <= 0.7 * len(
+        senders
+    )
+
+
+def read_chat(source: Source) -> Records:
+    def rows() -> Numbered:
+        notices = placeholders = 0
+        for number, text in source.parts(_opening, keep=True):
+            first, _, rest = text.partition("\n")
+            moment, sender, message = _opening(first) or ("", None, "")
+            if sender is None:
+                notices += 1
+                continue
+            message, dropped = _PLACEHOLDER.subn("", message)
+            placeholders += dropped
+            yield number, {"date": moment, "sender": sender, "text": f"{message}\n{rest}".strip()}
+        if notices or placeholders:
+            source.notes.append(
+                f"Left out {notices:,} notices that have no sender, and {placeholders:,} marks such as <Media omitted>"
+            )
+
+    return Records(rows(), ["date", "sender", "text"], text="text")

@@ -1,0 +1,149 @@
+"""Where a table's column names are, and which of its rows are no documents. `header=` overrules it all."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import dropwhile
+from typing import Any
+
+from topicframe import InputError
+from topicframe.reading import TEXT_NAMES, Row, filled, is_filled, label_key, name_key, word_count
+
+TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*")
+_TITLE_ROWS = 30  # at most this many rows stand above the column names
+_NO_ANSWER = ("na", "n/a", "n.a.", "nan", "nat", "null", "n.d.", "-", "–", "—", "?", ".")
+_ORANGE_TYPE = re.compile(r"[cdst]?|continuous|discrete|string|time|text|basket|\S+( \S+)+")
+_ORANGE_FLAG = re.compile(r"((c|class|m|meta|i|ignore|w|weight|\w+=\S+) ?)*")
+_MEASURE = re.compile(r"[\d\s.,:/+TZ-]*\d[\d\s.,:/+TZ-]*(?:[AP]M)?")
+
+
+def is_mallet(rows: Sequence[Sequence[Any]]) -> bool:
+    """Whether every row is a distinct name with a digit in it, one of a few labels, and then a text."""
+    if len(rows) < 3 or any(len(row) < 2 for row in rows) or max(map(len, rows)) != 3:
+        return False
+    names, labels = ([label_key(str(row[at])) for row in rows] for at in (0, 1))
+    return (
+        len(set(names)) == len(rows)
+        and all(re.search(r"\d", name) and " " not in name and name[-1] not in "):" for name in names)
+        and not str(rows[0][0]).endswith(".")  # a numbered list
+        and len(set(labels)) <= len(rows) / 2
+        and labels.count(labels[0]) > 1
+        and sum(word_count(str(row[2])) for row in rows if len(row) == 3) >= 3 * len(rows)
+    )
+
+
+def mallet_start(sample: list[Row]) -> int | None:
+    """The line on which a table in MALLET's layout starts, below any title."""
+    rows = [(line, cells[: filled(cells)[-1] + 1]) for line, cells in sample]
+    rows = list(dropwhile(lambda row: len(row[1]) == 1, rows))
+    return rows[0][0] if is_mallet([cells for _, cells in rows]) else None
+
+
+def header_row(name: str, sample: list[Row], text: Any, exists: bool) -> Row | None:
+    """The row of column names, below any title."""
+    width = Counter(filled(cells)[-1] + 1 for _, cells in reversed(sample)).most_common(1)[0][0]
+    margin = min(filled(cells)[0] for _, cells in sample)
+    parts = (
+        list(text or ()) if text is None or isinstance(text, list | tuple) else [text, *str(text).split(",")]
+    )
+    asked = {name_key(part) for part in parts if not str(part).isdecimal()}
+
+    def names(row: Row, wanted: set[str]) -> bool:
+        return any(name_key(row[1][at]) in wanted for at in filled(row[1]))
+
+    def wide(row: Row) -> bool:
+        places = filled(row[1])
+        return places[-1] + 1 >= width and len(places) >= max(min(2, width - margin), (width - margin) / 2)
+
+    top = sample[:_TITLE_ROWS]
+    if row := next((row for row in top if names(row, asked) and wide(row)), None):
+        return row
+    if len(top) > 1 and (_is_survey_row(top[1][1]) or _orange_rows([cells for _, cells in top[1:3]])):
+        return top[0]
+    row = next((row for row in top if wide(row) or names(row, asked | {"text"})), sample[0])
+    if width - margin == 1 and not names(row, TEXT_NAMES):  # a title is as wide as such a table
+        row = next((other for other in top[:4] if names(other, {"text"})), row)
+    if exists or asked or names(row, TEXT_NAMES):
+        return row
+    return row if _holds_names(name, row, [cells for line, cells in sample if line > row[0]]) else None
+
+
+def _holds_names(name: str, row: Row, below: list[Sequence[Any]]) -> bool:
+    """Whether the first row is column names rather than a document. An error if it may be either."""
+    below = below[extra_headers(row[1], below) :]
+    cells = {at: str(row[1][at]).strip() for at in filled(row[1])}
+    long = [cell for cell in cells.values() if word_count(cell) >= 4]
+    prose = [cell for cell in long if "?" not in cell and cell[-1] != ":"]  # a survey's names are questions
+    short = [(at, cell) for at, cell in cells.items() if cell not in long]
+    recurs = any(at < len(other) and str(other[at]).strip() == cell for at, cell in short for other in below)
+    if long and (recurs or any(cell.isdecimal() for _, cell in short)):
+        return False
+    if recurs or any(len(cells) <= 2 or word_count(cell) > 25 for cell in prose):
+        raise InputError(
+            f"{name}, line {row[0]}: this may be the column names or the first document. "
+            f"Give header={row[0]} or header='none' (--header)."
+        )
+    return True
+
+
+def _is_survey_row(cells: Sequence[Any]) -> bool:
+    return any(re.match(r"""\{["']ImportId["']|Open-Ended Response$""", str(cell).strip()) for cell in cells)
+
+
+def extra_headers(header: Sequence[Any], below: Sequence[Sequence[Any]]) -> int:
+    """How many rows under the column names describe the columns, as survey tools' rows of questions do."""
+    if marked := [number for number, cells in enumerate(below[:2], 1) if _is_survey_row(cells)]:
+        return marked[-1]
+    if described := _orange_rows(below):
+        return described
+    if len(below) < 4:
+        return 0
+    first, rest = below[0], below[1:50]
+    measured = [
+        at
+        for at in filled(first)
+        if len(cells := [str(row[at]) for row in rest if at < len(row) and is_filled(row[at])]) >= 3
+        and all(map(_MEASURE.fullmatch, cells))
+    ]
+    words = [
+        at
+        for at in measured
+        if not _MEASURE.fullmatch(text := str(first[at])) and text.lower() not in _NO_ANSWER
+    ]
+    renames = any(
+        re.sub(r"\W|_", "", str(first[at])).lower() == re.sub(r"\W|_", "", str(name)).lower()
+        for at, name in enumerate(header)
+        if at in words
+    )
+    questions = {str(first[at]) for at in words if word_count(str(first[at])) >= 2}
+    units = words == filled(first) and all(
+        re.fullmatch(r"\W{1,3}|[\[(].*[\])]|\w{1,3}", str(first[at])) for at in words
+    )
+    return int(words == measured and (len(questions) >= 2 or renames or units))
+
+
+def _orange_rows(below: Sequence[Sequence[Any]]) -> int:
+    """Orange writes a row of types and then a row of roles, which may be blank."""
+    types, roles = ([str(cell).strip() for cell in cells] for cells in [*below[:2], ["?"], ["?"]][:2])
+    if not ({"s", "string", "text"} & set(types) and all(map(_ORANGE_TYPE.fullmatch, types))):
+        return 0
+    if all(map(_ORANGE_FLAG.fullmatch, roles)):
+        return 2
+    return int("string" in types)
+
+
+def is_total(cells: Sequence[Any]) -> bool:
+    """Whether a row is labelled as a total, and otherwise holds only numbers."""
+    label = next(str(cell) for cell in cells if is_filled(cell))
+    if not TOTAL.fullmatch(label):
+        return False
+    return all(_MEASURE.fullmatch(str(cells[at])) for at in filled(cells)[1:])
+
+
+def are_whole_rows(lines: list[str], width: int) -> bool:
+    """Whether lines of TSV that a quote would join into one row are each a row of their own."""
+    rows = [line.split("\t") for line in lines]
+    if width < 2 or any(len(cells) != width for cells in rows):
+        return False
+    shapes = {re.sub(r"\d+", "0", cells[0]) for cells in rows}
+    return len(rows) > 4 or (len(shapes) == 1 and "0" in shapes.pop())

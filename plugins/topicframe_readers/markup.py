@@ -1,0 +1,99 @@
+"""Web pages, TEI texts and subtitles."""
+
+import html
+import re
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, XMLParser, fromstring
+
+from topicframe.reading import Record, Source, UnreadableFile, shown_text
+
+_TEI_INLINE = {
+    "abbr", "add", "c", "choice", "corr", "damage", "emph", "ex", "expan", "foreign", "g", "hi", "orig", "reg",
+    "seg", "sic", "subst", "supplied", "unclear", "persName", "placeName", "name", "rs", "ref", "title", "term",
+}  # fmt: skip
+# Running heads, struck words, speakers' names and editors' descriptions are not the author's text.
+_TEI_UNSEEN = {"fw", "del", "speaker", "figDesc", "desc", "rdg", "teiHeader", "formula", "binaryObject"}
+_TEI_COLUMNS = {
+    "title": ["titleStmt/title"],
+    "author": ["titleStmt/author", "sourceDesc//author"],
+    "date": ["creation//date", "correspAction/date", "sourceDesc//date"],
+}
+
+
+def read_html(source: Source) -> list[Record]:
+    declared = re.search(rb"""(?i)<meta[^<>]{0,200}charset=["']?([\w-]+)""", source.bytes()[:2048])
+    if declared and not declared[1].lower().startswith((b"utf", b"us-", b"unicode", b"x-", b"iso-8859-1")):
+        source.likely_encoding = declared[1].decode()
+    return [{"text": shown_text(source.text())}]
+
+
+def read_tei(source: Source) -> list[Record]:
+    root = fromstring(source.bytes(), XMLParser(encoding=source.options.encoding))
+    if not _name(root).lower().startswith("tei"):
+        raise UnreadableFile(
+            f"{source.path} is XML, but not TEI. Export it as CSV, or as a text file for each document."
+        )
+    return [_tei_text(root)]
+
+
+def is_tei_corpus(source: Source) -> bool:
+    return bool(re.search(r"<(?:\w+:)?teiCorpus\b", source.start[:5000]))
+
+
+def read_tei_corpus(source: Source) -> Iterator[Record]:
+    root = fromstring(source.bytes(), XMLParser(encoding=source.options.encoding))
+    return (_tei_text(text) for text in root.iter() if _name(text) in ("TEI", "TEI.2"))
+
+
+def _name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _tei_text(root: Element) -> Record:
+    record: Record = {}
+    for column, places in _TEI_COLUMNS.items():
+        paths = ("{*}teiHeader//" + re.sub(r"(\w+)", r"{*}\1", place) for place in places)
+        if (found := next((e for path in paths for e in root.iterfind(path)), None)) is not None:
+            record[column] = found.get("when") or " ".join("".join(_pieces(found)).split())
+    # Front and back matter are title pages, contents and indexes.
+    texts = root.findall("{*}text/{*}body") or root.findall("{*}text")
+    text = re.sub(r"[-¬]?\s*\0\s*", "", "".join(piece for part in texts for piece in _pieces(part)))
+    return record | {"text": re.sub(r"\s*\n\s*", "\n", text).strip()}
+
+
+def _pieces(element: Element) -> Iterator[str]:
+    """A zero marks a line break within a word."""
+    name = _name(element)
+    if element.get("break") == "no":
+        yield "\0"
+    elif name not in _TEI_UNSEEN:
+        gap = "" if name in _TEI_INLINE else " " if name in ("w", "pc") else "\n"
+        children = list(element)
+        if name == "choice":  # one word in two forms, of which the edited one is the usual spelling
+            children = [child for child in children if _name(child) in ("corr", "reg", "expan")] or children[
+                :1
+            ]
+        yield gap + (element.text or "")
+        for child in children:
+            yield from _pieces(child)
+            yield child.tail or ""
+        yield gap
+
+
+def read_subtitles(source: Source) -> list[Record]:
+    import pysubs2
+
+    text = source.text()
+    if "-->" in text:  # pysubs2 would take WebVTT's notes and names of cues for speech
+        cues = (re.search(r"(?m)^.*-->.*\n((?:.+\n?)*)", block) for block in re.split(r"\n\n+", text))
+        text = "".join(f"{cue[0]}\n\n" for cue in cues if cue and cue[1].strip())
+        text = re.sub(r"<[\d:.]+>", "", text)
+    events = (
+        pysubs2.SSAFile.from_string(text, format_="vtt" if "-->" in text else None) if text.strip() else []
+    )
+    lines: list[str] = []
+    for event in events:
+        said = [line.strip() for line in html.unescape(event.plaintext).split("\n") if line.strip()]
+        # Rolling captions show each line again above the next.
+        lines += [] if event.is_comment else said[1:] if said[:1] == lines[-1:] else said
+    return [{"text": "\n".join(lines)}]

@@ -1,0 +1,117 @@
+"""Data files of SPSS, Stata and R. A value that has a label is read as the label."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from topicframe import InputError
+from topicframe.reading import Records, Source, frame_records, name_key
+
+
+def read_spss(source: Source) -> Records:
+    return _by_readstat(source, "read_por" if ".por" in source.path.name.lower() else "read_sav")
+
+
+def read_stata(source: Source) -> Records:
+    return _by_readstat(source, "read_dta")
+
+
+def _by_readstat(source: Source, function: str) -> Records:
+    read = getattr(source.library("pyreadstat", "statistics"), function)
+    encoding = (
+        {"encoding": source.options.encoding} if source.options.encoding and function != "read_por" else {}
+    )
+    with source.on_disk() as path:
+        frame, about = read(str(path), **encoding)
+    typed = source.options.as_typed
+    coded = set(map(name_key, typed if isinstance(typed, list | tuple) else str(typed or "").split(",")))
+    for name, labels in about.variable_value_labels.items():
+        if name_key(name) not in coded:
+            frame[name] = _labelled(frame[name], labels)
+    return _records(frame)
+
+
+def _labelled(values: Any, labels: Mapping[Any, str]) -> np.ndarray:
+    return np.array([None if pd.isna(v) else labels.get(v, _whole(v)) for v in pd.Series(values)], object)
+
+
+def _whole(value: Any) -> Any:
+    """These programs hold whole numbers as floats."""
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
+def _records(frame: pd.DataFrame) -> Records:
+    for name in frame.select_dtypes("floating"):
+        if (frame[name].dropna() % 1 == 0).all():
+            frame[name] = _labelled(frame[name], {})
+    return frame_records(frame)
+
+
+def read_r(source: Source) -> Records:
+    rdata = source.library("rdata", "statistics")
+    classes = {
+        **rdata.conversion.DEFAULT_CLASS_MAP,
+        "Date": lambda days, _: _moments(days, "D", None),
+        "POSIXct": lambda seconds, about: _moments(seconds, "s", str(about.get("tzone", [""])[0]) or "UTC"),
+        "haven_labelled": _haven_labelled,
+        "corpus": _quanteda_corpus,
+    }
+    # It warns of every class that it takes as its plain values, such as a tibble.
+    with source.on_disk() as path, warnings.catch_warnings(action="ignore"):
+        found = rdata.read_rda(
+            path, constructor_dict=classes, default_encoding=source.options.encoding or "utf-8"
+        )
+    objects = found if isinstance(found, dict) else {"": found}
+    tables = {str(name): table for name, value in objects.items() if (table := _r_table(value)) is not None}
+    if not tables:
+        raise InputError(
+            f"{source.path} holds no data frame or vector of texts. In R, save one with saveRDS()."
+        )
+    frames = [name for name in tables if isinstance(objects[name], pd.DataFrame)] or list(tables)
+    wanted = frames[0] if source.options.sheet is None and len(frames) == 1 else source.options.sheet
+    if wanted not in tables:
+        raise InputError(
+            f"{source.path} holds several objects. Give sheet= (--sheet) one of: {list(tables)}."
+        )
+    table = tables[str(wanted)]
+    # R numbers rows from 1, and keeps those numbers when rows are dropped. They are no ids.
+    return _records(table.reset_index(drop=pd.api.types.is_integer_dtype(table.index)).rename(columns=str))
+
+
+def _r_table(value: Any) -> pd.DataFrame | None:
+    if isinstance(value, pd.DataFrame):
+        return (
+            value
+            if pd.api.types.is_integer_dtype(value.index)
+            else value.rename_axis("doc_id" if "doc_id" not in value else "row")
+        )
+    if getattr(value, "ndim", 0) == 1 and value.dtype.kind in "UOT":
+        return _r_table(pd.DataFrame({"text": value.to_series() if hasattr(value, "to_series") else value}))
+    return None
+
+
+def _moments(counts: Any, unit: Any, zone: str | None) -> np.ndarray:
+    moments = pd.to_datetime(
+        pd.Series(counts, dtype="Float64").astype(float), unit=unit, utc=zone is not None
+    )
+    moments = moments.dt.tz_convert(zone) if zone else moments
+    return np.array([None if pd.isna(moment) else moment.isoformat() for moment in moments], object)
+
+
+def _haven_labelled(values: Any, about: Mapping[str, Any]) -> np.ndarray:
+    labels = about.get("labels")
+    return _labelled(
+        values, {} if labels is None else {code: str(name) for name, code in labels.to_series().items()}
+    )
+
+
+def _quanteda_corpus(texts: Any, about: Mapping[str, Any]) -> pd.DataFrame:
+    variables = (
+        about["docvars"]
+        .rename(columns={"docname_": "doc_id"})
+        .drop(columns=["docid_", "segid_"], errors="ignore")
+    )
+    return variables.assign(text=np.asarray(texts))
