@@ -9,6 +9,7 @@ from topicframe.contracts.hooks import Estimator, Evaluator, Start, hookimpl
 from topicframe.contracts.method import Job, Kernel, Method
 from topicframe.contracts.model import Model
 from topicframe.contracts.parts import Part
+from topicframe.contracts.reader import Reader
 from topicframe.contracts.registry import plugins, register
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
@@ -45,7 +46,7 @@ __getattr__ = on_first_use(
 
 __all__ = [
     "Corpus", "Dirichlet", "Estimator", "Evaluator", "Fit", "InputError", "Job", "Kernel", "Method", "Model",
-    "Part", "PluginError", "Point", "Prior", "Score", "Start", "State", "__version__", "crosscheck", "embed",
+    "Part", "PluginError", "Point", "Prior", "Reader", "Score", "Start", "State", "__version__", "crosscheck", "embed",
     "fit", "from_topics", "hookimpl", "load", "option", "plugins", "read", "register", "select",
     "stop_if_interrupted",
 ]  # fmt: skip
