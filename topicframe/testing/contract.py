@@ -13,11 +13,10 @@ import numpy as np
 from topicframe.checks.running import same_draws
 from topicframe.contracts.likelihood import HIDDEN, Underivable
 from topicframe.corpus import Corpus
-from topicframe.matching import match_topics, overlaps
+from topicframe.matching import RELATED, Comparison
 from topicframe.results.create import finished_fit
 from topicframe.results.fit import Fit
 from topicframe.results.netcdf import load
-from topicframe.results.renumbering import LEAST_GAIN
 from topicframe.state import Dirichlet
 from topicframe.testing.corpora import small_corpus
 from topicframe.testing.likelihood import check_likelihood
@@ -121,9 +120,11 @@ class Contract:
         require_distributions("doc_topic", updated.doc_topic, (len(self.corpus) + len(new), topics))
         if self.method.kinds or self.method.needs or any(fit.names):  # on so few tokens, topics may drift
             return
-        before, after = (one.states[-1].tables["topic_word"].mean()[:, :words] for one in (fit, updated))
-        gain = match_topics(before, after)[1].sum() - np.trace(overlaps(before, after))
-        require(gain < LEAST_GAIN, "The topics were renumbered. List every table in the model's dims.")
+        order = Comparison(
+            fit.profiles, fit.profiles_of(updated.topic_word[:, :words], updated.topic_shares)
+        ).order(RELATED)
+        in_place = (order == np.arange(topics)) | fit.unused
+        require(in_place.all(), "The topics were renumbered. List every table in the model's dims.")
 
     def likelihood(self) -> None:
         """Perplexity and `transform` agree with the likelihood that the model's own mathematics implies."""
