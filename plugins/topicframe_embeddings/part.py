@@ -3,7 +3,7 @@
 The vectors are first cut to their leading principal components, each scaled to variance 1.
 """
 
-from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,9 +11,9 @@ import numpy as np
 
 from topicframe import Corpus, InputError, Part
 from topicframe.plugin import Values, Wording, disk
-from topicframe_embeddings import encoder
+from topicframe_embeddings import sources
 from topicframe_embeddings.gaussians import Gaussians, log_likelihoods, squares_of
-from topicframe_embeddings.sources import OPTION, opened, with_embeddings
+from topicframe_embeddings.sources import OPTION
 
 DIMENSIONS = 64
 DOCUMENTS_PER_DIMENSION = 10  # with fewer, the components would describe single documents
@@ -35,25 +35,24 @@ class Embeddings(Part):
 
     def __init__(self, model: Any, corpus: Corpus) -> None:
         super().__init__(model, corpus)
-        if not _is_gathered(self.given):
+        if not sources.is_gathered(self.given):
             raise InputError(f"{OPTION} serves only fit, select, transform and update.")
 
     @classmethod
     def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
-        if _is_gathered(model.embeddings):
-            return model.embeddings, _embedded_alike(model.embeddings, corpus, None)
-        source = opened(model.embeddings)
-        made_by = isinstance(source, encoder.Encoder) and {"name": source.name, "sha256": source.fingerprint}
-        return made_by or True, with_embeddings(corpus, source)
+        return sources.gathered(model.embeddings, corpus)
 
     def for_new(self, given: Any) -> Corpus:
-        corpus = _embedded_alike(self.given, self.corpus, given)
-        if corpus.vectors is not None and (found := corpus.vectors.shape[1]) != len(self.encoding["centre"]):
+        corpus = sources.embedded_alike(self.given, self.corpus, given)
+        assert corpus.vectors is not None
+        if (found := corpus.vectors.shape[1]) != len(self.encoding["centre"]):
             raise InputError(
                 f"{OPTION} has {found:,} columns, but the fit's had {len(self.encoding['centre']):,}."
                 " Make the vectors with the same model."
             )
-        return corpus
+        if "lengths" not in self.encoding:  # format 2 did not keep them
+            return corpus
+        return replace(corpus, vectors=sources.to_scale(corpus.vectors, self.encoding["lengths"]))
 
     def encode(self) -> Any:
         from scipy.linalg import eigh
@@ -70,7 +69,7 @@ class Embeddings(Part):
         if not (kept := variances > FLAT * variances[-1]).any():
             raise InputError(f"Every row of {OPTION} is the same, so it says nothing of the documents.")
         basis = (axes[:, kept] / np.sqrt(variances[kept]))[:, ::-1]
-        return {"centre": centre.tolist(), "basis": basis.tolist()}
+        return {"centre": centre.tolist(), "basis": basis.tolist(), "lengths": sources.length_range(vectors)}
 
     @property
     def _vectors(self) -> np.ndarray:
@@ -114,29 +113,3 @@ class Embeddings(Part):
 
     def posterior(self, groups: np.ndarray) -> Gaussians:
         return Gaussians(self.points, self._squares, groups, self.topics)
-
-
-def _is_gathered(option: Any) -> bool:
-    return option is True or (isinstance(option, Mapping) and option.keys() == {"name", "sha256"})
-
-
-def _embedded_alike(made_by: Any, corpus: Corpus, given: Any) -> Corpus:
-    """The corpus with vectors like a fit's. The fit's own word never loads a model: the user's does."""
-    known = isinstance(made_by, Mapping)
-    if given is None or given is True:
-        if corpus.vectors is not None:
-            return corpus
-        if not known:
-            raise InputError(f"These documents have no vectors. Give {OPTION} an array, a file or a model.")
-        if (given := encoder.named.get(str(made_by["sha256"]))) is None:
-            raise InputError(
-                f"The fit's vectors came from the model {made_by['name']!r:.100}, and a saved fit loads no"
-                f" model by itself. Give {OPTION} its name or folder, or an array."
-            )
-    source = opened(given)
-    if known and isinstance(source, encoder.Encoder) and source.fingerprint != made_by["sha256"]:
-        raise InputError(
-            f"The model {source.name} is not the file that made the fit's vectors ({made_by['name']!r:.100})."
-            " If it is an equal copy, embed the texts with topicframe_embeddings.with_embeddings."
-        )
-    return with_embeddings(corpus, source)
