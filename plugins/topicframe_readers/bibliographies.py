@@ -22,8 +22,9 @@ _TAGS = {
         "year": "PY Y1 DA", "journal": "JF T2 JO JA", "keywords": "KW", "doi": "DO", "language": "LA",
     },
     "pubmed": {
-        "id": "PMID", "type": "PT", "title": "TI BTI", "abstract": "AB OAB", "authors": "FAU AU CN", "year": "DP",
-        "journal": "JT TA", "keywords": "OT", "doi": "AID LID", "language": "LA", "categories": "MH",
+        "id": "PMID", "type": "PT", "title": "TI BTI", "abstract": "AB OAB", "authors": "FAU AU CN",
+        "year": "DP", "journal": "JT TA", "keywords": "OT", "doi": "AID LID", "language": "LA",
+        "categories": "MH",
     },
     "refworks": {
         "id": "ID AN", "type": "RT", "title": "T1", "abstract": "AB", "authors": "A1", "year": "YR FD",

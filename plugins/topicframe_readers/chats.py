@@ -10,11 +10,13 @@ _STAMP = re.compile(
     rf"[\[(]?(?=\d)(?P<day>{_DAY})?(?:,? |T|, um | à )?(?P<clock>{_CLOCK})?Z?[\])]?(?: [-–|] |,? |\t+ ?)"
 )
 _SENDER = re.compile(
-    r"(?:From +(?P<zoom>[^:]{1,60}?)(?: +[Tt]o +[^:]{1,80}?)? ?:|<[@+]?(?P<nick>[^<>]{1,40})>|(?P<name>[^:\t]{1,50}?) ?:)(?:\s|$)"
+    r"(?:From +(?P<zoom>[^:]{1,60}?)(?: +[Tt]o +[^:]{1,80}?)? ?:"
+    r"|<[@+]?(?P<nick>[^<>]{1,40})>|(?P<name>[^:\t]{1,50}?) ?:)(?:\s|$)"
 )
 # What an export writes in place of a picture or a deleted message.
 _PLACEHOLDER = re.compile(
-    r"<[^<>]{3,60}>$|^\u200e.*|^(?:This message was deleted|You deleted this message)\.?$|^null$|^\S+ \(file attached\)$"
+    r"<[^<>]{3,60}>$|^\u200e.*"
+    r"|^(?:This message was deleted|You deleted this message)\.?$|^null$|^\S+ \(file attached\)$"
 )
 _SPACES = str.maketrans("\u202f\u00a0", "  ")
 
@@ -59,7 +61,8 @@ def read_chat(source: Source) -> Records:
             yield number, {"date": moment, "sender": sender, "text": f"{message}\n{rest}".strip()}
         if notices or placeholders:
             source.notes.append(
-                f"Left out {notices:,} notices that have no sender, and {placeholders:,} marks such as <Media omitted>"
+                f"Left out {notices:,} notices that have no sender, "
+                f"and {placeholders:,} marks such as <Media omitted>"
             )
 
     return Records(rows(), ["date", "sender", "text"], text="text")

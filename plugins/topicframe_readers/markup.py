@@ -8,8 +8,9 @@ from xml.etree.ElementTree import Element, XMLParser, fromstring
 from topicframe.reading import Record, Source, UnreadableFile, shown_text
 
 _TEI_INLINE = {
-    "abbr", "add", "c", "choice", "corr", "damage", "emph", "ex", "expan", "foreign", "g", "hi", "orig", "reg",
-    "seg", "sic", "subst", "supplied", "unclear", "persName", "placeName", "name", "rs", "ref", "title", "term",
+    "abbr", "add", "c", "choice", "corr", "damage", "emph", "ex", "expan", "foreign", "g", "hi", "orig",
+    "reg", "seg", "sic", "subst", "supplied", "unclear", "persName", "placeName", "name", "rs", "ref",
+    "title", "term",
 }  # fmt: skip
 # Running heads, struck words, speakers' names and editors' descriptions are not the author's text.
 _TEI_UNSEEN = {"fw", "del", "speaker", "figDesc", "desc", "rdg", "teiHeader", "formula", "binaryObject"}
@@ -83,14 +84,12 @@ def _pieces(element: Element) -> Iterator[str]:
 def read_subtitles(source: Source) -> list[Record]:
     import pysubs2
 
-    text = source.text()
-    if "-->" in text:  # pysubs2 would take WebVTT's notes and names of cues for speech
+    text, format = source.text(), None
+    if "-->" in text or not text.strip():  # pysubs2 would take WebVTT's notes and names of cues for speech
         cues = (re.search(r"(?m)^.*-->.*\n((?:.+\n?)*)", block) for block in re.split(r"\n\n+", text))
         text = "".join(f"{cue[0]}\n\n" for cue in cues if cue and cue[1].strip())
-        text = re.sub(r"<[\d:.]+>", "", text)
-    events = (
-        pysubs2.SSAFile.from_string(text, format_="vtt" if "-->" in text else None) if text.strip() else []
-    )
+        text, format = re.sub(r"<[\d:.]+>", "", text), "srt" if re.search(r",\d+ *-->", text) else "vtt"
+    events = pysubs2.SSAFile.from_string(text, format_=format)
     lines: list[str] = []
     for event in events:
         said = [line.strip() for line in html.unescape(event.plaintext).split("\n") if line.strip()]

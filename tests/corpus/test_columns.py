@@ -2,25 +2,23 @@ from datetime import date
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from topicframe import Corpus
-from topicframe.corpus.columns import cleaned, spelt_like
+from topicframe import Corpus, InputError
+from topicframe.corpus.columns import ColumnRules, as_used, cleaned, spelt_like
 
 
 def clean(cells, name="value", **options):
-    return cleaned({name: cells}, from_file=True, **options)[0][name]
+    return cleaned({name: cells}, ColumnRules(**options))[0][name]
 
 
-SPELLINGS = (
-    "%Y-%m-%d|%d/%m/%Y|%m/%d/%Y|%d.%m.%Y|%d-%m-%y|%Y/%m/%d|%Y.%m.%d.|%Y%m%d|%d %B %Y|%b %d, %Y|%d-%b-%y"
-)
+SPELLINGS = "%Y-%m-%d|%d/%m/%Y|%m/%d/%Y|%d.%m.%Y|%d-%m-%y|%Y/%m/%d|%Y.%m.%d.|%d %B %Y|%b %d, %Y|%d-%b-%y"
 SPELLINGS += "|%A, %B %d, %Y|%Y年%m月%d日|%m/%d/%Y 12:00:00 AM|%Y-%m-%d 00:00:00"
 
 
 @given(
-    st.lists(st.dates(date(1970, 1, 1), date(2060, 1, 1)), max_size=4), st.sampled_from(SPELLINGS.split("|"))
+    st.lists(st.dates(date(1970, 1, 1), date(2025, 1, 1)), max_size=4), st.sampled_from(SPELLINGS.split("|"))
 )
 def test_every_spelling_of_a_day_gives_iso(days, spelling):
     days = [*days, date(2021, 3, 25)]
@@ -34,12 +32,16 @@ def test_every_spelling_of_a_day_gives_iso(days, spelling):
             ["Jan 2019", "3.2020", "2021-11", "Sep-22", "Q2 2023"],
             ["2019-01", "2020-03", "2021-11", "2022-09", "2023-04"],
         ),
-        (["1.2019", "10.2019"], ["2019-01", "2019-10"]),
         (
             ["3. März 2019", "7 février 2020", "1 de agosto de 2021"],
             ["2019-03-03", "2020-02-07", "2021-08-01"],
         ),
-        (["01.02.2019", "03.04.2019"], ["2019-02-01", "2019-04-03"]),
+        (["01.02.2019", "13.04.2019"], ["2019-02-01", "2019-04-13"]),
+        (["01.02.2021", "12.25.2020"], ["2021-01-02", "2020-12-25"]),
+        (["25/03/65", "1/2/03"], ["1965-03-25", "2003-02-01"]),
+        (["Jun-48", "Sep-22"], ["1948-06", "2022-09"]),
+        (["Tue Mar 02 2021 09:00:00 GMT+0100 (Central European Time)"], ["2021-03-02T09:00:00+01:00"]),
+        (["2021-03-02 09:00 UTC-5"], ["2021-03-02T09:00:00-05:00"]),
         (["Wed Oct 10 20:19:24 +0000 2018", "2018-10-10T20:19:24Z"], ["2018-10-10T20:19:24+00:00"] * 2),
         (["3/25/2021 1:05 PM", "3/2/2021 9:00 AM"], ["2021-03-25T13:05:00", "2021-03-02T09:00:00"]),
         (["2010-11", "2011-12", "2012/2013"], [2010, 2011, 2012]),
@@ -48,7 +50,7 @@ def test_every_spelling_of_a_day_gives_iso(days, spelling):
         (["East", "East.", "Ｅａｓｔ"], ["East"] * 3),
         (["2019.0", "2020.5"], [2019, 2020.5]),
         (["0,125", "1,250", "-"], [0.125, 1.25, None]),
-        (["800", "1.200", "6.650"], [800, 1200, 6650]),
+        (["800", "1.200", "1.006.650"], [800, 1200, 1006650]),
         (["1.234", "2.500"], [1.234, 2.5]),
         (["1.234,5", "−2"], [1234.5, -2]),
         (["$1,234.50", "$7"], [1234.5, 7]),
@@ -58,7 +60,7 @@ def test_every_spelling_of_a_day_gives_iso(days, spelling):
             ["North", "north ", "North", "South  East", "south east", "N/A"],
             ["North"] * 3 + ["South  East"] * 2 + [None],
         ),
-        (["M", "F", "NA"], ["M", "F", None]),
+        (["M", "F", "#N/A"], ["M", "F", None]),
         ([["Tax", "law"], ["tax", "N/A"]], [["Tax", "law"], ["Tax"]]),
     ],
 )
@@ -70,7 +72,8 @@ def test_cells_take_one_form(cells, expected):
     "cells",
     [
         ["01234", "98765"], ["1.1", "1.10"], ["1.2.10", "1.3.11"], ["2101.00010", "1706.03762"],
-        ["DE", "NA", "ZA"], ["Nan", "Bo"],
+        ["NA", "EU", "Asia"], ["Na", "K", "null", "N.D.", "-"], ["2", "none"],
+        ["x9Kq", "x9kq", "aB", "Ab"], ["Nan", "Bo"],
         ["None", "Some"], ["March", "May"], ["Wave 2019", "Wave 2020"], ["$5", "€5"], ["1-5", "6-10"],
         ["1234567890123456789"], [True, False], [20.5, 1e-9, None], ["10:30", "11:45"],
     ],
@@ -79,20 +82,68 @@ def test_labels_stay(cells):
     assert clean(cells) == cells
 
 
-def test_a_name_marks_codes_and_counted_times():
-    assert clean(["aB", "Ab"], "video_id") == ["aB", "Ab"]
-    assert clean(["1577923200"], "created_utc") == clean([43832], "Date") == ["2020-01-02"]
-    assert clean([43832], "income") == [43832]
+NAMES = ["candidate_votes", "outcome_usd", "date", "created_utc", "timestamp", "month", "video_id", "gpa"]
+LOOK_LIKE_DATES = [(20_000, 60_000), (190_001, 203_012), (19_000_101, 20_301_231), (10**8, 10**13), (-99, 99)]
+WHOLE = st.sampled_from(LOOK_LIKE_DATES).flatmap(lambda ends: st.lists(st.integers(*ends), min_size=1))
+DECIMALS = st.lists(st.builds("{:.{}f}".format, st.floats(-3000, 3000), st.integers(0, 5)), min_size=1)
 
 
-def test_two_readings_name_the_option():
-    with pytest.warns(UserWarning, match="01/02/2019.*date_order="):
-        assert clean(["01/02/2019"]) == ["01/02/2019"]
-    assert clean(["01/02/2019"], date_order="mdy") == ["2019-01-02"]
-    with pytest.warns(UserWarning, match="1,234.*decimal="):
-        assert clean(["1,234"]) == ["1,234"]
-    assert clean(["1,234"], decimal=".") == [1234]
-    assert cleaned({"a": ["1.234"], "b": ["2,5"]})[0] == {"a": [1234], "b": [2.5]}
+@given(st.sampled_from(NAMES) | st.text(), WHOLE | DECIMALS | st.lists(st.floats(-1e9, 1e9)), st.booleans())
+@settings(max_examples=300, derandomize=True)
+def test_no_column_of_numbers_changes_its_values(name, numbers, spelt):
+    cells = [str(number) if spelt else number for number in numbers]
+    # A neighbour that looks like decimal commas must not turn 3.250 into 3250.
+    found = cleaned({name: cells, name + "2": ["1,5"] * len(cells)})[0][name]
+    assert list(map(float, found)) == list(map(float, cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1577923200"], "2020-01-02"), ([1577923200000], "2020-01-02"), ([43832], "2020-01-02"),
+        ([20200102], "2020-01-02"), ([202001], "2020-01"), (["1.2020"], "2020-01"),
+    ],
+)  # fmt: skip
+def test_numbers_are_dates_when_declared(cells, expected):
+    assert clean(cells, dates=["value"]) == [expected]
+
+
+def test_a_column_that_is_declared_wrongly():
+    with pytest.raises(InputError, match="Not every cell"):
+        clean(["soon", "2020-01-02"], dates=["value"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "option", "settled"),
+    [
+        (["01/02/2019"], {"date_order": "mdy"}, ["2019-01-02"]),
+        (["01.02.2019"], {"date_order": "dmy"}, ["2019-02-01"]),
+        (["1,234"], {"decimal": "."}, [1234]),
+        (["3.250", "3.125", "4"], {"decimal": "."}, [3.25, 3.125, 4]),
+        (["800", "1.200"], {"decimal": ","}, [800, 1200]),
+        (["1,3", "2,4", "1,2", "3"], {"decimal": ","}, [1.3, 2.4, 1.2, 3]),
+        (["1.2019", "10.2019"], {"dates": ["value"]}, ["2019-01", "2019-10"]),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_two_readings_stay_as_typed_until_the_column_is_used(cells, option, settled):
+    assert clean(cells) == cells
+    with pytest.raises(InputError, match=f"'value' can be read in two ways.*{next(iter(option))}="):
+        as_used("value", cells)
+    assert clean(cells, **option) == as_used("value", settled) == settled
+
+
+def test_marks_of_missing_values_can_be_declared():
+    assert clean(["M", "NA", -99, -99.0], missing=["NA", "-99"]) == ["M", None, None, None]
+    with pytest.warns(UserWarning, match="missing='NA'"):
+        assert as_used("sex", ["M", "NA"]) == ["M", "NA"]
+
+
+def test_times_as_a_chart_takes_them():
+    assert as_used("x", [202112, None, 202201]) == ["2021-12", None, "2022-01"]
+    assert as_used("x", [202112, 202213]) == [202112, 202213]
+    with pytest.warns(UserWarning, match="only a year"):
+        assert as_used("x", ["2019", "2019-02-15"]) == ["2019-07-02", "2019-02-15"]
 
 
 def test_constructors_clean_their_columns():
@@ -109,5 +160,6 @@ def test_constructors_clean_their_columns():
 
 def test_new_documents_take_the_known_spelling():
     known = {"region": ["North", "12", None], "year": [2020, 2021, 2022]}
-    new = {"region": ["NORTH", 12, "West", None], "year": [2020] * 4}
+    new = {"region": ["NORTH", 12, "West", None], "Year ": [2020] * 4}
     assert spelt_like(new, known) == {"region": ["North", "12", "West", None], "year": [2020] * 4}
+    assert spelt_like({"sent": [1577923200]}, {"sent": ["2019-05-06"]}) == {"sent": ["2020-01-02"]}

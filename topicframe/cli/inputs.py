@@ -13,10 +13,10 @@ from topicframe.cli.shared import flags_from, given
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.corpus.folder import is_prepared
-from topicframe.corpus.reading import read
-from topicframe.corpus.reading.options import ReadOptions, as_path, is_file, vocabulary_beside
 from topicframe.corpus.text import TextOptions, word_lists
-from topicframe.errors import printable
+from topicframe.errors import InputError, printable
+from topicframe.reading import read
+from topicframe.reading.options import ReadOptions, as_path, is_file, is_none, vocabulary_beside
 from topicframe.results.fit import Fit
 
 _TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
@@ -52,9 +52,16 @@ def read_input(
     store: str | None = None,
 ) -> Corpus:
     """Reads INPUT, and takes the flags for that out of `options`."""
-    corpus = read(source, fit, store, **given({name: options.pop(name, None) for name in _OPTIONS}))
+    chosen = given({name: options.pop(name, None) for name in _OPTIONS})
+    corpus = read(source, fit, store, **chosen)
     for note in () if quiet else corpus.notes:
         click.echo(printable(note), err=True)
+    one_will_do = fit is not None or store is not None or is_none(chosen.get("separator"))
+    if len(corpus) == 1 and corpus.texts is not None and not one_will_do:
+        raise InputError(
+            f"{source} came out as one document, and topics are found by comparing many. Give --separator "
+            "the line between its documents (or 'blank'), or cut it into parts with --split-words 200."
+        )
     return corpus
 
 

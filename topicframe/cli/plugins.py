@@ -8,10 +8,10 @@ from topicframe.errors import PluginError
 @click.command("plugins")
 @json_flag
 def command(as_json: bool) -> None:
-    """List the installed models, methods, evaluators, prior estimators and starts."""
+    """List the installed models, methods, evaluators, prior estimators, starts and readers."""
     registry = plugins()
     served = {model.name: registry.methods(model) for model in registry.records("model")}
-    order = ["model", "method", "evaluator", "estimator", "start"]
+    order = ["model", "method", "evaluator", "estimator", "start", "reader"]
     rows = [
         {
             "kind": entry.kind,

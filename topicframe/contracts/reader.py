@@ -22,7 +22,7 @@ class Reader:
     files
         Patterns of the file names that it reads, in lower case, such as `"*.csv"`.
     claims
-        `claims(start)` says whether a text that starts so is in this format. It is asked about plain text
+        `claims(source)` says whether `source.start` is in this format. It is asked about plain text
         files, files of no known name, and the text of documents such as Word files.
     holds
         What one file is: many `"records"`, one `"document"`, word `"counts"`, or plain `"text"`, which is

@@ -1,50 +1,65 @@
-"""Columns of metadata in one form: ISO dates, numbers, None for missing, and one spelling for each value."""
+"""Columns of metadata in one form: ISO dates, numbers, None for missing, and one spelling for each value.
+
+A cell changes only where its column can be read in one way. A column's name never decides.
+"""
 
 import re
 import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from topicframe.compute import ragged
 from topicframe.corpus import dates, numbers
+from topicframe.corpus.recipe import Recipe
 from topicframe.errors import InputError, printable
 
 Columns = Mapping[str, Sequence[Any]]
 
-MISSING = {
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "nan",
-    "nat",
-    "null",
-    "#null!",
-    "n.d.",
-    "\\n",
-    "-",
-    "–",
-    "—",
-}
-# Among words these may be answers, but not among numbers or dates.
+# Marks of a missing value. Among words only programs' own are certain: NA may be North America.
+_CERTAIN = {"", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "#NULL!", "\\N"}
+MISSING = {mark.casefold() for mark in _CERTAIN} | {"na", "n.d.", "-", "–", "—"}
 _NO_NUMBER = MISSING | {
-    ".", "..", "...", "--", "?", "none", "nd", "n.d", "n. d.", "s.d.", "o.j.", "k.a.", "no date", "undated",
+    ".", "..", "...", "--", "?", "nd", "n.d", "n. d.", "s.d.", "o.j.", "k.a.", "no date", "undated",
     "unknown", "missing", "in press", "forthcoming", "tbd", "#div/0!", "#value!", "#ref!", "#num!",
-    "inf", "-inf",
 }  # fmt: skip
-_NAMES = {"Na", "Nan", "Nat", "Null"}
-_CODE_NAME = re.compile(r"(?i:(?:\b|_)(?:id|doi|url|link|file|path|hash|key|isbn|issn|phone))$|[a-z]I[dD]$")
-_TIME_NAME = re.compile(
-    r"date|timestamp|utc|(?:created|published|posted|updated)(?:_?at)?$|^time$", re.IGNORECASE
-)
+_DOTTED_MONTH = re.compile(r"(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d|(?:19|20)\d\d\.(?:0[1-9]|1[0-2])")
+_ISO_DATE = re.compile(r"\d{4}(?:-\d\d(?:-\d\d(?:T.+)?)?)?")
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+_CODE = re.compile(r"\S*[\d/]\S*[a-z]\S*|[a-z]\S*[A-Z]\S*")  # in which case may matter, as in x9Kq
+LABELS = "labels"  # the reading of a column that is neither numbers nor dates
 _WIDE = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _LONGEST_LABEL = 200
+
+
+@dataclass(frozen=True)
+class ColumnRules:
+    """What settles a column that could be read in two ways. The first four are options of `read`."""
+
+    date_order: str | None = None
+    decimal: str | None = None
+    dates: Collection[str] = ()
+    missing: Collection[str] = ()
+    earlier: Mapping[str, str] = field(default_factory=dict)  # how a fit read each of its columns
+    decimal_commas: bool = False  # whether the file's layout suggests them
+
+    @classmethod
+    def of(cls, recipe: Recipe, names: Iterable[str]) -> "ColumnRules":
+        """The rules by which a corpus was read, for new columns with these names."""
+        options = recipe.options
+        declared = set(map(name_key, options.get("dates", ())))
+        dated = [name for name in names if name_key(name) in declared]
+        return cls(
+            options.get("date_order"),
+            options.get("decimal"),
+            dated,
+            options.get("missing", ()),
+            recipe.columns,
+        )
 
 
 def plain_values(name: str, column: Any) -> list[Any]:
@@ -66,81 +81,135 @@ def plain_values(name: str, column: Any) -> list[Any]:
 
 
 def cleaned(
-    columns: Columns, date_order: str | None = None, decimal: str | None = None, from_file: bool = False
-) -> tuple[dict[str, list[Any]], list[str]]:
-    """Columns of plain values in their clean form, and notes of what changed.
+    columns: Columns, rules: ColumnRules | None = None
+) -> tuple[dict[str, list[Any]], dict[str, str], list[str]]:
+    """Columns of plain values in their clean form, how each was read, and notes of what changed.
 
-    A column that can be read in two ways stays text, with a warning. Only `from_file` may numbers be dates.
+    A column that can be read in two ways stays as typed, and `as_used` refuses it.
     """
-    result, notes, changes = {}, [], []
+    rules = rules or ColumnRules()
+    earlier = {name_key(name): reading for name, reading in rules.earlier.items()}
+    before = {name: earlier.get(name_key(name)) for name in columns}
+    given = {name: _without(column, rules.missing) for name, column in columns.items()}
     cells = {
-        name: _measurable(column) if _may_change(name, column, from_file) else []
-        for name, column in columns.items()
+        name: _measurable(column)
+        for name, column in given.items()
+        if name in rules.dates or (before[name] != LABELS and str in set(map(type, column)))
     }
     found = {name: numbers.readings(distinct) for name, distinct in cells.items() if distinct}
-    marks = {next(iter(readings)) for readings in found.values() if len(readings) == 1}
-    mark = decimal or (marks.pop() if len(marks) == 1 else None)
-    for name, column in columns.items():
-        values = None
+    marks = {numbers.evident_mark(readings) for readings in found.values()} - {None}
+    usual = next(iter(marks)) if len(marks) == 1 else "," if rules.decimal_commas or marks else None
+    result, readings, notes, changes = {}, {}, [], []
+    for name, column in given.items():
+        values = reading = None
+        order = rules.date_order or (before[name] if before[name] in dates.ORDERS else None)
+        mark = rules.decimal or (before[name] if before[name] in numbers.MARKS else None)
         try:
-            if cells[name]:
-                values = _measures(name, cells[name], found[name], date_order, mark, from_file)
+            if name in rules.dates:
+                values, reading = _declared_dates(name, column, cells[name], order)
+            elif name in found:
+                values, reading = _measures(cells[name], found[name], order, mark, usual)
         except dates.Unclear as doubt:
-            notes.append(
-                f"The column {name!r} stays text: {doubt}{'' if from_file else ' to topicframe.read'}"
-            )
-            warnings.warn(printable(notes[-1] + "."), stacklevel=3)
+            notes.append(f"The column {name!r} stays as typed: {doubt}")
+            result[name], readings[name] = _without(column, _CERTAIN), LABELS
+            continue
         if values is None:
-            result[name] = _labels(column, exact=bool(_CODE_NAME.search(name)))
-        elif any(isinstance(cell, str) for cell in column) or isinstance(next(iter(values.values())), str):
-            result[name] = [None if cell is None else values.get(_spelt(cell)) for cell in column]
+            result[name] = _labels(column)
+            reading = LABELS if any(isinstance(cell, str) for cell in result[name]) else None
         else:
-            result[name] = list(column)
-        if change := _example(column, result[name]):
+            spelt = {cell: values.get(_spelt(cell)) for cell in dict.fromkeys(column) if cell is not None}
+            result[name] = list(map(spelt.get, column))
+        if reading:
+            readings[name] = reading
+        if change := _example(columns[name], result[name]):
             changes.append(f"{name:.40} ({change})")
     if changes:
         more = f" and {len(changes) - 8:,} more" if len(changes) > 8 else ""
         notes.append(f"Cleaned columns (as_typed=): {', '.join(changes[:8])}{more}")
-    return result, notes
+    return result, readings, notes
 
 
-def spelt_like(columns: Columns, known: Columns) -> dict[str, Sequence[Any]]:
-    """New documents' columns, with the known spelling of any value that differs only by case or spaces."""
-    result = dict(columns)
-    names = {label_key(name): name for name in known}
+def as_used(name: str, values: Sequence[Any], compact_dates: bool = True) -> list[Any]:
+    """A column's values as a table or formula takes them. This is where a doubt about it is raised.
+
+    With `compact_dates`, numbers such as 202103 are months, since 202112 to 202201 is not a step of 89.
+    """
+    if not set(map(type, values)) <= {str, int, float, type(None)}:
+        return list(values)
+    cells, is_text = _measurable(values), str in set(map(type, values))
+    plain = [cell.removesuffix(".0") for cell in cells]
+    if compact_dates and (days := dates.compact_dates(plain)):
+        return [None if value is None else days.get(_spelt(value).removesuffix(".0")) for value in values]
+    if is_text and _are_dates(cells) and (years := {cell for cell in cells if len(cell) == 4}):
+        message = f"The column {name!r} has dates that are only a year, such as {min(years)}."
+        warnings.warn(printable(f"{message} They are placed in the middle of it."), stacklevel=1)
+        return [f"{value}-07-02" if value in years else value for value in values]
+    if is_text and cells and not _are_dates(cells):
+        try:
+            # Text that would have been read as numbers was left by `cleaned` for a reason, such as its file.
+            _measures(cells, numbers.readings(cells), None, None, "," if "." in "".join(cells) else None)
+        except dates.Unclear as doubt:
+            message = f"The column {name!r} can be read in two ways: {doubt}, and read the file again."
+            raise InputError(message) from None
+    if not cells and "NA" in values:
+        message = f"The column {name!r} has the value NA, which is taken as a level like any other."
+        advice = "If it means missing, read the file with missing='NA' (--missing)."
+        warnings.warn(printable(f"{message} {advice}"), stacklevel=1)
+    return list(values)
+
+
+def _are_dates(cells: Collection[str]) -> bool:
+    """Whether they are in ISO form, and some are more than a year."""
+    return all(map(_ISO_DATE.fullmatch, cells)) and any(len(cell) > 4 for cell in cells)
+
+
+def spelt_like(columns: Columns, known: Columns, names: Iterable[str] = ()) -> dict[str, Sequence[Any]]:
+    """New documents' columns, with the known spelling of any name or value that differs by case or spaces.
+
+    `names` are those of known columns whose values are not at hand.
+    """
+    spelt = {name_key(name): name for name in [*names, *known]}
+    result: dict[str, Sequence[Any]] = {}
     for name, column in columns.items():
-        labels = _texts(known.get(name) or known.get(names.get(label_key(name), ""), ()))
-        if labels and not _CODE_NAME.search(name):
-            spellings = {label_key(label): label for label in labels}
+        if name not in known and (usual := spelt.get(name_key(name), name)) not in {*columns, *result}:
+            name = usual
+        labels = _texts(known.get(name, ()))
+        if _are_dates(labels) and (cells := _measurable(column)) and str not in set(map(type, column)):
+            moments = _declared_dates(name, column, cells, None)[0]  # numbers that stand for dates
+            column = [None if cell is None else str(moments[_spelt(cell)]) for cell in column]
+        elif labels:
+            spellings = {_case_key(label): label for label in labels}
             new = {str(cell) for cell in _flat(column) if cell is not None} - labels.keys()
-            changes = {cell: spellings[key] for cell in new if (key := label_key(cell)) in spellings}
-            changes |= {
-                label: label for label in labels
-            }  # "12" among labels may have come alone, as a number
-            result[name] = _mapped(column, changes)
+            changes = {cell: spellings[key] for cell in new if (key := _case_key(cell)) in spellings}
+            # "12" among labels may have come alone, as a number.
+            column = _mapped(column, changes | {label: label for label in labels})
+        result[name] = column
     return result
+
+
+def name_key(name: object) -> str:
+    """Equal for the spellings of one column's name."""
+    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
 
 def label_key(label: str) -> str:
     return unicodedata.normalize("NFKC", " ".join(label.split())).casefold().removesuffix(".")
 
 
-def one_spelling(counts: Counter[str], key: Callable[[str], Any] = label_key) -> dict[str, str | None]:
+def _case_key(label: str) -> str:
+    return label.strip() if len(label) <= 100 and _CODE.fullmatch(label.strip()) else label_key(label)
+
+
+def one_spelling(counts: Counter[str], key: Callable[[str], Any] = _case_key) -> dict[str, str | None]:
     """For each label, the commonest of those with its key, or None for a mark of a missing value."""
     tidy: Counter[str] = Counter()
     for label, count in counts.items():
         tidy[label.strip()] += count
-    missing = {label for label in tidy if label.casefold() in MISSING} - _NAMES
-    codes = tidy.keys() - missing
-    if codes and all(re.fullmatch("[A-Z]{2}|EMEA|APAC|LATAM", code) for code in codes):
-        missing.discard("NA")  # Namibia, or North America
-    if "+" in codes:
-        missing.discard("-")
     best: dict[Any, str] = {}
     spellings = {
         label: best.setdefault(key(label), label) if len(label) <= _LONGEST_LABEL else label
         for label in sorted(tidy, key=lambda label: (-tidy[label], label.endswith(".")))
-        if label not in missing
+        if label not in _CERTAIN
     }
     return {label: spellings.get(label.strip()) for label in counts}
 
@@ -151,10 +220,11 @@ def _spelt(cell: Any) -> str:
     return text if (text := str(cell).strip()).isascii() else text.translate(_WIDE)
 
 
-def _may_change(name: str, column: Sequence[Any], from_file: bool) -> bool:
-    """Numbers are final, unless a file holds them and they may stand for dates."""
-    kinds = set(map(type, column))
-    return str in kinds or (from_file and (float not in kinds or bool(_TIME_NAME.search(name))))
+def _without(column: Sequence[Any], marks: Collection[str]) -> list[Any]:
+    """The column with None for these marks."""
+    if not marks:
+        return list(column)
+    return [None if str(cell).strip().removesuffix(".0") in marks else cell for cell in column]
 
 
 def _measurable(column: Sequence[Any]) -> list[str]:
@@ -164,39 +234,42 @@ def _measurable(column: Sequence[Any]) -> list[str]:
     distinct = []
     for cell in dict.fromkeys(column):
         if cell is not None and (text := _spelt(cell)).casefold() not in _NO_NUMBER:
-            if len(text) > 60 or not any(map(str.isdecimal, text)):
+            if len(text) > dates.LONGEST or not any(map(str.isdecimal, text)):
                 return []
             distinct.append(text)
     return distinct
 
 
 def _measures(
-    name: str,
-    cells: Collection[str],
-    found: numbers.Readings,
-    order: str | None,
-    mark: str | None,
-    counted: bool,
-) -> Mapping[str, Any] | None:
-    """Each cell's date or number, if the column holds those."""
-    if _CODE_NAME.search(name):
-        whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", cell) for cell in cells)
-        return {cell: int(cell) for cell in cells} if whole else None
+    cells: Collection[str], found: numbers.Readings, order: str | None, mark: str | None, usual: str | None
+) -> tuple[Mapping[str, Any] | None, str | None]:
+    """Each cell's date or number, if the column holds those, and the order or mark that gave them."""
+    if len(cells) > 1 and mark is None and all(map(_DOTTED_MONTH.fullmatch, cells)):
+        choice = "Give decimal= (--decimal) '.', or name the column in dates= (--dates)"
+        raise dates.Unclear(f"{next(iter(cells))!r} may be a number or a month. {choice}")
+    if found:
+        return numbers.chosen(found, mark, usual)
+    if all(map(_PLAIN_NUMBER.fullmatch, cells)):  # codes such as 007
+        return None, None
     if years := dates.first_years(cells):
-        return years
-    # 2019.5 and 2019.0 are numbers, though 2019.05 may be a month.
-    if not all(re.fullmatch(r"\d{4}([.,]\d)?", cell) for cell in cells) and (
-        days := dates.iso_dates(cells, order)
+        return years, None
+    return dates.iso_dates(cells, order) or (None, None)
+
+
+def _declared_dates(
+    name: str, column: Sequence[Any], cells: Collection[str], order: str | None
+) -> tuple[Mapping[str, Any], str | None]:
+    plain = {cell: cell.removesuffix(".0") for cell in cells}
+    if all(len(text) == 4 and text.isdecimal() for text in plain.values()) and (
+        cells or all(cell is None or str(cell).strip().casefold() in _NO_NUMBER for cell in column)
     ):
-        return days
-    if not found:
-        return None
-    values = numbers.chosen(found, mark)
-    if counted and _TIME_NAME.search(name):
-        moments = dates.counted_dates(set(values.values()), days="date" in name.lower())
-        if moments:
-            return {cell: moments[value] for cell, value in values.items()}
-    return values
+        return {cell: int(text) for cell, text in plain.items()}, None
+    if found := dates.iso_dates(list(plain.values()), order):
+        return {cell: found[0][text] for cell, text in plain.items()}, found[1]
+    counts = numbers.readings(cells).get(".", {})
+    if moments := dates.counted_dates(set(counts.values())):
+        return {cell: moments[count] for cell, count in counts.items()}, None
+    raise InputError(f"Not every cell of the column {name!r} is a date. Mend it, or leave it out of dates=.")
 
 
 def _flat(column: Sequence[Any]) -> Iterable[Any]:
@@ -218,9 +291,10 @@ def _mapped(column: Sequence[Any], changes: Mapping[str, Any]) -> list[Any]:
     ]
 
 
-def _labels(column: Sequence[Any], exact: bool) -> list[Any]:
+def _labels(column: Sequence[Any]) -> list[Any]:
     counts = _texts(column)
-    changes = one_spelling(counts, str if exact else label_key)
+    # Where hardly a value repeats, the column names documents and has no levels to bring together.
+    changes = one_spelling(counts, str if len(counts) > max(50, 0.9 * counts.total()) else _case_key)
     return list(column) if all(old == new for old, new in changes.items()) else _mapped(column, changes)
 
 

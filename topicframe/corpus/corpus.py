@@ -11,6 +11,7 @@ import numpy as np
 from topicframe.base.limits import MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS
 from topicframe.compute import disk, ragged
 from topicframe.corpus import columns
+from topicframe.corpus.recipe import Recipe
 from topicframe.errors import InputError, whole_number
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Corpus:
     whole_numbers: np.ndarray | None = None
     read_for_fit: bool = False  # by `read(source, fit=fit)`, so a Fit takes its tokens as they are
     vectors: np.ndarray | None = None  # a row for each document, which describes its whole text
+    recipe: Recipe | None = None  # how `read` took the documents from their file
 
     def __post_init__(self) -> None:
         whole_number("The number of tokens", len(self.words), 0, MAX_TOKENS)
@@ -104,7 +106,7 @@ class Corpus:
             changes["given_ids"] = columns.plain_values("ids", ids)
         if metadata is not None:
             given = {str(name): columns.plain_values(name, column) for name, column in metadata.items()}
-            clean, _ = columns.cleaned({name: column for name, column in given.items() if name != SOURCE})
+            clean, *_ = columns.cleaned({name: column for name, column in given.items() if name != SOURCE})
             changes["metadata"] = {**self.metadata, **given, **clean}
             if self.whole_numbers is not None and len(given.get(SOURCE, ())) == len(self):
                 changes["whole_numbers"] = _by_source(given[SOURCE], self.whole_numbers.tolist())

@@ -8,16 +8,17 @@ from functools import cache, lru_cache
 from typing import Any
 
 ORDERS = ("dmy", "mdy")
+LONGEST = 80  # characters in a date
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
 _TIME = re.compile(
     r"(?:T|,? (?:at |um |à )?)(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
-    r"(?: ?(?:Z|UTC|GMT)?[+-]\d\d:?\d\d| ?Z| [A-Z]{2,3}[TC])?)(?: \(\w+\))?"
+    r"(?: ?(?:Z|UTC|GMT)?[+-]\d\d?(?::?\d\d)?| ?Z| [A-Z]{2,3}[TC])?)(?: \([\w ]+\))?"
 )
 _YEAR = r"(1\d{3}|2[01]\d\d)"
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
 _YEAR_FIRST = re.compile(rf"{_YEAR}(?:[/.年년-] ?(\d\d?)(?:[/.月월-] ?(\d\d?)[日일]?|[月월])?)?\.?")
 _MONTH_FIRST = re.compile(r"(\d\d?)[/.-]((?:18|19|20)\d\d)")
-_COMPACT = re.compile(r"((?:18|19|20)\d\d)(\d\d)(\d\d)")
+_COMPACT = re.compile(r"((?:18|19|20)\d\d)(\d\d)(\d\d)?")
 _QUARTER = re.compile(rf"{_YEAR}[ -]?Q([1-4])|Q([1-4])[ /-]?{_YEAR}", re.IGNORECASE)
 _SPAN = re.compile(rf"(?:FY ?)?{_YEAR} ?[/–-] ?(?:\d\d)?(\d\d)")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -39,26 +40,39 @@ def first_years(cells: Collection[str]) -> dict[str, int] | None:
     return years if len(years) > 1 or not _dates(cells, True) else None  # 2011-12 alone is a month
 
 
-def iso_dates(cells: Collection[str], order: str | None) -> dict[str, str] | None:
-    """Each cell's date, to the precision that it has. None unless all are dates, and some more than years."""
-    readings = [found for day_first in (True, False) if (found := _dates(cells, day_first))]
-    if not readings or all(len(value) == 4 for value in readings[0].values()):
-        return None
-    if len(readings) == 2 and readings[0] != readings[1]:
-        if order is None:
-            cell = next(cell for cell in cells if readings[0][cell] != readings[1][cell])
+def iso_dates(cells: Collection[str], order: str | None) -> tuple[dict[str, str], str | None] | None:
+    """Each cell's date, to the precision that it has, and the order of day and month if that matters.
+
+    None unless all are dates, and some more than years. `order` settles only what the cells leave open.
+    """
+    if not any(map(_YEAR_LAST.search, cells)):
+        found = _dates(cells, True)
+        return (_without_midnight(found), None) if found and set(map(len, found.values())) != {4} else None
+    readings = {name: found for name in ORDERS if (found := _dates(cells, name == "dmy"))}
+    if len(readings) == 2 and order is None:
+        if cell := next((cell for cell in cells if readings["dmy"][cell] != readings["mdy"][cell]), None):
             raise Unclear(
                 f"{cell!r} may have the day or the month first. Give date_order= (--date-order) dmy or mdy"
             )
-        return _without_midnight(readings[ORDERS.index(order)])
-    return _without_midnight(readings[0])
+        return _without_midnight(readings["dmy"]), None
+    chosen = order if order in readings else next(iter(readings), None)
+    return (_without_midnight(readings[chosen]), chosen) if chosen else None
 
 
-def counted_dates(numbers: Collection[Any], days: bool) -> dict[Any, str] | None:
-    """Seconds or milliseconds since 1970 or, if `days`, a spreadsheet's days, where all are plausible."""
-    scales = [(datetime(1970, 1, 1), unit, 3e8 / unit, 4e9 / unit) for unit in (1, 0.001)]
-    for start, unit, least, most in scales + [(datetime(1899, 12, 30), 86_400, 20_000, 60_000)] * days:
-        if all(least < number < most for number in numbers):
+def compact_dates(cells: Collection[str]) -> dict[str, str] | None:
+    """20210325 and 202103 as dates, if every cell is one."""
+    if not cells or not all(map(_COMPACT.fullmatch, cells)):
+        return None
+    return _dates(cells, True)
+
+
+def counted_dates(numbers: Collection[Any]) -> dict[Any, str] | None:
+    """A spreadsheet's days, or seconds or smaller units since 1970: whichever ends before 2200."""
+    if not numbers or min(numbers) < -3e9:
+        return None
+    units = [(datetime(1899, 12, 30), 86_400), *((datetime(1970, 1, 1), 1000.0**-k) for k in range(4))]
+    for start, unit in units:
+        if max(map(abs, numbers)) * unit < (datetime(2200, 1, 1) - start).total_seconds():
             moments = {number: start + timedelta(seconds=round(number * unit)) for number in numbers}
             return _without_midnight({number: moment.isoformat() for number, moment in moments.items()})
     return None
@@ -78,7 +92,7 @@ def _dates(cells: Collection[str], day_first: bool) -> dict[str, str] | None:
 
 
 def _moment(cell: str, day_first: bool) -> str:
-    if len(cell) > 60:
+    if len(cell) > LONGEST:
         raise ValueError(cell)
     if len(cell) > 10 and _ISO.fullmatch(cell):
         try:
@@ -98,7 +112,8 @@ def _time(text: str) -> time:
     try:
         return time.fromisoformat(text.zfill(8) if len(text) == 7 else text)  # many times quicker
     except ValueError:
-        return _parsed(text).timetz()
+        # dateutil reads GMT+0100 by POSIX's rule, as an hour behind. Browsers and people mean an hour ahead.
+        return _parsed(re.sub(r"(?:UTC|GMT)(?=[+-])", "", text)).timetz()
 
 
 @lru_cache(1 << 16)
@@ -113,18 +128,22 @@ def _day(text: str, day_first: bool) -> str:
         first, mark, second, year = found.groups()
         if mark == "." and len(year) == 2 and len(text) < 8:  # 1.2.10 is a version
             raise ValueError(text)
-        day, month = (first, second) if day_first or (mark == "." and int(second) <= 12) else (second, first)
+        day, month = (first, second) if day_first else (second, first)
         return _iso(_full_year(year), month, day)
     return _with_month_name(text)
 
 
 def _full_year(year: str) -> int:
-    return int(year) if len(year) == 4 else datetime.strptime(year, "%y").year
+    """Documents are not written in the future, so 65 is 1965."""
+    if len(year) == 4:
+        return int(year)
+    latest = date.today().year + 1
+    return latest - (latest - int(year)) % 100
 
 
 def _iso(year: Any, month: Any = None, day: Any = None) -> str:
-    whole = date(int(year), int(month or 1), int(day or 1)).isoformat()
-    return whole[: 10 if day else 7 if month else 4]
+    full = date(int(year), int(month or 1), int(day or 1)).isoformat()
+    return full[: 10 if day else 7 if month else 4]
 
 
 def _with_month_name(text: str) -> str:

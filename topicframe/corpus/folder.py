@@ -16,12 +16,13 @@ from topicframe.base.partial import NEW, OLD, partial_folder
 from topicframe.compute import disk
 from topicframe.corpus import Corpus
 from topicframe.corpus.migration import from_format_1
+from topicframe.corpus.recipe import Recipe
 from topicframe.corpus.text import TextRules
 from topicframe.corpus.text.stored import StoredTexts
 from topicframe.errors import InputError
 from topicframe.version import __version__
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "topicframe-corpus.json"
 _LABELS = "labels.json"
 _ARRAYS = {
@@ -39,12 +40,15 @@ _FILES |= {f"{name}{ending}" for name in _TEXTS for ending in (".utf8", "_offset
 def labels_of(corpus: Corpus) -> dict[str, Any]:
     """The corpus's fields, with its rules and metadata as JSON holds them."""
     rules = corpus.rules and corpus.rules.to_json()
-    return values(corpus) | {"metadata": list(corpus.metadata.items()), "rules": rules}
+    recipe = corpus.recipe and corpus.recipe.to_json()
+    return values(corpus) | {"metadata": list(corpus.metadata.items()), "rules": rules, "recipe": recipe}
 
 
 def corpus_from(fields: dict[str, Any], version: int) -> Corpus:
     rules = fields["rules"] and TextRules.from_json(fields["rules"])
     restored: dict[str, Any] = {"metadata": dict(fields["metadata"]), "rules": rules}
+    if fields.get("recipe"):  # since format 3
+        restored["recipe"] = Recipe.from_json(fields["recipe"])
     corpus = Corpus(**fields | restored)
     return from_format_1(corpus) if version == 1 else corpus
 

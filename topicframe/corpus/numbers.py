@@ -27,27 +27,46 @@ _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 def readings(cells: Collection[str]) -> Readings:
     """Empty if the cells are not all numbers, or if they are labels that a number would spoil."""
     found = {mark: numbers for mark in MARKS if (numbers := _numbers(cells, mark))}
-    if all(map(_ARXIV.fullmatch, cells)):
-        return {}
-    if len(found) == 2 and found["."] != found[","]:
-        # A program that writes 800 with no decimals would not write 1.200 for 1.2.
-        marked = [cell for cell in cells if "." in cell or "," in cell]
-        if len(marked) < len(cells) and any(cell.endswith("0") for cell in marked):
-            del found["." if "." in marked[0] else ","]
-    return found
+    return {} if all(map(_ARXIV.fullmatch, cells)) else found
 
 
-def chosen(found: Readings, mark: str | None) -> dict[str, int | float]:
-    """The one reading, or that by the decimal mark which the user or the rest of the table gives."""
+def evident_mark(found: Readings) -> str | None:
+    """The decimal mark, if the cells leave no doubt of it and have decimals."""
+    if len(found) == 1:
+        ((mark, numbers),) = found.items()
+        return mark if any(mark in cell for cell in numbers) and not _are_choices(numbers) else None
+    return None
+
+
+def chosen(
+    found: Readings, given: str | None, usual: str | None
+) -> tuple[dict[str, int | float], str | None]:
+    """The cells' numbers, and the decimal mark if one matters.
+
+    `given` is the user's mark. `usual` is the one that the rest of the table suggests, which is less sure.
+    """
     first, *others = found.values()
-    if not others or first == others[0]:
-        return first
-    if mark is not None:
-        return found[mark]
-    cell = next(cell for cell in first if first[cell] != others[0][cell])
-    if "." in cell:
-        return found["."]
+    if not others:
+        if given is None and _are_choices(first):
+            cell = next(cell for cell in first if "," in cell)
+            raise Unclear(f"{cell!r} may be a number or a list. Give decimal= (--decimal) ',' for a number")
+        return first, next(iter(found))
+    cell = next((cell for cell in first if first[cell] != others[0][cell]), None)
+    if cell is None or given is not None:
+        return found[given or "."], given
+    if "," in cell and usual is not None:
+        return found[usual], usual
+    # A program that rounds to three decimals gives them to every cell.
+    if "." in cell and usual != "," and all("." in cell for cell in first):
+        return found["."], "."
     raise Unclear(f"{cell!r} may have decimals or thousands. Give decimal= (--decimal) '.' or ','")
+
+
+def _are_choices(cells: Collection[str]) -> bool:
+    """Surveys list the boxes that were ticked in rising order, as 1,3 and 2,4."""
+    pairs = [cell for cell in cells if "," in cell]
+    rising = all(len(pair) == 3 and "0" < pair[0] < pair[2] for pair in pairs)
+    return rising and len(pairs) >= 3 and len({pair[2] for pair in pairs}) >= 2
 
 
 def _numbers(cells: Collection[str], mark: str) -> dict[str, int | float] | None:

@@ -14,8 +14,8 @@ from scipy import io, sparse
 
 import topicframe
 from topicframe import InputError, read
+from topicframe.base import text_files
 from topicframe.cli.inputs import input_flags, input_paths, read_input
-from topicframe.corpus.reading import text_files
 
 WORDS = ["tea", "the", "cake"]
 BANNER = "%%MatrixMarket matrix coordinate real general\n"

@@ -1,6 +1,7 @@
 """Cells of authors as lists of names."""
 
 import ast
+import html
 import re
 import unicodedata
 from collections import Counter
@@ -16,15 +17,17 @@ _CERTAIN = re.compile(r"[;|\n；、]")
 _AND = re.compile(r",? (?:and|&) ")
 _BELONGS_TO_LAST = re.compile(r"(?:[^\W\d_]\.[ -]?)+|[A-Z]|[JS]r\.?|I{2,3}|IV|Inc\.?|Ltd\.?")
 _OTHERS = re.compile(r"(?:^|,? )(?:et\.? al\.?|and others|u\. ?a\.)$|^others$|^\[.*\]$")
+_PARTICLE = re.compile(r"(?:[a-z']{1,5}[ -])+[^\W\da-z]")  # opens a family name such as "van der Berg"
+_ENTITY = re.compile(r"&(?:amp;)?#?\w{1,10};")
 _OF_A_BODY = re.compile(r"^the |\b(?:of|for)\b")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.-?)+[^\W\d_]?|[A-Z](?:-?[A-Z]){0,2}")
 
 
 def split_authors(cells: Sequence[Any], separator: str | None = None) -> list[list[str]]:
     """A list of names per cell. Without a separator, the column as a whole shows how names are parted."""
-    texts = {cell for cell in cells if isinstance(cell, str)}
-    whole = {_tidy(text) for text in texts}
-    certain = any(_CERTAIN.search(text.strip()) for text in texts)
+    texts = {cell: _unescaped(cell).strip() for cell in {cell for cell in cells if isinstance(cell, str)}}
+    whole = set(map(_tidy, texts.values()))
+    certain = any(map(_CERTAIN.search, texts.values()))
 
     def split(text: str) -> Iterable[Any]:
         if separator is not None:
@@ -35,7 +38,7 @@ def split_authors(cells: Sequence[Any], separator: str | None = None) -> list[li
                     return listed
         return _CERTAIN.split(text) if certain else _split_prose(_OTHERS.sub("", _tidy(text)), whole)
 
-    known = {text: _names(split(text.strip())) for text in texts}
+    known = {cell: _names(split(text)) for cell, text in texts.items()}
     return [known[cell] if isinstance(cell, str) else _names(cell) for cell in cells]
 
 
@@ -74,16 +77,13 @@ def _key(name: str) -> tuple[str, str]:
     return rest.replace(".", "").replace("’", "'").casefold(), re.sub(r"\W", "", "".join(initials)).casefold()
 
 
-def _is_one_name(text: str) -> bool:
-    """Whether "a b, c d" is one person: the comma follows a family name such as "van der Berg"."""
-    from nameparser import parse
-
-    name = parse(text)
-    return bool(name.family_particles) and text.startswith(name.family_particles) and text[0].islower()
+def _unescaped(text: str) -> str:
+    """The semicolon of "Jos&eacute;" parts no names."""
+    return _ENTITY.sub(lambda found: html.unescape(html.unescape(found[0])), text)
 
 
 def _tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(name.split()))
+    return unicodedata.normalize("NFC", " ".join(_unescaped(name).split()))
 
 
 def _names(cell: Any) -> list[str]:
@@ -114,11 +114,7 @@ def _split_prose(text: str, whole: set[str]) -> list[str]:
                 parts[-1] += f", {part}"
             else:
                 parts.append(part)
-        if (
-            len(parts) == 2
-            and group.count(",") == 1
-            and (inverted or (group[0].islower() and _is_one_name(group)))
-        ):
+        if len(parts) == 2 and group.count(",") == 1 and (inverted or _PARTICLE.match(group)):
             return [group]
         return parts if evident(parts) else [group]
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from topicframe import InputError, read
-from topicframe.corpus.reading.authors import split_authors
+from topicframe.reading.authors import split_authors
 
 pytestmark = pytest.mark.filterwarnings("ignore:Text that is not UTF-8")
 
@@ -213,7 +213,9 @@ def test_a_key_may_first_appear_late(save):
         ("t.txt", bytes(range(256)) * 4, {}, "encoding="),
         ("t.txt", b"PK\x03\x04" + bytes(60), {}, "not text"),
         ("t.pdf", "%PDF", {}, "format"),
-        ("t.bib", "@article{}", {}, "format="),
+        ("t.nvp", "A project", {}, "Export a table.*format="),
+        ("t.doc", "An old letter", {}, "Save it as .docx"),
+        ("t.bib", "@article{a,\n title = {Tea\n@book{b, title={Jam}}", {}, "line 1"),
     ],
 )
 def test_a_malformed_file_is_named(save, name, content, options, message):

@@ -309,7 +309,7 @@ WRAPPED += "a service that is so often late, and the vote was\nput off until the
     ("content", "cause", "separator"),
     [
         (f"{WRAPPED}\n{WRAPPED}", "wrapped", "blank"),
-        (f"Story 1\n{WRAPPED}Story 22\n{WRAPPED}", "wrapped", "Story 1"),
+        (f"Story 1\n{WRAPPED}Story 22\n{WRAPPED}", "Story 1", "Story 1"),
         ("Tea is hot.\nJam is sweet.\n-----\nBuns are soft.\nMilk is cold.\n-----\n", "divide", "-----"),
         ("Title: Tea\nYear: 1\nTitle: Jam\nYear: 2\n\nTitle: Bun\nYear: 3\n", "fields", "blank"),
     ],

@@ -1,36 +1,63 @@
 """Documents as cells under named columns, whichever file they came from."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from topicframe.base.options import flag
+from topicframe.corpus.columns import name_key as name_key
 from topicframe.errors import InputError, whole_number
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SAMPLE_ROWS = 500
 MAX_COLUMNS = 20_000
 Row = tuple[int, Sequence[Any]]  # a line number and the cells
 Record = dict[str, Any]  # a document's cells by column name
+Columns = dict[str, list[Any]]
 Numbered = Iterator[tuple[int, Record]]  # with each one's line
 
 
 @dataclass
 class Records:
-    """`rows` runs once. A reader may set the other fields until it has given the first row."""
+    """A file's documents. A reader may set the fields after `rows` until it has given the first row.
 
-    name: str
+    Parameters
+    ----------
+    rows
+        Each document's line, or number, and its cells by column name. It is run through once.
+    columns
+        The column names, where they are known before the rows.
+    text, id, authors
+        The columns that hold these, where the format settles it. The user's options overrule them.
+    grid
+        Whether the cells came by position, so that a row may be cut short and a number spelt out.
+    decimal_commas
+        Whether the layout suggests a country that writes 1.200 for twelve hundred.
+    """
+
     rows: Numbered
-    columns: list[str] = field(default_factory=list)  # where they are known before the rows
-    text: str | list[str] | None = None  # where the format settles these three
+    columns: list[str] = field(default_factory=list)
+    text: str | list[str] | None = None
     id: str | None = None
     authors: str | None = None
-    grid: bool = False  # cells by position, whose numbers may be spelt out
+    grid: bool = False
+    decimal_commas: bool = False
+    name: str = ""  # for messages; the file's, unless the reader gives another
     notes: list[str] = field(default_factory=list)
 
 
-def name_key(name: Any) -> str:
-    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
+def frame_records(frame: "pd.DataFrame") -> Records:
+    """A pandas frame. An index other than 0, 1, 2 gives the ids."""
+    columns = column_names(frame.columns)
+    rows = frame.itertuples(index=False, name=None)
+    plain = frame.index.name is None and frame.index.tolist() == list(range(len(frame)))
+    if not plain:
+        columns = column_names([*columns, frame.index.name or "index"])
+        rows = ((*row, label) for row, label in zip(rows, frame.index, strict=True))
+    records = enumerate((dict(zip(columns, row, strict=True)) for row in rows), 1)
+    return Records(records, columns, id=None if plain else columns[-1])
 
 
 def is_filled(cell: Any) -> bool:

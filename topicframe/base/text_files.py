@@ -1,0 +1,108 @@
+"""Files as bytes or lines of text, whatever their compression and encoding."""
+
+import codecs
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO
+
+from xopen import xopen
+
+from topicframe.errors import InputError
+
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+MAX_LINE = 1 << 28  # characters in a line, and bytes in a file that is one document
+_SAMPLE_BYTES = 1 << 22
+
+
+class UnreadableFile(InputError):
+    """A file that is not what its name says, as against an option that is wrong."""
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Turns whatever the system or a format's library raises into an InputError that names the file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = str(getattr(error, "strerror", None) or error or type(error).__name__).rstrip(".")
+        raise UnreadableFile(f"Cannot read {name}: {reason:.200}. Check the file and its format.") from error
+
+
+def uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
+
+
+def malformed(name: object, line: int, problem: str) -> InputError:
+    return InputError(f"{name}, line {line}: {problem}")
+
+
+class TextFile:
+    """The file at `path`, or one of that name whose bytes are in `content` or in a copy there."""
+
+    def __init__(self, path: Path, encoding: str | None = None, content: bytes | Path | None = None) -> None:
+        self.path, self._content = path, path if content is None else content
+        self.notes: list[str] = []
+        self.likely_encoding: str | None = None  # of text that is not Unicode
+        if encoding:
+            try:
+                self.encoding = codecs.lookup(encoding).name
+            except LookupError:
+                raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
+
+    def open(self) -> IO[bytes]:
+        """The bytes, decompressed."""
+        content = self._content
+        return io.BytesIO(content) if isinstance(content, bytes) else xopen(content, "rb", threads=0)
+
+    def lines(self) -> Iterator[str]:
+        """Lines that end in \\n, whichever ending the file has."""
+        with reading(self.path), self._text() as stream:
+            try:
+                for number, line in enumerate(iter(partial(stream.readline, MAX_LINE), ""), 1):
+                    if len(line) == MAX_LINE:
+                        raise malformed(self.path, number, f"over the limit of {MAX_LINE:,} characters.")
+                    yield line.removeprefix("\ufeff")
+            except UnicodeError:
+                problem = f"this is not {self.encoding} text. Name the right one with encoding= (--encoding)."
+                raise malformed(self.path, self._first_bad_line(), problem) from None
+
+    @cached_property
+    def encoding(self) -> str:
+        with reading(self.path), self.open() as stream:
+            sample, first_odd = stream.read(_SAMPLE_BYTES), 0
+        try:  # chardet before version 7 is slow on UTF-8, and often takes it for something else
+            codecs.utf_8_decode(sample, "strict", len(sample) < _SAMPLE_BYTES)
+            if b"\0" not in sample and b"\x1b$" not in sample:
+                return "utf-8"
+        except UnicodeDecodeError as error:
+            first_odd = error.start
+        import chardet
+
+        guess = chardet.detect(sample[max(first_odd - 10_000, 0) & ~3 :][:100_000])
+        found = (guess["encoding"] or "").lower()
+        if found.startswith("utf"):
+            return codecs.lookup(found).name
+        if not found or b"\0" in sample:
+            raise UnreadableFile(
+                f"{self.path} is not text. Give its format= (--format) or encoding= (--encoding)."
+            )
+        found = codecs.lookup(self.likely_encoding or found).name
+        self.notes.append(f"Encoding: {found}, found from the bytes (encoding=)")
+        if guess["confidence"] < 0.5 and not self.likely_encoding:
+            advice = "If letters look wrong, give encoding= (--encoding), such as cp1252."
+            warnings.warn(f"Text that is not UTF-8 was read as {found}. {advice}", stacklevel=1)
+        return found
+
+    def _text(self, errors: str = "strict") -> IO[str]:
+        encoding = self.encoding  # which may fail, and must not leave the file open
+        return io.TextIOWrapper(self.open(), encoding, errors)
+
+    def _first_bad_line(self) -> int:
+        with self._text("replace") as stream:
+            return next((number for number, line in enumerate(stream, 1) if "\ufffd" in line), 1)

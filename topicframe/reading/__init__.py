@@ -1,0 +1,31 @@
+"""Files, frames and matrices as a Corpus, and the names that the author of a reader may use."""
+
+from topicframe.base.text_files import MAX_LINE, TextFile, UnreadableFile
+from topicframe.corpus.columns import label_key
+from topicframe.corpus.text.repair import shown_text
+from topicframe.corpus.text.stoplists import stop_list
+from topicframe.corpus.text.words import word_count
+from topicframe.reading.corpora import read, read_vocabulary
+from topicframe.reading.guesses import TEXT_NAMES
+from topicframe.reading.options import ReadOptions, is_none, vocabulary_beside
+from topicframe.reading.records import (
+    SAMPLE_ROWS,
+    Numbered,
+    Record,
+    Records,
+    Row,
+    column_names,
+    filled,
+    frame_records,
+    is_filled,
+    name_key,
+)
+from topicframe.reading.safety_net import LABEL
+from topicframe.reading.source import Source
+
+__all__ = [
+    "LABEL", "MAX_LINE", "SAMPLE_ROWS", "TEXT_NAMES", "Numbered", "ReadOptions", "Record", "Records", "Row",
+    "Source", "TextFile", "UnreadableFile", "column_names", "filled", "frame_records", "is_filled", "is_none",
+    "label_key", "name_key", "read", "read_vocabulary", "shown_text", "stop_list", "vocabulary_beside",
+    "word_count",
+]  # fmt: skip

@@ -1,0 +1,108 @@
+"""The options that say how a source is laid out."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from topicframe.base.files import PathLike
+from topicframe.base.options import option
+from topicframe.base.text_files import COMPRESSED, uncompressed
+from topicframe.corpus.dates import ORDERS
+from topicframe.corpus.numbers import MARKS
+from topicframe.errors import InputError, one_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Names = str | int | Sequence[str | int]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    text: Names | None = option(None, help="Column of text, or several to join; found if it is evident.")
+    authors: PathLike | int | Iterable[Any] | None = option(
+        None, help="Column of authors, or a file with a line per document."
+    )
+    id: PathLike | int | Iterable[Any] | None = option(
+        None, help="Column of document ids, or none; found if it is evident."
+    )
+    metadata: "PathLike | pd.DataFrame | Mapping[str, Sequence[Any]] | None" = option(
+        None, help="A table of more columns, joined to the documents by id or file name."
+    )
+    metadata_id: str | None = option(
+        None, help="Column of that table that names the documents, or none to join in order; else found."
+    )
+    format: str | None = option(
+        None, help="A format that `topicframe plugins` lists, or counts; by the file's name if left out."
+    )
+    encoding: str | None = option(None, help="Text encoding, such as cp1250; found if left out.")
+    delimiter: str | None = option(None, help="Character between cells; found if left out.")
+    quote: str | None = option(None, help="Character around cells, or none; found if left out.")
+    header: int | str | None = option(
+        None, help="Row of the column names, or none, which names the columns 1, 2, 3; found if left out."
+    )
+    sheet: int | str | None = option(
+        None, help="Name or number of the sheet in a workbook, or of the object in an R workspace."
+    )
+    separator: str | None = option(
+        None, help="The line between documents; or their first line's opening and a *; or blank, or none."
+    )
+    date_order: str | None = option(None, help="dmy or mdy, for dates such as 01/02/2024.")
+    dates: Names | None = option(
+        None, help="Columns whose numbers are dates: 20240131, Unix times or a spreadsheet's days."
+    )
+    decimal: str | None = option(None, help="The decimal mark, for numbers such as 1,234.")
+    missing: Names | None = option(None, help="More marks of a missing value, such as NA or -99.")
+    as_typed: Names | None = option(None, help="Columns to leave exactly as they are.")
+    author_separator: str | None = option(None, help="Text between the names in a cell of authors, or none.")
+    vocabulary: PathLike | Iterable[str] | None = option(
+        None, help="For counts: a file with a word per line."
+    )
+
+    def __post_init__(self) -> None:
+        for name in ("format", "encoding", "author_separator", "separator"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{name} must be a string, not {getattr(self, name)!r:.40}.")
+        for name in ("text", "dates", "missing", "as_typed"):
+            if not isinstance(value := getattr(self, name), str | int | list | tuple | None):
+                raise InputError(f"{name} must be a name or a list of names, not a {type(value).__name__}.")
+        for name, known in (("date_order", ORDERS), ("decimal", MARKS)):
+            if getattr(self, name) is not None:
+                one_of(name, getattr(self, name), known)
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether the user has said that the source is a table."""
+        return (self.text, self.delimiter, self.header) != (None, None, None) or self.format == "counts"
+
+    @property
+    def missing_marks(self) -> list[str]:
+        marks = self.missing.split(",") if isinstance(self.missing, str) else self.missing
+        return [str(mark).strip() for mark in ([marks] if isinstance(marks, int) else marks or ())]
+
+
+def is_none(value: object) -> bool:
+    return isinstance(value, str) and value.lower() == "none"
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def as_path(value: Any) -> Path:
+    return Path(os.path.expanduser(value))  # noqa: PTH111 - Path.expanduser raises on an unknown "~name"
+
+
+def is_file(value: object) -> bool:
+    return is_path(value) and os.path.isfile(as_path(value))  # noqa: PTH113 - Path.is_file raises on long text
+
+
+def vocabulary_beside(path: Path) -> Path | None:
+    """The vocabulary file that belongs to a file of counts, by the usual names."""
+    plain = uncompressed(path)
+    names = [f"{plain.name}.vocab", f"{plain.stem}.vocab", f"{plain.stem}.vocab.txt"]
+    names += [f"vocab.{plain.stem.removeprefix('docword.')}.txt", "vocab.txt", "vocabulary.txt"]
+    candidates = (path.with_name(name + ending) for name in names for ending in ("", *COMPRESSED))
+    return next((candidate for candidate in candidates if is_file(candidate)), None)

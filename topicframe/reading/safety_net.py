@@ -1,0 +1,159 @@
+"""Notices a text that holds records which no reader has claimed, whatever program wrote it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import mean
+
+from topicframe.errors import InputError
+from topicframe.reading.records import listed
+
+# "Title:", "title = {", "<title>", "[Title]", and tags such as "%T", ".T", "TI  -" or "T1".
+LABEL = re.compile(
+    r"\s*(?:(?P<word>[^\W\d][\w .'’/()-]{0,29}?(?::(?=\s|$)|：| ?= ?[{\"]|\t)"
+    r"|<\w[^<>]{0,20}>|[\[【{][^\W\d][\w -]{0,20}[\]】}])"
+    r"|(?P<tag>(?:[%.#]\w|[A-Z][A-Z0-9]{1,3})(?=\s|$)))"
+)
+_ORDINAL = r"\d\d?(?:\.|st|nd|rd|th)?"
+_DAY = rf"\d{{1,4}}[/.-]\d\d?[/.-]\d{{2,4}}|(?:\w+,? )?(?:{_ORDINAL} \w+\.?|\w+\.? {_ORDINAL}),? \d{{4}}"
+_MOMENT = re.compile(rf"\W{{0,3}}(?:{_DAY}|(?:[A-Z][a-z]{{2}} +\d\d? )?\d\d?:\d\d(?::\d\d)?)(?!\d)")
+_SIGNED = re.compile(rf"[^.!?]{{2,40}}?[ (\[](?:{_DAY}|\d\d?:\d\d)[\d\s:,.\])]*(?:[AaPp][Mm])?\W*")
+_RULE = re.compile(r"[-=*_#~]{3,}|\W*[^\W\d]+\W{1,3}\d+(?: \w+ \d+)?\W*|\d+ \w+ \d+(?: \w+)?")
+_LEAST_RECORDS = 3
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """What keeps recurring, and the `separator` that would part the text there."""
+
+    description: str
+    separator: str
+    labelled: bool = False  # so that each label could be a column
+
+    def advice(self) -> str:
+        columns = " To make each label a column, give format='fields' (--format)." * self.labelled
+        return (
+            f"{self.description}.{columns} To part the text as it is, give separator={self.separator!r} "
+            "(--separator), or 'none' for one document."
+        )
+
+
+def refuse_records(name: object, start: str, as_lines: bool) -> None:
+    """Raise unless the text can be taken whole or, with `as_lines`, as a document on each line."""
+    if pattern := find_pattern(start) or (as_lines and _wrapped(start.split("\n"))):
+        by_line = " To read a line each all the same, give format='lines'." * as_lines
+        what = "a document on each line" if as_lines else "one document"
+        raise InputError(f"{name} seems not to hold {what}: {pattern.advice()}{by_line}")
+
+
+def find_pattern(start: str) -> Pattern | None:
+    lines = [line.strip() for line in start.split("\n")]
+    full = [line for line in lines if line]
+    if len(full) < 4:
+        return None
+    blocks = sum(bool(line and not before) for before, line in pairwise(["", *lines]))
+    parted = _LEAST_RECORDS <= blocks <= len(full) / 2 or (blocks == 2 and len(full) < 12)
+    pattern = _labels(full, blocks if parted else len(full)) or _moments(full) or _rules(full)
+    if pattern and parted and pattern.separator.endswith("*"):
+        opening = re.sub(r"\d+", r"\\d+", re.escape(pattern.separator[:-1]))
+        if sum(bool(re.match(opening, line)) for line in full) <= 1.5 * blocks <= 1.6 * len(full) and all(
+            re.match(opening, line) for before, line in pairwise(lines) if line and not before
+        ):
+            return Pattern(pattern.description, "blank", pattern.labelled)
+    return pattern
+
+
+def _labels(lines: Sequence[str], paragraphs: int) -> Pattern | None:
+    found = [(match[0].strip(), match) for line in lines if (match := LABEL.match(line))]
+    counts = Counter(label for label, _ in found)
+    found = [(label, match) for label, match in found if counts[label] >= _LEAST_RECORDS]
+    sizes = defaultdict(list)
+    for label, match in found:
+        sizes[label].append(len(match.string) - match.end())
+    lengths = sorted(mean(size) + 1 for size in sizes.values())
+    names = [label for label in sizes if _is_name(label)]
+    order = [label for label, _ in found]
+    # Fields follow each other in one order, and a year is far shorter than an abstract.
+    if len(sizes) >= 2 and len(found) >= len(lines) / 50 and _is_regular(order):
+        worded = all(match["word"] for _, match in found)
+        if lengths[-1] >= 2 * lengths[0] or (worded and len(names) >= 2 and len(found) < 0.9 * len(lines)):
+            return Pattern(
+                f"its lines keep opening with the fields {listed(list(sizes), 4)}", order[0] + "*", True
+            )
+    spoken = [label for label, match in found if match["word"] and _is_name(label)]
+    if len(set(spoken)) >= 2 and len(spoken) >= paragraphs / 2:
+        shown = listed(list(dict.fromkeys(spoken)), 4)
+        return Pattern(
+            f"its lines keep opening with labels or senders, such as {shown}", spoken[0] + "*", True
+        )
+    opens_file = len(sizes) == 1 and spoken and lines[0].startswith(order[0])
+    if opens_file and max(len(lines) / 40, min(5, len(lines) / 4)) <= len(spoken) <= len(lines) / 2:
+        return Pattern(f"it keeps starting again with {order[0]!r}", order[0] + "*")
+    return None
+
+
+def _is_name(label: str) -> bool:
+    """A field or a person, rather than the start of a title such as "Small cell lung cancer:"."""
+    return not any(word.islower() and len(word) > 3 for word in label.split()[1:])
+
+
+def _is_regular(order: Sequence[str]) -> bool:
+    """Whether a label mostly foretells the next other one, and does not come in runs as sorted titles do."""
+    steps = Counter((label, after) for label, after in pairwise(order) if label != after)
+    likeliest: dict[str, int] = {}
+    for (label, _), count in steps.items():
+        likeliest[label] = max(count, likeliest.get(label, 0))
+    # Two labels always foretell each other, so they must also take turns.
+    least = 0.9 if len(likeliest) == 2 else 0.3
+    return steps.total() >= least * (len(order) - 1) and sum(likeliest.values()) >= 0.75 * steps.total()
+
+
+def _moments(lines: Sequence[str]) -> Pattern | None:
+    dated = [match for line in lines if (match := _MOMENT.match(line))]
+    headings = [match for match in dated if len(match.string) - match.end() <= 30]
+    if len(dated) >= max(4, len(lines) / 3) or len(headings) >= max(4, len(lines) / 25):
+        opening = re.match(r"[\W\d]*\d", dated[0][0])
+        return Pattern(
+            f"its lines keep opening with a date or time, as in {dated[0].string!r:.50}",
+            opening[0] + "*" if opening else "blank",
+        )
+    signed = [line for line in lines if len(line) < 70 and _SIGNED.fullmatch(line)]
+    if (
+        max(4, len(lines) / 10) <= len(signed)
+        and len({re.sub(r"[\W\d].*", "", s) for s in signed}) <= len(signed) / 2
+    ):
+        return Pattern(f"it keeps giving a sender and a time, as in {signed[0]!r:.50}", "blank")
+    return None
+
+
+def _rules(lines: Sequence[str]) -> Pattern | None:
+    """Ruled lines and numbered headings, between which some text takes several lines."""
+    marks = [(at, re.sub(r"\d+", "1", line)) for at, line in enumerate(lines) if _RULE.fullmatch(line[:80])]
+    for mark, count in Counter(mark for _, mark in marks).most_common(1):
+        places = [at for at, other in marks if other == mark]
+        spellings = {lines[at] for at in places}
+        gaps = [after - at for at, after in pairwise(places)]
+        # A survey's answers may be "---" or "Room 12" too, but those repeat or stand side by side.
+        ordered = "1" not in mark or (len(spellings) == count and places[0] < 3)
+        if count >= max(2, len(lines) / 50) and min(gaps) > 1 and ordered:
+            return Pattern(f"lines such as {lines[places[0]]!r:.40} divide it", mark)
+    return None
+
+
+def _wrapped(lines: list[str]) -> Pattern | None:
+    lines = [line.rstrip(" ") for line in lines]
+    if len(full := [line for line in lines if line.strip()]) < 2:
+        return None
+    width = sorted(map(len, full))[len(full) * 9 // 10]
+    runs_on = sum(
+        len(line) >= 0.75 * width and line[-1] not in '.!?"”)' and after.lstrip()[:1].islower()
+        for line, after in pairwise(lines)
+        if line
+    )
+    has_sentences = sum(bool(re.search(r"\w[.!?](?:$| +\w)", line)) for line in full) >= len(full) / 10
+    capitals = sum(line != line.lower() for line in full) >= len(full) / 10
+    if 30 <= width <= 135 and runs_on >= max(3, len(full) / 4) and has_sentences and capitals:
+        return Pattern(f"its sentences are wrapped at about {width} characters", "blank")
+    return None

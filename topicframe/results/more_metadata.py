@@ -1,0 +1,67 @@
+"""Columns added to a fit that is already made."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+from topicframe.base.options import build
+from topicframe.corpus.columns import ColumnRules, cleaned
+from topicframe.corpus.corpus import SOURCE
+from topicframe.corpus.recipe import Recipe
+from topicframe.errors import InputError, printable
+from topicframe.reading import joining
+from topicframe.reading.options import ReadOptions
+from topicframe.reading.records import find_columns, listed, matches
+from topicframe.results.record import Record
+from topicframe.running.setup import Setup
+
+
+def with_metadata(fit: Record, table: Any, id: str | None = None, **options: Any) -> Setup:
+    """The fit's setup with the table's new columns. `options` are those of `read` that settle a column."""
+    fit.need_documents("Adding metadata")
+    corpus, (settings,) = fit.corpus, build(options, ReadOptions)
+    about, columns = joining.table_of(table)
+    # The parts of a document share its row.
+    split = corpus.whole_numbers is not None and SOURCE in corpus.metadata
+    first_rows = {document: row for row, document in reversed(list(enumerate(corpus.wholes.tolist())))}
+    rows = [first_rows[document] for document in range(len(first_rows))] if split else range(len(corpus))
+    names = corpus.metadata[SOURCE] if split else corpus.given_ids or corpus.metadata.get("file")
+    ids = None if names is None else [names[row] for row in rows]
+    notes: list[str] = []
+    found, _ = joining.matched(about, columns, ids, len(rows), id, notes)
+    named = {
+        option: find_columns(about, option, value, list(found))
+        if (value := getattr(settings, option))
+        else []
+        for option in ("as_typed", "dates")
+    }
+    recipe = corpus.recipe or Recipe()
+    texts = recipe.options.get("text", [])
+    held = [name for name in found if matches(name, list(corpus.metadata))]
+    found = {name: column for name, column in found.items() if name not in held and not matches(name, texts)}
+    if not found:
+        has = f" The fit already has {listed(held)}, which cannot change: give the new column another name."
+        raise InputError(f"{about.name} has no new column.{has * bool(held)}")
+    rules = ColumnRules(
+        settings.date_order,
+        settings.decimal,
+        named["dates"],
+        settings.missing_marks,
+        {},
+        about.decimal_commas,
+    )
+    clean, readings, more = cleaned({n: c for n, c in found.items() if n not in named["as_typed"]}, rules)
+    if held:
+        warnings.warn(
+            printable(f"The fit already has {listed(held)}, and keeps its own values."), stacklevel=3
+        )
+    places = corpus.wholes.tolist() if split else range(len(corpus))
+    added = {name: [column[place] for place in places] for name, column in (found | clean).items()}
+    kept = {option: [*recipe.options.get(option, []), *chosen] for option, chosen in named.items() if chosen}
+    corpus = replace(
+        corpus,
+        metadata={**corpus.metadata, **added},
+        notes=(*corpus.notes, *map(printable, [*notes, *more, f"Added the columns {listed(list(added))}"])),
+        recipe=replace(recipe, options={**recipe.options, **kept}, columns={**recipe.columns, **readings}),
+    )
+    return replace(fit.setup, corpus=corpus)
