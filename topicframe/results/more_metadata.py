@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from topicframe.base.options import build
 from topicframe.corpus.columns import ColumnRules, cleaned
 from topicframe.corpus.corpus import SOURCE
 from topicframe.corpus.recipe import Recipe
@@ -16,10 +15,10 @@ from topicframe.results.record import Record
 from topicframe.running.setup import Setup
 
 
-def with_metadata(fit: Record, table: Any, id: str | None = None, **options: Any) -> Setup:
-    """The fit's setup with the table's new columns. `options` are those of `read` that settle a column."""
+def with_metadata(fit: Record, table: Any, id: str | None, settings: ReadOptions) -> Setup:
+    """The fit's setup with the table's new columns. `settings` say how to read them."""
     fit.need_documents("Adding metadata")
-    corpus, (settings,) = fit.corpus, build(options, ReadOptions)
+    corpus = fit.corpus
     about, columns = joining.table_of(table)
     # The parts of a document share its row.
     split = corpus.whole_numbers is not None and SOURCE in corpus.metadata
