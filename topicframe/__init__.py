@@ -20,7 +20,7 @@ from topicframe.version import __version__
 if TYPE_CHECKING:
     from topicframe.checks.running import crosscheck
     from topicframe.contracts.score import Score
-    from topicframe.corpus.reading import read
+    from topicframe.reading import read
     from topicframe.results.create import fit, from_topics
     from topicframe.results.fit import Fit
     from topicframe.results.netcdf import load
@@ -33,7 +33,7 @@ __getattr__ = on_first_use(
     __name__,
     {
         "topicframe.contracts.score": "Score",
-        "topicframe.corpus.reading": "read",
+        "topicframe.reading": "read",
         "topicframe.checks.running": "crosscheck",
         "topicframe.results.create": "fit from_topics",
         "topicframe.results.fit": "Fit",

@@ -10,7 +10,7 @@ from topicframe.cli.inputs import input_paths, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import flags_from, given, json_flag, print_rows, run_argument
 from topicframe.cli.view_flags import Catalogue, ViewCommand, options_of, set_flag, typed
-from topicframe.corpus.reading.options import ReadOptions
+from topicframe.reading.options import ReadOptions
 from topicframe.errors import InputError
 
 

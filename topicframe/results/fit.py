@@ -23,6 +23,8 @@ from topicframe.running.driver import Execution, run
 from topicframe.running.setup import Setup
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from topicframe.analysis.stability import Stability
 
 
@@ -65,6 +67,36 @@ class Fit(Record):
         """A new Fit with these names: {name: topic or topics}, or a file with the columns topic and name."""
         return Fit(replace(self.setup, names=renamed(names, self.names, self.setup.names)), self.chains)
 
+    def with_metadata(
+        self,
+        table: "PathLike | pd.DataFrame | Mapping[str, Sequence[Any]]",
+        id: str | None = None,
+        *,
+        date_order: str | None = None,
+        dates: str | Sequence[str] | None = None,
+        decimal: str | None = None,
+        missing: str | Sequence[str] | None = None,
+        as_typed: str | Sequence[str] | None = None,
+    ) -> "Fit":
+        """A new Fit whose documents also have the columns of a table. The topics do not change.
+
+        Parameters
+        ----------
+        table
+            A file, a frame or a dictionary of columns, with a row for each document.
+        id
+            The table's column of ids or file names, or "none" to join in order. Found if left out.
+        date_order, dates, decimal, missing, as_typed
+            How to read the new columns, as in `topicframe.read`.
+        """
+        from topicframe.reading.options import ReadOptions
+        from topicframe.results.more_metadata import with_metadata
+
+        rules = ReadOptions(
+            date_order=date_order, dates=dates, decimal=decimal, missing=missing, as_typed=as_typed
+        )
+        return Fit(with_metadata(self, table, id, rules), self.chains)
+
     @property
     def stability(self) -> "Stability":
         """Which topics independent runs find. `stable` has a flag for each topic, and `marks` a word."""
@@ -89,7 +121,7 @@ class Fit(Record):
         self, name: str = "perplexity", corpus: Any = None, metadata: Any = None, **options: Any
     ) -> Score:
         """Score the fit with an evaluator plugin, on a Corpus, texts or token lists."""
-        from topicframe.results.transform import prepare
+        from topicframe.results.incoming import prepare
 
         evaluator = plugins().find("evaluator", name)
         (built,) = build(options, evaluator.options)
