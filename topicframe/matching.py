@@ -183,9 +183,3 @@ class Comparison:
     def finds_sum(self, topics: list[int]) -> bool:
         """Whether the sum of these topics comes back, as the sum of those that hold them."""
         return bool(Comparison(self.ours.summed(topics), self.theirs.summed(self.holders(topics))).found[0])
-
-
-def match_chains(fit: Any) -> Any:
-    from topicframe.analysis.matched_chains import match_chains
-
-    return match_chains(fit)

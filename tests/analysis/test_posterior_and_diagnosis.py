@@ -158,13 +158,36 @@ def test_an_interrupted_fit_gives_what_it_has(fit):
     assert stopped.diagnose().status == "interrupted"
 
 
-def test_a_good_run_passes(fit):
-    diagnosis = fit.diagnose()
-    assert diagnosis.converged
-    assert all(topic.stable and topic.chains == 3 for topic in diagnosis.topics)
+def test_a_good_run_has_settled_and_gives_its_error(fit):
+    assert all(topic.stable and topic.chains == 3 for topic in fit.diagnose().topics)
     default = planted().diagnose()
-    assert default.converged
+    assert (default.status, default.converged) == ("settled", False)
     assert (default.longer_run.changes, default.other_seed.changes) == (False, False)
+    assert default.summary.startswith("You can report")
+    assert default.monte_carlo_error == planted().table("stability")["monte_carlo_error"].max() > 0
+
+
+@pytest.mark.slow
+def test_convergence_is_claimed_only_within_the_limits_of_arviz():
+    long = planted(chains=2, iterations=30_000, draws=500)
+    diagnosis = long.diagnose()
+    assert diagnosis.converged
+    assert diagnosis.rhat <= 1.01
+    assert diagnosis.ess >= 200
+    assert "the run met the usual limits" in long.methods()
+    alone = Fit(replace(long.setup, settings=replace(long.settings, chains=1)), long.chains[:1])
+    assert not alone.diagnose().converged
+    assert "did not meet" in alone.methods()
+    assert "Monte Carlo error" in alone.methods()
+
+
+def test_the_monte_carlo_error_is_the_spread_of_a_share_over_seeds():
+    fits = [planted(iterations=400, seed=seed) for seed in range(12)]
+    orders = [match_topics(fits[0].topic_word, one.topic_word)[0] for one in fits]
+    tables = [one.table("stability").iloc[order] for one, order in zip(fits, orders, strict=True)]
+    spread = np.std([table["share"] for table in tables], axis=0, ddof=1)
+    stated = np.sqrt(np.mean([table["monte_carlo_error"] ** 2 for table in tables], axis=0))
+    assert np.all(stated > 0.6 * spread)  # an estimate from 12 seeds is good to about 20%
 
 
 @pytest.mark.parametrize("chain", range(3))
@@ -202,8 +225,9 @@ def test_chains_with_different_topics_are_reported_and_not_averaged(fit):
 
 def test_twenty_draws_tell_drift_from_noise():
     noise = np.random.default_rng(0).normal(size=(100, 1, 20))
-    assert sum(assess("x", values).passed for values in noise) >= 97
-    assert sum(assess("x", values + np.arange(20)).passed for values in noise) == 0
+    assert sum(assess("x", values).settled for values in noise) >= 97
+    assert not any(assess("x", values).passed for values in noise)
+    assert sum(assess("x", values + np.arange(20)).settled for values in noise) == 0
     stuck = assess("x", np.array([[0.0] * 20, [1.0] * 20]))
     assert (stuck.rhat, stuck.passed, stuck.settled) == (np.inf, False, True)
 
@@ -225,7 +249,7 @@ def test_fits_without_draws_get_no_rhat():
 
 def test_one_topic_and_one_word():
     result = topicframe.fit(Corpus.from_tokens([["a"], []]), topics=1, iterations=40, progress=False)
-    assert json.loads(json.dumps(result.diagnose().to_dict(), allow_nan=False))["converged"] is True
+    assert json.loads(json.dumps(result.diagnose().to_dict(), allow_nan=False))["status"] == "settled"
 
 
 def test_the_command(fit, tmp_path):

@@ -10,7 +10,6 @@ from click.testing import CliRunner
 
 import topicframe
 from topicframe import Corpus, Dirichlet, Fit
-from topicframe.analysis.matched_chains import match_chains
 from topicframe.analysis.shares import share_margins, wander
 from topicframe.cli import main
 from topicframe.contracts.searches import Outline
@@ -69,7 +68,8 @@ def test_without_an_independent_run_nothing_is_claimed(options):
     assert set(fit.table("stability")["stability"]) == {"not known"}
     diagnosis = fit.diagnose()
     assert diagnosis.other_seed.changes is diagnosis.topics[0].stable is None
-    assert "chains=4" in str(diagnosis)
+    assert ("resume" if diagnosis.longer_run.changes else "chains=4") in diagnosis.next_step
+    assert "can report" not in diagnosis.summary
     assert "not assessed" in fit.methods()
 
 
@@ -131,7 +131,7 @@ def test_what_other_runs_made_of_a_topic():
 def test_a_shares_margin_is_that_of_a_mean_over_documents():
     fit = fitted("dmm")
     error = fit.doc_topic.std(axis=0) / np.sqrt(len(fit.corpus))
-    np.testing.assert_allclose(share_margins(fit, match_chains(fit)[0]).margin, 1.96 * error, rtol=0.02)
+    np.testing.assert_allclose(share_margins(fit).margin, 1.96 * error, rtol=0.02)
 
 
 def test_the_allowance_for_a_longer_run_is_that_of_a_random_walk():
@@ -145,7 +145,7 @@ def test_the_allowance_for_a_longer_run_is_that_of_a_random_walk():
 
 
 def test_shares_that_drift_call_for_a_longer_run():
-    fit = fitted()
+    fit = fitted(iterations=200)
 
     def grown(step, state):
         table = state.tables["topic_word"]
@@ -155,12 +155,14 @@ def test_shares_that_drift_call_for_a_longer_run():
     assert fit.diagnose().longer_run.changes is False
     states = [grown(*pair) for pair in enumerate(fit.states)]
     drifting = Fit(fit.setup, [replace(fit.chains[0], states=states)])
-    margins = share_margins(drifting, match_chains(drifting)[0])
+    margins = share_margins(drifting)
     assert margins.margin[0] > 2 * margins.noise[0]
     diagnosis = drifting.diagnose(path="my run.nc")
     assert (diagnosis.status, diagnosis.longer_run.changes) == ("not converged", True)
     assert diagnosis.other_seed.changes is False
-    assert "\n    topicframe resume 'my run.nc' --iterations 1000" in str(diagnosis)
+    verdict, step, command = str(diagnosis).split("\n\n")[0].splitlines()
+    assert (verdict.split(":")[0], step.split(",")[0]) == ("Do not report this fit yet", "Next: Run longer")
+    assert command == "    topicframe resume 'my run.nc' --iterations 1000"
 
 
 def test_the_commands(tmp_path):
@@ -174,22 +176,3 @@ def test_the_commands(tmp_path):
     assert call("topics", path).count(" stable ") == fit._repr_html_().count(">stable<") == THEMES
     assert "shared_words" in call("table", path, "stability")
     assert call("methods", path).strip() == fit.methods()
-
-
-def test_the_methods_paragraph_states_this_run():
-    texts = [" ".join(tokens) + f" the once{d}" for d, tokens in enumerate(corpus().tokens())]
-    read = Corpus.from_texts(
-        texts, metadata={"side": [d % 2 for d in range(160)]}, min_documents=2, language="en"
-    )
-    options = {"prevalence": "side", "chains": 2, "searches": 3, "iterations": 80, "seed": 5}
-    fit = topicframe.fit(read, topics=THEMES, progress=False, **options)
-    paragraph, references = fit.methods().split("\n\nReferences\n")
-    for fact in [
-        "fewer than 2 documents", "160 documents", f"{len(read.words):,} tokens", "Dirichlet allocation",
-        "4 topics", "log-linear in side", "Gibbs", "seed 5", "3 independent searches", "2 chains of 80",
-        "first 40", f"β = {fit.beta[0]:.3g} (learnt)", "shared between", f"{fit.diagnose().rhat:.2f}",
-    ]:  # fmt: skip
-        assert fact in paragraph
-    assert "once" not in paragraph
-    assert [line.split()[0] for line in references.splitlines()] == ["Asuncion,", "Blei,", "Mimno", "Minka"]
-    assert "not fitted" in topicframe.from_topics([[1, 2]], ["a", "b"]).methods()

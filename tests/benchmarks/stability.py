@@ -127,17 +127,45 @@ def shuffled():
 
 
 def longer(cases=None):
-    header("Corpus", "Model", "K", "Status", "Content", "Stable", "Shares inside, ten times as long")
-    small = [("tweets", "dmm", 100), *((name, "lda", topics) for topics in SIZES[:2] for name in NAMES)]
+    """Default fits and hurried ones, each against the same chain run ten times as long as the default."""
+    header(
+        "Corpus",
+        "Model",
+        "K",
+        "Sweeps",
+        "Status",
+        "Stable",
+        "Kept",
+        "Inside",
+        "Within 2 errors",
+        "Most moved",
+    )
+    small = [("tweets", "dmm", 100), ("federalist", "at", 10)]
+    small += [(name, "lda", topics) for topics in SIZES[:2] for name in NAMES]
+    totals = {}
     for name, model, topics in cases or small:
-        fit = fitted(name, topics, 0, model)[0]
-        table, diagnosis = fit.table("stability"), fit.diagnose()
-        long = fit.resume(9 * fit.iterations, threads=1, progress=False)
-        shares = long.topic_shares[matched(fit.topic_word, long.topic_word)[0]]
-        inside = ((table["lower"] <= shares) & (shares <= table["upper"]))[fit.stability.stable]
-        row(
-            name, model, topics, diagnosis.status, not diagnosis.longer_run.changes, len(inside), inside.sum()
+        default = fitted(name, topics, 0, model)[0]
+        long = default.resume(9 * default.iterations, threads=1, progress=False)
+        hurried = topicframe.fit(
+            default.corpus, model, topics=topics, iterations=40, threads=1, progress=False
         )
+        for run, fit in (("default", default), ("40 sweeps", hurried)):
+            table, diagnosis, stable = fit.table("stability"), fit.diagnose(), fit.stability.stable
+            order, kept = matched(fit.topic_word, long.topic_word)
+            moved = np.abs(long.topic_shares[order] - table["share"])
+            inside = table["share"] + moved <= table["upper"]
+            counts = np.array([stable, kept, inside, moved <= 2 * table["monte_carlo_error"]])[:, stable].sum(
+                axis=1
+            )
+            row(name, model, topics, fit.iterations, diagnosis.status, *counts, f"{moved[stable].max():.4f}")
+            held = (kept & inside)[stable].mean() >= 0.9
+            totals.setdefault((run, bool(diagnosis.longer_run.changes)), []).append([1, held, *counts])
+    print()
+    header(
+        "Run", "Told to run longer", "Fits", "Nine in ten held", "Stable", "Kept", "Inside", "Within 2 errors"
+    )
+    for case, found in totals.items():
+        row(*case, *np.sum(found, axis=0))
 
 
 def larger():

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -10,22 +11,32 @@ from typing import Any
 import numpy as np
 from scipy.special import entr, fdtri
 
-from topicframe.analysis import watched
 from topicframe.base.quiet import quiet_import
+from topicframe.errors import InputError
 from topicframe.results.record import Record
 from topicframe.state import State
 
 LEAST_VALUES = 16  # per chain; fewer can show nothing
-RHAT_LIMIT = 1.05
+# ArviZ's limits (Vehtari et al. 2021). Only a run of several chains that meets them is called converged.
+RHAT_LIMIT, ESS_PER_CHAIN = 1.01, 100
+LIMITS = (
+    f"several chains, R-hat up to {RHAT_LIMIT}, and an effective sample size of {ESS_PER_CHAIN} per chain"
+)
+REFERENCE = (
+    "Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). Rank-normalization, folding, and localization:"
+    " an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16."
+)
+# A short run fails those even if its draws are independent, so drift is judged against chance instead:
 FALSE_ALARMS = 0.002  # of each quantity, were its draws independent
-ENOUGH_ESS = 50
+SMALL_RHAT, ENOUGH_ESS = 1.05, 50  # and however many draws there are, these show no drift
+LARGEST_TOPICS = 30  # whose shares are checked: ArviZ takes one at a time
 PROBES = 200  # documents, and words, that the quantities look at
 OVERALL = ("word_fit", "document_entropy", "topic_entropy")  # of the whole fit, not of any one parameter
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """`rhat` and `ess` are over all chains. `settled` is whether each chain on its own has stopped moving."""
+    """`rhat` and `ess` are over all chains, and `passed` is whether they meet ArviZ's limits."""
 
     name: str
     values: int  # per chain
@@ -33,7 +44,8 @@ class Quantity:
     rhat_limit: float
     ess: float
     passed: bool
-    settled: bool
+    settled: bool  # whether no chain drifts by more than chance would make it seem to
+    agrees: bool  # whether the chains also lie no further apart than that
 
 
 def series(fit: Record, states: Mapping[int, list[State]]) -> dict[str, np.ndarray]:
@@ -50,27 +62,65 @@ def series(fit: Record, states: Mapping[int, list[State]]) -> dict[str, np.ndarr
     def measure(state: State) -> tuple[float, float, float]:
         table = state.tables.get("doc_topic")
         shares = fit.state_doc_topic(state)[documents] if table is None else table.mean(documents)
-        word_fit = watched.word_fit(fit, state, documents, words, counts)
+        word_fit = _word_fit(fit, state, documents, words, counts)
         return word_fit, entr(shares).sum(axis=1).mean(), entr(shares.mean(axis=0)).sum()
 
     measured = np.moveaxis(np.array([list(map(measure, own)) for own in states.values()]), 2, 0)
     found = {objective: np.array([trace[len(trace) - shortest :] for trace in traces])}
     found |= dict(zip(OVERALL, measured, strict=True))
-    found = watched.known(found) | watched.parameter_series(fit, states)
+    if np.isnan(found["word_fit"]).all():
+        del found["word_fit"]
+    found |= _parameter_series(fit, states)
     # Rounded, or the order of a sum would make a constant look like a quantity that moves.
     return {name: values.astype(np.float32).astype(np.float64).round(7) for name, values in found.items()}
 
 
+def _parameter_series(fit: Record, states: Mapping[int, list[State]]) -> dict[str, np.ndarray]:
+    """Chains x states of the mean and the size of each other parameter. Neither depends on topic numbers."""
+    found = {}
+    for name in fit.model.own_parameters(fit.states[0].tables):
+        cells = ((state.tables[name].mean() for state in own) for own in states.values())
+        pairs = np.array([[(x.mean(), np.sqrt(np.square(x).mean())) for x in own] for own in cells])
+        for label, values in zip(("mean", "size"), np.moveaxis(pairs, 2, 0), strict=True):
+            # Rows that sum to 1 have a constant mean. A value that overflowed still counts as a move.
+            if not np.allclose(values, values.flat[0], rtol=1e-6, atol=0):
+                found[f"{name}_{label}"] = np.clip(np.nan_to_num(values, nan=1e30), -1e30, 1e30)
+    return found
+
+
+def _word_fit(
+    fit: Record, state: State, documents: np.ndarray, words: np.ndarray, counts: np.ndarray
+) -> float:
+    """The mean log probability of these documents x words counts, or NaN if the likelihood is unknown."""
+    with suppress(InputError):
+        predicted = fit.likelihood.of_state(state, documents).probabilities(words)
+        return (counts * np.log(np.maximum(predicted, 1e-300))).sum() / counts.sum()
+    return np.nan
+
+
 def assess(name: str, values: np.ndarray) -> Quantity:
     """The verdict on one chains x values array."""
+    chains, count = values.shape
     if np.ptp(values) == 0:
-        return Quantity(name, values.shape[1], 1.0, RHAT_LIMIT, values.size, True, True)
-    rhat, limit = _rhat(values, FALSE_ALARMS)
+        return Quantity(name, count, 1.0, RHAT_LIMIT, values.size, True, True, True)
+    rhat, by_chance = _rhat(values, FALSE_ALARMS)
     ess = float(statistic("ess", values, "bulk"))
-    passed = rhat <= limit and ess >= min(ENOUGH_ESS, values.size / 5)
-    alone = (_rhat(chain[None], FALSE_ALARMS / len(values)) for chain in values)
-    settled = passed or (len(values) > 1 and all(own <= own_limit for own, own_limit in alone))
-    return Quantity(name, values.shape[1], rhat, limit, ess, bool(passed), bool(settled))
+    passed = rhat <= RHAT_LIMIT and ess >= ESS_PER_CHAIN * chains
+    agrees = rhat <= by_chance and ess >= min(ENOUGH_ESS, values.size / 5)
+    alone = (_rhat(chain[None], FALSE_ALARMS / chains) for chain in values)
+    settled = agrees or (chains > 1 and all(found <= limit for found, limit in alone))
+    return Quantity(name, count, rhat, RHAT_LIMIT, ess, bool(passed), bool(settled), bool(agrees))
+
+
+def assess_shares(shares: np.ndarray) -> Quantity:
+    """The worst figures among the largest topics, from chains x draws x topics."""
+    largest = np.argsort(-shares.mean(axis=(0, 1)), kind="stable")[:LARGEST_TOPICS]
+    each = [assess("topic_shares", shares[..., topic].round(7)) for topic in largest]
+    rhat, ess = max(one.rhat for one in each), min(one.ess for one in each)
+    # Whether shares drift is judged by how far they move, in `diagnosis`.
+    return replace(
+        each[0], rhat=rhat, ess=ess, passed=all(one.passed for one in each), settled=True, agrees=True
+    )
 
 
 def _rhat(values: np.ndarray, false_alarms: float) -> tuple[float, float]:
@@ -79,7 +129,7 @@ def _rhat(values: np.ndarray, false_alarms: float) -> tuple[float, float]:
     freedom, length = 2 * len(values) - 1, values.shape[1] // 2
     # The ratio of the variance between parts to that within them follows an F distribution.
     ratio = fdtri(freedom, (freedom + 1) * (length - 1), 1 - false_alarms)
-    limit = max(float(np.sqrt(1 + (ratio - 1) / length)), RHAT_LIMIT)
+    limit = max(float(np.sqrt(1 + (ratio - 1) / length)), SMALL_RHAT)
     if not np.ptp(values, axis=1).any():
         return np.inf if np.ptp(values) else 1.0, limit
     return float(statistic("rhat", values, "rank")), limit

@@ -1,11 +1,11 @@
-"""Each topic's share of the tokens: its interval, and how far the run is still moving it."""
+"""Each topic's share of the tokens: its interval, its Monte Carlo error and its drift."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from topicframe.analysis.matched_chains import MatchedChain
+from topicframe.analysis.matched_chains import match_chains, shown_chain
 from topicframe.results.record import Record
 
 Z = 1.96
@@ -20,16 +20,30 @@ class ShareMargins(NamedTuple):
     margin: np.ndarray  # half of the 95% interval: over draws, over documents and over a longer run
     noise: np.ndarray  # the same without the longer run, so that a drift cannot excuse itself
     drift: np.ndarray | None  # from the first half of the draws to the second; None if they are too few
+    error: np.ndarray  # the Monte Carlo error of the share; NaN if there are too few draws to tell
 
 
-def share_margins(fit: Record, best: MatchedChain) -> ShareMargins:
-    draws = best.shares
+def share_margins(fit: Record) -> ShareMargins:
+    draws = shown_chain(fit).shares
     variance = draws.var(axis=0) + _variance_over_documents(fit)
     noise = Z * np.sqrt(variance)
-    if len(draws) < LEAST_DRAWS:
-        return ShareMargins(noise, noise, None)
+    if len(draws) < LEAST_DRAWS or not fit.setup.is_sampler:
+        return ShareMargins(noise, noise, None, np.full(len(noise), np.nan))
     early, late = np.array_split(draws, 2)
-    return ShareMargins(Z * np.sqrt(variance + wander(draws)), noise, late.mean(axis=0) - early.mean(axis=0))
+    within_chain = draws.var(axis=0, ddof=1) / len(draws) + wander(draws)
+    error = np.sqrt(np.maximum(within_chain, _variance_between_chains(fit)))
+    margin = Z * np.sqrt(variance + wander(draws))
+    return ShareMargins(margin, noise, late.mean(axis=0) - early.mean(axis=0), error)
+
+
+def _variance_between_chains(fit: Record) -> np.ndarray:
+    """Of one chain's mean share, among the chains that have the topic. 0 where only one has it."""
+    chains = match_chains(fit)
+    means = np.ma.array(
+        [chain.shares.mean(axis=0) for chain in chains], mask=[~chain.same for chain in chains]
+    )
+    count = means.count(axis=0)
+    return np.asarray(means.var(axis=0).filled(0) * count / np.maximum(count - 1, 1))
 
 
 def wander(draws: np.ndarray) -> np.ndarray:

@@ -9,6 +9,8 @@ from typing import Any
 from topicframe.analysis.convergence import Quantity
 from topicframe.errors import printable_lines
 
+WIDTH = 100
+
 
 @dataclass(frozen=True)
 class TopicCheck:
@@ -35,17 +37,26 @@ class Answer:
 
 @dataclass(repr=False)
 class Diagnosis:
-    """`status` is converged, settled, not converged, chains disagree, too short, interrupted or unknown."""
+    """`summary` is the verdict, and `next_step` what to do about it, with any command on a line of its own.
+
+    `status` is converged, settled, not converged, chains disagree, too short, interrupted or unknown.
+    """
 
     status: str
     summary: str
+    next_step: str
     findings: list[str] = field(default_factory=list)
-    advice: list[str] = field(default_factory=list)
     chains: int = 1
     quantities: list[Quantity] = field(default_factory=list)  # none for a variational fit
     topics: list[TopicCheck] = field(default_factory=list)
     longer_run: Answer = Answer(None, "Not known.")
     other_seed: Answer = Answer(None, "Not known.")
+    # The largest Monte Carlo error of a stable topic's share of the tokens; of any in use, if none is stable.
+    monte_carlo_error: float | None = None
+
+    @property
+    def advice(self) -> list[str]:
+        return [self.next_step]
 
     @property
     def converged(self) -> bool | None:
@@ -76,24 +87,24 @@ class Diagnosis:
             return {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in items}
 
         extremes = [("converged", self.converged), ("rhat", self.rhat), ("ess", self.ess)]
-        return finite(extremes) | asdict(self, dict_factory=finite)
+        return finite(extremes) | {"advice": self.advice} | asdict(self, dict_factory=finite)
 
     def __repr__(self) -> str:
-        parts = [textwrap.fill(text, 100) for text in (self.summary, *self.answers, *self.findings)]
+        step, *commands = self.next_step.split("\n")
+        lead = [textwrap.fill(text, WIDTH) for text in (self.summary, f"Next: {step}")]
+        parts = ["\n".join(lead + [f"    {command}" for command in commands])]
+        parts += ["\n".join(textwrap.fill(text, WIDTH) for text in self.answers)]
+        parts += [textwrap.fill(text, WIDTH) for text in self.findings]
         if self.quantities:
             width = max(18, *(len(quantity.name) + 1 for quantity in self.quantities))
-            rows = [f"{'quantity':<{width}}{'R-hat':>7}{'limit':>7}{'ESS':>7}{'values':>8}"]
+            rows = [f"{'quantity':<{width}}{'R-hat':>7}{'ESS':>7}{'values':>8}"]
             rows += [
-                f"{q.name:<{width}}{q.rhat:7.2f}{q.rhat_limit:7.2f}{q.ess:7.0f}{q.values * self.chains:8}"
-                + ("" if q.passed else "  failed")
+                f"{q.name:<{width}}{q.rhat:7.3f}{q.ess:7.0f}{q.values * self.chains:8}"
+                + "  drifts" * (not q.settled)
                 for q in self.quantities
             ]
             parts.append("\n".join(rows))
-        steps = []
-        for text, *commands in (step.split("\n") for step in self.advice):
-            steps.append(textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  "))
-            steps += [f"    {command}" for command in commands]
-        return printable_lines("\n\n".join([*parts, "\n".join(["What to do next:", *steps])]))
+        return printable_lines("\n\n".join(parts))
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"

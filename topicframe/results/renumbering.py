@@ -142,7 +142,3 @@ def _reordered(table: Table | Nested, axes: tuple[str, ...], order: np.ndarray) 
 
 
 LEAST_GAIN = 0.05
-
-
-def with_earlier_numbers(setup: Setup, chains: Sequence[Chain]) -> list[Chain]:
-    return numbered(setup, chains)[1]

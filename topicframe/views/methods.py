@@ -1,58 +1,59 @@
-"""A paragraph for a paper. Models, parts, methods and starts supply their own words."""
+"""A paragraph for a paper, built from the record of the run.
+
+Models, parts, methods and starts supply their own words. Any option that none of them states is listed.
+"""
 
 import re
-from typing import Any
+from collections.abc import Iterator
+from numbers import Real
+from string import Formatter
 
-from topicframe.analysis.diagnosis import diagnose
+from topicframe.analysis import convergence
+from topicframe.analysis.diagnosis import describe_errors, diagnose
 from topicframe.analysis.stability import stability_of
-from topicframe.base.options import values
+from topicframe.base.options import declared, values
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.wording import Wording
 from topicframe.results.record import Record
 from topicframe.version import __version__
 
 GREEK = {"alpha": "α", "beta": "β"}
+PLAIN_NAME = re.compile(r"[\w-]{1,40}")  # any other text may be a path, or part of the user's data
 # The corpus's notes name the filters that dropped words.
 FILTER_NOTE = re.compile(r"Dropped [^:]*\b(min_documents|max_share|max_words)=([\d.e-]+)")
 
 
+class _Paragraph:
+    """Keeps track of the works that have been cited, and of the options that have been stated."""
+
+    def __init__(self) -> None:
+        self.references: set[str] = set()
+        self.stated: set[str] = set()
+
+    def say(self, wording: Wording, options: object = None) -> str:
+        """The text, with its braces filled in from a dataclass of options."""
+        self.references.update(wording.references)
+        if options is None:
+            return wording.text
+        self.stated.update(name for _, name, _, _ in Formatter().parse(wording.text) if name)
+        return wording.text.format(**values(options))
+
+
 def methods(fit: Record) -> str:
-    cited: list[str] = []
-
-    def say(wording: Wording | None, plain: str, holder: Any = None) -> str:
-        if wording is None:
-            return plain
-        cited.extend(wording.references)
-        return wording.text if holder is None else wording.text.format(**values(holder))
-
-    model, setup = fit.model, fit.setup
-    sentences = _preparation(fit)
+    """How the fit was made and checked, and then its references."""
+    paragraph, sentences = _Paragraph(), _preparation(fit)
     if fit.method.kernel is None:
+        given = f"The {fit.model.topics} topics were given to topicframe {__version__}, not fitted by it."
+        return " ".join([*sentences, given])
+    for section in (_model, _inference, _priors, _other_options, _checks):
+        sentences += section(fit, paragraph)
+    if fit.documents_withheld:
         sentences.append(
-            f"The {model.topics} topics were given to topicframe {__version__}, not fitted by it."
+            "[This copy was saved without its documents, and lacks the options that describe them."
+            " Take the paragraph for a paper from the full fit.]"
         )
-        return " ".join(sentences)
-    plain = f"the model {plugins().model_name(model)!r} with {model.topics} topics"
-    sentences.append(f"We fitted {say(vars(type(model)).get('wording'), plain, model)}.")
-    sentences += [say(wording, "", model) for wording in model.part_wordings()]
-    method = say(fit.method.wording, f"the method {fit.method.name!r}", setup.options)
-    sentences.append(f"Inference was by {method}, in topicframe {__version__} with seed {fit.settings.seed}.")
-    if setup.start is not None:
-        sentences.append("The run started from an earlier fit to some of the documents.")
-    elif searches := len(fit.chains[fit.best_chain].searches):
-        name = getattr(setup.options, "start", None)
-        how = name and say(plugins().find("start", name).wording, f"the start {name!r}")
-        pooled = f"the pooled topics of {searches} independent searches"
-        sentences.append(f"{'Each' if len(fit.chains) > 1 else 'The'} run started from {pooled}")
-        sentences[-1] += f" by {how}." if how else "."
-    sentences += [_run(fit), *_priors(fit)]
-    if setup.is_sampler and len(fit.corpus) and any(prior.learn for prior in setup.priors.values()):
-        name = fit.settings.estimator
-        how = say(plugins().find("estimator", name).wording, f"the estimator {name!r}")
-        then = "shared between the chains and held fixed" if setup.schedule.shares_priors else "held fixed"
-        sentences.append(f"Priors were learnt during warm-up by {how}, and then {then}.")
-    paragraph = " ".join([*sentences, *_checks(fit)])
-    return "\n".join([paragraph, *["", "References"] * bool(cited), *sorted(set(cited))])
+    references = sorted(paragraph.references)
+    return "\n".join([" ".join(filter(None, sentences)), *["", "References"] * bool(references), *references])
 
 
 def _preparation(fit: Record) -> list[str]:
@@ -86,57 +87,131 @@ def _preparation(fit: Record) -> list[str]:
     return said
 
 
-def _run(fit: Record) -> str:
-    chains, best = len(fit.chains), "; estimates are from the one with the highest objective"
-    if fit.interrupted:
-        return f"The run was interrupted after {fit.iterations:,} iterations."
-    if not fit.setup.is_sampler:
-        runs = f" There were {chains} runs{best}." * (chains > 1)
-        return f"It stopped after {fit.iterations:,} passes.{runs}"
-    return (
-        f"We ran {f'{chains} chains' if chains > 1 else 'one chain'} of {fit.iterations:,} iterations,"
-        f" discarded the first {fit.setup.schedule.warmup:,} and averaged {len(fit.states):,}"
-        f" evenly spaced draws{best * (chains > 1)}."
+def _model(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
+    model = fit.model
+    # A subclass is another model, so it does not inherit its parent's words.
+    wording = vars(type(model)).get("wording") or Wording(
+        f"the model {plugins().model_name(model)!r} with {{topics}} topics"
     )
+    yield f"We fitted {paragraph.say(wording, model)}."
+    yield from (paragraph.say(part, model) for part in model.part_wordings())
+    paragraph.stated.update(option.removesuffix("=") for option in model.options_in_use())
 
 
-def _priors(fit: Record) -> list[str]:
-    declared, said = {} if fit.documents_withheld else fit.setup.priors, []
+def _inference(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
+    setup, schedule, chains = fit.setup, fit.setup.schedule, len(fit.chains)
+    method = paragraph.say(fit.method.wording or Wording(f"the method {fit.method.name!r}"), setup.options)
+    yield f"Inference was by {method}, in topicframe {__version__} with seed {fit.settings.seed}."
+    if setup.start is not None:
+        yield "The run started from the topics of an earlier fit."
+    elif searches := len(fit.chains[fit.best_chain].searches):
+        how = ""
+        if name := getattr(setup.options, "start", None):
+            how = " by " + paragraph.say(
+                plugins().find("start", name).wording or Wording(f"the start {name!r}")
+            )
+        yield f"{'Each' if chains > 1 else 'The'} run started from {searches} independent searches{how}."
+        paragraph.stated.update(
+            ["start", *["searches"] * (getattr(setup.options, "searches", 0) == searches)]
+        )
+    paragraph.stated.update(["seed", "chains", "iterations"])
+    if fit.interrupted:
+        runs = f"The {chains} chains were" if chains > 1 else "The run was"
+        yield f"{runs} interrupted after {fit.iterations:,} of {schedule.iterations:,} iterations."
+    elif setup.is_sampler:
+        yield (
+            f"We ran {f'{chains} chains' if chains > 1 else 'one chain'} of {fit.iterations:,} iterations,"
+            f" discarded the first {schedule.warmup:,} and averaged {len(fit.states):,} evenly spaced draws."
+        )
+        paragraph.stated.update(["warmup", "draws"])
+    else:
+        ending = "on meeting" if fit.converged else "without meeting"
+        run = f"Of {chains} runs, the one reported" if chains > 1 else "It"
+        yield (
+            f"{run} stopped after {fit.iterations:,} of at most {schedule.iterations:,} passes,"
+            f" {ending} a relative tolerance of {schedule.tolerance:g}."
+        )
+        paragraph.stated.add("tolerance")
+    if schedule.tolerance == fit.method.tolerance:  # a saved fit spells that default out
+        paragraph.stated.add("tolerance")
+    if chains > 2:
+        yield "The topics reported are those of the run that the others agreed with most."
+    elif chains == 2:
+        yield "The topics reported are those of one run: the first, unless the second fitted clearly better."
+
+
+def _priors(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
+    asked, said = {} if fit.documents_withheld else fit.setup.priors, []
     for name, value in fit.priors.items():
         low, high = value.min(), value.max()
         size = f"{low:.3g}" if low == high else f"{low:.3g} to {high:.3g}, with sum {value.sum():.3g}"
-        how = "" if name not in declared else " (learnt)" if declared[name].learn else " (fixed)"
-        said.append(f"{GREEK.get(name, name)} = {size}{how}")
-    return [f"The Dirichlet priors were {_and(said)}."] * bool(said)
-
-
-def _checks(fit: Record) -> list[str]:
-    diagnosis, stability, said = diagnose(fit), stability_of(fit), []
-    if diagnosis.quantities:
-        failed = sum(not quantity.passed for quantity in diagnosis.quantities)
-        said.append(
-            f"Over {len(diagnosis.quantities)} summaries of the draws, the largest rank-normalised split"
-            f" R-hat was {diagnosis.rhat:.2f} and the least effective sample size {diagnosis.ess:.0f};"
-            f" {failed or 'none'} failed the limits for so many draws."
+        how = (
+            ""
+            if name not in asked
+            else f" (learnt, {asked[name].learn})"
+            if asked[name].learn
+            else " (fixed)"
         )
-    verdicts = {
-        "converged": "The run passed its checks of convergence.",
-        "settled": "The run had not converged by those limits, but the stable topics' shares were at rest.",
-        "chains disagree": "The chains settled in different places.",
-        "unknown": "Convergence cannot be judged from this file.",
-    }
-    said.append(verdicts.get(diagnosis.status, "The run had not converged."))
+        said.append(f"{GREEK.get(name, name)} = {size}{how}")
+        paragraph.stated.add(name)
+    if said:
+        yield f"The Dirichlet priors were {_and(said)}."
+    if fit.setup.is_sampler and any(prior.learn for prior in asked.values()):
+        name = fit.settings.estimator
+        how = paragraph.say(plugins().find("estimator", name).wording or Wording(f"the estimator {name!r}"))
+        then = (
+            "shared between the chains and held fixed" if fit.setup.schedule.shares_priors else "held fixed"
+        )
+        yield f"Priors were learnt during warm-up by {how}, and then {then}."
+        paragraph.stated.add("estimator")
+
+
+def _other_options(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
+    """Every option that is not at its default, and that no sentence so far has stated."""
+    others = []
+    for holder in (fit.model, fit.setup.options, fit.settings):
+        for field in declared(holder):
+            value = getattr(holder, field.name)
+            is_default = value is field.default or (isinstance(value, Real | str) and value == field.default)
+            # A field that is left out of the repr is what the model remembers, and no choice of the user's.
+            if is_default or field.name in paragraph.stated or not field.repr:
+                continue
+            is_plain = isinstance(value, Real | None) or (
+                isinstance(value, str) and (PLAIN_NAME.fullmatch(value) or value in fit.corpus.metadata)
+            )
+            others.append(f"{field.name}={value}" if is_plain else f"our own {field.name}")
+    if others:
+        yield f"We also set {_and(others)}."
+
+
+def _checks(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
+    diagnosis, stability = diagnose(fit), stability_of(fit)
+    if diagnosis.quantities:
+        checked = Wording(
+            f"Over {len(diagnosis.quantities)} summaries of the draws, the largest rank-normalised split"
+            f" R-hat was {diagnosis.rhat:.3f} and the least effective sample size {diagnosis.ess:.0f},"
+            f" so the run {'met' if diagnosis.converged else 'did not meet'} the usual limits for convergence"
+            f" ({convergence.LIMITS}; Vehtari et al. 2021).",
+            (convergence.REFERENCE,),
+        )
+        yield paragraph.say(checked)
+        if not diagnosis.converged:
+            yield from describe_errors(fit)
+        if diagnosis.status == "not converged":
+            yield "The draws had not come to rest."
+    elif diagnosis.status == "too short":
+        yield "The run was too short for its convergence to be judged."
     if not stability.known:
-        return [*said, "The stability of the topics across seeds was not assessed."]
-    if stability.is_noise:
-        return [*said, "Words occurred together no more than by chance, so no topic was counted as stable."]
-    kinds = zip(stability.needed, ("searches", "other chains"), strict=True)
-    needed = _and([f"{least} of the {kind}" for least, kind in kinds if least])
-    said.append(
-        f"Of the {(~fit.unused).sum()} topics in use, {stability.stable.sum()} were stable across"
-        f" {stability.source}: at least {needed} had a like topic with six of the same top ten words."
-    )
-    return said
+        yield "The stability of the topics across seeds was not assessed."
+    elif stability.is_noise:
+        yield "Words occurred together no more than by chance, so no topic was counted as stable."
+    else:
+        kinds = zip(stability.needed, ("searches", "other chains"), strict=True)
+        needed = _and([f"{least} of the {kind}" for least, kind in kinds if least])
+        yield (
+            f"Of the {(~fit.unused).sum()} topics in use, {stability.stable.sum()} were stable across"
+            f" {stability.source}: at least {needed} had a like topic with six of the same top ten words."
+        )
 
 
 def _and(items: list[str]) -> str:

@@ -3,17 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from topicframe.analysis.matched_chains import shown_chain
 from topicframe.analysis.shares import share_margins
 from topicframe.analysis.stability import stability_of
 from topicframe.results.record import Record
 
 
 def stability_table(fit: Record, n: int = 10) -> pd.DataFrame:
+    """Which topics independent runs found again, and what those runs made of the others.
+
+    Parameters
+    ----------
+    n
+        Words to show for each topic.
+    """
     stability, topics, shares = stability_of(fit), range(fit.model.topics), fit.topic_shares
-    margin = np.full(len(shares), np.nan)
+    margin = error = np.full(len(shares), np.nan)
     if len(fit.corpus):
-        margin = share_margins(fit, shown_chain(fit)).margin
+        margin, _, _, error = fit.derived(share_margins)
     columns = {
         "topic": topics,
         "stability": stability.marks,
@@ -24,6 +30,7 @@ def stability_table(fit: Record, n: int = 10) -> pd.DataFrame:
         "share": shares,
         "lower": np.maximum(shares - margin, 0),
         "upper": np.minimum(shares + margin, 1),
+        "monte_carlo_error": error,
         "words": [", ".join(words) for words in fit.top_words(n)],
         "other_runs": ["; ".join(stability.instead(topic, fit.vocabulary)) for topic in topics],
     }
