@@ -1,6 +1,6 @@
 """The words that describe a topic, and how sure their probabilities are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Real
 
 import numpy as np
@@ -12,6 +12,7 @@ from topicframe.results.record import Record
 from topicframe.state import Dirichlet
 
 TINY = 1e-300  # stands in for a probability of 0 under a logarithm
+USUAL_FREX = 0.5  # the weight of exclusivity with which stm labels topics
 
 
 def overall(fit: Record) -> np.ndarray:
@@ -19,22 +20,57 @@ def overall(fit: Record) -> np.ndarray:
     return fit.topic_shares @ fit.topic_word
 
 
-def relevant_words(
-    fit: Record, n: int, weights: Sequence[float], among: np.ndarray | None = None
-) -> np.ndarray:
+def ranked_words(fit: Record, n: int, relevance: float = 1.0, frex: float | None = None) -> np.ndarray:
+    """Topics x n word positions, by relevance, or by FREX where its weight is given."""
+    if frex is None or frex is False:
+        return relevant_words(fit, n, [relevance])[:, 0]
+    n, listed = whole_number("The number of words", n), np.flatnonzero(fit.listed_words)
+    scores = frex_scores(fit, frex_weight(frex, relevance))
+    return np.array([listed[largest(row[listed], n)] for row in scores])
+
+
+def frex_weight(frex: float, relevance: float = 1.0) -> float:
+    if relevance != 1:
+        raise InputError("relevance and frex are two ways to rank words. Give one of them.")
+    return USUAL_FREX if frex is True else _weight("frex", frex)
+
+
+def frex_scores(fit: Record, weight: float) -> Iterator[np.ndarray]:
+    """For each topic, every word's FREX (Bischof and Airoldi 2012; Roberts, Stewart and Tingley 2019)."""
+    # An unused topic's few tokens would claim their words, so only the others compete for a word.
+    totals = fit.topic_word.sum(axis=0, where=~fit.unused[:, None])
+    for row, is_unused in zip(fit.topic_word, fit.unused, strict=True):
+        yield frex_of(row, totals + row * is_unused, weight)
+
+
+def frex_of(row: np.ndarray, totals: np.ndarray, weight: float) -> np.ndarray:
+    """The weighted harmonic mean of each word's rank in exclusivity, row / totals, and its rank in `row`."""
+    return np.asarray(1 / (weight / _ranks(row / np.maximum(totals, TINY)) + (1 - weight) / _ranks(row)))
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Up to 1, with ties at their mean. Importing scipy.stats for this would take longer than the work."""
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((ties.cumsum() - (ties - 1) / 2)[places] / len(values))
+
+
+def _weight(name: str, weight: float) -> float:
+    if not (isinstance(weight, Real) and 0 <= float(weight) <= 1):
+        raise InputError(f"{name} must be a number from 0 to 1, not {weight!r}.")
+    return float(weight)
+
+
+def relevant_words(fit: Record, n: int, weights: Sequence[float]) -> np.ndarray:
     """Topics x weights x n word positions, by log p(w | k) − (1 − λ) log p(w) for each weight λ.
 
     This is the relevance of Sievert and Shirley (2014): probability at λ = 1, lift at λ = 0.
-    `among` is a mask of the words to choose from.
     """
     n = whole_number("The number of words", n)
-    for weight in weights:
-        if not (isinstance(weight, Real) and 0 <= float(weight) <= 1):
-            raise InputError(f"relevance must be a number from 0 to 1, not {weight!r}.")
+    weights = [_weight("relevance", weight) for weight in weights]
     common = np.log(np.maximum(overall(fit), TINY))
     # A word that never occurs has only its prior, which would give it the highest lift in a small topic.
     common[fit.corpus.word_counts == 0 if len(fit.corpus) else common < np.log(2 * TINY)] = 0
-    allowed = np.arange(len(common)) if among is None else np.flatnonzero(among)
+    allowed = np.flatnonzero(fit.listed_words)
     if not len(allowed):
         return np.zeros((fit.model.topics, len(weights), 0), np.intp)
     common, ranked = common[allowed], []

@@ -9,12 +9,12 @@ import pandas as pd
 
 from topicframe.analysis import naming
 from topicframe.analysis.documents import author_profiles, content, group_sizes, typical_documents
-from topicframe.analysis.words import relevant_words, word_intervals
+from topicframe.analysis.words import frex_scores, frex_weight, ranked_words, word_intervals
 from topicframe.errors import InputError
 from topicframe.results.record import Record
 
 
-def topics_table(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
+def topics_table(fit: Record, n: int = 10, relevance: float = 1.0, frex: float | None = None) -> pd.DataFrame:
     """Each topic's share of the tokens and its top words.
 
     Parameters
@@ -23,18 +23,20 @@ def topics_table(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFra
         How many words to give for each topic.
     relevance
         From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
+    frex
+        Rank by FREX instead, with this weight from 0 to 1 on exclusivity against frequency; 0.5 is usual.
     """
     columns: dict[str, Any] = {"topic": np.arange(fit.model.topics)}
     columns["share"] = fit.topic_shares
     if fit.model.one_topic_per_document and len(fit.corpus):
         columns["documents"] = group_sizes(fit)
     columns["unused"] = fit.unused
-    best = relevant_words(fit, n, [relevance])[:, 0]
+    best = ranked_words(fit, n, relevance, frex)
     columns["words"] = [", ".join(fit.vocabulary[word] for word in row) for row in best]
     return pd.DataFrame(columns)
 
 
-def words_table(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFrame:
+def words_table(fit: Record, n: int = 10, relevance: float = 1.0, frex: float | None = None) -> pd.DataFrame:
     """The top words of each topic, with their probabilities and 95% intervals.
 
     Parameters
@@ -43,14 +45,20 @@ def words_table(fit: Record, n: int = 10, relevance: float = 1.0) -> pd.DataFram
         How many words to give for each topic.
     relevance
         From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
+    frex
+        Rank by FREX instead, with this weight from 0 to 1 on exclusivity against frequency; 0.5 is usual.
     """
-    best = relevant_words(fit, n, [relevance])[:, 0]
+    best = ranked_words(fit, n, relevance, frex)
     topics, ranks = (index.ravel() for index in np.indices(best.shape))
     words = best.ravel()
     lower, upper = word_intervals(fit, topics, words)
     spelt = [fit.vocabulary[word] for word in words]
     columns = {"topic": topics, "rank": ranks + 1, "word": spelt}
-    return pd.DataFrame(columns).assign(probability=fit.topic_word[topics, words], lower=lower, upper=upper)
+    frame = pd.DataFrame(columns).assign(probability=fit.topic_word[topics, words], lower=lower, upper=upper)
+    if frex is None or frex is False:
+        return frame
+    scores = frex_scores(fit, frex_weight(frex))
+    return frame.assign(frex=np.concatenate([row[own] for row, own in zip(scores, best, strict=True)]))
 
 
 def documents_table(fit: Record, show: str | Sequence[str] = ()) -> pd.DataFrame:
