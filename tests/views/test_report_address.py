@@ -62,3 +62,9 @@ def test_a_topic_chosen_on_a_phone_comes_into_sight(visit):
         page.tap(chooser)
         shows(page, topic)
         assert 0 < page.locator("#heading").bounding_box()["y"] < 450
+
+
+def test_a_link_opened_on_a_phone_scrolls_to_its_topic(visit):
+    page = visit(themed(), PHONE, address="#topic-2", by="year,party", summary="A long paragraph. " * 20)
+    shows(page, 2)
+    assert 0 < page.locator("#heading").bounding_box()["y"] < 100

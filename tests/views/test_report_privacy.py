@@ -14,6 +14,7 @@ PHONES = [
     "+44 (0)20 7946 0958",
     "01.99.00.12.34",
     "2025550142",
+    "+44 (1632) 960123",
     "030 / 23125 000",
 ]
 
@@ -33,10 +34,27 @@ def test_contact_details_are_masked_wherever_the_excerpt_ends(detail):
 
 @pytest.mark.parametrize(
     "text",
-    ["In 1990-1995", "On 2024-05-17 10:30", "17.05.2024", "$1,250,000", "12 500 000 people", "@handle"],
+    [
+        "In 1990-1995",
+        "On 2024-05-17 10:30",
+        "17.05.2024",
+        "$1,250,000",
+        "12 500 000 people",
+        "@handle",
+        "resolution 435 (1978)",
+        "resolutions 1267 (1999) 1373 (2001)",
+        "S/RES/1325(2000)",
+        "410 U.S. 113 (1973).",
+        "It fell in 1978. 435 people left",
+        "open 10.30-11.45",
+    ],
 )
 def test_other_numbers_stay(text):
     assert masked(text) == text
+
+
+def test_a_cited_year_does_not_shield_the_number_before_it():
+    assert masked("Call 202-555-0142 (2019).") == "Call [phone] (2019)."
 
 
 def test_text_without_spaces_keeps_its_words():
@@ -54,7 +72,7 @@ def test_with_everything_off_no_word_of_few_documents_is_in_the_file(tmp_path):
     corpus = Corpus.from_tokens(rows, metadata={"source_document": ["one"] * 10 + [None] * 9})
     topics = (corpus.words != corpus.vocabulary.index("quillfeather")).astype(int)
     fit = assigned(corpus, 2, [topics] * 4, Grouped(topics=2, names=["Mr Label", None]))
-    assert "quillfeather" in page(fit, tmp_path, excerpts=False, document_ids=False)
+    assert "quillfeather" in page(fit, tmp_path, excerpts=False)
     text = page(fit, tmp_path, **ALL_OFF)
     assert "common" in text
     assert not [word for word in ("quillfeather", "scarce", "Mr Label") if word in text]

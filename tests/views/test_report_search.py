@@ -45,3 +45,14 @@ def test_search_finds_a_name_just_typed_and_clearing_it_returns(visit):
     assert texts(page, TOPICS) == ["2 "]
     page.fill("#search", "")
     assert page.inner_text("#heading").startswith("Topic 2: Astronomy")
+
+
+def test_topics_are_ranked_by_the_weight_of_the_word(visit):
+    """The largest topic lists the word too, and holds most of its tokens."""
+    words = ["banking", "bankingish", "currency", "war", "peace"]
+    rows = [[0.1, 0.5, 0, 0.2, 0.2], [0.6, 0, 0.4, 0, 0], [0.3, 0, 0, 0.7, 0]]
+    page = visit(topicframe.from_topics(rows, words, alpha=[20, 2, 3]))
+    page.fill("#search", "banking")
+    assert texts(page, TOPICS) == ["1 ", "2 ", "0 "]
+    page.keyboard.press("Enter")
+    shows(page, 1)

@@ -38,6 +38,9 @@ class ReportOptions:
         ranges = {"top_words": (1, 200), "top_documents": (0, 200), "bins": (2, 1_000)}
         for name, (least, most) in ranges.items():
             object.__setattr__(self, name, whole_number(name, getattr(self, name), least, most))
+        for name in ("by", "effects", "given", "show"):  # a generator would be spent by its first reader
+            if isinstance(names := getattr(self, name), Iterable) and not isinstance(names, str):
+                object.__setattr__(self, name, tuple(names))
         for name in ("excerpts", "document_ids", "author_names"):
             # The text "no" is true, and would publish what it was meant to hide.
             if getattr(self, name) not in (True, False):
@@ -91,13 +94,13 @@ class ReportOptions:
         return list(filter(None, dict.fromkeys(charts)))
 
 
-def write_report(fit: Record, path: PathLike, saved_as: PathLike = "run.nc", /, **options: Any) -> None:
+def write_report(fit: Record, path: PathLike, saved_as: PathLike | None = None, /, **options: Any) -> None:
     """`options` are those of `ReportOptions`. Advice names the fit's file `saved_as`, without folders."""
     from topicframe.views.report.page import render
 
     (chosen,) = build(options, ReportOptions)
     chosen.check(fit.corpus)
     check_output(path)
-    page = render(fit, chosen, Path(saved_as).name)
+    page = render(fit, chosen, None if saved_as is None else Path(saved_as).name, Path(path).name)
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace", newline="\n")

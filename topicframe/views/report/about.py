@@ -9,11 +9,11 @@ import numpy as np
 from topicframe.analysis import naming
 from topicframe.analysis.diagnosis import diagnose
 from topicframe.analysis.stability import stability_of
-from topicframe.analysis.words import relevant_words
 from topicframe.base.options import values
 from topicframe.contracts.registry import plugins
 from topicframe.results.record import Record
 from topicframe.state import Dirichlet
+from topicframe.views.report.privacy import Reported
 
 # A setting is printed only if it is a number or a plain name. Anything else may be a path or users' data.
 PLAIN_NAME = re.compile(r"[\w-]{1,40}")
@@ -39,22 +39,10 @@ def subtitle(fit: Record) -> str:
     return f"{source if len(corpus) else 'No documents'}. Model {model}, method {fit.method.name}"
 
 
-class _Discreet(Record):
-    """The same fit, which describes its topics by the words of a mask alone."""
-
-    def __init__(self, fit: Record, shown: np.ndarray) -> None:
-        vars(self).update(vars(fit))
-        self._shown = shown
-
-    def top_word_ids(self, n: int = 10) -> np.ndarray:
-        return relevant_words(self, n, [1.0], self._shown)[:, 0]
-
-
-def checks(fit: Record, shown: np.ndarray, saved_as: str) -> dict[str, Any]:
+def checks(fit: Reported, saved_as: str) -> dict[str, Any]:
     """The diagnosis, with `topics` holding a remark on the stability of each."""
-    # Asked for first, so that the discreet copy has it too.
-    topics = [_stability(fit, topic, shown) for topic in range(fit.model.topics)]
-    diagnosis = diagnose(fit if shown.all() else _Discreet(fit, shown), path=saved_as)
+    topics = [_stability(fit, topic) for topic in range(fit.model.topics)]
+    diagnosis = diagnose(fit, path=saved_as)
     found = diagnosis.to_dict()
     return {
         **{part: found[part] for part in ("summary", "advice", "quantities")},
@@ -77,11 +65,11 @@ def _trust(fit: Record) -> str:
     return text + f" Rest no conclusion on an unstable {unit} alone." * bool(unstable)
 
 
-def _stability(fit: Record, topic: int, shown: np.ndarray) -> dict[str, Any] | None:
+def _stability(fit: Reported, topic: int) -> dict[str, Any] | None:
     stability = stability_of(fit)
-    if not (stability.stable[topic] or stability.unstable[topic]):
+    if fit.withheld[topic] or not (stability.stable[topic] or stability.unstable[topic]):
         return None
-    partners, instead = stability.partners(topic), stability.instead(topic, fit.vocabulary, shown)
+    partners, instead = stability.partners(topic), stability.instead(topic, fit.vocabulary, fit.listed_words)
     text = f"{stability.marks[topic].capitalize()}: found by {stability.found[topic]} of {stability.source}"
     if partners and stability.unstable[topic]:
         text += f". Stable together with {', '.join(map(str, partners))}"

@@ -8,10 +8,12 @@ import numpy as np
 from topicframe.analysis import documents, naming, topic_map, words
 from topicframe.analysis.prevalence import OTHERS
 from topicframe.compute.ragged import largest
-from topicframe.results.names import LONGEST_NAME, overlaid
+from topicframe.privacy import FEWEST
+from topicframe.results.names import LONGEST_NAME
 from topicframe.results.record import Record
-from topicframe.views.report import ReportOptions, metadata, passages, privacy, steering
+from topicframe.views.report import ReportOptions, metadata, passages, steering
 from topicframe.views.report.compact import short
+from topicframe.views.report.privacy import Reported
 
 RELEVANCE_STEPS = 10
 SEARCHED_WORDS = 20_000
@@ -22,32 +24,35 @@ PROFILE_CELLS = 60_000  # authors x topics, past which each author's least topic
 NEIGHBOURS = 3
 
 
-def report_data(fit: Record, options: ReportOptions, shown: np.ndarray) -> dict[str, Any]:
-    """`shown` is a mask of the words that may be printed."""
+def report_data(fit: Reported, options: ReportOptions) -> dict[str, Any]:
     corpus = fit.corpus
     shares = documents.content(fit) if len(corpus) else np.zeros((0, fit.model.topics))
-    names = _names(fit, options)
     grouped = fit.model.one_topic_per_document and len(corpus)
     topics: list[dict[str, Any]] = [
         {"name": name, "share": share, "unused": unused, "words": top}
         for name, share, unused, top in zip(
-            names,
+            fit.names,
             short(fit.topic_shares),
-            fit.unused.tolist(),
-            _words(fit, options.top_words, shown),
+            (fit.unused | fit.withheld).tolist(),
+            _words(fit, options.top_words),
             strict=True,
         )
     ]
-    typical = documents.typical_documents(fit, shares, options.top_documents) if len(corpus) else []
-    described = passages.described(corpus, sorted({int(d) for chosen in typical for d in chosen}), options)
+    for number in np.flatnonzero(fit.withheld):
+        topics[number] |= {"withheld": True, "words": []}
+    # With no excerpt and no id, a typical document has only the columns of `show` to tell.
+    is_listing = len(corpus) and (not fit.is_anonymous or naming.column_names(corpus, options.show))
+    typical = documents.typical_documents(fit, shares, options.top_documents) if is_listing else []
+    typical = [chosen[:0] if fit.withheld[number] else chosen for number, chosen in enumerate(typical)]
+    described = passages.described(fit, sorted({int(d) for chosen in typical for d in chosen}), options)
     places = {document: place for place, document in enumerate(described)}
     for number, chosen in enumerate(typical):
         pairs = zip(chosen.tolist(), short(shares[chosen, number]), strict=True)
         topics[number]["documents"] = [[places[document], share] for document, share in pairs]
     for number, size in enumerate(documents.group_sizes(fit).tolist() if grouped else []):
-        topics[number]["members"] = size
+        topics[number]["members"] = 0 if fit.withheld[number] else size
     _add_map(fit, topics)
-    steering.add_keywords(fit, options, topics)
+    steering.add_keywords(fit, topics)
     is_split = corpus.whole_count < len(corpus)
     return {
         "unit": naming.unit(fit),
@@ -64,36 +69,40 @@ def report_data(fit: Record, options: ReportOptions, shown: np.ndarray) -> dict[
         "authors": _authors(fit, topics) if options.author_names and corpus.author_names else [],
         "cited": passages.cited_columns(corpus, options),
         "wording": steering.add_wording(fit, options, topics),
-        **metadata.by_metadata(fit, options, names),
-        "index": _index(fit, shown),
+        **metadata.by_metadata(fit, options),
+        "index": _index(fit),
+        "fewest": FEWEST if fit.is_anonymous else 1,
     }
 
 
-def _names(fit: Record, options: ReportOptions) -> list[str | None]:
-    """The label of a topic that few documents have could single one out, as a word could."""
-    names = fit.names
-    if not (privacy.is_anonymous(options) and any(names)):
-        return names
-    sizes = documents.group_sizes(fit)
-    crowded = [name if size >= privacy.CROWD else None for name, size in zip(names, sizes, strict=True)]
-    return overlaid(len(names), crowded, fit.model.given_names(), fit.setup.names)
+def _words(fit: Record, n: int) -> list[list[tuple[Any, ...]]]:
+    """Each topic's rows of word, probability, interval, overall probability and place by FREX, if it has one.
 
-
-def _words(fit: Record, n: int, shown: np.ndarray) -> list[list[tuple[Any, ...]]]:
-    """Each topic's rows of word, probability, interval and overall probability, for any slider position."""
-    ranked = words.relevant_words(fit, n, np.linspace(1, 0, RELEVANCE_STEPS + 1).tolist(), shown)
-    chosen = [list(dict.fromkeys(lists.ravel().tolist())) for lists in ranked]
+    They serve for any position of the slider.
+    """
+    ranked = words.relevant_words(fit, n, np.linspace(1, 0, RELEVANCE_STEPS + 1).tolist())
+    by_frex = words.ranked_words(fit, n, frex=words.USUAL_FREX).tolist()
+    chosen = [
+        list(dict.fromkeys(lists.ravel().tolist() + more))
+        for lists, more in zip(ranked, by_frex, strict=True)
+    ]
     topics, ids = np.repeat(np.arange(len(chosen)), list(map(len, chosen))), np.concatenate(chosen)
     if not len(ids):
         return [[] for _ in chosen]
     lower, upper = words.word_intervals(fit, topics, ids)
     numbers = short(fit.topic_word[topics, ids]), short(lower, 3), short(upper, 3)
     rows = zip((fit.vocabulary[w] for w in ids), *numbers, short(words.overall(fit)[ids]), strict=True)
-    return [[next(rows) for _ in own] for own in chosen]
+    places = ({word: [place] for place, word in enumerate(best)} for best in by_frex)
+    return [
+        [(*next(rows), *place.get(word, ())) for word in own]
+        for own, place in zip(chosen, places, strict=True)
+    ]
 
 
-def _add_map(fit: Record, topics: list[dict[str, Any]]) -> None:
+def _add_map(fit: Reported, topics: list[dict[str, Any]]) -> None:
     mapped = topic_map.mapped_topics(fit)
+    if not len(mapped := mapped[~fit.withheld[mapped]]):
+        return
     overlap = topic_map.overlaps_without_prior(fit, mapped)
     circles = np.column_stack(topic_map.topic_map(overlap, fit.topic_shares[mapped])).round(4).tolist()
     for place, number in enumerate(mapped):
@@ -132,18 +141,22 @@ def _leading(rows: np.ndarray, n: int, least: float, digits: int = 3) -> list[li
     return [pairs[start : min(end, start + n)] for start, end in pairwise(starts)]
 
 
-def _index(fit: Record, shown: np.ndarray) -> list[list[Any]]:
-    """For search: each common word, with the topics that hold most of its tokens."""
-    if len(fit.corpus):
-        common = largest(fit.corpus.word_counts, SEARCHED_WORDS)
-        common = common[fit.corpus.word_counts[common] >= SEARCHED_FROM]
-        common = common[shown[common]]
-    else:
-        common = largest(words.overall(fit), SEARCHED_WORDS)
-    rows = []
+def _index(fit: Reported) -> list[list[Any]]:
+    """For search: each common word, with triples of a topic, its share of the word and its probability there.
+
+    The topics are those that hold most of the word's tokens, and the one in which it weighs most.
+    """
+    counts = fit.corpus.word_counts if len(fit.corpus) else words.overall(fit)
+    common = largest(counts * fit.listed_words, SEARCHED_WORDS)
+    common = common[fit.listed_words[common] & (counts[common] >= SEARCHED_FROM * bool(len(fit.corpus)))]
+    rows, is_listed = [], ~(fit.unused | fit.withheld)
     for chunk in np.split(common, range(1024, len(common), 1024)):
-        masses = fit.topic_word.T[chunk] * fit.topic_shares
+        weights = fit.topic_word.T[chunk]
+        masses = weights * fit.topic_shares
         masses /= np.maximum(masses.sum(axis=1, keepdims=True), words.TINY)
-        for word, leading in zip(chunk.tolist(), _leading(masses, 4, 0.05), strict=True):
-            rows.append([fit.vocabulary[word], *leading])
+        heaviest = (weights * is_listed).argmax(axis=1).tolist()
+        for place, leading in enumerate(_leading(masses, 4, 0.05)):
+            parts = dict(leading) | {heaviest[place]: round(float(masses[place, heaviest[place]]), 3)}
+            held = [(k, part, float(f"{weights[place, k]:.3g}")) for k, part in parts.items() if is_listed[k]]
+            rows.append([fit.vocabulary[chunk[place]], *held])
     return rows

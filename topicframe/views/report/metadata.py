@@ -10,18 +10,21 @@ from topicframe.analysis.effects import Comparison
 from topicframe.analysis.means import Means
 from topicframe.analysis.shrinkage import SHRUNK, Shares
 from topicframe.analysis.stability import stability_of
-from topicframe.results.names import Names, Themes
+from topicframe.privacy import FEWEST
+from topicframe.results.names import Themes
 from topicframe.results.record import Record
-from topicframe.views.report import ReportOptions, privacy
+from topicframe.results.withheld import crowd_of
+from topicframe.views.report import ReportOptions, rare_values
 from topicframe.views.report.compact import as_text, short
+from topicframe.views.report.privacy import Reported
+
+MOST_HIDDEN = 0.1  # of the documents; past it, an anonymous report merges numbers into wider ranges
 
 
-def by_metadata(fit: Record, options: ReportOptions, names: Names) -> dict[str, Any]:
+def by_metadata(fit: Reported, options: ReportOptions) -> dict[str, Any]:
     """`columns` and `effects` of the topics, and under `themes` those of each name that several have."""
-    comparisons = [
-        Comparison.of(fit, name, options.given, options.cluster) for name in options.compared(fit.corpus)
-    ]
-    themes = Themes.of(names)
+    comparisons = [_comparison(fit, name, options) for name in options.compared(fit.corpus)]
+    themes = Themes.of([None if gone else name for name, gone in zip(fit.names, fit.withheld, strict=True)])
     several = [place for place, own in enumerate(themes.topics) if len(own) > 1]
     shares = short(themes.summed(fit.topic_shares))
     is_judged = bool(several) and stability_of(fit).known
@@ -31,21 +34,52 @@ def by_metadata(fit: Record, options: ReportOptions, names: Names) -> dict[str, 
         for at in several
     ]
     of_themes = _figures(fit, options, comparisons, several, themes.matrix) | {"list": listed}
-    return _figures(fit, options, comparisons, list(range(len(names)))) | {"themes": of_themes}
+    return _figures(fit, options, comparisons, list(range(fit.model.topics))) | {"themes": of_themes}
+
+
+def _comparison(fit: Reported, name: str, options: ReportOptions) -> Comparison:
+    comparison = Comparison.of(fit, name, options.given, options.cluster)
+    if fit.is_anonymous and comparison.baseline is not None and not any(_shown_values(fit, comparison)):
+        baseline = rare_values.commonest(crowd_of(fit), name)
+        return Comparison.of(fit, name, options.given, options.cluster, baseline)
+    return comparison
+
+
+def _shown_values(fit: Reported, comparison: Comparison) -> list[bool]:
+    if comparison.baseline is None:
+        return [rare_values.varies_enough(crowd_of(fit), comparison.name)]
+    is_common = crowd_of(fit).values(comparison.name)
+    return [is_common(value) and is_common(comparison.baseline) for value in comparison.values]
 
 
 def _figures(
-    fit: Record, options: ReportOptions, comparisons: list[Comparison], kept: list[int], themes: Any = None
+    fit: Reported, options: ReportOptions, comparisons: list[Comparison], kept: list[int], themes: Any = None
 ) -> dict[str, Any]:
     wanted = options.charts(fit.corpus)
     if not (kept and (wanted or comparisons)):
         return {"columns": [], "effects": []}
-    shares, fewest = pooled_shares(fit, themes), privacy.CROWD if privacy.is_anonymous(options) else 1
-    charts = (Chart.of(fit.corpus, shares, by, options.bins, options.cluster, fewest, kept) for by in wanted)
-    caveat = {"caveat": SHRUNK if shares.shrunk else None}
+    shares = pooled_shares(fit, themes)
+    withheld = fit.withheld if themes is None else np.zeros(len(kept), bool)
+
+    def chart(by: tuple[str, ...], bins: int) -> dict[str, Any]:
+        fewest = FEWEST if fit.is_anonymous else 1
+        whole = _chart(Chart.of(fit.corpus, shares, by, bins, options.cluster, fewest, kept), kept)
+        if not fit.is_anonymous:
+            return whole
+        if whole["positions"] and bins > 2 and rare_values.hidden_share(whole) > MOST_HIDDEN:
+            return chart(by, max(min(bins, len(whole["positions"])) // 2, 2))
+        return rare_values.public_chart(whole, withheld)
+
+    def effect(comparison: Comparison) -> dict[str, Any]:
+        whole = _effect(fit, comparison, shares, kept, themes)
+        if not fit.is_anonymous:
+            return whole
+        return rare_values.public_effect(whole, _shown_values(fit, comparison), withheld)
+
+    remarks = {"caveat": SHRUNK if shares.shrunk else None, "cluster": options.cluster}
     return {
-        "columns": [_chart(chart, kept) | caveat for chart in charts],
-        "effects": [_effect(fit, own, shares, kept, themes) | caveat for own in comparisons],
+        "columns": [remarks | chart(by, options.bins) for by in wanted],
+        "effects": [remarks | effect(comparison) for comparison in comparisons],
     }
 
 

@@ -11,16 +11,20 @@ from topicframe.results.record import Record
 from topicframe.tables import FORMULA
 from topicframe.version import __version__
 from topicframe.views.methods import methods
-from topicframe.views.report import ReportOptions, about, privacy
+from topicframe.views.report import ReportOptions, about, rebuild
 from topicframe.views.report.data import report_data
+from topicframe.views.report.privacy import Reported
 
+USUAL_FIT_FILE, USUAL_REPORT_FILE = "run.nc", "topics.html"
 SCRIPTS = (
     "parts", "address", "labels", "saving", "charts", "columns", "passages", "topics", "names", "compare",
     "search", "printing", "main",
 )  # fmt: skip
 
 
-def render(fit: Record, options: ReportOptions, saved_as: str) -> str:
+def render(record: Record, options: ReportOptions, fit_file: str | None, report_file: str) -> str:
+    """The files' names are for the commands that the page prints. `fit_file` is None if it is not known."""
+
     def source(name: str) -> str:
         return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
@@ -31,14 +35,17 @@ def render(fit: Record, options: ReportOptions, saved_as: str) -> str:
         "allow_nan": False, "ensure_ascii": False, "separators": (",", ":"),
     }  # fmt: skip
     script = "\n".join(['"use strict";', *(source(f"script/{name}.js") for name in SCRIPTS)])
-    shown = privacy.shown_words(fit, options)
-    saved_as = "run.nc" if privacy.is_anonymous(options) else saved_as
-    checks, data = about.checks(fit, shown, saved_as), report_data(fit, options, shown)
+    fit = Reported(record, options)
+    # A file's name may say whose documents these are.
+    saved_as = USUAL_FIT_FILE if fit.is_anonymous or fit_file is None else fit_file
+    report_file = USUAL_REPORT_FILE if fit.is_anonymous else report_file
+    checks, data = about.checks(fit, saved_as), report_data(fit, options)
     topics = [(topic["name"], topic["share"], topic["words"][:1]) for topic in data["topics"]]
     data |= {
         "stability": checks["topics"],
         "intervals": checks["intervals"],
         "run": shlex.quote(saved_as),
+        "rebuild": rebuild.command(options, saved_as, report_file),
         "formula": FORMULA.pattern.replace(r"\Z", "$"),
         # A reader's names are kept under this, and so only for these topics.
         "fingerprint": hashlib.sha256(ascii(topics).encode()).hexdigest()[:16],
@@ -53,6 +60,8 @@ def render(fit: Record, options: ReportOptions, saved_as: str) -> str:
         checks=checks,
         trace=about.trace(fit),
         settings=about.settings(fit),
+        call=rebuild.call(options, report_file),
+        unsaved_as=saved_as if fit_file is None else None,
         version=__version__,
         style=source("report.css"),
         script=script,

@@ -8,6 +8,7 @@ import numpy as np
 from topicframe.analysis import naming
 from topicframe.corpus import Corpus
 from topicframe.corpus.corpus import SOURCE
+from topicframe.results.withheld import crowd_of
 from topicframe.views.report import ReportOptions, privacy
 from topicframe.views.report.compact import as_text
 
@@ -18,14 +19,19 @@ def cited_columns(corpus: Corpus, options: ReportOptions) -> list[str]:
     return list(dict.fromkeys([*naming.column_names(corpus, options.show), *charted]))
 
 
-def described(corpus: Corpus, chosen: list[int], options: ReportOptions) -> dict[int, dict[str, Any]]:
+def described(fit: privacy.Reported, chosen: list[int], options: ReportOptions) -> dict[int, dict[str, Any]]:
+    corpus = fit.corpus
     part = corpus.take(np.array(chosen, np.intp))
-    columns: dict[str, Any] = {"tokens": part.lengths.tolist()}
+    columns: dict[str, Any] = {} if fit.is_anonymous else {"tokens": part.lengths.tolist()}
     if options.excerpts and part.excerpts is not None:
         columns["text"] = [privacy.masked(text) for text in part.excerpts]
     if options.author_names and part.authors is not None:
         columns["authors"] = part.authors
     cited = {name: part.metadata[name] for name in cited_columns(corpus, options)}
+    for name, cells in cited.items() if fit.is_anonymous else ():
+        is_common = crowd_of(fit).values(name)
+        lists = ([*filter(is_common, cell if isinstance(cell, list) else [cell])] for cell in cells)
+        cited[name] = [values if values not in ([], [None]) else None for values in lists]
     columns["cells"] = [
         [[name, as_text(cells[row])] for name, cells in cited.items() if cells[row] is not None]
         for row in range(len(part))

@@ -1,16 +1,17 @@
-"""What a report holds back: contact details in excerpts, and words that could single out a document."""
+"""What a report holds back: contact details in excerpts, and in an anonymous one all that is rare."""
 
 import re
 
 import numpy as np
 
-from topicframe.compute import ragged
+from topicframe.analysis.stability import stability_of
 from topicframe.corpus import EXCERPT_LENGTH
 from topicframe.errors import InputError
 from topicframe.results.record import Record
+from topicframe.results.withheld import crowd_of, public_names, withheld_topics
 from topicframe.views.report import ReportOptions
 
-CROWD = 5  # whole documents; what fewer share may point to one of them
+_FROM_NAMES = ("display_names", "themes")
 
 # Scripts from Thai on are written without spaces, so they would run on into an address.
 _LETTER = r"[^\W\u0e00-\u1dff\u1f00-\U0010ffff]"
@@ -23,8 +24,13 @@ _YEAR = r"(?:1[5-9]|20)\d\d"
 _NO_PHONE = re.compile(
     rf"\(?(?:{_YEAR}(?:{_GAP}+{_YEAR})+"  # years
     rf"|(?:{_YEAR}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]{_YEAR})(?: \d\d?)?"  # a date, and any hour
+    rf"|{_YEAR}\. +\d{{1,3}}|\d{{1,3}}\. +{_YEAR}"  # a year and a number, with a sentence's end between
+    r"|\d\d?\.[0-5]\d ?[\u2013-] ?\d\d?\.[0-5]\d"  # from one time to another
     r"|[1-9]\d?(?:[ .]\d{3}){2,}|\d{1,2}\.\d+)"  # millions, or a decimal
 )
+# A year in brackets cites what comes before it, as in "resolution 435 (1978)". As an area code it would be
+# followed by a number that is no such citation itself.
+_CITED_YEAR = re.compile(rf"(\({_YEAR}\))(?!{_GAP}{{0,3}}\d{{3}}(?![\d/]* ?\({_YEAR}\)))")
 _MARK = r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff]"  # within words, but not \w
 # The last word may be the start of an address, and the last digits the start of a number.
 _CUT_OFF = re.compile(rf"(?:\(?[+＋]?\d(?:\d|{_GAP})*|(?:{_ADDRESS_PART}|{_MARK}|{_AT}| ?[\[(]a?t?\Z)++)\Z")
@@ -35,23 +41,36 @@ def masked(excerpt: str) -> str:
     if len(excerpt) >= EXCERPT_LENGTH:
         excerpt = _CUT_OFF.sub("", excerpt).rstrip() + "…"
     excerpt = _EMAIL.sub("[e-mail]", excerpt)
-    return _DIGITS.sub(lambda found: found[0] if _NO_PHONE.fullmatch(found[0]) else "[phone]", excerpt)
+    pieces = _CITED_YEAR.split(excerpt)
+    return "".join(_DIGITS.sub(_unless_no_phone, piece) for piece in pieces)
 
 
-def is_anonymous(options: ReportOptions) -> bool:
-    return not (options.excerpts or options.document_ids or options.author_names)
+def _unless_no_phone(digits: re.Match[str]) -> str:
+    return digits[0] if _NO_PHONE.fullmatch(digits[0]) else "[phone]"
 
 
-def shown_words(fit: Record, options: ReportOptions) -> np.ndarray:
-    """A mask of the words that the report may print."""
-    corpus, size = fit.corpus, len(fit.vocabulary)
-    if not is_anonymous(options):
-        return np.ones(size, bool)
-    if not len(corpus):
-        raise InputError(
-            "With excerpts, ids and names all off, a report hides the words of few documents, but this fit"
-            " has no documents to count them in. To show every word, leave those options out."
-        )
-    words, _ = ragged.take(corpus.words, corpus.offsets, np.argsort(corpus.wholes, kind="stable"))
-    offsets = ragged.offsets_of(np.bincount(corpus.wholes, corpus.lengths).astype(np.int64))
-    return ragged.rows_holding(words, offsets, size) >= CROWD
+class Reported(Record):
+    """A fit with only the words, topics and names that its report may show.
+
+    A report is anonymous if it has no excerpt, id or author's name. The rule of five documents then holds.
+    """
+
+    def __init__(self, fit: Record, options: ReportOptions) -> None:
+        names_authors = options.author_names and bool(fit.corpus.author_names or not len(fit.corpus))
+        self.is_anonymous = not (options.excerpts or options.document_ids or names_authors)
+        if self.is_anonymous and not len(fit.corpus):
+            raise InputError(
+                "With excerpts, ids and names all off, a report hides the words of few documents, but this"
+                " fit has no documents to count them in. To show every word, leave those options out."
+            )
+        stability_of(fit)  # worked out first, and so from all of the fit
+        vars(self).update({name: own for name, own in vars(fit).items() if name not in _FROM_NAMES})
+        self.withheld = np.zeros(fit.model.topics, bool)
+        if self.is_anonymous:
+            self.withheld, self.listed_words = withheld_topics(fit), crowd_of(fit).words
+            self.names = public_names(fit, from_columns=True)
+            self._derived = dict(fit._derived)  # what is worked out from here on may lack words
+
+    def top_words(self, n: int = 10) -> list[list[str]]:
+        pairs = zip(super().top_words(n), self.withheld, strict=True)
+        return [[] if is_withheld else words for words, is_withheld in pairs]

@@ -5,32 +5,33 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.results.record import Record
+from topicframe.privacy import FEWEST
 from topicframe.tables import table
-from topicframe.views.report import ReportOptions, privacy
+from topicframe.views.report import ReportOptions
 from topicframe.views.report.compact import as_text, short
+from topicframe.views.report.privacy import Reported
 
 DISTINCTIVE_WORDS = 6
 
 
-def add_keywords(fit: Record, options: ReportOptions, topics: list[dict[str, Any]]) -> None:
+def add_keywords(fit: Reported, topics: list[dict[str, Any]]) -> None:
     if "keywords" not in fit.model.tables or not len(fit.corpus):
         return
-    fewest = privacy.CROWD if privacy.is_anonymous(options) else 0
+    fewest = FEWEST if fit.is_anonymous else 0
     for row in table(fit, "keywords").to_dict("records"):
-        if row["documents"] >= fewest:
+        if row["documents"] >= fewest and not fit.withheld[row["topic"]]:
             own = topics[row["topic"]].setdefault("keywords", [])
             own.append([row["keyword"], row["tokens"], row["documents"]])
 
 
-def add_wording(fit: Record, options: ReportOptions, topics: list[dict[str, Any]]) -> dict[str, Any] | None:
+def add_wording(fit: Reported, options: ReportOptions, topics: list[dict[str, Any]]) -> dict[str, Any] | None:
     """Gives the slices' column and values, or why they are `missing`."""
     if "distinctive" not in fit.model.tables:
         return None
     content = str(getattr(fit.model, "content", "")).strip().casefold()
     spellings = content, re.sub(r"c\(\s*`?(.+?)`?\s*\)", r"\1", content)
     # A slice's values are metadata, and a word that many documents share may be one document's in a slice.
-    if privacy.is_anonymous(options) or not len(fit.corpus):
+    if fit.is_anonymous or not len(fit.corpus):
         return {"missing": "See them with the table distinctive."}
     named = [name for name in options.named(fit.corpus) if name.strip().casefold() in spellings]
     if not named:

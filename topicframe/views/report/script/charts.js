@@ -12,7 +12,20 @@ function scaleOf(rows) {
 // It answers a tap, which shows no tooltip.
 const readout = () => el("p", { class: "note readout", "aria-live": "polite" });
 
-function bars(rows, format = percent) {
+// Round values within the rows' range, 0 among them.
+function ticksOf(rows) {
+  const at = scaleOf(rows);
+  const range = 1 / (at(1) - at(0));
+  const power = 10 ** Math.floor(Math.log10(range / 4));
+  const step = [1, 2, 5, 10].map((n) => n * power).find((size) => 4 * size >= range);
+  return [-4, -3, -2, -1, 0, 1, 2, 3, 4].map((n) => n * step).filter((value) => at(value) > -1e-9 && at(value) < 1 + 1e-9);
+}
+const tickText = (value) => `${value < 0 ? "−" : value > 0 ? "+" : ""}${+Math.abs(100 * value).toPrecision(3)}`;
+const marksOf = (row) => (row.clear ? " *" : "") + (row.depends ? " †" : "");
+const fillOf = (row) => (row.clear === false ? "fill doubtful" : "fill");
+
+// `axis` names the unit of an axis of differences under the bars.
+function bars(rows, format = percent, axis) {
   const [at, answer] = [scaleOf(rows), readout()];
   const span = (kind, a, b) =>
     el("span", { class: kind, style: `left:${100 * at(Math.min(a, b))}%;width:${100 * Math.abs(at(b) - at(a))}%` });
@@ -21,42 +34,54 @@ function bars(rows, format = percent) {
     return [
       el("span", { class: "clip", dir: "auto", title: textOf(row) }, row.label),
       el("span", { class: `track ${row.series ?? ""}`, role: "img", title, click: () => (answer.textContent = title) },
-        at(0) > 0 && span("zero", 0, 0),
-        row.share != null && span("fill", 0, row.share),
+        (at(0) > 0 || axis) && span("zero", 0, 0),
+        row.share != null && span(fillOf(row), 0, row.share),
         row.lower != null && span("whisker", row.lower, row.upper)),
-      el("span", { class: "value" }, row.share == null ? "no figure" : format(row.share), row.depends && " †"),
+      el("span", { class: "value" }, row.share == null ? "no figure" : format(row.share), marksOf(row)),
     ];
-  })), answer];
+  }), axis && [
+    el("span"),
+    el("span", { class: "axis" }, ticksOf(rows).map((value) => el("span", { style: `left:${100 * at(value)}%` }, tickText(value)))),
+    el("span"),
+    el("span", { class: "note axis-name" }, axis),
+  ]), answer];
 }
 
 // The same bars as a drawing, to save.
-function drawnBars(rows, format = percent) {
+function drawnBars(rows, format = percent, axis) {
   const short = (row) => textOf(row).replace(/^(.{70}).{2,}/su, "$1…");
   const pen = el("canvas").getContext("2d");
   pen.font = "12px Arial, sans-serif";
   const left = Math.ceil(1.1 * largest(rows.map((row) => pen.measureText(short(row)).width))) + 10;
-  const [at, height] = [scaleOf(rows), 18 * rows.length];
+  const [at, height, middle] = [scaleOf(rows), 18 * rows.length, { "text-anchor": "middle" }];
   const x = (value) => left + 280 * at(value);
-  return shape("svg", { viewBox: `0 0 ${left + 450} ${height}` },
+  return shape("svg", { viewBox: `0 0 ${left + 460} ${height + (axis ? 40 : 0)}` },
     rows.map((row, place) => shape("g", { class: row.series ?? "", transform: `translate(0 ${18 * place + 9})` },
       shape("text", { class: "ink", x: left - 8, y: 4, "text-anchor": "end" }, short(row)),
       row.share != null &&
-        shape("rect", { class: "fill", x: x(Math.min(row.share, 0)), width: Math.abs(x(row.share) - x(0)), y: -7, height: 14 }),
+        shape("rect", { class: fillOf(row), x: x(Math.min(row.share, 0)), width: Math.abs(x(row.share) - x(0)), y: -7, height: 14 }),
       row.lower != null && shape("line", { class: "whisker", x1: x(row.lower), x2: x(row.upper) }),
-      shape("text", { x: left + 288, y: 4 }, describe(row, format), row.depends && " †"))),
-    shape("line", { class: "zero", x1: x(0), x2: x(0), y2: height }));
+      shape("text", { x: left + 288, y: 4 }, describe(row, format), marksOf(row)))),
+    shape("line", { class: "zero", x1: x(0), x2: x(0), y2: height }),
+    axis && shape("g", { transform: `translate(0 ${height + 2})` },
+      shape("line", { class: "zero", x1: left, x2: left + 280 }),
+      ticksOf(rows).map((value) => [
+        shape("line", { class: "zero", x1: x(value), x2: x(value), y2: 4 }),
+        shape("text", { x: x(value), y: 17, ...middle }, tickText(value)),
+      ]),
+      shape("text", { x: left + 140, y: 33, ...middle }, axis)));
 }
 
 const legend = (names) =>
   names.length > 0 && el("p", { class: "note key" }, names.map((name, place) => el("bdi", { class: `series-${place}` }, name)));
 
 // Bars with their caption and files. In the CSV file, a row's `cells` or else its label come before its figures.
-function barFigure(title, rows, { head, caption, format, key = [], measure = "share" }) {
+function barFigure(title, rows, { head, caption, format, key = [], measure = "share", axis }) {
   const parts = rows.some((row) => row.lower != null) ? ["lower", "upper"] : [];
-  if (rows.some((row) => row.depends != null)) parts.push("depends");
+  parts.push(...["p_adjusted", "depends"].filter((part) => rows.some((row) => row[part] != null)));
   const line = (row) => [...(row.cells ?? [textOf(row)]), row.share, ...parts.map((part) => row[part])];
-  return [legend(key), bars(rows, format), note(caption), savers(title, {
-    SVG: () => saveSvg(title, drawnBars(rows, format), caption, key),
+  return [legend(key), bars(rows, format, axis), note(caption), savers(title, {
+    SVG: () => saveSvg(title, drawnBars(rows, format, axis), caption, key),
     CSV: () => saveCsv(title, [[...head, measure, ...parts.map((part) => part.replace("depends", "depends_on_run"))], ...rows.map(line)]),
   })];
 }

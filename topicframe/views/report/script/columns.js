@@ -1,7 +1,11 @@
 // What metadata says of a topic or theme: prevalence, trends and effects.
 
 const figuresAt = (source, number, n) =>
-  Object.fromEntries(["share", "lower", "upper", "depends"].map((part) => [part, source[part]?.[number][n]]));
+  Object.fromEntries(["share", "lower", "upper", "depends", "p_adjusted"].map((part) => [part, source[part]?.[number][n]]));
+
+// What the intervals of a chart or an effect rest on.
+const remarksOn = ({ cluster, caveat }) => [cluster && `Intervals are clustered by ${cluster}.`, caveat].filter(Boolean).join(" ");
+const tooFew = () => note(`Too few documents share any value of this column. A figure needs ${data.fewest}.`);
 
 function prevalenceRows(column, number) {
   const [across, within] = column.codes[number];
@@ -16,10 +20,8 @@ function prevalenceRows(column, number) {
 }
 
 // Drawn when it is first opened.
-function figuresTable(column, rows) {
-  const click = () => details.children.length < 2 && details.append(table(
-    [column.name, `${capital(data.whole)}s`, "Share (95% interval)"],
-    rows.map((row) => [row.label, whole(row.documents), describe(row)])));
+function figuresTable(head, lines) {
+  const click = () => details.children.length < 2 && details.append(table(head, lines()));
   const details = el("details", { class: "note" }, el("summary", { click }, "Figures"));
   return details;
 }
@@ -38,7 +40,7 @@ function trendFigure(title, column, number, rows, width) {
     `A dot is the expected share of a ${data.whole} at that ${rows[0].value.includes(" to ") ? "range" : "value"}.`,
     smooth.length && "A line is the smooth trend, and its band a 95% interval for the trend, not for the dots.",
     groups.some((group) => !group.smooth) && "An upright line is a dot's 95% interval.",
-    column.caveat,
+    remarksOn(column),
   ].filter(Boolean).join(" ");
   const [answer, figures] = [readout(), ["share", "lower", "upper"]];
   return [curves(groups, width, column.axes[0], answer), legend(key), answer, note(caption), savers(title, {
@@ -50,25 +52,36 @@ function trendFigure(title, column, number, rows, width) {
 }
 
 const prevalenceCaption = (column) =>
-  `Bars are the expected share of a ${data.whole}, and lines are 95% intervals. ${column.caveat ?? ""}`;
+  `Bars are the expected share of a ${data.whole}, and lines are 95% intervals. ${remarksOn(column)}`;
 
 function prevalenceFigure(subject, column, number, width) {
   const [title, rows] = [`By ${column.name}. ${subject}`, prevalenceRows(column, number)];
+  if (!rows.length) return tooFew();
   const figure = new Set(rows.map((row) => row.position)).size > 2
     ? trendFigure(title, column, number, rows, width)
     : barFigure(title, rows, { head: [...column.axes, "documents"], caption: prevalenceCaption(column) });
-  return [figure, figuresTable(column, rows)];
+  return [figure, figuresTable([column.name, `${capital(data.whole)}s`, "Share (95% interval)"],
+    () => rows.map((row) => [row.label, whole(row.documents), describe(row)]))];
 }
 
 const contrast = (effect, n) =>
   effect.baseline === null ? `One more unit of ${effect.name}` : `${effect.values[n]} against ${effect.baseline}`;
 
-function effectFigure(title, effect, rows, head) {
-  const caption = `Bars are differences in a ${data.whole}'s expected share, in percentage points, under the formula`
-    + ` ${effect.formula}. Lines are 95% intervals: one that crosses 0 leaves the direction in doubt.`
-    + ` Each stands alone, so about 1 in 20 misses 0 by chance. ${effect.caveat ?? ""}`
+const SIGNIFICANT = 0.05;
+const pValue = (p) => (p == null ? "" : p < 0.001 ? "<0.001" : p.toFixed(3));
+
+function effectFigure(title, effect, figures, head) {
+  if (!figures.length) return tooFew();
+  const rows = figures.map((row) => ({ ...row, clear: row.p_adjusted != null && row.p_adjusted < SIGNIFICANT }));
+  const caption = `Bars are differences in a ${data.whole}'s expected share, under the formula ${effect.formula}, and lines are`
+    + ` 95% intervals. * and a blue bar mark a difference with p < ${SIGNIFICANT} after adjusting for the number of ${data.unit}s.`
+    + ` A grey one may be chance, even if its interval misses 0. ${remarksOn(effect)}`
     + (rows.some((row) => row.depends) ? " † Another run may give another figure." : "");
-  return barFigure(title, rows, { head, caption, format: signed, measure: "estimate" });
+  const line = (row) => [textOf(row), describe(row, signed) + marksOf(row), pValue(row.p_adjusted)];
+  return [
+    barFigure(title, rows, { head, caption, format: signed, measure: "estimate", axis: "Difference, in percentage points" }),
+    figuresTable([capital(head[0] === "topic" ? data.unit : head[0]), "Points (95% interval)", "Adjusted p"], () => rows.map(line)),
+  ];
 }
 
 // `source` has the columns and effects of all topics, or of all themes.
@@ -88,6 +101,7 @@ function showColumn(column) {
 }
 
 function showEffect(effect) {
+  if (!effect.values.length) return replace("other", tooFew());
   replace("other", paged([...effect.values.keys()], (n) => {
     const rows = used.map((number) => ({ ...topicRow(number), ...figuresAt(effect, number, n) }));
     rows.sort((a, b) => b.share - a.share);

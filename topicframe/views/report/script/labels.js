@@ -3,24 +3,36 @@
 // The reader's own names, by topic. They last in this browser, if it allows that.
 const STORE = `topicframe names ${data.fingerprint}`;
 let renamed = {};
-try {
-  renamed = JSON.parse(localStorage.getItem(STORE)) ?? {};
-} catch {}
+
+// Another tab may have changed them. Where nothing can be stored, this page's own are all there are.
+let canStore = true;
+function loadNames() {
+  try {
+    if (canStore) renamed = JSON.parse(localStorage.getItem(STORE)) ?? {};
+  } catch {}
+}
+loadNames();
 
 function keepNames() {
   try {
     localStorage.setItem(STORE, JSON.stringify(renamed));
-  } catch {}
+  } catch {
+    canStore = false;
+  }
 }
 
 const nameOf = (number) => renamed[number] ?? data.topics[number].name ?? "";
 
-// The words of a topic, by log p(word | topic) − (1 − λ) log p(word).
+const isAutomatic = (number) => !(number in renamed) && Boolean(data.topics[number].automatic);
+
+// The words of a topic, by log p(word | topic) − (1 − λ) log p(word), or by their place in FREX.
+const FREX = "frex";
 function rankedWords(number, weight) {
   return data.topics[number].words
     .filter(([, share]) => share > 0)
-    .map(([label, share, lower, upper, overall]) => {
-      return { label, share, lower, upper, score: Math.log(share) - (1 - weight) * Math.log(overall || 1) };
+    .map(([label, share, lower, upper, overall, place = data.topWords]) => {
+      const score = weight === FREX ? -place : Math.log(share) - (1 - weight) * Math.log(overall || 1);
+      return { label, share, lower, upper, score };
     })
     .sort((a, b) => b.score - a.score)
     .slice(0, data.topWords);
@@ -31,7 +43,8 @@ const topWords = (number, length, weight = 1) =>
 
 function label(number, length = 4, weight = 1) {
   const name = nameOf(number);
-  return (name && `${name}: `) + (data.topics[number].unused ? "(unused) " : "") + topWords(number, length, weight);
+  const { unused, withheld } = data.topics[number];
+  return (name && `${name}: `) + (withheld ? "(withheld)" : unused ? "(unused) " : "") + topWords(number, length, weight);
 }
 
 // Empty where it is not known.

@@ -49,7 +49,7 @@ function route() {
 function scrollToView() {
   const top = () => byId("heading").getBoundingClientRect().top;
   if (byId("topics").hidden || top() < 0) scrollTo(0, 0);
-  if (top() > 0.7 * innerHeight) byId("topics").scrollIntoView();
+  if (here.kind === "topic" && top() > 0.5 * innerHeight) byId("chosen").scrollIntoView();
 }
 
 function follow() {
@@ -70,5 +70,7 @@ setUpPrinting();
 addEventListener("hashchange", follow);
 addEventListener("keydown", searchKeys);
 byId("search").addEventListener("input", typed);
+addEventListener("storage", takeOtherTabsNames);
 route();
 if (history.state) recall(history.state);
+else scrollToView();

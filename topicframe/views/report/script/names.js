@@ -2,9 +2,21 @@
 
 function rename(number, typed) {
   const name = typed.normalize("NFC").trim().replace(/\s+/g, " ");
+  loadNames();
   if (name === (data.topics[number].name ?? "")) delete renamed[number];
   else renamed[number] = name;
   keepNames();
+  drawUnsaved();
+}
+
+// A name from another tab shows at once, but never in place of one that is being typed here.
+function takeOtherTabsNames({ key }) {
+  if (key !== STORE && key !== null) return;
+  loadNames();
+  if (!byId("topics").hidden) drawTopic(chosen);
+  for (const field of document.querySelectorAll("[data-names]")) {
+    if (field !== document.activeElement || !document.hasFocus()) field.value = nameOf(field.dataset.names);
+  }
   drawUnsaved();
 }
 
@@ -23,13 +35,14 @@ function nameField(number) {
     if (!byId("topics").hidden) drawTopic(number);
   }
   return el("input", {
-    type: "text", value: nameOf(number), list: "known-names", maxlength: data.longestName, dir: "auto", autocomplete: "off",
+    type: "text", "data-names": number, value: nameOf(number), list: "known-names", maxlength: data.longestName, dir: "auto", autocomplete: "off",
     placeholder: `Name this ${data.unit}`, "aria-label": `Name of ${data.unit} ${number}`, focus: suggest, input,
   });
 }
 
 // A blank takes a name away, so a topic that never had one here is left out.
 function saveNames() {
+  loadNames();
   const numbers = [...data.topics.keys()].filter((number) => nameOf(number) || number in renamed);
   saveCsv("names", [["topic", "name"], ...numbers.map((number) => [number, nameOf(number)])]);
 }
@@ -47,8 +60,9 @@ function showNames() {
     nameField(number));
   replace("other", card(`Name and group the ${data.unit}s`,
     el("p", {}, `${Unit}s of one name form a theme. Download the names, give them to the fit, and write the report`
-      + " again with its options. Every table and plot then has them, and the report has each theme's own figures."),
+      + " again. Every table and plot then has them, and the report has each theme's own figures."),
     el("pre", {}, `topicframe name ${data.run} names.csv`),
+    el("pre", {}, data.rebuild),
     el("p", { class: "line" }, button("Download names.csv", saveNames), button("Discard my changes", discardNames)),
     paged(sorted(data.order), line, el("div"), 100)));
 }

@@ -12,7 +12,7 @@ function facts(place) {
     part ? ["Passage", `${part}`] : ["Passage id", source !== id && id],
     ["By", authors.join("; ")],
     ...cells,
-    ["Length", count(tokens, "token")],
+    ["Length", tokens && count(tokens, "token")],
   ].filter(([, value]) => value);
 }
 

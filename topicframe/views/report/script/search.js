@@ -1,5 +1,6 @@
 // Search among topics, words, authors and typical documents.
 
+const LEAST_PART = 0.05; // of a word's tokens, for a topic to be said to hold it
 const searchKey = (text) => fold(text).replace(/[\s_]+/g, " ");
 const keyed = (items, key) => items.map((item, place) => ({ item, place, key: searchKey(key(item)) }));
 
@@ -7,14 +8,13 @@ const keyed = (items, key) => items.map((item, place) => ({ item, place, key: se
 let searchable;
 function buildSearch() {
   const words = new Map(data.index.map(([word, ...topics]) => [word, topics]));
-  const indexed = new Set(words.keys());
   const homes = data.documents.map(() => []);
   for (const number of data.order) {
     const topic = data.topics[number];
     for (const [place] of topic.documents ?? []) homes[place].push(number);
     for (const [word, share, , , overall] of topic.unused ? [] : topic.words) {
       const part = Math.min((share * topic.share) / overall, 1);
-      if (!indexed.has(word) && part >= 0.05) words.set(word, [...(words.get(word) ?? []), [number, part]]);
+      if (!words.get(word)?.some(([holder]) => holder === number)) words.set(word, [...(words.get(word) ?? []), [number, part, share]]);
     }
   }
   const wording = ({ id, source, text, authors, cells }) => [id, source, text, authors, cells.map((cell) => cell[1])].join(" ");
@@ -34,22 +34,35 @@ function termsOf(query) {
     const quoted = (double ?? single)?.trim();
     const text = quoted ?? plain.replace(/(?<=\p{L})[.?!;:*]+$/u, "");
     const alone = new RegExp(`(?<![\\p{L}\\p{N}])${text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\p{L}\\p{N}])`, "u");
-    return { text, isIn: (key) => (quoted ? alone.test(key) : key.includes(text)) };
+    return { text, isWholeIn: (key) => alone.test(key), isIn: (key) => (quoted ? alone.test(key) : key.includes(text)) };
   }).filter(({ text }) => text);
 }
 
-// The topic of that number, then those whose name or words have every term, then those that hold each term's tokens.
+// A term's probability in each topic. A longer word that holds it, as "taxi" does "tax", only breaks ties.
+function weightsOf(term) {
+  const weights = new Map();
+  for (const { key, item: [, holders] } of searchable.words.filter(({ key }) => term.isIn(key))) {
+    const worth = term.isWholeIn(key) ? 1 : 1e-9;
+    for (const [topic, , probability] of holders) weights.set(topic, (weights.get(topic) ?? 0) + worth * probability);
+  }
+  return weights;
+}
+
+// The topic of that number, and then those that have every term: first by name, and then by the terms' weights.
 function topicHits(query, terms) {
   const [, number] = fold(query).trim().match(/^(?:topic|group)?[\s#-]*(\d+)$/) ?? [];
-  const holders = terms.map(({ text }) =>
-    new Set(searchable.words.filter(({ key }) => key === text).flatMap(({ item }) => item[1].map(([topic]) => topic))));
-  const says = ({ item, key }, term) => term.isIn(key) || term.isIn(searchKey(nameOf(item)));
-  const hits = (test) => searchable.topics.filter((topic) => terms.every((term, n) => test(topic, term, n))).map(({ item }) => item);
-  return [...new Set([
-    ...(isPlace(number, data.topics) ? [+number] : []),
-    ...hits(says),
-    ...hits((topic, term, n) => says(topic, term) || holders[n].has(topic.item)),
-  ])];
+  const weights = terms.map(weightsOf);
+  const heaviest = weights.map((own) => largest([...own.values()]));
+  const holders = terms.map(({ text }) => new Set(searchable.words.filter(({ key }) => key === text)
+    .flatMap(({ item }) => item[1].filter(([, part]) => part >= LEAST_PART).map(([topic]) => topic))));
+  const names = (topic, term) => term.isIn(searchKey(nameOf(topic)));
+  const has = ({ item, key }) => terms.every((term, n) => term.isIn(key) || names(item, term) || holders[n].has(item)
+    || weights[n].get(item) === heaviest[n]);
+  // A name that a person gave outranks any word. An automatic one is made of the words.
+  const called = (topic, term) => !isAutomatic(topic) && term.isWholeIn(searchKey(nameOf(topic)));
+  const score = (topic) => terms.reduce((sum, term, n) => sum + Math.log(called(topic, term) + (weights[n].get(topic) ?? 1e-30)), 0);
+  const hits = searchable.topics.filter(has).map(({ item }) => item).sort((a, b) => score(b) - score(a));
+  return [...new Set([...(isPlace(number, data.topics) ? [+number] : []), ...hits])];
 }
 
 // A word needs only one of the terms. The whole query comes first, and then each term's own word.
@@ -71,7 +84,7 @@ function showResults(query) {
     section(`${Unit}s`, topicHits(query, terms), (number) => hit(topicLink(number, 10))),
     section(`Words, and the share of their tokens in each ${data.unit}`, wordHits(terms),
       ({ item: [word, holders] }) => hit(el("b", { dir: "auto" }, word),
-        holders.map(([number, part]) => el("span", {}, topicLink(number, 3), ` ${Math.round(100 * part)}%`)))),
+        holders.filter(([, part]) => part >= LEAST_PART).sort((a, b) => b[1] - a[1]).map(([number, part]) => el("span", {}, topicLink(number, 3), ` ${Math.round(100 * part)}%`)))),
     section("Authors", find(searchable.authors), ({ place }) => authorCard(place), el("div", { class: "tiles" })),
     section(`Typical ${data.passage}s`, find(searchable.documents), ({ place }) =>
       documentView(place, spellings, topicLink(searchable.homes[place][0], 3))),

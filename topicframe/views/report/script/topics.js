@@ -3,6 +3,7 @@
 const hasMembers = data.topics[0].members !== undefined;
 
 function weight() {
+  if (here.options.relevance === FREX) return FREX;
   const given = Number.parseFloat(here.options.relevance);
   return given >= 0 && given <= 1 ? Math.round(given * data.steps) / data.steps : 1;
 }
@@ -83,7 +84,8 @@ function markChosen() {
 const headingOf = (number) => [`${Unit} ${number}: `, el("bdi", {}, label(number))];
 
 function sizeOf(number) {
-  const { share, unused, members } = data.topics[number];
+  const { share, unused, members, withheld } = data.topics[number];
+  if (withheld) return `Fewer than ${data.fewest} documents stand behind this ${data.unit}, so the report says nothing of it.`;
   const stability = data.stability[number];
   const theme = nameOf(number) ? data.order.filter((other) => other !== number && nameOf(other) === nameOf(number)) : [];
   return [
@@ -96,7 +98,8 @@ function sizeOf(number) {
 }
 
 function wordsFigure(number) {
-  const ranking = weight() < 1 ? ` Ranked by relevance, with λ = ${weight()}.` : "";
+  const ranking = weight() === FREX ? " Ranked by FREX: frequent in it, and exclusive to it."
+    : weight() < 1 ? ` Ranked by relevance, with λ = ${weight()}.` : "";
   const caption = `Each word's probability in the ${data.unit}. ${data.intervals}${ranking}`;
   return barFigure(`Words. ${fullLabel(number)}`, rankedWords(number, weight()), { head: ["word"], caption, measure: "probability" });
 }
@@ -132,15 +135,16 @@ function authorsCard(number) {
     { head: ["author"], caption: `This ${data.unit}'s share of each author's writing.` }));
 }
 
-const topicCards = (number, width) => [
+const topicCards = (number, width) => data.topics[number].withheld ? [] : [
   ...metadataCards(fullLabel(number), data, number, width), wordingCard(number), keywordsCard(number), authorsCard(number),
 ].filter(Boolean);
 
 function showTopic(number) {
   chosen = number;
   byId("tabs").firstElementChild.dataset.view = `topic-${number}`;
-  [byId("relevance").value, byId("sort").value] = [weight(), sortKey()];
-  byId("weight").textContent = `λ = ${weight().toFixed(1)}`;
+  const isFrex = (byId("frex").checked = byId("relevance").disabled = weight() === FREX);
+  [byId("relevance").value, byId("sort").value] = [isFrex ? 1 : weight(), sortKey()];
+  byId("weight").textContent = isFrex ? "" : `λ = ${weight().toFixed(1)}`;
   replace("naming", nameField(number));
   drawTopic(number);
 }
@@ -186,6 +190,7 @@ function setUpTopics() {
     step: 1 / data.steps,
     input: ({ target }) => changeTopic({ relevance: target.value === "1" ? "" : target.value }),
   });
+  byId("frex").addEventListener("change", ({ target }) => changeTopic({ relevance: target.checked ? FREX : "" }));
   byId("list").addEventListener("keydown", (event) => {
     const order = sorted(data.order);
     const place = order.indexOf(chosen);
