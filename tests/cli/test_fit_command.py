@@ -109,6 +109,8 @@ def test_the_demo_prints_recognisable_topics_and_leads_its_report_with_findings(
         assert any(pair & line for line in lines)
     page = (tmp_path / "state-of-the-union.html").read_text(encoding="utf-8")
     assert "State of the Union" in page
+    assert "topicframe report state-of-the-union.nc" in page and "--cluster president" in page
+    assert call("topics", "state-of-the-union.nc").stdout == result.stdout
     (found,) = re.findall('<p id="summary" dir="auto">(.*)</p>', page)
     assert found in " ".join(result.stderr.split())
     first, last = map(float, re.search(r"from (\S+)% in 1790 to (\S+)%", found).groups())
