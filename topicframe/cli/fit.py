@@ -87,7 +87,7 @@ def command(
     setup, earlier = stopped_run(setup, out) if resume and out else (setup, [])
     fit = carry_out(setup, earlier, out, documents, quiet, options)
     if report is not None:
-        write_report(fit, report, out or "run.nc", **asked)
+        write_report(fit, report, out, **asked)
         if not quiet:
             click.echo(f"Wrote {report}", err=True)
     print_topics(fit, as_json=as_json)

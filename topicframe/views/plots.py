@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.patches import Circle
 
 from topicframe.analysis import naming, topic_map
-from topicframe.analysis.words import relevant_words, word_intervals
+from topicframe.analysis.words import ranked_words, word_intervals
 from topicframe.contracts.reference import Reference
 from topicframe.results.record import Record
 from topicframe.tables import by_name, call, holders
@@ -56,7 +56,9 @@ def _topics(fit: Record, topics: Topics = None, n: int = 5) -> Figure:
     return drawing
 
 
-def _words(fit: Record, topics: Topics = None, n: int = 10, relevance: float = 1.0) -> Figure:
+def _words(
+    fit: Record, topics: Topics = None, n: int = 10, relevance: float = 1.0, frex: float | None = None
+) -> Figure:
     """The top words of each topic, with 95% intervals.
 
     Parameters
@@ -67,8 +69,10 @@ def _words(fit: Record, topics: Topics = None, n: int = 10, relevance: float = 1
         How many words to give for each topic.
     relevance
         From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
+    frex
+        Rank by FREX instead, with this weight from 0 to 1 on exclusivity against frequency; 0.5 is usual.
     """
-    chosen, best = chosen_topics(fit, topics, 12), relevant_words(fit, n, [relevance])[:, 0]
+    chosen, best = chosen_topics(fit, topics, 12), ranked_words(fit, n, relevance, frex)
     lower, upper = word_intervals(fit, np.repeat(chosen, best.shape[1]), best[chosen].ravel())
     bounds = np.stack([lower, upper]).reshape(2, len(chosen), -1)
     drawing, panels = new_panels(len(chosen), 3.6, 0.8 + 0.2 * best.shape[1])
