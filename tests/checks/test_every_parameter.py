@@ -26,7 +26,7 @@ def fitted(**options):
 
 def test_diagnose_sees_a_parameter_run_away():
     def failed(fault):
-        return {one.name for one in fitted(fault=fault, draws=50).diagnose().quantities if not one.passed}
+        return {one.name for one in fitted(fault=fault, draws=50).diagnose().quantities if not one.settled}
 
     assert {"levels_mean", "levels_size"} & failed(None) == set()
     assert {"levels_mean", "levels_size"} <= failed("runs away")
