@@ -1,52 +1,22 @@
 """New documents as a Fit sees them: tokenised by its rules, numbered by its vocabulary."""
 
 import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from topicframe.compute.ragged import is_missing
 from topicframe.compute.workers import Workers
 from topicframe.contracts.likelihood import HIDDEN, WordMixture
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Authors, Corpus
-from topicframe.corpus.columns import spelt_like
-from topicframe.corpus.text import TextRules
 from topicframe.errors import InputError, PluginError, whole_number
+from topicframe.results.incoming import prepare
 from topicframe.results.record import Record
 from topicframe.state import Parameters, State
 
 MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
-
-
-def prepare(fit: Record, documents: Any, authors: Authors = None, metadata: Any = None) -> Corpus:
-    """A Corpus, texts or token lists as a Corpus, unknown words included. No frequency filter applies."""
-    corpus = _as_corpus(fit, documents).labelled(authors, metadata=metadata)
-    if corpus.metadata and corpus is not fit.corpus:
-        corpus = replace(corpus, metadata=spelt_like(corpus.metadata, fit.corpus.metadata))
-    return corpus
-
-
-def _as_corpus(fit: Record, documents: Any) -> Corpus:
-    rules = fit.corpus.rules or TextRules.plain()
-    if isinstance(documents, Corpus):
-        related = documents.rules == fit.corpus.rules and documents.vocabulary == fit.vocabulary
-        if documents.texts is not None and not (related or documents.read_for_fit):
-            from topicframe.corpus.text.building import retokenised
-
-            return replace(retokenised(documents, rules), notes=())
-        return documents
-    if isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
-        raise InputError("Give a Corpus, a list of texts or a list of token lists. Wrap one text in a list.")
-    if len(getattr(documents, "shape", ())) == 2:
-        raise InputError("Make the table a Corpus first, with topicframe.read or Corpus.from_matrix.")
-    listed = list(documents)
-    if all(isinstance(document, str) or is_missing(document) for document in listed):
-        return rules.tokenise([text if isinstance(text, str) else "" for text in listed])
-    return Corpus.from_tokens(listed)
 
 
 def align(
