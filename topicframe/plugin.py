@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import covariates, fingerprints
     from topicframe.corpus.design import Design
-    from topicframe.corpus.reading.rows import read_rows
+    from topicframe.reading.rows import read_rows
     from topicframe.results.transform import align, infer, predict
     from topicframe.results.update import joined
     from topicframe.views import drawing
@@ -38,7 +38,7 @@ __getattr__ = on_first_use(
         "topicframe.corpus.covariates": "",
         "topicframe.corpus.design": "Design",
         "topicframe.corpus.fingerprints": "",
-        "topicframe.corpus.reading.rows": "read_rows",
+        "topicframe.reading.rows": "read_rows",
         "topicframe.results.transform": "align infer predict",
         "topicframe.results.update": "joined",
         "topicframe.analysis.naming": "free_name",
