@@ -168,7 +168,7 @@ def test_keep_words_pass_every_filter(forms, strict):
 def test_a_shared_fit_holds_only_the_own_words_that_it_needs(tmp_path):
     changes = {"colour": "color", "secretname": ""}
     fit = fitted(
-        ["colour tea", "jam"], replacements=changes, keep_words=["secret*", "secret place"], forms="stem"
+        ["colour tea", "jam"] * 5, replacements=changes, keep_words=["secret*", "secret place"], forms="stem"
     )
     with pytest.warns(UserWarning, match="1 of your replacements"):
         fit.save(tmp_path / "shared.nc", documents=False)
