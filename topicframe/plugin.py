@@ -12,8 +12,16 @@ from topicframe.base.quiet import quiet_import
 from topicframe.compute import disk, ragged
 from topicframe.compute.merging import Pool, merge_homes, merged
 from topicframe.compute.workers import Placed, Workers, turns
-from topicframe.contracts.likelihood import HIDDEN, SHAREABLE, Likelihood, WordMixture
-from topicframe.contracts.parts import Slices, Tally, Values
+from topicframe.contracts.likelihood import (
+    HIDDEN,
+    SHAREABLE,
+    Likelihood,
+    Plain,
+    WordMixture,
+    read_by_a_method,
+)
+from topicframe.contracts.model import ENUMERATION, Doubt
+from topicframe.contracts.parts import DATA, KINDS, TUNING, Slices, Tally, Tensor, Values
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.searches import Outline
 from topicframe.contracts.start import LEAST_SEARCHED, Guess, PoolOptions, SearchOptions, StartOptions
@@ -48,11 +56,57 @@ __getattr__ = on_first_use(
 )
 
 __all__ = [
-    "HIDDEN", "LEAST_SEARCHED", "SHAREABLE", "Design", "Guess", "Likelihood", "NoOptions", "Outline",
-    "Placed", "Pool", "PoolOptions", "SearchOptions", "Slices", "StartOptions", "Tally", "Values",
-    "WordMixture", "Wording", "Workers", "align", "clean_name", "covariates", "disk", "drawing",
-    "fingerprints", "fraction", "free_name", "infer", "intervals", "joined", "limits", "merge_homes",
+    "DATA",
+    "ENUMERATION",
+    "HIDDEN",
+    "KINDS",
+    "LEAST_SEARCHED",
+    "SHAREABLE",
+    "TUNING",
+    "Design",
+    "Doubt",
+    "Guess",
+    "Likelihood",
+    "NoOptions",
+    "Outline",
+    "Placed",
+    "Plain",
+    "Pool",
+    "PoolOptions",
+    "SearchOptions",
+    "Slices",
+    "StartOptions",
+    "Tally",
+    "Tensor",
+    "Values",
+    "WordMixture",
+    "Wording",
+    "Workers",
+    "align",
+    "clean_name",
+    "covariates",
+    "disk",
+    "drawing",
+    "fingerprints",
+    "fraction",
+    "free_name",
+    "infer",
+    "intervals",
+    "joined",
+    "limits",
+    "merge_homes",
     "merged",
-    "on_first_use", "pick", "pick_of_four", "predict", "quiet_import", "ragged", "random_bits", "read_rows",
-    "resolve", "seeds", "turns", "uniform",
+    "on_first_use",
+    "pick",
+    "pick_of_four",
+    "predict",
+    "quiet_import",
+    "ragged",
+    "random_bits",
+    "read_by_a_method",
+    "read_rows",
+    "resolve",
+    "seeds",
+    "turns",
+    "uniform",
 ]  # fmt: skip

@@ -70,6 +70,8 @@ def topicframe_methods() -> list[Method]:
             options=options,
             iterations=500,
             tolerance=tolerance,
+            # The mean-field counts are too sure of themselves, and gave coefficients 30% too small.
+            fits_parts=False,
             spreads=True,
             unsmoothed=True,
             wording=WORDINGS[name],

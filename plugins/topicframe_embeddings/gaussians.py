@@ -34,14 +34,21 @@ def log_likelihoods(points: np.ndarray, means: np.ndarray, covariance: np.ndarra
 class Gaussians:
     """The posterior of the means and the covariance, given each point's group."""
 
-    def __init__(self, points: np.ndarray, squares: np.ndarray, groups: np.ndarray, count: int) -> None:
-        self.size, self.width = points.shape
+    def __init__(
+        self,
+        points: np.ndarray,
+        squares: np.ndarray,
+        groups: np.ndarray,
+        count: int,
+        kappa: float | None = None,
+    ) -> None:
+        (self.size, self.width), self.kappa = points.shape, kappa or KAPPA
         self.sums = np.zeros((count, self.width))
         for run in disk.pieces(*points.shape):
             own = groups[run]
             cells = np.ones(len(own)), own, np.arange(len(own) + 1)
             self.sums += sparse.csc_array(cells, shape=(count, len(own))) @ points[run]
-        self.weights = np.bincount(groups, minlength=count) + KAPPA
+        self.weights = np.bincount(groups, minlength=count) + self.kappa
         self.means = self.sums / self.weights[:, None]
         self.freedom = self.width + SPARE_FREEDOM + self.size
         self.root = linalg.cholesky(
@@ -59,7 +66,7 @@ class Gaussians:
     def log_evidence(self) -> float:
         """log p(points | groups), with the means and the covariance integrated out."""
         before, after = (multigammaln(nu / 2, self.width) for nu in (self.freedom - self.size, self.freedom))
-        spread = np.log(self.weights / KAPPA).sum() + self.size * np.log(np.pi)
+        spread = np.log(self.weights / self.kappa).sum() + self.size * np.log(np.pi)
         return after - before - self.freedom * np.log(np.diag(self.root)).sum() - self.width / 2 * spread
 
     def merge_gains(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -72,7 +79,14 @@ class Gaussians:
             linalg.solve_triangular(self.root, self.sums.T, lower=True).T[pairs],
             self.weights[pairs],
         )
-        joined = apart.sum(axis=1) - KAPPA
+        joined = apart.sum(axis=1) - self.kappa
         change = np.eye(2) / apart[:, None] - 1 / joined[:, None, None]
         growth = np.linalg.slogdet(np.eye(2) + change @ sums @ sums.transpose(0, 2, 1))[1]
-        return (self.width * np.log(apart.prod(axis=1) / (joined * KAPPA)) - self.freedom * growth) / 2
+        return (self.width * np.log(apart.prod(axis=1) / (joined * self.kappa)) - self.freedom * growth) / 2
+
+
+def from_prior(count: int, width: int, kappa: float | None, rng: np.random.Generator) -> Values:
+    """A draw of the means and the covariance, given no points."""
+    return Gaussians(
+        np.zeros((0, width)), np.zeros((width, width)), np.zeros(0, np.int64), count, kappa
+    ).draw(rng)

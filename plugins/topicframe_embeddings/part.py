@@ -3,6 +3,7 @@
 The vectors are first cut to their leading principal components, each scaled to variance 1.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -12,13 +13,16 @@ import numpy as np
 from topicframe import Corpus, InputError, Part
 from topicframe.plugin import Values, Wording, disk
 from topicframe_embeddings import sources
-from topicframe_embeddings.gaussians import Gaussians, log_likelihoods, squares_of
+from topicframe_embeddings.gaussians import Gaussians, from_prior, log_likelihoods, squares_of
 from topicframe_embeddings.sources import OPTION
 
 DIMENSIONS = 64
 DOCUMENTS_PER_DIMENSION = 10  # with fewer, the components would describe single documents
 SAMPLE = 50_000  # documents from which the components are found
 GUESS_ROUNDS, GUESS_SAMPLE = 10, 10_000
+SIMULATED_DIMENSIONS = 4
+# For checks. In more dimensions, or with means as far apart as κ allows, no document would change groups.
+CHECKED_DIMENSIONS, CHECKED_KAPPA = 2, 0.3
 FLAT = 1e-9  # a component with less than this share of the first one's variance is rounding error
 
 
@@ -26,24 +30,35 @@ class Embeddings(Part):
     """Once gathered, the option is True, or says which model made the vectors. It is never a path."""
 
     option = "embeddings"
+    reads_vectors = True
     reads_words = True  # the vectors come from the text
-    wording = Wording(
-        "The leading principal components of the documents' sentence vectors were modelled too, as Gaussian"
-        " about each group's mean with one covariance for all groups."
-    )
     dims: ClassVar = {"vector_means": ("topic", "dimension"), "vector_covariance": ("dimension", "dimension")}
+
+    @classmethod
+    def described(cls, model: Any) -> Wording:
+        origin = model.embeddings if isinstance(model.embeddings, Mapping) else {}
+        revision = f", revision {origin['revision']}" if origin.get("revision") else ""
+        source = (
+            f"came from the model {origin['name']}{revision}" if origin else "were supplied with the texts"
+        )
+        source = source.replace("{", "{{").replace("}", "}}")
+        return Wording(
+            "The leading principal components of the documents' sentence vectors were modelled too, as"
+            " Gaussian about each group's mean with one covariance for all groups."
+            f" The vectors {source}."
+        )
 
     def __init__(self, model: Any, corpus: Corpus) -> None:
         super().__init__(model, corpus)
         if not sources.is_gathered(self.given):
-            raise InputError(f"{OPTION} serves only fit, select, transform and update.")
+            raise InputError(f"Only a fit reads what {OPTION} names. To simulate vectors, give it True.")
 
     @classmethod
-    def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
-        return sources.gathered(model.embeddings, corpus)
+    def gather(cls, model: Any, corpus: Corpus, threads: int | None = None) -> tuple[Any, Corpus]:
+        return sources.gathered(model.embeddings, corpus, threads)
 
-    def for_new(self, given: Any) -> Corpus:
-        corpus = sources.embedded_alike(self.given, self.corpus, given)
+    def for_new(self, embeddings: Any, threads: int | None = None) -> Corpus:
+        corpus = sources.embedded_alike(self.given, self.corpus, embeddings, threads)
         assert corpus.vectors is not None
         if (found := corpus.vectors.shape[1]) != len(self.encoding["centre"]):
             raise InputError(
@@ -76,7 +91,7 @@ class Embeddings(Part):
         if self.corpus.vectors is None:
             raise InputError(
                 "These documents have no vectors. A vector describes a whole text, so it does not follow"
-                " a choice of tokens, as in a split by='tokens' or in crosscheck. Split by documents."
+                " a choice of tokens, as in a split by='tokens'. Split by documents."
             )
         return self.corpus.vectors
 
@@ -112,4 +127,27 @@ class Embeddings(Part):
         return log_likelihoods(self.points, means, metric).argmax(axis=1)
 
     def posterior(self, groups: np.ndarray) -> Gaussians:
-        return Gaussians(self.points, self._squares, groups, self.topics)
+        return Gaussians(self.points, self._squares, groups, self.topics, self.encoding.get("kappa"))
+
+    def for_checks(self) -> Any:
+        basis = np.array(self.encoding["basis"])[:, :CHECKED_DIMENSIONS]
+        return {"centre": self.encoding["centre"], "basis": basis.tolist(), "kappa": CHECKED_KAPPA}
+
+    @cached_property
+    def _simulated(self) -> Any:
+        """The encoding that simulated vectors follow: a fit's, or one that leaves them as they are."""
+        plain = {"centre": [0.0] * SIMULATED_DIMENSIONS, "basis": np.eye(SIMULATED_DIMENSIONS)}
+        return (self.model.encodings or {}).get(self.key(self.model), plain)
+
+    def simulate(self, rng: np.random.Generator) -> Values:
+        return from_prior(self.topics, len(self._simulated["basis"][0]), self._simulated.get("kappa"), rng)
+
+    def with_data(self, shares: np.ndarray, values: Values, rng: np.random.Generator) -> Corpus:
+        means, basis = values["vector_means"], np.array(self._simulated["basis"])
+        if means.shape != (self.topics, width := basis.shape[1]):
+            raise InputError(f"vector_means must be topics x dimensions, here {(self.topics, width)}.")
+        points = shares @ means + rng.multivariate_normal(
+            np.zeros(width), values["vector_covariance"], len(shares)
+        )
+        vectors = self._simulated["centre"] + points @ np.linalg.pinv(basis)
+        return replace(self.corpus, vectors=vectors.astype(np.float32))

@@ -36,45 +36,58 @@ def topicframe_methods() -> list[Method]:
         default=True,
         wording=WORDING,
     )
+    mixture = Method(
+        name="gibbs",
+        summary="Collapsed Gibbs sampling of each document's group.",
+        kinds=("mixture", "weights", "boosts", "likelihoods", "token_likelihoods", "share_likelihoods"),
+        kernel="topicframe_gibbs.mixture.sampler:MixtureSampler",
+        infer="topicframe_gibbs.fold_in.inference:infer_mixture",
+        options=PoolOptions,
+        iterations=200,
+        shortest=100,
+        longest=100,
+        default=True,
+        wording=WORDING,
+    )
+    # The search knows nothing of the parts' parameters, so these run for longer.
+    weighted = replace(
+        plain,
+        summary="Collapsed Gibbs sampling where each document weighs the topics, as by its covariates.",
+        kinds=(*plain.kinds, "weights", "drawn_boosts"),
+        shortest=250,
+    )
     return [
         plain,
+        weighted,
         replace(
-            plain,
-            summary="Collapsed Gibbs sampling where each document weighs the topics, as by its covariates.",
-            kinds=("documents", "weights", "boosts"),
-            only_with="weights",
-            shortest=250,  # the search knows nothing of the weights' parameters
-        ),
-        replace(
-            plain,
+            weighted,
             summary="Gibbs sampling of topics whose words vary by slice, exact on any number of threads.",
-            kinds=("documents", "weights", "boosts", "slices"),
+            kinds=(*weighted.kinds, "slices"),
             only_with="slices",
             kernel="topicframe_gibbs.sliced.sampler:SlicedSampler",
-            shortest=250,
             longest=250,  # four times as many sweeps gain little in perplexity
             spreads=False,
         ),
         replace(
-            plain,
+            weighted,
+            summary="Gibbs sampling where more data on a document depend on its topics, such as a rating.",
+            kinds=(*weighted.kinds, "token_likelihoods", "share_likelihoods"),
+            kernel="topicframe_gibbs.blocked.owners:DrawnSharesSampler",
+            wording=Wording("partly collapsed Gibbs sampling"),
+        ),
+        replace(
+            weighted,
             summary="Collapsed Gibbs sampling of author and topic together.",
-            kinds=("authors", "allowed", "boosts"),
-            kernel="topicframe_gibbs.blocked.author_topic:AuthorTopicSampler",
+            kinds=("authors", "weights", "allowed", "boosts", "drawn_boosts", "token_likelihoods"),
+            kernel="topicframe_gibbs.blocked.owners:AuthorTopicSampler",
             infer="topicframe_gibbs.fold_in.inference:infer_author_topic",
             rough_infer="topicframe_gibbs.fold_in.inference:rough_author_topic",
-            shortest=250,
         ),
-        Method(
-            name="gibbs",
-            summary="Collapsed Gibbs sampling of each document's group.",
-            kinds=("mixture", "weights", "boosts", "likelihoods"),
-            kernel="topicframe_gibbs.mixture.sampler:MixtureSampler",
-            infer="topicframe_gibbs.fold_in.inference:infer_mixture",
-            options=PoolOptions,
-            iterations=200,
-            shortest=100,
-            longest=100,
-            default=True,
-            wording=WORDING,
+        mixture,
+        replace(
+            mixture,
+            summary="Gibbs sampling of each document's group, where the groups' words vary by slice.",
+            kinds=(*mixture.kinds, "slices"),
+            kernel="topicframe_gibbs.sliced.mixture:SlicedMixtureSampler",
         ),
     ]

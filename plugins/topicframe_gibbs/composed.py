@@ -1,10 +1,9 @@
 """What every sampler here does for a model's parts: it holds their parameters, and draws them."""
 
-from typing import Any
-
 import numpy as np
+from scipy import sparse
 
-from topicframe import Job, Kernel, Point
+from topicframe import Job, Kernel
 from topicframe.plugin import Values
 from topicframe.state import Table
 
@@ -14,6 +13,8 @@ HEAD_START = 10  # sweeps of warm-up in which topics take shape, before any para
 
 
 class ComposedSampler(Kernel):
+    """A subclass says what its assignments hold, for each kind of part that its method serves."""
+
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.topics: int = job.model.topics
@@ -23,6 +24,7 @@ class ComposedSampler(Kernel):
         # A draw costs about as much for each cell of the prior as a sweep does for each token.
         tokens, cells = len(job.corpus.words), len(self.whole.patterns[1]) * self.topics if self.drawn else 0
         self._wait = 1 if tokens < SMALL else min(3 + 4 * cells // tokens, LONGEST_WAIT)
+        self._draws_weights = self.whole.draws_mixture or any(part.dims for part in self.whole.weighing)
 
     @property
     def values(self) -> Values:
@@ -30,22 +32,49 @@ class ComposedSampler(Kernel):
 
     def draw_parameters(self, rng: np.random.Generator) -> None:
         """Call it before each sweep. Its schedule depends on no draw, so the chain stays exact."""
-        if (
-            self.drawn
-            and self.iteration % self._wait == 0
-            and self.iteration >= min(HEAD_START, self.job.warmup)
-        ):
-            self.drawn = self.drawn | self.whole.draw(self.document_counts(), self.values, rng)
+        is_due = self.iteration % self._wait == 0 and self.iteration >= min(HEAD_START, self.job.warmup)
+        if self.drawn and is_due:
+            if self._draws_weights:
+                self.draw_weights(self.prior_counts(), rng)
+            self._update_others(rng)
         self.iteration += 1
 
-    def improve_parameters(self) -> None:
-        better = self.whole.improve(self.document_counts(), self.values, self.job.priors)
+    def draw_weights(self, counts: sparse.csr_array, rng: np.random.Generator) -> None:
+        updates = self.whole.updates(self.values, rng, tunes=self.iteration < self.job.warmup)
+        self.drawn = self.drawn | updates.of_weights(counts)
+
+    def _update_others(self, rng: np.random.Generator | None) -> None:
+        updates = self.whole.updates(self.values, rng, tunes=self.iteration < self.job.warmup)
+        updates.of_boosts(self.word_counts)
+        self.drawn = self.drawn | updates.of_data(self.token_counts, self.document_shares)
+
+    def improve_weights(self) -> None:
+        """Bring the weights' parameters, and α if it is learnt, nearer to what suits the assignments."""
+        better = self.whole.improve(self.prior_counts(), self.values, self.job.priors)
         self.drawn = {name: better.pop(name) for name in self.drawn}
         self.priors = self.priors | better
 
-    def document_counts(self) -> Any:
-        """How often each document has drawn each topic from its prior, as a CSR array."""
+    def improve_parameters(self) -> None:
+        """The same for all the parameters. It is no draw, so it belongs to a start."""
+        if self.whole.is_weighted:
+            self.improve_weights()
+        self._update_others(None)
+
+    def prior_counts(self) -> sparse.csr_array:
+        """How often each owner of shares has drawn each topic from its prior."""
+        raise NotImplementedError
+
+    def word_counts(self) -> sparse.csr_array | sparse.csc_array:
+        """The counts whose prior is β."""
+        raise NotImplementedError
+
+    def token_counts(self) -> sparse.csr_array:
+        """Each document's tokens by topic."""
+        raise NotImplementedError
+
+    def document_shares(self) -> np.ndarray:
+        """A draw of each document's shares."""
         raise NotImplementedError
 
     def parameter_tables(self) -> dict[str, Table]:
-        return {name: Point(value) for name, value in self.drawn.items()}
+        return self.whole.tables(self.drawn)

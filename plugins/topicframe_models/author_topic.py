@@ -9,14 +9,16 @@ from topicframe import Corpus
 from topicframe.errors import whole_number
 from topicframe.plugin import Values, Wording, limits, ragged
 from topicframe.state import Parameters
+from topicframe_models.composed import Composed
 from topicframe_models.parts.by_author import ByAuthor
 from topicframe_models.parts.keywords import KeywordLimits, Keywords
+from topicframe_models.parts.labels import Labels
+from topicframe_models.parts.regression import Regression
 from topicframe_models.simulation import Lengths, Simulated, Simulation, numbered
-from topicframe_models.steered import Steered
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class AuthorTopic(Steered):
+class AuthorTopic(Composed):
     """Author-topic model: each author mixes topics, and each token is one co-author's."""
 
     name = "at"
@@ -27,8 +29,8 @@ class AuthorTopic(Steered):
             " authors and documents. UAI.",
         ),
     )
-    shares = ByAuthor
-    optional_parts = (Keywords, KeywordLimits)
+    kind, shares = "authors", ByAuthor
+    optional_parts = (Regression, Keywords, KeywordLimits, Labels)
     dims: ClassVar = {
         "topic_word": ("topic", "word"),
         "author_topic": ("author", "topic"),
@@ -56,14 +58,22 @@ class AuthorTopic(Steered):
         kept = Parameters(
             list(parameters), lambda name: named if name == "author_topic" else parameters[name]
         )
-        if trained.author_offsets is None or corpus.author_offsets is None:
-            return kept, corpus
-        names, ids = corpus.author_names, corpus.author_ids
-        silent = np.arange(len(names)) < len(trained.author_names)
-        silent[trained.author_ids[np.repeat(trained.lengths > 0, np.diff(trained.author_offsets))]] = False
-        if not silent[ids].any():
-            return kept, corpus
-        return kept, replace(corpus, author_ids=ids + len(names) * silent[ids], author_names=[*names, *names])
+        return kept, _with_silent_authors_as_new(trained, corpus)
+
+    def warnings_for(self, trained: Corpus, corpus: Corpus) -> list[str]:
+        corpus = _with_silent_authors_as_new(trained, corpus)
+        used = np.unique(corpus.author_ids)
+        if not len(new := used[used >= len(trained.author_names)]):
+            return []
+        examples = ", ".join(f"{corpus.author_names[at]!r:.60}" for at in new[:3]) + ", ..." * (len(new) > 3)
+        return [
+            f"The fit knows no text by {len(new):,} of the {len(used):,} authors ({examples}), so each is"
+            " judged by one document at a time."
+        ]
+
+    def part_wordings(self) -> list[Wording]:
+        pooled = Wording("An author's prior was the mean of those that their documents would have had.")
+        return [*super().part_wordings(), *[pooled] * ("weights" in self.kinds())]
 
     def simulate(
         self, documents: int | None = None, length: Lengths = 100, words: int | None = None, seed: int = 0,
@@ -89,6 +99,17 @@ class AuthorTopic(Steered):
             return replace(blank, author_ids=ids, author_offsets=offsets, author_names=names)
 
         return story.told(story.blank(documents, length, words, metadata), with_bylines)
+
+
+def _with_silent_authors_as_new(trained: Corpus, corpus: Corpus) -> Corpus:
+    if trained.author_offsets is None or corpus.author_offsets is None:
+        return corpus
+    names, ids = corpus.author_names, corpus.author_ids
+    silent = np.arange(len(names)) < len(trained.author_names)
+    silent[trained.author_ids[np.repeat(trained.lengths > 0, np.diff(trained.author_offsets))]] = False
+    if not silent[ids].any():
+        return corpus
+    return replace(corpus, author_ids=ids + len(names) * silent[ids], author_names=[*names, *names])
 
 
 def _bylines(

@@ -8,20 +8,22 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 
 from topicframe import Corpus, Dirichlet, InputError, option
+from topicframe.nested import compact, leaf_mean
 from topicframe.plugin import Values, Wording
 from topicframe.priors import PriorOption, parse_prior
-from topicframe_models.composed import ALPHA_HELP, PREVALENCE_HELP
+from topicframe_models.composed import ALPHA_HELP, CONTENT_HELP, SLICES_HELP, Composed
+from topicframe_models.composition import Composition
+from topicframe_models.parts.content import Content
 from topicframe_models.parts.keywords import Keywords, KeywordWeights
 from topicframe_models.parts.known_groups import clean
 from topicframe_models.parts.labels import Labels
-from topicframe_models.parts.one_topic import OneTopic, classify
+from topicframe_models.parts.one_topic import OneTopic
 from topicframe_models.parts.regression import Regression
 from topicframe_models.simulation import Simulated
-from topicframe_models.steered import LABELS_HELP, Steered
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class DMM(Steered):
+class DMM(Composed):
     """Dirichlet-multinomial mixture: each document has one topic. Suits short texts."""
 
     name = "dmm"
@@ -34,9 +36,10 @@ class DMM(Steered):
             " clustering. KDD.",
         ),
     )
-    shares = OneTopic
+    kind, shares = "mixture", OneTopic
     optional_parts = (
         Regression,
+        Content,
         Keywords,
         KeywordWeights,
         Labels,
@@ -51,8 +54,8 @@ class DMM(Steered):
     tables: ClassVar = {name: f"topicframe_models.group_tables:{name}" for name in ("groups", "evidence")}
 
     alpha: PriorOption = option("symmetric", help=ALPHA_HELP, parse=parse_prior)
-    prevalence: str | None = option(None, help=PREVALENCE_HELP)
-    labels: str | None = option(None, help=LABELS_HELP)
+    content: str | None = option(None, help=CONTENT_HELP)
+    slices: int = option(32, help=SLICES_HELP, parse=int)
     groups: str | Sequence[Any] | None = option(
         None, help="Column of known groups, blank where unknown (dmm)."
     )
@@ -70,15 +73,57 @@ class DMM(Steered):
     def starts(self) -> tuple[float, float]:
         return 0.1, 0.07
 
+    def part_wordings(self) -> list[Wording]:
+        column = " from {groups}" * isinstance(self.groups, str)
+        known = Wording(f"Documents whose group was known{column} were held in it.")
+        return [*[known] * (self.groups is not None), *super().part_wordings()]
+
+    def chances(self, parameters: Values, corpus: Corpus, new: bool = False) -> np.ndarray:
+        """Each document's group probabilities before its words are seen."""
+        from scipy.special import softmax
+
+        chances = softmax(self._log_chances(parameters, self.compose(corpus, new)), axis=1)
+        return chances if new else self._with_known(chances, corpus)
+
+    def _log_chances(self, parameters: Values, composition: Composition) -> np.ndarray:
+        # An update's documents have no parameters of their own yet.
+        has_own = any("document" in axes for part in composition.parts for axes in part.dims.values())
+        drawn = composition.start(None, parameters) if has_own else {}
+        values = ChainMap[str, Any]({"alpha": np.ravel(parameters["weights"])}, drawn, cast(Any, parameters))
+        with np.errstate(divide="ignore"):
+            logs = np.log(composition.share_prior(values).block()) + np.zeros((len(composition.corpus), 1))
+        observed = composition.log_likelihoods(values)
+        return logs if observed is None else logs + observed
+
     def classify(self, parameters: Values, corpus: Corpus, new: bool = True) -> np.ndarray:
-        """Each document's group probabilities, with no regard to known groups."""
-        values = ChainMap[str, Any]({"alpha": np.ravel(parameters["weights"])}, cast(Any, parameters))
-        whole = self.compose(corpus, new)
-        chances = whole.share_prior(values).block()
-        return classify(corpus, parameters["topic_word"], chances, whole.log_likelihoods(parameters))
+        """p(z_d = k) ∝ chances_dk Π_w φ_kw^c_dw, with no regard to known groups.
+
+        A probability of 0 counts as the smallest float, so a document that no group could have written goes
+        to the groups that miss fewest of its tokens.
+        """
+        from scipy.special import softmax
+
+        composition, counts = self.compose(corpus, new), corpus.to_matrix()
+        scores, tiny = self._log_chances(parameters, composition), np.finfo(np.float64).tiny
+        if composition.sliced is None or "slice_word" not in parameters:
+            used = np.flatnonzero(corpus.word_counts)
+            return softmax(
+                counts[:, used] @ np.log(np.maximum(parameters["topic_word"].T[used], tiny)) + scores, axis=1
+            )
+        index, tables = composition.sliced.slices().of_documents, compact(parameters, "slice_word")
+        for number in np.unique(index):
+            rows = counts[index == number]
+            used = np.unique(rows.indices)
+            scores[index == number] += rows[:, used] @ np.log(
+                np.maximum(leaf_mean(tables, number, used).T, tiny)
+            )
+        return softmax(scores, axis=1)
 
     def doc_topic(self, parameters: Values, corpus: Corpus) -> np.ndarray:
-        known, probabilities = OneTopic(self, corpus).known, self.classify(parameters, corpus, new=False)
+        return self._with_known(self.classify(parameters, corpus, new=False), corpus)
+
+    def _with_known(self, probabilities: np.ndarray, corpus: Corpus) -> np.ndarray:
+        known = OneTopic(self, corpus).known
         probabilities[known >= 0] = known[known >= 0, None] == np.arange(self.topics)
         return probabilities
 
@@ -92,14 +137,16 @@ class DMM(Steered):
 
     def posterior(self, corpus: Corpus, priors: Values) -> dict[str, Dirichlet]:
         """The exact posterior of "topic_word" and "weights", when every group is known."""
-        whole = self._of_words_alone(corpus, "closed form")
-        if whole.is_weighted:
-            raise InputError("There is no closed form where each document has its own weights.")
-        if missing := np.count_nonzero(whole.shares.known < 0):
+        composition = self.compose(corpus)
+        if self.kinds() - {"mixture", "boosts"}:
+            raise InputError(
+                "There is no closed form where a document has weights, words or data of its own."
+            )
+        if missing := np.count_nonzero(composition.shares.known < 0):
             raise InputError(
                 f"The closed form needs every document's group in groups= (--groups); {missing:,} lack one."
             )
-        return self._counted(whole, whole.shares.known, priors)
+        return self._counted(composition, composition.shares.known, priors)
 
     def log_evidence(self, corpus: Corpus, priors: Values) -> float:
         """The exact log p(words, groups), when every group is known."""

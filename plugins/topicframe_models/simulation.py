@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicframe import Corpus, InputError, Prior
+from topicframe import Corpus, InputError, Part, Prior
 from topicframe.errors import unknown, whole_number
-from topicframe.plugin import limits, ragged
+from topicframe.plugin import DATA, limits, ragged
 from topicframe.priors import RowPrior
 from topicframe.state import dirichlet
+from topicframe_models.composition import named
+
+if TYPE_CHECKING:
+    from topicframe_models.parts.shares import Shares
 
 Lengths = int | Sequence[int] | np.ndarray
 Simulated = tuple[Corpus, dict[str, np.ndarray]]
@@ -61,21 +65,48 @@ class Simulation:
     def told(self, blank: Corpus, byline: Callable[[Corpus], Corpus] = lambda corpus: corpus) -> Simulated:
         """The corpus with new words. A prior that would be learnt has no value yet, so one stands in."""
         model, given = self.model, self.given
-        if reading := [part for part in model.parts() if part.reads_words]:
-            raise InputError(f"{reading[0].option}= reads the words, so the model cannot be simulated.")
+        for part in model.parts():
+            if reason := self.obstacle(part, model.shares):
+                raise InputError(f"The model cannot be simulated: {named(part)} {reason}.")
         alpha = 1.0 if model.one_topic_per_document else 0.1
         self.truth["alpha"] = Prior.of("alpha", model.alpha, model.topics, start=alpha).value
         self.truth["beta"] = Prior.of(
             "beta", model.beta, len(blank.vocabulary), 0.1, "topic_word" in given
         ).value
-        topic_word = self.table("topic_word", model.topics, model.compose(blank).word_prior(self.truth))
-        whole = model.compose(byline(blank))
-        for part in whole.parts:
-            self.truth |= {n: np.array(given.get(n, v), float) for n, v in part.simulate(self.rng).items()}
-        topics = whole.shares.generate(self, whole)
-        words = whole.sliced.generate(self, topics) if whole.sliced else self.choose(topic_word, topics)
-        corpus = replace(whole.corpus, words=words, texts=None, saved_excerpts=None, twins=None)
+        early = model.compose(blank)
+        drawn_first = [part for part in early.boosting if part.learnt_kind() == "boosts"]
+        self._draw_parameters(drawn_first)
+        topic_word = self.table("topic_word", model.topics, early.word_prior(self.truth))
+        composition = model.compose(byline(blank))
+        self._draw_parameters([part for part in composition.parts if part.learnt_kind() != "boosts"])
+        topics, sliced = composition.shares.generate(self, composition), composition.sliced
+        words = sliced.generate(self, topics) if sliced else self.choose(topic_word, topics)
+        corpus = composition.corpus
+        for part in (*composition.observing, *composition.on_shares):
+            drawn = part.with_data(self.truth["doc_topic"], self.truth, self.rng)
+            self.columns |= {n: c for n, c in drawn.metadata.items() if c != part.corpus.metadata.get(n)}
+            corpus = replace(corpus, vectors=drawn.vectors) if part.reads_vectors else corpus
+        corpus = replace(corpus, words=words, texts=None, saved_excerpts=None, twins=None)
         return corpus.labelled(metadata=self.columns), self.truth
+
+    def _draw_parameters(self, parts: Sequence[Part]) -> None:
+        for part in parts:
+            for name, value in part.simulate(self.rng).items():
+                self.truth[name] = np.array(self.given.get(name, value), np.float64, ndmin=1)
+
+    @staticmethod
+    def obstacle(part: type[Part], shares: "type[Shares]") -> str | None:
+        """Why a part is no generative story, or does not tell it."""
+        kinds, is_derived = part.kinds(), part.is_in_pymc()
+        if part.reads_words and not part.reads_vectors:
+            return "reads the words"
+        if "token_likelihoods" in kinds:
+            return "has each token emit a value of which a document has only one"
+        if "allowed" in kinds and not shares.are_documents:
+            return "bars topics to a document after its authors have chosen them"
+        needed = ["simulate"] * bool(part.dims and "slices" not in kinds) + ["with_data"] * bool(kinds & DATA)
+        missing = [member for member in needed if not (is_derived or part.defines(member))]
+        return f"lacks {missing[0]}" if missing else None
 
     def table(self, name: str, rows: int, prior: RowPrior) -> np.ndarray:
         """A table of distributions: the given one, or a draw from the prior."""

@@ -20,7 +20,7 @@ BURSTS = "word_bursts"  # the table that stands in for withheld documents
 
 def words(fit: Fit, n: int = 10, relevance: float = 1.0, by: str | None = None) -> pd.DataFrame:
     """Each topic's top words: pooled, or in each slice."""
-    pooled = tables.TABLES["words"](fit, n, relevance)
+    pooled = plugin.resolve(tables.TABLES["words"])(fit, n, relevance)
     if by is None:
         return pooled
     overall = np.maximum(fit.topic_shares @ fit.topic_word, TINY) ** (1 - relevance)

@@ -7,6 +7,7 @@ import numpy as np
 from topicframe import Dirichlet, InputError, Job, Kernel, Point
 from topicframe.state import Table
 from topicframe_pymc.density import density_of
+from topicframe_pymc.models import other_methods
 from topicframe_pymc.variational import MeanField, log_gammas
 
 MOST_UNKNOWNS = 50_000_000
@@ -26,7 +27,7 @@ class ADVI(Kernel):
         if topics * (len(corpus) + len(corpus.vocabulary)) > MOST_UNKNOWNS:
             raise InputError(
                 f"ADVI takes up to {MOST_UNKNOWNS:,} for topics x (documents + words). Use fewer topics or"
-                " words, a sample of the documents, or method='gibbs' if the model has it."
+                f" words, or {other_methods(job, 'advi', 'nuts')}."
             )
         self.density = density = density_of(job.model, corpus)
         cells = sum(words.counts.nnz for words in density.likelihoods)

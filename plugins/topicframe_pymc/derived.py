@@ -11,10 +11,10 @@ from scipy.special import softmax
 
 from topicframe import Corpus, InputError, Point
 from topicframe.plugin import Likelihood, Values, WordMixture, Workers, joined
-from topicframe_pymc.backend import INTERPRETED, compiling, pm
+from topicframe_pymc.backend import compiling, pm
 from topicframe_pymc.density import TINY
 from topicframe_pymc.documents import Documents, Posterior
-from topicframe_pymc.graph import Graph, Unreadable
+from topicframe_pymc.graph import Graph, ReadColumns, Unreadable
 from topicframe_pymc.hamiltonian import posterior_means
 
 EFFORT = {False: (25, 150), True: (10, 20)}  # steps of warm-up and draws: in full, and rough
@@ -25,18 +25,6 @@ UNMOVED = 1e-6
 DRIFT = 0.02  # how far new documents may move a training document's shares or log prior
 
 
-class _Columns(dict[str, Any]):
-    """Metadata that notes which columns are read."""
-
-    def __init__(self, columns: Mapping[str, Any]) -> None:
-        super().__init__(columns)
-        self.read: set[str] = set()
-
-    def __getitem__(self, name: str) -> Any:
-        self.read.add(name)
-        return super().__getitem__(name)
-
-
 class GraphLikelihood(Likelihood):
     most_states = 20
 
@@ -44,7 +32,6 @@ class GraphLikelihood(Likelihood):
         super().__init__(model, corpus)
         self._graphs: dict[bytes, Graph] = {}
         self._latest: tuple[Any, ...] = None, None, None
-        self._prior: dict[Graph, Any] = {}
 
     @contextmanager
     def _deriving(self, what: str, remedy: str) -> Iterator[None]:
@@ -160,7 +147,7 @@ class GraphLikelihood(Likelihood):
         held, count = trained.held(parameters), len(trained.corpus)
         for old, added, drift in self._arrangements(trained.corpus, new):
             both = joined(old, added)
-            both = replace(both, metadata=(columns := _Columns(both.metadata)))
+            both = replace(both, metadata=(columns := ReadColumns(both.metadata)))
             columns.read.clear()
             graph = self._built(self.model.extended(old, both), both, priors)
             axes = _document_axes(trained, graph)
@@ -199,12 +186,8 @@ class GraphLikelihood(Likelihood):
             graph = self._graph(priors)
             if any(not hasattr(term.tag, "words") for term in graph.model.potentials):
                 raise Unreadable("a pm.Potential may be part of the prior")
-            if graph not in self._prior:
-                variables = list(graph.variables.values())
-                self._prior[graph] = pm.compile([], variables, mode=INTERPRETED), variables
-            draw, variables = self._prior[graph]
-            pm.pytensorf.reseed_rngs(pm.pytensorf.find_rng_nodes(variables), int(rng.integers(2**62)))
-            return dict(zip(graph.variables, draw(), strict=True))
+            drawn = graph.draw("prior", list(graph.variables.values()), {}, rng)
+            return dict(zip(graph.variables, drawn, strict=True))
 
     def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
         with self._deriving("prior", "a `pymc_model` for these documents"):

@@ -2,12 +2,18 @@
 
 from typing import Any
 
-from topicframe import Corpus, InputError
+from topicframe import Corpus, InputError, Job, plugins
 
 
 def build(fit: Any, corpus: Corpus | None = None) -> Any:
     """The PyMC model behind a Fit, under the priors that it ended with, to extend or sample as you like."""
-    if not hasattr(fit.model, "pymc_model"):
-        raise InputError(f"The model {fit.model.name!r} has no pymc_model.")
+    if reason := fit.model.lacks("pymc_model"):
+        raise InputError(f"The model {fit.model.name!r} has no pymc_model: {reason}.")
     corpus = fit.corpus if corpus is None else corpus.reindex(fit.vocabulary)
     return fit.model.pymc_model(corpus, fit.priors)
+
+
+def other_methods(job: Job, *unfit: str) -> str:
+    """What to use where the corpus is too large for some methods."""
+    others = [repr(method.name) for method in plugins().methods(job.model) if method.name not in unfit]
+    return f"method={' or '.join(others)}" if others else "a sample of the documents"

@@ -10,6 +10,7 @@ from topicframe import InputError, Job, Kernel, Point
 from topicframe.state import Table
 from topicframe_pymc.backend import INTERPRETED, compiling, pm, pt, pytensor
 from topicframe_pymc.density import Density, density_of
+from topicframe_pymc.models import other_methods
 from topicframe_pymc.variational import CLIMB, MeanField, log_gammas, trigamma
 
 MOST_UNKNOWNS = 50_000
@@ -62,10 +63,10 @@ class NUTS(Kernel):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         topics = job.model.topics
-        _refuse_above("unknowns", topics * len(job.corpus.vocabulary), MOST_UNKNOWNS)
-        _refuse_above("topics x non-zero counts", topics * job.corpus.to_matrix().nnz, MOST_WORK)
+        _refuse_above(job, "unknowns", topics * len(job.corpus.vocabulary), MOST_UNKNOWNS)
+        _refuse_above(job, "topics x non-zero counts", topics * job.corpus.to_matrix().nnz, MOST_WORK)
         density = density_of(job.model, job.corpus)
-        _refuse_above("unknowns", density.rows.size + len(density.start), MOST_UNKNOWNS)
+        _refuse_above(job, "unknowns", density.rows.size + len(density.start), MOST_UNKNOWNS)
         field = MeanField.started(density, job)
         while field.steps < CLIMB + SETTLE:
             field.step(job.rng)
@@ -152,9 +153,9 @@ def _sampler(target: Target, position: np.ndarray, variances: np.ndarray, job: J
         )
 
 
-def _refuse_above(what: str, size: int, most: int) -> None:
+def _refuse_above(job: Job, what: str, size: int, most: int) -> None:
     if size > most:
         raise InputError(
-            f"This is too large for NUTS: {size:,} {what}, and the limit is {most:,}. Use method='advi' or"
-            " 'gibbs', or check those on a small sample of the corpus with topicframe.crosscheck."
+            f"This is too large for NUTS: {size:,} {what}, and the limit is {most:,}. Use"
+            f" {other_methods(job, 'nuts')}, which topicframe.crosscheck can check on a small sample."
         )

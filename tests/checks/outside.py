@@ -16,6 +16,7 @@ class Written(Model):
     """LDA, written out with a log joint and nothing else. `level` is a parameter that no word depends on."""
 
     name = "written"
+    predicts_like = "lda"
     alpha: object = 0.5
     beta: object = 0.5
 

@@ -30,7 +30,7 @@ def as_built_in(fit, model):
     return topicframe.Fit(replace(fit.setup, model=model), fit.chains)
 
 
-def test_a_log_joint_that_is_ldas_gives_ldas_answers(tmp_path):
+def test_a_model_that_predicts_like_lda_gives_ldas_answers(tmp_path):
     fit = topicframe.fit(TRAIN, "written", topics=3, iterations=60, **QUIET)
     lda = as_built_in(fit, LDA(topics=3, alpha=0.5, beta=0.5))
     np.testing.assert_array_equal(fit.transform(TEST), lda.transform(TEST))

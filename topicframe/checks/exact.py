@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from topicframe.contracts.model import Model
+from topicframe.contracts.model import ENUMERATION, Model
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
 from topicframe.results.create import EXACT
@@ -21,8 +21,8 @@ from topicframe.state import State
 MAX_ASSIGNMENTS = 300_000
 
 
-def can_enumerate(model: Model | type[Model]) -> bool:
-    return all(hasattr(model, name) for name in ("choices", "log_joint", "conditional"))
+def can_enumerate(model: Model) -> bool:
+    return not model.lacks(*ENUMERATION)
 
 
 def has_few_assignments(model: Any, corpus: Corpus, most: int) -> bool:

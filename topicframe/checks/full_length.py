@@ -30,8 +30,8 @@ MORE_REPLICATES, LONGER = 100, 4
 
 def at_full_length(model: Any, corpus: Corpus, run: dict[str, Any], seed: int) -> tuple[Verdict, str]:
     """The verdict, and a sentence about it. `run` has the method's name and its own options."""
-    if not hasattr(model, "simulate"):
-        return "inconclusive", "Longer documents were not tried: the model lacks simulate."
+    if reason := model.lacks("simulate"):
+        return "inconclusive", f"Longer documents were not tried: {reason}."
     if getattr(model, "groups", None) is not None:
         return "inconclusive", "Longer documents were not tried: known groups cannot be simulated."
     rng = np.random.default_rng([seed, 2])

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from topicframe.compute import disk, ragged
 from topicframe.compute.workers import Workers
+from topicframe.contracts.model import Model
 from topicframe.contracts.parts import Values
+from topicframe.contracts.reference import resolve
+from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError
+from topicframe.errors import InputError, PluginError
 from topicframe.nested import leaf_mean
-from topicframe.priors import ALL, Index, RowPrior
+from topicframe.priors import ALL, Index
 from topicframe.state import Point, State, Table
 
 # Tables outside a model's `dims`, which a method keeps so that the likelihood can be worked out later.
@@ -55,6 +60,19 @@ class WordMixture:
                 components = Point(leaf_mean([self.components], number, words))
                 yield positions, words, own, WordMixture(self.shares[documents], components)
 
+    def of_groups(self, corpus: Corpus) -> np.ndarray:
+        """Documents x components: the log probability of drawing the component, and then all the words."""
+        assert self.components is not None
+        tiny = np.finfo(np.float64).tiny
+        logs = np.log(np.maximum(self.shares, tiny))
+        if self.slices is None:
+            return logs + corpus.to_matrix() @ np.log(np.maximum(self.components.mean(), tiny)).T
+        for number, (_, _, part, mixture) in zip(
+            np.unique(self.slices[corpus.lengths > 0]), self.by_slice(corpus), strict=True
+        ):
+            logs[self.slices == number] = mixture.of_groups(part)
+        return logs
+
     def probabilities(self, words: Index = ALL) -> np.ndarray:
         """Documents x words."""
         if self.components is None:
@@ -92,8 +110,9 @@ class Likelihood:
     is_plain = False  # whether it is `doc_topic @ topic_word`
     most_states: int | None = None  # that a score averages by default, where each is slow
 
-    def __init__(self, model: Any, corpus: Corpus) -> None:
-        self.model, self.corpus = model, corpus
+    def __init__(self, model: Model, corpus: Corpus) -> None:
+        self.model: Any = model  # each subclass reads the members that it was chosen for
+        self.corpus = corpus
 
     def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
         """One more token in each training document, or in `new` ones whose tables are among `parameters`."""
@@ -112,6 +131,18 @@ class Likelihood:
         """New documents' topic shares, and one more token in each. `rough` says that many are averaged."""
         raise self.lacks("posterior of a new document", "`transform(parameters, priors, corpus, seed)`")
 
+    def has_document_parameters(self, corpus: Corpus) -> bool:
+        """Whether documents have parameters beside their shares, which only `infer` finds for new ones."""
+        return False
+
+    def data_log_likelihoods(self, parameters: Values, priors: Values) -> Values:
+        """For each column that the model observes, the log likelihood of each document's value."""
+        return {}
+
+    def replicated_data(self, parameters: Values, priors: Values, rng: np.random.Generator) -> Values:
+        """A new value of each such column for each document."""
+        return {}
+
     def prior_draw(self, priors: Values, rng: np.random.Generator) -> Values:
         """The model's tables, drawn from their prior."""
         raise self.lacks("prior", "`pymc_model`")
@@ -121,16 +152,113 @@ class Likelihood:
         raise self.lacks("prior", "`pymc_model`")
 
     def lacks(self, what: str, remedy: str, reason: str = "") -> InputError:
+        remedy += ", or name in `predicts_like` a model whose documents are like its own" * (
+            type(self) is Likelihood
+        )
         return Underivable(
             f"The {what} cannot be derived for {type(self.model).__name__}{reason and ': '}{reason}."
             f" Give the model {remedy}."
         )
 
 
-def dirichlet_log_density(rows: np.ndarray, prior: RowPrior) -> float:
-    """A cell whose prior is 0 is no part of its row. One that underflowed counts as the smallest float."""
-    from scipy.special import gammaln
+class Plain(Likelihood):
+    """Tokens, or whole documents, draw a topic from `doc_topic` and then words from `topic_word`."""
 
-    shapes = np.broadcast_to(prior.block(), rows.shape)
-    used, logs = shapes[shapes > 0], np.log(np.maximum(rows[shapes > 0], np.finfo(np.float64).tiny))
-    return float(gammaln(shapes.sum(axis=1)).sum() + ((used - 1) * logs - gammaln(used)).sum())
+    is_plain = True
+
+    def _shares(self, parameters: Values, corpus: Corpus) -> np.ndarray:
+        return (
+            parameters["doc_topic"] if "doc_topic" in parameters else self.model.doc_topic(parameters, corpus)
+        )
+
+    def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
+        shares = self._shares(parameters, self.corpus if new is None else new)
+        return WordMixture(shares, Point(parameters["topic_word"]), self.model.one_topic_per_document)
+
+    def of_state(self, state: State, documents: Index = ALL) -> WordMixture:
+        table = state.tables.get("doc_topic")
+        shares = (
+            self._shares(state.means(), self.corpus)[documents] if table is None else table.mean(documents)
+        )
+        return WordMixture(shares, state.tables["topic_word"], self.model.one_topic_per_document)
+
+
+class Borrowed(Plain):
+    """That of the model which this one `predicts_like`. Its topics may have any prior, as they are held."""
+
+    @cached_property
+    def twin(self) -> Model:
+        return plugins().find("model", self.model.predicts_like)(topics=self.model.topics)
+
+    def before_words(self, parameters: Values, priors: Values) -> WordMixture:
+        return likelihood_for(self.twin, self.corpus).before_words(parameters, priors)
+
+    def infer(
+        self, parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers, rough: bool
+    ) -> tuple[np.ndarray, WordMixture]:
+        method = next(method for method in plugins().methods(self.twin) if method.infer)
+        function = resolve((rough and method.rough_infer) or method.infer)
+        rows = function(self.twin, parameters, priors, corpus, seed, workers)
+        return rows, WordMixture(rows, Point(parameters["topic_word"]), self.model.one_topic_per_document)
+
+
+class Stated(Likelihood):
+    """The model's `word_mixture`. All else is derived when it is first asked for."""
+
+    @cached_property
+    def derived(self) -> Likelihood:
+        return _derived(self.model, self.corpus)
+
+    def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
+        corpus, owner = self.corpus if new is None else new, f"{type(self.model).__name__}.word_mixture"
+        try:
+            shares, components = self.model.word_mixture(parameters, corpus)
+        except KeyError as error:
+            if error.args[0] not in self.model.dims:
+                raise
+            source = (
+                "the method does not draw" if new is None else "`transform` must return for new documents"
+            )
+            raise PluginError(f"{owner} reads {error}, which {source}.") from None
+        tables = [np.asarray(table, np.float64) for table in (shares, components) if table is not None]
+        sizes = [len(corpus), *(len(table) for table in tables[1:]), len(corpus.vocabulary)]
+        for table, shape in zip(tables, pairwise(sizes), strict=True):
+            if table.shape != shape or not (
+                np.all(table >= 0) and np.allclose(table.sum(axis=1), 1, atol=1e-4)
+            ):
+                raise PluginError(
+                    f"{owner} must return documents x components and components x words, with rows that are"
+                    f" distributions. It gave shapes {[table.shape for table in tables]}."
+                )
+        grouped = self.model.one_topic_per_document
+        return WordMixture(tables[0], None if components is None else Point(tables[1]), grouped)
+
+    def before_words(self, parameters: Values, priors: Values) -> WordMixture:
+        return self.derived.before_words(parameters, priors)
+
+    def infer(
+        self, parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers, rough: bool
+    ) -> tuple[np.ndarray, WordMixture]:
+        return self.derived.infer(parameters, priors, corpus, seed, workers, rough)
+
+    def prior_draw(self, priors: Values, rng: np.random.Generator) -> Values:
+        return self.derived.prior_draw(priors, rng)
+
+    def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
+        return self.derived.log_prior(parameters, priors)
+
+
+def likelihood_for(model: Model, corpus: Corpus) -> Likelihood:
+    return Stated(model, corpus) if hasattr(model, "word_mixture") else _derived(model, corpus)
+
+
+def _derived(model: Model, corpus: Corpus) -> Likelihood:
+    if model.likelihood_class is not None:
+        return resolve(model.likelihood_class)(model, corpus)
+    return Borrowed(model, corpus) if model.predicts_like else read_by_a_method(model, corpus)
+
+
+def read_by_a_method(model: Model, corpus: Corpus) -> Likelihood:
+    """What a generic method can read from the member that it needs, such as a PyMC graph."""
+    readers = [method.likelihood for method in plugins().methods(model, held=True) if method.likelihood]
+    return (resolve(readers[0]) if readers else Likelihood)(model, corpus)

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, Literal
 
 import numpy as np
 
 from topicframe.base.options import NoOptions
 from topicframe.compute.workers import Workers
+from topicframe.contracts.model import Model
 from topicframe.contracts.reference import Reference
 from topicframe.contracts.searches import Searches
 from topicframe.contracts.wording import Wording
@@ -22,7 +24,7 @@ from topicframe.state import Dirichlet, State, Table
 class Job:
     """All that a kernel needs to start one chain."""
 
-    model: Any
+    model: Any  # of whichever class the method serves
     corpus: Corpus
     options: Any  # an instance of the method's options
     priors: Mapping[str, Prior]
@@ -94,9 +96,19 @@ class Kernel(ABC):
         return None
 
 
+class Reading(IntEnum):
+    """How a method knows a model, from the most direct way to the least."""
+
+    BY_NAME = 1
+    BY_PARTS = 2
+    BY_MEMBER = 3
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """A method for the named `models`, for models made of these `kinds`, or for any with what it `needs`.
+
+    Where several of one plugin's records share a name, the first that serves a model is the one.
 
     `infer(model, parameters, priors, corpus, seed, workers)` returns documents x topics for new documents.
     Their words are numbered as in the fit. So are their authors, with new ones after the fit's.
@@ -108,10 +120,9 @@ class Method:
     kind: Literal["sampler", "optimiser"] = "sampler"  # a sampler claims the exact posterior
     models: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
-    only_with: str | None = (
-        None  # one of `kinds` that a model must have, where another method serves the rest
-    )
+    only_with: str | None = None  # one of `kinds` that a model must have
     needs: str | None = None
+    fits_parts: bool = True  # whether it estimates parts' parameters, or can only hold them for `infer`
     options: type = NoOptions
     infer: Reference = None
     rough_infer: Reference = None  # a quicker `infer`, for each of many states whose results are averaged
@@ -128,3 +139,22 @@ class Method:
     spreads: bool = False  # whether its kernel uses `Workers.place`, so that one chain can fill a cluster
     unsmoothed: bool = False  # whether it accepts a prior of 0
     wording: Wording | None = None  # ends the sentence "Inference was by ..."
+
+    def reads(self, model: Model | type[Model], name: str | None, held: bool = False) -> Reading | None:
+        """How it learns all of a model's mathematics, or None if it would miss some.
+
+        `name` is the one under which the model's class is announced. A class stands for its plainest model.
+        With `held`, the parts' parameters are known already.
+        """
+        if isinstance(model, type):
+            kinds, is_plain, is_stated = {model.kind}, True, hasattr(model, str(self.needs))
+        else:
+            kinds, is_stated = {model.kind, *model.kinds()}, not model.lacks(str(self.needs))
+            is_plain = model.kind is None or not model.options_in_use()
+            if not (held or self.fits_parts) and any(part.dims for part in model.parts()):
+                return None
+        if name in self.models and is_plain:
+            return Reading.BY_NAME
+        if kinds <= set(self.kinds) and self.only_with in (None, *kinds):
+            return Reading.BY_PARTS
+        return Reading.BY_MEMBER if is_stated else None

@@ -1,26 +1,59 @@
 """What every model offers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import option
-from topicframe.contracts.reference import Reference
+from topicframe.contracts.parts import DATA, Part, Values
+from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.nested import Nested
-from topicframe.priors import Prior
+from topicframe.priors import Prior, RowPrior
+from topicframe.state import Dirichlet, State, Table
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from topicframe.results.record import Record
+
+ENUMERATION = ("choices", "log_joint", "conditional")
+# The two ways to state a model's mathematics in full, and the members that must agree with either.
+_STATEMENTS = (("pymc_model",), ENUMERATION)
+_CONSEQUENCES = ("simulate", "word_mixture", "transform")
+
+
+class Doubt(NamedTuple):
+    """What one posterior draw says of the shares, from which analysis learns how much the prior pulls."""
+
+    table: Table  # owners x topics: a Dirichlet of token counts, or each document's group probabilities
+    prior: RowPrior  # of each owner's shares, up to a factor
+    owners: "csr_array | None" = (
+        None  # documents x owners, with rows that sum to 1; None if they are the same
+    )
+
+
+class _NotInherited:
+    """Hides a parent's member from a class with mathematics of its own. `super()` still finds it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, model: object, owner: type) -> None:
+        raise AttributeError(f"{owner.__name__} states its own mathematics, so it inherits no {self.name}.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Model:
     """A frozen dataclass of options. Its docstring's first line is its summary.
 
-    A model may also offer these capabilities, with `priors` a dict of pseudo-count vectors:
+    A model may also offer these, with `priors` a dict of pseudo-count vectors:
 
     - `pymc_model(corpus, priors)`: a PyMC model with variables named as in `dims`.
     - `word_mixture(parameters, corpus)`: documents x components and components x words, whose product is the
@@ -31,6 +64,9 @@ class Model:
     - For exact enumeration, all three of `choices(corpus)`, the number of values of each hidden variable;
       `log_joint(corpus, assignments, priors)`; and `conditional(corpus, assignments, priors)`, the tables
       that a sampler in that state would draw.
+
+    A subclass that states a graph or a log joint is another model. It inherits none of the others, and takes
+    its parent's `optional_parts` only if it lists them itself.
     """
 
     name: ClassVar[str]
@@ -44,23 +80,86 @@ class Model:
     # Extra tables for `fit.table`: name → function(fit, **options) that returns a DataFrame.
     tables: ClassVar[Mapping[str, Reference]] = {}
     plots: ClassVar[Mapping[str, Reference]] = {}  # likewise for `fit.plot`, returning a figure
-    # How documents get their topics, in a model made of parts: "documents", "authors" or "mixture".
-    kind: ClassVar[str | None] = None
     # Ends the sentence "We fitted ...". A subclass does not inherit it, since it is another model.
     wording: ClassVar[Wording | None] = None
+    # Parts, or "module:name". Each is used if its option is given.
+    optional_parts: ClassVar[Sequence[Reference]] = ()
+    # Who owns a row of shares, if its parts say all there is to the model. Methods serve it by this name.
+    kind: ClassVar[str | None] = None
+    # A `Likelihood` subclass that knows its words and new documents.
+    likelihood_class: ClassVar[Reference] = None
+    # The name of a model whose documents get their topics and words just as this one's do, given its tables.
+    predicts_like: ClassVar[str | None] = None
+    _heeds_optional_parts: ClassVar[bool] = True
 
     topics: int = option(help="Number of topics.", parse=int)
+    # What its parts remember of the training corpus.
+    encodings: Mapping[str, Any] | None = field(default=None, repr=False, metadata={"hidden": True})
+
+    def __init_subclass__(cls) -> None:
+        stated = [members for members in _STATEMENTS if not vars(cls).keys().isdisjoint(members)]
+        if "optional_parts" in vars(cls):
+            cls._heeds_optional_parts = True
+        if "kind" in vars(cls) or not (stated or "doc_topic" in vars(cls)):
+            return
+        cls.kind, cls._heeds_optional_parts = None, "optional_parts" in vars(cls)
+        for name in {"likelihood_class", "predicts_like"} - vars(cls).keys():
+            setattr(cls, name, None)
+        others = [name for members in _STATEMENTS if members not in stated for name in members]
+        for name in (*others, *_CONSEQUENCES) if stated else ():
+            if name not in vars(cls) and hasattr(cls, name):
+                setattr(cls, name, _NotInherited(name))
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "topics", whole_number("topics", self.topics, most=MAX_TOPICS))
+        for part in map(resolve, self.optional_parts):
+            for name, value in part.checked_options(self).items():
+                object.__setattr__(self, name, value)
+        for member in ("dims", "tables", "plots"):
+            # A single number is kept as a table of one cell, so it too needs an axis.
+            added = {n: v or ("value",) for part in self.parts() for n, v in getattr(part, member).items()}
+            if added:
+                object.__setattr__(self, member, {**getattr(self, member), **added})
+
+    # Its mathematics.
+
+    def parts(self) -> list[type[Part]]:
+        """A new model adds its own to these."""
+        return [part for part in map(resolve, self.optional_parts) if part.is_used(self)]
+
+    def kinds(self) -> set[str]:
+        """What a method must serve to fit this model from its parts: its own kind, and theirs."""
+        return {kind for part in self.parts() for kind in part.kinds()} | set(filter(None, [self.kind]))
+
+    def lacks(self, *members: str) -> str | None:
+        """Why these members, such as "simulate", do not all speak for the whole model. None if they do."""
+        return next((f"the model lacks {name}" for name in members if not hasattr(self, name)), None)
+
+    def check_declarations(self) -> None:
+        """Refuse a model that would be fitted as if some of it were absent."""
+        self.kinds()
+        if not self._heeds_optional_parts and (given := self.options_in_use()):
+            raise InputError(
+                f"{type(self).__name__} states its own mathematics, which {given[0]} would not reach. Leave"
+                " that out, or write what the class adds as a Part. If its own members do heed the option,"
+                " give the class `optional_parts`."
+            )
 
     def priors(self, corpus: Corpus) -> dict[str, Prior]:
         """The model's Dirichlet priors by name. Raises InputError if the corpus does not suit the model."""
         return {}
 
-    def doc_topic(self, parameters: Mapping[str, np.ndarray], corpus: Corpus) -> np.ndarray:
+    def doc_topic(self, parameters: Values, corpus: Corpus) -> np.ndarray:
         """The topic distribution of one more token in each document, given the parameters."""
         return parameters["doc_topic"]
+
+    def doubt(self, state: State, corpus: Corpus) -> Doubt | None:
+        """None if the model cannot say, or the state does not hold what it would need."""
+        table = state.tables.get("doc_topic")
+        if self.kind is None and self.predicts_like is None:
+            return None
+        counts_tokens = isinstance(table, Dirichlet) and np.allclose(table.sizes(), corpus.lengths)
+        return Doubt(table, table.row_prior) if isinstance(table, Dirichlet) and counts_tokens else None
 
     def own_parameters(self, tables: Mapping[str, Any]) -> list[str]:
         """Those of a state's tables that are neither topics, nor shares of them, nor tallies of tokens."""
@@ -71,74 +170,116 @@ class Model:
             and "authorship" not in self.dims[name] and all(table.shape) and not isinstance(table, Nested)
         ]  # fmt: skip
 
-    def kinds(self) -> set[str]:
-        """What a method must serve to fit this model: its own kind, and those of its parts."""
-        return set()
+    # What its parts say.
+
+    @classmethod
+    def every_table(cls) -> dict[str, Reference]:
+        """The tables that it can offer under any of its options."""
+        return {**cls.tables, **{n: t for part in cls._every_part() for n, t in part.tables.items()}}
+
+    @classmethod
+    def every_plot(cls) -> dict[str, Reference]:
+        return {**cls.plots, **{n: p for part in cls._every_part() for n, p in part.plots.items()}}
+
+    @classmethod
+    def _every_part(cls) -> list[type[Part]]:
+        parts = list(map(resolve, cls.optional_parts))
+        with suppress(InputError, TypeError):  # it has other options with no default
+            parts += cls(topics=2).parts()
+        return parts
 
     def options_in_use(self) -> list[str]:
         """The given options that add a part, of which a method written for the plain model knows nothing."""
-        return []
+        optional = list(map(resolve, self.optional_parts))
+        return list(dict.fromkeys(f"{part.option}=" for part in self.parts() if part in optional))
+
+    def idle_options(self) -> set[str]:
+        """The options that do nothing, since no part that reads them is in use."""
+        possible, used = (
+            {name for part in parts for name in (part.option, *part.qualifiers) if name}
+            for parts in (map(resolve, self.optional_parts), self.parts())
+        )
+        return possible - used
 
     def part_wordings(self) -> list[Wording]:
         """A sentence for `fit.methods()` on each part in use."""
-        return []
+        return [part.described(self) for part in self.parts()]
 
     def options_for_new_documents(self) -> list[str]:
         """The options that `transform` reads, which a fit keeps when it is saved without its documents."""
-        return []
-
-    def given_names(self) -> Sequence[str | None]:
-        """Names that the options give the first topics. Unlike a column's values, they may be shared."""
-        return ()
-
-    def asked_for(self) -> Sequence[int]:
-        """The topics that the options ask for. They are shown however small they are."""
-        return ()
-
-    def words_to_keep(self) -> Sequence[str]:
-        """What a command that reads and fits adds to `keep_words`."""
-        return ()
+        reading = (part for part in self.parts() if part.reads_new_documents)
+        return ["encodings", *(part.option for part in reading if part.option)]
 
     def options_that_read_words(self) -> list[str]:
         """The given options that make a prior depend on a document's own words."""
-        return []
+        return [f"{part.option}=" for part in self.parts() if part.reads_words]
+
+    def given_names(self) -> Sequence[str | None]:
+        return [name for part in self.parts() for name in part.given_names(self)]
+
+    def asked_for(self) -> Sequence[int]:
+        return [topic for part in self.parts() for topic in part.asked_for(self)]
+
+    def words_to_keep(self) -> Sequence[str]:
+        return [word for part in self.parts() for word in part.words_to_keep(self)]
+
+    def prior_formula(self) -> str | None:
+        """The formula of columns that its prior depends on."""
+        return " + ".join(filter(None, (part.prior_formula(self) for part in self.parts()))) or None
+
+    def observed_columns(self, corpus: Corpus) -> set[str]:
+        """The columns that it explains by the topics, so that the topics have already been fitted to them."""
+        parts = (part(self, corpus) for part in self.parts() if part.kinds() & DATA)
+        named = {name.strip().casefold() for part in parts for name in part.observed_columns()}
+        return {name for name in corpus.metadata if name.strip().casefold() in named}
 
     def notes(self, corpus: Corpus) -> Sequence[str]:
         """What a command says before the fit."""
-        return ()
+        return [note for part in self.parts() for note in part(self, corpus).notes()]
 
-    def gathered(self, corpus: Corpus) -> tuple[Self, Corpus]:
+    def coordinates(self, corpus: Corpus) -> Mapping[str, Sequence[Any]]:
+        """Labels for the axes in `dims` that are the model's own."""
+        return {axis: labels for p in self.parts() for axis, labels in p(self, corpus).coordinates().items()}
+
+    def for_sharing(self, fit: "Record") -> Mapping[str, Table]:
+        """More tables for a fit that is saved without its documents. Raises InputError if that is unsafe."""
+        return {n: t for part in self.parts() for n, t in part(self, fit.corpus).for_sharing(fit).items()}
+
+    # The model for other documents.
+
+    def gathered(self, corpus: Corpus, threads: int | None = None) -> tuple[Self, Corpus]:
         """The model and corpus, once data that the options give or name has moved onto the documents.
 
         It is called for a model that the user has just described, and never for a saved one.
         """
-        return self, corpus
-
-    def embedded(self, corpus: Corpus, embeddings: Any) -> Corpus:
-        """New documents with the vectors that the model needs of them, if any."""
-        if embeddings is not None:
-            raise InputError("This fit was made without embeddings= (--embeddings), so it cannot use them.")
-        return corpus if corpus.vectors is None else replace(corpus, vectors=None)
-
-    def for_sharing(self, fit: Any) -> Mapping[str, Any]:
-        """More tables for a fit that is saved without its documents. Raises InputError if that is unsafe."""
-        return {}
+        model = self
+        for part in (part for part in self.parts() if part.defines("gather")):
+            left, corpus = part.gather(model, corpus, *[threads] * part.reads_vectors)
+            model = replace(model, **{str(part.option): left})
+            others = {key: known for key, known in (model.encodings or {}).items() if key != part.key(model)}
+            model = replace(model, encodings=others)  # its own described other data
+        return model, corpus
 
     def adapted(self, corpus: Corpus) -> Self:
         """The model, with what it must remember of its training corpus, such as the levels of a column."""
-        return self
+        encodings = {part.key(self): part(self, corpus).encoding for part in self.parts()}
+        unchanged = encodings.keys() == (self.encodings or {}).keys()
+        return self if unchanged else replace(self, encodings=encodings)
 
-    def coordinates(self, corpus: Corpus) -> Mapping[str, Sequence[Any]]:
-        """Labels for the axes in `dims` that are the model's own."""
-        return {}
+    def for_checks(self, corpus: Corpus) -> Self:
+        """The adapted model, with its parts set so that a right sampler mixes on a few of these documents."""
+        model = self.adapted(corpus)
+        encodings = {part.key(model): part(model, corpus).for_checks() for part in model.parts()}
+        return replace(model, encodings=encodings) if encodings else model
 
     def extended(self, old: Corpus, joined: Corpus) -> Self:
         """The model for an update, whose corpus has the old documents and words first."""
-        beta = getattr(self, "beta", 0)
-        if np.ndim(beta) != 1:
-            return self
-        more = len(joined.vocabulary) - len(old.vocabulary)
-        return replace(self, beta=np.pad(np.asarray(beta, float), (0, more), "median"))  # type: ignore[call-arg]
+        encodings = {part.key(self): part(self, joined).extended() for part in self.parts()}
+        changes: dict[str, Any] = {"encodings": encodings or self.encodings}
+        if np.ndim(beta := getattr(self, "beta", 0)) == 1:
+            more = len(joined.vocabulary) - len(old.vocabulary)
+            changes["beta"] = np.pad(np.asarray(beta, float), (0, more), "median")
+        return replace(self, **changes)
 
     def with_topics(self, topics: int) -> Self:
         """The model for an update that adds topics after its own."""
@@ -147,8 +288,18 @@ class Model:
             changes["alpha"] = np.pad(np.asarray(alpha, float), (0, topics - self.topics), "median")
         return replace(self, **changes)
 
-    def for_new_documents(
-        self, parameters: Mapping[str, np.ndarray], trained: Corpus, corpus: Corpus
-    ) -> tuple[Mapping[str, np.ndarray], Corpus]:
+    def embedded(self, corpus: Corpus, embeddings: Any, threads: int | None = None) -> Corpus:
+        """New documents with the vectors that the model needs of them, if any."""
+        for part in (part for part in self.parts() if part.reads_vectors):
+            return part(self, corpus).for_new(embeddings, threads)
+        if embeddings is not None:
+            raise InputError("This fit was made without embeddings= (--embeddings), so it cannot use them.")
+        return corpus if corpus.vectors is None else replace(corpus, vectors=None)
+
+    def for_new_documents(self, parameters: Values, trained: Corpus, corpus: Corpus) -> tuple[Values, Corpus]:
         """The parameters and the new documents as `infer` should get them."""
         return parameters, corpus
+
+    def warnings_for(self, trained: Corpus, corpus: Corpus) -> Sequence[str]:
+        """What a user should know of how these new documents are judged."""
+        return ()

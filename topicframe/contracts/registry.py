@@ -3,15 +3,16 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
 import pluggy
 
+from topicframe.base.options import declared
 from topicframe.contracts.hooks import Estimator, Evaluator, Hooks, Start
-from topicframe.contracts.method import Method
+from topicframe.contracts.method import Method, Reading
 from topicframe.contracts.model import Model
 from topicframe.contracts.reader import Reader
 from topicframe.errors import InputError, PluginError, unknown
@@ -69,47 +70,62 @@ class Registry:
         """The model class, evaluator, estimator or start of that name."""
         return self._only(self._named(kind, name))
 
-    def methods(self, model: Model | type[Model]) -> list[Method]:
-        """The methods that serve a model, its default first."""
+    def methods(self, model: Model | type[Model], held: bool = False) -> list[Method]:
+        """The methods that serve a model, its default first. `held` is for a fit that is already made."""
         cls = model if isinstance(model, type) else type(model)
         # A subclass inherits its parent's name, but not the methods written for that name.
-        name = cls.name if cls in self.records("model") else None
-        kinds, plain = (
-            (model.kinds(), not model.options_in_use()) if isinstance(model, Model) else (set(), True)
-        )
-
-        def closeness(method: Method) -> int:
-            if name in method.models and plain:
-                return 3
-            if cls.kind in method.kinds and kinds <= set(method.kinds) and method.only_with in (None, *kinds):
-                return 2
-            return int(bool(method.needs and hasattr(cls, method.needs)))
-
-        ranked = sorted(filter(closeness, self.records("method")), key=lambda method: -closeness(method))
-        # A method from the model's own plugin hides one of the same name that serves it only by kind.
         owners = {entry.owner for entry in self.entries if entry.record is cls}
-        own = {
-            e.record.name
-            for e in self.entries
-            if e.kind == "method" and e.owner in owners and closeness(e.record) == 3
-        }
-        served = [method for method in ranked if closeness(method) != 2 or method.name not in own]
-        return sorted(served, key=lambda method: (closeness(method) == 1, not method.default))
+        serving = [
+            (way, entry)
+            for entry in self.entries
+            if entry.kind == "method"
+            and (way := entry.record.reads(model, cls.name if owners else None, held))
+        ]
+        # A method that the model's own plugin wrote for it hides others' of the same name.
+        hiding = {e.record.name for way, e in serving if way == Reading.BY_NAME and e.owner in owners}
+        firsts: dict[tuple[str, str], tuple[Reading, Method]] = {}
+        for way, entry in sorted(serving, key=lambda pair: pair[0]):
+            if way != Reading.BY_PARTS or entry.record.name not in hiding:
+                firsts.setdefault((entry.owner, entry.record.name), (way, entry.record))
+        ranked = sorted(firsts.values(), key=lambda pair: (pair[0] == Reading.BY_MEMBER, not pair[1].default))
+        return [method for _, method in ranked]
 
-    def method(self, name: str | None, model: Model | type[Model]) -> Method:
+    def method(self, name: str | None, model: Model | type[Model], held: bool = False) -> Method:
         """The named method for a model, or its default."""
-        served = self.methods(model)
         label = repr(self.model_name(model))
-        if isinstance(model, Model) and (given := model.options_in_use()):
-            label += f" with {', '.join(given)}"
-        if not served:
-            raise InputError(f"No method serves the model {label}: give it `pymc_model`, or register one.")
+        if isinstance(model, Model):
+            if not held:
+                model.check_declarations()
+            optional = model.options_in_use()
+            added = optional + [p.__name__ for p in model.parts() if f"{p.option}=" not in optional]
+            label += f" with {', '.join(added)}" * bool(added)
+        if not (served := self.methods(model, held)):
+            raise InputError(f"No method serves the model {label}. {self._way_out(model)}")
         name = served[0].name if name is None else name
         matches = [entry for entry in self._named("method", name) if entry.record in served]
         if not matches:
             names = ", ".join(method.name for method in served)
             raise InputError(f"The method {name!r} does not serve the model {label}. Choose from: {names}.")
         return self._only(matches)
+
+    def _way_out(self, model: Model | type[Model]) -> str:
+        """For a model that no method serves."""
+        if isinstance(model, type) or not model.parts():
+            return "Give it `pymc_model`, or register a method."
+        defaults = {field.name: field.default for field in declared(model)}
+        for given in model.options_in_use():
+            if served := self.methods(replace(model, **{given[:-1]: defaults[given[:-1]]})):
+                return f"Without {given}, {served[0].name!r} does."
+        # Which other kinds of model could have all its parts.
+        wanted = model.kinds() - {model.kind}
+        for other in self.records("model"):
+            if other.kind and any(wanted | {other.kind} <= set(m.kinds) for m in self.records("method")):
+                return f"Its parts would be served in a subclass of {other.__name__}."
+        return f"PyMC's methods would, but {model.lacks('pymc_model')}."
+
+    def models_with(self, option: str) -> list[str]:
+        """The names of the models that take an option."""
+        return [m.name for m in self.records("model") if option in {field.name for field in declared(m)}]
 
     def model_name(self, model: Model | type[Model]) -> str:
         cls = model if isinstance(model, type) else type(model)

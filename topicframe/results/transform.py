@@ -20,10 +20,11 @@ MANY_STATES = 10  # from here on, averaging over states does the work of a longe
 
 
 def align(
-    fit: Record, documents: Any, authors: Authors = None, metadata: Any = None, embeddings: Any = None
-) -> Corpus:
+    fit: Record, documents: Any, authors: Authors = None, metadata: Any = None, embeddings: Any = None,
+    threads: int | None = None,
+) -> Corpus:  # fmt: skip
     """The documents with the fit's numbers for words and authors. Unknown words are dropped."""
-    corpus = fit.model.embedded(prepare(fit, documents, authors, metadata), embeddings)
+    corpus = fit.model.embedded(prepare(fit, documents, authors, metadata), embeddings, threads)
     corpus = corpus.reindex(fit.vocabulary, fit.corpus.author_names)
     if corpus.vectors is not None:  # which speak for a text that has no known word
         return corpus
@@ -31,27 +32,15 @@ def align(
         warnings.warn("No word of these documents is in the fit's vocabulary.", stacklevel=3)
     elif len(blank := np.flatnonzero(corpus.lengths == 0)):
         ids = corpus.ids
+        examples = ", ".join(f"{ids[at]!r:.60}" for at in blank[:3]) + ", ..." * (len(blank) > 3)
         warnings.warn(
             f"No word that the fit knows is in {len(blank):,} of the {len(corpus):,} documents"
-            f" ({_examples(ids, blank)}), so their shares say nothing of their text.",
+            f" ({examples}), so their shares say nothing of their text.",
             stacklevel=3,
         )
-    if "author_topic" in fit.parameters:
-        renumbered = fit.model.for_new_documents(fit.parameters, fit.corpus, corpus)[1]
-        used = np.unique(renumbered.author_ids)
-        if len(new := used[used >= len(fit.corpus.author_names)]):
-            warnings.warn(
-                f"The fit knows no text by {len(new):,} of the {len(used):,} authors"
-                f" ({_examples(renumbered.author_names, new)}), so each is judged by one document at a time.",
-                stacklevel=3,
-            )
+    for message in fit.model.warnings_for(fit.corpus, corpus):
+        warnings.warn(message, stacklevel=3)
     return corpus
-
-
-def _examples(names: list[Any], positions: np.ndarray) -> str:
-    return ", ".join(f"{names[position]!r:.60}" for position in positions[:3]) + ", ..." * (
-        len(positions) > 3
-    )
 
 
 def infer(
@@ -88,14 +77,16 @@ def _inferred(
     means, priors = (fit.parameters, fit.priors) if state is None else (state.means(), state.priors)
     parameters, corpus = model.for_new_documents(means, fit.corpus, corpus)
     rough = state is not None and len(fit.states) >= MANY_STATES
-    able = [record for record in registry.methods(model) if record.infer]
-    if method is not None and registry.method(method, model) not in able:
+    able = [record for record in registry.methods(model, held=True) if record.infer]
+    if fit.likelihood.has_document_parameters(corpus):
+        able = []
+    if method is not None and registry.method(method, model, held=True) not in able:
         raise InputError(f"The method {method!r} cannot transform. Leave method out to use the default.")
     with Workers(threads) as workers:
         if method is None and hasattr(model, "transform"):
             found = model.transform(parameters, priors, corpus, seed)
         elif able:
-            record = able[0] if method is None else registry.method(method, model)
+            record = able[0] if method is None else registry.method(method, model, held=True)
             function = resolve((rough and record.rough_infer) or record.infer)
             found = function(model, parameters, priors, corpus, seed, workers)
         else:

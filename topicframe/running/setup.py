@@ -61,13 +61,15 @@ class Setup:
         object.__setattr__(self, "model", self.model.adapted(self.corpus))
 
     @classmethod
-    def asked(cls, corpus: Corpus, model: Model, *rest: Any) -> "Setup":
+    def asked(cls, corpus: Corpus, model: Model, *rest: Any, threads: int | None = None) -> "Setup":
         """For a model that the user has just described, whose options may name files to read."""
-        model, corpus = model.gathered(corpus)
+        model, corpus = model.gathered(corpus, threads)
         return cls(corpus, model, *rest)
 
     def check(self) -> None:
         corpus, schedule = self.corpus, self.schedule
+        if self.method in plugins().records("method"):  # a saved run's method may no longer fit its model
+            plugins().method(self.method.name, self.model)
         if not len(corpus.words):
             raise InputError("The corpus has no tokens, so there is nothing to fit.")
         for what, size in (("words", len(corpus.vocabulary)), ("documents", len(corpus))):

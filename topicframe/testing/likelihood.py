@@ -8,7 +8,7 @@ import numpy as np
 from topicframe.compute.workers import Workers
 from topicframe.contracts.likelihood import Underivable
 from topicframe.results.fit import Fit
-from topicframe.results.likelihood import Stated, likelihood_for
+from topicframe.contracts.likelihood import Stated, likelihood_for
 from topicframe.results.transform import infer
 from topicframe.state import State
 from topicframe.testing.posteriors import require
@@ -46,7 +46,7 @@ def _against_simulation(fit: Fit) -> None:
     corpus, truth = model.simulate(*SIMULATED, 0)
     priors = {name: prior.value for name, prior in model.priors(corpus).items()}
     with suppress(Underivable):
-        expected = likelihood_for(model, corpus, priors).given(truth, priors).probabilities()
+        expected = likelihood_for(model, corpus).given(truth, priors).probabilities()
         gap = np.abs(corpus.to_matrix().toarray() / corpus.lengths[:, None] - expected).max()
         # Six standard errors of a frequency.
         require(

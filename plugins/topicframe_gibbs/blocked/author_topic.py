@@ -1,20 +1,11 @@
-"""Collapsed Gibbs sampling for the author-topic model, author and topic drawn together.
-
-Documents with an author in common are kept in one shard where possible. θ is drawn, once a sweep,
-only for the authors who still span shards; given that, the shards share nothing.
-"""
-
-from collections.abc import Callable, Mapping
-from itertools import chain, repeat
+"""A shard of the author-topic kernel: some documents' tokens, and the counts of their authors."""
 
 import numpy as np
 from scipy import sparse
 
-from topicframe import Job, Point
-from topicframe.plugin import Placed, disk, ragged
+from topicframe.plugin import ragged
 from topicframe.priors import Weights
 from topicframe.simd import aligned_zeros, padded_rows
-from topicframe.state import Table, dirichlet
 from topicframe_gibbs.blocked.author_topic_kernels import (
     QUARTET,
     Allowed,
@@ -23,10 +14,9 @@ from topicframe_gibbs.blocked.author_topic_kernels import (
     weigh_collapsed,
 )
 from topicframe_gibbs.blocked.layout import GROUP, Layout
-from topicframe_gibbs.blocked.start import checked, fill_confined, starting_topics
-from topicframe_gibbs.blocked.sweeps import SMALLEST_MASS, BlockedSampler, Shard
+from topicframe_gibbs.blocked.sweeps import Shard
 from topicframe_gibbs.blocked.word_groups import Group
-from topicframe_gibbs.counts import add_tokens, compact, row_width, stacked
+from topicframe_gibbs.counts import add_tokens, compact, row_width
 
 Ragged = tuple[np.ndarray, np.ndarray]  # values and their offsets by document
 
@@ -46,13 +36,8 @@ class AuthorShard(Shard):
         assigned: np.ndarray,
         places: np.ndarray,
         topics: int,
-        allowed: Weights | None = None,
     ) -> None:
-        self.allowed = allowed and Allowed(
-            allowed.index.astype(np.uint32),
-            padded_rows(allowed.values, row_width(topics)),
-            aligned_zeros((GROUP, row_width(topics)), np.float32),
-        )
+        self.allowed: Allowed | None = None
         self.ids, members = np.unique(bylines[0], return_inverse=True)
         nobody, spare, team_sizes = len(self.ids), len(self.ids) + 1, np.diff(bylines[1])
         is_shared = np.isin(self.ids, shared)
@@ -84,6 +69,12 @@ class AuthorShard(Shard):
         )
         add_tokens(self.authors.counts, writers, self.tokens["topic"])
 
+    def set_factors(self, factors: Weights) -> None:
+        """Documents x topics, which multiply each token's chances of the topics."""
+        width = row_width(self.topics)
+        rows, room = padded_rows(factors.values, width), aligned_zeros((GROUP, width), np.float32)
+        self.allowed = Allowed(factors.index.astype(np.uint32), rows, room)
+
     def drawn_counts(self) -> np.ndarray:
         return self.authors.counts[self.drawn, : self.topics]
 
@@ -100,6 +91,11 @@ class AuthorShard(Shard):
     def author_topic(self) -> sparse.csr_array:
         return compact(self.authors.counts[: len(self.ids)], self.topics, len(self.tokens))
 
+    def doc_topic(self) -> sparse.csr_array:
+        table = aligned_zeros((len(self.authors.first_quartet) - 1, row_width(self.topics)), np.int32)
+        add_tokens(table, self.tokens["document"], self.tokens["topic"])
+        return compact(table, self.topics, len(self.tokens))
+
     def written(self) -> np.ndarray:
         """How many tokens each author of each document has."""
         return ragged.tally(self.slots, self.authors.quartets.size)[self.taken]
@@ -107,84 +103,6 @@ class AuthorShard(Shard):
     def places(self) -> np.ndarray:
         """Where each token's author stands in the byline, in the order of the text."""
         return self.in_text_order(self.slots - QUARTET * self.authors.first_quartet[self.tokens["document"]])
-
-
-class AuthorTopicSampler(BlockedSampler):
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        corpus = job.corpus
-        self.bylines = shares = self.whole.shares
-        assigned, places = starting_topics(job, self.search()), self._starting_places()
-        if (allowed := self.whole.allowed) and job.saved is None and job.start is None:
-            fill_confined(job, assigned, allowed, self.whole.pinned)
-
-        order = coauthors_together(shares.ids, shares.offsets, shares.rows)
-        ranges = self.shard_ranges(ragged.offsets_of(corpus.lengths[order]))
-        self.documents = [np.sort(order[first:end]) for first, end in ranges]
-        bylines = [ragged.take(shares.ids, shares.offsets, documents) for documents in self.documents]
-        members = [np.unique(ids) for ids, _ in bylines]
-        self.members = np.concatenate(members).astype(np.int32)
-        self.shared = np.flatnonzero(np.bincount(self.members) > 1)
-        self.drawn_rows = [np.flatnonzero(np.isin(self.shared, ids)) for ids in members]
-
-        def shard(number: int) -> Placed[AuthorShard]:
-            tokens, offsets = ragged.spans(corpus.offsets, self.documents[number])
-            text = corpus.words[tokens], offsets
-            parts = text, bylines[number], self.shared, assigned[tokens], places[tokens], self.topics
-            own = allowed and Weights(allowed.index[self.documents[number]], allowed.values)
-            return job.workers.place(AuthorShard, self.layout, *parts, own, seat=number / len(ranges))
-
-        self.place_shards(shard, len(ranges))
-
-    def _starting_places(self) -> np.ndarray:
-        job, corpus = self.job, self.job.corpus
-        runs = (slice(*ends) for ends in ragged.runs_of_rows(corpus.offsets))
-        choices = (np.repeat(self.bylines.sizes[run].astype(np.int32), corpus.lengths[run]) for run in runs)
-        if job.saved is None:
-            return disk.joined(
-                (job.rng.integers(run, dtype=np.int32) for run in choices), np.int32, corpus.folder
-            )
-        return checked(job.saved, "places", len(corpus.words), disk.joined(choices, np.int32, corpus.folder))
-
-    def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
-        shapes = np.tile(self.priors["alpha"], (len(self.shared), 1))
-        counted = self.job.workers.call_each(self.shards, AuthorShard.drawn_counts)
-        for rows, counts in zip(self.drawn_rows, counted, strict=True):
-            shapes[rows] += counts
-        theta = dirichlet(rng, shapes)
-        theta[theta < SMALLEST_MASS] = 0
-        own = (theta[rows] for rows in self.drawn_rows)
-        self.job.workers.call_each(self.shards, AuthorShard.begin_sweep, own, repeat(alpha))
-
-    def owner_counts(self) -> Mapping[str, sparse.csr_array]:
-        parts = stacked(self.job.workers.call_each(self.shards, AuthorShard.author_topic))
-        rows = np.repeat(self.members, np.diff(parts.indptr))
-        return {
-            "author_topic": sparse.csr_array(
-                (parts.data, (rows, parts.indices)), (self.bylines.rows, self.topics)
-            )
-        }
-
-    def draw(self) -> Mapping[str, Table]:
-        written = self._gathered(AuthorShard.written, self.bylines.offsets)
-        return {**self.dirichlets(), "author_share": Point(self.bylines.author_shares(written))}
-
-    def checkpoint(self) -> Mapping[str, np.ndarray]:
-        """Each token's topic, and its author's place in the byline, in the order of the corpus."""
-        offsets, narrow = self.job.corpus.offsets, np.min_scalar_type(self.bylines.sizes.max())
-        return {
-            "topics": self._gathered(AuthorShard.assignments, offsets),
-            "places": self._gathered(lambda shard: shard.places().astype(narrow), offsets),
-        }
-
-    def _gathered(self, values: Callable[[AuthorShard], np.ndarray], offsets: np.ndarray) -> np.ndarray:
-        """The shards' values in the order of the corpus, where `offsets` mark each document's values."""
-        parts = self.from_shards(values)
-        first = next(parts)
-        whole = disk.zeros(offsets[-1], first.dtype, self.job.corpus.folder)
-        for documents, part in zip(self.documents, chain([first], parts), strict=True):
-            whole[ragged.spans(offsets, documents)[0]] = part
-        return whole
 
 
 def coauthors_together(ids: np.ndarray, offsets: np.ndarray, authors: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Collapsed Gibbs sampling where each document has its own shares of the topics, as in LDA."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from operator import methodcaller
 from typing import Any
 
@@ -20,8 +20,6 @@ from topicframe_gibbs.blocked.start import lift_from_barred, starting_topics
 from topicframe_gibbs.blocked.sweeps import BlockedSampler, Shard
 from topicframe_gibbs.blocked.word_groups import Group
 from topicframe_gibbs.counts import add_tokens, compact, count_table, count_type, row_width, streamed
-
-FIRST_IMPROVEMENTS = 3  # of the parts' parameters, to suit the topics that a search found
 
 
 class DocumentShard(Shard):
@@ -95,12 +93,10 @@ class DocumentSampler(BlockedSampler):
         assigned, weighted = starting_topics(job, guess), self.whole.is_weighted
         if weighted and self.whole.pinned and job.saved is None:
             lift_from_barred(job, assigned, self.whole.at_start)
-        documents = self.place_documents(assigned)
+        self.documents = self.place_documents(assigned)
         self._sent: Values = {}
-        if weighted:
-            self._patterns = [_own_patterns(self.whole.patterns[0], own) for own in documents]
-            for _ in range(FIRST_IMPROVEMENTS if guess else 0):
-                self.improve_parameters()
+        self._patterns: list[tuple[np.ndarray, np.ndarray]] = []
+        self.suit_parameters_to(guess)
 
     def place_documents(self, assigned: np.ndarray) -> list[Any]:
         """Build the shards. Returns the numbers of each one's documents."""
@@ -126,21 +122,11 @@ class DocumentSampler(BlockedSampler):
             value is not self._sent.get(name) for name, value in values.items()
         ):
             self._sent, prior = values, self.whole.share_prior(values)
+            if self.whole.redraws_patterns or not self._patterns:
+                index = self.whole.patterns_at(prior)[0]
+                self._patterns = [_own_patterns(index, documents) for documents in self.documents]
             rows = (prior.take(first) for first, _ in self._patterns)
             self.job.workers.call_each(self.shards, RowShard.set_priors, rows, (p for _, p in self._patterns))
-
-    def document_counts(self) -> sparse.csr_array:
-        return (self._counts or self.owner_counts())["doc_topic"]
-
-    def learn_priors(self, estimate: Callable[..., np.ndarray]) -> None:
-        if not self.whole.is_weighted:
-            super().learn_priors(estimate)
-            return
-        counts, beta = self.dirichlets()["topic_word"].counts, self.job.priors["beta"]
-        if beta.learn:
-            self.priors = self.priors | {"beta": estimate(counts, self.priors["beta"], beta.learn)}
-        if self.job.priors["alpha"].learn:
-            self.improve_parameters()
 
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
         corpus, parts = self.job.corpus, self.from_shards(methodcaller("doc_topic"))

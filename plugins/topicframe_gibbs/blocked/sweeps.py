@@ -24,6 +24,7 @@ from topicframe_gibbs.counts import compact, row_width, stacked
 
 # A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
 SMALLEST_MASS = 1e-36
+FIRST_IMPROVEMENTS = 3  # of the parts' parameters, to suit the topics that a search found
 WAVE = 4  # shards of a corpus on disk that are built, or read out, at once
 
 
@@ -77,6 +78,11 @@ class BlockedSampler(ComposedSampler):
             self.priors, self.searches = self.priors | guess.learnt(job.priors), guess.searches
         return guess
 
+    def suit_parameters_to(self, guess: Guess | None) -> None:
+        """Once the shards are built. A search knows nothing of the parts' parameters."""
+        for _ in range(FIRST_IMPROVEMENTS if guess and (self.whole.is_weighted or self.drawn) else 0):
+            self.improve_parameters()
+
     def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
         """Runs of documents with about equal numbers of tokens, at most one run for each group."""
         runs = ragged.even_runs(offsets, min(self.layout.groups, 4 * MOST_SHARDS))
@@ -115,6 +121,8 @@ class BlockedSampler(ComposedSampler):
     def step(self, rng: np.random.Generator) -> None:
         self.draw_parameters(rng)
         self._counts = None
+        if self.whole.draws_boosts:
+            self.boosts = self._boosts_by_group()
         self.word_priors = self._word_priors(rng)
         alpha = padded_rows(self.priors["alpha"], row_width(self.topics))
         self.begin_sweep(rng, alpha)
@@ -125,7 +133,7 @@ class BlockedSampler(ComposedSampler):
         """Draw whatever else the shards would share."""
 
     def _boosts_by_group(self) -> list[Any]:
-        layout, boosts = self.layout, self.whole.boosts
+        layout, boosts = self.layout, self.whole.word_prior(self.values).boosts
         if boosts is None:
             return [None] * layout.groups
         by_word = boosts.T.tocsr()[layout.words]
@@ -151,8 +159,18 @@ class BlockedSampler(ComposedSampler):
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
         """The counts whose prior is α, by the name of their table."""
 
+    def prior_counts(self) -> sparse.csr_array:
+        return (self._counts or self.owner_counts())[self.whole.shares.table]
+
+    def learn_priors(self, estimate: Callable[..., np.ndarray]) -> None:
+        for table in self.dirichlets().values():
+            prior = self.job.priors[name := str(table.prior_name)]
+            if prior.learn and table.row_prior.weights:
+                self.improve_weights()
+            elif prior.learn:
+                self.priors = self.priors | {name: estimate(table.counts, self.priors[name], prior.learn)}
+
     def word_counts(self) -> sparse.csr_array | sparse.csc_array:
-        """The counts whose prior is β."""
         parts = self.job.workers.call_each(self.groups, _word_counts, repeat(self.topics))
         return stacked(parts)[self.layout.rows].T
 

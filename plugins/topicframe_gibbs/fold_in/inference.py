@@ -71,6 +71,13 @@ class Batch:
         return result / result.sum(axis=1, keepdims=True)
 
 
+def _alphas(composition: Any, parameters: Arrays, priors: Arrays) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of α, and each document's."""
+    patterns, examples = composition.patterns
+    prior = composition.document_prior(ChainMap[str, Any](priors, parameters))
+    return np.atleast_2d(prior.block(examples)), patterns
+
+
 def infer_documents(
     model: Any,
     parameters: Arrays,
@@ -82,8 +89,7 @@ def infer_documents(
 ) -> np.ndarray:
     """E[θ_d | words]. `effort` scales the number of sweeps."""
     whole = model.compose(corpus, new=True)
-    patterns, examples = whole.patterns
-    alpha = np.atleast_2d(whole.share_prior(ChainMap[str, Any](priors, parameters)).block(examples))
+    alpha, patterns = _alphas(whole, parameters, priors)
 
     def folded(topic_word: np.ndarray, documents: Corpus, patterns: np.ndarray) -> np.ndarray:
         batch = Batch(topic_word, alpha, documents, seed)
@@ -124,7 +130,7 @@ def infer_author_topic(
     A known author's row is the fitted one. A new author's comes from the words of this document alone,
     shared with the co-authors. A document with no authors has one new one.
     """
-    alpha, fitted = priors["alpha"], parameters["author_topic"]
+    fitted = parameters["author_topic"]
     offsets = np.zeros(len(corpus) + 1, np.int64) if corpus.author_offsets is None else corpus.author_offsets
     shape = (len(corpus), max(len(corpus.author_names), len(fitted)))
     bylines = csr_array((np.ones(len(corpus.author_ids)), corpus.author_ids, offsets), shape).sorted_indices()
@@ -135,7 +141,10 @@ def infer_author_topic(
 
     if len(alone := np.flatnonzero((new == 1) & (known == 0))):
         total[alone] = infer_documents(model, parameters, priors, corpus.take(alone), seed, workers, effort)
-    if len(shared := np.flatnonzero((new > 0) & (everyone > 1))):
+    alphas, patterns = _alphas(model.compose(corpus, new=True), parameters, priors)
+    has_strangers = (new > 0) & (everyone > 1)
+    for pattern in np.unique(patterns[has_strangers]):
+        shared, alpha = np.flatnonzero(has_strangers & (patterns == pattern)), alphas[pattern]
         batch = Batch(parameters["topic_word"], alpha, corpus.take(shared), seed)
         others = padded_rows(total[shared] / np.maximum(known[shared, None], 1))
         rows = batch.run(

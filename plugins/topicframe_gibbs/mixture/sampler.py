@@ -129,9 +129,18 @@ class MixtureSampler(ComposedSampler):
         rows = self.whole.share_prior(self.values).block(self.whole.patterns[1])
         return np.where(rows > 0, np.maximum(rows / rows.sum(axis=1, keepdims=True), LEAST_CHANCE), 0)
 
-    def document_counts(self) -> sparse.csr_array:
+    def prior_counts(self) -> sparse.csr_array:
         cells = np.ones(len(self.order)), self._groups(), np.arange(len(self.order) + 1)
         return sparse.csr_array(cells, shape=(len(self.order), self.topics))
+
+    def token_counts(self) -> sparse.csr_array:
+        return sparse.csr_array(self.prior_counts() * self.job.corpus.lengths[:, None])
+
+    def document_shares(self) -> np.ndarray:
+        return self.prior_counts().toarray()
+
+    def word_counts(self) -> sparse.csr_array | sparse.csc_array:
+        return self._topic_word()
 
     def _groups(self) -> np.ndarray:
         groups = np.empty_like(self.assigned)
@@ -161,8 +170,8 @@ class MixtureSampler(ComposedSampler):
             self._merge(priors, passes - 1)
 
     def _sweep(self, priors: Mapping[str, np.ndarray], rng: np.random.Generator) -> None:
-        if self.observed.parts:
-            self.observed.draw(self._groups(), rng)
+        if self.observed.is_used:
+            self.observed.draw(self._groups(), self.values, rng)
         state = self.assigned, self.counts, self._smoothing(priors), self._scratch()
         sweep(self.documents, self.free, *state, rng.random(len(self.free)))
         self.table = None
@@ -204,27 +213,35 @@ class MixtureSampler(ComposedSampler):
 
     def _doc_topic(self, priors: Mapping[str, np.ndarray], least: float = FAINT) -> sparse.csr_array:
         """p(z_d | the other documents' groups), which averages to the posterior with less noise than z_d."""
-        prior, most = self._smoothing(priors), min(self.topics, int(1 / FAINT) + 1)
         uniforms = np.random.default_rng([self.iteration, *self.counts.members]).random(len(self.free))
-
-        def piece(start: int) -> sparse.csr_array:
-            chosen = self.free[start : start + PIECE]
-            groups, chances = np.empty(len(chosen) * most, np.int32), np.empty(len(chosen) * most)
-            ends = np.zeros(len(chosen) + 1, np.int32)
-            state = self.assigned, self.counts, prior, self._scratch()
-            conditionals(self.documents, chosen, *state, uniforms[start:], least, groups, chances, ends[1:])
-            cells = chances[: ends[-1]].copy(), groups[: ends[-1]].copy(), ends
-            return sparse.csr_array(cells, shape=(len(chosen), self.topics))
-
         fixed = np.flatnonzero(self.known >= 0)
         ones = np.ones(len(fixed)), self.known[fixed], np.arange(len(fixed) + 1, dtype=np.int32)
-        parts = self.job.workers.map(piece, range(0, len(self.free), PIECE))
+        parts = self._chances_of_free(self._smoothing(priors), uniforms, least)
         table = stacked([*parts, sparse.csr_array(ones, shape=(len(fixed), self.topics))])
         return table[np.argsort(np.concatenate([self.order[self.free], fixed]))]
 
+    def _chances_of_free(
+        self, prior: Smoothing, uniforms: np.ndarray, least: float
+    ) -> list[sparse.csr_array]:
+        def piece(start: int) -> sparse.csr_array:
+            chosen, state = self.free[start : start + PIECE], (self.assigned, self.counts, prior)
+            return self._conditionals(self.documents, chosen, state, uniforms[start:], least)
+
+        return self.job.workers.map(piece, range(0, len(self.free), PIECE))
+
+    def _conditionals(
+        self, documents: Documents, chosen: np.ndarray, state: tuple[np.ndarray, Counts, Smoothing],
+        uniforms: np.ndarray, least: float,
+    ) -> sparse.csr_array:  # fmt: skip
+        room = len(chosen) * min(self.topics, int(1 / FAINT) + 1)
+        groups, chances, ends = np.empty(room, np.int32), np.empty(room), np.zeros(len(chosen) + 1, np.int32)
+        conditionals(documents, chosen, *state, self._scratch(), uniforms, least, groups, chances, ends[1:])
+        cells = chances[: ends[-1]].copy(), groups[: ends[-1]].copy(), ends
+        return sparse.csr_array(cells, shape=(len(chosen), self.topics))
+
     def _dirichlets(self) -> dict[str, Dirichlet]:
         return {
-            "topic_word": Dirichlet(self._topic_word(), self.whole.word_prior(self.priors), "beta"),
+            "topic_word": Dirichlet(self.word_counts(), self.whole.word_prior(self.priors), "beta"),
             "weights": Dirichlet(self.counts.members[None].copy(), self.priors["alpha"], "alpha"),
         }
 
@@ -236,13 +253,15 @@ class MixtureSampler(ComposedSampler):
         return tables
 
     def objective(self) -> float:
-        words, members = (table.log_evidence() for table in self._dirichlets().values())
+        words, members = self._word_evidence(), self._dirichlets()["weights"].log_evidence()
         if self.whole.is_weighted:
             with np.errstate(divide="ignore"):
                 members = np.log(self._chances()[self.patterns, self.assigned]).sum()
-        return (
-            members + words + self.whole.log_prior(self.values) + self.observed.log_evidence(self._groups())
-        )
+        data = self.observed.log_evidence(self._groups(), self.values)
+        return members + words + self.whole.log_prior(self.values) + data
+
+    def _word_evidence(self) -> float:
+        return self._dirichlets()["topic_word"].log_evidence()
 
     def statistics(self) -> Mapping[str, float]:
         return {"groups": float(np.count_nonzero(self.counts.members))}

@@ -25,7 +25,7 @@ MOST_DENSE = 20_000_000  # slices x topics x words, in PyMC and in simulation
 
 
 class Content(Part):
-    option = "content"
+    option, qualifiers = "content", ("slices",)
     wording = Wording("Each topic's words varied with {content}, around those of the pooled topic.")
     encodes_updates = True  # new documents may bring new slices
     dims: ClassVar = {"slice_word": ("slice", "topic", "word"), "closeness": ("level", "topic")}

@@ -1,18 +1,20 @@
 """Topic i is about the i-th list of keywords, which add to its β and decide which documents may use it."""
 
 import json
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from topicframe import Corpus, Part
+from topicframe import Corpus, InputError, Part
 from topicframe.errors import printable
 from topicframe.plugin import Values, Wording, limits, ragged
 from topicframe.priors import Weights
+from topicframe_models.keywords.lists import keyword_lists
 
 if TYPE_CHECKING:
     from topicframe_models.keywords.matching import Matcher
@@ -28,7 +30,7 @@ OPEN_FROM = 0.01  # the weight from which a document counts as allowed
 class Keywords(Part):
     """The prior on words alone."""
 
-    option = "keywords"
+    option, qualifiers = "keywords", ("confine",)
     wording = Wording(
         "The first topics were steered by keywords, each with 10 more pseudo-counts in its topic."
     )
@@ -40,6 +42,34 @@ class Keywords(Part):
     @classmethod
     def is_used(cls, model: Any) -> bool:
         return model.keywords is not None and model.confine == cls.reads_words
+
+    @classmethod
+    def checked_options(cls, model: Any) -> Mapping[str, Any]:
+        if model.confine not in (True, False):
+            raise InputError(f"confine must be True or False, not {model.confine!r:.40}.")
+        if not cls.is_used(model):
+            return {}
+        if len(lists := keyword_lists(model.keywords)) > model.topics:
+            raise InputError(f"{len(lists):,} lists of keywords need as many topics= (--topics), or more.")
+        return {"keywords": lists}
+
+    @classmethod
+    def given_names(cls, model: Any) -> list[str]:
+        return list(model.keywords)
+
+    @classmethod
+    def asked_for(cls, model: Any) -> list[int]:
+        return list(range(len(model.keywords)))
+
+    @classmethod
+    def words_to_keep(cls, model: Any) -> list[str]:
+        """A phrase that ends in * cannot be joined, so its words are kept one by one."""
+        keywords = (keyword for listed in model.keywords.values() for keyword in listed)
+        return [
+            word
+            for keyword in keywords
+            for word in (re.findall(r"\w+\*?", keyword) if keyword.endswith("*") else [keyword])
+        ]
 
     @classmethod
     def key(cls, model: Any) -> str:

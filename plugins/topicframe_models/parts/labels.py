@@ -26,6 +26,16 @@ class Labels(Part):
     reads_new_documents = False  # their labels are what `transform` is asked for
 
     @classmethod
+    def checked_options(cls, model: Any) -> Mapping[str, Any]:
+        if not isinstance(model.labels, str | None):
+            raise InputError(f"labels must be the name of a metadata column, not {model.labels!r:.40}.")
+        return {}
+
+    @classmethod
+    def asked_for(cls, model: Any) -> list[int]:
+        return [topic for topic, _ in (model.encodings or {}).get(cls.key(model), {}).values()]
+
+    @classmethod
     def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
         """A new fit numbers its own labels, whatever the model has seen before."""
         return model.labels, corpus

@@ -33,6 +33,10 @@ class Regression(Part):
     )
     dims: ClassVar = {"coefficients": ("covariate", "topic"), "coefficient_scales": ("term", "topic")}
 
+    @classmethod
+    def prior_formula(cls, model: Any) -> str:
+        return model.prevalence
+
     def encode(self) -> Any:
         if not isinstance(self.given, str):
             raise InputError(f"prevalence must be a formula such as 'party + year', not {self.given!r:.40}.")

@@ -164,7 +164,7 @@ def test_alpha_is_learnt_under_the_weights():
 
 def test_a_method_that_cannot_serve_a_part_refuses():
     with pytest.raises(InputError, match="does not serve"):
-        topicframe.fit(TINY.labelled([["x"]] * 3), composed(AuthorTopic, Tilted), topics=2, method="gibbs")
+        topicframe.fit(TINY.labelled([["x"]] * 3), composed(AuthorTopic, Tilted), topics=2, method="cavi")
 
 
 @pytest.mark.parametrize("wrong", [np.ones((3, 3)), -np.ones((3, 2)), np.full((3, 2), np.nan)])

@@ -52,19 +52,15 @@ def test_the_coefficients_follow_their_posterior_on_a_grid():
         assert np.all(np.abs(batches.mean(axis=0) - softmax(logs) @ moment(grid)) < 4 * error + slack)
 
 
-@pytest.mark.parametrize(
-    ("model", "method"), [(m, way) for m in (LDA, DMM) for way in ("gibbs", "cavi", "svi")] + [(LDA, "cvb0")]
-)
+@pytest.mark.parametrize(("model", "method"), [(LDA, "gibbs"), (DMM, "gibbs"), (LDA, "cvb0")])
 def test_every_method_finds_the_effect_and_transform_uses_it(model, method):
     fit = topicframe.fit(planted(model), model, topics=3, prevalence="arm", method=method, progress=False)
     order = topicframe.matching.match_topics(TOPICS, fit.topic_word)[0]
     found = fit.parameters["coefficients"][-1, order]
-    # Mean-field topics come out purer than the truth, so documents look more mixed and effects smaller.
-    slack = 2 if model is LDA and method in ("cavi", "svi") else 1
-    assert found - found.mean() == pytest.approx(EFFECT[0], abs=0.3 * slack)
+    assert found - found.mean() == pytest.approx(EFFECT[0], abs=0.3)
     untreated, treated = fit.transform([[], []], metadata={"arm": ["a", "B "]})[:, order]
     assert untreated == pytest.approx(1 / 3, abs=0.06)
-    assert treated == pytest.approx(softmax(EFFECT[0]), abs=0.06 * slack)
+    assert treated == pytest.approx(softmax(EFFECT[0]), abs=0.06)
 
 
 @pytest.mark.parametrize("model", [LDA, DMM])
@@ -87,7 +83,7 @@ def test_encodings_are_saved_and_reused(fit, tmp_path):
         assert np.array_equal(
             topicframe.load(tmp_path / "run.nc").transform(texts[:1], metadata=alone), rows[:1]
         )
-    for method in ("gibbs", "cavi"):
+    for method in ("gibbs", "cvb0"):
         later = fit.update(texts, metadata=columns, method=method, iterations=20, progress=False)
         assert later.model.encodings == fit.model.encodings
         assert later.topic_word == pytest.approx(fit.topic_word, abs=0.03)

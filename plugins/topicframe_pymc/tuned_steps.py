@@ -1,0 +1,89 @@
+"""Hamiltonian Monte Carlo on a small density that changes from one step to the next, as a part's does.
+
+The mass matrix is the density's curvature, which undoes the correlations of a random walk or a regression,
+so that a few leapfrogs cross the posterior. All that tuning learns is two arrays, which a checkpoint keeps.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+Density = Callable[[np.ndarray], tuple[float, np.ndarray]]  # a position → its log density and gradient
+
+MOST_DENSE = 1000  # coordinates; with more, the mass matrix is diagonal
+PROBES = 16  # random directions from which a diagonal one is found
+MOST_LEAPFROGS = 24
+LONGEST_STEP = 0.9  # in posterior standard deviations
+ACCEPTANCE = 0.8
+NUDGE = 1e-5
+# A scale's log has a tail with no curvature, where steps must still be of about unit size.
+CONSTRAINED_MASS, LEAST_MASS = 0.5, 1e-8
+
+
+class Tuning(NamedTuple):
+    root: np.ndarray  # of the inverse mass matrix; or one row, its diagonal
+    size: float  # of a leapfrog
+    turns: int  # of tuning so far
+
+    @classmethod
+    def blank(cls, coordinates: int) -> "Tuning":
+        return cls(np.eye(coordinates) if coordinates <= MOST_DENSE else np.ones((1, coordinates)), 0.5, 0)
+
+
+def step(
+    density: Density, position: np.ndarray, tuning: Tuning, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    """The next position, and the chance with which the proposal was accepted."""
+    root, is_diagonal = tuning.root, len(tuning.root) < len(position)
+    size = tuning.size * rng.uniform(0.5, 1.2)
+    # About a quarter of a turn around a Gaussian, which gives an independent draw.
+    leapfrogs = int(min(np.ceil(rng.uniform(1, 2.2) / size), MOST_LEAPFROGS))
+    moved, momentum = position, rng.standard_normal(len(position))
+    with np.errstate(all="ignore"):  # a path that overflows is refused
+        height, slope = density(position)
+        before = height - momentum @ momentum / 2
+        for _ in range(leapfrogs):
+            momentum = momentum + size / 2 * (root[0] * slope if is_diagonal else slope @ root)
+            moved = moved + size * (root[0] * momentum if is_diagonal else root @ momentum)
+            height, slope = density(moved)
+            if not np.isfinite(height):
+                break
+            momentum = momentum + size / 2 * (root[0] * slope if is_diagonal else slope @ root)
+        gain = height - momentum @ momentum / 2 - before
+    chance = float(np.exp(min(gain, 0))) if np.isfinite(height) and not np.isnan(gain) else 0.0
+    return moved if rng.random() < chance else position, chance
+
+
+def tuned_step(
+    density: Density, curved: Density, position: np.ndarray, constrained: np.ndarray, tuning: Tuning,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, Tuning]:  # fmt: skip
+    """A step of warm-up. The curvature of `curved` is measured at ever longer intervals."""
+    turns = tuning.turns
+    # Measuring costs a gradient for each coordinate.
+    if not turns or (turns.bit_count() == 1 and (len(position) <= 100 or turns.bit_length() % 2)):
+        tuning = tuning._replace(root=_inverse_root(curved, position, constrained, rng))
+    position, chance = step(density, position, tuning, rng)
+    size = tuning.size * np.exp((chance - ACCEPTANCE) * max(1.5 / np.sqrt(turns + 1), 0.1))
+    return position, tuning._replace(size=float(np.clip(size, 1e-6, LONGEST_STEP)), turns=turns + 1)
+
+
+def _inverse_root(
+    density: Density, position: np.ndarray, constrained: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    is_dense, floor = len(position) <= MOST_DENSE, np.where(constrained, CONSTRAINED_MASS, LEAST_MASS)
+    directions = np.eye(len(position)) if is_dense else rng.choice([-1.0, 1.0], (PROBES, len(position)))
+    with np.errstate(all="ignore"):
+        slope = density(position)[1]
+        bends = np.array([slope - density(position + NUDGE * way)[1] for way in directions]) / NUDGE
+    bends = np.nan_to_num(bends, posinf=0, neginf=0)
+    if not is_dense:  # the length of each row of the curvature, which bounds its diagonal
+        return (np.sqrt(np.mean(bends**2, axis=0)) + floor)[None] ** -0.5
+    # Scaled to a unit diagonal first, so that parameters in different units lose no precision.
+    scales = np.sqrt(np.where(np.diag(bends) == 0, 1, np.abs(np.diag(bends)) + floor))
+    values, vectors = np.linalg.eigh((bends + bends.T) / 2 / np.outer(scales, scales))
+    mass = (vectors * np.abs(values)) @ vectors.T + np.diag(
+        floor / scales**2 + (np.diag(bends) == 0) + LEAST_MASS
+    )
+    return np.ascontiguousarray(np.linalg.inv(np.linalg.cholesky(mass)).T / scales[:, None])
