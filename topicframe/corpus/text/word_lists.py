@@ -21,7 +21,7 @@ def word_file(value: Any) -> Path | None:
 
 
 def _lines(path: Path) -> list[str]:
-    from topicframe.corpus.reading.text_files import TextFile
+    from topicframe.base.text_files import TextFile
 
     return [line for line in TextFile(path).lines() if not line.startswith("#")]
 
