@@ -14,9 +14,9 @@ from topicframe.errors import InputError, printable, whole_number
 from topicframe.results.create import configure
 from topicframe.results.drift import before_update, warn_of_drift
 from topicframe.results.fit import Fit
+from topicframe.results.incoming import additions
 from topicframe.results.new_topics import with_new_topics
 from topicframe.results.new_words import WordFilters, frequent
-from topicframe.results.transform import prepare
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table, average
@@ -47,10 +47,7 @@ def update_setup(
             f"An update keeps the {fit.model.topics:,} topics, so topics= counts those and any more."
         )
     filters = WordFilters(**{name: options.pop(name) for name in among(options, WordFilters)})
-    added = prepare(fit, documents, authors, metadata)
-    if not len(added):
-        raise InputError("There are no documents to update the fit with.")
-    added = fit.model.embedded(_split_alike(fit.corpus, added), embeddings)
+    added = additions(fit, documents, authors, metadata, embeddings)
     added = frequent(fit.corpus, added, filters, fit.model.words_to_keep())
     corpus = joined(fit.corpus, added)
     corpus = replace(corpus, notes=(*corpus.notes, *map(printable, added.notes)))
@@ -68,21 +65,6 @@ def update_setup(
         setup.check()
         start = with_new_topics(start, fit, setup, options.get("threads"))
     return replace(setup, start=replace(start, tables={**start.tables, **before_update(fit)}))
-
-
-def _split_alike(old: Corpus, new: Corpus) -> Corpus:
-    """New texts cut into parts as the old were. Ready-made tokens and parts stay as they are."""
-    if not (old.rules and old.rules.split_words and new.rules and new.texts) or new.whole_numbers is not None:
-        return new
-    from topicframe.corpus.text.building import retokenised, split_documents
-
-    if new.given_ids is None:
-        first = sum(str(id_).endswith("#1") or "#" not in str(id_) for id_ in old.ids)
-        new = new.labelled(ids=range(first, first + len(new)))
-    # After loading, only one of the two may have the user's tokeniser.
-    rules = old.rules if old.rules.function and old.rules == new.rules else new.rules
-    assert rules is not None
-    return retokenised(split_documents(new, old.rules), rules)
 
 
 def joined(old: Corpus, new: Corpus) -> Corpus:
@@ -124,6 +106,7 @@ def joined(old: Corpus, new: Corpus) -> Corpus:
         offsets_of(np.concatenate([old.lengths, new.lengths])),
         new.vocabulary,
         rules=old.rules and old.rules.showing(new.vocabulary),
+        recipe=old.recipe,
         saved_excerpts=column(old.excerpts, new.excerpts, ""),
         notes=(*old.notes, f"Added {new.whole_count:,} documents and {new_words:,} words"),
         **labels,
