@@ -104,7 +104,7 @@ def renamed(given: Any, current: Names, chosen: Names) -> tuple[str | None, ...]
 
 def _read(path: PathLike) -> dict[str, list[int]]:
     """A topic's number and then its name in each row, or any table with the columns topic and name."""
-    from topicframe.corpus.reading.rows import read_rows
+    from topicframe.reading.rows import read_rows
 
     rows, columns = read_rows(path), (0, 1)
     header = [cell.casefold() for cell in rows[0][1]] if rows else []
