@@ -54,13 +54,13 @@ def test_plain_rules_agree_with_a_regular_expression(texts):
 
 
 @given(st.lists(st.text("abcé猫 \n.'\0", max_size=60) | st.text(max_size=20), max_size=12))
-def test_compiled_look_up_and_batches_change_nothing(texts):
+def test_array_look_up_and_batches_change_nothing(texts):
     rules = TextRules(min_length=1, stop_words=frozenset({"b"}), phrases=frozenset({("a", "c")}))
     expected = [rules.tokenise([text]).tokens()[0] for text in texts]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tokeniser, "COMPILED_FROM_BYTES", 30)
+        patch.setattr(chunks, "ARRAYS_FROM_BYTES", 0)
         patch.setattr(tokeniser, "BATCH_CHARACTERS", 50)
-        patch.setattr(chunks, "CAPACITY", 4)  # so that chunks collide and the table fills
+        patch.setattr(tokeniser, "MOST_CHUNKS", 4)  # so that the table fills
         assert rules.tokenise(texts).tokens() == expected
 
 

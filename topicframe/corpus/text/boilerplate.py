@@ -1,27 +1,59 @@
-"""Passages that many documents open or close with, and placeholders that stand for a missing text."""
+"""Passages that many documents open or close with, and placeholders that stand for a missing text.
+
+Content repeats too: titles open with one disease, and reviews with one complaint. So a repeated passage goes
+only if it is a known formula, or is in nearly every text, or is longer than people write alike by chance.
+"""
 
 import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from hashlib import blake2b
-from statistics import median
 
-from topicframe.corpus.columns import MISSING
 from topicframe.corpus.text.words import word_count
 
 LEAST_DOCUMENTS, LEAST_SHARE = 10, 0.01
+NEARLY_ALL = 0.9  # a passage in so many texts cannot tell their topics apart
+LEAST_WORDS = 20  # more than a heading, a headline or a stock remark has
+NOTABLE_SHARE = 0.05  # of the tokens: to drop so many is a warning
+_MOSTLY = 0.6
 _SAMPLE, _SAMPLE_CHARACTERS = 1500, 1 << 24
 _EDGE = 400  # the most characters in a passage
 _MOST_PASSAGES = 25  # at each end
+_LEAST_FIXED_WORDS = 6  # around the names that vary in a passage
+# The rules hold these two names among their digests. Each stands for all that its pattern matches.
+RETWEETS, PLACEHOLDERS = "retweets", "placeholders"
+_RETWEET = re.compile(r"(?:RT @\w+:?\s+)+")
+_GONE = r"(?:not available|unavailable|withheld|missing|deleted|removed|omitted|redacted)"
+_PART = r"(?:abstract|summary|description|text|content|comment|message|post|media|image|title)"
+_PLACEHOLDER = re.compile(
+    rf"\s*(?:[\[<(]\s*(?:{_PART} )?(?:{_GONE}(?: by \w+)?|no {_PART}(?: \w+)?|blank|empty|n/?a)\s*[\]>)]"
+    rf"|no (?:abstract|summary|description)(?: is)?(?: available| provided| given| found)?"
+    rf"|(?:abstract|summary|description)(?: is)? {_GONE}|#?n/a|(?-i:NULL|null|NaN|nan|NA))\.?\s*",
+    re.IGNORECASE,
+)
+_FORMULA = re.compile(
+    r"©|^copyright (?:\(c\) ?)?#|^\(c\) ?#|all rights reserved|protected by copyright|^published by elsevier"
+    r"|^sent from (?:my (?:\w+ ){0,3}(?:i?phone|ipad|android|smartphone|device|galaxy|blackberry)|\w+ mail)\b"
+    r"|^get outlook for|^via @#|^[\[<(][^\[\]<>()]{0,20}(?:read more|chars|truncated)[\]>)]"
+)
 _CUT = re.compile(r"[.!?:][\"”)]?\s+|[\n。]\s*")
 _LAST_CUT = re.compile(rf".*(?:{_CUT.pattern})", re.DOTALL)
 _VARYING = re.compile(r"\d+|(?<=@)\w+|(?<=©).*")  # a year, a handle or the holder of a copyright
-_BRACKETED = re.compile(r"[\[<(][^\[\]<>()]{1,60}[\]>)]\.?")
+_NAMES = re.compile(r"(?<= )[A-ZÀ-Þ]\S*(?: (?:(?:&|of|the|and|for|in|on|de) ){0,2}[A-ZÀ-Þ]\S*)*")
+_LETTER = re.compile(r"[^\W\d_]|©")
+_WORD = re.compile(r"\w{3,}")
+Place = tuple[str, bool]  # a passage's key, and whether it closes its text
 
 
 def _key(passage: str) -> str:
     return _VARYING.sub("#", " ".join(passage.lower().split()))
+
+
+def _nameless_key(passage: str) -> str:
+    """One key for a notice whatever journal and publisher it names. A short passage keeps its names."""
+    key = _key(_NAMES.sub("\0", " ".join(passage.split())))
+    return key if key.count(" ") + 1 - key.count("\0") >= _LEAST_FIXED_WORDS else _key(passage)
 
 
 def digest(key: str) -> str:
@@ -57,99 +89,188 @@ def _peel(block: str, goes: Callable[[str, bool], bool]) -> str:
 
 
 class Remover:
-    """Takes the passages with these digests off both ends of a text, and counts them."""
+    """Takes the passages with these digests off both ends of texts, and counts them."""
 
     def __init__(self, digests: Collection[str]) -> None:
         self._digests = digests
         self._examples: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
+        self.tokens = 0  # that were dropped, by spaces
 
-    def __call__(self, text: str) -> str:
-        return "\n\n".join([_peel(block, self._goes) for block in _blocks(text)])
+    def __call__(self, texts: Sequence[str]) -> Sequence[str]:
+        digests = self._digests
+        if RETWEETS in digests:
+            texts = [self._without_retweet(text) if text[:4] == "RT @" else text for text in texts]
+        if PLACEHOLDERS in digests:
+            may_be_one = _PLACEHOLDER.fullmatch
+            texts = [self._without_placeholders(t) if "\n" in t or may_be_one(t) else t for t in texts]
+        if len(digests) > (RETWEETS in digests) + (PLACEHOLDERS in digests):
+            texts = ["\n\n".join([_peel(block, self._goes) for block in _blocks(text)]) for text in texts]
+        return texts
 
-    def _goes(self, passage: str, closing: bool) -> bool:
-        if (code := digest(_key(passage))) not in self._digests:
-            return False
-        self._examples.setdefault(code, passage.strip())
-        self._counts[code] += 1
-        return True
-
-    def notes(self) -> list[str]:
-        if not self._counts:
-            return []
+    def summary(self) -> str:
         shown = ", ".join(
             f"{self._examples[code][:70]!r} {count:,}x" for code, count in self._counts.most_common(8)
         )
         more = ", ..." if len(self._counts) > 8 else ""
-        return [f"Dropped as boilerplate (boilerplate=False): {len(self._counts):,} passages ({shown}{more})"]
+        return f"{len(self._counts):,} passages, {self.tokens:,} tokens ({shown}{more})"
+
+    def _without_retweet(self, text: str) -> str:
+        if found := _RETWEET.match(text):
+            self._counts[RETWEETS] += 1
+            self._examples[RETWEETS] = "RT @name:"
+            self.tokens += 2 * found[0].count("@")
+        return text[found.end() :] if found else text
+
+    def _without_placeholders(self, text: str) -> str:
+        blocks = _blocks(text)
+        for block in filter(_PLACEHOLDER.fullmatch, blocks):
+            self._count(_key(block), block)
+        return "\n\n".join([block for block in blocks if not _PLACEHOLDER.fullmatch(block)])
+
+    def _goes(self, passage: str, closing: bool) -> bool:
+        for key_of in (_key, _nameless_key):
+            if (code := digest(key_of(passage))) in self._digests:
+                self._count(code, passage)
+                return True
+        return False
+
+    def _count(self, code: str, passage: str) -> None:
+        self._examples.setdefault(code, passage.strip())
+        self._counts[code] += 1
+        self.tokens += round(word_count(passage))
 
 
-def _sample(texts: Sequence[str], repair: Callable[[str], str]) -> Iterator[str]:
+def learn(
+    texts: Sequence[str],
+    repair: Callable[[str], str],
+    stop_words: Collection[str],
+    spared: Collection[str],
+    notes: list[str],
+) -> frozenset[str]:
+    """The digests of the boilerplate, found in a sample of the texts. Repeats that stay get a note."""
+    copies = Counter(filter(str.strip, map(repair, _sample(texts))))
+    least = max(LEAST_DOCUMENTS, LEAST_SHARE * len(copies))
+    found, blocks, retweets, placeholders = set(), {}, 0, 0
+    for text, count in copies.items():
+        retweet = _RETWEET.match(text)
+        retweets += count * bool(retweet)
+        blocks[text] = cells = _blocks(text[retweet.end() :] if retweet else text)
+        placeholders += count * any(map(_PLACEHOLDER.fullmatch, cells))
+    if retweets > 1 and "rt" not in spared:
+        found.add(RETWEETS)
+    if placeholders > 1 and not any(map(_PLACEHOLDER.fullmatch, spared)):
+        found.add(PLACEHOLDERS)
+    repeated = _repeated(copies, blocks, least)
+    evident = {place for place in repeated if _is_evident(place, repeated, len(copies), blocks, stop_words)}
+    if doubtful := sorted(repeated.keys() - evident, key=lambda place: (-len(repeated[place]), place)):
+        shown = ", ".join(repr(key[:70].replace("\0", "#")) for key, _ in doubtful[:3])
+        notes.append(
+            f"Many texts open or close alike, as with {shown}. That may be content, so it stays; "
+            "to drop a phrase, replace it by nothing (replacements=)"
+        )
+    return frozenset(found | {digest(key) for key, _ in evident if key not in spared})
+
+
+def _sample(texts: Sequence[str]) -> Iterator[str]:
     size = 0
     for position in random.Random(0).sample(range(len(texts)), min(len(texts), _SAMPLE)):
         size += len(text := texts[position])
-        yield repair(text)
+        yield text
         if size > _SAMPLE_CHARACTERS:
             return
 
 
-def learn(texts: Sequence[str], repair: Callable[[str], str]) -> frozenset[str]:
-    """The digests of the boilerplate, found in a sample of the texts."""
-    copies = Counter(text for text in _sample(texts, repair) if text.strip())
-    blocks = {text: _blocks(text) for text in copies}
-    least = max(LEAST_DOCUMENTS, LEAST_SHARE * len(copies))
-    return frozenset(map(digest, _placeholders(copies, blocks) | _passages(copies, blocks, least)))
-
-
-def _placeholders(copies: Counter[str], blocks: dict[str, list[str]]) -> set[str]:
-    """Cells that repeat, and are in brackets, a mark of a missing value, or a few words among long texts."""
-    cells: Counter[str] = Counter()
-    for text, count in copies.items():
-        cells.update({_key(block): count for block in blocks[text] if 0 < len(block.strip()) < 80})
-    found = {
-        key for key, count in cells.items() if count > 1 and (_BRACKETED.fullmatch(key) or key in MISSING)
-    }
-    if len(copies) >= 20 and median(map(len, copies)) >= 400:
-        least = max(LEAST_DOCUMENTS, LEAST_SHARE * copies.total())
-        found |= {_key(text) for text, count in copies.items() if count >= least and len(text) <= 40}
-    return found
-
-
-def _passages(copies: Counter[str], blocks: dict[str, list[str]], least: float) -> set[str]:
-    """Those that stand at the same end of many different texts, and seldom elsewhere or alone."""
+def _repeated(copies: Counter[str], blocks: dict[str, list[str]], least: float) -> dict[Place, set[str]]:
+    """For each passage at one end of many different texts, and seldom elsewhere or alone, those texts."""
+    if not _has_common_end(blocks.values(), least):
+        return {}
     spread = Counter(key for parts in blocks.values() for key in set(_keys_near_ends(parts)))
     common = {key for key, count in spread.items() if count >= least}
-    rests: dict[tuple[str, bool], set[str]] = defaultdict(set)
-    beside, alone = Counter[tuple[str, bool]](), Counter[str]()
-    for text, parts in blocks.items() if common else ():
-        taken: set[tuple[str, bool]] = set()
+    holders: dict[Place, set[str]] = defaultdict(set)
+    rests: dict[Place, set[str]] = defaultdict(set)
+    alone = Counter[str]()
+    for text, parts in blocks.items():
+        taken: set[Place] = set()
 
-        def goes(passage: str, closing: bool, taken: set[tuple[str, bool]] = taken) -> bool:
-            if (key := _key(passage)) in common:
+        def goes(passage: str, closing: bool, taken: set[Place] = taken) -> bool:
+            if (key := _nameless_key(passage)) in common:
                 taken.add((key, closing))
             return key in common
 
         if rest := "".join(_peel(block, goes) for block in parts):
-            beside.update(taken)
             for place in taken:
+                holders[place].add(text)
                 rests[place].add(rest)
         else:
             alone.update({key: copies[text] for key, _ in taken})
     return {
-        key
-        for (key, closing), count in beside.items()
-        if len(rests[key, closing]) >= least
-        and count >= 0.6 * spread[key]
-        and (alone[key] <= 0.1 * count or "@#" in key)
-        # A word or two is more often a heading that names the subject.
-        and (
-            word_count(key) >= 3
-            or "@#" in key
-            or "©" in key
-            or _BRACKETED.fullmatch(key)
-            or count >= len(copies) / 2
-        )
+        place: texts
+        for place, texts in holders.items()
+        if _LETTER.search(place[0])
+        and len(rests[place]) >= least
+        and len(texts) >= _MOSTLY * spread[place[0]]
+        and alone[place[0]] <= 0.1 * len(texts)
     }
+
+
+def _has_common_end(texts: Iterable[list[str]], least: float) -> bool:
+    """A quick look at only the outermost passages, which is all that most corpora need."""
+    ends: list[str] = []
+
+    def note(passage: str, closing: bool) -> bool:
+        ends.append(passage)
+        return False
+
+    for blocks in texts:
+        if len(blocks) > 1 or _CUT.search(blocks[0]):
+            for block in blocks:
+                _peel(block, note)
+    return any(
+        count >= least and _LETTER.search(key) for key, count in Counter(map(_nameless_key, ends)).items()
+    )
+
+
+def _is_evident(
+    place: Place,
+    repeated: dict[Place, set[str]],
+    documents: int,
+    blocks: dict[str, list[str]],
+    stop_words: Collection[str],
+) -> bool:
+    """Whether a repeated passage, with those that it always stands beside, cannot be content."""
+    (key, closing), texts = place, repeated[place]
+    is_heading = key.endswith(":") and " " in key
+    if len(texts) >= NEARLY_ALL * documents and not is_heading and "\0" not in key:
+        return True
+    together = [
+        other
+        for (other, other_closes), others in repeated.items()
+        if other_closes == closing and len(texts & others) >= _MOSTLY * max(len(texts), len(others))
+    ]
+    if any(map(_FORMULA.search, together)):
+        return True
+    if sum(word_count(other) - other.count("\0") for other in together) < LEAST_WORDS:
+        return False
+    return not _names_the_subject(together, texts, blocks, stop_words)
+
+
+def _names_the_subject(
+    keys: list[str], holders: set[str], blocks: dict[str, list[str]], stop_words: Collection[str]
+) -> bool:
+    """Whether the texts that hold these passages go on to use their words, far more than other texts do."""
+    words = {word for word in _WORD.findall(" ".join(keys)) if word not in stop_words}
+    inside, outside = Counter[str](), Counter[str]()
+    for text, parts in blocks.items():
+        if text in holders:
+            rest = " ".join(_peel(part, lambda passage, _: _nameless_key(passage) in keys) for part in parts)
+            inside.update(words.intersection(_WORD.findall(rest.lower())))
+        else:
+            outside.update(words.intersection(_WORD.findall(text.lower())))
+    others = len(blocks) - len(holders)
+    return others > 0 and any(
+        count / len(holders) >= max(1 / 3, 3 * outside[word] / others) for word, count in inside.items()
+    )
 
 
 def _keys_near_ends(blocks: Iterable[str]) -> Iterator[str]:
@@ -158,5 +279,5 @@ def _keys_near_ends(blocks: Iterable[str]) -> Iterator[str]:
             start = 0
             for stop in [*(cut.end() for cut in _CUT.finditer(part)), len(part)]:
                 if start < stop <= start + _EDGE:
-                    yield _key(part[start:stop])
+                    yield _nameless_key(part[start:stop])
                 start = stop

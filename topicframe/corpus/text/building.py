@@ -1,5 +1,6 @@
 """From texts to a Corpus: tokenise, join phrases, filter, and say what happened."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +12,22 @@ from topicframe.base.limits import MAX_TOKENS
 from topicframe.compute import disk, ragged
 from topicframe.corpus.corpus import SOURCE, Corpus
 from topicframe.corpus.text import filters, phrases, stoplists
+from topicframe.corpus.text.boilerplate import NOTABLE_SHARE
 from topicframe.corpus.text.languages import language_codes
 from topicframe.corpus.text.learning import rules_for, with_own_words
 from topicframe.corpus.text.options import DEFAULT_MAX_WORDS, TextOptions
 from topicframe.corpus.text.rules import TextRules
 from topicframe.corpus.text.stored import StoredTexts
-from topicframe.corpus.text.tokeniser import MAX_WORD_LENGTH, Tokeniser, batches
-from topicframe.corpus.text.words import LONG, NUMBER, SHORT, STOP_WORD, normalise, split_text
+from topicframe.corpus.text.tokeniser import Tokeniser, batches
+from topicframe.corpus.text.words import (
+    LONG,
+    MAX_WORD_LENGTH,
+    NUMBER,
+    SHORT,
+    STOP_WORD,
+    normalise,
+    split_text,
+)
 from topicframe.errors import InputError, printable, whole_number
 
 
@@ -30,7 +40,8 @@ def checked_texts(texts: Any, folder: Path | None = None) -> Sequence[str]:
     if len(getattr(texts, "shape", ())) > 1:
         raise InputError("Give one column of texts, or read the table with topicframe.read.")
     if folder is None:
-        return list(_strings(texts))
+        listed = texts.tolist() if hasattr(texts, "tolist") else list(texts)
+        return listed if set(map(type, listed)) == {str} else list(_strings(listed))
     stored = StoredTexts(folder)
     for batch in batches(_strings(texts)):
         stored.extend(batch)
@@ -87,12 +98,17 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
     options = replace(options, max_words=options.max_words or DEFAULT_MAX_WORDS)
     kept = _in_use(words, vocabulary)
     protected = protected_words(rules.showing(vocabulary[word] for word in np.flatnonzero(kept)), vocabulary)
-    kept, widespread, dropped = filters.frequent_words(words, offsets, vocabulary, kept, protected, options)
-    words, offsets, vocabulary = _compact(words, offsets, vocabulary, kept)
+    filtered = filters.frequent_words(words, offsets, vocabulary, kept, protected, options)
+    words, offsets, vocabulary = _compact(words, offsets, vocabulary, filtered.kept)
     paired = (word for pair in rules.phrases for word in pair)
-    rules = replace(rules, widespread=widespread).showing([*vocabulary, *widespread, *paired])
+    rules = replace(
+        rules,
+        widespread=filtered.widespread,
+        applied_min_documents=filtered.min_documents,
+        max_words=options.max_words if filtered.was_capped else rules.max_words,
+    ).showing([*vocabulary, *filtered.widespread, *paired])
     corpus = replace(documents, words=words, offsets=offsets, vocabulary=vocabulary, rules=rules)
-    return summarised(corpus, notes + dropped)
+    return summarised(corpus, notes + filtered.notes)
 
 
 def filter_tokens(corpus: Corpus, options: TextOptions) -> Corpus:
@@ -106,10 +122,10 @@ def filter_tokens(corpus: Corpus, options: TextOptions) -> Corpus:
     kept = ~stopped
     if options.min_documents or options.max_words or options.max_share < 1:
         options = replace(options, min_documents=options.min_documents or 1)
-        kept, _, dropped = filters.frequent_words(
+        filtered = filters.frequent_words(
             corpus.words, corpus.offsets, corpus.vocabulary, kept, protected, options
         )
-        notes += dropped
+        kept, notes = filtered.kept, notes + filtered.notes
     vocabulary = [corpus.vocabulary[word] for word in np.flatnonzero(kept)]
     return summarised(corpus.reindex(vocabulary), [*corpus.notes, *notes])
 
@@ -123,18 +139,15 @@ def protected_words(rules: TextRules, vocabulary: list[str]) -> np.ndarray:
     if not rules.protected:
         return np.zeros(len(vocabulary), bool)
     words = [word for word in rules.protected if not word.endswith("*")]
+    words += [word.title() for word in words] * rules.lemmas_see_case
     formed = set(tokenise(replace(rules, phrases=frozenset()), words).vocabulary)
     listed = Tokeniser(rules).is_protected
     return np.array([word in formed or listed(word) for word in vocabulary], bool)
 
 
 def _duplicates_note(texts: Sequence[str]) -> list[str]:
-    """Texts are first compared by their length and ends, which costs far less than hashing each whole."""
-    rough = np.fromiter((hash((len(text), text[:100], text[-100:])) for text in texts), np.int64, len(texts))
-    _, groups, sizes = np.unique(rough, return_inverse=True, return_counts=True)
-    suspects = (texts[position] for position in np.flatnonzero(sizes[groups] > 1).tolist())
-    hashes = [hash(text) for text in suspects if text.strip()]
-    copies = len(hashes) - len(set(hashes))
+    hashes = np.sort(np.fromiter(map(hash, filter(str.strip, texts)), np.int64))
+    copies = np.count_nonzero(hashes[1:] == hashes[:-1])
     return [f"Exact duplicates of an earlier text, all kept: {copies:,} documents"] if copies else []
 
 
@@ -160,8 +173,11 @@ def _compact(
     words: np.ndarray, offsets: np.ndarray, vocabulary: list[str], kept: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Only the kept words, numbered in sorted order."""
-    names = sorted(vocabulary[word] for word in np.flatnonzero(kept).tolist())
-    return *ragged.renumber(words, offsets, ragged.positions(vocabulary, names)), names
+    chosen = np.flatnonzero(kept)
+    spellings = [vocabulary[word] for word in chosen.tolist()]
+    names, numbers = sorted(set(spellings)), np.full(len(vocabulary), -1, np.int32)
+    numbers[chosen] = ragged.positions(spellings, names)
+    return *ragged.renumber(words, offsets, numbers), names
 
 
 def _dropped_notes(tokeniser: Tokeniser, any_left: bool) -> list[str]:
@@ -171,15 +187,31 @@ def _dropped_notes(tokeniser: Tokeniser, any_left: bool) -> list[str]:
         SHORT: f"as short (min_length={tokeniser.rules.min_length})",
         LONG: f"as longer than {MAX_WORD_LENGTH} letters (tokeniser)",
     }
-    notes = tokeniser.remover.notes()
+    notes = _boilerplate_note(tokeniser)
+    if tokeniser.addresses:
+        notes.append(f"Dropped as web or e-mail addresses (tokeniser): {tokeniser.addresses:,}")
     for fate, reason in reasons.items():
-        dropped = np.array(tokeniser.fates) == fate
+        dropped = np.frombuffer(tokeniser.fates, np.uint8) == fate
         notes += filters.dropped_note(reason, dropped, tokeniser.vocabulary, tokeniser.counts)
     if not any_left:
         if notes:
             raise InputError(f"No word is left. {'. '.join(notes)}. Change the option in brackets.")
         raise InputError("The texts hold no words. Check the text column (text=) and the tokeniser.")
     return notes
+
+
+def _boilerplate_note(tokeniser: Tokeniser) -> list[str]:
+    remover = tokeniser.remover
+    if not remover.tokens:
+        return []
+    share = remover.tokens / (remover.tokens + tokeniser.counts[1:].sum())
+    note = f"Dropped as boilerplate (boilerplate=False): {remover.summary()}"
+    if share >= NOTABLE_SHARE:
+        warnings.warn(
+            f"{printable(note)}. That is {share:.0%} of the tokens. Give boilerplate=True to keep them.",
+            stacklevel=2,
+        )
+    return [note]
 
 
 def _learn_phrases(

@@ -1,6 +1,7 @@
 """Frequency filters, and the notes that say what was dropped."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ _RARE = ((1000, 5), (200, 3), (20, 2))  # from this many documents, the default 
 _LEAST_KEPT = 0.75  # the default gives way rather than keep a smaller share of the tokens
 
 
+class Filtered(NamedTuple):
+    kept: np.ndarray  # a mask of the vocabulary
+    widespread: frozenset[str]  # the words above `max_share`
+    min_documents: int  # as applied
+    was_capped: bool  # by `max_words`
+    notes: list[str]
+
+
 def dropped_note(
     reason: str, dropped: np.ndarray, vocabulary: Sequence[str], counts: np.ndarray
 ) -> list[str]:
@@ -20,9 +29,7 @@ def dropped_note(
     which = np.flatnonzero(dropped & (counts > 0))
     if not len(which):
         return []
-    examples = ", ".join(
-        vocabulary[word][:30] for word in which[np.argsort(-counts[which], kind="stable")[:5]]
-    )
+    examples = ", ".join(vocabulary[word][:30] for word in which[ragged.largest(counts[which], 5)])
     more = ", ..." if len(which) > 5 else ""
     return [f"Dropped {reason}: {len(which):,} words, {counts[which].sum():,} tokens ({examples}{more})"]
 
@@ -46,8 +53,8 @@ def frequent_words(
     kept: np.ndarray,
     protected: np.ndarray,
     options: TextOptions,
-) -> tuple[np.ndarray, frozenset[str], list[str]]:
-    """The mask `kept` narrowed by the frequency filters, the words above `max_share`, and notes."""
+) -> Filtered:
+    """The mask `kept` narrowed by the frequency filters."""
     documents = len(offsets) - 1
     counts = ragged.tally(words, len(vocabulary)) * kept
     spread = ragged.rows_holding(words, offsets, len(vocabulary))
@@ -66,7 +73,8 @@ def frequent_words(
                 f"No word is left after {name}={value} on {documents:,} documents. "
                 f"Relax {name} ({flag(name)})."
             )
-    if options.max_words and kept.sum() > options.max_words:
+    was_capped = options.max_words is not None and int(kept.sum()) > options.max_words
+    if was_capped:
         tallies = counts.tolist()
         ranked = sorted(np.flatnonzero(kept).tolist(), key=lambda word: (-tallies[word], vocabulary[word]))
         beyond = np.zeros_like(kept)
@@ -74,4 +82,4 @@ def frequent_words(
         beyond &= ~protected
         notes += dropped_note(f"beyond max_words={options.max_words}", beyond, vocabulary, counts)
         kept = kept & ~beyond
-    return kept, widespread, notes
+    return Filtered(kept, widespread, least, was_capped, notes)

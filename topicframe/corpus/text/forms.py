@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from topicframe.corpus.text.rules import TextRules
-from topicframe.corpus.text.words import BREAK, GAP, KEPT, STOP_WORD, is_plain_word, normalise
+from topicframe.corpus.text.words import BREAK, GAP, KEPT, STOP_WORD, is_plain_word
 from topicframe.errors import InputError
 
 if TYPE_CHECKING:
     from topicframe.corpus.text.tokeniser import Tokeniser
 
 _STEM = "\0"  # before a stem, which is no word and must not be taken for one
+_LONGEST_ACRONYM = 4  # a longer word in capitals is more often from a headline
 # simplemma's English dictionary holds old spellings, and so takes "growing" to "growe".
 _OLD_LEMMAS = """annexe attache buss cancell crafte crosse deposite develope dispell drenche fixe gaine growe
 guarde interne labell lense longe mixe modell playe preferr proclaime signall singe smoothe springe
@@ -28,7 +29,7 @@ def reducer(rules: TextRules) -> Callable[[str], str]:
         return str
     language = rules.language or "none"
     try:
-        reduce = _lemmatiser(language, rules.lowercase) if rules.forms == "lemma" else _stemmer(language)
+        reduce = _lemmatiser(rules) if rules.forms == "lemma" else _stemmer(language)
         reduce("a")
     except (KeyError, ValueError):
         raise InputError(
@@ -37,18 +38,42 @@ def reducer(rules: TextRules) -> Callable[[str], str]:
     return lambda word: reduce(word) if is_plain_word(word) else word
 
 
-def _lemmatiser(language: str, lowercase: bool) -> Callable[[str], str]:
+def _lemmatiser(rules: TextRules) -> Callable[[str], str]:
     from simplemma import lemmatize
 
-    codes = {"no": "nb", "hr": "hbs"}
+    language = rules.language or "none"
+    dictionary = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}.get(language, language)
+    built_in = rules.stop_words - rules.stop_forms
 
-    def lemma(word: str) -> str:
-        found = normalise(lemmatize(word, codes.get(language, language)), lowercase, language)
+    def look_up(word: str) -> str:
+        found = rules.spelt(lemmatize(word, dictionary), rules.lowercase)
         if language == "en" and found != word:
             found = word if word.lower() in _ENGLISH_NAMES else _ENGLISH_LEMMAS.get(found, found)
         return found if len(found) > 1 and is_plain_word(found) else word
 
-    return lemma
+    def by_case(word: str) -> str:
+        found, lower = look_up(word), rules.spelt(word)
+        if word[:-1].isupper() and word.endswith("s") and len(word) > 3:  # GANs
+            found = word[:-1]
+        elif (
+            (word.isupper() and len(word) <= _LONGEST_ACRONYM)
+            or (not word.isupper() and word[1:] != word[1:].lower())  # iOS
+            or _abbreviates(lower, found.lower())
+            or rules.spelt(found) in built_in  # "cans" is no form of the verb
+        ):
+            found = word
+        return rules.spelt(found, rules.lowercase)
+
+    return by_case if rules.lemmas_see_case else look_up
+
+
+def _abbreviates(word: str, lemma: str) -> bool:
+    """Whether the lemma spells out a word that has no vowel, or that only picks out some of its letters."""
+    if len(lemma) > len(word) and word.isascii() and set(word).isdisjoint("aeiouy"):
+        return True
+    letters = iter(lemma)
+    # An ending adds up to three letters, as from Italian "tra" to "trarre".
+    return len(lemma) > len(word) + 3 and all(letter in letters for letter in word)
 
 
 def _stemmer(language: str) -> Callable[[str], str]:
@@ -59,12 +84,14 @@ def _stemmer(language: str) -> Callable[[str], str]:
 
 
 class Forms:
-    """Renumbers a Tokeniser's words, on a vocabulary of its own. Word 0 is the gap and -1 ends a document."""
+    """Renumbers a Tokeniser's words, on a vocabulary of its own. Word 0 is the gap."""
 
     def __init__(self, tokeniser: "Tokeniser") -> None:
         self._tokeniser, self._rules, self._reduce = tokeniser, tokeniser.rules, reducer(tokeniser.rules)
         self._keys, self.fates = {BREAK: 0}, bytearray([GAP])
-        self._of_written = array("i", [0])
+        # Each written word's number, and its number in lower case, by which the user's entries match it.
+        self._of_written, self._of_lower = array("i"), array("i")
+        self._ignores_case = self._rules.lemmas_see_case and self._rules.lowercase
         self._own_spellings: dict[int, str] = {}
         # A trie of the runs of words to replace: the node after each node and word, and each node's result.
         steps: dict[int, int] = {}
@@ -77,10 +104,19 @@ class Forms:
         self._codes, self._nodes = np.array(sorted(steps.items()), np.int64).reshape(-1, 2).T
         self._results = np.array([results.get(node, -1) for node in range(len(steps) + 1)])
 
-    def apply(self, words: np.ndarray) -> np.ndarray:
-        self._of_written.extend(map(self._number, self._tokeniser.written[len(self._of_written) :]))
-        numbers = np.append(np.asarray(self._of_written), np.int32(-1))
-        return self._replaced(numbers.take(words)) if len(self._codes) else numbers.take(words)
+    def apply(self, written: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The words for these written ones, and the places to which the ends of documents have moved."""
+        new = self._tokeniser.written[len(self._of_written) :]
+        self._of_written.extend(map(self._number, new))
+        words = np.asarray(self._of_written).take(written)
+        if not len(self._codes):
+            return words, ends
+        if self._ignores_case:
+            self._of_lower.extend(self._number(self._rules.spelt(word)) for word in new)
+        matched = np.asarray(self._of_lower).take(written) if self._ignores_case else words.copy()
+        matched[ends] = -1
+        stays = self._replace(words, matched)
+        return words[stays], ends - np.searchsorted(np.flatnonzero(~stays), ends)
 
     def vocabulary(self, counts: np.ndarray) -> list[str]:
         """A stem is shown as the fit shows it or, if it is new, as its commonest word by these counts."""
@@ -100,12 +136,18 @@ class Forms:
         ]
 
     def _number(self, word: str) -> int:
-        key, fate = word, self._tokeniser.fate(word) if word else GAP
-        if fate == KEPT and self._rules.forms:
+        rules, fate = self._rules, self._tokeniser.fate(word)
+        if fate == GAP:
+            return 0
+        key = spelling = rules.spelt(word) if self._ignores_case else word
+        if fate == KEPT and rules.forms:
             key = self._reduce(word)
-            lower = key.lower()
-            if lower in self._rules.stop_forms or lower in self._rules.stop_words:
-                key, fate = word, KEPT if self._tokeniser.is_protected(word) else STOP_WORD
+            key = rules.spelt(key) if self._ignores_case else key
+            forms = {key.lower()}
+            if rules.stop_forms and spelling != word:
+                forms.add(self._reduce(spelling))
+            if key.lower() in rules.stop_words or not forms.isdisjoint(rules.stop_forms):
+                key, fate = spelling, KEPT if self._tokeniser.is_protected(word) else STOP_WORD
         return self._add(key, fate)
 
     def _replacement(self, word: str) -> int:
@@ -119,15 +161,18 @@ class Forms:
             self.fates.append(fate)
         return self._keys[key]
 
-    def _replaced(self, words: np.ndarray) -> np.ndarray:
-        """Of runs that overlap, the first wins, and of those that start together, the longest."""
+    def _replace(self, words: np.ndarray, matched: np.ndarray) -> np.ndarray:
+        """Puts each run's replacement in its first word, and returns a mask without its other words.
+
+        Of runs that overlap, the first wins, and of those that start together, the longest.
+        """
         opens = np.zeros(len(self._keys) + 1, bool)
         opens[self._codes[self._codes < 1 << 32]] = True
-        starts = np.flatnonzero(opens.take(words))
+        starts = np.flatnonzero(opens.take(matched))
         nodes, length = np.zeros(len(starts), np.int64), 0
         runs: dict[int, tuple[int, int]] = {}
         while len(starts):
-            codes = (nodes << 32) + words[starts + length]
+            codes = (nodes << 32) + matched[starts + length]
             at = np.minimum(np.searchsorted(self._codes, codes), len(self._codes) - 1)
             found = self._codes[at] == codes
             starts, nodes, length = starts[found], self._nodes[at[found]], length + 1
@@ -139,4 +184,4 @@ class Forms:
             if start >= free:
                 words[start], free = new, start + length
                 stays[start + 1 : free] = False
-        return words[stays]
+        return stays

@@ -7,32 +7,36 @@ from dataclasses import replace
 import regex
 
 from topicframe.corpus.text import boilerplate, stoplists, word_lists
+from topicframe.corpus.text.detection import find_language
 from topicframe.corpus.text.forms import reducer
-from topicframe.corpus.text.languages import find_language, language_codes
+from topicframe.corpus.text.languages import NAMES, language_codes
 from topicframe.corpus.text.options import TextOptions
 from topicframe.corpus.text.rules import TextRules
 from topicframe.corpus.text.tokeniser import Tokeniser
-from topicframe.corpus.text.words import normalise
 from topicframe.errors import InputError
 
-_KOREAN = (
-    "Korean joins particles to words, so one noun will count as several words. Give tokeniser= (--tokeniser) "
-    "a function that calls a morphological analyser, such as kiwipiepy"
-)
+_NEEDS_TOKENISER = {
+    "ko": "Korean joins particles to words, so one noun will count as several words. Give tokeniser= "
+    "(--tokeniser) a function that calls a morphological analyser, such as kiwipiepy",
+    "vi": "Vietnamese puts spaces between syllables, so topics will show halves of words. Give phrases=True "
+    "(--phrases), or give tokeniser= (--tokeniser) a function that calls a segmenter, such as pyvi",
+}
 _SYMBOL = regex.compile(r"[\p{S}#*@%]")
 
 
 def rules_for(options: TextOptions, texts: Sequence[str], notes: list[str]) -> TextRules:
     if options.language is None:
-        languages = [find_language(texts, notes, warn=options.stop_words is None)]
+        languages = [find_language(texts, notes, options)]
     else:
         languages = language_codes(options.language)
+    stop_words = stoplists.stop_words_for(options, languages)
     rules = TextRules(
         next(iter(languages), None),
         lowercase=options.lowercase,
         numbers=options.numbers,
         min_length=options.min_length,
-        stop_words=stoplists.stop_words_for(options, languages),
+        stop_words=stop_words,
+        stop_source=stoplists.source_of(stop_words, options, languages),
         split_words=options.split_words,
         repair=options.repair,
         forms=options.forms,
@@ -40,18 +44,28 @@ def rules_for(options: TextOptions, texts: Sequence[str], notes: list[str]) -> T
         max_share=options.max_share,
         max_words=options.max_words,
     ).using("words" if options.tokeniser is None else options.tokeniser)
-    if rules.language == "ko" and rules.tokeniser == "words":
-        notes.append(_KOREAN)
-        warnings.warn(_KOREAN + ".", stacklevel=2)
+    cautions = [
+        f"There is no stop list for {NAMES[code]}, so its function words will lead the topics. "
+        "Give stop_words= (--stop-words), or change language="
+        for code in languages
+        if options.stop_words is None and options.extra_stop_words is None and not stoplists.stop_list(code)
+    ]
+    is_cut_badly = rules.tokeniser == "words" and not (rules.language == "vi" and options.phrases)
+    if is_cut_badly and rules.language in _NEEDS_TOKENISER:
+        cautions.append(_NEEDS_TOKENISER[rules.language])
+    for caution in cautions:
+        notes.append(caution)
+        warnings.warn(caution + ".", stacklevel=2)
     if rules.forms:
         own = rules.stop_words.difference(*map(stoplists.stop_list, languages))
         # Of a whole list of the user's, stems would catch other words: "several" shares one with "severe".
         own = own if options.stop_words is None or rules.forms == "lemma" else own - stoplists.stop_list("en")
-        rules = replace(rules, stop_forms=frozenset(map(reducer(rules), own)))
+        reduce = reducer(replace(rules, stop_words=rules.stop_words - own))
+        rules = replace(rules, stop_forms=frozenset(map(reduce, own)))
     rules = with_own_words(rules, options)
     if not options.boilerplate and rules.tokeniser != "whitespace":
-        spared = set(map(boilerplate.digest, rules.protected))
-        rules = replace(rules, boilerplate=boilerplate.learn(texts, rules.repaired) - spared)
+        found = boilerplate.learn(texts, rules.repaired, rules.stop_words, rules.protected, notes)
+        rules = replace(rules, boilerplate=found)
     return rules
 
 
@@ -79,7 +93,7 @@ def with_own_words(rules: TextRules, options: TextOptions) -> TextRules:
     return replace(
         rules,
         replacements=tuple(dict(pairs).items()),
-        protected=frozenset(normalise(word, True, rules.language) for word in protected if word),
+        protected=frozenset(rules.spelt(word) for word in protected if word),
     )
 
 

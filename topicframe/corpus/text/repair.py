@@ -1,68 +1,55 @@
-"""Text as a reader sees it: without HTML or web addresses, and with broken words whole."""
+"""Text as a reader sees it: without markup, and with broken words whole."""
 
-import html
 import re
+from collections.abc import Callable, Sequence
 
 import regex
 
-_HTML = re.compile(
-    r"</[a-z][\w:]{0,30}>|<(?:br|p|li|hr|div|!--)[ >/]|<[a-z]+ [^<>=]{1,30}=[\"']", re.IGNORECASE
-)
-_ESCAPED_HTML = re.compile(r"&(?:amp;)?lt;(?:/[a-z][\w:]{0,30}|br ?/?|p)&(?:amp;)?gt;", re.IGNORECASE)
-_UNSEEN = ["head", "script", "style", "template", "noscript", "svg"]
-_INLINE = "a abbr b big bold cite code em font i inf italic mark sc small span strong sub sup u wbr"
-_INLINE_TAGS = {prefix + name for name in _INLINE.split() for prefix in ("", "jats:")}
-_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
-_COMMON_TAG = re.compile(
-    r"</?(?:a|b|i|p|br|em|h\d|li|ol|ul|div|img|sub|sup|span|strong)(?: [^<>=]{1,30}=[^<>]{0,500})? ?/?>"
-)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+from topicframe.corpus.text import format_2, markup
+from topicframe.corpus.text.markup import shown_text
+
+__all__ = ["repaired", "shown_text", "where_needed"]
+
 # The tokeniser cuts at commas and brackets before it looks for addresses, which would leave their tails.
-_ADDRESS_TAIL = re.compile(r"://[!#-;=?-~]+")
+_ADDRESS_WITH_MARKS = re.compile(r"://[#-'+\--:=?-Z\\^-z~]*+[,;!*|()\[\]{}][!#-;=?-~]*")
 _ADDRESS_MARKS = str.maketrans(",;!*|()[]{}", "_" * 11)
 # Searched from the hyphen, which is far quicker to find than the word before it.
 _LINE_END = re.compile(r"-[ \t]*\r?\n[ \t]*(\w{2,40})")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}]{2,40}$")
-_NEAR = 20_000  # characters
+_NEAR = 20_000  # characters: a few pages
 _SOFT_LINE_END = re.compile(r"\xad[ \t]*\r?\n[ \t]*")
+# Persian's plural ending and its verbs' prefix are typed joined or apart.
+_PERSIAN_SPACE = re.compile(r"(?<=\w) (?=ها(?:[یي]{1,2})?\b)|(?:(?<=\bم[یي])|(?<=\bنم[یي])) (?=\w)")
 
 
-def without_common_markup(text: str) -> str:
-    """Text without what web pages and terminals leave in it, which would give words like "nbsp" and "br"."""
-    if "<" in text:
-        text = _COMMON_TAG.sub(" ", text)
-    if "&" in text:
-        text = _ENTITY.sub(lambda found: html.unescape("&" + found[1]), text)
-    return _COLOUR.sub("", text) if "\x1b" in text else text
+def where_needed(repair: Callable[[str], str], texts: Sequence[str]) -> list[str]:
+    """Repairs only the texts with a sign of damage, since even a call for each would slow short ones."""
+    return [
+        repair(text)
+        if "<" in text
+        or "&" in text
+        or "\n" in text
+        or "\x1b" in text
+        or (not text.isascii() and ("\u2010" in text or "ه" in text or "م" in text))
+        or ("/" in text and _ADDRESS_WITH_MARKS.search(text))
+        else text
+        for text in texts
+    ]
 
 
-def repaired(text: str, language: str | None) -> str:
-    if "<" in text and _HTML.search(text):
-        text = shown_text(text)
-    elif "&" in text and _ESCAPED_HTML.search(text):
-        text = shown_text(_ENTITY.sub(lambda found: html.unescape("&" + found[1]), text))
+def repaired(text: str, language: str | None, edition: int) -> str:
+    if "<" in text or "&" in text:
+        text = markup.without_markup(text) if edition > 2 else format_2.without_markup(text)
+    if edition > 2:
+        text = markup.without_colours(text)
+        text = _PERSIAN_SPACE.sub("", text) if language == "fa" else text
     if "/" in text:
-        text = _ADDRESS_TAIL.sub(lambda found: found[0].translate(_ADDRESS_MARKS), text)
+        text = _ADDRESS_WITH_MARKS.sub(lambda found: found[0].translate(_ADDRESS_MARKS), text)
     if "\xad" in text:
         text = _SOFT_LINE_END.sub("", text)
     if "\u2010" in text:
         text = text.replace("\u2010", "-")
     return _LINE_END.sub(lambda found: _rejoined(found, language), text) if "\n" in text else text
-
-
-def shown_text(markup: str) -> str:
-    """What a browser shows, with a line break wherever it would part two words."""
-    from selectolax.lexbor import LexborHTMLParser
-
-    page = LexborHTMLParser(markup.encode("utf-8", "replace").decode())
-    page.strip_tags(_UNSEEN, recursive=True)
-    if page.body is None:
-        return ""
-    for node in page.body.css("*"):
-        if node.tag not in _INLINE_TAGS:
-            node.insert_before("\n")
-            node.insert_after("\n")
-    return page.body.text().strip()
 
 
 def _rejoined(found: re.Match[str], language: str | None) -> str:

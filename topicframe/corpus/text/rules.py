@@ -1,16 +1,19 @@
 """How text becomes tokens: all that a Fit must remember to treat new text the same way."""
 
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from topicframe.corpus import Corpus
+from topicframe.corpus.text.markup import without_leftovers
 from topicframe.corpus.text.options import FORMS
-from topicframe.corpus.text.repair import repaired
+from topicframe.corpus.text.repair import repaired, where_needed
+from topicframe.corpus.text.words import normalise, respelt
 from topicframe.errors import InputError, one_of, unknown
 
 BUILT_IN = ("words", "whitespace")
+EDITION = 3  # the format of saved fits that last changed what the same rules do to a text
 _NEWER_SETS = ("boilerplate", "shown", "stop_forms", "protected")
 
 
@@ -37,6 +40,9 @@ class TextRules:
     min_documents: int | None = field(default=None, repr=False)
     max_share: float = field(default=1.0, repr=False)
     max_words: int | None = field(default=None, repr=False)
+    applied_min_documents: int | None = field(default=None, repr=False)  # where the default chose it
+    stop_source: str | None = field(default=None, repr=False)  # the stop list in words, for `describe`
+    edition: int = field(default=EDITION, repr=False)
     function: Callable[[str], Iterable[str]] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
@@ -72,6 +78,9 @@ class TextRules:
                 min_documents=int(saved.get("min_documents") or 0) or None,
                 max_share=float(saved.get("max_share", 1)),
                 max_words=int(saved.get("max_words") or 0) or None,
+                applied_min_documents=int(saved.get("applied_min_documents") or 0) or None,
+                stop_source=saved.get("stop_source") and str(saved["stop_source"]),
+                edition=int(saved.get("edition", 2)),
                 **sets,
             )
         except (KeyError, TypeError, ValueError) as error:
@@ -110,8 +119,47 @@ class TextRules:
         plain = sorted(word for word in words if "_" not in word and word not in self.stop_words)
         return replace(self, shown=frozenset({stem(word): word for word in (*plain, *self.shown)}.values()))
 
+    @property
+    def lemmas_see_case(self) -> bool:
+        return self.forms == "lemma" and self.edition > 2
+
+    def spelt(self, text: str, lowercase: bool = True) -> str:
+        """One spelling for text that reads the same."""
+        text = normalise(text, lowercase, self.language)
+        return text if text.isascii() or self.edition <= 2 else respelt(text, self.language)
+
     def repaired(self, text: str) -> str:
-        return repaired(text, self.language) if self.repair and self.tokeniser == "words" else text
+        is_repaired = self.repair and self.tokeniser == "words"
+        return repaired(text, self.language, self.edition) if is_repaired else text
+
+    def cleaned(
+        self, texts: Sequence[str], without_boilerplate: Callable[[Sequence[str]], Sequence[str]]
+    ) -> Sequence[str]:
+        """The texts as they are to be cut into words."""
+        if self.tokeniser != "words":
+            return without_boilerplate(texts)
+        texts = without_boilerplate(where_needed(self.repaired, texts) if self.repair else texts)
+        return texts if self.repair and self.edition > 2 else where_needed(without_leftovers, texts)
+
+    def describe(self, withheld: bool = False, notes: Sequence[str] = ()) -> list[str]:
+        """Sentences for a paper, which state every rule in use.
+
+        Parameters
+        ----------
+        withheld
+            Whether these are the rules of a fit without its documents, whose lists of words may be cut short.
+        notes
+            The corpus's notes. Only they say which frequency filters a fit of format 1 or 2 applied.
+        """
+        from topicframe.corpus.text.description import describe
+
+        return describe(self, withheld, notes)
+
+    def references(self) -> tuple[str, ...]:
+        """The works that `describe` cites."""
+        from topicframe.corpus.text.description import references
+
+        return references(self)
 
     def tokenise(self, texts: Iterable[str | None]) -> Corpus:
         """One row per text. No frequency filter applies and no text is split."""

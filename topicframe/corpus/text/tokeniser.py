@@ -1,54 +1,45 @@
 """Texts to word numbers, batch by batch, on a vocabulary that grows."""
 
 import string
-import sys
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, cast
+from itertools import chain, count, islice
 
 import numpy as np
 
 from topicframe.base.limits import MAX_WORDS
+from topicframe.compute import ragged
+from topicframe.corpus.text import chunks
 from topicframe.corpus.text.boilerplate import Remover
 from topicframe.corpus.text.forms import Forms
-from topicframe.corpus.text.repair import without_common_markup
 from topicframe.corpus.text.rules import BUILT_IN, TextRules
 from topicframe.corpus.text.words import (
+    ADDRESS,
     BREAK,
     GAP,
     KEPT,
     LONG,
+    MAX_WORD_LENGTH,
     NUMBER,
     SHORT,
     STOP_WORD,
     find_words,
-    normalise,
 )
 from topicframe.errors import InputError, whole_number
 
-MAX_WORD_LENGTH = 100
 BATCH_CHARACTERS = 1 << 20
-COMPILED_FROM_BYTES = 1 << 22
-_END = b"\xff" * 4  # word -1 ends a document
-_PUNCTUATION = ',;!*|"()[]{}<>'  # those marks that neither a word nor an ordinary address holds
-
-
-class _Memo(dict[Any, bytes]):
-    """A function's results. Unlike functools.cache, a hit costs one dictionary look-up."""
-
-    def __init__(self, function: Callable[[Any], bytes]) -> None:
-        self.function = function
-
-    def __missing__(self, key: Any) -> bytes:
-        value = self[key] = self.function(key)
-        return value
+MOST_CHUNKS = 1 << 19  # that are remembered; a full table starts afresh
+# Words that stand for something else, and their numbers. Real words follow them.
+_MARKERS = {BREAK: 0, ADDRESS: 1, chunks.decoded(chunks.END): 2}
+_END = list(_MARKERS)[2]
 
 
 class Tokeniser:
     """Numbers words in the order met. Word 0 is the gap that punctuation and dropped words leave.
 
-    Text is cut at spaces, and the word rules run once per distinct chunk. Their result is kept as packed
-    word numbers, so that a document is one `join` of look-ups with no Python step per token.
+    Text is cut into chunks at its spaces, and the rules for words run once for each distinct chunk.
     """
 
     def __init__(self, rules: TextRules, gaps: bool = False) -> None:
@@ -57,21 +48,22 @@ class Tokeniser:
                 f"This fit used your own tokeniser, {rules.tokeniser!r:.80}, but a saved fit "
                 "has no code. Give it again: topicframe.read(source, fit=fit, tokeniser=...) or --tokeniser."
             )
-        self.rules, self.gaps = rules, gaps
-        self.written, self._fates = [BREAK], bytearray([GAP])  # words as they stand in the text
-        self.remover = Remover(rules.boilerplate)
+        self.rules, self.gaps, self.remover = rules, gaps, Remover(rules.boilerplate)
+        self.addresses = 0  # that were dropped
+        self.written, self._fates = list(_MARKERS), bytearray([GAP] * len(_MARKERS))  # words as in the text
+        self._word_numbers = defaultdict(count(len(_MARKERS)).__next__, _MARKERS)
         self._written_counts = self._counts = np.zeros(1, np.int64)
-        self._bytes = 0
-        self._table: Any = None
-        self._stems = tuple(pattern[:-1] for pattern in rules.protected if pattern.endswith("*"))
-        self._words, self._chunks = _Memo(self._number), _Memo(self._chunk)
-        self._forms = Forms(self) if rules.forms or rules.replacements else None
-        gaps = gaps or bool(rules.replacements)
-        self._words[BREAK] = bytes(4) if gaps else b""
+        self._starts = tuple(pattern[:-1] for pattern in rules.protected if pattern.endswith("*"))
+        self._forget_chunks()
+        self._marks_breaks = gaps or bool(rules.replacements)
+        self._drops_punctuation = rules.tokeniser == "words" and not self._marks_breaks
+        self._lowercase = rules.lowercase and not rules.lemmas_see_case
         # Folding ASCII first leaves fewer distinct chunks. Turkish has its own lower case of I.
-        upper = string.ascii_uppercase if rules.lowercase and rules.language != "tr" else ""
-        marks = _PUNCTUATION if rules.tokeniser == "words" and not gaps else ""
+        self._ascii_is_final = rules.language != "tr"
+        upper = string.ascii_uppercase * (self._lowercase and self._ascii_is_final)
+        marks = chunks.WHITE_SPACE + chunks.NEVER_IN_ADDRESSES * self._drops_punctuation
         self._folding = bytes.maketrans((upper + marks).encode(), (upper.lower() + " " * len(marks)).encode())
+        self._forms = Forms(self) if rules.forms or rules.replacements else None
 
     @cached_property
     def vocabulary(self) -> list[str]:
@@ -80,6 +72,7 @@ class Tokeniser:
 
     @property
     def fates(self) -> bytearray:
+        """What becomes of each word of the vocabulary."""
         return self._forms.fates if self._forms else self._fates
 
     @property
@@ -87,21 +80,22 @@ class Tokeniser:
         """How often each word of the vocabulary has been met."""
         return self._counts[: len(self.fates)]
 
-    def encode(self, texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
+    def encode(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """The kept words of a batch, and its offsets. With `gaps`, a 0 parts words that were not adjacent."""
-        texts = map(self.rules.repaired, texts)
-        texts = map(self.remover, texts) if self.rules.boilerplate else texts
-        words = self._by_chunks(texts) if self.rules.function is None else self._by_function(texts)
-        whole_number("The number of distinct words", len(self.written) - 1, 0, MAX_WORDS)
-        if self.rules.forms == "stem":
-            self._written_counts = _counted(self._written_counts, np.maximum(words, 0), len(self.written))
+        texts = self.rules.cleaned(texts, self.remover)
+        function = self.rules.function
+        words = self._by_chunks(texts) if function is None else self._by_function(texts, function)
+        self._list_new_words()
+        markers = np.flatnonzero(words < len(_MARKERS))
+        ends = markers[words.take(markers) == _MARKERS[_END]]
+        self.addresses += int(np.count_nonzero(words.take(markers) == _MARKERS[ADDRESS]))
+        words[markers] = 0
         if self._forms:
-            words = self._forms.apply(words)
-        ends = np.flatnonzero(words < 0)
-        words[ends] = 0
+            self._written_counts = _counted(self._written_counts, words, len(self.written))
+            words, ends = self._forms.apply(words, ends)
         offsets = np.concatenate([[0], ends + 1])
         self._counts = _counted(self._counts, words, len(self.fates))
-        kept = np.frombuffer(self.fates, np.uint8).take(words) == KEPT
+        kept = (np.frombuffer(self.fates, np.uint8) == KEPT).take(words)
         if self.gaps:
             return words * kept, offsets
         places = np.flatnonzero(kept)
@@ -111,72 +105,22 @@ class Tokeniser:
         """The words of one of the user's entries, with BREAK for punctuation between them."""
         if self.rules.function is not None:
             return [token for token in self.rules.function(text) if token.strip()]
-        words = [word for chunk in text.split() for word in self._words_in(chunk)]
+        found = (word for chunk in text.split() for word in self._words_in(chunk, self.rules.lowercase))
+        words = [BREAK if word == ADDRESS else word for word in found]
         filled = [at for at, word in enumerate(words) if word]
         return words[filled[0] : filled[-1] + 1] if filled else []
 
     def is_protected(self, word: str) -> bool:
-        lower = normalise(word, True, self.rules.language)
-        return lower in self.rules.protected or lower.startswith(self._stems)
-
-    def close(self) -> None:
-        """Free the look-up tables now: they refer back to this object, so would wait for the collector."""
-        del self._words, self._chunks, self._table
-
-    def _by_chunks(self, texts: Iterable[str]) -> np.ndarray:
-        texts = map(without_common_markup, texts) if self.rules.tokeniser == "words" else texts
-        encoded = [text.encode("utf-8", "replace") for text in texts]
-        data = b" \xff ".join([*encoded, b""]).translate(self._folding)
-        self._bytes += len(data)
-        if self._bytes < COMPILED_FROM_BYTES:
-            return np.frombuffer(bytearray().join(map(self._chunks.__getitem__, data.split())), np.int32)
-        if self._table is None:
-            from topicframe.corpus.text.chunks import ChunkTable
-
-            self._table = ChunkTable(self._chunk)
-            self._chunks.clear()
-        return self._table.words(data)
-
-    def _by_function(self, texts: Iterable[str]) -> np.ndarray:
-        packed, function = bytearray(), cast(Any, self.rules.function)
-        for text in texts:
-            tokens = function(text)
-            listed: list[Any] = (
-                list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, str) else [None]
-            )
-            if not all(isinstance(token, str) for token in listed):
-                raise InputError(f"The tokeniser must return a list of strings, but gave {tokens!r:.60}.")
-            packed += b"".join(self._words[token] for token in listed if not token.isspace()) + _END
-        return np.frombuffer(packed, np.int32)
-
-    def _chunk(self, chunk: bytes) -> bytes:
-        if chunk == b"\xff":  # which no UTF-8 holds, so it can stand between documents
-            return _END
-        if chunk.isalnum() and self.rules.language != "tr":  # ASCII, and so already folded
-            return self._words[chunk.decode()]
-        return b"".join(map(self._words.__getitem__, self._words_in(chunk.decode())))
-
-    def _words_in(self, chunk: str) -> Iterable[str]:
-        rules = self.rules
-        text = normalise(chunk, rules.lowercase, rules.language)
-        return (
-            text.split()
-            if rules.tokeniser == "whitespace"
-            else find_words(text, rules.language, rules.repair)
-        )
-
-    def _number(self, word: str) -> bytes:
-        packed = len(self.written).to_bytes(4, sys.byteorder)
-        self.written.append(str(word))
-        if not self._forms:
-            self._fates.append(self.fate(word))
-        return packed
+        lower = self.rules.spelt(word)
+        return lower in self.rules.protected or lower.startswith(self._starts)
 
     def fate(self, word: str) -> int:
         rules = self.rules
+        if word in _MARKERS:
+            return GAP
         if rules.protected and self.is_protected(word):
             return KEPT
-        if normalise(word, True, rules.language) in rules.stop_words:
+        if rules.spelt(word) in rules.stop_words:
             return STOP_WORD
         if rules.tokeniser != "words":
             return KEPT
@@ -186,11 +130,93 @@ class Tokeniser:
             return SHORT
         return LONG if len(word) > MAX_WORD_LENGTH else KEPT
 
+    def close(self) -> None:
+        """Free the look-up tables, of which the vocabulary needs none."""
+        self._forget_chunks()
+        self._word_numbers.clear()
+
+    def _forget_chunks(self) -> None:
+        """The words of chunk c are `_chunk_words[_chunk_offsets[c]:_chunk_offsets[c + 1]]`."""
+        self._chunk_numbers: dict[str, int] = defaultdict(count().__next__)
+        self._chunk_words, self._chunk_offsets = array("i"), array("q", [0])
+
+    def _by_chunks(self, texts: Sequence[str]) -> np.ndarray:
+        data = (b" %b " % chunks.END).join([*utf8(texts), b""])
+        data = b" " + data.translate(self._folding)
+        listed, positions = chunks.cut(chunks.without_punctuation(data) if self._drops_punctuation else data)
+        if len(self._chunk_numbers) > MOST_CHUNKS:
+            self._forget_chunks()
+        known = len(self._chunk_numbers)
+        numbers = np.fromiter(map(self._chunk_numbers.__getitem__, listed), np.int64, len(listed))
+        self._learn_chunks(_newest(self._chunk_numbers, known))
+        places, _ = ragged.spans(np.asarray(self._chunk_offsets), numbers.take(positions))
+        return np.asarray(self._chunk_words).take(places)
+
+    def _learn_chunks(self, new: list[str]) -> None:
+        is_final, words_in = self._ascii_is_final, self._words_in_chunk
+        found = [(c,) if is_final and c.isascii() and c.isalnum() else words_in(c) for c in new]
+        ends = np.fromiter(map(len, found), np.int64, len(found)).cumsum() + len(self._chunk_words)
+        self._chunk_offsets.frombytes(ends.tobytes())
+        self._chunk_words.fromlist(list(map(self._word_numbers.__getitem__, chain.from_iterable(found))))
+
+    def _words_in_chunk(self, chunk: str) -> Sequence[str]:
+        if chunk in _MARKERS:
+            return (chunk,)
+        words = self._words_in(chunk, self._lowercase)
+        return words if self._marks_breaks else list(filter(None, words))
+
+    def _words_in(self, chunk: str, lowercase: bool) -> list[str]:
+        rules = self.rules
+        text = rules.spelt(chunk, lowercase)
+        if rules.tokeniser == "whitespace":
+            return text.split()
+        return find_words(text, rules.language, rules.repair)
+
+    def _by_function(self, texts: Iterable[str], function: Callable[[str], Iterable[str]]) -> np.ndarray:
+        numbers, dropped = array("i"), () if self._marks_breaks else (BREAK,)
+        for text in texts:
+            tokens = function(text)
+            listed = list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, str) else None
+            if listed is None or not all(isinstance(token, str) for token in listed):
+                raise InputError(f"The tokeniser must return a list of strings, but gave {tokens!r:.60}.")
+            words = [str(token) for token in listed if not token.isspace() and token not in dropped]
+            numbers.extend(map(self._word_numbers.__getitem__, [*words, _END]))
+        return np.array(numbers, np.int32)
+
+    def _list_new_words(self) -> None:
+        new = _newest(self._word_numbers, len(self.written))
+        self.written += new
+        whole_number("The number of distinct words", len(self.written) - len(_MARKERS), 0, MAX_WORDS)
+        if self._forms:
+            return
+        stop_words, lengths = self.rules.stop_words, range(self.rules.min_length, MAX_WORD_LENGTH + 1)
+        # Most words are in lower-case ASCII, and are evidently kept.
+        self._fates.extend(
+            [
+                KEPT
+                if word.isascii() and word.islower() and word not in stop_words and len(word) in lengths
+                else self.fate(word)
+                for word in new
+            ]
+        )
+
+
+def _newest(numbers: dict[str, int], known: int) -> list[str]:
+    """The keys after the first `known`."""
+    return list(islice(reversed(numbers), len(numbers) - known))[::-1]
+
 
 def _counted(counts: np.ndarray, words: np.ndarray, size: int) -> np.ndarray:
-    counts = counts if size <= len(counts) else np.pad(counts, (0, size))
-    np.add.at(counts, words, 1)
-    return counts
+    more = np.bincount(words, minlength=size)
+    more[: len(counts)] += counts
+    return more
+
+
+def utf8(texts: Sequence[str]) -> list[bytes]:
+    try:
+        return list(map(str.encode, texts))
+    except UnicodeEncodeError:  # half of a surrogate pair
+        return [text.encode("utf-8", "replace") for text in texts]
 
 
 def batches(texts: Iterable[str]) -> Iterator[Sequence[str]]:

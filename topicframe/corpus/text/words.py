@@ -1,7 +1,7 @@
 """What a word is, in any script."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache
 from math import ceil
 from typing import Any
@@ -9,9 +9,12 @@ from typing import Any
 import regex
 
 BREAK = ""  # stands for punctuation, which no phrase may span
+ADDRESS = "\udcfe"  # stands for a dropped address, and is no character of any text
+MAX_WORD_LENGTH = 100
 KEPT, GAP, STOP_WORD, NUMBER, SHORT, LONG = range(6)  # what becomes of a word
 _UNSPACED_LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED = regex.compile(f"[{_UNSPACED_LETTERS}]")
+_FIRST_UNSPACED = "\u0e00"
 _PIECES = regex.compile(
     r"([\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:['_·\u200c\u200d][\p{L}\p{M}\p{N}]++)*+)|[^\p{L}\p{N}\u2010\u200b-]+"
 )
@@ -31,7 +34,17 @@ _BARE_ADDRESS = regex.compile(
     r"(?<![\w.-])(?:[a-z0-9-]{1,63}+\.){1,5}(?:[a-z]{2}|com|org|net|edu|gov|info)/[!-~]*|(?<=\w)\.(?:com|org|net|edu|gov)\b(?:\.[a-z]{2}\b)?",
     regex.IGNORECASE,
 )
+_DOMAIN = re.compile(r"\.(?:com|org|net|edu|gov)", re.IGNORECASE)
 _PLAIN = regex.compile(r"[\p{L}\p{M}]+")
+_ARABIC_VOWELS = "".join(map(chr, [*range(0x64B, 0x653), 0x670]))
+_HEBREW_VOWELS = "".join(map(chr, [*range(0x591, 0x5BE), 0x5C1, 0x5C2, 0x5C7]))
+_RESPELLINGS = {  # letters, what they become, and marks that most writers leave out
+    "ar": str.maketrans("أإآٱکی", "ااااكي", _ARABIC_VOWELS),
+    "fa": str.maketrans("يىكةۀأإ", "ییکههاا", _ARABIC_VOWELS + "\u0654\u200c\u200d"),
+    "ur": str.maketrans("يىكه", "ییکہ", _ARABIC_VOWELS),
+    "he": str.maketrans("", "", _HEBREW_VOWELS),
+    "ro": str.maketrans("şţŞŢ", "șțȘȚ"),
+}
 
 
 def is_plain_word(word: str) -> bool:
@@ -41,14 +54,17 @@ def is_plain_word(word: str) -> bool:
 def word_count(text: str) -> float:
     """About how many words a text has, with or without spaces."""
     words = len(text.split())
-    return words if text.isascii() else max(words, sum(letter >= "\u0e00" for letter in text[:400]) / 3)
+    return (
+        words if text.isascii() else max(words, sum(letter >= _FIRST_UNSPACED for letter in text[:400]) / 3)
+    )
 
 
 def normalise(text: str, lowercase: bool = True, language: str | None = None) -> str:
     """One spelling for text that reads the same."""
     if text.isascii() and language != "tr":
         return text.lower() if lowercase else text
-    text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), _INVISIBLE.sub("", text))
+    if not text.isalpha() or max(text, default="") >= "\u0640":  # else it holds neither
+        text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), _INVISIBLE.sub("", text))
     text = unicodedata.normalize("NFC", text).replace("’", "'")
     if not lowercase:
         return text
@@ -56,19 +72,32 @@ def normalise(text: str, lowercase: bool = True, language: str | None = None) ->
     return unicodedata.normalize("NFC", text.replace("İ", "i").lower())
 
 
-def find_words(text: str, language: str | None = None, bare_addresses: bool = False) -> Iterator[str]:
-    """The words of normalised text, with BREAK for punctuation and for web and e-mail addresses."""
+def respelt(text: str, language: str | None) -> str:
+    """Normalised text with one spelling of each letter that the language's writers type in several ways."""
+    if language == "th":
+        return text.replace("\u0e4d\u0e32", "\u0e33").replace("เเ", "แ")
+    return text.translate(_RESPELLINGS[language]) if language in _RESPELLINGS else text
+
+
+def find_words(text: str, language: str | None = None, bare_addresses: bool = False) -> list[str]:
+    """The words of normalised text, with BREAK for punctuation and ADDRESS for a web or e-mail address."""
+    if text.isalpha() and max(text) < _FIRST_UNSPACED:
+        return [text]
+    addresses = 0
     if "@" in text or "://" in text or "www." in text.lower():
-        text = _ADDRESS.sub(".", text)
-    if bare_addresses and "." in text[:-2]:
-        text = _BARE_ADDRESS.sub(".", text)
+        text, addresses = _ADDRESS.subn(".", text)
+    if bare_addresses and ("/" in text or _DOMAIN.search(text)) and "." in text[:-2]:
+        text = _BARE_ADDRESS.sub(lambda found: "\0" if "/" in found[0] else ".", text.replace("\0", ","))
+        addresses += text.count("\0")
+    words = []
     for word in _PIECES.findall(text):
         if "'" in word:
             word = _AFFIXES.get(language or "", _CLITIC).sub("", word)
         if word.isascii() or not _UNSPACED.search(word):
-            yield word
+            words.append(word)
         else:
-            yield from (part for part in _word_breaker()(word, "und") if part[0].isalnum())
+            words += (part for part in _word_breaker()(word, "und") if part[0].isalnum())
+    return words + [ADDRESS] * addresses
 
 
 @cache
