@@ -43,12 +43,7 @@ TABLES: dict[str, Reference] = {
 
 def every_table() -> dict[str, list[Reference]]:
     """The functions behind each name, over all installed models."""
-    return by_name(TABLES, *(holder.tables for holder in holders()))
-
-
-def holders() -> list[Any]:
-    models = plugins().records("model")
-    return [*models, *(resolve(part) for model in models for part in getattr(model, "optional_parts", ()))]
+    return by_name(TABLES, *(model.every_table() for model in plugins().records("model")))
 
 
 def by_name(*offers: Mapping[str, Reference]) -> dict[str, list[Reference]]:

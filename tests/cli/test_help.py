@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import topicframe
 from tests.commands import call
 from topicframe.base.options import flag
 from topicframe.cli.view_flags import options_of, typed
@@ -44,3 +45,16 @@ def test_flags_arrive_as_the_types_that_are_declared():
     assert given == {"n": 3, "level": 0.5, "of": "1,2", "at": [1.0, 2.5], "more": [1]}
     with pytest.raises(InputError, match="--n needs a whole number"):
         typed([made], {"n": "few"}, [])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "lda", "groups": "code"}, "groups= is an option of the model 'dmm', not of 'lda'"),
+        ({"decay": 0.7}, "decay= is an option of the method 'svi', not of 'gibbs'"),
+        ({"sead": 1}, "Did you mean 'seed'"),
+    ],
+)
+def test_an_option_of_another_model_or_method_names_it(options, message):
+    with pytest.raises(InputError, match=message):
+        topicframe.fit(topicframe.Corpus.from_tokens([["a", "b"]]), topics=2, **options)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.base.options import among, build, values
+from topicframe.base.options import among, build, declared, values
 from topicframe.base.progress import interruptible
 from topicframe.compute.ragged import distinct_names
 from topicframe.contracts.method import Method
@@ -37,9 +37,30 @@ def configure(
         raise InputError(f"The model must be a name such as 'lda', or a Model, not {model!r:.40}.")
     (built,) = build(among(options, model), model)
     record = plugins().method(method, built)
+    _refuse_foreign_options(options, built, record)
     options = options if record.draws is None else {"draws": record.draws, **options}
     _, method_options, settings, _ = build(options, model, record.options, Settings, Execution)
     return built, record, method_options, settings
+
+
+def _refuse_foreign_options(options: Iterable[str], model: Model, method: Method) -> None:
+    """An option that belongs to another model or method is not a misspelling, so say whose it is."""
+    registry = plugins()
+    taken = {
+        field.name for holder in (model, method.options, Settings, Execution) for field in declared(holder)
+    }
+    for name in options:
+        if name not in taken:
+            methods = [
+                m.name for m in registry.methods(model) if name in {f.name for f in declared(m.options)}
+            ]
+            for kind, used, owners in (
+                ("model", registry.model_name(model), registry.models_with(name)),
+                ("method", method.name, methods),
+            ):
+                if owners:
+                    choices = " or ".join(map(repr, dict.fromkeys(owners)))
+                    raise InputError(f"{name}= is an option of the {kind} {choices}, not of {used!r}.")
 
 
 def fit(

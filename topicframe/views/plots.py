@@ -8,8 +8,9 @@ from matplotlib.patches import Circle
 from topicframe.analysis import naming, topic_map
 from topicframe.analysis.words import ranked_words, word_intervals
 from topicframe.contracts.reference import Reference
+from topicframe.contracts.registry import plugins
 from topicframe.results.record import Record
-from topicframe.tables import by_name, call, holders
+from topicframe.tables import by_name, call
 from topicframe.views.drawing import (
     DARK,
     LIGHT,
@@ -36,7 +37,7 @@ def plots_of(fit: Record) -> dict[str, Reference]:
 
 def every_plot() -> dict[str, list[Reference]]:
     """The functions behind each name, over all installed models."""
-    return by_name(PLOTS, *(holder.plots for holder in holders()))
+    return by_name(PLOTS, *(model.every_plot() for model in plugins().records("model")))
 
 
 def _topics(fit: Record, topics: Topics = None, n: int = 5) -> Figure:
