@@ -26,6 +26,7 @@ UNUSED_BELOW = 0.1
 FEWEST_ASKED = 5  # tokens: enough for a topic that keywords or a label asked for
 TOPIC_TOKENS = "topic_tokens"  # the table that sizes the topics of a fit saved without its documents
 ASSOCIATED = "words_go_together"  # and the one that holds that property of those documents
+UNUSED = "unused_topics"  # and the one that marks its unused topics, with those that it has emptied
 WITHIN_NOISE = 2  # standard deviations of a sampler's objective from draw to draw
 MOST_COMPARED = 20  # chains, and states of each, that choose the shown chain: pairs of more would be slow
 
@@ -195,13 +196,19 @@ class Record:
             sizes = self.priors["alpha"]
         return sizes / sizes.sum()
 
-    @property
+    @cached_property
     def unused(self) -> np.ndarray:
-        """True for each topic that holds next to no tokens."""
+        """True for each topic that holds next to no tokens, and for a group that is no document's likeliest."""
+        if UNUSED in self.states[0].tables:
+            return self.parameters[UNUSED][0] > 0
         least = np.full(self.model.topics, UNUSED_BELOW / self.model.topics)
         asked = list(self.model.asked_for())
         least[asked] = np.minimum(least[asked], FEWEST_ASKED / max(self.tokens, 1))
-        return self.topic_shares < least
+        unused = self.topic_shares < least
+        if self.model.one_topic_per_document and len(self.corpus):
+            filled = (self.corpus.lengths > 0) | (self.corpus.vectors is not None)
+            unused |= np.bincount(self.doc_topic.argmax(axis=1)[filled], minlength=self.model.topics) == 0
+        return unused
 
     @cached_property
     def names(self) -> list[str | None]:
