@@ -215,7 +215,7 @@ def _fit_from(tree: dict[str, Any], version: int) -> Fit:
     try:
         model = plugins().find("model", tree["model"]["name"])(**tree["model"]["options"])
         name = tree["method"]["name"]
-        method = {GIVEN.name: GIVEN, EXACT.name: EXACT}.get(name) or plugins().method(name, model)
+        method = {GIVEN.name: GIVEN, EXACT.name: EXACT}.get(name) or plugins().method(name, model, held=True)
     except InputError as error:
         raise InputError(f"Install or register the plugin that made it. {error}") from error
     setup = Setup(

@@ -8,12 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from topicframe.compute.ragged import largest
-from topicframe.contracts.likelihood import Likelihood
+from topicframe.contracts.likelihood import Likelihood, likelihood_for
 from topicframe.corpus.association import words_go_together
 from topicframe.errors import InputError, whole_number
 from topicframe.matching import Comparison, Outline, Profiles
 from topicframe.privacy import RARE_WORD
-from topicframe.results.likelihood import likelihood_for
 from topicframe.results.names import Themes, display_names, overlaid
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
@@ -254,7 +253,7 @@ class Record:
     @cached_property
     def likelihood(self) -> Likelihood:
         """The model's own distribution of words, which scores and diagnostics read."""
-        return likelihood_for(self.model, self.corpus, self.priors)
+        return likelihood_for(self.model, self.corpus)
 
     def state_doc_topic(self, state: State) -> np.ndarray:
         """Documents x topics in one kept state."""
