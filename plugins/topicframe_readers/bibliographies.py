@@ -82,7 +82,9 @@ def read_bibtex(source: Source) -> Records:
     def entries() -> Entries:
         logging.getLogger("bibtexparser").setLevel(logging.ERROR)  # its failures are raised below
         wanted = {tag for tags in _TAGS["bibtex"].values() for tag in tags.split()}
-        for block in bibtexparser.parse_string(source.text()).blocks:
+        library = bibtexparser.parse_string(source.text())
+        block: Any
+        for block in library.blocks:
             line = (block.start_line or 0) + 1
             if isinstance(block, model.ParsingFailedBlock):
                 # Exports often give two entries one key, or one entry a field twice.
@@ -91,7 +93,7 @@ def read_bibtex(source: Source) -> Records:
                         line, "this entry is not closed properly. Check its braces and commas."
                     )
                 if isinstance(block, model.Entry):
-                    block = middlewares.RemoveEnclosingMiddleware().transform_entry(block, None)
+                    block = middlewares.RemoveEnclosingMiddleware().transform_entry(block, library)
             if isinstance(block, model.Entry):
                 raw = {f.key.lower(): str(f.value) for f in block.fields if f.key.lower() in wanted}
                 names = middlewares.names.split_multiple_persons_names(raw.pop("author", ""))

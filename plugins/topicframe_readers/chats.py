@@ -7,7 +7,7 @@ from topicframe.reading import Numbered, Records, Source
 _DAY = r"\d{1,4}[/.-] ?\d\d?[/.-] ?\d{1,4}\.?"
 _CLOCK = r"\d\d?[:.]\d\d(?:[:.]\d\d)?(?: ?[AaPp]\.? ?[Mm]\.?)?"
 _STAMP = re.compile(
-    rf"[\[(]?(?=\d)(?P<day>{_DAY})?(?:,? |T|, um | à )?(?P<clock>{_CLOCK})?Z?[\])]?(?: [-–|] |,? |\t+ ?)"
+    rf"[\[(]?(?=\d)(?P<day>{_DAY})?(?: ?,? +|T|, um | à )?(?P<clock>{_CLOCK})?Z?[\])]?(?: [-–|] |,? |\t+ ?)"
 )
 _SENDER = re.compile(
     r"(?:From +(?P<zoom>[^:]{1,60}?)(?: +[Tt]o +[^:]{1,80}?)? ?:"
@@ -23,7 +23,7 @@ _SPACES = str.maketrans("\u202f\u00a0", "  ")
 
 def _opening(line: str) -> tuple[str, str | None, str] | None:
     """A message's time, sender and first line. The service's own notices have no sender."""
-    line = line.lstrip("\u200e").translate(_SPACES)
+    line = line.translate(_SPACES).lstrip("\u200e ")
     if not (stamp := _STAMP.match(line)) or not (stamp["clock"] or stamp["day"]):
         return None
     clock = re.sub(r"(?<=\d)\.(?=\d)", ":", stamp["clock"] or "").replace(". m", ".m")
@@ -34,9 +34,17 @@ def _opening(line: str) -> tuple[str, str | None, str] | None:
     return f"{stamp['day'] or ''} {clock}".strip(), name, rest[sender.end() if sender else 0 :].rstrip("\n")
 
 
+def _turn(line: str) -> tuple[str, str | None, str] | None:
+    """A transcript's line, which has a speaker of up to four words and no time."""
+    found = _SENDER.match(line)
+    name = found and (found["nick"] or found["name"] or "").strip()
+    return ("", name, line[found.end() :].rstrip("\n")) if found and name and len(name.split()) <= 4 else None
+
+
 def is_chat(source: Source) -> bool:
     if not any(
-        _STAMP.match(line.lstrip("\u200e").translate(_SPACES)) for line in source.start[:1000].split("\n")[:5]
+        _STAMP.match(line.translate(_SPACES).lstrip("\u200e "))
+        for line in source.start[:1000].split("\n")[:5]
     ):
         return False
     lines = [line for line in source.start.split("\n") if line.strip()]
@@ -48,17 +56,19 @@ def is_chat(source: Source) -> bool:
 
 
 def read_chat(source: Source) -> Records:
+    opening = _opening if is_chat(source) else lambda line: _opening(line) or _turn(line)
+
     def rows() -> Numbered:
         notices = placeholders = 0
-        for number, text in source.parts(_opening, keep=True):
+        for number, text in source.parts(opening, keep=True):
             first, _, rest = text.partition("\n")
-            moment, sender, message = _opening(first) or ("", None, "")
+            moment, sender, message = opening(first) or ("", None, "")
             if sender is None:
                 notices += 1
                 continue
             message, dropped = _PLACEHOLDER.subn("", message)
             placeholders += dropped
-            yield number, {"date": moment, "sender": sender, "text": f"{message}\n{rest}".strip()}
+            yield number, {"date": moment or None, "sender": sender, "text": f"{message}\n{rest}".strip()}
         if notices or placeholders:
             source.notes.append(
                 f"Left out {notices:,} notices that have no sender, "

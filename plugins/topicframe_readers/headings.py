@@ -119,7 +119,7 @@ def extra_headers(header: Sequence[Any], below: Sequence[Sequence[Any]]) -> int:
     units = words == filled(first) and all(
         re.fullmatch(r"\W{1,3}|[\[(].*[\])]|\w{1,3}", str(first[at])) for at in words
     )
-    return int(words == measured and (len(questions) >= 2 or renames or units))
+    return int(units or (words == measured and (len(questions) >= 2 or renames)))
 
 
 def _orange_rows(below: Sequence[Sequence[Any]]) -> int:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -20,36 +20,41 @@ def read_json(source: Source) -> Records:
 
     def parse(text: str, line: int) -> Any:
         try:
-            return decoder.decode(text.rstrip())
+            value, end = decoder.raw_decode(text := text.strip())
+            return value if end == len(text) else decoder.decode(text)  # which names what is left over
         except (ValueError, RecursionError) as error:
             problem = (
                 f"not valid JSON ({getattr(error, 'msg', error)}). Give one object per line, or one array."
             )
             raise source.malformed(line + getattr(error, "lineno", 1) - 1, problem) from None
 
-    def values() -> Iterator[tuple[int, Any]]:
-        lines = source.lines()
-        numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-        number, line = next(numbered, (1, "[]"))
-        if line.lstrip().startswith("[") or line.rstrip().endswith(("{", "[", ",")):
-            yield from ((number, value) for value in _listed(parse(line + "".join(lines), number)))
-        elif (second := next(numbered, None)) is None:
-            yield from ((number, value) for value in _listed(parse(line, number)))
-        else:
-            for at, text in chain([(number, line), second], numbered):
-                yield from ((at, value) for value in _unwrapped(parse(text, at)))
-
-    def rows() -> Numbered:
-        for number, value in values():
+    def documents(line: int, values: list[Any]) -> Numbered:
+        for value in values:
             if not isinstance(value, dict | str):
                 raise source.malformed(
-                    number, f'expected an object such as {{"text": ...}}, not {value!r:.40}.'
+                    line, f'expected an object such as {{"text": ...}}, not {value!r:.40}.'
                 )
             cells = value if isinstance(value, dict) else {"text": value}
             if type(pieces := cells.get("text")) is list and any(isinstance(part, dict) for part in pieces):
                 # Telegram cuts a message wherever its style changes.
                 cells["text"] = "".join(str(p.get("text", "") if isinstance(p, dict) else p) for p in pieces)
-            yield number, cells
+            yield line, cells
+
+    def rows() -> Numbered:
+        lines = source.lines()
+        numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+        number, line = next(numbered, (1, "[]"))
+        if line.lstrip().startswith("[") or line.rstrip().endswith(("{", "[", ",")):
+            yield from documents(number, _listed(parse(line + "".join(lines), number)))
+        elif (second := next(numbered, None)) is None:
+            yield from documents(number, _listed(parse(line, number)))
+        else:
+            for at, text in chain([(number, line), second], numbered):
+                value = parse(text, at)
+                if type(value) is dict and type(value.get("text")) is str:  # the usual line, by a short way
+                    yield at, value
+                else:
+                    yield from documents(at, _unwrapped(value))
 
     return Records(rows())
 

@@ -18,7 +18,7 @@ class _Line(NamedTuple):
     @property
     def shape(self) -> str:
         """A running head is the same on each page but for its numbers."""
-        return re.sub(r"\d+|^[ivxl]+$", "0", " ".join(self.text.split()))
+        return re.sub(r"(?<!\d)\d{1,4}(?!\d)|^[ivxl]+$", "0", " ".join(self.text.split()))
 
 
 def read_pdf(source: Source) -> list[Record]:
@@ -68,6 +68,7 @@ def _running(pages: list[list[_Line]]) -> set[_Line]:
                         and texts[line] == 1
                         and repeats(line) >= max(3, len(pages) / 2)
                         and len(line.text) < 60
+                        and not re.search(r"\w{20}", line.text)
                     )
                 ]
                 found.update(heads)

@@ -122,3 +122,11 @@ def test_a_file_that_cannot_be_locked_opens(tmp_path):
     with (tmp_path / "run.nc").open("rb") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
         assert len(topicframe.load(tmp_path / "run.nc").corpus) == 9
+
+
+def test_a_folder_of_format_2_opens():
+    corpus = topicframe.read(Path(__file__).parent / "format-2")
+    assert corpus.tokens() == [["ant", "bee"], ["cat", "dog"], ["elk", "fox"]]
+    assert (corpus.ids, corpus.wholes.tolist()) == (["a#1", "a#2", "b#1"], [0, 0, 1])
+    assert (corpus.authors[2], corpus.metadata["day"][2]) == (["Bo Roy"], "2020-03-26")
+    assert (corpus.texts[2], corpus.recipe) == ("elk fox", None)

@@ -84,22 +84,6 @@ ANSWERS = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
-@pytest.fixture
-def save(folder):
-    def write(name, content):
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return name
-
-    return write
-
-
 @pytest.mark.parametrize(("content", "suffix"), [(WOS, "ciw"), (RIS, "ris"), (PUBMED, "nbib")])
 def test_bibliographic_exports(save, content, suffix):
     windows = content.replace("\n", "\r\n").encode("utf-8-sig")

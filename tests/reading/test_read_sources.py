@@ -21,12 +21,6 @@ WORDS = ["tea", "the", "cake"]
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
 def test_a_line_per_document(folder):
     (folder / "lines.txt").write_bytes("tea, cake\r\n\r\nmilk\u2028jam\x0cbun\r\n\r\n".encode())
     (folder / "names.txt").write_text("Ann;Bo\n\nBo\n")

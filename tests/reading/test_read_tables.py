@@ -147,6 +147,10 @@ def test_another_encoding_can_be_named(save):
     ]
 
 
+def test_a_stray_zero_is_still_text(save):
+    assert read(save("id,text\n1,tea\0 cake\n")).vocabulary == ["cake", "tea"]
+
+
 def test_one_column(save):
     assert list(read(save('text\ntea, cake\n\n""\nmilk\n')).texts) == ["tea, cake", "", "milk"]
 

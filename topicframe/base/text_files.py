@@ -5,7 +5,8 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,7 @@ from topicframe.errors import InputError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 MAX_LINE = 1 << 28  # characters in a line, and bytes in a file that is one document
+_BLOCK_CHARACTERS = 1 << 16
 _SAMPLE_BYTES = 1 << 22
 
 
@@ -62,12 +64,20 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Lines that end in \\n, whichever ending the file has."""
+        return chain.from_iterable(self._blocks())
+
+    def _blocks(self) -> Iterator[list[str]]:
+        done = 0
         with reading(self.path), self._text() as stream:
             try:
-                for number, line in enumerate(iter(partial(stream.readline, MAX_LINE), ""), 1):
-                    if len(line) == MAX_LINE:
-                        raise malformed(self.path, number, f"over the limit of {MAX_LINE:,} characters.")
-                    yield line.removeprefix("\ufeff")
+                while block := stream.read(_BLOCK_CHARACTERS):
+                    lines = io.StringIO(block, "\n").readlines()
+                    if not block.endswith("\n"):
+                        lines[-1] += stream.readline(MAX_LINE)
+                    done += len(lines)
+                    if len(lines[-1]) >= MAX_LINE:
+                        raise malformed(self.path, done, f"over the limit of {MAX_LINE:,} characters.")
+                    yield [line.removeprefix("\ufeff") for line in lines] if "\ufeff" in block else lines
             except UnicodeError:
                 problem = f"this is not {self.encoding} text. Name the right one with encoding= (--encoding)."
                 raise malformed(self.path, self._first_bad_line(), problem) from None
@@ -76,9 +86,10 @@ class TextFile:
     def encoding(self) -> str:
         with reading(self.path), self.open() as stream:
             sample, first_odd = stream.read(_SAMPLE_BYTES), 0
+        wide = sample.count(0) > 1 + len(sample) / 500  # UTF-16 or no text, unlike a stray zero in a cell
         try:  # chardet before version 7 is slow on UTF-8, and often takes it for something else
             codecs.utf_8_decode(sample, "strict", len(sample) < _SAMPLE_BYTES)
-            if b"\0" not in sample and b"\x1b$" not in sample:
+            if not wide and b"\x1b$" not in sample:
                 return "utf-8"
         except UnicodeDecodeError as error:
             first_odd = error.start
@@ -88,13 +99,15 @@ class TextFile:
         found = (guess["encoding"] or "").lower()
         if found.startswith("utf"):
             return codecs.lookup(found).name
-        if not found or b"\0" in sample:
+        if not found or wide:
             raise UnreadableFile(
                 f"{self.path} is not text. Give its format= (--format) or encoding= (--encoding)."
             )
         found = codecs.lookup(self.likely_encoding or found).name
         self.notes.append(f"Encoding: {found}, found from the bytes (encoding=)")
-        if guess["confidence"] < 0.5 and not self.likely_encoding:
+        # Before version 7, chardet knows no Central European encoding, and is sure of another.
+        sure = guess["confidence"] >= 0.5 and int(chardet.__version__.partition(".")[0]) >= 7
+        if not sure and not self.likely_encoding:
             advice = "If letters look wrong, give encoding= (--encoding), such as cp1252."
             warnings.warn(f"Text that is not UTF-8 was read as {found}. {advice}", stacklevel=1)
         return found

@@ -31,6 +31,7 @@ _DOTTED_MONTH = re.compile(r"(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d|(?:19|20)\d\d\.(?
 _ISO_DATE = re.compile(r"\d{4}(?:-\d\d(?:-\d\d(?:T.+)?)?)?")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
 _CODE = re.compile(r"\S*[\d/]\S*[a-z]\S*|[a-z]\S*[A-Z]\S*")  # in which case may matter, as in x9Kq
+_TIME_NAMES = ("date", "day", "time", "timestamp", "created", "created_at", "created_utc")  # only for a hint
 LABELS = "labels"  # the reading of a column that is neither numbers nor dates
 _WIDE = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _LONGEST_LABEL = 200
@@ -119,6 +120,12 @@ def cleaned(
         else:
             spelt = {cell: values.get(_spelt(cell)) for cell in dict.fromkeys(column) if cell is not None}
             result[name] = list(map(spelt.get, column))
+        if name_key(name) in _TIME_NAMES and any(
+            type(cell) in (int, float) and cell > 9999 for cell in result[name][:9]
+        ):
+            notes.append(
+                f"The column {name!r} holds numbers. If they stand for dates, name it in dates= (--dates)"
+            )
         if reading:
             readings[name] = reading
         if change := _example(columns[name], result[name]):

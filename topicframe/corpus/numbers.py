@@ -48,8 +48,8 @@ def chosen(
     first, *others = found.values()
     if not others:
         if given is None and _are_choices(first):
-            cell = next(cell for cell in first if "," in cell)
-            raise Unclear(f"{cell!r} may be a number or a list. Give decimal= (--decimal) ',' for a number")
+            pair = next(cell for cell in first if "," in cell)
+            raise Unclear(f"{pair!r} may be a number or a list. Give decimal= (--decimal) ',' for a number")
         return first, next(iter(found))
     cell = next((cell for cell in first if first[cell] != others[0][cell]), None)
     if cell is None or given is not None:

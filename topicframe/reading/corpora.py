@@ -80,7 +80,7 @@ def _read(source: Any, fit: "Record | None", options: dict[str, Any], folder: Pa
         if fit is None or (documents.rules, documents.vocabulary) == (fit.corpus.rules, fit.vocabulary):
             return documents
     else:
-        earlier = fit and fit.corpus.recipe
+        earlier = fit.corpus.recipe if fit else None
         documents = (
             _documents(source, layout, folder) if earlier is None else _alike(source, layout, folder, earlier)
         )

@@ -74,9 +74,8 @@ def counted(
                 [str(word).strip() for word in others[label]],
                 {"id": list(words)},
             )
-    records.id = next(
-        (name for name in list(others)[:1] if len(set(map(str, others[name]))) == matrix.shape[0]), None
-    )
+    naming = [records.id] if records.id in others else list(others)[:1]
+    records.id = next((name for name in naming if len(set(map(str, others[name]))) == matrix.shape[0]), None)
     records.notes.append(f"Read as counts of words, with {layout} (format=; as_typed= keeps a column out)")
     return Corpus.from_matrix(matrix, words), others
 

@@ -31,7 +31,7 @@ from topicframe.reading.records import (
     matches,
 )
 
-_BATCH_ROWS, _BATCH_CHARACTERS = 4096, 1 << 20
+_BATCH_ROWS, _BATCH_CHARACTERS = 512, 1 << 20
 
 
 def collect(

@@ -76,7 +76,7 @@ class Folder:
         self._patterns: dict[str, Pattern | None] = {}  # of the first few documents
 
     def _rows(self) -> Numbered:
-        count = 0
+        count, files = 0, set[str]()
         with reading(self.path):
             chosen = self._chosen([name for name, _ in _members(self.path) if not _hidden(name)])
             for name, opener in _members(self.path):
@@ -86,9 +86,12 @@ class Folder:
                 read = self._table if chosen[name][0].holds == "records" else self._document
                 for cells in read(name, opener(), chosen[name]):
                     count += 1
+                    files.add(name)
                     yield count, place | cells
         if self._unread and not count:
             raise next(iter(self._unread.values()))
+        if self.records.text == "text" and self.records.id in (None, "file") and not self.records.grid:
+            self.records.id = "file" if count == len(files) else None
         self._report(len(chosen))
 
     def _chosen(self, names: list[str]) -> dict[str, list[Reader]]:
@@ -185,8 +188,6 @@ class Folder:
                 raise InputError(
                     f"{self.path} mixes exports with other files, such as {name!r}. Read them apart."
                 )
-            elif records.id != part.id:
-                records.id = None
             records.grid |= part.grid
             records.decimal_commas |= part.decimal_commas
             yield {spellings.setdefault(name_key(key), key): cell for key, cell in cells.items()}

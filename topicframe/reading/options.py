@@ -47,7 +47,7 @@ class ReadOptions:
         None, help="Name or number of the sheet in a workbook, or of the object in an R workspace."
     )
     separator: str | None = option(
-        None, help="The line between documents; or their first line's opening and a *; or blank, or none."
+        None, help="The line between documents, or how each opens and then *; or blank, date or none."
     )
     date_order: str | None = option(None, help="dmy or mdy, for dates such as 01/02/2024.")
     dates: Names | None = option(

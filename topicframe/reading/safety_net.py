@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import mean
 
@@ -16,8 +16,9 @@ LABEL = re.compile(
     r"|<\w[^<>]{0,20}>|[\[【{][^\W\d][\w -]{0,20}[\]】}])"
     r"|(?P<tag>(?:[%.#]\w|[A-Z][A-Z0-9]{1,3})(?=\s|$)))"
 )
+_WEEKDAY = r"\w+, |(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w* "
 _ORDINAL = r"\d\d?(?:\.|st|nd|rd|th)?"
-_DAY = rf"\d{{1,4}}[/.-]\d\d?[/.-]\d{{2,4}}|(?:\w+,? )?(?:{_ORDINAL} \w+\.?|\w+\.? {_ORDINAL}),? \d{{4}}"
+_DAY = rf"\d{{1,4}}[/.-]\d\d?[/.-]\d{{2,4}}|(?:{_WEEKDAY})?(?:{_ORDINAL} \w+\.?|\w+\.? {_ORDINAL}),? \d{{4}}"
 _MOMENT = re.compile(rf"\W{{0,3}}(?:{_DAY}|(?:[A-Z][a-z]{{2}} +\d\d? )?\d\d?:\d\d(?::\d\d)?)(?!\d)")
 _SIGNED = re.compile(rf"[^.!?]{{2,40}}?[ (\[](?:{_DAY}|\d\d?:\d\d)[\d\s:,.\])]*(?:[AaPp][Mm])?\W*")
 _RULE = re.compile(r"[-=*_#~]{3,}|\W*[^\W\d]+\W{1,3}\d+(?: \w+ \d+)?\W*|\d+ \w+ \d+(?: \w+)?")
@@ -30,10 +31,10 @@ class Pattern:
 
     description: str
     separator: str
-    labelled: bool = False  # so that each label could be a column
+    labels: str = ""  # "fields" or "chat": the format that would make columns of them
 
     def advice(self) -> str:
-        columns = " To make each label a column, give format='fields' (--format)." * self.labelled
+        columns = f" To make columns of them, give format={self.labels!r} (--format)." * bool(self.labels)
         return (
             f"{self.description}.{columns} To part the text as it is, give separator={self.separator!r} "
             "(--separator), or 'none' for one document."
@@ -53,19 +54,21 @@ def find_pattern(start: str) -> Pattern | None:
     full = [line for line in lines if line]
     if len(full) < 4:
         return None
-    blocks = sum(bool(line and not before) for before, line in pairwise(["", *lines]))
+    openers = [line for before, line in pairwise(["", *lines]) if line and not before]
+    blocks = len(openers)
     parted = _LEAST_RECORDS <= blocks <= len(full) / 2 or (blocks == 2 and len(full) < 12)
-    pattern = _labels(full, blocks if parted else len(full)) or _moments(full) or _rules(full)
+    pattern = _labels(full, openers if parted else full) or _moments(full) or _rules(full)
     if pattern and parted and pattern.separator.endswith("*"):
-        opening = re.sub(r"\d+", r"\\d+", re.escape(pattern.separator[:-1]))
-        if sum(bool(re.match(opening, line)) for line in full) <= 1.5 * blocks <= 1.6 * len(full) and all(
-            re.match(opening, line) for before, line in pairwise(lines) if line and not before
+        opening = pattern.separator[:-1]
+        if (
+            all(line.startswith(opening) for line in openers[1:])
+            and sum(line.startswith(opening) for line in full) <= blocks
         ):
-            return Pattern(pattern.description, "blank", pattern.labelled)
+            return replace(pattern, separator="blank")
     return pattern
 
 
-def _labels(lines: Sequence[str], paragraphs: int) -> Pattern | None:
+def _labels(lines: Sequence[str], openers: Sequence[str]) -> Pattern | None:
     found = [(match[0].strip(), match) for line in lines if (match := LABEL.match(line))]
     counts = Counter(label for label, _ in found)
     found = [(label, match) for label, match in found if counts[label] >= _LEAST_RECORDS]
@@ -78,16 +81,15 @@ def _labels(lines: Sequence[str], paragraphs: int) -> Pattern | None:
     # Fields follow each other in one order, and a year is far shorter than an abstract.
     if len(sizes) >= 2 and len(found) >= len(lines) / 50 and _is_regular(order):
         worded = all(match["word"] for _, match in found)
-        if lengths[-1] >= 2 * lengths[0] or (worded and len(names) >= 2 and len(found) < 0.9 * len(lines)):
+        if lengths[-1] >= 2 * lengths[0] or (worded and len(names) >= 2):
             return Pattern(
-                f"its lines keep opening with the fields {listed(list(sizes), 4)}", order[0] + "*", True
+                f"its lines keep opening with the fields {listed(list(sizes), 4)}", order[0] + "*", "fields"
             )
     spoken = [label for label, match in found if match["word"] and _is_name(label)]
-    if len(set(spoken)) >= 2 and len(spoken) >= paragraphs / 2:
+    turns = sum(line.startswith(tuple(set(spoken))) for line in openers)
+    if len(set(spoken)) >= 2 and (len(spoken) >= len(lines) / 2 or turns >= max(6, len(openers) / 2)):
         shown = listed(list(dict.fromkeys(spoken)), 4)
-        return Pattern(
-            f"its lines keep opening with labels or senders, such as {shown}", spoken[0] + "*", True
-        )
+        return Pattern(f"its lines keep opening with labels or senders, such as {shown}", "blank", "chat")
     opens_file = len(sizes) == 1 and spoken and lines[0].startswith(order[0])
     if opens_file and max(len(lines) / 40, min(5, len(lines) / 4)) <= len(spoken) <= len(lines) / 2:
         return Pattern(f"it keeps starting again with {order[0]!r}", order[0] + "*")
@@ -110,21 +112,23 @@ def _is_regular(order: Sequence[str]) -> bool:
     return steps.total() >= least * (len(order) - 1) and sum(likeliest.values()) >= 0.75 * steps.total()
 
 
+def is_dated(line: str) -> bool:
+    """Whether a line opens with a date or time, or is a sender and one."""
+    line = line.strip()
+    return bool(_MOMENT.match(line) or (len(line) < 70 and _SIGNED.fullmatch(line)))
+
+
 def _moments(lines: Sequence[str]) -> Pattern | None:
     dated = [match for line in lines if (match := _MOMENT.match(line))]
     headings = [match for match in dated if len(match.string) - match.end() <= 30]
     if len(dated) >= max(4, len(lines) / 3) or len(headings) >= max(4, len(lines) / 25):
-        opening = re.match(r"[\W\d]*\d", dated[0][0])
-        return Pattern(
-            f"its lines keep opening with a date or time, as in {dated[0].string!r:.50}",
-            opening[0] + "*" if opening else "blank",
-        )
+        return Pattern(f"its lines keep opening with a date or time, as in {dated[0].string!r:.50}", "date")
     signed = [line for line in lines if len(line) < 70 and _SIGNED.fullmatch(line)]
     if (
         max(4, len(lines) / 10) <= len(signed)
         and len({re.sub(r"[\W\d].*", "", s) for s in signed}) <= len(signed) / 2
     ):
-        return Pattern(f"it keeps giving a sender and a time, as in {signed[0]!r:.50}", "blank")
+        return Pattern(f"it keeps giving a sender and a time, as in {signed[0]!r:.50}", "date")
     return None
 
 

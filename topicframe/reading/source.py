@@ -16,6 +16,7 @@ from topicframe.base.text_files import MAX_LINE, TextFile, malformed, reading, u
 from topicframe.errors import InputError
 from topicframe.reading.options import ReadOptions, is_none
 from topicframe.reading.records import Numbered, Records
+from topicframe.reading.safety_net import is_dated
 
 _START_LINES, _START_CHARACTERS, _LONGEST_START_LINE = 2000, 250_000, 5000
 
@@ -121,14 +122,17 @@ def separated(source: Source, separator: str) -> Records:
     wanted = "" if separator.lower() == "blank" else separator.strip()
     opens = wanted.endswith("*") and wanted.count("*") == 1 and len(wanted) > 1
     spelt = re.sub(r"\d+", r"\\d+", re.escape(wanted[:-1] if opens else wanted))
-    pattern = re.compile(r"\s*" + spelt + (".*" if opens else r"\s*"), re.DOTALL)
+    matches: Callable[[str], object]
+    matches = re.compile(r"\s*" + spelt + (".*" if opens else r"\s*"), re.DOTALL).fullmatch
+    if separator == "date":
+        matches, opens = is_dated, True
 
     def rows() -> Numbered:
         breaks = 0
 
         def is_break(line: str) -> bool:
             nonlocal breaks
-            breaks += (found := not is_none(separator) and bool(pattern.fullmatch(line)))
+            breaks += (found := not is_none(separator) and bool(matches(line)))
             return found
 
         yield from ((number, {"text": text.strip()}) for number, text in source.parts(is_break, opens))

@@ -36,7 +36,7 @@ def prepare(fit: Record, documents: Any, authors: Authors = None, metadata: Any 
         recipe = fit.corpus.recipe
         given = {str(name): plain_values(name, column) for name, column in metadata.items()}
         free = {name: column for name, column in given.items() if name != SOURCE}
-        clean = cleaned(free, recipe and ColumnRules.of(recipe, given))[0]
+        clean = cleaned(free, ColumnRules.of(recipe, given) if recipe else None)[0]
         corpus = corpus.labelled(metadata={name: given[name] for name in given.keys() - clean.keys()})
         corpus = replace(corpus, metadata={**corpus.metadata, **clean})
     return named_like(corpus, fit.corpus)
