@@ -2,14 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 EXAMPLE = examples/topicframe-extras
+MARKS ?= not slow
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test docs lint benchmark
 
 demo: $(VENV)/.demo
 	$(BIN)/topicframe demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "$(MARKS)" $(TESTS)
+
+docs: $(VENV)/.test
+	$(BIN)/python -m mkdocs build --strict
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -28,5 +32,5 @@ $(VENV)/.demo $(VENV)/.benchmark: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.test: pyproject.toml $(EXAMPLE)/pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e ".[test]" -e $(EXAMPLE)
+	$(BIN)/python -m pip install -q -e ".[test]" -e $(EXAMPLE) $(PIP_OPTIONS)
 	touch $@

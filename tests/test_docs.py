@@ -1,29 +1,12 @@
-"""Every ```python block of the manual runs, and every link leads somewhere."""
+"""Every link of the manual leads somewhere. `make docs` runs its examples."""
 
 import re
 from pathlib import Path
 
-import matplotlib
 import pytest
-
-from topicframe.contracts.registry import registered
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-
-
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
-    matplotlib.use("agg")
-    monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "__main__"}
-    with registered(object(), "nothing"):  # undoes whatever the page registers
-        for number, example in enumerate(examples(page), 1):
-            exec(compile(example, f"{page.name}, example {number}", "exec"), namespace)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
