@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -10,12 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.corpus.columns import as_used
 from topicframe.corpus.corpus import Corpus
 from topicframe.corpus.covariates import Covariate, quoted, spelling
 from topicframe.corpus.formula import MAX_COLUMNS, Piece, parse
 from topicframe.errors import InputError
 
 MAX_DESIGN_CELLS = 500_000_000  # documents x columns
+FAR = 0.1  # of a covariate's range; a random test set stays closer than this to its training set
+FORMER_REACH = 16  # standard deviations, for a design that was saved without its own
 Values = Mapping[str, np.ndarray]  # for each variable, the documents' numbers or their levels' positions
 Term = tuple[Piece, ...]
 
@@ -37,13 +41,15 @@ class Design:
     @classmethod
     def learn(cls, formula: str, corpus: Corpus) -> "Design":
         """Refuses a term that adds nothing to those before it."""
-        design = cls.encode(formula, corpus.metadata)
+        metadata = _as_used(corpus, cls.variables_of(formula))
+        design = cls.encode(formula, metadata)
+        design.check_width(parse(formula))
         if len(corpus) * len(design.names) > MAX_DESIGN_CELLS:
             raise InputError(
                 f"The formula makes {len(design.names):,} columns for {len(corpus):,} documents, above the "
                 f"limit of {MAX_DESIGN_CELLS:,} cells. Use fewer levels or terms."
             )
-        new = independent(design.gram(design.read(corpus.metadata), len(corpus)))[1:]
+        new = independent(design.gram(design.read(metadata), len(corpus)))[1:]
         useful = set(itertools.compress(design.terms, new))
         if idle := next((term for term in design.terms if term not in useful), None):
             raise InputError(
@@ -72,9 +78,15 @@ class Design:
                     f"The column {name!r} is the same in every document, so it explains nothing."
                 )
         encodings = {p.label: _encoding(p, values) for p in pieces if variables[p.variables[0]] is None}
-        design = cls(formula, variables, encodings)
-        design._check_width()
-        return design
+        return cls(formula, variables, encodings)
+
+    def extended(self, corpus: Corpus) -> "Design":
+        """For an update: the same columns, with new knots and scales where documents lie past the old."""
+        values, encodings = self._values_of(corpus), dict(self.encodings)
+        for piece in _pieces(self.formula):
+            if piece.label in encodings and _overshoot(piece, encodings[piece.label], values) > 0:
+                encodings[piece.label] = _encoding(piece, values)
+        return replace(self, encodings=encodings)
 
     def to_json(self) -> dict[str, Any]:
         return deepcopy(
@@ -86,7 +98,7 @@ class Design:
         try:
             parts = saved["formula"], dict(saved["variables"]), deepcopy(dict(saved["encodings"]))
             design = cls(*parts, tuple(saved["dropped"]))
-            design._check_width()
+            design.check_width(parse(design.formula))
         except (KeyError, TypeError, IndexError, ValueError) as error:
             raise InputError(f"The saved formula is damaged: {error}") from None
         return design
@@ -103,8 +115,15 @@ class Design:
 
     def matrix(self, corpus: Corpus) -> np.ndarray:
         """Documents x columns. A row depends on that document alone."""
-        matrix = np.empty((len(corpus), len(self.names)))
-        for rows, block in self.blocks(self.read(corpus.metadata), len(corpus)):
+        matrix, values = np.empty((len(corpus), len(self.names))), self._values_of(corpus)
+        for piece in _pieces(self.formula) if len(corpus) else ():
+            if piece.label in self.encodings and _overshoot(piece, self.encodings[piece.label], values) > FAR:
+                warnings.warn(
+                    f"In some documents, {piece.label} lies far outside the fit's training range. "
+                    "They are treated as if it lay at the edge. To learn from them, update the fit.",
+                    stacklevel=2,
+                )
+        for rows, block in self.blocks(values, len(corpus)):
             matrix[rows] = block
         return matrix
 
@@ -122,13 +141,18 @@ class Design:
 
     def rows(self, values: Values) -> np.ndarray:
         """The matrix for these values, which need not be any document's."""
-        columns = []
-        for term in parse(self.formula):
-            product, *others = (self._block(piece, term, values) for piece in term)
-            for block in others:
-                product = (product[:, :, None] * block[:, None, :]).reshape(len(block), -1)
-            columns.append(product)
+        columns = [self.term_columns(term, values) for term in parse(self.formula)]
         return np.delete(np.hstack(columns), self.dropped, axis=1)
+
+    def term_columns(self, term: Term, values: Values) -> np.ndarray:
+        """One term's part of the matrix, before any column is dropped."""
+        product, *others = (self._block(piece, term, values) for piece in term)
+        for block in others:
+            product = (product[:, :, None] * block[:, None, :]).reshape(len(block), -1)
+        return product
+
+    def width(self, term: Term) -> int:
+        return math.prod(len(self._labels(piece, term)) for piece in term)
 
     def blocks(self, values: Values, count: int) -> Iterator[tuple[slice, np.ndarray]]:
         """The matrix, a few megabytes at a time."""
@@ -145,13 +169,21 @@ class Design:
             gram += whole.T @ whole
         return gram
 
+    def _values_of(self, corpus: Corpus) -> dict[str, np.ndarray]:
+        return self.read(
+            _as_used(corpus, [name for name, levels in self.variables.items() if levels is None])
+        )
+
     def _block(self, piece: Piece, term: Term, values: Values) -> np.ndarray:
         name, relative = piece.variables[0], self._has_margin(piece, term)
         if (levels := self.variables[name]) is not None:
             return (values[name][:, None] == np.arange(int(relative), len(levels))).astype(float)
         encoding = self.encodings[piece.label]
         numbers = piece.numbers(values, dict(encoding["curve"]))
-        return (numbers - (encoding["centre"] if relative else 0)) / encoding["scale"]
+        centre, scale = np.array(encoding["centre"]), np.array(encoding["scale"])
+        # A prior is the exponential of these columns, so one far-off number would overflow it.
+        reach = encoding.get("reach", FORMER_REACH) * scale
+        return (numbers.clip(centre - reach, centre + reach) - centre * relative) / scale
 
     def _has_margin(self, piece: Piece, term: Term) -> bool:
         """If the term without this piece is there too, dropping a level or centring loses nothing."""
@@ -176,10 +208,8 @@ class Design:
         ]
         return [column for place, column in enumerate(every) if place not in self.dropped]
 
-    def _check_width(self) -> None:
-        terms = parse(self.formula)
-        width = sum(math.prod(len(self._labels(piece, term)) for piece in term) for term in terms)
-        if width > MAX_COLUMNS:
+    def check_width(self, terms: Sequence[Term]) -> None:
+        if (width := sum(map(self.width, terms))) > MAX_COLUMNS:
             sizes = [
                 f"{name} has {len(levels):,} levels" for name, levels in self.variables.items() if levels
             ]
@@ -199,6 +229,15 @@ def independent(gram: np.ndarray) -> np.ndarray:
     return new
 
 
+def _as_used(corpus: Corpus, variables: Sequence[str]) -> dict[str, Sequence[Any]]:
+    """A number such as 202103 stays one, since a few new documents could not show that it is a month."""
+    keys = {name.strip().casefold() for name in variables}
+    return {
+        name: as_used(name, column, compact_dates=False) if name.strip().casefold() in keys else column
+        for name, column in corpus.metadata.items()
+    }
+
+
 def _pieces(formula: str) -> list[Piece]:
     return list({piece.label: piece for term in parse(formula) for piece in term}.values())
 
@@ -209,4 +248,18 @@ def _encoding(piece: Piece, values: Values) -> dict[str, Any]:
     centre, scale = numbers.mean(axis=0), numbers.std(axis=0)
     if (scale <= 1e-13 * abs(centre)).any():
         raise InputError(f"{piece.label} is the same in every document, so it explains nothing.")
-    return {"curve": curve, "centre": centre.tolist(), "scale": scale.tolist()}
+    # In standard deviations, and rounded up so that it does not give away any one document's value.
+    reach = math.ceil((abs(numbers - centre) / scale).max() + 0.5)
+    return {"curve": curve, "centre": centre.tolist(), "scale": scale.tolist(), "reach": reach}
+
+
+def _overshoot(piece: Piece, encoding: Mapping[str, Any], values: Values) -> float:
+    """How far the values go past those that the encoding can tell apart, as a part of that range."""
+    curve = encoding["curve"]
+    if "lower_bound" in curve:
+        if piece.options.get("period"):
+            return 0.0
+        x, low, high = piece.argument(values), curve["lower_bound"], curve["upper_bound"]
+        return float(max(low - x.min(), x.max() - high) / (high - low))
+    standard = (piece.numbers(values, dict(curve)) - encoding["centre"]) / encoding["scale"]
+    return float((abs(standard).max() / encoding.get("reach", FORMER_REACH) - 1) / 2)

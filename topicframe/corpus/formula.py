@@ -34,7 +34,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Eq: operator.eq, ast.NotEq: operator.ne,
 }  # fmt: skip
 # Each curve's options, with their defaults. The first may be given without its name.
-CURVES = {"bs": {"df": 5, "degree": 3}, "cr": {"df": 5}, "cc": {"df": 5}, "poly": {"degree": 2}}
+CURVES = {"bs": {"df": 5, "degree": 3}, "cr": {"df": 5}, "cc": {"df": 5, "period": 0}, "poly": {"degree": 2}}
 NAME = re.compile(r"`([^`]+)`|(?<![\w.])([^\W\d][\w.]*+)(?!\s*(?:\(|=(?!=)))")
 
 
@@ -48,15 +48,22 @@ class Piece:
     value: Callable[[Mapping[str, np.ndarray]], Any]
     options: Mapping[str, int]
 
-    def numbers(self, values: Mapping[str, np.ndarray], state: dict[str, Any]) -> np.ndarray:
-        """Documents x columns. A curve puts its knots in an empty `state`, and reads them from a full one."""
+    def argument(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Each document's number, before any curve is made of it."""
         with np.errstate(all="ignore"):
             x = np.asarray(self.value(values), float)
         if not (finite := abs(x) < 1e100).all():
             cause = ", ".join(f"{name} is {values[name][finite.argmin()]:g}" for name in self.variables)
             raise InputError(f"{self.label} in the formula has no finite value where {cause}.")
+        return x
+
+    def numbers(self, values: Mapping[str, np.ndarray], state: dict[str, Any]) -> np.ndarray:
+        """Documents x columns. A curve puts its knots in an empty `state`, and reads them from a full one."""
+        x = self.argument(values)
         if self.function not in CURVES:
             return x[:, None]
+        if period := self.options.get("period"):
+            x = x % period
         distinct, places = np.unique(x, return_inverse=True)
         size = next(iter(self.options.values()))
         if not state and len(distinct) <= size:
@@ -78,8 +85,16 @@ def _curve(kind: str, x: np.ndarray, options: Mapping[str, int], state: dict[str
         basis = transforms.basis_spline(x, **options, extrapolation="clip", _state=state)
         return np.column_stack(list(basis.values()))
     spline = transforms.natural_cubic_spline if kind == "cr" else transforms.cyclic_cubic_spline
-    basis = spline(x, df=options["df"] + 1, extrapolation="clip", _state=state)
+    ends = _cycle(x, options["period"]) if kind == "cc" and not state else {}
+    basis = spline(x, df=options["df"] + 1, **ends, extrapolation="clip", _state=state)
     return np.column_stack(list(basis.values())[1:])  # together they would span the intercept
+
+
+def _cycle(x: np.ndarray, period: int) -> dict[str, float]:
+    """The two ends, which are one point. Without a period, the first value comes one step after the last."""
+    if period:
+        return {"lower_bound": 0.0, "upper_bound": float(period)}
+    return {"lower_bound": float(x[0]), "upper_bound": float(x[-1] + np.median(np.diff(x)))}
 
 
 def parse(formula: str) -> tuple[tuple[Piece, ...], ...]:
