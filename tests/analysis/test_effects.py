@@ -2,16 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import linalg, stats
+from scipy import stats
 
 import topicframe
 from tests.benchmarks.effects_data import World, order
 from tests.views.made import assigned, themed
 from topicframe import Corpus, InputError
-from topicframe.analysis import regression
+from topicframe.analysis.clusters import clusters_of
 from topicframe.analysis.draws import unbiased_beta
 from topicframe.analysis.effects import Comparison
-from topicframe.analysis.sample import Sample, clusters_of
 from topicframe.analysis.shrinkage import Shares, unshrunk
 from topicframe.state import Dirichlet
 
@@ -23,27 +22,6 @@ def blank(**columns):
 
 def effects(fit, shares, *given, **options):
     return Comparison.of(fit, *given, **options).effects(Shares(np.reshape(shares, (len(shares), -1))))
-
-
-@pytest.mark.parametrize("clusters", [9, 60])
-def test_the_errors_are_bell_and_mccaffreys(clusters, monkeypatch):
-    monkeypatch.setattr("topicframe.compute.disk.PIECE", 50)
-    rng = np.random.default_rng(0)
-    owners = np.sort(np.r_[np.arange(clusters), rng.integers(clusters, size=60 - clusters)])
-    x, y, wanted = np.c_[np.ones(60), rng.normal(size=(60, 2))], rng.random((60, 2)), np.array([[0, 1, 0.5]])
-    sample = Sample.of(blank(x=owners).corpus, np.arange(60), np.arange(60), owners)
-    found = regression.contrasts(np.c_[x, x.sum(axis=1)], np.c_[wanted, 1.5], sample, y)
-    weights, left = (wanted @ np.linalg.pinv(x))[0], np.eye(60) - x @ np.linalg.pinv(x)
-    rows = np.array(
-        [
-            weights[own] @ linalg.fractional_matrix_power(left[np.ix_(own, own)], -0.5) @ left[own]
-            for own in (np.flatnonzero(owners == cluster) for cluster in range(clusters))
-        ]
-    )
-    values = np.linalg.eigvalsh(rows @ rows.T)
-    np.testing.assert_allclose(found.estimate[0], weights @ y)
-    np.testing.assert_allclose(found.spread.variance[0], ((rows @ y) ** 2).sum(axis=0))
-    np.testing.assert_allclose(found.spread.freedom.item(), values.sum() ** 2 / (values**2).sum())
 
 
 def test_two_even_groups_get_students_interval():
@@ -94,7 +72,7 @@ def test_parts_of_a_document_count_as_that_one():
 
 def test_documents_that_share_an_author_are_one_cluster():
     corpus = blank(x=range(5)).corpus.labelled([["Ann"], ["Bo"], ["Ann", "Cy"], ["Cy"], []])
-    assert clusters_of(corpus, "Authors").tolist() == [0, 1, 0, 0, 2]
+    assert clusters_of(corpus, "Authors").of_documents.tolist() == [0, 1, 0, 0, 2]
     with pytest.raises(InputError, match='give "authors"'):
         clusters_of(corpus, "speaker")
 
@@ -134,7 +112,7 @@ def test_short_texts_give_the_difference_of_their_true_shares(world, options):
         own[treated].mean(axis=0) - own[~treated].mean(axis=0) for own in (shares, fit.doc_topic[:, places])
     )
     table = fit.table("effects", of="x")
-    assert list(table) == ["value", "baseline", "topic", "estimate", "lower", "upper", "depends_on_run"]
+    assert list(table)[:6] == ["value", "baseline", "topic", "estimate", "lower", "upper"]
     assert table["estimate"].to_numpy()[places] @ truth / (truth @ truth) == pytest.approx(1, abs=0.07)
     assert "prevalence" in options or plain @ truth / (truth @ truth) < 0.9
     assert table["estimate"].sum() == pytest.approx(0, abs=1e-6)

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-import topicframe
 from tests.views.made import assigned, themed
 from topicframe import Corpus, InputError
 from topicframe.analysis.axes import Axis
+from topicframe.analysis.population import Population
 from topicframe.analysis.prevalence import OTHERS, prevalence
 from topicframe.analysis.shrinkage import Shares
 from topicframe.analysis.trends import trends
@@ -115,7 +115,9 @@ def test_each_groups_trend_covers_its_own_curve():
 
     expected = truth(year, group)[:, None]
     shares = Shares(rng.beta(4 * expected, 4 * (1 - expected), (400, 300)))
-    for code, curve in trends(corpus, shares, Axis.of(corpus, "year"), Axis.of(corpus, "group")).items():
+    for code, curve in trends(
+        Population.of(corpus), shares, Axis.of(corpus, "year"), Axis.of(corpus, "group")
+    ).items():
         target = truth(curve.positions, code)[:, None]
         covered.append(((curve.figures.lower <= target) & (target <= curve.figures.upper)).mean())
         assert abs(curve.figures.share.mean(axis=1) - target[:, 0]).max() < 0.02
@@ -144,7 +146,7 @@ def test_tables_name_their_columns_and_the_plot_draws_the_trend():
 
 
 def test_a_model_whose_shrinkage_cannot_be_undone_says_so(tmp_path):
-    fit = topicframe.fit(themed().corpus, "at", topics=2, iterations=20, progress=False)
+    fit = assigned(themed().corpus, 2, [themed().corpus.words % 2])
     with pytest.warns(UserWarning, match="too small"):
         fit.table("prevalence", by="party")
     fit.report(tmp_path / "at.html", by="party")

@@ -4,13 +4,18 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from topicframe.analysis.clusters import Compared
 from topicframe.analysis.naming import column_name
+from topicframe.analysis.population import Population
+from topicframe.analysis.question import Level, Levels, listed
 from topicframe.corpus import Corpus
-from topicframe.corpus.covariates import DECIMAL, ISO_DATE, is_missing, level_key
+from topicframe.corpus.columns import as_used
+from topicframe.corpus.covariates import DECIMAL, ISO_DATE, Covariate, is_missing, level_key
 from topicframe.errors import InputError
 
 
@@ -25,22 +30,26 @@ class Axis:
     codes: np.ndarray
 
     @classmethod
-    def of(cls, corpus: Corpus, by: str, bins: int | None = None) -> "Axis":
-        """Numbers and dates are merged into at most `bins` ranges.
+    def of(
+        cls, corpus: Corpus, by: str, bins: int | None = None, breaks: Levels = None,
+        among: np.ndarray | None = None,
+    ) -> "Axis":  # fmt: skip
+        """Numbers and dates are cut at `breaks`, or else merged into at most `bins` ranges.
 
         A document with a list of values counts under each. One with no value or no tokens is left out.
         """
         name = column_name(corpus, by)
-        column = corpus.metadata[name]
+        column = as_used(name, corpus.metadata[name])
         pairs = [
             (document, value)
-            for document in np.flatnonzero(corpus.lengths).tolist()
+            for document in (np.flatnonzero(corpus.lengths) if among is None else among).tolist()
             for value in (column[document] if isinstance(column[document], list) else [column[document]])
             if not is_missing(value)
         ]
         if not pairs:
             raise InputError(f"The column {by!r} is empty in every document that has tokens. Choose another.")
-        cells, positions = _levels([value for _, value in pairs], bins or len(pairs))
+        cells = [value for _, value in pairs]
+        cells, positions = _levels(cells, bins or len(pairs)) if breaks is None else _cut(name, cells, breaks)
         values = (
             sorted(positions, key=positions.__getitem__) if positions else sorted(set(cells), key=level_key)
         )
@@ -54,6 +63,16 @@ class Axis:
         )
 
 
+def clustered_for(population: Population, axes: Sequence[Axis]) -> Population:
+    """With the clusters that suit a comparison along these axes."""
+    documents, codes = crossed(axes)
+    compared = [
+        Compared(own, False) if axis.positions is None else Compared(np.array(axis.positions)[own], True)
+        for axis, own in zip(axes, codes, strict=True)
+    ]
+    return population.clustered(documents, compared)
+
+
 def crossed(axes: Sequence[Axis]) -> tuple[np.ndarray, np.ndarray]:
     """Each combination of a document and one of its values on every axis: the documents, and axes x codes."""
     documents, codes = axes[0].documents, axes[0].codes[None]
@@ -65,6 +84,25 @@ def crossed(axes: Sequence[Axis]) -> tuple[np.ndarray, np.ndarray]:
         if not len(documents):
             raise InputError(f"No document has a value for both {axes[0].name!r} and {axis.name!r}.")
     return documents, codes
+
+
+def break_points(breaks: Levels) -> tuple[list[Level], np.ndarray]:
+    """As they were written, and as numbers. A date is its year, with a fraction."""
+    written = listed(breaks, ",")
+    numbers = Covariate.of("breaks", written).numbers()
+    if (np.diff(numbers) <= 0).any():
+        raise InputError(f"breaks must rise, and {written!r:.80} do not.")
+    return written, numbers
+
+
+def _cut(name: str, cells: Sequence[Any], breaks: Levels) -> tuple[list[Any], dict[Any, float]]:
+    """Each break starts a range. A range lies at the mean of its documents."""
+    (written, edges), numbers = break_points(breaks), Covariate.of(name, cells).numbers()
+    inner = (f"{low} to under {high}" for low, high in pairwise(written))
+    labels = [f"under {written[0]}", *inner, f"{written[-1]} and over"]
+    ranges = np.searchsorted(edges, numbers, side="right")
+    middles = {labels[place]: float(numbers[ranges == place].mean()) for place in np.unique(ranges)}
+    return [labels[place] for place in ranges], middles
 
 
 def _levels(cells: Sequence[Any], most: int) -> tuple[list[Any], dict[Any, float]]:

@@ -1,70 +1,72 @@
 """Documents' shares by all chains, and which figures depend on the run."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from topicframe.analysis.shrinkage import MOST_REMEMBERED, Shares, unshrunk
+from topicframe.analysis.shrinkage import MOST_REMEMBERED, Drift, Shares, Summing, unshrunk
 from topicframe.analysis.stability import stability_of
+from topicframe.compute import disk
 from topicframe.results.record import Record
 
-_remembered: WeakKeyDictionary[Record, list[tuple[Shares, np.ndarray]]] = WeakKeyDictionary()
+Matched = tuple[Shares, np.ndarray]  # a chain's shares in the fit's columns, and which of those it has
 
 
-def _other_chains(fit: Record, themes: Any = None) -> Iterator[tuple[Shares, np.ndarray]]:
-    """Each one's shares in the fit's columns, and which of those hold the same topics in it."""
-    if themes is None and fit in _remembered:
-        yield from _remembered[fit]
-        return
+class Bounds(Protocol):
+    @property
+    def lower(self) -> ArrayLike: ...
+
+    @property
+    def upper(self) -> ArrayLike: ...
+
+
+def _matched(fit: Record, themes: Summing | None) -> Iterator[Matched]:
     columns = sparse.csr_array(sparse.eye_array(fit.model.topics) if themes is None else themes)
-    is_small = themes is None and len(fit.chains) * len(fit.corpus) * fit.model.topics <= MOST_REMEMBERED
-    kept = []
     for number, order, same in stability_of(fit).other_chains():
-        found = unshrunk(fit, fit.chains[number].states, columns[np.argsort(order)]), ~same @ columns == 0
-        kept += [found] * is_small
-        yield found
-    if is_small:
-        _remembered[fit] = kept
+        yield unshrunk(fit, fit.chains[number].states, columns[np.argsort(order)]), ~same @ columns == 0
 
 
-def pooled_shares(fit: Record, themes: Any = None) -> Shares:
-    """The mean over chains. Where a chain lacks a topic, the best chain's stands in."""
-    best = unshrunk(fit, themes=themes)
+def _matched_topics(fit: Record) -> list[Matched]:
+    return list(_matched(fit, None))
+
+
+def _other_chains(fit: Record, themes: Summing | None) -> Iterable[Matched]:
+    is_small = len(fit.chains) * len(fit.corpus) * fit.model.topics <= MOST_REMEMBERED
+    return fit.derived(_matched_topics) if is_small and themes is None else _matched(fit, themes)
+
+
+def pooled_shares(fit: Record, themes: Summing | None = None) -> Shares:
+    """Each topic's mean over the chains that have it. One that only the shown chain has is left as it is."""
+    shown = unshrunk(fit, themes=themes)
     if len(fit.chains) == 1:
-        return best
-    total, chains = best.values.copy(), 1
-    draws: list[tuple[Any, ...]] = [(best.shifts, best.stretches, best.centre)]
-    sizes = np.abs(best.values.mean(axis=0)) + 1e-12
-    for own, same in _other_chains(fit, themes):
-        if own.shrunk != best.shrunk:
-            continue
-        total += (values := np.where(same, own.values, best.values))
-        if not same.all():  # the topics that stand in take up the difference, so that a row still sums to 1
-            total += np.outer((own.values - values).sum(axis=1), sizes * ~same / sizes[~same].sum())
-        chains += 1
-        if own.shifts is not None and best.shifts is not None:
-            # Chains may have kept different numbers of draws.
-            pairs: Any = (own.shifts, best.shifts), (own.stretches, best.stretches)
-            shifts, stretches = (
-                np.where(same, its, np.resize(ours, own.shifts.shape)) for its, ours in pairs
-            )
-            draws.append((shifts, stretches, np.where(same, np.asarray(own.centre), np.asarray(best.centre))))
-    if best.shrunk:
-        return Shares(total / chains)
-    centre = np.mean([draw[2] for draw in draws], axis=0)
-    shifts = np.vstack([shifts + own_centre - centre for shifts, _, own_centre in draws])
-    return Shares(total / chains, shifts, np.vstack([draw[1] for draw in draws]), centre)
+        return shown
+    total, counts = shown.values.copy(), np.ones(shown.values.shape[1], shown.values.dtype)
+    drifts = [(shown.drift, np.ones(len(counts), bool))]
+    for shares, same in _other_chains(fit, themes):
+        if shares.shrunk == shown.shrunk:
+            total += shares.values * same
+            counts += same
+            drifts.append((shares.drift, same))
+    total /= counts
+    # Chains that lack a topic gave its tokens to others. The pooled topics give them back, each by its size
+    # in the document, so that a row still sums to 1.
+    for run in disk.pieces(*total.shape) if counts.max() > 1 else ():
+        sizes = (total[run].clip(0) + 1e-9) * (counts > 1)
+        excess = (total[run] - shown.values[run]).sum(axis=1, keepdims=True)
+        total[run] -= excess * sizes / sizes.sum(axis=1, keepdims=True)
+    return Shares(total, shown.drift and Drift.pooled([(drift, same) for drift, same in drifts if drift]))
 
 
 def depends_on_run(
-    fit: Record, columns: np.ndarray, bounds: Any, figures: Callable[[Shares], np.ndarray], themes: Any = None
-) -> Any:
+    fit: Record, columns: np.ndarray, bounds: Bounds, figures: Callable[[Shares], np.ndarray],
+    themes: Summing | None = None,
+) -> pd.arrays.BooleanArray:  # fmt: skip
     """For each row of a table: is its topic unstable, or does one chain's figure lie outside its interval?
 
     `columns` are the rows' topics or themes, `bounds` has their `lower` and `upper`, and `figures` works them
@@ -76,9 +78,10 @@ def depends_on_run(
     depends = ~(stability.stable if themes is None else stability.stable_themes(themes))[columns]
     if stability.chains:
         lower, upper = np.ravel(bounds.lower), np.ravel(bounds.upper)
-        best = unshrunk(fit, themes=themes)
+        shown = unshrunk(fit, themes=themes)
+        every = chain([(shown, np.ones(shown.values.shape[1], bool))], _other_chains(fit, themes))
         with warnings.catch_warnings(action="ignore"):  # the table itself has given them
-            for own, same in chain([(best, np.ones(best.values.shape[1], bool))], _other_chains(fit, themes)):
-                figure = np.ravel(figures(own))
+            for shares, same in every:
+                figure = np.ravel(figures(shares))
                 depends |= same[columns] & ((figure < lower) | (figure > upper))
     return pd.array(depends, "boolean")

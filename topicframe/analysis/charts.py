@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from topicframe.analysis.axes import Axis
-from topicframe.analysis.prevalence import By, Cells, Prevalence, columns_of, prevalence
+from topicframe.analysis.intervals import LEVEL
+from topicframe.analysis.population import Given
+from topicframe.analysis.prevalence import By, Cells, Prevalence, column_to_cut, columns_of, prevalence
+from topicframe.analysis.question import Levels
 from topicframe.analysis.shrinkage import Shares
 from topicframe.analysis.trends import Curve, ordered_first, trends
 from topicframe.corpus import Corpus
@@ -24,16 +27,22 @@ class Chart:
     @classmethod
     def of(
         cls, corpus: Corpus, shares: Shares, by: By, bins: int, cluster: str | None = None, fewest: int = 1,
-        topics: Sequence[int] | None = None,
+        topics: Sequence[int] | None = None, *, given: Given = None, weights: str | None = None,
+        level: float = LEVEL, breaks: Levels = None, df: int | None = None, bends_at_breaks: bool = False,
     ) -> "Chart":  # fmt: skip
         """The points are those of `topics`, and the curves have a column for every topic."""
         names = ordered_first(corpus, columns_of(corpus, by))
-        points = prevalence(corpus, shares, names, [bins, MOST_GROUPS][: len(names)], cluster, fewest, topics)
+        points = prevalence(
+            corpus, shares, names, [bins, MOST_GROUPS][: len(names)], cluster, fewest, topics,
+            given=given, weights=weights, level=level, breaks=breaks,
+        )  # fmt: skip
         if points.axes[0].positions is None:
             return cls(points, {})
         groups = points.axes[1] if len(names) > 1 else None
         wanted = {code for cells in points.topics for code in groups_of(cells).tolist()}
-        return cls(points, trends(corpus, shares, Axis.of(corpus, names[0]), groups, cluster, wanted))
+        axis = Axis.of(corpus, names[0], among=points.population.documents)
+        knots = breaks if bends_at_breaks and column_to_cut(corpus, names, breaks) == names[0] else None
+        return cls(points, trends(points.population, shares, axis, groups, wanted, df, knots, level))
 
 
 def groups_of(cells: Cells) -> np.ndarray:

@@ -1,119 +1,106 @@
-"""Posterior draws of a fit's assignments, from which `shrinkage` learns how much is in doubt."""
+"""Posterior draws of each document's topics, from which `shrinkage` learns how much is in doubt."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, TypeGuard
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse
 from scipy.special import gammaln
 
-from topicframe.compute.workers import Workers, single_threaded_libraries
-from topicframe.contracts.method import Method
-from topicframe.contracts.reference import resolve
-from topicframe.contracts.registry import plugins
-from topicframe.matching import match_topics
+from topicframe.priors import RowPrior
 from topicframe.results.record import Record
-from topicframe.running.chain import Chain, Runner
-from topicframe.running.setup import Settings, Setup
-from topicframe.state import Dirichlet, State, Table, average
+from topicframe.state import Dirichlet, State, Table
 
 FEWEST_DRAWS, MOST_DRAWS = 10, 40
 LEAST_SPACING = 2  # sweeps; closer draws are too alike to show what is in doubt
-# The run that stands in for a fit's own draws: rounds of sweeps that learn the priors, and then that draw.
-LEARNING_ROUNDS, DRAWS, ROUND = 30, 20, 5
-# A learnt β is learnt again if it is too large by this part of itself, and by this much for each token.
+# A learnt β is set aside if it is too large by this part of itself, and by this much for each token.
 EXCESS, EXCESS_PER_TOKEN = 0.05, 0.0005
 
-_stand_ins: WeakKeyDictionary[State, list[State] | None] = WeakKeyDictionary()
+
+class Draws(NamedTuple):
+    tables: Sequence[Table]  # documents x topics: counts of tokens, or a one-topic document's probabilities
+    priors: Sequence[RowPrior]  # what each expected of the documents, up to a factor
+    drifting: Sequence[Table]  # the best that there is to show how the topics vary between draws
+    overall: np.ndarray | None = None  # the fit's mean shares, where `tables` were made afresh
 
 
-def assignment_draws(fit: Record, states: Sequence[State]) -> Sequence[State] | None:
-    """`states` if they will do, or else those of a short run of the model's sampler from the last of them.
+def assignment_draws(fit: Record, states: Sequence[State]) -> Draws | None:
+    """Those of `states` if they will do, or else new ones in which the topics are held as they are.
 
-    None if the model has no sampler that counts each document's tokens, or gives its group's probabilities.
+    None if the model cannot say how its documents come by their topics.
     """
-    last = states[-1]
-    if fit.author_topic is not None:
-        return None
-    own = states[:: math.ceil(len(states) / MOST_DRAWS)] if len(states) > 1 and _readable(fit, last) else None
-    if fit.method.kernel is None:
-        return own
-    sampler = plugins().method(None, fit.model)
-    if sampler.needs or sampler.kind != "sampler" or (fit.method == sampler and not _readable(fit, last)):
-        return None
-    if fit.method != sampler:
-        own = None
-    span = last.iteration - states[0].iteration
-    if (
-        own
-        and len(own) >= FEWEST_DRAWS
-        and span >= LEAST_SPACING * (len(own) - 1)
-        and not _too_smooth(fit, last)
-    ):
-        return own
-    if last not in _stand_ins:
-        _stand_ins[last] = _run(fit, sampler, states)
-    return _stand_ins[last] or own
+    states = states[:: math.ceil(len(states) / MOST_DRAWS)]
+    kept = _kept(fit, states)
+    if not _words_follow_topics(fit) or (kept and not isinstance(kept.tables[0], Dirichlet)):
+        return kept
+    beta = None if fit.model.one_topic_per_document else _corrected_beta(fit, states[-1])
+    span = states[-1].iteration - states[0].iteration
+    if kept and len(states) >= FEWEST_DRAWS and span >= LEAST_SPACING * (len(states) - 1) and not beta:
+        return kept
+    held = _held(fit, states, beta)
+    return held._replace(drifting=kept.tables) if kept else held
 
 
-def _readable(fit: Record, state: State) -> bool:
-    table = state.tables.get("doc_topic")
+def can_be_corrected(fit: Record) -> bool:
+    return _words_follow_topics(fit) or _kept(fit, fit.states[-2:]) is not None
+
+
+def _kept(fit: Record, states: Sequence[State]) -> Draws | None:
+    """Counts show their doubt by how they vary between draws, and probabilities in a single one."""
+    doubts = []
+    for state in states if fit.setup.is_sampler else ():
+        if (doubt := fit.model.doubt(state, fit.corpus)) is None or doubt.owners is not None:
+            return None
+        doubts.append(doubt)
+    tables = [doubt.table for doubt in doubts]
+    if not tables or (len(tables) == 1 and isinstance(tables[0], Dirichlet)):
+        return None
+    return Draws(tables, [doubt.prior for doubt in doubts], tables)
+
+
+def _words_follow_topics(fit: Record) -> bool:
+    """Whether the model says that `topic_word` is all that it takes to place a document's words."""
+    is_declared = bool(fit.model.kind or fit.model.predicts_like)
+    return is_declared and fit.model.kinds().isdisjoint({"slices", "likelihoods"})
+
+
+def _held(fit: Record, states: Sequence[State], beta: float | None) -> Draws:
+    from topicframe.analysis.held_topics import HeldTopics  # it loads Numba
+
+    corpus, doubt = fit.corpus, fit.model.doubt(states[-1], fit.corpus)
+    shares = sum(map(fit.state_doc_topic, states)) / len(states)
+    topics = HeldTopics(corpus, [state.tables["topic_word"] for state in states], np.asarray(shares), beta)
+    # An author's shares are no prior for one of the author's documents, which may differ from the rest.
+    prior = doubt.prior if doubt and doubt.owners is None else RowPrior(topics.overall + 1e-6)
     if fit.model.one_topic_per_document:
-        return table is not None and "weights" in state.tables
-    return isinstance(table, Dirichlet) and np.allclose(table.sizes(), fit.corpus.lengths)
+        groups = [topics.groups(prior)]
+        return Draws(groups, [prior], groups, np.average(shares, axis=0, weights=corpus.lengths > 0))
+    tables, prior = topics.assignments(prior, np.random.default_rng(fit.settings.seed))
+    return Draws(tables, [prior], tables, topics.overall)
 
 
-def _run(fit: Record, sampler: Method, states: Sequence[State]) -> list[State] | None:
-    """Draws about the same topics as `states`, or None if the run left those for others."""
-    # With no warm-up of its own a kernel makes no search, which would renumber the topics.
-    settings = Settings(iterations=DRAWS, warmup=0, seed=fit.settings.seed)
-    start = states[-1]
-    # A sampler needs smoothing, which a variational fit may have gone without.
-    unsmoothed: dict[str, Any] = {
-        name: "symmetric" for name, own in fit.setup.priors.items() if not own.value.all()
-    }
-    model = replace(fit.model, **unsmoothed) if unsmoothed else fit.model
-    setup = Setup(fit.corpus, model, sampler, sampler.options(), settings, start)
-    estimate = resolve(plugins().find("estimator", fit.settings.estimator).function)
-    learnt = [name for name, prior in setup.priors.items() if prior.learn]
-    rng, draws = np.random.default_rng(settings.seed), []
-    with Workers() as workers, single_threaded_libraries():
-        kernel = Runner(setup, 0, Chain(), workers).kernel
-        kernel.priors = kernel.priors | {
-            name: start.priors[name] for name in learnt if name not in unsmoothed
-        }
-        for turn in range(LEARNING_ROUNDS + DRAWS):
-            for _ in range(ROUND):
-                kernel.step(rng)
-            if turn >= LEARNING_ROUNDS:
-                draws.append(State(dict(kernel.draw()), kernel.priors))
-            elif learnt and not fit.model.one_topic_per_document:
-                kernel.learn_priors(estimate)
-                if _learns_beta(words := kernel.draw()["topic_word"], fit):
-                    kernel.priors = kernel.priors | {"beta": np.full(words.shape[1], unbiased_beta(words))}
-    before, after = (average([state.tables["topic_word"] for state in some]) for some in (states, draws))
-    used = np.flatnonzero(~fit.unused) if states is fit.states else np.arange(len(before))
-    same = np.array_equal(match_topics(before[used], after)[0], used)
-    return draws if same and _readable(fit, draws[-1]) else None
+def token_shares(table: Table, lengths: np.ndarray) -> sparse.csr_array:
+    if not isinstance(table, Dirichlet):
+        return sparse.diags_array(1.0 * (lengths > 0)) @ sparse.csr_array(table.values, dtype=float)
+    return sparse.diags_array(1 / np.maximum(lengths, 1)) @ sparse.csr_array(table.counts, dtype=float)
 
 
-def _learns_beta(words: Table, fit: Record) -> TypeGuard[Dirichlet]:
-    """A mixture's groups are told apart so surely that β hardly matters, and a new one would split them."""
-    prior = fit.setup.priors.get("beta")
-    even = isinstance(words, Dirichlet) and words.row_prior.is_even
-    return even and prior is not None and prior.learn == "symmetric" and not fit.model.one_topic_per_document
+def mean_token_shares(tables: Sequence[Table], lengths: np.ndarray) -> sparse.csr_array:
+    first = token_shares(tables[0], lengths)
+    return sum((token_shares(table, lengths) for table in tables[1:]), first) / len(tables)
 
 
-def _too_smooth(fit: Record, state: State) -> bool:
-    if not _learns_beta(words := state.tables["topic_word"], fit):
-        return False
-    excess = (beta := words.prior[0]) - unbiased_beta(words)
-    return bool(
-        excess > max(EXCESS * beta, EXCESS_PER_TOKEN * len(fit.corpus.words) / math.prod(words.shape))
-    )
+def _corrected_beta(fit: Record, state: State) -> float | None:
+    """A better β than the one that was learnt, where that is far enough out to matter."""
+    words, prior = state.tables["topic_word"], fit.setup.priors.get("beta")
+    if not (isinstance(words, Dirichlet) and words.row_prior.is_even and prior):
+        return None
+    if not (prior.learn == "symmetric" and fit.setup.is_sampler):
+        return None
+    better = unbiased_beta(words)
+    matters = max(EXCESS * words.prior[0], EXCESS_PER_TOKEN * len(fit.corpus.words) / math.prod(words.shape))
+    return better if words.prior[0] - better > matters else None
 
 
 def unbiased_beta(words: Dirichlet) -> float:

@@ -1,179 +1,227 @@
 """How much a topic's expected share differs with a metadata column, other columns being equal."""
 
+import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from topicframe.analysis.naming import column_name
-from topicframe.analysis.regression import contrasts
-from topicframe.analysis.sample import Sample, clusters_of, distinct_rows
+from topicframe.analysis.clusters import Compared, overlooked_groups
+from topicframe.analysis.intervals import LEVEL, checked_level, holm
+from topicframe.analysis.margins import Change, Margins
+from topicframe.analysis.population import Given, Population, columns_read, refuse_circular
+from topicframe.analysis.question import Group, Level, Levels, Question, Variable, baselines, groups_of
+from topicframe.analysis.regression import Regression
+from topicframe.analysis.sample import distinct_rows
+from topicframe.analysis.sandwich import Rows
 from topicframe.analysis.shrinkage import Shares
 from topicframe.corpus import Corpus
-from topicframe.corpus.covariates import Covariate, is_missing, quoted, spelling
-from topicframe.corpus.design import MAX_DESIGN_CELLS, Design, Values
 from topicframe.errors import InputError
 from topicframe.results.record import Record
 
-Given = str | Sequence[str] | None
+MAX_CONTRASTS = 20_000
+# An F test needs the covariance of its contrasts, which costs their square and is ill measured for more.
+MOST_JOINT = 30
+NO_ESTIMATE = "the other columns fix it, or never occur with it"
+OUT_OF_RANGE = "the value in at= lies outside the documents' range"
+NO_INTERVAL = "it or the baseline rests on a single document or cluster"
+REMEDIES = {
+    NO_ESTIMATE: ("estimate", "Put fewer in given= or by="),
+    OUT_OF_RANGE: ("estimate", "Choose one inside it"),
+    NO_INTERVAL: ("interval", "Choose another baseline= or cluster="),
+}
 
 
 @dataclass(frozen=True)
 class Effects:
-    """Values x topics. The effect of a number is per unit, and its one value and its baseline are None."""
+    """Contrasts x topics. The effect of a number is per unit, and its one value and its baseline are None."""
 
-    values: list[Any]
-    baseline: Any
+    values: list[Level | None]
+    baseline: Level | None
     estimate: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
+    stderr: np.ndarray
+    df: np.ndarray
+    p: np.ndarray
+    p_adjusted: np.ndarray
+    reasons: list[str | None]  # for each contrast, why some of its figures are NaN
 
 
-@dataclass(frozen=True)
 class Comparison:
-    """What is compared with what. It needs no topics, so one serves any themes and any chain."""
+    """What is compared with what. It needs no topics, so one serves any themes and any chain.
 
-    name: str
-    formula: str
-    values: list[Any]
-    baseline: Any
-    sample: Sample
-    columns: np.ndarray  # units x the design's columns, the intercept first
-    differences: np.ndarray  # values x those columns: the mean change, were every unit given that value
+    It has a contrast for each value of `of` in each group of `by`. `documents` counts the whole documents
+    that each compares, and `fewest` those on its smallest side.
+    """
+
+    def __init__(
+        self, corpus: Corpus, of: str, given: Given = None, cluster: str | None = None,
+        baseline: Levels = None, *, by: str | Sequence[str] | None = None, at: Levels = None,
+        weights: str | None = None,
+    ) -> None:  # fmt: skip
+        self.question = question = Question.asked(corpus, of, by, given, baseline is not None)
+        self.name, self.formula, self._corpus = ":".join(question.of), question.formula, corpus
+        population = Population.of(corpus, question.formula, cluster, weights)
+        columns = [
+            Variable.of(corpus, name, population.design, population.covariates) for name in question.of
+        ]
+        compared = [Compared(column.values, column.levels is None) for column in columns]
+        self.population = population = population.clustered(population.documents, compared)
+        sample, covariates = population.sample(population.documents)
+        self.cluster, self._units = population.cluster, population.documents[sample.first]
+        subjects, grouping = (
+            [Variable.of(corpus, name, population.design, covariates) for name in names]
+            for names in (question.of, question.by)
+        )
+        self._changes = [
+            Change(subject, subject.distinct()[1], place)
+            for subject, place in zip(subjects, baselines(subjects, baseline), strict=True)
+        ]
+        self._groups = groups_of(grouping, at, len(self._units))
+        steps = [change for change in self._changes if change.baseline is not None]
+        count = len(self._groups) * np.prod([len(step.settings) - 1.0 for step in steps])
+        if count > MAX_CONTRASTS:
+            raise InputError(f"That makes {count:,.0f} comparisons, above the limit of {MAX_CONTRASTS:,}.")
+        values, self.baseline = _labels(steps)
+        self.values = values * len(self._groups)
+        self.groups = [group.labels for group in self._groups for _ in values]
+        self._margins = Margins(population, covariates, sample.weights)
+        self._regression = Regression(sample, self._margins.cells, self._margins.columns)
+        rows, occurs = zip(
+            *(self._margins.contrasts(self._changes, group) for group in self._groups), strict=True
+        )
+        self._wanted = Rows(
+            sparse.vstack([row.cells for row in rows], format="csr"), np.vstack([row.others for row in rows])
+        )
+        self._in_range = np.repeat([group.is_in_range for group in self._groups], len(values))
+        self._is_possible = np.concatenate(occurs) & self._in_range
+        counts = [_counts(steps, group, corpus.wholes[self._units]) for group in self._groups]
+        self.documents, self.fewest = np.hstack(counts)
 
     @classmethod
     def of(
-        cls, fit: Record, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None
-    ) -> "Comparison":
+        cls, fit: Record, of: str, given: Given = None, cluster: str | None = None, baseline: Levels = None,
+        *, by: str | Sequence[str] | None = None, at: Levels = None, weights: str | None = None,
+    ) -> "Comparison":  # fmt: skip
         """Without `given`, the other covariates are those of the fit's own formula."""
-        given = getattr(fit.model, "prevalence", None) if given is None else given
-        return cls.within(fit.corpus, of, given, cluster, baseline)
+        given = fit.model.prior_formula() if given is None else given
+        comparison = cls(fit.corpus, of, given, cluster, baseline, by=by, at=at, weights=weights)
+        refuse_circular(fit, comparison.question.of + comparison.question.by)
+        return comparison
 
     @classmethod
-    def within(
-        cls, corpus: Corpus, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None
-    ) -> "Comparison":
-        name, as_factor = _subject(corpus, of)
-        others = _as_formula(corpus, given)
-        read = {own: spelling(own, corpus.metadata) for own in Design.variables_of(others)} if others else {}
-        documents = _complete(corpus, {name, *read.values()})
-        metadata = {
-            column: [corpus.metadata[column][d] for d in documents.tolist()]
-            for column in {name, *read.values()}
-        }
-        formula = others
-        if name not in read.values() or as_factor:
-            as_factor |= baseline is not None
-            formula = " + ".join(filter(None, [f"C({quoted(name)})" if as_factor else quoted(name), others]))
-        design = Design.encode(formula, metadata)
-        covariates = design.read(metadata)
-        _, keys = distinct_rows(*covariates.values())
-        sample = Sample.of(corpus, documents, keys, clusters_of(corpus, cluster))
-        covariates = {own: column[sample.first] for own, column in covariates.items()}
-        count = len(sample.first)
-        if count * len(design.names) > MAX_DESIGN_CELLS:
-            raise InputError(f"The formula {formula!r} makes too many columns for {count:,} documents.")
-        columns = np.ones((count, len(design.names) + 1))
-        for run, block in design.blocks(covariates, count):
-            columns[run, 1:] = block
-        spellings = [own for own in design.variables if spelling(own, metadata) == name]
-        values, baseline, differences = _differences(design, covariates, spellings, baseline)
-        return cls(name, formula, values, baseline, sample, columns, np.insert(differences, 0, 0, axis=1))
+    def within(cls, corpus: Corpus, of: str, given: Given = None, cluster: str | None = None) -> "Comparison":
+        return cls(corpus, of, given, cluster)
 
-    def effects(self, shares: Shares) -> Effects:
+    def estimates(self, shares: Shares) -> np.ndarray:
+        """Contrasts x topics, without their errors."""
+        return self._bounded(self._regression.estimates(self._wanted, shares.values))
+
+    def effects(self, shares: Shares, level: float = LEVEL) -> Effects:
         """What the documents cannot tell is NaN, with a warning."""
-        found = contrasts(self.columns, self.differences, self.sample, shares.values)
-        estimate = found.estimate
-        lower, upper = found.spread.bounds(estimate, shares.variance_of_differences(estimate))
-        if self.baseline is not None:
-            estimate = estimate / np.maximum(abs(estimate).max(axis=1, keepdims=True), 1)
+        found = self._regression.contrasts(self._wanted, shares.values)
+        raw = np.where(self._is_possible[:, None], found.estimate, np.nan)
+        lower, upper, stderr, p = found.spread.test(
+            raw, checked_level(level), shares.variance_of_differences(raw)
+        )
+        estimate = self._bounded(raw)
+        if self._is_difference_of_shares:
             lower, upper = np.minimum(lower, estimate).clip(-1, 1), np.maximum(upper, estimate).clip(-1, 1)
-        self._own_up(
-            np.isnan(estimate[:, 0]), "estimate",
-            f"in {self.formula!r} the other columns fix it, or never occur with it. Put fewer in given=",
-        )  # fmt: skip
-        self._own_up(
-            np.isnan(lower[:, 0]) & ~np.isnan(estimate[:, 0]), "interval",
-            "it or the baseline rests on a single document or cluster. Choose another baseline= or cluster=",
-        )  # fmt: skip
-        return Effects(self.values, self.baseline, estimate, lower, upper)
+        faults = [~self._in_range, np.isnan(estimate[:, 0]), np.isnan(lower[:, 0])]
+        reasons = np.select(faults, [OUT_OF_RANGE, NO_ESTIMATE, NO_INTERVAL], "").tolist()
+        self._own_up(reasons)
+        df = np.where(np.isnan(p), np.nan, found.spread.freedom)
+        figures = estimate, lower, upper, stderr, df, p, holm(p)
+        return Effects(self.values, self.baseline, *figures, [reason or None for reason in reasons])
 
-    def _own_up(self, lacking: np.ndarray, what: str, why: str) -> None:
-        if lacking.any():
-            values = [repr(value) for value, lacks in zip(self.values, lacking, strict=True) if lacks]
-            listed = ", ".join(values[:5]) + ", ..." * (len(values) > 5)
-            where = "" if self.baseline is None else f" at {listed} against {self.baseline!r}"
-            message = f"The effect of {self.name}{where} has no {what}: {why}."
-            if what == "estimate" and lacking.all():
-                raise InputError(message)
+    def joint_p(self, shares: Shares, p: np.ndarray) -> np.ndarray:
+        """Groups x topics: the p-value that `of` matters at none of its values. `p` is each value's own."""
+        joint = []
+        for group, own in zip(self._groups, np.split(p, len(self._groups)), strict=True):
+            tested = np.flatnonzero(~np.isnan(own[:, 0]))
+            found = (np.fmin.reduce(own) * len(tested)).clip(max=1)  # Bonferroni's, where there is no F test
+            if 0 < len(tested) <= MOST_JOINT and (wanted := self._hypothesis(group, tested)) is not None:
+                f_test = self._regression.joint_p(wanted, shares.values)
+                found = np.where(np.isnan(f_test), found, f_test)
+            joint.append(found)
+        return np.array(joint)
+
+    def _hypothesis(self, group: Group, tested: np.ndarray) -> Rows | None:
+        """The contrasts that must all be 0, or None if they come to one. A curve is tried along its range."""
+        changes = [
+            Change(variable, settings[np.linspace(0, len(settings) - 1, MOST_JOINT + 1).astype(int)], 0)
+            if baseline is None
+            else Change(variable, settings, baseline)
+            for variable, settings, baseline in self._changes
+        ]
+        rows, occurs = self._margins.contrasts(changes, group)
+        has_slope = any(change.baseline is None for change in self._changes)
+        rows = rows.take(np.flatnonzero(occurs) if has_slope else tested)
+        return rows if 1 < self._regression.rank(rows) <= MOST_JOINT else None
+
+    def warn_of_overlooked_groups(self, shares: Shares) -> str | None:
+        """Name a column, such as the blog where `of` is its party, that the errors should be clustered by."""
+        read = {name for term in self.population.terms for name in columns_read(self._corpus, term)}
+        compared = distinct_rows(*(change.variable.values for change in self._changes))[1]
+        sample = self._regression.sample
+        names = overlooked_groups(self._corpus, sample, self._units, compared, shares.values, read)
+        if names:
+            warnings.warn(
+                f"{self.name} is the same within each {' and each '.join(names[:3])}, and those differ "
+                f"in their topics, so these intervals are too narrow. Give cluster={names[0]!r}.",
+                stacklevel=6,
+            )
+        return names[0] if names else None
+
+    @property
+    def _is_difference_of_shares(self) -> bool:
+        return len(self._changes) == 1 and self.baseline is not None
+
+    def _bounded(self, estimate: np.ndarray) -> np.ndarray:
+        estimate = np.where(self._is_possible[:, None], estimate, np.nan)
+        if self._is_difference_of_shares:
+            return estimate / np.maximum(abs(estimate).max(axis=1, keepdims=True), 1)
+        return estimate
+
+    def _own_up(self, reasons: list[str]) -> None:
+        for reason in filter(None, dict.fromkeys(reasons)):
+            places = [self._where(place) for place, own in enumerate(reasons) if own == reason]
+            (lacking, remedy), where = REMEDIES[reason], ",".join(places[:5]) + ", ..." * (len(places) > 5)
+            against = "" if self.baseline is None else f" against {self.baseline!r}"
+            message = f"The effect of {self.name}{where}{against} has no {lacking}: {reason}. {remedy}."
+            if lacking == "estimate" and len(places) == len(reasons):
+                raise InputError(f"{message} The formula was {self.formula!r}.")
             warnings.warn(message, stacklevel=7)
 
-
-def _subject(corpus: Corpus, of: str) -> tuple[str, bool]:
-    """The column, and whether it was written as C(column)."""
-    if isinstance(of, str) and of not in corpus.metadata and of.startswith("C(") and of.endswith(")"):
-        return column_name(corpus, of[2:-1].strip("` ")), True
-    return column_name(corpus, of), False
+    def _where(self, place: int) -> str:
+        pairs = zip(self.question.by, self.groups[place], strict=True)
+        group = "".join(f" where {name} is {label!r}" for name, label in pairs)
+        return ("" if self.baseline is None else f" at {self.values[place]!r}") + group
 
 
-def _as_formula(corpus: Corpus, given: Given) -> str:
-    """A formula from a formula, a list of columns, or columns with commas between."""
-    if isinstance(given, str):
-        known = {name.strip().casefold() for name in corpus.metadata}
-        parts = [given] if given.strip().casefold() in known else given.split(",")
-        if not all(part.strip().casefold() in known for part in parts):
-            return given.strip().removeprefix("~").strip()
-        given = parts
-    if given is not None and not isinstance(given, list | tuple):
-        raise InputError(f'given must be a formula such as "region + year", not {given!r:.40}.')
-    return " + ".join(quoted(column_name(corpus, name)) for name in given or ())
+def _labels(steps: Sequence[Change]) -> tuple[list[Level | None], Level | None]:
+    """The values and the baseline. Those of several factors have colons between."""
+
+    def joined(levels: Sequence[Level]) -> Level | None:
+        return ":".join(map(str, levels)) if levels[1:] else next(iter(levels), None)
+
+    levels = [list(step.variable.distinct()[0]) for step in steps]
+    baseline = [own.pop(step.baseline or 0) for own, step in zip(levels, steps, strict=True)]
+    return list(map(joined, itertools.product(*levels))), joined(baseline)
 
 
-def _complete(corpus: Corpus, names: set[str]) -> np.ndarray:
-    """The documents that have tokens, and a value in each of these columns."""
-    filled = corpus.lengths > 0
-    gaps = {
-        name: filled & np.fromiter(map(is_missing, corpus.metadata[name]), bool) for name in sorted(names)
-    }
-    lost, lacking = (
-        np.any(list(gaps.values()), axis=0),
-        " or ".join(name for name in gaps if gaps[name].any()),
-    )
-    if lost.sum() == filled.sum():
-        raise InputError(f"Every document that has tokens lacks a value for {lacking}.")
-    if lost.any():
-        warnings.warn(
-            f"Left out for having no value for {lacking}: {lost.sum():,} of {filled.sum():,} documents.",
-            stacklevel=7,
-        )
-    return np.flatnonzero(filled & ~lost)
-
-
-def _differences(
-    design: Design, covariates: Values, names: list[str], baseline: Any
-) -> tuple[list[Any], Any, np.ndarray]:
-    """The values, the baseline, and the mean change of the design's row from that to each of them."""
-    x, levels = covariates[names[0]], design.variables[names[0]]
-    rest = [column for name, column in covariates.items() if name not in names]
-    # Units that differ only in this column would be given the same rows.
-    first, alike = distinct_rows(x if levels is None else 0 * x, *rest)
-    weights, x = np.bincount(alike) / len(alike), x[first]
-    kinds = {name: column[first] for name, column in covariates.items()}
-
-    def mean_row(at: np.ndarray, scale: Any = 1.0) -> np.ndarray:
-        blocks, scaled = design.blocks(kinds | dict.fromkeys(names, at), len(at)), weights * scale
-        return np.sum([scaled[run] @ block for run, block in blocks], axis=0)
-
-    if levels is None and (baseline is not None or set(x) == {0, 1}):
-        levels = [int(number) if number.is_integer() else number for number in np.unique(x).tolist()]
-    if levels is None:
-        # A step of at least the values' own spacing also sees a formula that jumps.
-        step = max(np.ptp(x) / 200, np.diff(np.unique(x)).min() / 2)
-        low, high = np.maximum(x - step, x.min()), np.minimum(x + step, x.max())
-        return [None], None, (mean_row(high, 1 / (high - low)) - mean_row(low, 1 / (high - low)))[None]
-    base = 0 if baseline is None else int(Covariate.of(names[0], [baseline]).positions(levels)[0])
-    settings = np.arange(len(levels)) if design.variables[names[0]] else np.array(levels, float)
-    rows = np.array([mean_row(np.full(len(x), setting)) for setting in settings])
-    return levels[:base] + levels[base + 1 :], levels[base], np.delete(rows - rows[base], base, axis=0)
+def _counts(steps: Sequence[Change], group: Group, wholes: np.ndarray) -> np.ndarray:
+    """For each of a group's contrasts, the whole documents on all its sides, and on the smallest."""
+    places = [np.searchsorted(step.settings, step.variable.values[group.units]) for step in steps]
+    first, _ = distinct_rows(wholes[group.units], *places)
+    sizes = np.zeros([1, *(len(step.settings) for step in steps)], int)
+    np.add.at(sizes, (np.zeros_like(first), *(place[first] for place in places)), 1)
+    total = fewest = sizes
+    for axis, step in enumerate(steps, 1):
+        base = [step.baseline or 0]
+        total = np.delete(total, base, axis) + total.take(base, axis)
+        fewest = np.minimum(np.delete(fewest, base, axis), fewest.take(base, axis))
+    return np.array([total.ravel(), fewest.ravel()])

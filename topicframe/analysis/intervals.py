@@ -1,12 +1,23 @@
 """Intervals for shares and their differences."""
 
 from dataclasses import dataclass
-from typing import Any
+from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv, stdtr, stdtrit
 
-TAIL = 0.025  # on each side of a 95% interval
+from topicframe.errors import InputError
+
+LEVEL = 0.95
+TAIL = 0.025  # on each side of an interval at that level
+LEAST_VARIANCE = 0.5  # the part of a difference's variance that allowing for skew must leave
+
+
+def checked_level(level: float) -> float:
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r:.40}.")
+    return float(level)
 
 
 def beta_quantile(mean: np.ndarray, variance: np.ndarray, level: float) -> np.ndarray:
@@ -34,16 +45,45 @@ class Spread:
     bend: np.ndarray
     trust: np.ndarray  # the part of the slope and bend that is believed on the side where they narrow it
 
-    def bounds(self, estimate: np.ndarray, extra: Any = 0.0) -> tuple[np.ndarray, np.ndarray]:
-        """The 95% interval, with `extra` variance from elsewhere."""
-        critical = stdtrit(self.freedom, 1 - TAIL) ** 2
+    def reaches(self, level: float, extra: np.ndarray | float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        """How far the interval reaches below and above the estimate, with `extra` variance from elsewhere."""
+        critical = self.critical(level) ** 2
 
         def reach(slope: np.ndarray) -> np.ndarray:
             part = np.where(slope < 0, self.trust, 1)
             square, half = 1 / critical + part * self.bend, part * slope / 2
             return (half + np.sqrt(half**2 + square * (self.variance + extra))) / square
 
-        return estimate - reach(-self.slope), estimate + reach(self.slope)
+        return reach(-self.slope), reach(self.slope)
+
+    def critical(self, level: float) -> np.ndarray:
+        return stdtrit(self.freedom, (1 + level) / 2)
+
+    def test(self, estimate: np.ndarray, level: float, extra: np.ndarray | float = 0.0) -> "Test":
+        """For a difference. The p-value is under 1 − level exactly when the interval leaves out 0."""
+        variance = self.variance + extra
+        shortest = self.critical(level) * np.sqrt(LEAST_VARIANCE * variance)
+        below, above = (np.maximum(reach, shortest) for reach in self.reaches(level, extra))
+        change = np.where(self.slope * estimate > 0, self.trust, 1) * (self.slope + self.bend * estimate)
+        under_null = np.maximum(variance - change * estimate, LEAST_VARIANCE * variance)
+        # The floor keeps rounding from passing for an effect where nothing varies.
+        p = 2 * stdtr(self.freedom, -abs(estimate) / np.sqrt(np.maximum(under_null, 1e-24)))
+        return Test(estimate - below, estimate + above, np.where(np.isnan(p), np.nan, np.sqrt(variance)), p)
+
+
+class Test(NamedTuple):
+    lower: np.ndarray
+    upper: np.ndarray
+    stderr: np.ndarray
+    p: np.ndarray
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    """P-values adjusted so that the chance of any false discovery among them all is at most their level."""
+    order = np.argsort(p, axis=None)[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full(p.size, np.nan)
+    adjusted[order] = np.maximum.accumulate(p.ravel()[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted.reshape(p.shape)
 
 
 def part_of(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicframe.analysis.axes import Axis, crossed
+from topicframe.analysis.axes import Axis, clustered_for, crossed
+from topicframe.analysis.intervals import LEVEL
 from topicframe.analysis.means import Means, means
 from topicframe.analysis.naming import column_names
-from topicframe.analysis.sample import Sample, clusters_of, distinct_rows
+from topicframe.analysis.population import Given, Population
+from topicframe.analysis.question import Levels
+from topicframe.analysis.sample import distinct_rows
 from topicframe.analysis.shrinkage import Shares
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
@@ -33,6 +37,7 @@ class Cells(NamedTuple):
 class Prevalence:
     axes: list[Axis]
     topics: list[Cells]
+    population: Population
 
     def values(self, axis: int) -> list[Any]:
         """What the codes of this axis stand for."""
@@ -54,29 +59,44 @@ def columns_of(corpus: Corpus, by: By) -> list[str]:
     return names
 
 
+def column_to_cut(corpus: Corpus, names: Sequence[str], breaks: Levels) -> str | None:
+    """The column that `breaks` are for: the last that holds numbers or dates."""
+    if breaks is None:
+        return None
+    if not (ordered := [name for name in names if Axis.of(corpus, name).positions is not None]):
+        raise InputError(f"breaks= cuts a column of numbers or dates, and {' and '.join(names)} hold none.")
+    return ordered[-1]
+
+
 def prevalence(
     corpus: Corpus, shares: Shares, by: By, bins: int | Sequence[int] | None = None,
     cluster: str | None = None, fewest: int = 1, topics: Sequence[int] | None = None,
+    *, given: Given = None, weights: str | None = None, level: float = LEVEL, breaks: Levels = None,
 ) -> Prevalence:  # fmt: skip
     """The expected shares at each value, or pair of values. `bins` may differ by column.
 
     Past `bins` values, numbers and dates merge into ranges. Of other values each topic keeps its own, and
     merges the rest, with any that have fewer than `fewest` documents.
     """
-    names, clusters = columns_of(corpus, by), clusters_of(corpus, cluster)
-    given = bins if isinstance(bins, list | tuple) and len(bins) == len(names) else [bins] * len(names)
-    limits = [None if limit is None else whole_number("bins", limit, 2) for limit in given]
-    axes = [Axis.of(corpus, name, limit) for name, limit in zip(names, limits, strict=True)]
-    documents, codes = crossed(axes)
-    found, counts, figures = _cells(corpus, documents, codes, clusters, shares)
+    names = columns_of(corpus, by)
+    each = bins if isinstance(bins, list | tuple) and len(bins) == len(names) else [bins] * len(names)
+    cut = column_to_cut(corpus, names, breaks)
+    limits = [
+        None if limit is None or name == cut else whole_number("bins", limit, 2)
+        for name, limit in zip(names, each, strict=True)
+    ]
+    population = Population.adjusted(corpus, names, given, cluster, weights)
+    axes = [
+        Axis.of(corpus, name, limit, breaks if name == cut else None, population.documents)
+        for name, limit in zip(names, limits, strict=True)
+    ]
+    population, (documents, codes) = clustered_for(population, axes), crossed(axes)
+    cells = partial(_cells, population, level)
+    found, counts, figures = cells(documents, codes, shares)
     kept = {}
     for place, (axis, limit) in enumerate(zip(axes, limits, strict=True)):
         if limit is not None and len(axis.values) > limit:
-            alone = (
-                _cells(corpus, axis.documents, axis.codes[None], clusters, shares)[1:]
-                if axes[1:]
-                else (counts, figures)
-            )
+            alone = cells(axis.documents, axis.codes[None], shares)[1:] if axes[1:] else (counts, figures)
             kept[place] = _kept(*alone, limit, fewest)
 
     def merged(codes: np.ndarray, topic: int) -> np.ndarray:
@@ -91,33 +111,32 @@ def prevalence(
             return own
         fewer = merged(codes, topic)
         once, _ = distinct_rows(documents, *fewer)
-        left, sizes, pooled = _cells(corpus, documents[once], fewer[:, once], clusters, shares.of([topic]))
+        left, sizes, pooled = cells(documents[once], fewer[:, once], shares.of([topic]))
         # A value that is kept has the same figures as it has unmerged.
         moved = merged(found, topic)
         same, places, table = (moved == found).all(axis=0), distinct_rows(*moved)[1], np.hstack(pooled).T
         table[:, places[same]] = np.array(own[2:])[:, same]
         return Cells(left, sizes, *table)
 
-    return Prevalence(axes, list(map(cells_of, range(shares.values.shape[1]) if topics is None else topics)))
+    topics = range(shares.values.shape[1]) if topics is None else topics
+    return Prevalence(axes, list(map(cells_of, topics)), population)
 
 
 def _cells(
-    corpus: Corpus, documents: np.ndarray, codes: np.ndarray, clusters: np.ndarray, shares: Shares
+    population: Population, level: float, documents: np.ndarray, codes: np.ndarray, shares: Shares
 ) -> tuple[np.ndarray, np.ndarray, Means]:
     first, cells = distinct_rows(*codes)
     if len(first) * shares.values.shape[1] > MAX_PREVALENCE_CELLS:
         raise InputError(
             f"There are {len(first):,} values, too many for this number of topics. Merge numbers and dates "
-            "with bins= (--bins), or choose another column."
+            "with bins=, or choose another column."
         )
-    sample = Sample.of(corpus, documents, cells, clusters)
-    sets = cells[sample.first]
-    return codes[:, first], np.bincount(sets), means(sample, sets, shares)
+    return codes[:, first], *means(population, documents, cells, shares, level)
 
 
 def _kept(documents: np.ndarray, figures: Means, limit: int, fewest: int) -> np.ndarray:
     """Values x topics: those where the topic's share is most surely high, and any that fill the corpus."""
-    merit = figures.lower + 1e-3 * figures.share - 2 * (documents == 1)[:, None]
+    merit = np.nan_to_num(figures.lower + 1e-3 * figures.share) - 2 * (documents == 1)[:, None]
     commonest = np.argsort(-documents, kind="stable")[: limit // 3]
     merit[commonest[documents[commonest] >= 2 * documents.sum() / limit]] = np.inf
     kept = np.zeros(merit.shape, bool)

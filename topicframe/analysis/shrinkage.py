@@ -14,22 +14,21 @@ document's own tokens left out of the topics, as this needs.
 
 import math
 import warnings
-from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.special import digamma
 
 from topicframe.analysis.documents import content
-from topicframe.analysis.draws import assignment_draws
+from topicframe.analysis.draws import assignment_draws, mean_token_shares, token_shares
 from topicframe.compute import disk
+from topicframe.compute.workers import single_threaded_libraries
 from topicframe.priors import RowPrior
 from topicframe.results.record import Record
-from topicframe.state import Dirichlet, State
+from topicframe.state import Dirichlet, State, Table
 
 MOST_TOPICS = 2_000  # A is topics x topics
 MOST_REMEMBERED = 50_000_000  # documents x topics, which stay in memory for the next table or plot
@@ -39,6 +38,27 @@ SHRUNK = (
     "These are means of the model's estimated shares. Its prior pulls those together, most of all in short "
     "texts, so differences may be too small and intervals too narrow."
 )
+Summing = np.ndarray | sparse.csr_array  # topics x themes
+
+
+class Drift(NamedTuple):
+    """How the topics' own variation between draws moves a mean share of m: by shift + stretch · (m − centre).
+
+    Each has a value for each topic. The last three are the variances and the covariance of those two.
+    """
+
+    centre: np.ndarray
+    shift: np.ndarray
+    stretch: np.ndarray
+    both: np.ndarray
+
+    @classmethod
+    def pooled(cls, chains: Sequence[tuple["Drift", np.ndarray]]) -> "Drift":
+        """Over the chains that have each topic. How far their centres differ is a shift too."""
+        drifts, have = np.array([drift for drift, _ in chains]), np.array([same for _, same in chains])
+        weights = have / have.sum(axis=0)
+        mean = cls(*(drifts * weights[:, None]).sum(axis=0))
+        return mean._replace(shift=mean.shift + (weights * (drifts[:, 0] - mean.centre) ** 2).sum(axis=0))
 
 
 @dataclass(frozen=True)
@@ -46,30 +66,27 @@ class Shares:
     """Documents x topics. A row sums to 1, but one document's shares may lie outside 0 and 1."""
 
     values: np.ndarray
-    # States x topics: how each draw of the topics shifts a mean share, and stretches a difference.
-    shifts: np.ndarray | None = None
-    stretches: np.ndarray | None = None
-    centre: np.ndarray | None = None
+    drift: Drift | None = None
 
     @property
     def shrunk(self) -> bool:
         """Whether these are only the model's own estimates."""
-        return self.shifts is None
+        return self.drift is None
 
-    def of(self, topics: Any) -> "Shares":
+    def of(self, topics: Sequence[int]) -> "Shares":
         """Only these columns."""
-        held = {name: part for name, part in vars(self).items() if part is not None}
-        return Shares(**{name: part.take(topics, axis=-1) for name, part in held.items()})
+        drift = self.drift and Drift(*(part.take(topics) for part in self.drift))
+        return Shares(self.values.take(topics, axis=1), drift)
 
-    def variance_of_means(self, means: np.ndarray) -> Any:
+    def variance_of_means(self, means: np.ndarray) -> np.ndarray | float:
         """What the topics' own uncertainty adds to the variance of each row of mean shares."""
-        if self.shifts is None or self.stretches is None:
+        if self.drift is None:
             return 0.0
-        away, both = means - self.centre, (self.shifts * self.stretches).mean(axis=0)
-        return (self.shifts**2).mean(axis=0) + 2 * both * away + self.variance_of_differences(away)
+        away = means - self.drift.centre
+        return self.drift.shift + 2 * self.drift.both * away + self.variance_of_differences(away)
 
-    def variance_of_differences(self, differences: np.ndarray) -> Any:
-        return 0.0 if self.stretches is None else (self.stretches**2).mean(axis=0) * differences**2
+    def variance_of_differences(self, differences: np.ndarray) -> np.ndarray | float:
+        return 0.0 if self.drift is None else self.drift.stretch * differences**2
 
     def warn_if_shrunk(self) -> "Shares":
         if self.shrunk:
@@ -77,70 +94,48 @@ class Shares:
         return self
 
 
-_remembered: WeakKeyDictionary[Record, Shares] = WeakKeyDictionary()
+def unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summing | None = None) -> Shares:
+    """The shares by the shown chain's draws, or by `states`, such as another chain's.
 
-
-def unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Any = None) -> Shares:
-    """The shares by the best chain's draws, or by `states`, such as another chain's.
-
-    `themes` is a dense or sparse topics x themes table, such as `fit.themes.matrix`, and gives the columns.
+    `themes`, such as `fit.themes.matrix`, gives the columns.
     """
     fit.need_documents("Prevalence")
     if states is None and themes is None and len(fit.corpus) * fit.model.topics <= MOST_REMEMBERED:
-        if fit not in _remembered:
-            _remembered[fit] = _unshrunk(fit, None, None)
-        return _remembered[fit]
+        return fit.derived(_unshrunk)
     return _unshrunk(fit, states, themes)
 
 
-def _unshrunk(fit: Record, states: Sequence[State] | None, themes: Any) -> Shares:
+@single_threaded_libraries()
+def _unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summing | None = None) -> Shares:
     draws = assignment_draws(fit, states or fit.states) if fit.model.topics <= MOST_TOPICS else None
     if draws is None:
-        own = content(fit) if states is None else np.mean(list(map(fit.state_doc_topic, states)), axis=0)
-        return Shares(np.asarray(own if themes is None else own @ themes))
+        shares = content(fit) if states is None else np.mean(list(map(fit.state_doc_topic, states)), axis=0)
+        return Shares(np.asarray(shares if themes is None else shares @ themes))
     lengths, topics = fit.corpus.lengths, fit.model.topics
-    tables = [state.tables["doc_topic"] for state in draws]
-    mean: Any = sum(_token_shares(table, lengths) for table in tables) / len(tables)
-    joining = sparse.csr_array(sparse.eye_array(topics) if themes is None else themes)
-    priors = _priors(fit, draws)
-    values = np.zeros((len(lengths), joining.shape[1]), np.float32 if len(lengths) * topics > 1e8 else float)
+    mean = mean_token_shares(draws.tables, lengths)
+    summing = sparse.csr_array(sparse.eye_array(topics) if themes is None else themes)
+    values = np.zeros((len(lengths), summing.shape[1]), np.float32 if len(lengths) * topics > 1e8 else float)
     sets, undoings, gap = _by_length(lengths), [], np.zeros(topics)
     for alike in sets:
-        undo = _inverse(*_doubt(tables, mean, lengths, alike[:: math.ceil(len(alike) / MOST_ALIKE)])).T
-        undoings.append(undo)
+        sampled = alike[:: math.ceil(len(alike) / MOST_ALIKE)]
+        undoings.append(undo := _inverse(*_doubt(draws.tables, mean, lengths, sampled)).T)
         for run in disk.pieces(len(alike), topics):
-            own, centre = mean[alike[run]], _prior_means(priors, alike[run])
-            values[alike[run]] = (own @ undo + centre - centre @ undo) @ joining
-            gap += own.sum(axis=0) - centre.mean(axis=0) * own.shape[0]
+            read, centre = mean[alike[run]], _prior_means(draws.priors, alike[run])
+            values[alike[run]] = (read @ undo + centre - centre @ undo) @ summing
+            gap += read.sum(axis=0) - centre.mean(axis=0) * read.shape[0]
     # A fixed prior may miss the whole corpus. Only departures from the corpus's own shares are enlarged.
     gap /= np.count_nonzero(lengths)
+    offset = 0 if draws.overall is None else draws.overall - mean.sum(axis=0) / np.count_nonzero(lengths)
     for alike, undo in zip(sets, undoings, strict=True):
         for run in disk.pieces(len(alike), topics):
-            values[alike[run]] += (gap - gap @ undo) @ joining
-    return _with_drift(values, tables, mean, lengths, joining)
-
-
-def _priors(fit: Record, draws: Sequence[State]) -> list[RowPrior]:
-    """Each draw's prior over the documents' topics, up to a factor."""
-    tables = [state.tables["doc_topic"] for state in draws]
-    if not fit.model.one_topic_per_document:
-        return [table.row_prior for table in tables if isinstance(table, Dirichlet)]
-    whole = fit.model.compose(fit.corpus) if hasattr(fit.model, "compose") else None
-    if whole is not None and whole.is_weighted:
-        return [whole.share_prior(ChainMap(state.means(), state.priors)) for state in draws]  # type: ignore[arg-type]
-    return [RowPrior(state.tables["weights"].mean()[0]) for state in draws]
+            values[alike[run]] += (gap - gap @ undo + offset) @ summing
+    return Shares(values, _drift(values, draws.drifting, lengths, summing))
 
 
 def _prior_means(priors: Sequence[RowPrior], rows: np.ndarray) -> np.ndarray:
     """Documents x topics, or one row that stands for them all."""
     blocks = (np.atleast_2d(prior.block(rows)) for prior in priors)
     return np.asarray(sum(block / block.sum(axis=1, keepdims=True) for block in blocks)) / len(priors)
-
-
-def _token_shares(table: Any, lengths: np.ndarray) -> sparse.csr_array:
-    if not isinstance(table, Dirichlet):
-        return sparse.csr_array(table.values, dtype=float)
-    return sparse.diags_array(1 / np.maximum(lengths, 1)) @ sparse.csr_array(table.counts, dtype=float)
 
 
 def _by_length(lengths: np.ndarray) -> list[np.ndarray]:
@@ -154,15 +149,15 @@ def _by_length(lengths: np.ndarray) -> list[np.ndarray]:
 
 
 def _doubt(
-    tables: Sequence[Any], mean: Any, lengths: np.ndarray, rows: np.ndarray
+    tables: Sequence[Table], mean: sparse.csr_array, lengths: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """E[Cov(n / N, t | words)] and m̄, over these documents."""
     mean = mean[rows]
     overall = mean.sum(axis=0) / len(rows)
-    if not isinstance(tables[0], Dirichlet):
+    if not (counted := [table for table in tables if isinstance(table, Dirichlet)]):
         return np.diag(overall) - (mean.T @ mean).toarray() / len(rows), overall
     products, scores = np.zeros((len(overall),) * 2), sparse.csr_array(mean.shape)
-    for table in tables:
+    for table in counted:
         counts = sparse.csr_array(table.counts[rows], dtype=float)
         counts.eliminate_zeros()
         alpha = table.row_prior.cells(np.repeat(rows, np.diff(counts.indptr)), counts.indices)
@@ -183,19 +178,20 @@ def _inverse(doubt: np.ndarray, overall: np.ndarray) -> np.ndarray:
     return (root[:, None] * directions / np.clip(1 - lost, LEAST_SIGNAL, 1)) @ (directions.T / root)
 
 
-def _with_drift(
-    values: np.ndarray, tables: Sequence[Any], mean: Any, lengths: np.ndarray, joining: Any
-) -> Shares:
+def _drift(
+    values: np.ndarray, tables: Sequence[Table], lengths: np.ndarray, summing: sparse.csr_array
+) -> Drift:
     """Regress each draw's shares on their mean: what moves many documents at once is the topics' doing."""
     weights = (lengths > 0) / np.count_nonzero(lengths)
-    mean = mean @ joining
+    mean = mean_token_shares(tables, lengths) @ summing
     centre = mean.T @ weights
     spread = np.maximum(mean.multiply(mean).T @ weights - centre**2, 1e-12)
     squares = sum(weights[run] @ values[run].astype(float) ** 2 for run in disk.pieces(*values.shape))
     gain = np.sqrt(np.maximum((squares - (weights.astype(values.dtype) @ values) ** 2) / spread, 1))
     levels, slopes = np.empty((2, len(tables), len(centre)))
     for place, table in enumerate(tables):
-        drawn = _token_shares(table, lengths) @ joining
+        drawn = token_shares(table, lengths) @ summing
         levels[place] = drawn.T @ weights
         slopes[place] = (drawn.multiply(mean).T @ weights - levels[place] * centre) / spread
-    return Shares(values, gain * (levels - centre), gain * (slopes - slopes.mean(axis=0)), centre)
+    shifts, stretches = gain * (levels - centre), gain * (slopes - slopes.mean(axis=0))
+    return Drift(centre, *np.mean([shifts**2, stretches**2, shifts * stretches], axis=1))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from topicframe.analysis.chains import depends_on_run, pooled_shares
+from topicframe.analysis.chains import Bounds, depends_on_run, pooled_shares
 from topicframe.analysis.shrinkage import Shares
 from topicframe.compute.ragged import largest
 from topicframe.errors import InputError
@@ -30,8 +30,8 @@ class Columns:
         return pooled_shares(self.fit, self.themes.matrix if self.are_merged else None)
 
     def depends_on_run(
-        self, columns: np.ndarray, bounds: Any, figures: Callable[[Shares], np.ndarray]
-    ) -> Any:
+        self, columns: np.ndarray, bounds: Bounds, figures: Callable[[Shares], np.ndarray]
+    ) -> pd.arrays.BooleanArray:
         themes = self.themes.matrix if self.are_merged else None
         return depends_on_run(self.fit, columns, bounds, figures, themes)
 

@@ -1,7 +1,8 @@
 """The figures that relate topics to metadata: prevalence and effects."""
 
 import warnings
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,12 +10,15 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from topicframe.analysis.charts import Chart, groups_of
-from topicframe.analysis.effects import Comparison, Given
-from topicframe.analysis.prevalence import By, Cells
+from topicframe.analysis.effects import Comparison
+from topicframe.analysis.intervals import LEVEL
+from topicframe.analysis.population import Given, refuse_circular
+from topicframe.analysis.prevalence import By, Cells, columns_of
 from topicframe.analysis.shrinkage import Shares
 from topicframe.analysis.themes import Columns
-from topicframe.errors import whole_number
+from topicframe.errors import InputError, whole_number
 from topicframe.results.record import Record
+from topicframe.views.covariate_options import documented
 from topicframe.views.drawing import (
     DARK,
     LIGHT,
@@ -30,27 +34,109 @@ from topicframe.views.drawing import (
 COLOURS = DARK, "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#555555"
 GREY = "#8a93a0"
 MOST_PANELS = 12
+UNSURE = "†"
+SHRUNK = "Estimated shares: differences may be too small."
+DEPENDS = f"{UNSURE} Depends on the run: another seed may give another result."
 
 
+@documented
 def prevalence_plot(
-    fit: Record,
-    by: By,
-    topics: Topics = None,
-    bins: int = 30,
-    cluster: str | None = None,
-    themes: bool = True,
+    fit: Record, by: By, topics: Topics = None, bins: int = 30, cluster: str | None = None,
+    themes: bool = True, given: Given = None, df: int | None = None,
+    breaks: str | Sequence[str | float] | None = None, weights: str | None = None, level: float = LEVEL,
+) -> Figure:  # fmt: skip
+    """Each topic's share at each value of one or two metadata columns: bars, or dots and a curve.
+
+    Parameters
+    ----------
+    by
+        {by}
+    topics
+        {topics}
+    bins
+        {bins}
+    cluster
+        {cluster}
+    themes
+        {themes}
+    given
+        {given}
+    df
+        {df}
+    breaks
+        {breaks}
+    weights
+        {weights}
+    level
+        {level}
+    """
+    chart = partial(
+        Chart.of, fit.corpus, by=by, bins=whole_number("bins", bins, 2), cluster=cluster, given=given,
+        weights=weights, level=level, breaks=breaks, df=df,
+    )  # fmt: skip
+    return _panels(fit, by, chart, topics, themes, has_dots=True)
+
+
+@documented
+def trend_plot(
+    fit: Record, by: By, topics: Topics = None, cluster: str | None = None, themes: bool = True,
+    given: Given = None, df: int | None = None, breaks: str | Sequence[str | float] | None = None,
+    weights: str | None = None, level: float = LEVEL,
+) -> Figure:  # fmt: skip
+    """Each topic's share as a smooth curve over a number or date, with its band.
+
+    Parameters
+    ----------
+    by
+        {axis}
+    topics
+        {topics}
+    cluster
+        {cluster}
+    themes
+        {themes}
+    given
+        {given}
+    df
+        {df}
+    breaks
+        {knots}
+    weights
+        {weights}
+    level
+        {level}
+    """
+    chart = partial(
+        Chart.of, fit.corpus, by=by, bins=30, cluster=cluster, given=given, weights=weights, level=level,
+        breaks=breaks, df=df, bends_at_breaks=True,
+    )  # fmt: skip
+    return _panels(fit, by, chart, topics, themes, has_dots=False)
+
+
+def _panels(
+    fit: Record, by: By, chart_of: Callable[..., Chart], topics: Topics, themes: bool, has_dots: bool
 ) -> Figure:
-    fit.need_documents("The plot 'prevalence'")
+    fit.need_documents("A plot of prevalence")
+    refuse_circular(fit, columns_of(fit.corpus, by))
     columns = Columns(fit, themes)
     chosen, labels = chosen_columns(columns, topics, MOST_PANELS, 3)
     shares = columns.shares()
-    chart = Chart.of(fit.corpus, shares, by, whole_number("bins", bins, 2), cluster, topics=chosen)
+    chart = chart_of(shares=shares, topics=chosen)
+    if not (has_dots or chart.curves):
+        raise InputError("A curve needs numbers or dates, and enough documents. Use the plot prevalence.")
+    owners = np.repeat(chosen, [len(cells.share) for cells in chart.points.topics])
+    every = Cells(*(np.hstack(part) for part in zip(*chart.points.topics, strict=True)))
+    depends = columns.depends_on_run(
+        owners, every, lambda other: chart_of(shares=other, topics=chosen).points.shares_at(chart.points)
+    )
+    unsure = set(owners[depends.to_numpy(bool, na_value=False)].tolist())
     points = chart.points
     ordered, rows = points.axes[0].positions is not None, max(len(cells.share) for cells in points.topics)
     drawing, panels = new_panels(len(chosen), 4, 2.6 if ordered else 1 + 0.2 * rows)
     groups = [_largest_first(cells) for cells in points.topics]
     for place, (topic, axes) in enumerate(zip(chosen, panels, strict=True)):
-        axes.set_title(shortened(labels[topic], 36), loc="left", fontsize="medium", **LITERAL)
+        title = shortened(labels[topic], 36) + f" {UNSURE}" * (topic in unsure)
+        axes.set_title(title, loc="left", fontsize="medium", **LITERAL)
         if not ordered:
             cells = points.topics[place]
             parts = [[points.values(axis)[code] for code in codes] for axis, codes in enumerate(cells.codes)]
@@ -59,10 +145,10 @@ def prevalence_plot(
             ]
             bars(axes, names, cells.share, np.stack([cells.lower, cells.upper]))
             continue
-        _over_time(axes, chart, place, topic, groups[place])
+        _over_time(axes, chart, place, topic, groups[place], has_dots)
         if len(points.axes) > 1 and (place == 0 or groups.count(groups[0]) < len(groups)):
             _legend(axes, [shortened(str(points.values(1)[code]), 20) for code in groups[place]])
-    return _labelled(drawing, shares)
+    return _labelled(drawing, shares, bool(unsure), points.population.cluster)
 
 
 def _largest_first(cells: Cells) -> list[int]:
@@ -71,13 +157,15 @@ def _largest_first(cells: Cells) -> list[int]:
     return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
 
 
-def _over_time(axes: Axes, chart: Chart, place: int, topic: int, groups: list[int]) -> None:
+def _over_time(axes: Axes, chart: Chart, place: int, topic: int, groups: list[int], has_dots: bool) -> None:
     cells, across = chart.points.topics[place], chart.points.axes[0]
     highest = 0.0
     for group, colour in zip(groups, COLOURS, strict=False):
         own = groups_of(cells) == group
         x = np.take(across.positions or [], cells.codes[0, own])
-        axes.plot(x, cells.share[own], ".", color=colour, markersize=4, alpha=0.7)
+        if has_dots or group not in chart.curves:
+            axes.plot(x, cells.share[own], ".", color=colour, markersize=4, alpha=0.7)
+            highest = np.fmax.reduce(cells.share[own], initial=highest)
         if curve := chart.curves.get(group):
             x, (share, lower, upper) = curve.positions, (figure[:, topic] for figure in curve.figures)
             axes.fill_between(x, lower, upper, color=colour, alpha=0.2, linewidth=0)
@@ -86,7 +174,7 @@ def _over_time(axes: Axes, chart: Chart, place: int, topic: int, groups: list[in
             share, upper = cells.share[own], cells.upper[own]
             axes.vlines(x, cells.lower[own], upper, color=colour, alpha=0.35, linewidth=1)
         # One doubtful stretch must not flatten the rest of the picture.
-        highest = max(highest, cells.share[own].max(), share.max(), min(upper.max(), 2 * share.max()))
+        highest = np.fmax.reduce(np.minimum(upper, 2 * np.fmax.reduce(share)), initial=highest)
     axes.set_ylim(0, 1.05 * highest or None)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel(across.name, **LITERAL)
@@ -101,45 +189,114 @@ def _legend(axes: Axes, names: list[str]) -> None:
         text.set(text=name, **LITERAL)
 
 
+@documented
 def effects_plot(
-    fit: Record, of: str, given: Given = None, cluster: str | None = None, baseline: Any = None,
-    topics: Topics = None, n: int = 4, themes: bool = True,
+    fit: Record, of: str, given: Given = None, cluster: str | None = None,
+    baseline: str | Sequence[str] | None = None, topics: Topics = None, n: int = 4, themes: bool = True,
+    by: By | None = None, at: str | Sequence[str | float] | None = None, weights: str | None = None,
+    level: float = LEVEL,
 ) -> Figure:  # fmt: skip
-    """A panel for each value. Without `topics`, each has the 30 whose effect is most surely large."""
+    """Each topic's effect and interval, in colour where its adjusted p-value is small.
+
+    There is a panel for each value and group. Without `topics`, they show the 30 with the clearest effects.
+
+    Parameters
+    ----------
+    of
+        {of}
+    given
+        {controls}
+    cluster
+        {cluster}
+    baseline
+        {baseline}
+    topics
+        {topics}
+    n
+        How many words to label a topic with.
+    themes
+        {themes}
+    by
+        {within}
+    at
+        {at}
+    weights
+        {weights}
+    level
+        {level}
+    """
     fit.need_documents("The plot 'effects'")
     columns = Columns(fit, themes)
     listed, labels = chosen_columns(columns, topics, fit.model.topics, n)
-    allowed = np.array(listed)
-    comparison, shares = Comparison.of(fit, of, given, cluster, baseline), columns.shares()
-    found = comparison.effects(shares)
+    comparison = Comparison.of(fit, of, given, cluster, baseline, by=by, at=at, weights=weights)
+    allowed, shares = np.array(listed), columns.shares()
+    found = comparison.effects(shares, level)
+    owners = np.indices(found.estimate.shape)[1]
+    depends = columns.depends_on_run(owners.ravel(), found, comparison.estimates)
+    unsure = depends.to_numpy(bool, na_value=False).reshape(owners.shape)
     sure = np.nan_to_num(np.maximum(found.lower, -found.upper), nan=-np.inf)[:, allowed]
     known = np.flatnonzero(~np.isnan(found.estimate[:, 0]))
     shown = np.sort(known[np.argsort(-sure[known].max(axis=1), kind="stable")[:MOST_PANELS]])
     if len(shown) < len(known):
         warnings.warn(f"Of {len(known):,} values, the {len(shown)} clearest are drawn.", stacklevel=5)
     rows = len(allowed) if topics is not None else min(len(allowed), 30)
-    drawing, panels = new_panels(len(shown), 8 if len(shown) == 1 else 6.5, 1.2 + 0.25 * rows)
-    for value, axes in zip(shown, panels, strict=True):
-        chosen = allowed[np.argsort(-sure[value], kind="stable")[:rows]]
-        chosen = chosen[np.argsort(-found.estimate[value, chosen], kind="stable")]
-        estimate, lower, upper = (
-            100 * part[value, chosen] for part in (found.estimate, found.lower, found.upper)
-        )
-        clear = (lower > 0) | (upper < 0)
-        axes.axvline(0, color="black", linewidth=0.8)
-        axes.hlines(range(rows), lower, upper, colors=np.where(clear, LIGHT, "#d0d5dc").tolist(), linewidth=3)
-        axes.scatter(estimate, range(rows), s=18, color=np.where(clear, DARK, GREY).tolist(), zorder=3)
-        axes.set_yticks(range(rows), [shortened(labels[topic], 48) for topic in chosen], **LITERAL)
-        axes.set_ylim(rows - 0.4, -0.6)
-        axes.locator_params(axis="x", nbins=6)
-        axes.set_xlabel("Difference in share, in percentage points")
-        title = f"{found.values[value]} minus {found.baseline}"
-        title = f"Per unit of {comparison.name}" if found.baseline is None else title
-        axes.set_title(shortened(title, 44), loc="left", fontsize="medium", **LITERAL)
-    return _labelled(drawing, shares)
+    drawing, panels = new_panels(len(shown), 8 if len(shown) == 1 else 6.5, 1.4 + 0.25 * rows)
+    is_marked = False
+    for row, axes in zip(shown, panels, strict=True):
+        # The groups of one effect are read side by side, so they have the same topics, order and scale.
+        alike = shown if comparison.question.by else [row]
+        chosen = allowed[np.argsort(-sure[alike].max(axis=0), kind="stable")[:rows]]
+        chosen = chosen[np.argsort(-found.estimate[alike].mean(axis=0)[chosen], kind="stable")]
+        if comparison.question.by and axes is not panels[0]:
+            axes.sharex(panels[0])
+        names = [shortened(labels[topic], 48) + f" {UNSURE}" * bool(unsure[row, topic]) for topic in chosen]
+        is_marked |= bool(unsure[row, chosen].any())
+        figures = (100 * part[row, chosen] for part in (found.estimate, found.lower, found.upper))
+        _intervals(axes, names, found.p_adjusted[row, chosen] < 1 - level, *figures)
+        axes.set_title(shortened(_contrast(comparison, row), 60), loc="left", fontsize="medium", **LITERAL)
+    for axes in panels:
+        axes.autoscale(axis="x")
+    notes = [f"In colour: p < {1 - level:.3g}, adjusted for testing every topic."]
+    if overlooked := comparison.warn_of_overlooked_groups(shares):
+        notes.append(f"Too narrow: cluster by {shortened(overlooked, 30)}.")
+    return _labelled(drawing, shares, is_marked, comparison.cluster, notes)
 
 
-def _labelled(drawing: Figure, shares: Shares) -> Figure:
-    if shares.shrunk:
-        drawing.supxlabel("Estimated shares: differences may be too small.", fontsize="small", color=GREY)
+def _intervals(
+    axes: Axes,
+    names: list[str],
+    clear: np.ndarray,
+    estimate: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+) -> None:
+    places = range(len(names))
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.hlines(places, lower, upper, colors=np.where(clear, LIGHT, "#d0d5dc").tolist(), linewidth=3)
+    axes.scatter(estimate, places, s=18, color=np.where(clear, DARK, GREY).tolist(), zorder=3)
+    axes.set_yticks(places, names, **LITERAL)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.locator_params(axis="x", nbins=6)
+    axes.set_xlabel("Difference in share, in percentage points")
+
+
+def _contrast(comparison: Comparison, row: int) -> str:
+    title = f"{comparison.values[row]} minus {comparison.baseline}"
+    if comparison.baseline is None:
+        title = f"Per unit of {comparison.name}"
+    elif len(comparison.question.of) > 1:
+        title = f"Interaction {comparison.name}, {title.replace(' minus ', ' against ')}"
+    pairs = zip(comparison.question.by, comparison.groups[row], strict=True)
+    return title + "".join(
+        f", {name} {label:.6g}" if isinstance(label, float) else f", {name} {label}" for name, label in pairs
+    )
+
+
+def _labelled(
+    drawing: Figure, shares: Shares, is_marked: bool, cluster: str | None, notes: Sequence[str] = ()
+) -> Figure:
+    lines = [*notes, *[SHRUNK] * shares.shrunk, *[DEPENDS] * is_marked]
+    lines += [f"Intervals are clustered by {shortened(cluster, 30)}."] if cluster else []
+    if lines:
+        drawing.supxlabel("\n".join(lines), fontsize="small", color=GREY, **LITERAL)
     return drawing

@@ -1,78 +1,190 @@
-"""The tables that relate topics to metadata: prevalence, trend and effects."""
+"""The tables that relate topics to metadata: effects, prevalence, trend, and the shares behind them."""
 
+import warnings
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from topicframe.analysis import naming
-from topicframe.analysis.axes import Axis
-from topicframe.analysis.effects import Comparison, Given
+from topicframe.analysis.axes import Axis, clustered_for
+from topicframe.analysis.effects import NO_ESTIMATE, Comparison
+from topicframe.analysis.estimator import effects_note, means_note
+from topicframe.analysis.intervals import LEVEL, holm
 from topicframe.analysis.means import means
-from topicframe.analysis.prevalence import By, columns_of, prevalence
-from topicframe.analysis.sample import Sample, clusters_of
+from topicframe.analysis.population import Given, Population, refuse_circular
+from topicframe.analysis.prevalence import By, column_to_cut, columns_of, prevalence
+from topicframe.analysis.question import Levels
+from topicframe.analysis.sample import Sample, joined
 from topicframe.analysis.shrinkage import Shares
 from topicframe.analysis.themes import Columns
-from topicframe.analysis.trends import FEWEST_CLUSTERS, FEWEST_VALUES, ordered_first, trends
+from topicframe.analysis.trends import FEWEST_CLUSTERS, FEWEST_DOCUMENTS, FEWEST_VALUES, ordered_first, trends
+from topicframe.corpus.corpus import SOURCE, is_blank
+from topicframe.corpus.covariates import is_missing
 from topicframe.errors import InputError, whole_number
 from topicframe.results.record import Record
+from topicframe.views.covariate_options import documented
 
 
+@documented
 def effects_table(
-    fit: Record,
-    of: str,
-    given: Given = None,
-    cluster: str | None = None,
-    baseline: Any = None,
-    themes: bool = True,
-) -> pd.DataFrame:
-    columns, comparison = Columns(fit, themes), Comparison.of(fit, of, given, cluster, baseline)
-    found = comparison.effects(columns.shares().warn_if_shrunk())
-    rows, topics = (index.ravel() for index in np.indices(found.estimate.shape))
-    frame = pd.DataFrame(
-        {"value": pd.Index(found.values).take(rows), "baseline": found.baseline, **columns.naming(topics)}
-    )
-    frame = frame.assign(
-        estimate=found.estimate.ravel(), lower=found.lower.ravel(), upper=found.upper.ravel()
-    )
-    depends = columns.depends_on_run(topics, frame, lambda shares: comparison.effects(shares).estimate)
-    return frame.assign(depends_on_run=depends)
+    fit: Record, of: str, given: Given = None, cluster: str | None = None,
+    baseline: str | Sequence[str] | None = None, themes: bool = True, by: By | None = None,
+    at: str | Sequence[str | float] | None = None, weights: str | None = None, level: float = LEVEL,
+) -> pd.DataFrame:  # fmt: skip
+    """How much each topic's share differs with a metadata column, as a regression table.
 
-
-def prevalence_table(
-    fit: Record, by: By, bins: int | None = None, cluster: str | None = None, themes: bool = True
-) -> pd.DataFrame:
+    Parameters
+    ----------
+    of
+        {of}
+    given
+        {controls}
+    cluster
+        {cluster}
+    baseline
+        {baseline}
+    themes
+        {themes}
+    by
+        {within}
+    at
+        {at}
+    weights
+        {weights}
+    level
+        {level}
+    """
     columns = Columns(fit, themes)
-    names = columns_of(fit.corpus, by)
-    found = prevalence(fit.corpus, columns.shares().warn_if_shrunk(), names, bins, cluster)
+    comparison = Comparison.of(fit, of, given, cluster, baseline, by=by, at=at, weights=weights)
+    shares = columns.shares().warn_if_shrunk()
+    found = comparison.effects(shares, level)
+    rows, topics = (index.ravel() for index in np.indices(found.estimate.shape))
+    joint = comparison.joint_p(shares, found.p)
+    groups = rows // (len(found.values) // len(joint))
+    figures = ("estimate", "lower", "upper", "stderr", "df", "p", "p_adjusted")
+    frame = pd.DataFrame(
+        {
+            "value": pd.Index(found.values).take(rows),
+            "baseline": found.baseline,
+            **columns.naming(topics),
+            **{name: getattr(found, name).ravel() for name in figures},
+            "p_joint": joint[groups, topics],
+            "p_joint_adjusted": holm(joint)[groups, topics],
+            "documents": comparison.documents[rows],
+            "depends_on_run": columns.depends_on_run(topics, found, comparison.estimates),
+            "reason": pd.Index(found.reasons, dtype=object).take(rows),
+        }
+    )
+    for place, name in enumerate(comparison.question.by):
+        labels = pd.Index([group[place] for group in comparison.groups])
+        frame.insert(place, naming.free_name([*frame, "name"], name), labels.take(rows))
+    comparison.warn_of_overlooked_groups(shares)
+    return _noted(frame, effects_note(fit, comparison, level), comparison.population)
+
+
+@documented
+def prevalence_table(
+    fit: Record, by: By, bins: int | None = None, cluster: str | None = None, themes: bool = True,
+    given: Given = None, breaks: str | Sequence[str | float] | None = None, weights: str | None = None,
+    level: float = LEVEL,
+) -> pd.DataFrame:  # fmt: skip
+    """Each topic's expected share at each value of one or two metadata columns.
+
+    Parameters
+    ----------
+    by
+        {by}
+    bins
+        {bins}
+    cluster
+        {cluster}
+    themes
+        {themes}
+    given
+        {given}
+    breaks
+        {breaks}
+    weights
+        {weights}
+    level
+        {level}
+    """
+    columns, names = Columns(fit, themes), columns_of(fit.corpus, by)
+    refuse_circular(fit, names)
+    at = partial(
+        prevalence, fit.corpus, by=names, bins=bins, cluster=cluster, given=given, weights=weights,
+        level=level, breaks=breaks,
+    )  # fmt: skip
+    found = at(columns.shares().warn_if_shrunk())
     codes, documents, share, lower, upper = (np.hstack(part) for part in zip(*found.topics, strict=True))
     topics = np.repeat(np.arange(len(found.topics)), [len(cells.share) for cells in found.topics])
     frame = pd.DataFrame(
         {"documents": documents, **columns.naming(topics), "share": share, "lower": lower, "upper": upper}
     )
-
-    def figures(shares: Shares) -> np.ndarray:
-        return prevalence(fit.corpus, shares, names, bins, cluster).shares_at(found)
-
-    frame["depends_on_run"] = columns.depends_on_run(topics, frame, figures)
+    frame["depends_on_run"] = columns.depends_on_run(
+        topics, frame, lambda shares: at(shares).shares_at(found)
+    )
+    if found.population.terms:
+        frame["reason"] = pd.Series(np.where(np.isnan(share), NO_ESTIMATE, None), dtype=object)
+        if np.isnan(share).any():
+            warnings.warn(
+                f"Some values have no adjusted share: {NO_ESTIMATE}. Put fewer in given=.", stacklevel=5
+            )
     for place, name in enumerate(names):
         values = pd.Index(found.values(place)[: codes[place].max() + 1])
         frame.insert(place, naming.free_name(frame, name), values.take(codes[place]))
-    return frame.take(np.lexsort((topics, *codes[::-1]))).reset_index(drop=True)
+    frame = frame.take(np.lexsort((topics, *codes[::-1]))).reset_index(drop=True)
+    return _noted(frame, means_note(fit, found.population, level), found.population)
 
 
-def trend_table(fit: Record, by: By, cluster: str | None = None, themes: bool = True) -> pd.DataFrame:
-    columns = Columns(fit, themes)
-    axis, *groups = (
-        Axis.of(fit.corpus, name) for name in ordered_first(fit.corpus, columns_of(fit.corpus, by))
+@documented
+def trend_table(
+    fit: Record, by: By, cluster: str | None = None, themes: bool = True, given: Given = None,
+    df: int | None = None, breaks: str | Sequence[str | float] | None = None, weights: str | None = None,
+    level: float = LEVEL,
+) -> pd.DataFrame:  # fmt: skip
+    """Each topic's share as a smooth curve over a number or date, at 50 points.
+
+    Parameters
+    ----------
+    by
+        {axis}
+    cluster
+        {cluster}
+    themes
+        {themes}
+    given
+        {given}
+    df
+        {df}
+    breaks
+        {knots}
+    weights
+        {weights}
+    level
+        {level}
+    """
+    columns, corpus = Columns(fit, themes), fit.corpus
+    names = ordered_first(corpus, columns_of(corpus, by))
+    refuse_circular(fit, names)
+    population = Population.adjusted(corpus, names, given, cluster, weights)
+    knots: Levels = breaks if column_to_cut(corpus, names, breaks) == names[0] else None
+    axis = Axis.of(corpus, names[0], among=population.documents)
+    groups = [
+        Axis.of(corpus, name, None, breaks if knots is None else None, population.documents)
+        for name in names[1:]
+    ]
+    population = clustered_for(population, [axis, *groups])
+    curves_of = partial(
+        trends, population, axis=axis, groups=next(iter(groups), None), knots=knots, level=level
     )
-    curves_of = partial(trends, fit.corpus, axis=axis, groups=groups[0] if groups else None, cluster=cluster)
-    curves = curves_of(columns.shares().warn_if_shrunk())
+    curves = curves_of(columns.shares().warn_if_shrunk(), df=df)
     if not curves:
         raise InputError(
-            f"A curve needs {FEWEST_CLUSTERS} documents or clusters, with {FEWEST_VALUES} values of "
-            f"{axis.name!r}. Use the table prevalence."
+            f"A curve needs {FEWEST_DOCUMENTS} documents in {FEWEST_CLUSTERS} clusters, with {FEWEST_VALUES} "
+            f"values of {axis.name!r} that given= does not fix. Use the table prevalence."
         )
     frames = []
     for code, curve in curves.items():
@@ -85,21 +197,91 @@ def trend_table(fit: Record, by: By, cluster: str | None = None, themes: bool = 
         frame.insert(0, naming.free_name(frame, axis.name), curve.positions[rows])
         frames.append(frame)
     frame = pd.concat(frames, ignore_index=True)
+    freedoms = {code: curve.df for code, curve in curves.items()}
 
     def figures(shares: Shares) -> np.ndarray:
-        return np.vstack([curve.figures.share for curve in curves_of(shares).values()])
+        again = curves_of(shares, df=freedoms if knots is None else None)
+        return np.vstack([again[code].figures.share for code in curves])
 
-    topics = np.resize(topics, len(frame))
-    return frame.assign(depends_on_run=columns.depends_on_run(topics, frame, figures))
+    frame["depends_on_run"] = columns.depends_on_run(np.resize(topics, len(frame)), frame, figures)
+    shape = f" Curves are natural cubic splines with df = {', '.join(map(str, freedoms.values()))}."
+    frame.attrs["df"] = (
+        {groups[0].values[code]: df for code, df in freedoms.items()} if groups else freedoms[0]
+    )
+    return _noted(frame, means_note(fit, population, level) + shape, population)
 
 
+@documented
+def shares_table(fit: Record, show: str | Sequence[str] = ()) -> pd.DataFrame:
+    """Each whole document's corrected shares, which reproduce the effects in any regression program.
+
+    One document's shares are noisy, and may lie outside 0 and 1. Their means are unbiased.
+
+    Parameters
+    ----------
+    show
+        Metadata columns to add, or "authors". Each must be the same in all the parts of a split document.
+    """
+    corpus, shares = fit.corpus, Columns(fit, themes=False).shares().warn_if_shrunk()
+    filled, first = np.flatnonzero(corpus.lengths), np.unique(corpus.wholes, return_index=True)[1]
+    sample = Sample.of(corpus, filled, [], corpus.wholes)
+    values = np.full((corpus.whole_count, fit.model.topics), np.nan)
+    values[corpus.wholes[filled[sample.first]]] = joined(sample.joining, shares.values)
+    sources = corpus.metadata.get(SOURCE, corpus.ids)
+    ids = [corpus.ids[row] if is_blank(sources[row]) else sources[row] for row in first.tolist()]
+    frame = pd.DataFrame(values, columns=[f"topic_{topic}" for topic in range(fit.model.topics)])
+    frame.insert(0, "document", _column(ids))
+    for name, cells in _shown_columns(fit, show).items():
+        if corpus.whole_count < len(corpus) and any(
+            cells[row] != cells[other] and not (is_missing(cells[row]) and is_missing(cells[other]))
+            for row, other in enumerate(first[corpus.wholes].tolist())
+        ):
+            raise InputError(f"{name!r} differs between the parts of one document, which has one row here.")
+        frame[naming.free_name(frame, name)] = _column([cells[row] for row in first.tolist()])
+    return frame
+
+
+def _shown_columns(fit: Record, show: str | Sequence[str]) -> dict[str, Sequence[object]]:
+    corpus, shown = fit.corpus, dict[str, Sequence[object]]()
+    names = show.split(",") if isinstance(show, str) and show not in corpus.metadata else show
+    for name in [names] if isinstance(names, str) else names:
+        is_column = str(name).strip().casefold() in {column.strip().casefold() for column in corpus.metadata}
+        if str(name).strip().casefold() == "authors" and corpus.author_offsets is not None and not is_column:
+            teams = np.split(corpus.author_ids, corpus.author_offsets[1:-1])
+            shown["authors"] = ["; ".join(corpus.author_names[author] for author in team) for team in teams]
+        else:
+            column = naming.column_name(corpus, name)
+            shown[column] = corpus.metadata[column]
+    return shown
+
+
+def _column(values: Sequence[object]) -> pd.Series:
+    """Whole numbers among blanks stay numbers, which a regression needs."""
+    kinds = {type(value) for value in values if value is not None}
+    return pd.Series(values, dtype=None if len(kinds) == 1 or kinds == {int, float} else object)
+
+
+@documented
 def themes_table(fit: Record, n: int = 10, cluster: str | None = None) -> pd.DataFrame:
-    """`share` is of the tokens. `prevalence` is the expected share in a document, and has the interval."""
-    columns, corpus, n = Columns(fit), fit.corpus, whole_number("n", n)
-    filled, every = np.flatnonzero(corpus.lengths), range(len(columns.themes.topics))
-    sample = Sample.of(corpus, filled, np.zeros_like(filled), clusters_of(corpus, cluster))
-    found = means(sample, np.zeros_like(sample.clusters), columns.shares().warn_if_shrunk())
+    """The topics of each name together: their share of the tokens, and their expected share in a document.
+
+    Parameters
+    ----------
+    n
+        How many words to give for each theme.
+    cluster
+        {cluster}
+    """
+    columns, n = Columns(fit), whole_number("n", n)
+    population, every = Population.of(fit.corpus, cluster=cluster), range(len(columns.themes.topics))
+    documents = population.documents
+    _, found = means(population, documents, np.zeros_like(documents), columns.shares().warn_if_shrunk())
     figures = dict(zip(("prevalence", "lower", "upper"), (figure[0] for figure in found), strict=True))
     frame = pd.DataFrame({"name": columns.themes.names, "topics": list(map(columns.listed, every))})
     words = [", ".join(columns.top_words(column, n)) for column in every]
     return frame.assign(share=columns.sizes, **figures, words=words)
+
+
+def _noted(frame: pd.DataFrame, note: str, population: Population) -> pd.DataFrame:
+    frame.attrs |= {"methods": note, "cluster": population.cluster}
+    return frame

@@ -1,0 +1,36 @@
+"""What the options of effects, prevalence and trends mean, written once for their tables and plots."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+View = TypeVar("View", bound=Callable[..., object])
+
+MEANINGS = {
+    "of": "A metadata column. C(year) compares each year, bs(age) lets a number's effect curve, and "
+    "treatment:party gives how much one column's effect differs with the other.",
+    "controls": "What to hold equal: columns, or a formula such as region + bs(year). By default the fit's "
+    "own prevalence formula; empty text is nothing.",
+    "given": "What to hold equal: columns, or a formula such as region + bs(year). By default nothing.",
+    "cluster": "A column whose documents are not independent, or authors. By default the authors, where "
+    "what is compared is a property of theirs; empty text is none.",
+    "baseline": "The value that the others are compared with; by default the first. With two columns, as in "
+    "control:left.",
+    "themes": "Add up the topics that have one name.",
+    "within": "Give the effect within each group of this column, or at some values of a number.",
+    "at": "Values of by to take the effect at. By default all, or a number's quartiles if it has over seven.",
+    "weights": "A metadata column of survey weights.",
+    "level": "The intervals' level of confidence.",
+    "by": "One or two metadata columns.",
+    "axis": "A column of numbers or dates, and perhaps a second whose values each get a curve.",
+    "bins": "Merge a column into at most this many values.",
+    "breaks": "Numbers or dates, each of which starts a range of the last such column in by.",
+    "knots": "Numbers or dates at which the curve may bend. If both columns hold those, they cut the second.",
+    "df": "A curve's degrees of freedom: 1 is a line. By default as few as the documents allow.",
+    "topics": "The topics to draw, by number or name.",
+}
+
+
+def documented(view: View) -> View:
+    """Fill in the meanings that a docstring names in braces."""
+    view.__doc__ = view.__doc__ and view.__doc__.format_map(MEANINGS)
+    return view
