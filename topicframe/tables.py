@@ -17,7 +17,7 @@ from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, one_of, unknown
 from topicframe.results.record import Record
-from topicframe.views import parameters
+from topicframe.views import parameters, typeset
 
 # Where a spreadsheet would see a formula start. In much of Europe it also splits cells at semicolons.
 FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋－＠])|^(?=[\t\r])")
@@ -34,6 +34,7 @@ TABLES: dict[str, Reference] = {
     "prevalence": "topicframe.views.covariate_tables:prevalence_table",
     "trend": "topicframe.views.covariate_tables:trend_table",
     "effects": "topicframe.views.covariate_tables:effects_table",
+    "shares": "topicframe.views.covariate_tables:shares_table",
     "themes": "topicframe.views.covariate_tables:themes_table",
     "drift": "topicframe.results.drift:drift_table",
     "parameters": "topicframe.views.parameters:parameters_table",
@@ -102,7 +103,11 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     """Write CSV, or TSV if the name ends in .tsv, in UTF-8 with the mark that Excel needs to see that.
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front. The index is left out.
+    A name that ends in .tex or .docx gives a rounded table for a paper, in LaTeX or Word.
     """
+    if (suffix := Path(path).suffix.lower()) in typeset.SUFFIXES:
+        with replacing(path) as scratch:
+            return typeset.typeset(frame, Path(scratch), suffix)
     import pyarrow
     from pyarrow import csv  # it formats numbers many times as fast as pandas does
 
@@ -123,7 +128,7 @@ def table_separator(path: PathLike) -> str:
     suffixes = [suffix.lower() for suffix in Path(path).suffixes]
     if suffixes and suffixes[-1] in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".nc", ".html"):
         raise InputError(
-            f"Tables are written as CSV, so {path} would not open. End the name in .csv or .tsv."
+            f"Tables are written as CSV, so {path} would not open. End it in .csv, .tsv, .tex or .docx."
         )
     return "\t" if ".tsv" in suffixes[-2:] else ","
 

@@ -119,6 +119,7 @@ PLOTS: dict[str, Reference] = {
     "words": _words,
     "map": _map,
     "prevalence": "topicframe.views.covariate_plots:prevalence_plot",
+    "trend": "topicframe.views.covariate_plots:trend_plot",
     "effects": "topicframe.views.covariate_plots:effects_plot",
     "trace": _trace,
 }
