@@ -7,7 +7,7 @@ from topicframe.cli import COMMANDS, main
 
 def commands_page() -> str:
     sections = [
-        "# Commands\n\nEach section is what `topicframe COMMAND --help` prints, with the fine controls."
+        "# Commands\n\nEach section is what `topicframe COMMAND --help` prints."
     ]
     for name in COMMANDS:
         command = main.get_command(click.Context(main), name)

@@ -23,7 +23,7 @@ def _catalogue() -> Catalogue:
 @click.command("table", cls=ViewCommand, catalogue=_catalogue)
 @run_argument
 @click.argument("name", default="topics")
-@click.option("--out", type=click.Path(), help="Write this CSV or TSV file instead of printing.")
+@click.option("--out", type=click.Path(), help="Write a .csv, .tsv, .tex or .docx file instead.")
 @overwrite_flag
 @json_flag
 @set_flag
