@@ -10,6 +10,7 @@ import topicframe
 from topicframe import Corpus, Fit, option, plugins
 from topicframe.base.options import declared
 from topicframe.contracts.registry import registered
+from topicframe.corpus.text.options import TextOptions
 from topicframe.running.setup import Settings
 from topicframe_models import LDA
 
@@ -84,8 +85,8 @@ EXAMPLES = {
     "content": "side", "outcome": "year", "embeddings": np.random.default_rng(0).normal(size=(ROWS, 4)),
     "start": "random", "tolerance": 0.125, "estimator": "another", "iterations": 9, "draws": 2,
     "language": "de", "tokeniser": "whitespace", "stop_words": ["tide"], "extra_stop_words": ["tide"],
-    "keep_words": ["the"], "forms": "stem", "replacements": {"boats": "ships"},
-    "own_phrases": ["boats sailed"], "min_documents": 4, "max_share": 0.34, "max_words": 12, "split_words": 10,
+    "keep_words": ["the"], "forms": "stem", "replacements": {"boats": "ships"}, "split_words": 10,
+    "own_phrases": ["boats sailed"], "min_documents": 4, "max_share": 0.34, "max_words": 12,
 }  # fmt: skip
 PRIORS = ("alpha", "beta")
 
@@ -104,6 +105,21 @@ def test_every_option_of_a_model_is_stated(name):
         paragraph = fitted(name, **{field.name: another_value(field)}).methods()
         assert without_figures(paragraph) != plain, field.name
         assert "secret" not in paragraph
+
+
+def test_every_option_of_the_text_is_stated():
+    @cache
+    def preparation(name=None):
+        options = {"language": "en"} | ({name: another_value(fields[name])} if name else {})
+        read = Corpus.from_texts(marked, **options)
+        return fitted(documents=read, iterations=2).methods().split(" The corpus had")[0]
+
+    notice = "\n\nThis message is confidential, and is meant for the eyes of its addressee alone."
+    marked = [
+        text[:60] + " human rights " * (row % 2) + text[60:] + notice for row, text in enumerate(texts())
+    ]
+    fields = {field.name: field for field in options_of(TextOptions)}
+    assert [name for name in fields if preparation(name) == preparation()] == []
 
 
 def test_every_option_of_a_method_and_of_the_run_is_stated():

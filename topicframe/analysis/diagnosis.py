@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicframe.analysis import convergence
+from topicframe.analysis.common_words import leading_words_note
 from topicframe.analysis.convergence import LEAST_VALUES, Quantity
 from topicframe.analysis.matched_chains import match_chains
 from topicframe.analysis.shares import share_margins
@@ -241,7 +242,7 @@ def _other_seed(fit: Record) -> Answer:
 
 
 def _findings_on_topics(fit: Record) -> list[str]:
-    stability, findings = stability_of(fit), []
+    stability, findings = stability_of(fit), list(filter(None, [leading_words_note(fit)]))
     if spare := int(fit.unused.sum()):
         findings.append(f"Unused topics, which hold next to no tokens and are not compared: {spare}.")
     if stability.is_noise or not stability.unstable.any():

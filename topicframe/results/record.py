@@ -197,7 +197,7 @@ class Record:
 
     @cached_property
     def unused(self) -> np.ndarray:
-        """True for each topic that holds next to no tokens, and for a group that is no document's likeliest."""
+        """True for each topic with next to no tokens, and for a group that is no document's likeliest."""
         if UNUSED in self.states[0].tables:
             return self.parameters[UNUSED][0] > 0
         least = np.full(self.model.topics, UNUSED_BELOW / self.model.topics)

@@ -139,6 +139,3 @@ def _reordered(table: Table | Nested, axes: tuple[str, ...], order: np.ndarray) 
         )
         table = Dirichlet(table.counts[:, order], columns, table.prior_name)
     return table
-
-
-LEAST_GAIN = 0.05

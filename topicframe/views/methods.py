@@ -4,7 +4,7 @@ Models, parts, methods and starts supply their own words. Any option that none o
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from numbers import Real
 from string import Formatter
 
@@ -19,8 +19,12 @@ from topicframe.version import __version__
 
 GREEK = {"alpha": "α", "beta": "β"}
 PLAIN_NAME = re.compile(r"[\w-]{1,40}")  # any other text may be a path, or part of the user's data
-# The corpus's notes name the filters that dropped words.
 FILTER_NOTE = re.compile(r"Dropped [^:]*\b(min_documents|max_share|max_words)=([\d.e-]+)")
+FILTERS: dict[str, Callable[[str], str]] = {
+    "min_documents": lambda least: f"Words in fewer than {least} documents were dropped.",
+    "max_share": lambda share: f"Words in over {100 * float(share):g}% of the documents were dropped.",
+    "max_words": lambda most: f"Only the {int(most):,} commonest words were kept.",
+}
 
 
 class _Paragraph:
@@ -41,7 +45,8 @@ class _Paragraph:
 
 def methods(fit: Record) -> str:
     """How the fit was made and checked, and then its references."""
-    paragraph, sentences = _Paragraph(), _preparation(fit)
+    paragraph = _Paragraph()
+    sentences = list(_preparation(fit, paragraph))
     if fit.method.kernel is None:
         given = f"The {fit.model.topics} topics were given to topicframe {__version__}, not fitted by it."
         return " ".join([*sentences, given])
@@ -56,35 +61,24 @@ def methods(fit: Record) -> str:
     return "\n".join([" ".join(filter(None, sentences)), *["", "References"] * bool(references), *references])
 
 
-def _preparation(fit: Record) -> list[str]:
-    corpus, rules, said = fit.corpus, fit.corpus.rules, []
-    if rules is not None:
-        tokeniser = {"words": "into words", "whitespace": "at white space"}.get(rules.tokeniser)
-        said.append(f"Texts were split {tokeniser or f'by the tokeniser {rules.tokeniser}'}")
-        said[-1] += " and put in lower case." if rules.lowercase else "."
-        removed = [f"{len(rules.stop_words):,} stop words"] if rules.stop_words else []
-        if fit.documents_withheld and removed:  # it keeps only some of them
-            removed = ["stop words"]
-        removed += ["numbers"] * (not rules.numbers)
-        removed += [f"words of fewer than {rules.min_length} letters"] * (rules.min_length > 1)
-        said += [f"We removed {_and(removed)}."] * bool(removed)
-        said += [f"We joined {len(rules.phrases):,} common pairs of words."] * bool(rules.phrases)
-    filters = {
-        "min_documents": lambda least: f"Words in fewer than {least} documents were dropped.",
-        "max_share": lambda share: f"Words in over {100 * float(share):g}% of the documents were dropped.",
-        "max_words": lambda most: f"Only the {int(most):,} commonest words were kept.",
-    }
-    for match in filter(None, map(FILTER_NOTE.match, corpus.notes)):
-        name, value = match.groups()
-        said.append(filters[name](value))
+def _preparation(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
+    corpus = fit.corpus
+    if corpus.recipe is not None:
+        yield corpus.recipe.describe()
+    if corpus.rules is not None:
+        yield from corpus.rules.describe(withheld=fit.documents_withheld, notes=corpus.notes)
+        paragraph.references.update(corpus.rules.references())
+    else:  # counts have no rules, so only the notes say how they were filtered
+        if any(note.startswith("Dropped") and "as stop words" in note for note in corpus.notes):
+            yield "Stop words were removed."
+        yield from (FILTERS[found[1]](found[2]) for found in map(FILTER_NOTE.match, corpus.notes) if found)
     words = f"{fit.tokens:,} tokens of {len(fit.vocabulary):,} distinct words"
     if len(corpus):
         parts = f", cut into {len(corpus):,} parts," if corpus.whole_count < len(corpus) else ""
         authors = f" by {len(fit.authors):,} authors" if fit.authors else ""
-        said.append(f"The corpus had {corpus.whole_count:,} documents{authors}{parts} with {words}.")
+        yield f"The corpus had {corpus.whole_count:,} documents{authors}{parts} with {words}."
     elif fit.documents_withheld:
-        said.append(f"The corpus had {words}.")
-    return said
+        yield f"The corpus had {words}."
 
 
 def _model(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
