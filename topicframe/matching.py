@@ -157,17 +157,18 @@ class Comparison:
         return (self.ours.top * self.theirs.top[self.matches]).sum(axis=1) * (self.matches >= 0)
 
     def counterpart(self, topic: int) -> Counterpart:
-        if self.found[topic]:
-            return Counterpart("same", [int(self.matches[topic])], [])
-        likeness, nearest = self.likeness[topic], int(self.nearest[topic])
-        parts = np.flatnonzero((self.owners == topic) & (likeness >= RELATED))
-        if len(parts) > 1:
-            return Counterpart("split", parts[np.argsort(-likeness[parts], kind="stable")].tolist(), [])
+        """A topic that is found may still be split or merged, if its match is only part of the story."""
+        likeness = self.likeness[topic]
+        nearest = int(self.matches[topic] if self.found[topic] else self.nearest[topic])
         if likeness[nearest] < RELATED:
             return Counterpart("lost", [], [])
-        others = np.flatnonzero((self.nearest == nearest) & (self.likeness[:, nearest] >= RELATED)).tolist()
-        others.remove(topic)
-        return Counterpart("merged" if others else "changed", [nearest], others)
+        parts = np.union1d(np.flatnonzero((self.owners == topic) & (likeness >= RELATED)), [nearest])
+        held = np.isin(self.nearest, parts) & (self.likeness.max(axis=1) >= RELATED)
+        others = [other for other in np.flatnonzero(held).tolist() if other != topic]
+        how = (
+            "merged" if others else "split" if len(parts) > 1 else "same" if self.found[topic] else "changed"
+        )
+        return Counterpart(how, parts[np.argsort(-likeness[parts], kind="stable")].tolist(), others)
 
     def links(self, topics: list[int]) -> np.ndarray:
         """For each of our topics, how far one of theirs resembles both it and one of these."""
