@@ -25,9 +25,12 @@ if TYPE_CHECKING:
     from topicframe.results.fit import Fit
     from topicframe.results.netcdf import load
     from topicframe.selection.trials import select
+    from topicframe.validation.refits import robustness
     from topicframe_embeddings import embed
 
-_PUBLIC_MODULES = ("datasets", "jit", "matching", "plugin", "simd", "sklearn", "splits", "tables", "testing")
+_PUBLIC_MODULES = (
+    "datasets", "jit", "matching", "plugin", "simd", "sklearn", "splits", "tables", "testing", "validation",
+)  # fmt: skip
 # Imported on first use, so that a plugin's announcement and `--help` stay quick.
 __getattr__ = on_first_use(
     __name__,
@@ -39,6 +42,7 @@ __getattr__ = on_first_use(
         "topicframe.results.fit": "Fit",
         "topicframe.results.netcdf": "load",
         "topicframe.selection.trials": "select",
+        "topicframe.validation.refits": "robustness",
         "topicframe_embeddings": "embed",
         **{f"topicframe.{name}": "" for name in _PUBLIC_MODULES},
     },
@@ -47,8 +51,8 @@ __getattr__ = on_first_use(
 __all__ = [
     "Corpus", "Dirichlet", "Estimator", "Evaluator", "Fit", "InputError", "Job", "Kernel", "Method", "Model",
     "Part", "PluginError", "Point", "Prior", "Reader", "Score", "Start", "State", "__version__", "crosscheck", "embed",
-    "fit", "from_topics", "hookimpl", "load", "option", "plugins", "read", "register", "select",
-    "stop_if_interrupted",
+    "fit", "from_topics", "hookimpl", "load", "option", "plugins", "read", "register",
+    "robustness", "select", "stop_if_interrupted",
 ]  # fmt: skip
 
 

@@ -14,7 +14,8 @@ from topicframe.version import __version__
 INTERRUPTED = 130  # the shell's status for Ctrl-C
 COMMANDS = (
     "fit", "resume", "update", "topics", "name", "table", "plot", "transform", "evaluate", "diagnose",
-    "methods", "report", "select", "crosscheck", "share", "prepare", "plugins", "check", "new-plugin", "demo",
+    "methods", "report", "select", "robustness", "intruders", "crosscheck", "share", "prepare", "plugins",
+    "check", "new-plugin", "demo",
     "add-metadata",
 )  # fmt: skip
 
