@@ -44,7 +44,7 @@ def command(
     outputs = Outputs(overwrite, [run, *input_paths(source, reading)])
     outputs.table(out)
     fit = topicframe.load(run)
-    corpus = align(fit, read_input(source, reading, fit, quiet=True), embeddings=embeddings)
+    corpus = align(fit, read_input(source, reading, fit, quiet=True), embeddings=embeddings, threads=threads)
     shares = infer(fit, corpus, method, seed, threads)
 
     # Without a known word, the likeliest topic would say nothing about the document.

@@ -86,7 +86,12 @@ def split_alike(old: Corpus, new: Corpus) -> Corpus:
 
 
 def additions(
-    fit: Record, documents: Any, authors: Authors = None, metadata: Any = None, embeddings: Any = None
+    fit: Record,
+    documents: Any,
+    authors: Authors = None,
+    metadata: Any = None,
+    embeddings: Any = None,
+    threads: int | None = None,
 ) -> Corpus:
     """What an update adds: the documents that the fit does not hold yet, split and embedded as its own."""
     old, given = fit.corpus, prepare(fit, documents, authors, metadata)
@@ -98,7 +103,7 @@ def additions(
         raise InputError(
             f"The fit already holds all {len(held):,} of these documents, so there is nothing to add."
         )
-    new = fit.model.embedded(parts, embeddings)
+    new = fit.model.embedded(parts, embeddings, threads)
     if held.any():
         note = f"Skipped {held.sum():,} of the {len(held):,} documents, which the fit already holds"
         warnings.warn(f"{note}.", stacklevel=3)
