@@ -76,7 +76,8 @@ def read_bibtex(source: Source) -> Records:
 
     def plain(text: str) -> str:
         if "\\" in text:
-            return " ".join(decoder.latex_to_text(_NOT_MARKUP.sub(r"\\\1", text)).split())
+            text = decoder.latex_to_text(_NOT_MARKUP.sub(r"\\\1", text))
+            return " ".join(re.sub(r"<cit\.>|<ref>", "", text).split())  # its marks for citations
         return " ".join(re.sub("[{}]", "", text).replace("~", " ").split())
 
     def entries() -> Entries:

@@ -13,6 +13,9 @@ _SENDER = re.compile(
     r"(?:From +(?P<zoom>[^:]{1,60}?)(?: +[Tt]o +[^:]{1,80}?)? ?:"
     r"|<[@+]?(?P<nick>[^<>]{1,40})>|(?P<name>[^:\t]{1,50}?) ?:)(?:\s|$)"
 )
+_SPEAKER = re.compile(
+    r"(?:[<\[]([^<>\[\]]{1,40})[>\]]|((?:[A-Z][a-z]+\.? ){1,2}[A-Z]{3,})\.|([^:\t]{1,50}):)\s"
+)
 # What an export writes in place of a picture or a deleted message.
 _PLACEHOLDER = re.compile(
     r"<[^<>]{3,60}>$|^\u200e.*"
@@ -36,8 +39,8 @@ def _opening(line: str) -> tuple[str, str | None, str] | None:
 
 def _turn(line: str) -> tuple[str, str | None, str] | None:
     """A transcript's line, which has a speaker of up to four words and no time."""
-    found = _SENDER.match(line)
-    name = found and (found["nick"] or found["name"] or "").strip()
+    found = _SPEAKER.match(line)
+    name = found and found[found.lastindex or 0].strip()
     return ("", name, line[found.end() :].rstrip("\n")) if found and name and len(name.split()) <= 4 else None
 
 

@@ -38,6 +38,8 @@ def read_json(source: Source) -> Records:
             if type(pieces := cells.get("text")) is list and any(isinstance(part, dict) for part in pieces):
                 # Telegram cuts a message wherever its style changes.
                 cells["text"] = "".join(str(p.get("text", "") if isinstance(p, dict) else p) for p in pieces)
+            if "sender_name" in cells and "timestamp_ms" in cells:
+                cells = {key: _from_messenger(cell) for key, cell in cells.items()}
             yield line, cells
 
     def rows() -> Numbered:
@@ -57,6 +59,14 @@ def read_json(source: Source) -> Records:
                     yield from documents(at, _unwrapped(value))
 
     return Records(rows())
+
+
+def _from_messenger(cell: Any) -> Any:
+    """Facebook and Instagram write each byte of UTF-8 as if it were a letter."""
+    try:
+        return cell.encode("latin-1").decode() if isinstance(cell, str) else cell
+    except UnicodeError:
+        return cell
 
 
 def _listed(value: Any) -> list[Any]:

@@ -53,6 +53,12 @@ def test_a_chats_notices_and_long_messages(save):
         "messages": [{"from": "Bo", "text": ["see ", {"type": "bold", "text": "this"}]}],
     }
     assert list(read(save("result.json", json.dumps(export))).texts) == ["see this"]
+    export = {
+        "messages": [
+            {"sender_name": "Bo", "timestamp_ms": 1, "content": "café shut".encode().decode("latin-1")}
+        ]
+    }
+    assert list(read(save("message_1.json", json.dumps(export))).texts) == ["café shut"]
 
 
 @pytest.mark.parametrize(
@@ -93,6 +99,8 @@ def test_latex_loses_no_word(save):
         ("{n} March 2021\n{said}\n\n", "1 March 2021"),
         ("2021-03-0{n} {said}\n", "2021-03-01"),
         ("{who}  10:0{n} AM\n{said}\n\n", "Ann Lee"),
+        ("{who} (0{n}/03/2021 21:05): {said}\n", "Ann Lee"),
+        ("**** *id_{n} *town_x\n{said}\n", "divide"),
         ("=== Answer {n} ===\n{said}\n{said}\n", "Answer 1"),
     ],
 )
@@ -119,9 +127,10 @@ def test_labels_as_columns(save):
     assert (list(corpus.texts), corpus.metadata) == (SAID, {"Name": WHO, "Year": list(range(2021, 2027))})
 
 
-def test_speakers_are_refused_and_read_as_turns(save):
-    save("a.txt", filled("{who}: {said}\n") * 2)
-    with pytest.raises(InputError, match=r"'Ann Lee:'.*format='chat'"):
+@pytest.mark.parametrize("template", ["{who}: {said}\n", "<{who}> {said}\n", "[{who}] {said}\n"])
+def test_speakers_are_refused_and_read_as_turns(save, template):
+    save("a.txt", filled(template) * 2)
+    with pytest.raises(InputError, match=r"Ann Lee.*format='chat'"):
         read("a.txt")
     corpus = read("a.txt", format="chat")
     assert (list(corpus.texts), corpus.metadata["sender"]) == (SAID * 2, WHO * 2)

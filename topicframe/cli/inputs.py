@@ -24,6 +24,7 @@ _OPTIONS = [field.name for field in declared(ReadOptions)] + _TEXT_OPTIONS
 _MAY_NAME_FILES = (
     "authors",
     "id",
+    "metadata",
     "vocabulary",
     "stop_words",
     "extra_stop_words",

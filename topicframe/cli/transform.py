@@ -31,7 +31,7 @@ def command(
 ) -> None:  # fmt: skip
     """Find the topics of new documents, one row for each, in order.
 
-    The text is prepared as the fit's was, and words that the fit does not know are left out.
+    INPUT is read and prepared as the fit's was, and words that the fit does not know are left out.
     """
     import numpy as np
     import pandas as pd

@@ -35,7 +35,10 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Learn from more documents, and print how far each topic drifted."""
+    """Learn from more documents, and print how far each topic drifted.
+
+    INPUT is read as the fit's own file was. Documents that the fit already holds are skipped.
+    """
     from topicframe.results.drift import warn_of_drift
     from topicframe.results.update import update_setup
 
@@ -44,7 +47,7 @@ def command(
     earlier = topicframe.load(run)
     earlier.need_documents("An update")
     filters = {name: options.pop(name) for name in among(options, WordFilters)}
-    added = read_input(source, options, earlier, quiet)
+    added = read_input(source, options, earlier, quiet=True)  # its notes come with the update's
     setup = update_setup(earlier, added, **options, **filters)
     for note in () if quiet else setup.corpus.notes[len(earlier.corpus.notes) :]:
         click.echo(printable(note), err=True)

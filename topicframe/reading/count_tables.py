@@ -1,6 +1,7 @@
 """A table of counts, by document and word, as a Corpus."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from topicframe.base.text_files import malformed
 from topicframe.compute import ragged
 from topicframe.corpus import Corpus
 from topicframe.corpus.corpus import numbered
-from topicframe.errors import InputError
+from topicframe.errors import InputError, printable
 from topicframe.reading.guesses import ID_NAMES, TEXT_NAMES, mean_words
 from topicframe.reading.records import Columns, Record, Records, is_filled, listed, matches, name_key
 
@@ -67,6 +68,13 @@ def counted(
             others |= dict(zip(names, matrix[:, aside].toarray().T.tolist(), strict=True))
             rest = np.setdiff1d(np.arange(len(words)), aside)
             matrix, words = matrix[:, rest], [words[place] for place in rest]
+        always = np.flatnonzero(np.bincount(matrix.indices, minlength=len(words)) == matrix.shape[0])
+        if not turned and 0 < len(always) <= 5 < matrix.shape[0] and 2 * matrix.nnz < np.prod(matrix.shape):
+            doubtful = listed([words[place] for place in always])
+            message = (
+                f"Taken as words, though they are never 0: {doubtful}. If they are metadata, give as_typed=."
+            )
+            warnings.warn(printable(message), stacklevel=2)
         layout = f"a row for each {'word' if turned else 'document'}"
         if label and turned:
             matrix, words, others = (
@@ -120,7 +128,8 @@ def _counts(name: str, line: int, record: Record, words: list[str]) -> np.ndarra
         number = float(text) if re.fullmatch(r"\d+|\d(\.\d+)?[eE]\+?\d\d?", text) else -1.0
         if not (0 <= number <= MAX_TOKENS and number.is_integer()):
             problem = (
-                f"{cell!r:.30} under {word!r:.40} is no count. Give whole counts, not weights or shares."
+                f"{cell!r:.30} under {word!r:.40} is no count. Give whole counts, not weights or shares. "
+                "If the column is metadata, name it in as_typed= (--as-typed)."
             )
             raise malformed(name, line, problem)
         return int(number)

@@ -10,17 +10,21 @@ from statistics import mean
 from topicframe.errors import InputError
 from topicframe.reading.records import listed
 
-# "Title:", "title = {", "<title>", "[Title]", and tags such as "%T", ".T", "TI  -" or "T1".
+# "Title:", "title = {", "<title>", "[Title]", and tags such as "%T", ".T", "TI  -" or "T1"; or "Mr. LEE."
 LABEL = re.compile(
     r"\s*(?:(?P<word>[^\W\d][\w .'’/()-]{0,29}?(?::(?=\s|$)|：| ?= ?[{\"]|\t)"
     r"|<\w[^<>]{0,20}>|[\[【{][^\W\d][\w -]{0,20}[\]】}])"
+    r"|(?P<speaker>(?:[A-Z][a-z]+\.? ){1,2}[A-Z]{3,}\.(?= \S))"
     r"|(?P<tag>(?:[%.#]\w|[A-Z][A-Z0-9]{1,3})(?=\s|$)))"
 )
 _WEEKDAY = r"\w+, |(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w* "
 _ORDINAL = r"\d\d?(?:\.|st|nd|rd|th)?"
 _DAY = rf"\d{{1,4}}[/.-]\d\d?[/.-]\d{{2,4}}|(?:{_WEEKDAY})?(?:{_ORDINAL} \w+\.?|\w+\.? {_ORDINAL}),? \d{{4}}"
 _MOMENT = re.compile(rf"\W{{0,3}}(?:{_DAY}|(?:[A-Z][a-z]{{2}} +\d\d? )?\d\d?:\d\d(?::\d\d)?)(?!\d)")
-_SIGNED = re.compile(rf"[^.!?]{{2,40}}?[ (\[](?:{_DAY}|\d\d?:\d\d)[\d\s:,.\])]*(?:[AaPp][Mm])?\W*")
+_SIGNED = re.compile(
+    rf"[^.!?]{{2,40}}?[ (\[](?:{_DAY}|\d\d?:\d\d)[\d\s:,.]{{0,20}}(?:[AaPp][Mm])?(?:\W{{0,5}}$|[\])]:? )"
+)
+_MARKED = re.compile(r"([-=*_#~>@$+])\1{2,} ")  # as in "**** *id_1"
 _RULE = re.compile(r"[-=*_#~]{3,}|\W*[^\W\d]+\W{1,3}\d+(?: \w+ \d+)?\W*|\d+ \w+ \d+(?: \w+)?")
 _LEAST_RECORDS = 3
 
@@ -57,15 +61,16 @@ def find_pattern(start: str) -> Pattern | None:
     openers = [line for before, line in pairwise(["", *lines]) if line and not before]
     blocks = len(openers)
     parted = _LEAST_RECORDS <= blocks <= len(full) / 2 or (blocks == 2 and len(full) < 12)
-    pattern = _labels(full, openers if parted else full) or _moments(full) or _rules(full)
-    if pattern and parted and pattern.separator.endswith("*"):
-        opening = pattern.separator[:-1]
-        if (
-            all(line.startswith(opening) for line in openers[1:])
-            and sum(line.startswith(opening) for line in full) <= blocks
-        ):
-            return replace(pattern, separator="blank")
-    return pattern
+    pattern = _labels(full, openers if parted else full)
+    if pattern is None or not pattern.separator.endswith("*"):
+        return pattern or _moments(full) or _rules(full)
+    # The first label may come in the middle of a record, so a divider or a blank line parts them better.
+    labelled = [at for at, line in enumerate(full) if line.startswith(pattern.separator[:-1])]
+    if labelled[0] > 1:
+        pattern = replace(pattern, labels="")
+    if divided := _rules(full):
+        return replace(pattern, separator=divided.separator) if labelled[0] else pattern
+    return replace(pattern, separator="blank") if parted and abs(blocks - len(labelled)) <= 1 else pattern
 
 
 def _labels(lines: Sequence[str], openers: Sequence[str]) -> Pattern | None:
@@ -80,12 +85,12 @@ def _labels(lines: Sequence[str], openers: Sequence[str]) -> Pattern | None:
     order = [label for label, _ in found]
     # Fields follow each other in one order, and a year is far shorter than an abstract.
     if len(sizes) >= 2 and len(found) >= len(lines) / 50 and _is_regular(order):
-        worded = all(match["word"] for _, match in found)
+        worded = all(not match["tag"] for _, match in found)
         if lengths[-1] >= 2 * lengths[0] or (worded and len(names) >= 2):
             return Pattern(
                 f"its lines keep opening with the fields {listed(list(sizes), 4)}", order[0] + "*", "fields"
             )
-    spoken = [label for label, match in found if match["word"] and _is_name(label)]
+    spoken = [label for label, match in found if not match["tag"] and _is_name(label)]
     turns = sum(line.startswith(tuple(set(spoken))) for line in openers)
     if len(set(spoken)) >= 2 and (len(spoken) >= len(lines) / 2 or turns >= max(6, len(openers) / 2)):
         shown = listed(list(dict.fromkeys(spoken)), 4)
@@ -115,7 +120,7 @@ def _is_regular(order: Sequence[str]) -> bool:
 def is_dated(line: str) -> bool:
     """Whether a line opens with a date or time, or is a sender and one."""
     line = line.strip()
-    return bool(_MOMENT.match(line) or (len(line) < 70 and _SIGNED.fullmatch(line)))
+    return bool(_MOMENT.match(line) or _SIGNED.match(line))
 
 
 def _moments(lines: Sequence[str]) -> Pattern | None:
@@ -123,7 +128,7 @@ def _moments(lines: Sequence[str]) -> Pattern | None:
     headings = [match for match in dated if len(match.string) - match.end() <= 30]
     if len(dated) >= max(4, len(lines) / 3) or len(headings) >= max(4, len(lines) / 25):
         return Pattern(f"its lines keep opening with a date or time, as in {dated[0].string!r:.50}", "date")
-    signed = [line for line in lines if len(line) < 70 and _SIGNED.fullmatch(line)]
+    signed = [line for line in lines if _SIGNED.match(line)]
     if (
         max(4, len(lines) / 10) <= len(signed)
         and len({re.sub(r"[\W\d].*", "", s) for s in signed}) <= len(signed) / 2
@@ -143,6 +148,10 @@ def _rules(lines: Sequence[str]) -> Pattern | None:
         ordered = "1" not in mark or (len(spellings) == count and places[0] < 3)
         if count >= max(2, len(lines) / 50) and min(gaps) > 1 and ordered:
             return Pattern(f"lines such as {lines[places[0]]!r:.40} divide it", mark)
+    opened = Counter(found[0] for line in lines if len(line) < 200 and (found := _MARKED.match(line)))
+    for mark, count in opened.most_common(1):
+        if max(_LEAST_RECORDS, len(lines) / 10) <= count <= len(lines) / 2:
+            return Pattern(f"lines that open with {mark!r} divide it", mark + "*")
     return None
 
 

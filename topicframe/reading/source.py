@@ -120,7 +120,7 @@ def whole_content(name: Path, stream: IO[bytes]) -> bytes:
 def separated(source: Source, separator: str) -> Records:
     """Any number in the separator stands for every number, as in "Document 1"."""
     wanted = "" if separator.lower() == "blank" else separator.strip()
-    opens = wanted.endswith("*") and wanted.count("*") == 1 and len(wanted) > 1
+    opens = bool(re.fullmatch(r"[^*]+\*|\*{3,} \*", wanted))  # but "***" and "* * *" are ruled lines
     spelt = re.sub(r"\d+", r"\\d+", re.escape(wanted[:-1] if opens else wanted))
     matches: Callable[[str], object]
     matches = re.compile(r"\s*" + spelt + (".*" if opens else r"\s*"), re.DOTALL).fullmatch

@@ -1,1 +1,0 @@
-from topicframe.reading import read as read

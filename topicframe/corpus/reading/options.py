@@ -1,1 +1,0 @@
-from topicframe.reading.options import ReadOptions as ReadOptions

@@ -1,1 +1,0 @@
-from topicframe.reading.rows import read_rows as read_rows

@@ -1,1 +1,0 @@
-from topicframe.base.text_files import TextFile as TextFile
