@@ -1,9 +1,10 @@
 """Everything that decides a run's result, checked before any work starts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from topicframe.errors import InputError, whole_number
 from topicframe.priors import Prior
 from topicframe.running.schedule import Schedule
 from topicframe.state import State
+
+if TYPE_CHECKING:
+    from topicframe.running.chain import Chain
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +50,14 @@ class Settings:
             raise InputError(f"tolerance must be a number, 0 or more, not {self.tolerance!r}.")
 
 
+class Merging(NamedTuple):
+    """The finer fit behind a merged one, and the merged topic that holds each of its topics."""
+
+    setup: "Setup"
+    chains: Sequence["Chain"]
+    homes: tuple[int, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Setup:
     corpus: Corpus
@@ -56,6 +68,9 @@ class Setup:
     start: State | None = None
     length: int | None = None  # the iterations that an open-ended run has grown to
     names: tuple[str | None, ...] = ()  # what the user calls the topics, which changes no result
+    automatic_names: tuple[str | None, ...] = ()  # what `auto_named` last called them
+    choice: str | None = None  # what topics="auto" chose, and why
+    merging: Merging | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "model", self.model.adapted(self.corpus))
