@@ -42,6 +42,9 @@ class Regression(Part):
             raise InputError(f"prevalence must be a formula such as 'party + year', not {self.given!r:.40}.")
         return plugin.Design.learn(self.given, self.corpus).to_json()
 
+    def extended(self) -> Any:
+        return self._design.extended(self.corpus).to_json()
+
     @cached_property
     def _design(self) -> Any:
         return plugin.Design.from_json(self.encoding)
