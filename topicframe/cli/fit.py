@@ -71,7 +71,9 @@ def command(
     report_options = ReportOptions(**asked)
     keep_models_words(source, [options["model"]], options)
     unfiltered = (
-        options | {"min_documents": 1, "max_share": 1} | dict.fromkeys(["max_words", "authors", "id"])
+        options
+        | {"min_documents": 1, "max_share": 1}
+        | dict.fromkeys(["max_words", "authors", "id", "metadata"])
     )
     corpus = read_input(source, options, quiet=quiet)
     corpus = with_stand_in(corpus) if stand_in else corpus
