@@ -98,6 +98,19 @@ def test_other_models_are_refitted_alike_after_loading(options, tmp_path):
     assert found.summary()["followed"].tolist() == [2] * 4
 
 
+def test_any_contrast_of_the_table_of_effects_is_followed():
+    fit = topicframe.fit(read(answers().rename(columns={"party": "seed"})), topics=4, iterations=60, **QUIET)
+    question = {"of": "treatment", "by": "seed", "level": 0.8}
+    found = topicframe.robustness(fit, topics=4, seeds=1, **question, **QUIET)
+    summary = found.summary().set_index(["topic", "seed_"]).sort_index()
+    expected = fit.table("effects", **question).set_index(["topic", "seed"]).sort_index()
+    figures = ["estimate", "lower", "upper", "p_adjusted"]
+    np.testing.assert_allclose(summary[figures], expected[figures])
+    np.testing.assert_allclose(summary["lowest"], summary["estimate"], atol=0.01)
+    assert "topics: 4; seeds: 1" in found.methods()
+    assert len(topicframe.robustness(fit, "treatment:seed", topics=4, seeds=1, **QUIET).table()) == 8
+
+
 def test_the_plot_has_a_line_for_each_run():
     (axes,) = survey().plot(topics=1).axes
     rows = survey().table().query("topic == 1")

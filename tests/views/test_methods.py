@@ -8,6 +8,7 @@ import pytest
 
 import topicframe
 from topicframe import Corpus, Fit, option, plugins
+from topicframe.analysis.estimator import estimator_wording
 from topicframe.base.options import declared
 from topicframe.contracts.registry import registered
 from topicframe.corpus.text.options import TextOptions
@@ -57,7 +58,7 @@ def test_it_states_this_run():
         "fewer than 4 documents", "60 documents", f"{len(read.words):,} tokens", "Dirichlet allocation",
         "3 topics", "log-linear in side", "Gibbs", "seed 5", "3 independent searches", "2 chains of 80",
         "first 40", f"β = {fit.beta[0]:.3g} (learnt", "shared between", f"{fit.diagnose().rhat:.3f}",
-        "did not meet the usual limits", "Monte Carlo error",
+        "did not meet the usual limits", "Monte Carlo error", estimator_wording(fit).text,
     ]:  # fmt: skip
         assert fact in paragraph
     assert "once" not in paragraph

@@ -213,7 +213,7 @@ def _judge_topics(fit: Record, file: str) -> tuple[str, str]:
         )
     if stable == used:
         return (
-            "You can report these topics: other runs found them all, and this run has come to rest.",
+            "You can report these topics: other runs found them all, and their shares are at rest.",
             nothing,
         )
     fewer = max(min(2 * stable, used // 2), 2)

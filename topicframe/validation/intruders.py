@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from topicframe.compute.ragged import largest
+from topicframe.corpus.corpus import EXCERPT_LENGTH
 from topicframe.errors import InputError, one_of, whole_number
 from topicframe.results.record import Record
 
@@ -14,6 +15,7 @@ Kind = Literal["both", "word", "topic"]
 SHOWN = 5  # true words in a word task, as in Chang et al.
 MOST_OPTIONS = SHOWN + 1
 LEADING = 20  # an intruding word is among so many top words of another topic,
+TYPICAL_THERE = 3  # is so many times as likely there as usual, or has half of its tokens there,
 RARE_HERE = 0.25  # and has at most this part of its usual probability in the topic that it intrudes on
 CLOSEST = 10  # of those, it is one of so many nearest in frequency, since a rare word would stand out
 DESCRIBED = 8  # words for each topic in a topic task
@@ -127,9 +129,9 @@ def _word_tasks(fit: Record, per_topic: int, rng: np.random.Generator) -> list[T
     for topic in used.tolist():
         others = used[themes[used] != themes[topic]]
         words, sources = ranked[others, :LEADING].ravel(), np.repeat(others, ranked[:, :LEADING].shape[1])
-        fits = (fit.topic_word[topic, words] <= RARE_HERE * usual[words]) & (
-            fit.topic_word[sources, words] > usual[words]
-        )
+        lift = np.minimum(TYPICAL_THERE, 0.5 / fit.topic_shares[sources])
+        typical = fit.topic_word[sources, words] > lift * usual[words]
+        fits = typical & (fit.topic_word[topic, words] <= RARE_HERE * usual[words])
         for true in ranked[topic, : min(per_topic, ranked.shape[1] // SHOWN) * SHOWN].reshape(-1, SHOWN):
             # Past a small topic's own words come those of the prior, which are no test of it.
             if not len(eligible := np.flatnonzero(fits & ~np.isin(words, true))) or np.any(
@@ -156,11 +158,12 @@ def _topic_tasks(fit: Record, passages: int, rng: np.random.Generator) -> list[T
         shares, text = _shares_of_opening(fit, document), excerpts[document]
         true = [topic for topic in largest(shares, MOST_TRUE).tolist() if shares[topic] >= PRESENT]
         absent = np.flatnonzero((shares <= ABSENT) & ~fit.unused & ~np.isin(themes, themes[true]))
+        text = " ".join(text.split()) + "…" * (len(text) >= EXCERPT_LENGTH)
         if true and len(absent) and text:
             # By size, as the true topics tend to be large ones.
             source = int(rng.choice(absent, p=fit.topic_shares[absent] / fit.topic_shares[absent].sum()))
             options, answer = _shuffled([described[topic] for topic in true], described[source], rng)
-            found.append(Task("topic", true[0], document, " ".join(text.split()), options, answer, source))
+            found.append(Task("topic", true[0], document, text, options, answer, source))
     return found
 
 

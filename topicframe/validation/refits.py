@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from topicframe.analysis.naming import free_name
 from topicframe.base.files import PathLike
 from topicframe.base.options import declared
 from topicframe.base.progress import progress_bar
@@ -20,7 +21,7 @@ from topicframe.results.fit import Fit
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
 from topicframe.validation.following import Followed, follow, themes_in_use, whole_places
-from topicframe.validation.survival import FIGURES, ORIGINAL, Robustness
+from topicframe.validation.survival import COLUMNS, FIGURES, ORIGINAL, Robustness
 
 MOST_REFITS = 1000
 WORDS = 5  # that describe a topic in the table
@@ -83,7 +84,7 @@ def robustness(
     Returns
     -------
     Robustness
-        With `summary()`, `table()` and `plot()`.
+        With `summary()`, `table()`, `plot()` and `methods()`.
     """
     if not isinstance(fit, Fit):
         raise InputError(f"robustness needs a Fit, not a {type(fit).__name__}. Use topicframe.fit or load.")
@@ -217,5 +218,6 @@ def _effects_of_sums(
         leading = list(frame)[: list(frame).index("estimate")]
         contrast = [column for column in leading if column not in ("topic", "name", "topics")]
         for name, topics in turn.items():
-            found[topics] = frame[frame["name"] == name].reindex(columns=[*contrast, *FIGURES])
+            rows = frame.loc[frame["name"] == name, [*contrast, *FIGURES]]
+            found[topics] = rows.rename(columns=lambda column: free_name(COLUMNS, column))
     return found

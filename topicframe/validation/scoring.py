@@ -16,6 +16,10 @@ from topicframe.results.record import Record
 from topicframe.validation.intruders import key_table
 
 Sheet = pd.DataFrame | str | Path
+METHODS = (
+    "In {tasks} {kind} intrusion tasks (Chang et al. 2009; coders: {coders}), {precision:.0%} of answers"
+    " found the intruder (95% interval {lower:.0%} to {upper:.0%}), against {chance:.0%} by chance."
+)
 
 
 def scores_table(fit: Record, answers: Sheet | Sequence[Sheet], key: Sheet | None = None) -> pd.DataFrame:
@@ -50,6 +54,7 @@ def scores_table(fit: Record, answers: Sheet | Sequence[Sheet], key: Sheet | Non
         for topic, of_topic in of_kind.groupby("topic") if kind == "word" else ():
             rows.append({"kind": kind, "topic": topic, **figures(of_topic), "words": ", ".join(words[topic])})
     frame = pd.DataFrame(rows).astype({"topic": "Int64"})
+    frame.attrs["methods"] = " ".join(METHODS.format(**row) for row in rows if row["topic"] is None)
     return frame.sort_values(
         ["topic", "kind"], ascending=[True, False], na_position="first", ignore_index=True
     )

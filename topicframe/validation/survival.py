@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from topicframe.views.drawing import Figure, Topics
 
 ORIGINAL = "original"  # the name of the fit's own preparation, and of its own rows
-FIGURES = ("estimate", "stderr", "lower", "upper", "p")
+FIGURES = ("estimate", "stderr", "lower", "upper", "p", "p_adjusted")
 RUN = ("preparation", "topics", "seed")
 MATCH = ("match", "matched", "merged_with", "likeness", "share")
+COLUMNS = (*RUN, *MATCH, "supports", "words", "refits", "followed", "merged", "same_sign", "supporting")
 MOST_PANELS, MOST_DRAWN = 6, 60  # by default, and at all
 
 
@@ -43,14 +44,35 @@ class Robustness:
     def summary(self) -> pd.DataFrame:
         """A row for each topic and contrast: the fit's own estimate, and how many refits bear it out."""
         is_original = self._rows["match"] == ORIGINAL
-        refits = self._rows[~is_original].assign(same_sign=self._same_sign).groupby(self._finding)
+        flags = {"same_sign": self._same_sign, "merged": self._rows["match"] == "merged"}
+        refits = self._rows.assign(**flags)[~is_original].groupby(self._finding)
         counts = refits.agg(
-            followed=("estimate", "count"), same_sign=("same_sign", "sum"), supporting=("supports", "sum"),
-            lowest=("estimate", "min"), highest=("estimate", "max"),
+            followed=("estimate", "count"), merged=("merged", "sum"), same_sign=("same_sign", "sum"),
+            supporting=("supports", "sum"), lowest=("estimate", "min"), highest=("estimate", "max"),
         )  # fmt: skip
         original = self._rows[is_original].set_index(self._finding[is_original])
-        frame = original[[*self._about, "estimate", "lower", "upper"]].assign(refits=self.refits)
+        frame = original[[*self._about, "estimate", "lower", "upper", "p_adjusted"]].assign(
+            refits=self.refits
+        )
         return frame.join(counts).assign(words=original["words"]).reset_index(drop=True)
+
+    def methods(self) -> str:
+        """Sentences for a paper on how the refits were made and compared."""
+        refits = self._rows[self._rows["match"] != ORIGINAL]
+        sizes, seeds = (", ".join(map(str, refits[name].unique())) for name in ("topics", "seed"))
+        others = refits["preparation"].nunique() - 1
+        prepared = f", on the original text and {others} other preparation{'s' * (others > 1)} of it" * bool(
+            others
+        )
+        translation = " Topics of another preparation were first re-estimated in the original words." * bool(
+            others
+        )
+        return (
+            f"To test the effect of {self.of} we refitted the model {self.refits} times, each with one chain"
+            f" (topics: {sizes}; seeds: {seeds}){prepared}. Each topic was followed to the refit's"
+            " topics that favoured the same words, and the effect was estimated on their summed share."
+            f"{translation}"
+        )
 
     def plot(self, topics: "Topics" = None) -> "Figure":
         """A panel for each topic and contrast, with the estimate and interval of every run.
@@ -83,7 +105,11 @@ class Robustness:
             ]
             axes.set_yticks(places, ["The fit itself", *runs], fontsize=8, **LITERAL)
             axes.set_ylim(len(rows) - 0.4, -0.6)
-            contrast = ", ".join(f"{name} {first[name]}" for name in self._contrast if pd.notna(first[name]))
+            openings = {"value": "", "baseline": " against "}
+            known = first[self._contrast].dropna().items()
+            contrast = "".join(f"{openings.get(name, f', {name} ')}{value}" for name, value in known).strip(
+                ", "
+            )
             axes.set_title(f"{labels[first['topic']]}\n{shortened(contrast, 50)}", fontsize=10, **LITERAL)
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}"))
             axes.locator_params(axis="x", nbins=5)

@@ -10,6 +10,7 @@ from string import Formatter
 
 from topicframe.analysis import convergence
 from topicframe.analysis.diagnosis import describe_errors, diagnose
+from topicframe.analysis.estimator import estimator_wording
 from topicframe.analysis.stability import stability_of
 from topicframe.base.options import declared, values
 from topicframe.contracts.registry import plugins
@@ -50,7 +51,7 @@ def methods(fit: Record) -> str:
     if fit.method.kernel is None:
         given = f"The {fit.model.topics} topics were given to topicframe {__version__}, not fitted by it."
         return " ".join([*sentences, given])
-    for section in (_model, _inference, _priors, _other_options, _checks):
+    for section in (_model, _inference, _priors, _other_options, _checks, _effects):
         sentences += section(fit, paragraph)
     if fit.documents_withheld:
         sentences.append(
@@ -206,6 +207,11 @@ def _checks(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
             f"Of the {(~fit.unused).sum()} topics in use, {stability.stable.sum()} were stable across"
             f" {stability.source}: at least {needed} had a like topic with six of the same top ten words."
         )
+
+
+def _effects(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
+    if len(fit.corpus) and (fit.corpus.metadata or fit.authors):
+        yield paragraph.say(estimator_wording(fit))
 
 
 def _and(items: list[str]) -> str:
