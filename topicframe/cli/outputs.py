@@ -29,7 +29,7 @@ PLOTS = {
 LONGEST_HEADER = 1 << 24
 TABLE = "this table"
 # Every other argument or flag that names a file or folder is an input, a plugin's flags among them.
-OUTPUT_FLAGS = ("out", "report", "plot", "reference_out")
+OUTPUT_FLAGS = ("out", "report", "plot", "reference_out", "key_out")
 
 overwrite_flag = click.option(
     "--overwrite", is_flag=True, help="Replace an output file whatever it holds, unless it is an input."
@@ -53,6 +53,10 @@ class Outputs:
 
     def report(self, path: PathLike | None) -> None:
         self._claim(path, "a report", lambda file: _holds(file, b"<!doctype html>", f"<footer>{SIGNATURE}"))
+
+    def new(self, path: PathLike) -> None:
+        """A file that no later run could make again, so that only --overwrite replaces it."""
+        self._claim(path, "empty", lambda file: False)
 
     def plot(self, path: PathLike | None) -> None:
         if path is not None:
