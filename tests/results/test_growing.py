@@ -93,5 +93,5 @@ def test_the_command(tmp_path, monkeypatch):
     rows = json.loads(done.stdout)
     assert [row["drift"] is None for row in rows] == [False, False, True] and "kiwi" in done.stderr
     assert set(rows[2]["words"].split(", ")) <= set(words_of("bee"))
-    call("update", "run.nc", "new.txt", "--min-documents", "1", "--method", "cavi", "--out", "run.nc")
-    assert "kiwi" in topicframe.load("run.nc").vocabulary
+    call("update", "run.nc", "new.txt", "--min-documents", "1", "--method", "cavi", "--out", "all.nc")
+    assert "kiwi" in topicframe.load("all.nc").vocabulary
