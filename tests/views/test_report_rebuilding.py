@@ -73,6 +73,7 @@ def test_an_effect_has_an_axis_that_its_bars_follow_and_a_table(visit):
     )
     page.click("#other summary")
     assert len(texts(page, "#other details tr")) == len(expected) + 1
+    assert page.locator("#other .fill:not(.doubtful)").count() == (expected["p_adjusted"] < 0.05).sum() > 0
     assert "clustered by year" in page.inner_text("#other")
 
 

@@ -43,7 +43,7 @@ def _greatest_change(fit: Fit) -> str:
 def _clearest_effect(fit: Fit) -> str:
     table = fit.table("effects", of="party", given=HELD_EQUAL, cluster="president", baseline="Democratic")
     table = table[(table["value"] == "Republican") & fit.stability.stable[table["topic"]]]
-    clear = table[(table["lower"] > 0) | (table["upper"] < 0)]
+    clear = table[table["p_adjusted"] < 0.05]
     if clear.empty:
         return "none shows a difference between Republicans and Democrats of the same time"
     row = clear.loc[(clear["estimate"].abs() / (clear["upper"] - clear["lower"])).idxmax()]
@@ -55,7 +55,7 @@ def _clearest_effect(fit: Fit) -> str:
 
 
 def findings(fit: Fit) -> str:
-    """It says among how many it chose, since the clearest of many effects looks surer than it is."""
+    """The clearest of many effects looks surer than it is, so it must pass by its adjusted p."""
     if not (stable := fit.stability.stable.sum()):
         return "No topic is known to be stable, so there is no finding to report."
     return f"Of the {stable} stable topics, {_greatest_change(fit)}. Among them, {_clearest_effect(fit)}."

@@ -21,7 +21,9 @@ class ReportOptions:
     title: str | None = option(None, help="The report's heading.")
     summary: str | None = option(None, help="A paragraph of your own, under the report's heading.")
     by: str | Sequence[str] = option((), help="Columns to chart prevalence by, as in party,year:party.")
-    effects: str | Sequence[str] = option((), help="Columns whose effects to report, with commas between.")
+    effects: str | Sequence[str] = option(
+        (), help="Columns whose effects to report, as in party,treatment:party."
+    )
     given: str | Sequence[str] | None = option(
         None, help="What effects hold equal, as in 'region + bs(year)'."
     )
@@ -49,8 +51,8 @@ class ReportOptions:
     def check(self, corpus: Corpus) -> None:
         """Raise InputError now, rather than after a long fit, if these options don't suit the corpus."""
         from topicframe.analysis.axes import Axis, crossed
+        from topicframe.analysis.clusters import clusters_of
         from topicframe.analysis.effects import Comparison
-        from topicframe.analysis.sample import clusters_of
 
         naming.column_names(corpus, self.show)
         clusters_of(corpus, self.cluster)
@@ -60,7 +62,7 @@ class ReportOptions:
             raise InputError("given= (--given) is for effects. Name their columns in effects= (--effects).")
         for name in self.compared(corpus):
             with warnings.catch_warnings(action="ignore"):  # the report itself gives them
-                values = Comparison.within(corpus, name, self.given, self.cluster).values
+                values = Comparison(corpus, name, self.given, self.cluster).values
             if len(values) >= self.bins:
                 raise InputError(
                     f"{name!r} has {len(values) + 1:,} values, too many to chart their effects. Raise bins="
@@ -68,10 +70,12 @@ class ReportOptions:
                 )
 
     def compared(self, corpus: Corpus) -> list[str]:
-        return naming.column_names(corpus, self.effects)
+        """What each effect is of: a column, or two with a colon between for their interaction."""
+        return [":".join(names) for names in _columns_and_pairs(corpus, self.effects)]
 
     def charted(self, corpus: Corpus) -> list[str]:
-        return [*(name for names in self.charts(corpus) for name in names), *self.compared(corpus)]
+        entries = (*self.charts(corpus), *_columns_and_pairs(corpus, self.effects))
+        return [name for names in entries for name in names]
 
     def named(self, corpus: Corpus) -> list[str]:
         """The columns whose values the report may hold."""
@@ -79,19 +83,21 @@ class ReportOptions:
 
     def charts(self, corpus: Corpus) -> list[tuple[str, ...]]:
         """The one column of each chart, or the two that `by` joins with a colon."""
-        listed = (
-            self.by.split(",") if isinstance(self.by, str) and self.by not in corpus.metadata else self.by
-        )
-        charts = []
-        for entry in listed if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed]:
-            try:
-                names = naming.column_names(corpus, entry if entry is None else [entry])
-            except InputError:
-                if not (isinstance(entry, str) and entry.count(":") == 1):
-                    raise
-                names = naming.column_names(corpus, entry.split(":"))
-            charts.append(tuple(names))
-        return list(filter(None, dict.fromkeys(charts)))
+        return _columns_and_pairs(corpus, self.by)
+
+
+def _columns_and_pairs(corpus: Corpus, given: str | Sequence[str]) -> list[tuple[str, ...]]:
+    listed = given.split(",") if isinstance(given, str) and given not in corpus.metadata else given
+    entries = []
+    for entry in listed if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed]:
+        try:
+            names = naming.column_names(corpus, entry if entry is None else [entry])
+        except InputError:
+            if not (isinstance(entry, str) and entry.count(":") == 1):
+                raise
+            names = naming.column_names(corpus, entry.split(":"))
+        entries.append(tuple(names))
+    return list(filter(None, dict.fromkeys(entries)))
 
 
 def write_report(fit: Record, path: PathLike, saved_as: PathLike | None = None, /, **options: Any) -> None:

@@ -8,6 +8,8 @@ from topicframe.analysis.chains import depends_on_run, pooled_shares
 from topicframe.analysis.charts import Chart
 from topicframe.analysis.effects import Comparison
 from topicframe.analysis.means import Means
+from topicframe.analysis.naming import column_names
+from topicframe.analysis.population import refuse_circular
 from topicframe.analysis.shrinkage import SHRUNK, Shares
 from topicframe.analysis.stability import stability_of
 from topicframe.privacy import FEWEST
@@ -23,6 +25,7 @@ MOST_HIDDEN = 0.1  # of the documents; past it, an anonymous report merges numbe
 
 def by_metadata(fit: Reported, options: ReportOptions) -> dict[str, Any]:
     """`columns` and `effects` of the topics, and under `themes` those of each name that several have."""
+    refuse_circular(fit, options.charted(fit.corpus))
     comparisons = [_comparison(fit, name, options) for name in options.compared(fit.corpus)]
     themes = Themes.of([None if gone else name for name, gone in zip(fit.names, fit.withheld, strict=True)])
     several = [place for place, own in enumerate(themes.topics) if len(own) > 1]
@@ -40,16 +43,19 @@ def by_metadata(fit: Reported, options: ReportOptions) -> dict[str, Any]:
 def _comparison(fit: Reported, name: str, options: ReportOptions) -> Comparison:
     comparison = Comparison.of(fit, name, options.given, options.cluster)
     if fit.is_anonymous and comparison.baseline is not None and not any(_shown_values(fit, comparison)):
-        baseline = rare_values.commonest(crowd_of(fit), name)
-        return Comparison.of(fit, name, options.given, options.cluster, baseline)
+        factors = [own for own, levels in comparison.population.design.variables.items() if levels]
+        columns = [own for own in comparison.question.of if own in column_names(fit.corpus, factors)]
+        baseline = [rare_values.commonest(crowd_of(fit), column) for column in columns]
+        if baseline and None not in baseline:
+            return Comparison.of(fit, name, options.given, options.cluster, baseline)
     return comparison
 
 
 def _shown_values(fit: Reported, comparison: Comparison) -> list[bool]:
-    if comparison.baseline is None:
-        return [rare_values.varies_enough(crowd_of(fit), comparison.name)]
-    is_common = crowd_of(fit).values(comparison.name)
-    return [is_common(value) and is_common(comparison.baseline) for value in comparison.values]
+    if comparison.baseline is not None and len(comparison.question.of) == 1:
+        return list(comparison.fewest >= FEWEST)
+    vary = all(rare_values.varies_enough(crowd_of(fit), column) for column in comparison.question.of)
+    return list((comparison.fewest >= FEWEST) & vary)
 
 
 def _figures(
@@ -76,7 +82,7 @@ def _figures(
             return whole
         return rare_values.public_effect(whole, _shown_values(fit, comparison), withheld)
 
-    remarks = {"caveat": SHRUNK if shares.shrunk else None, "cluster": options.cluster}
+    remarks = {"caveat": SHRUNK if shares.shrunk else None}
     return {
         "columns": [remarks | chart(by, options.bins) for by in wanted],
         "effects": [remarks | effect(comparison) for comparison in comparisons],
@@ -89,11 +95,20 @@ def _effect(
     """The figures are topics x values. The estimate is called `share`, as in every bar of the page."""
     found = comparison.effects(shares)
     columns = np.indices(found.estimate.shape)[1].ravel()
-    depends = depends_on_run(fit, columns, found, lambda own: comparison.effects(own).estimate, themes)
-    figures = {"share": found.estimate, "lower": found.lower, "upper": found.upper}
+    depends = depends_on_run(fit, columns, found, comparison.estimates, themes)
+    figures = {
+        "share": found.estimate,
+        "lower": found.lower,
+        "upper": found.upper,
+        "p_adjusted": found.p_adjusted,
+    }
     return {
         "name": comparison.name,
         "formula": comparison.formula,
+        "cluster": comparison.cluster,
+        "isInteraction": len(comparison.question.of) > 1,
+        "overlooked": comparison.warn_of_overlooked_groups(shares),
+        "reasons": [found.reasons] * len(kept),
         "values": [None if value is None else as_text(value) for value in found.values],
         "baseline": None if found.baseline is None else as_text(found.baseline),
         **{part: [short(row, 3) for row in figure.T[kept]] for part, figure in figures.items()},
@@ -118,6 +133,7 @@ def _chart(chart: Chart, kept: list[int]) -> dict[str, Any]:
     ]
     return {
         "name": " and ".join(axis.name for axis in axes),
+        "cluster": chart.points.population.cluster,
         "axes": [axis.name for axis in axes],
         "values": [
             [as_text(value) for value in np.array(chart.points.values(axis), object)[own]]

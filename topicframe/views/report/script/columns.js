@@ -1,10 +1,14 @@
 // What metadata says of a topic or theme: prevalence, trends and effects.
 
 const figuresAt = (source, number, n) =>
-  Object.fromEntries(["share", "lower", "upper", "depends", "p_adjusted"].map((part) => [part, source[part]?.[number][n]]));
+  Object.fromEntries(["share", "lower", "upper", "depends", "p_adjusted", "reasons"].map((part) => [part, source[part]?.[number][n]]));
 
 // What the intervals of a chart or an effect rest on.
-const remarksOn = ({ cluster, caveat }) => [cluster && `Intervals are clustered by ${cluster}.`, caveat].filter(Boolean).join(" ");
+const remarksOn = ({ name, cluster, overlooked, caveat }) => [
+  cluster && `Intervals are clustered by ${cluster}.`,
+  overlooked && `They are too narrow: ${name} is the same within each ${overlooked}, and those differ. Cluster by ${overlooked}.`,
+  caveat,
+].filter(Boolean).join(" ");
 const tooFew = () => note(`Too few documents share any value of this column. A figure needs ${data.fewest}.`);
 
 function prevalenceRows(column, number) {
@@ -64,8 +68,8 @@ function prevalenceFigure(subject, column, number, width) {
     () => rows.map((row) => [row.label, whole(row.documents), describe(row)]))];
 }
 
-const contrast = (effect, n) =>
-  effect.baseline === null ? `One more unit of ${effect.name}` : `${effect.values[n]} against ${effect.baseline}`;
+const contrast = (effect, n) => effect.isInteraction ? `Interaction${effect.baseline === null ? "" : `: ${effect.values[n]} against ${effect.baseline}`}`
+  : effect.baseline === null ? `One more unit of ${effect.name}` : `${effect.values[n]} against ${effect.baseline}`;
 
 const SIGNIFICANT = 0.05;
 const pValue = (p) => (p == null ? "" : p < 0.001 ? "<0.001" : p.toFixed(3));
@@ -75,9 +79,10 @@ function effectFigure(title, effect, figures, head) {
   const rows = figures.map((row) => ({ ...row, clear: row.p_adjusted != null && row.p_adjusted < SIGNIFICANT }));
   const caption = `Bars are differences in a ${data.whole}'s expected share, under the formula ${effect.formula}, and lines are`
     + ` 95% intervals. * and a blue bar mark a difference with p < ${SIGNIFICANT} after adjusting for the number of ${data.unit}s.`
+    + (effect.isInteraction ? " An interaction is how much the effect of one column differs with the other." : "")
     + ` A grey one may be chance, even if its interval misses 0. ${remarksOn(effect)}`
     + (rows.some((row) => row.depends) ? " † Another run may give another figure." : "");
-  const line = (row) => [textOf(row), describe(row, signed) + marksOf(row), pValue(row.p_adjusted)];
+  const line = (row) => [textOf(row), describe(row, signed) + marksOf(row) + (row.reasons ? ` (${row.reasons})` : ""), pValue(row.p_adjusted)];
   return [
     barFigure(title, rows, { head, caption, format: signed, measure: "estimate", axis: "Difference, in percentage points" }),
     figuresTable([capital(head[0] === "topic" ? data.unit : head[0]), "Points (95% interval)", "Adjusted p"], () => rows.map(line)),
