@@ -26,15 +26,16 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 class Shared(NamedTuple):
-    """What a model or one of its components changes in a fit that is saved without its documents.
+    """What a part has in a fit that is saved without its documents, where that differs from the full fit.
 
-    `options` replace the model's, and `encoding` the component's. `tables` gives those that a state gains
-    or has in place of its own.
+    `options` replace the model's, and `encoding` the part's. `tables` gives those that a state gains, or has
+    in place of its own. `columns` are the metadata columns that the part reads of new documents.
     """
 
     options: Mapping[str, Any] = {}
     encoding: Any = None
     tables: Callable[[State], Mapping[str, Table]] = lambda state: {}
+    columns: Sequence[str] = ()
 
 
 class Crowd:
@@ -72,15 +73,31 @@ class Crowd:
 
     def says(self, text: str) -> bool:
         """Whether enough documents are known to hold each word of a name or a phrase."""
-        return all(word in self._vocabulary_words or word in self._text_words for word in _words_in(text))
+        words = _words_in(text) - self._vocabulary_words
+        return all(self._text_words[word] >= FEWEST for word in words)
+
+    def may_mention(self, keyword: str) -> bool:
+        """Whether the texts hold the start of each word of a keyword, though preparation dropped it."""
+        return all(any(own.startswith(word) for own in self._text_words) for word in _words_in(keyword))
+
+    def has_rare_word(self, text: str) -> bool:
+        """Whether a name has a word of the vocabulary that too few documents hold."""
+        return not self._rare_words.isdisjoint(_words_in(text))
+
+    @cached_property
+    def _rare_words(self) -> set[str]:
+        return (
+            _words_in(" ".join(itertools.compress(self.corpus.vocabulary, ~self.words)))
+            - self._vocabulary_words
+        )
 
     @cached_property
     def _vocabulary_words(self) -> set[str]:
         return _words_in(" ".join(itertools.compress(self.corpus.vocabulary, self.words)))
 
     @cached_property
-    def _text_words(self) -> set[str]:
-        """With those that preparation dropped or changed. A saved fit has only the starts of its texts."""
+    def _text_words(self) -> Counter[str]:
+        """The documents that hold each word as it was written. A saved fit has only their first lines."""
         held, size = defaultdict[int, set[str]](set), 0
         for whole, text in zip(
             self.corpus.wholes, self.corpus.texts or self.corpus.excerpts or (), strict=False
@@ -88,8 +105,7 @@ class Crowd:
             held[whole] |= _words_in(text)
             if (size := size + len(text)) > MOST_CHARACTERS:
                 break
-        spread = Counter(word for words in held.values() for word in words)
-        return {word for word, documents in spread.items() if documents >= FEWEST}
+        return Counter(word for words in held.values() for word in words)
 
     def values(self, column: str) -> Callable[[Any], bool]:
         """A test of whether enough documents have a value of this column, however it is spelt."""
@@ -103,36 +119,37 @@ class Crowd:
                     own.add(wholes[row])
         return lambda value: len(held.get(level_key(value), ())) >= FEWEST
 
-    def blurred(self, numbers: np.ndarray) -> np.ndarray:
-        """Each row's number, replaced so that nothing learnt from them all is one document's.
+    def blurred(self, numbers: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """The number of each row, or of these rows, replaced so that no value is one document's.
 
         Neighbouring values are averaged in runs of five documents or more (microaggregation), so a value
-        that five have stays as it is. A short run at either end joins its neighbour without entering the
-        mean, where an outlier would show through.
+        that five have stays as it is. The four documents at either end join the nearest run without
+        entering its mean, where an outlier would show through.
         """
+        rows = np.arange(len(numbers)) if rows is None else rows
         distinct, places = np.unique(numbers, return_inverse=True)
-        rows, wholes = np.flatnonzero(self.counted), self.corpus.wholes
-        common = self.backs(rows, places[rows], len(distinct))
-        if common.all():
+        if (common := self.backs(rows, places, len(distinct))).all():
             return numbers
-        holders = defaultdict[int, set[int]](set)
-        for row in rows.tolist():
-            holders[places[row]].add(wholes[row])
+        holders, counted = defaultdict[int, set[int]](set), self.counted[rows]
+        for place, whole in zip(
+            places[counted].tolist(), self.corpus.wholes[rows[counted]].tolist(), strict=True
+        ):
+            holders[place].add(whole)
 
-        def inner_end(order: Sequence[int]) -> int:
+        def fifth(order: Sequence[int]) -> int:
             seen: set[int] = set()
             return next((at for at in order if len(seen := seen | holders[at]) >= FEWEST), order[-1])
 
-        first, last = inner_end(range(len(distinct))), inner_end(range(len(distinct))[::-1])
-        means, start, seen = np.where(common, distinct, np.nan), first, set[int]()
+        first, last = fifth(range(len(distinct))), fifth(range(len(distinct))[::-1])
+        means, start, seen = np.full(len(distinct), np.nan), first, set[int]()
         for at in range(first, last + 1):
             seen |= holders[at]
-            if common[at] or len(seen) >= FEWEST:
+            if len(seen) >= FEWEST:
                 means[start : at + 1] = distinct[at] if common[at] else _rounded(distinct[start : at + 1])
                 start, seen = at + 1, set()
-        if not len(known := np.flatnonzero(~np.isnan(means))):
-            return np.zeros(len(numbers))
-        return means[np.clip(places, known[0], known[-1])]
+        if start == first:  # too few for a run between the ends
+            return np.full(len(numbers), _rounded(distinct))
+        return means[np.clip(places, first, start - 1)]
 
     def blurred_column(self, column: str) -> list[Any]:
         """The column with its numbers blurred, and None for any other value that too few documents have."""
@@ -154,7 +171,7 @@ class Crowd:
 
 def _rounded(run: np.ndarray) -> float:
     """The mean, without the digits that are finer than the run's own width."""
-    return round(float(run.mean()), -int(np.floor(np.log10(np.ptp(run) / 2))))
+    return round(float(run.mean()), -int(np.floor(np.log10((np.ptp(run) or abs(run[0]) or 1) / 2))))
 
 
 def _words_in(text: str) -> set[str]:

@@ -2,13 +2,14 @@
 
 import itertools
 import warnings
-from collections.abc import Mapping, Sized
-from dataclasses import MISSING, fields, replace
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from topicframe.base.options import values
 from topicframe.contracts.likelihood import SHAREABLE
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
@@ -17,15 +18,15 @@ from topicframe.corpus.text.learning import without_idle_words
 from topicframe.errors import InputError
 from topicframe.matching import Outline
 from topicframe.nested import Nested
-from topicframe.privacy import FEWEST, Crowd, Shared
+from topicframe.privacy import FEWEST, Crowd
 from topicframe.results.fit import Fit
-from topicframe.results.record import ASSOCIATED, TOPIC_TOKENS
+from topicframe.results.record import ASSOCIATED, TOPIC_TOKENS, UNUSED
+from topicframe.results.shared_model import public_options, shared_model
 from topicframe.results.withheld import crowd_of, public_names, rare_topics, withheld_topics
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table
 
-Options = TypeVar("Options")
 PERSONAL_AXES = {"document", "author", "authorship"}
 NOTICEABLE_LOSS = 0.05  # of the tokens, in words that are left out
 
@@ -35,21 +36,24 @@ def without_documents(fit: Fit) -> Fit:
     if not len(fit.corpus):
         return fit
     crowd = crowd_of(fit)
-    declared = fit.model.for_sharing(fit)
-    shared = declared if isinstance(declared, Shared) else Shared(tables=lambda state: declared)
     if not crowd.words.any():
         raise InputError(
             f"No word is in {FEWEST} documents or more, so this fit has nothing that it may share."
         )
-    model = _public_options(fit.model, fit, shared.options)
-    together = Point(np.full((1, 1), float(fit.words_go_together)))
+    model, declared = shared_model(fit)
+    withheld = withheld_topics(fit)
+    summaries = {
+        ASSOCIATED: Point(np.full((1, 1), float(fit.words_go_together))),
+        UNUSED: Point((fit.unused | withheld)[None].astype(float)),
+    }
 
     def public(state: State, rare: np.ndarray) -> State:
-        tables = _public_tables(fit, state, shared.tables(state), rare)
+        own = {name: table for shared in declared for name, table in shared.tables(state).items()}
+        tables = _public_tables(fit, state, own, rare)
         sizes = Point(np.asarray(fit.state_topic_sizes(state), np.float64)[None])
-        return replace(state, tables=tables | {TOPIC_TOKENS: sizes, ASSOCIATED: together})
+        return replace(state, tables=tables | {TOPIC_TOKENS: sizes, **summaries})
 
-    withheld, chains = withheld_topics(fit), []
+    chains = []
     for number, chain in enumerate(fit.chains):
         rare = withheld if number == fit.best_chain else rare_topics(fit, chain.states)
         states = [public(state, rare) for state in chain.states]
@@ -60,8 +64,12 @@ def without_documents(fit: Fit) -> Fit:
         )
     _warn_of_losses(fit, withheld)
     rules = fit.corpus.rules and _public_rules(fit.corpus.rules, crowd)
-    corpus = replace(Corpus.from_tokens([]), vocabulary=crowd.vocabulary, rules=rules)
-    options = _public_options(fit.setup.options, fit, {})
+    named = [value for value in values(model).values() if isinstance(value, str)]
+    read = {name.strip().casefold() for name in (*named, *(c for shared in declared for c in shared.columns))}
+    columns = [name for name in fit.corpus.metadata if name.strip().casefold() in read]
+    recipe = fit.corpus.recipe and fit.corpus.recipe.shareable(columns)
+    corpus = replace(Corpus.from_tokens([]), vocabulary=crowd.vocabulary, rules=rules, recipe=recipe)
+    options = public_options(fit.setup.options, fit, {})
     names = tuple(name or "" for name in public_names(fit, from_columns=False))
     setup = Setup(corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=names)
     return Fit(setup, chains)
@@ -117,23 +125,6 @@ def _public_rules(rules: TextRules, crowd: Crowd) -> TextRules:
             stacklevel=4,
         )
     return without_idle_words(replace(rules, **changes), known)
-
-
-def _public_options(holder: Options, fit: Fit, changes: Mapping[str, Any]) -> Options:
-    """Options that name a column, or list anything but a prior, go back to their defaults."""
-    needed, defaults = {*fit.priors, *fit.model.options_for_new_documents(), *changes}, {}
-    for field in fields(holder):  # type: ignore[arg-type]
-        value = getattr(holder, field.name)
-        if field.name in needed:
-            continue
-        if value in fit.corpus.metadata if isinstance(value, str) else isinstance(value, Sized):
-            if field.default is MISSING:
-                raise InputError(
-                    f"The option {field.name} may describe documents, and has no default to take its place."
-                    " Share a report or a table instead."
-                )
-            defaults[field.name] = field.default
-    return replace(holder, **defaults, **changes)  # type: ignore[type-var]
 
 
 def _public_tables(

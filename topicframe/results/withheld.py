@@ -31,7 +31,8 @@ def _withheld_topics(fit: Record) -> np.ndarray:
 def rare_topics(fit: Record, states: Sequence[State]) -> np.ndarray:
     """As `withheld_topics`, in any of these states of one chain."""
     rare = np.logical_or.reduce([_rare_in(fit, state) for state in states])
-    rare[list(getattr(fit.model, "rare_topics", lambda crowd: ())(crowd_of(fit)))] = True
+    for part in (part for part in fit.model.parts() if part.defines("rare_topics")):
+        rare[list(part(fit.model, fit.corpus).rare_topics(crowd_of(fit)))] = True
     return rare
 
 
@@ -69,6 +70,8 @@ def public_names(fit: Record, from_columns: bool) -> list[str | None]:
             return not withheld[topic] and crowd.says(name)
         if typed[topic]:
             return True
-        return not withheld[topic] and bool(asked[topic] or (from_columns and is_crowded[topic]))
+        if asked[topic]:  # a list of keywords may be called by one of them
+            return not (withheld[topic] or crowd.has_rare_word(name))
+        return from_columns and bool(is_crowded[topic] and not withheld[topic])
 
     return [name if name and may_leave(topic, name) else None for topic, name in enumerate(fit.names)]

@@ -6,6 +6,7 @@ tf-idf rows of unit length, trained first on the documents in which the keywords
 its own verdicts. Each training document is scored with itself left out.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +66,18 @@ class Judge(NamedTuple):
             trained, scores = _profile(rows, members, own_words)
         common = np.count_nonzero(found, axis=0) / max(len(found), 1)
         return cls(*rarities, typical, common, sizes, bars, seeded, trained)
+
+    def without(self, concepts: Sequence[int]) -> "Judge":
+        """With nothing of what it learnt from these concepts' documents."""
+        kept = ~np.isin(np.arange(len(self.sizes)), concepts)
+        seeded, trained = (
+            Profile(
+                sparse.csr_array(own.ratios @ sparse.diags_array(kept.astype(np.float32))), own.floors * kept
+            )
+            for own in (self.seeded, self.trained)
+        )
+        bars = np.where(kept, self.bars, np.finfo(np.float32).max)
+        return self._replace(common=self.common * kept, bars=bars, seeded=seeded, trained=trained)
 
     def weights(self, counts: Any, hits: Any, lists: Any, others: bool) -> np.ndarray:
         """Documents x concepts: 0, or a power of 2 up to 1. `others` says that there are free topics too."""

@@ -14,6 +14,7 @@ from topicframe import Corpus, InputError, Part
 from topicframe.errors import printable
 from topicframe.plugin import Values, Wording, limits, ragged
 from topicframe.priors import Weights
+from topicframe.privacy import FEWEST, Crowd, Shared
 from topicframe_models.keywords.lists import keyword_lists
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from topicframe_models.keywords.resemblance import Judge
 
 BOOST = 10.0  # pseudo-counts of a keyword, shared among the words that it matches
-FEW_DOCUMENTS = 5
 LISTED = 20  # keywords in a warning
 MOST_TOKENS, MOST_CELLS = 1 << 22, 1 << 22  # tokens, and documents x concepts, that are judged at a time
 OPEN_FROM = 0.01  # the weight from which a document counts as allowed
@@ -139,6 +139,27 @@ class Keywords(Part):
         pairs = np.unique(self.corpus.wholes[rows].astype(np.int64) * hits.shape[1] + columns)
         return np.bincount(pairs % hits.shape[1], minlength=hits.shape[1])
 
+    def rare_topics(self, crowd: Crowd) -> list[int]:
+        sizes = self.documents_with(self.hits @ self.lists)
+        return np.flatnonzero((sizes > 0) & (sizes < FEWEST)).tolist()
+
+    def for_sharing(self, fit: Any) -> Shared:
+        """A rare keyword is often a name. A number stands in for it, so that every list keeps its size."""
+        crowd, sizes = Crowd(self.corpus), self.documents_with(self.hits)
+        may_leave = [
+            size >= FEWEST or not (size or crowd.may_mention(word))
+            for word, size in zip(self.keywords, sizes, strict=True)
+        ]
+        shown = iter(
+            word if may_leave[at] else f"<rare keyword {at}>" for at, word in enumerate(self.keywords)
+        )
+        rare, lists = self.rare_topics(crowd), {}
+        for topic, (name, keywords) in enumerate(self.given.items()):
+            is_withheld = topic in rare or crowd.has_rare_word(name)
+            lists[f"<withheld {topic}>" if is_withheld else name] = [next(shown) for _ in keywords]
+        spellings = [own if is_kept else [] for own, is_kept in zip(self.spellings, may_leave, strict=True)]
+        return Shared({"keywords": lists}, {"spellings": spellings})
+
     def notes(self) -> list[str]:
         counts = iter(self.hits.sum(axis=0))
         listed = {name: [f"{word} {next(counts):,.0f}" for word in own] for name, own in self.given.items()}
@@ -147,7 +168,7 @@ class Keywords(Part):
     def warn(self) -> None:
         unmatched = [repr(self.keywords[at]) for at in np.flatnonzero(self.hits.sum(axis=0) == 0)]
         counts = dict(zip(self.given, self.documents_with(self.hits @ self.lists), strict=True))
-        few = min(FEW_DOCUMENTS, self.corpus.whole_count / 100)
+        few = min(FEWEST, self.corpus.whole_count / 100)
         absent = [repr(name) for name, count in counts.items() if not count]
         rare = [f"{name!r} ({count})" for name, count in counts.items() if 0 < count < few]
         fate = "stays empty" if self.reads_words else "may take any theme"
@@ -188,6 +209,13 @@ class _Judged(Keywords):
         own_words = (self.matcher.all_words.T @ self.lists).tocsc()
         judge = Judge.learn(sample.to_matrix(), self.matcher.counts(sample), self.lists, own_words)
         return {**super().encode(), "vocabulary": corpus.vocabulary, "judge": judge}
+
+    def for_sharing(self, fit: Any) -> Shared:
+        shared, crowd = super().for_sharing(fit), Crowd(self.corpus)
+        names = dict(zip(self.corpus.vocabulary, crowd.vocabulary, strict=True))
+        vocabulary = [names[word] for word in self.encoding["vocabulary"]]
+        judge = self._judge.without(self.rare_topics(crowd))
+        return shared._replace(encoding=shared.encoding | {"vocabulary": vocabulary, "judge": judge})
 
     @cached_property
     def _judge(self) -> "Judge":

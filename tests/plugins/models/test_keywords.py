@@ -230,7 +230,8 @@ def test_scores_that_would_peek_refuse(steered):
 
 
 @pytest.mark.parametrize("documents", [True, False])
-def test_a_saved_fit_keeps_its_keywords(steered, documents, tmp_path):
+def test_a_saved_fit_keeps_its_keywords(documents, tmp_path):
+    steered = fit(planted(SIZES | {"bee": 40}, length=30, seed=1))
     steered.save(path := tmp_path / "run.nc", documents=documents)
     loaded, new = topicframe.load(path), tokens_on(["bee", "war"], seed=5)
     assert (loaded.model.keywords, loaded.names) == (KEYWORDS, steered.names)
