@@ -26,6 +26,7 @@ _DATE = re.compile(
 )
 _COPYRIGHT = re.compile(r"(?i)(?:copyright\b|©|\(c\)).{0,250}|all rights reserved\.?")
 _HEAD_LINES = 15
+_TITLE_LINES = 5  # a section, a headline and a byline. More are a table of contents
 
 
 def _lines(text: str) -> list[str]:
@@ -40,6 +41,10 @@ def _day(line: str) -> str | None:
 
 def is_nexis(source: Source) -> bool:
     start = source.start
+    if (
+        "\nJob Number:" in start and "\nClient/Matter:" in start
+    ):  # a cover, which may list hundreds of articles
+        return True
     if not any(word in start for word in ("ocument", "okument", "OCUMENT", "OKUMENT", "\nBody")):
         return False
     lines = _lines(start)
@@ -52,8 +57,13 @@ def read_nexis(source: Source) -> Records:
         for number, text in source.parts(_NEXIS_BREAK.fullmatch):
             lines = _lines(text)
             record = _nexis_uni(lines) if "Body" in lines else _nexis_classic(text)
-            # The request's own details come first, and are no article.
-            if number > 1 or "Body" in lines or "length" in record or "load-date" in record:
+            # The request's own details come first or last, and are no article.
+            if (
+                "Body" in lines
+                or "length" in record
+                or "load-date" in record
+                or (number > 1 and len(record) > 1)
+            ):
                 yield number, record
 
     return Records(rows(), text="text")
@@ -73,7 +83,11 @@ def _nexis_uni(lines: list[str]) -> Record:
         if line in ("Classification", "Graphic") or line.startswith("Load-Date:")
     )
     end = next(closing, len(rest))
-    dated = [at for at, line in enumerate(head) if at and _day(line) and not _COPYRIGHT.match(line)]
+    dated = [
+        at
+        for at, line in enumerate(head)
+        if at and _day(line) and not (_COPYRIGHT.match(line) or _NEXIS_FIELD.match(line))
+    ]
     record: Record = {}
     if dated:
         record = {"publication": head[dated[-1] - 1], "date": _day(head[dated[-1]])}
@@ -158,7 +172,7 @@ def _factiva_article(text: str) -> Record:
     length = next((at for at, line in enumerate(lines) if _WORD_COUNT.fullmatch(line)), None)
     if length is None:
         return {"text": "\n".join(lines)}
-    title, rest = lines[:length], lines[length + 1 :]
+    title, rest = lines[max(length - _TITLE_LINES, 0) : length], lines[length + 1 :]
     head = [line for line in rest[:_HEAD_LINES] if not re.fullmatch(r"\d\d?:\d\d.{0,8}", line)]
     record = {"publication": head[1] if len(head) > 1 else None, "date": head and _day(head[0])}
     if len(title) > 1 and _is_byline(title[-1]):

@@ -82,6 +82,17 @@ def test_news_downloads(save, folder, service, suffix):
         assert (corpus.metadata["publication"][2], corpus.metadata["byline"][2]) == ("Town Post", "Bo Roy")
 
 
+def test_a_nexis_download_with_a_long_cover(save):
+    cover = [
+        "User Name: Ann",
+        "Job Number: 17",
+        *["1. A story", "Client/Matter: -None-", "Search Terms: town"] * 900,
+    ]
+    articles = [nexis_uni(number, *story) for number, story in enumerate(STORIES, 2)]
+    corpus = read(saved_as(save, "txt", [cover, *articles, ["Terms of use"]]))
+    assert list(corpus.texts) == ["\n\n".join(story) for story in STORIES]
+
+
 def test_running_heads_go_by_their_place():
     words = ["Kettles", "Cups", "Spoons", "Plates"]
     write_pdf(

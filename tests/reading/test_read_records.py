@@ -178,6 +178,11 @@ def test_entities_part_no_authors():
     assert read(frame, authors="by").authors == [["José Diaz"], ["Ann Lee", "Bo Roy"], ["Zoë Kay", "Bo Roy"]]
 
 
+def test_nobody_is_called_na():
+    for names, expected in ((["Ann Lee", "NA"], ["Ann Lee"]), (["DE", "NA"], ["DE", "NA"])):
+        assert read(pd.DataFrame({"by": names, "text": "tea"}), authors="by").author_names == expected
+
+
 def test_value_labels():
     import pyreadstat
     import rdata

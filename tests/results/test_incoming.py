@@ -65,6 +65,15 @@ def test_a_new_file_of_another_shape():
         fit.transform(read("new.csv", text="abstract"))
 
 
+def test_an_update_spoils_no_column():
+    old = pd.DataFrame({"day": ["2020-03-25", "2020-03-26"], "text": ["tea jam", "bus tram"]})
+    fit = topicframe.fit(read(old), "lda", **QUICK)
+    new = pd.DataFrame({"day": ["01/04/2020"], "text": ["tea"]})
+    with pytest.raises(InputError, match="date_order="):
+        fit.update(new)
+    assert additions(fit, read(new, fit=fit, date_order="dmy")).metadata == {"day": ["2020-04-01"]}
+
+
 def test_a_shareable_recipe_names_no_other_column():
     recipe = read("old.csv", text="title", as_typed="version", id="key").recipe.shareable(["day"])
     assert (recipe.options["as_typed"], recipe.columns) == ([], {"day": "dmy"})

@@ -44,7 +44,11 @@ def split_authors(cells: Sequence[Any], separator: str | None = None) -> list[li
 
 def spelt_alike(teams: list[list[str]], notes: list[str]) -> list[list[str]]:
     """Each author under one spelling: "Smith J", "Smith, J." and "J. Smith" under the commonest of them."""
-    spellings = one_spelling(Counter(name for team in teams for name in team), _key)
+    counts = Counter(name for team in teams for name in team)
+    spellings = one_spelling(counts, _key)
+    # Nobody is called NA, unless the authors are countries or regions.
+    if not all(name.isupper() and len(name) <= 5 for name in counts):
+        spellings |= dict.fromkeys(counts.keys() & {"NA", "null", "n.d.", "-", "–", "—"})
     if changed := [(old, new) for old, new in spellings.items() if new and old != new]:
         notes.append(f"Joined {len(changed):,} spellings of authors, such as {changed[0]} (as_typed=)")
     return [[spelt for name in team if (spelt := spellings[name])] for team in teams]

@@ -66,6 +66,8 @@ def with_columns(
     if names_column(authors, columns):
         name = kept["authors"] = find_column(records, "authors", authors, list(columns))
         authors = columns[name] if name in typed else _label_cells(columns[name], records.grid)
+        if marks := options.missing_marks:
+            authors = [None if str(cell) in marks else cell for cell in authors]
     used = (kept.get("id"), kept.get("authors"))
     plain = {name: plain_values(name, column) for name, column in columns.items() if name not in used}
     if SOURCE in plain:

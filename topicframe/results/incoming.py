@@ -11,7 +11,7 @@ import numpy as np
 
 from topicframe.compute.ragged import is_missing
 from topicframe.corpus import Authors, Corpus
-from topicframe.corpus.columns import ColumnRules, cleaned, plain_values
+from topicframe.corpus.columns import ColumnRules, as_used, cleaned, plain_values
 from topicframe.corpus.corpus import SOURCE
 from topicframe.corpus.text import TextRules
 from topicframe.errors import InputError, printable
@@ -97,6 +97,7 @@ def additions(
     old, given = fit.corpus, prepare(fit, documents, authors, metadata)
     if not len(given):
         raise InputError("There are no documents to update the fit with.")
+    _check_columns(old, given)
     parts = split_alike(old, given)
     held = _already_held(old, parts, by_id=old.given_ids is not None and given.given_ids is not None)
     if held.all():
@@ -117,6 +118,17 @@ def additions(
     ids = [f"{number}#{str(id_).rpartition('#')[2]}" for number, id_ in zip(numbers, new.ids, strict=True)]
     sources = {} if SOURCE in given.metadata else {SOURCE: numbers}
     return replace(new, given_ids=ids, metadata={**new.metadata, **sources})
+
+
+def _check_columns(old: Corpus, new: Corpus) -> None:
+    """Cells with two readings would spoil a column that had one, and a fit's columns cannot be read again."""
+    with warnings.catch_warnings(action="ignore"):
+        for name in new.metadata.keys() & old.metadata.keys():
+            try:
+                as_used(name, old.metadata[name])
+            except InputError:
+                continue
+            as_used(name, [*old.metadata[name], *new.metadata[name]])
 
 
 def _already_held(old: Corpus, new: Corpus, by_id: bool) -> np.ndarray:
