@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from topicframe import Dirichlet, Job, Kernel, Point, plugins
+from topicframe import Dirichlet, Job, Kernel, plugins
 from topicframe.plugin import Guess, disk, resolve
 from topicframe.state import Table
 from topicframe_cvb0.search import search_for
@@ -76,5 +76,5 @@ class CVB0(Kernel):
                 np.maximum(self.soft.words.T, 0, order="C"), self.whole.word_prior(self.priors), "beta"
             ),
             "doc_topic": Dirichlet(documents, self.share_prior, "alpha"),
-            **{name: Point(value) for name, value in self.fitted.items()},
+            **self.whole.tables(self.fitted),
         }

@@ -1,102 +1,190 @@
 """Joining topics, which every start that fits spare ones or pools several searches must do."""
 
-from typing import Any
-
 import numpy as np
+from numpy import float32
+from scipy import sparse
 
-# A pool is merged down when it would hold more topics than this, or more counts.
-MOST_POOLED, POOLED_CELLS = 1024, 1 << 25
+from topicframe.compute import disk
+from topicframe.jit import compiled
 
+# A pool is merged down when it would hold more topics than this, or more counts. Both bound its memory.
+MOST_POOLED, POOLED_CELLS = 3000, 1 << 25
+FULL = 1 / 6  # a row with more of its cells filled is multiplied sooner by BLAS than cell by cell
 
-class _Profiles:
-    """The overlap Σ √(n_i · n_j) of each two topics' counts, over words or over documents."""
-
-    def __init__(self, counts: Any) -> None:
-        is_dense = isinstance(counts, np.ndarray)
-        roots = np.sqrt(np.maximum(counts, 0)) if is_dense else counts.sqrt()
-        self.overlap = (roots.T @ roots if is_dense else (roots.T @ roots).toarray()).astype(np.float64)
-
-    def distances(self, topics: np.ndarray) -> np.ndarray:
-        """Squared Hellinger distances from each of these topics."""
-        norms = np.sqrt(np.diag(self.overlap)) + 1e-15
-        return np.maximum(1 - self.overlap[topics] / (norms[topics, None] * norms), 1e-6)
-
-    def join(self, into: int, other: int) -> None:
-        """The roots are added and rescaled: exact for topics that are alike, and for those that are apart."""
-        overlap = self.overlap
-        size = overlap[into, into] + overlap[other, other]
-        row = (overlap[into] + overlap[other]) * np.sqrt(size / (size + 2 * overlap[into, other] + 1e-30))
-        row[into] = size
-        overlap[into] = overlap[:, into] = row
+Counts = np.ndarray | sparse.sparray
 
 
 def merged(
-    documents: np.ndarray, words: np.ndarray, topics: int, pinned: int = 0
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    documents: Counts, words: Counts, topics: int, pinned: int = 0
+) -> tuple[Counts, Counts, np.ndarray]:
     """N_dk and N_wk with only this many topics left, and where each topic went."""
     homes = merge_homes(documents, words, topics, pinned)
-    joining = np.eye(homes.max() + 1, dtype=words.dtype)[homes]
-    return np.maximum(documents, 0) @ joining, np.maximum(words, 0) @ joining, homes
+    return _joined(documents, homes), _joined(words, homes), homes
 
 
-def merge_homes(documents: Any, words: Any, topics: int, pinned: int = 0) -> np.ndarray:
-    """Where each topic goes if the cheapest two are joined until this many are left. Tables may be sparse.
+def merge_homes(documents: Counts, words: Counts, topics: int, pinned: int = 0) -> np.ndarray:
+    """Where each topic of N_dk and N_wk goes, if the cheapest two are joined until this many are left.
 
     To second order, the likelihood lost is their harmonic size times their distance over words times their
     distance over documents: little if they use the same words, or if they always occur together. The
     first `pinned` topics stay as they are.
     """
-    by_document, by_word = _Profiles(documents), _Profiles(words)
-    homes = np.arange(words.shape[1])
-    kept, numbers = np.ones(len(homes), bool), homes.copy()
-
-    def costs(topics: np.ndarray) -> np.ndarray:
-        sizes, own = np.diag(by_word.overlap) + 1e-9, topics[:, None]
-        rows = sizes * sizes[own] / (sizes + sizes[own])
-        rows *= by_word.distances(topics) * by_document.distances(topics)
-        rows[(own == numbers) | (np.minimum(own, numbers) < pinned) | ~kept] = np.inf
-        return rows
-
-    cost = np.empty((len(homes), len(homes)))
-    for rows in np.array_split(numbers, len(homes) // 256 + 1):
-        cost[rows] = costs(rows)
-    nearest = cost.argmin(axis=1)
-    for _ in range(len(homes) - topics):
-        cheapest = int(cost[numbers, nearest].argmin())
-        into, other = sorted((cheapest, int(nearest[cheapest])))
-        by_document.join(into, other)
-        by_word.join(into, other)
-        kept[other], homes[homes == other] = False, into
-        cost[into] = cost[:, into] = costs(numbers[into : into + 1])[0]
-        cost[other] = cost[:, other] = np.inf
-        stale = kept & ((nearest == into) | (nearest == other) | (numbers == into))
-        nearest[stale] = cost[stale].argmin(axis=1)
+    count = words.shape[1]
+    homes = np.arange(count)
+    if (joins := min(count - topics, count - pinned - 1)) > 0:
+        overlaps = np.array([_overlaps(table)[pinned:, pinned:] for table in (words, documents)])
+        free = np.arange(count - pinned)
+        _join_cheapest(overlaps, joins, free, np.zeros_like(free), np.zeros((6, len(free)), float32))
+        homes[pinned:] = pinned + free
     return np.unique(homes, return_inverse=True)[1]
 
 
-class Pool:
-    """The topics of several searches, each counting as one part in `searches`.
+def _joined(counts: Counts, homes: np.ndarray) -> Counts:
+    """The table with each column added to its home."""
+    return counts @ sparse.csr_array((np.ones(len(homes), counts.dtype), homes, np.arange(len(homes) + 1)))
 
-    A topic that all found keeps its whole size. One that few found is small, and so is merged away first.
+
+def _overlaps(counts: Counts) -> np.ndarray:
+    """Σ √(n_i · n_j) over the rows, for each two columns."""
+    table = sparse.csr_array(counts)
+    width, roots = table.shape[1], np.sqrt(np.maximum(table.data, 0), dtype=float32)
+    columns, offsets = table.indices.astype(np.uint32), table.indptr.astype(np.int64)
+    is_full, overlaps = np.diff(offsets) > FULL * width, np.zeros((width, width), float32)
+    _add_products(roots, columns, offsets, np.flatnonzero(~is_full), overlaps)
+    overlaps = overlaps + overlaps.T - np.diag(np.diag(overlaps))
+    table, full = sparse.csr_array((roots, table.indices, table.indptr), table.shape), np.flatnonzero(is_full)
+    for run in disk.pieces(len(full), width):
+        rows = table[full[run]].toarray()
+        overlaps += rows.T @ rows
+    return overlaps
+
+
+@compiled(_nrt=False)
+def _add_products(
+    values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, rows: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add the product of each two cells of these rows, on one side of the diagonal or the other."""
+    for row in rows:
+        end = np.uint64(offsets[row + 1])
+        for first in range(np.uint64(offsets[row]), end):
+            value, target = values[first], sums[columns[first]]
+            for second in range(first, end):
+                target[columns[second]] += value * values[second]
+
+
+# The rows of the working space: each topic's size, its inverse norms over words and over documents, ∞ once it
+# is gone, its cost of joining its nearest, and its cost of joining the topic in hand.
+_SIZE, _WORD_SCALE, _DOCUMENT_SCALE, _GONE, _LEAST, _COST = range(6)
+
+
+@compiled(_nrt=False)
+def _join_cheapest(
+    overlaps: np.ndarray, joins: int, homes: np.ndarray, nearest: np.ndarray, space: np.ndarray
+) -> None:
+    """`overlaps` has the table over words, then that over documents."""
+    count = len(homes)
+    for topic in range(count):
+        _measure(overlaps, topic, space)
+    for topic in range(count):
+        nearest[topic] = _nearest(overlaps, topic, space)
+    for _ in range(joins):
+        # A topic whose nearest has changed keeps its old cost, and looks again only when that is the least.
+        cheapest = _first_least(space[_LEAST])
+        while nearest[cheapest] < 0:
+            nearest[cheapest] = _nearest(overlaps, cheapest, space)
+            cheapest = _first_least(space[_LEAST])
+        into, other = min(cheapest, nearest[cheapest]), max(cheapest, nearest[cheapest])
+        for which in range(2):
+            table = overlaps[which]
+            # The roots are added and rescaled: exact for topics that are alike, and for those that are apart.
+            size = table[into, into] + table[other, other]
+            scale = np.sqrt(size / (size + 2 * table[into, other] + 1e-30))
+            for topic in range(count):
+                table[into, topic] = table[topic, into] = (table[into, topic] + table[other, topic]) * scale
+            table[into, into] = size
+        space[_GONE, other] = space[_LEAST, other] = np.inf
+        _measure(overlaps, into, space)
+        for topic in range(count):
+            if homes[topic] == other:
+                homes[topic] = into
+            if nearest[topic] == into or nearest[topic] == other:
+                nearest[topic] = -1
+        nearest[into] = _nearest(overlaps, into, space)
+
+
+@compiled(_nrt=False)
+def _measure(overlaps: np.ndarray, topic: int, space: np.ndarray) -> None:
+    space[_SIZE, topic] = overlaps[0, topic, topic] + 1e-9
+    space[_WORD_SCALE, topic] = 1 / np.sqrt(space[_SIZE, topic])
+    space[_DOCUMENT_SCALE, topic] = 1 / np.sqrt(overlaps[1, topic, topic] + 1e-9)
+
+
+@compiled(_nrt=False)
+def _nearest(overlaps: np.ndarray, topic: int, space: np.ndarray) -> int:
+    """The topic that is cheapest to join with this one. The distances are squared Hellinger distances."""
+    size, word_scale, document_scale = (
+        space[_SIZE, topic],
+        space[_WORD_SCALE, topic],
+        space[_DOCUMENT_SCALE, topic],
+    )
+    for other in range(space.shape[1]):
+        words = float32(1) - overlaps[0, topic, other] * word_scale * space[_WORD_SCALE, other]
+        documents = float32(1) - overlaps[1, topic, other] * document_scale * space[_DOCUMENT_SCALE, other]
+        harmonic = size * space[_SIZE, other] / (size + space[_SIZE, other])
+        space[_COST, other] = (
+            harmonic * max(words, float32(1e-6)) * max(documents, float32(1e-6)) + space[_GONE, other]
+        )
+    space[_COST, topic] = np.inf
+    nearest = _first_least(space[_COST])
+    space[_LEAST, topic] = space[_COST, nearest]
+    return nearest
+
+
+@compiled(_nrt=False)
+def _first_least(values: np.ndarray) -> int:
+    place, least = 0, values[0]
+    for other in range(len(values)):
+        if values[other] < least:
+            place, least = other, values[other]
+    return place
+
+
+class Pool:
+    """The topics of several searches, which share their first `pinned` ones and have at most `topics` each.
+
+    A topic that all found is large once its copies are joined. One that few found is small, and goes first.
     """
 
-    def __init__(self, searches: int, topics: int, pinned: int) -> None:
-        self.part, self.topics, self.pinned = np.float32(1 / searches), topics, pinned
-        self.found: list[list[np.ndarray]] = []
+    def __init__(self, topics: int, pinned: int) -> None:
+        self.topics, self.pinned = topics, pinned
+        self._tables: list[tuple[sparse.csr_array, sparse.csr_array]] = []
+        self._columns: list[np.ndarray] = []  # where each search's topics now are
 
-    def add(self, documents: np.ndarray, words: np.ndarray) -> None:
+    def add(self, documents: sparse.csr_array, words: sparse.csr_array) -> None:
         """One search's N_dk and N_wk."""
-        room = max(min(MOST_POOLED, POOLED_CELLS // (len(documents) + len(words))), 3 * self.topics)
-        if self.topics + sum(own.shape[1] for _, own in self.found) > room:
-            self.found = [self.merged(max(room // 3, 2 * self.topics))]
-        new = [np.maximum(table, 0) * self.part for table in (documents, words)]
-        if self.found:
-            for first, own in zip(self.found[0], new, strict=True):
-                first[:, : self.pinned] += own[:, : self.pinned]
-            new = [table[:, self.pinned :] for table in new]
-        self.found.append(new)
+        cells = sum(table.nnz for pair in self._tables for table in pair)
+        if self._width + self.topics > max(MOST_POOLED, 3 * self.topics) or cells > POOLED_CELLS:
+            self._join(2 * self.topics)
+        free = words.shape[1] - self.pinned
+        self._columns.append(np.append(np.arange(self.pinned), self._width + np.arange(free)))
+        self._tables.append(
+            (documents[:, self.pinned :], words[:, self.pinned :]) if self.pinned else (documents, words)
+        )
 
-    def merged(self, most: int) -> list[np.ndarray]:
-        """N_dk and N_wk, for no more than this many topics."""
-        documents, words = map(np.hstack, zip(*self.found, strict=True))
-        return list(merged(documents, words, most, self.pinned)[:2])
+    @property
+    def _width(self) -> int:
+        return self.pinned + sum(words.shape[1] for _, words in self._tables)
+
+    def _join(self, most: int, is_last: bool = False) -> None:
+        documents, words = (sparse.hstack(tables, "csr") for tables in zip(*self._tables, strict=True))
+        homes = merge_homes(documents, words, max(most - self.pinned, 1))
+        moved = np.append(np.arange(self.pinned), self.pinned + homes)
+        self._columns = [moved[columns] for columns in self._columns]
+        self._tables = (
+            [] if is_last or not len(homes) else [(_joined(documents, homes), _joined(words, homes))]
+        )
+
+    def homes(self, most: int) -> list[np.ndarray]:
+        """For each search, where its topics go among no more than this many. Call it once, at the end."""
+        self._join(most, is_last=True)
+        return self._columns

@@ -14,6 +14,7 @@ from topicframe.compute import disk
 from topicframe.errors import InputError, whole_number
 
 _RUN = 1 << 18
+MOST_SHARDS = 64  # and so threads or workers for one pass
 
 
 def is_missing(value: object) -> bool:
@@ -36,6 +37,15 @@ def even_runs(offsets: np.ndarray, count: int) -> list[slice]:
     """`count` runs of rows with about equal numbers of values. Some may be empty."""
     cuts = np.searchsorted(offsets, np.arange(1, count) * offsets[-1] // count).tolist()
     return [slice(first, end) for first, end in pairwise([0, *cuts, len(offsets) - 1])]
+
+
+def shard_count(tokens: int, smallest_cell: int) -> int:
+    """Into how many runs of documents to cut a pass. It depends on the data alone, never on the machine.
+
+    A power of two, whose square is the number of cells: more shards serve more threads, but each costs a
+    hand-over or a copy of the words' rows, so their number and their size grow together.
+    """
+    return min(1 << (math.isqrt(tokens // smallest_cell) >> 1).bit_length(), MOST_SHARDS)
 
 
 def validate(what: str, values: Any, offsets: Any, size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,10 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job
-from topicframe.plugin import Outline, merge_homes
+from topicframe.plugin import Outline, Pool
 
 CELLS = 1 << 22  # documents x groups classified at a time
-MOST_POOLED = 3000  # groups, over all the searches that are pooled
 
 
 def starting_groups(job: Job, whole: Any) -> np.ndarray:
@@ -60,16 +59,18 @@ def pooled_groups(found: np.ndarray, fixed: np.ndarray, job: Job) -> np.ndarray:
     numbers = np.concatenate([fixed, np.setdiff1d(np.arange(topics), fixed)])
     found = np.argsort(numbers)[found]  # now the fixed groups come first
     live = max(len(np.unique(groups[groups >= len(fixed)])) for groups in found)
-    found = found[: max(MOST_POOLED // max(live, 1), 1)]
-    if len(found) == 1:
-        return numbers[found[0]]
-    apart = np.where(found < len(fixed), found, found + topics * np.arange(len(found))[:, None])
-    columns = np.unique(np.append(apart, np.arange(len(fixed))), return_inverse=True)[1]
-    rows, shape = np.tile(np.arange(len(corpus)), len(found)), (len(corpus), columns.max() + 1)
-    columns = columns[: found.size]
-    members = sparse.csr_array((np.ones(found.size), (rows, columns)), shape)
-    tokens, words = sparse.csr_array(members * corpus.lengths[:, None]), corpus.to_matrix().T @ members
-    homes = merge_homes(tokens, words, len(fixed) + max(live, 1), len(fixed))[columns].reshape(found.shape)
+    pool, counts, rows = Pool(len(fixed) + live, len(fixed)), corpus.to_matrix().T, np.arange(len(corpus) + 1)
+    # Each search's groups are numbered afresh, without its empty ones.
+    places = [np.searchsorted(np.union1d(groups, np.arange(len(fixed))), groups) for groups in found]
+    for groups in places:
+        shape = len(corpus), max(groups.max() + 1, len(fixed))
+        tokens, members = (
+            sparse.csr_array((n, groups, rows), shape) for n in (corpus.lengths, np.ones(len(corpus)))
+        )
+        pool.add(tokens, sparse.csr_array(counts @ members))
+    homes = np.array(
+        [own[groups] for own, groups in zip(pool.homes(len(fixed) + max(live, 1)), places, strict=True)]
+    )
     votes = np.array([(homes == own).sum(axis=0) for own in homes])
     return numbers[homes[votes.argmax(axis=0), np.arange(len(corpus))]]
 

@@ -9,7 +9,6 @@ from scipy import stats
 from topicframe import Corpus
 from topicframe.base.limits import MAX_PRIOR, MIN_PRIOR
 from topicframe.compute.workers import Workers
-from topicframe.plugin import Pool, merged
 from topicframe_cvb0 import soft as soft_module
 from topicframe_cvb0.kernels import PARTS
 from topicframe_cvb0.soft import SoftCounts
@@ -20,9 +19,9 @@ COUNTS = CORPUS.to_matrix().toarray()
 LEVEL = 1e-4
 
 
-def seated(topics, seed=0, corpus=CORPUS, repeats=False, workers=None, alpha=None, beta=None):
+def seated(topics, seed=0, corpus=CORPUS, workers=None, alpha=None, beta=None):
     """SoftCounts from a fixed start, and that start's γ as documents x words x topics."""
-    soft, rng = SoftCounts(corpus, workers or Workers(1), repeats), np.random.default_rng(0)
+    soft, rng = SoftCounts(corpus, workers or Workers(1)), np.random.default_rng(0)
     soft.alpha = rng.uniform(0.1, 0.6, topics) if alpha is None else np.full(topics, alpha)
     words = len(corpus.vocabulary)
     soft.beta = rng.uniform(0.1, 0.4, words) if beta is None else np.full(words, beta)
@@ -39,25 +38,24 @@ def expected_counts(gamma):
     return np.einsum("dw,dwk->dk", COUNTS, gamma), np.einsum("dw,dwk->wk", COUNTS, gamma)
 
 
-def plain_pass(gamma, alpha, beta, repeats):
+def plain_pass(gamma, alpha, beta):
     """One entry at a time. Returns the log probability of each token given the others, summed."""
     score = 0.0
     for d, w in zip(*COUNTS.nonzero(), strict=True):
         (n_dk, n_wk), own = expected_counts(gamma), gamma[d, w]
-        phi = (n_wk[w] - own * (COUNTS[d, w] if repeats else 1) + beta[w]) / (n_wk.sum(axis=0) + beta.sum())
+        phi = (n_wk[w] - own + beta[w]) / (n_wk.sum(axis=0) + beta.sum())
         weights = (n_dk[d] - own + alpha) / (COUNTS[d].sum() - 1 + alpha.sum()) * phi
         gamma[d, w], score = weights / weights.sum(), score + COUNTS[d, w] * np.log(weights.sum())
     return score
 
 
-@pytest.mark.parametrize("repeats", [False, True])
 @pytest.mark.parametrize("cell", [10**6, 20], ids=["one shard", "several"])
-def test_passes_settle_where_the_plain_equation_does(repeats, cell, monkeypatch):
+def test_passes_settle_where_the_plain_equation_does(cell, monkeypatch):
     monkeypatch.setattr(soft_module, "SMALLEST_CELL", cell)
-    soft, gamma = seated(3, repeats=repeats)
+    soft, gamma = seated(3)
     assert (len(soft.shards) > 1) == (cell == 20)
     score = soft.improve(300, np.random.default_rng(0))
-    plain = [plain_pass(gamma, soft.alpha, soft.beta, repeats) for _ in range(150)][-1]
+    plain = [plain_pass(gamma, soft.alpha, soft.beta) for _ in range(150)][-1]
     # Each γ is within a part of its value, and an entry has up to 25 tokens.
     for found, expected in zip((soft.documents, soft.words), expected_counts(gamma), strict=True):
         np.testing.assert_allclose(found, expected, atol=100 / PARTS)
@@ -124,28 +122,3 @@ def test_threads_do_not_change_the_result(monkeypatch):
             return soft.improve(4, np.random.default_rng(0)), soft.words.tolist()
 
     assert run(1) == run(2) == run(3)
-
-
-def test_merging_joins_twins_and_keeps_every_count():
-    rng = np.random.default_rng(0)
-    documents, words = rng.gamma(0.1, 9, (50, 5)), rng.gamma(0.1, 9, (80, 5))
-    words[:, 3] = words[:, 1]  # the same words
-    documents[:, 4] = documents[:, 0] / 2  # always together
-    *tables, homes = merged(documents, words, 3)
-    assert homes.tolist() == [0, 1, 2, 1, 0]
-    for found, given_ in zip(tables, (documents, words), strict=True):
-        np.testing.assert_allclose(found, given_ @ np.eye(3)[homes])
-
-
-@pytest.mark.parametrize("room", [1024, 0])
-def test_a_pool_keeps_what_most_searches_found_and_pinned_topics_in_place(room, monkeypatch):
-    monkeypatch.setattr("topicframe.compute.merging.MOST_POOLED", room)
-    truth = np.kron(np.eye(4), np.full((5, 1), 10)).astype(np.float32)
-    mistaken = np.column_stack([truth[:, 0], truth[:, 1] + truth[:, 2], truth[:, 3] / 2, truth[:, 3] / 2])
-    pool = Pool(6, 4, pinned=1)
-    for found in (mistaken, *(truth[:, [0, *np.roll([1, 2, 3], turn)]] for turn in range(5))):
-        pool.add(found, found)
-    documents, words = pool.merged(4)
-    np.testing.assert_allclose(words.sum(axis=1), truth.sum(axis=1), rtol=1e-5)
-    np.testing.assert_allclose(documents[:, 0], truth[:, 0], rtol=1e-5)
-    assert sorted(words[::5].argmax(axis=1)) == [0, 1, 2, 3]

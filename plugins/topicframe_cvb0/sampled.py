@@ -1,0 +1,145 @@
+"""The state of one search: a few sampled topics for each distinct word of each document."""
+
+import numpy as np
+from scipy import sparse
+
+from topicframe import Corpus, stop_if_interrupted
+from topicframe.plugin import ragged, seeds
+from topicframe.simd import LANES, aligned_zeros, padded, padded_rows
+from topicframe_cvb0.sampled_kernels import (
+    BATCH,
+    OFFSET_BITS,
+    ROWS,
+    Entries,
+    Space,
+    State,
+    count_words,
+    sweep,
+    tally,
+)
+
+NO_NORMS = np.zeros(0, np.float32)
+
+
+class Problem:
+    """What all searches of a corpus share. No document may be empty.
+
+    Document d's α is multiplied, in the first topics, by row `patterns[d]` of `weights`. `boosts` are sparse
+    additions to β for the first topics. An entry keeps 2 or 4 `samples`. It is a document's tokens of one
+    word, up to the `largest` number of them.
+    """
+
+    def __init__(
+        self, corpus: Corpus, samples: int, largest: int, patterns: np.ndarray, weights: np.ndarray,
+        boosts: sparse.coo_array | None = None,
+    ) -> None:  # fmt: skip
+        self.size, self.weights, self.boosts = len(corpus.vocabulary), weights, boosts
+        self.samples = samples
+        self.entries, order = _entries(corpus, samples, largest)
+        self.patterns, self.lengths = patterns[order].astype(np.uint32), corpus.lengths[order]
+        # The entries of each of the corpus's documents and words, as ragged lists.
+        offsets, words, parts = self.entries
+        numbers = np.arange(len(words) + 1, dtype=np.int32)
+        members, offsets = ragged.take(numbers[:-1], offsets.astype(np.int64), np.argsort(order))
+        self.by_document = offsets, members.view(np.uint32)
+        by_word = sparse.csr_array((parts, words.view(np.int32), numbers), (len(words), self.size)).tocsc()
+        self.by_word = by_word.indptr.astype(np.int64), by_word.indices.astype(np.uint32)
+
+
+def _entries(corpus: Corpus, samples: int, largest: int) -> tuple[Entries, np.ndarray]:
+    """The entries, and the order of their documents."""
+    counts, words, offsets = ragged.counted(corpus.words, corpus.offsets, len(corpus.vocabulary))
+    pieces = -(-counts // largest)
+    ends = ragged.offsets_of(pieces)
+    parts = np.full(ends[-1], largest / samples, np.float32)
+    parts[ends[1:] - 1] = (counts - largest * (pieces - 1)).astype(np.float32) / samples
+    words, offsets = np.repeat(words, pieces), ends[offsets]
+    del counts, pieces, ends
+    order = np.argsort(-np.diff(offsets), kind="stable")
+    words, (parts, offsets) = ragged.take(words, offsets, order)[0], ragged.take(parts, offsets, order)
+    return Entries(offsets.astype(np.uint32), words.view(np.uint32), parts), order
+
+
+class SampledCounts:
+    """With no `samples` it starts empty, and documents join in the first pass. `alpha` is by topic."""
+
+    def __init__(
+        self, problem: Problem, alpha: np.ndarray, beta: float, rng: np.random.Generator,
+        samples: np.ndarray | None = None,
+    ) -> None:  # fmt: skip
+        self.problem, self.beta, self.rng = problem, beta, rng
+        self._batches = rng.permutation(-(-len(problem.lengths) // BATCH))
+        self.assign(samples, alpha)
+
+    @property
+    def topics(self) -> int:
+        return len(self.alpha)
+
+    def assign(self, samples: np.ndarray | None, alpha: np.ndarray) -> None:
+        """Go on from these samples, perhaps with another number of topics."""
+        problem, self.alpha, self._is_empty = self.problem, alpha, samples is None
+        table = aligned_zeros((problem.size, padded(self.topics)), np.float32)
+        if samples is None:
+            self.samples = np.zeros((len(problem.entries.words), problem.samples), np.uint16)
+        else:
+            self.samples = samples.astype(np.uint16, copy=False)
+            count_words(problem.entries, self.samples, table)
+        table += np.float32(self.beta)
+        if problem.boosts is not None:
+            table[problem.boosts.col, problem.boosts.row] += problem.boosts.data
+        self._table, self._totals = table, np.ones(len(table), np.float32) @ table
+
+    def _alphas(self) -> np.ndarray:
+        weights = self.problem.weights
+        rows = np.ones((len(weights), 1)) * self.alpha
+        rows[:, : weights.shape[1]] *= weights
+        return rows
+
+    def improve(self, passes: int, norms: np.ndarray = NO_NORMS) -> None:
+        problem, alphas, width = self.problem, padded_rows(self._alphas()), padded(self.topics)
+        state = State(self.samples, self._table, self._totals, norms)
+        rows, lanes = aligned_zeros((ROWS, width), np.float32), aligned_zeros((BATCH, 2 * LANES), np.float32)
+        for seed in seeds(self.rng, passes):
+            stop_if_interrupted()
+            uniforms = 1 - self.rng.random(2**OFFSET_BITS + width, np.float32)
+            space = Space(rows, lanes, np.arange(LANES, dtype=np.float32), uniforms)
+            priors = alphas, problem.patterns, self.topics
+            sweep(problem.entries, self._batches, self._is_empty, state, *priors, seed, space)
+            self._is_empty = False
+
+    def score(self) -> float:
+        """Make a pass, and give the mean log p(word | document) of a token with its entry left out."""
+        self.improve(1, norms := np.zeros(len(self.samples), np.float32))
+        problem, counts = self.problem, self.problem.entries.parts * self.problem.samples
+        totals = problem.lengths + self._alphas().sum(axis=1)[problem.patterns]
+        others = np.repeat(totals, np.diff(problem.entries.offsets)) - counts
+        return float(np.average(np.log(norms / others), weights=counts))
+
+    def documents(self) -> sparse.csr_array:
+        """N_dk."""
+        return self._tally(*self.problem.by_document, self.samples, 1)
+
+    def words(self) -> sparse.csr_array:
+        """N_wk."""
+        return self._tally(*self.problem.by_word, self.samples, 1)
+
+    def drawn_documents(self) -> sparse.csr_array:
+        """Whole counts n_dk, from one of the samples of each entry."""
+        count, chosen = self.problem.samples, np.empty((len(self.samples), 1), np.uint16)
+        for turn in range(count):  # in turns, since an entry's samples come in the order of their lanes
+            chosen[turn::count, 0] = self.samples[turn::count, turn]
+        return self._tally(*self.problem.by_document, chosen, count)
+
+    def _tally(
+        self, offsets: np.ndarray, members: np.ndarray, samples: np.ndarray, scale: int
+    ) -> sparse.csr_array:
+        shape = len(offsets) - 1, self.topics
+        room = min(samples.size, shape[0] * shape[1]) + 1
+        counts, topics, ends = (
+            np.empty(room, np.float32),
+            np.empty(room, np.int32),
+            np.zeros(len(offsets), np.int32),
+        )
+        row = np.zeros(self.topics, np.float32)
+        tally(offsets, members, self.problem.entries.parts, samples, row, counts, topics, ends)
+        return sparse.csr_array((counts[: ends[-1]] * scale, topics[: ends[-1]].copy(), ends), shape)
