@@ -116,8 +116,11 @@ def extra_headers(header: Sequence[Any], below: Sequence[Sequence[Any]]) -> int:
         if at in words
     )
     questions = {str(first[at]) for at in words if word_count(str(first[at])) >= 2}
-    units = words == filled(first) and all(
-        re.fullmatch(r"\W{1,3}|[\[(].*[\])]|\w{1,3}", str(first[at])) for at in words
+    # A row of units has no text, and may have a dash under a column that has none.
+    units = (
+        bool(words)
+        and measured == filled(first)
+        and all(re.fullmatch(r"\W{1,3}|[\[(].*[\])]|\w{1,3}", str(first[at])) for at in words)
     )
     return int(units or (words == measured and (len(questions) >= 2 or renames)))
 

@@ -125,6 +125,8 @@ def test_rows_of_units_and_totals_are_no_documents(save):
     corpus = read(save("t.csv", f"id,cost,text\n,$,\n{rows}Total,6,\n"))
     assert (list(corpus.texts), corpus.metadata) == (ANSWERS, {"cost": [0, 1, 2, 3]})
     assert len(read("t.csv", header=1)) == 6
+    dashed = "".join(f"{n},{n},{answer}\n" for n, answer in enumerate(ANSWERS))
+    assert len(read(save("t.csv", f"votes,cost,text\n-,$,\n{dashed}"))) == 4
     assert len(read(save("t.csv", f"id,cost,text\nTotal,6,\n{rows}"))) == 5
 
 
