@@ -8,9 +8,11 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from hashlib import blake2b
+from itertools import chain
 
-from topicframe.corpus.text.words import word_count
+from topicframe.corpus.text.words import ADDRESS, BREAK, find_words, normalise, word_count
 
 LEAST_DOCUMENTS, LEAST_SHARE = 10, 0.01
 NEARLY_ALL = 0.9  # a passage in so many texts cannot tell their topics apart
@@ -20,6 +22,7 @@ _MOSTLY = 0.6
 _SAMPLE, _SAMPLE_CHARACTERS = 1500, 1 << 24
 _EDGE = 400  # the most characters in a passage
 _MOST_PASSAGES = 25  # at each end
+_REMEMBERED = 1024  # passages
 _LEAST_FIXED_WORDS = 6  # around the names that vary in a passage
 # The rules hold these two names among their digests. Each stands for all that its pattern matches.
 RETWEETS, PLACEHOLDERS = "retweets", "placeholders"
@@ -40,25 +43,39 @@ _FORMULA = re.compile(
 _CUT = re.compile(r"[.!?:][\"”)]?\s+|[\n。]\s*")
 _LAST_CUT = re.compile(rf".*(?:{_CUT.pattern})", re.DOTALL)
 _VARYING = re.compile(r"\d+|(?<=@)\w+|(?<=©).*")  # a year, a handle or the holder of a copyright
-_NAMES = re.compile(r"(?<= )[A-ZÀ-Þ]\S*(?: (?:(?:&|of|the|and|for|in|on|de) ){0,2}[A-ZÀ-Þ]\S*)*")
+_MAY_VARY = re.compile(r"[\d@©]")  # far quicker to look for
+_NAMES = re.compile(r" [A-ZÀ-Þ]\S*(?: (?:(?:&|of|the|and|for|in|on|de) ){0,2}[A-ZÀ-Þ]\S*)*")
 _LETTER = re.compile(r"[^\W\d_]|©")
 _WORD = re.compile(r"\w{3,}")
 Place = tuple[str, bool]  # a passage's key, and whether it closes its text
 
 
 def _key(passage: str) -> str:
-    return _VARYING.sub("#", " ".join(passage.lower().split()))
+    key = " ".join(passage.lower().split())
+    return _VARYING.sub("#", key) if _MAY_VARY.search(key) else key
 
 
 def _nameless_key(passage: str) -> str:
     """One key for a notice whatever journal and publisher it names. A short passage keeps its names."""
-    key = _key(_NAMES.sub("\0", " ".join(passage.split())))
+    if len(words := passage.split()) < _LEAST_FIXED_WORDS:
+        return _key(passage)
+    key = _key(_NAMES.sub(" \0", " ".join(words)))
     return key if key.count(" ") + 1 - key.count("\0") >= _LEAST_FIXED_WORDS else _key(passage)
 
 
 def digest(key: str) -> str:
     """The rules hold digests, so that a fit can be shared without any document's sentences."""
     return blake2b(key.encode("utf-8", "replace"), digest_size=8).hexdigest()
+
+
+@lru_cache(_REMEMBERED)
+def _digests_of(passage: str) -> tuple[str, ...]:
+    return tuple(map(digest, dict.fromkeys([_key(passage), _nameless_key(passage)])))
+
+
+@lru_cache(_REMEMBERED)
+def _tokens_in(passage: str) -> int:
+    return sum(word not in (BREAK, ADDRESS) for word in find_words(normalise(passage)))
 
 
 def _blocks(text: str) -> list[str]:
@@ -95,12 +112,12 @@ class Remover:
         self._digests = digests
         self._examples: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
-        self.tokens = 0  # that were dropped, by spaces
+        self.tokens = 0  # that were dropped
 
     def __call__(self, texts: Sequence[str]) -> Sequence[str]:
         digests = self._digests
         if RETWEETS in digests:
-            texts = [self._without_retweet(text) if text[:4] == "RT @" else text for text in texts]
+            texts = [self._without_retweet(text) if "RT @" in text else text for text in texts]
         if PLACEHOLDERS in digests:
             may_be_one = _PLACEHOLDER.fullmatch
             texts = [self._without_placeholders(t) if "\n" in t or may_be_one(t) else t for t in texts]
@@ -129,8 +146,8 @@ class Remover:
         return "\n\n".join([block for block in blocks if not _PLACEHOLDER.fullmatch(block)])
 
     def _goes(self, passage: str, closing: bool) -> bool:
-        for key_of in (_key, _nameless_key):
-            if (code := digest(key_of(passage))) in self._digests:
+        for code in _digests_of(passage):
+            if code in self._digests:
                 self._count(code, passage)
                 return True
         return False
@@ -138,7 +155,7 @@ class Remover:
     def _count(self, code: str, passage: str) -> None:
         self._examples.setdefault(code, passage.strip())
         self._counts[code] += 1
-        self.tokens += round(word_count(passage))
+        self.tokens += _tokens_in(passage)
 
 
 def learn(
@@ -163,6 +180,9 @@ def learn(
         found.add(PLACEHOLDERS)
     repeated = _repeated(copies, blocks, least)
     evident = {place for place in repeated if _is_evident(place, repeated, len(copies), blocks, stop_words)}
+    if evident:  # a sentence that often stands in the middle too is part of the text
+        spread = Counter(key for parts in blocks.values() for key in set(_keys_near_ends(parts)))
+        evident = {place for place in evident if len(repeated[place]) >= _MOSTLY * spread[place[0]]}
     if doubtful := sorted(repeated.keys() - evident, key=lambda place: (-len(repeated[place]), place)):
         shown = ", ".join(repr(key[:70].replace("\0", "#")) for key, _ in doubtful[:3])
         notes.append(
@@ -182,53 +202,45 @@ def _sample(texts: Sequence[str]) -> Iterator[str]:
 
 
 def _repeated(copies: Counter[str], blocks: dict[str, list[str]], least: float) -> dict[Place, set[str]]:
-    """For each passage at one end of many different texts, and seldom elsewhere or alone, those texts."""
-    if not _has_common_end(blocks.values(), least):
+    """For each passage at one end of many different texts, and seldom alone, those texts.
+
+    The texts are peeled from the outside in, for as long as that brings common passages to light.
+    """
+    key_of = cache(_nameless_key)
+    common: set[str] = set()
+    reached: dict[str, set[Place]] = defaultdict(set)  # in each text, whether peeled off or stopped at
+    rests: dict[str, str] = {}
+    waiting = [text for text, parts in blocks.items() if len(parts) > 1 or _CUT.search(parts[0])]
+    while waiting:
+        for text in waiting:
+
+            def goes(passage: str, closing: bool, text: str = text) -> bool:
+                reached[text].add((key := key_of(passage), closing))
+                return key in common
+
+            rests[text] = "".join([_peel(block, goes) for block in blocks[text]])
+        counts = Counter(chain.from_iterable(reached.values()))
+        new = {key for (key, _), count in counts.items() if count >= least} - common
+        common |= new
+        waiting = [text for text in reached if any(key in new for key, _ in reached[text])] if new else []
+    if not common:
         return {}
-    spread = Counter(key for parts in blocks.values() for key in set(_keys_near_ends(parts)))
-    common = {key for key, count in spread.items() if count >= least}
     holders: dict[Place, set[str]] = defaultdict(set)
-    rests: dict[Place, set[str]] = defaultdict(set)
     alone = Counter[str]()
     for text, parts in blocks.items():
-        taken: set[Place] = set()
-
-        def goes(passage: str, closing: bool, taken: set[Place] = taken) -> bool:
-            if (key := _nameless_key(passage)) in common:
-                taken.add((key, closing))
-            return key in common
-
-        if rest := "".join(_peel(block, goes) for block in parts):
-            for place in taken:
+        if rests.get(text):
+            for place in reached[text]:
                 holders[place].add(text)
-                rests[place].add(rest)
         else:
-            alone.update({key: copies[text] for key, _ in taken})
+            alone.update(dict.fromkeys({key for key, _ in reached[text]} or {key_of(parts[0])}, copies[text]))
     return {
-        place: texts
-        for place, texts in holders.items()
-        if _LETTER.search(place[0])
-        and len(rests[place]) >= least
-        and len(texts) >= _MOSTLY * spread[place[0]]
-        and alone[place[0]] <= 0.1 * len(texts)
+        (key, closing): texts
+        for (key, closing), texts in holders.items()
+        if key in common
+        and _LETTER.search(key)
+        and len({rests[text] for text in texts}) >= least
+        and alone[key] <= 0.1 * len(texts)
     }
-
-
-def _has_common_end(texts: Iterable[list[str]], least: float) -> bool:
-    """A quick look at only the outermost passages, which is all that most corpora need."""
-    ends: list[str] = []
-
-    def note(passage: str, closing: bool) -> bool:
-        ends.append(passage)
-        return False
-
-    for blocks in texts:
-        if len(blocks) > 1 or _CUT.search(blocks[0]):
-            for block in blocks:
-                _peel(block, note)
-    return any(
-        count >= least and _LETTER.search(key) for key, count in Counter(map(_nameless_key, ends)).items()
-    )
 
 
 def _is_evident(

@@ -73,6 +73,8 @@ def _by_function_words(words: Counter[str]) -> tuple[str | None, float]:
     held = {code: distinct & listed_words(code) for code in NAMES}
     best = max(held, key=lambda code: tokens(held[code]))
     share, its = tokens(held[best]) / max(words.total(), 1), held.pop(best)
+    if len(its) < 2:  # one word is on some list by chance, as "bus" is on the Lithuanian
+        return None, 0
     if share < _PROSE_SHARE or len(its) < 3 or not has_own_list(best):
         return None, share
     is_evident = all(tokens(its - rival) >= _MARGIN * tokens(rival - its) for rival in held.values())

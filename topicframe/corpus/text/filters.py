@@ -12,6 +12,8 @@ from topicframe.errors import InputError
 
 _RARE = ((1000, 5), (200, 3), (20, 2))  # from this many documents, the default min_documents
 _LEAST_KEPT = 0.75  # the default gives way rather than keep a smaller share of the tokens
+# A word in half of the documents, with a hundredth of the tokens, tends to lead many topics.
+_EVERYWHERE_DOCUMENTS, _EVERYWHERE_TOKENS = 0.5, 0.01
 
 
 class Filtered(NamedTuple):
@@ -82,4 +84,15 @@ def frequent_words(
         beyond &= ~protected
         notes += dropped_note(f"beyond max_words={options.max_words}", beyond, vocabulary, counts)
         kept = kept & ~beyond
+    if documents >= _RARE[-1][0]:
+        notes += _everywhere_note(vocabulary, counts * kept * ~protected, spread / documents)
     return Filtered(kept, widespread, least, was_capped, notes)
+
+
+def _everywhere_note(vocabulary: Sequence[str], counts: np.ndarray, shares: np.ndarray) -> list[str]:
+    """A line with the commonest of the words that are all over the corpus, if any are."""
+    found = np.flatnonzero((shares > _EVERYWHERE_DOCUMENTS) & (counts > _EVERYWHERE_TOKENS * counts.sum()))
+    if not len(found):
+        return []
+    listed = ", ".join(vocabulary[word][:30] for word in found[ragged.largest(counts[found], 10)])
+    return [f"In most documents, and so likely to lead many topics (extra_stop_words= drops them): {listed}"]

@@ -61,6 +61,7 @@ def rules_for(options: TextOptions, texts: Sequence[str], notes: list[str]) -> T
         # Of a whole list of the user's, stems would catch other words: "several" shares one with "severe".
         own = own if options.stop_words is None or rules.forms == "lemma" else own - stoplists.stop_list("en")
         reduce = reducer(replace(rules, stop_words=rules.stop_words - own))
+        own |= {word.title() for word in own if rules.lemmas_see_case}  # as German nouns are listed
         rules = replace(rules, stop_forms=frozenset(map(reduce, own)))
     rules = with_own_words(rules, options)
     if not options.boilerplate and rules.tokeniser != "whitespace":

@@ -42,7 +42,8 @@ def without_markup(text: str) -> str:
         text = _R_ESCAPES.sub(_from_r, text)
         if (markup := _as_html(text)) is not None:
             return shown_text(markup)
-    if "&" not in text:
+    text = text.replace("&amp; ", "& ")  # by far the commonest, and quicker so
+    if not ENTITY.search(text):
         return text
     if ESCAPED_HTML.search(text):  # as feeds hold their HTML
         markup = _as_html(without_entities(text), may_hide=False)

@@ -25,9 +25,9 @@ def listed_words(language: str) -> frozenset[str]:
     """A language's stop words as its lists spell them, which is quick to find. There may be none."""
     import stopwordsiso
 
-    parts = ("lists", "added", "removed")
-    whole, added, removed = (_own_lists()[part].get(language, "").split() for part in parts)
-    return frozenset({*(whole or stopwordsiso.stopwords(language)), *added} - set(removed))
+    parts = ("lists", "informal", "added", "removed")
+    whole, informal, added, removed = (_own_lists()[part].get(language, "").split() for part in parts)
+    return frozenset({*(whole or stopwordsiso.stopwords(language)), *informal, *added} - set(removed))
 
 
 @cache

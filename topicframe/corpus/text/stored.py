@@ -6,7 +6,7 @@ import threading
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,14 @@ from topicframe.compute import disk
 from topicframe.errors import InputError
 
 IN_MEMORY_BYTES = 1 << 22
+_RUN = 512  # texts
+
+
+def utf8(texts: Sequence[str]) -> list[bytes]:
+    try:
+        return list(map(str.encode, texts))
+    except UnicodeEncodeError:  # half of a surrogate pair
+        return [text.encode("utf-8", "replace") for text in texts]
 
 
 class _Spool:
@@ -92,9 +100,10 @@ class StoredTexts(Sequence[str]):
         yield bytes(piece)
 
     def extend(self, texts: Iterable[str]) -> None:
-        encoded = [text.encode("utf-8", "replace") for text in texts]
-        self._starts.extend(list(accumulate(map(len, encoded), initial=self._spool.size))[:-1])
-        self._sizes.extend(map(len, encoded))
+        encoded = utf8(list(texts))
+        sizes = list(map(len, encoded))
+        self._starts.fromlist(list(accumulate(sizes, initial=self._spool.size))[:-1])
+        self._sizes.fromlist(sizes)
         self._spool.write(b"".join(encoded))
 
     def append(self, text: str) -> None:
@@ -128,7 +137,18 @@ class StoredTexts(Sequence[str]):
         return self._text(self._starts[position], self._sizes[position])
 
     def __iter__(self) -> Iterator[str]:
-        return map(self._text, self._starts, self._sizes)
+        return chain.from_iterable(map(self._run, range(0, len(self), _RUN)))
+
+    def _run(self, first: int) -> Iterable[str]:
+        """Some texts in a row, by a single read if they are short and lie together."""
+        starts, sizes = self._starts[first : first + _RUN], self._sizes[first : first + _RUN]
+        lowest = np.asarray(starts).min()
+        begins = np.asarray(starts) - lowest
+        ends = begins + sizes
+        if self._most is not None or ends.max() > IN_MEMORY_BYTES // 4:
+            return map(self._text, starts, sizes)
+        data = self._spool.read(int(lowest), int(ends.max()))
+        return [data[begin:end].decode() for begin, end in zip(begins.tolist(), ends.tolist(), strict=True)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return StoredTexts, (), None, iter(self)

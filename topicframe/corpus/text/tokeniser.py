@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, count, islice
+from itertools import count, islice
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from topicframe.corpus.text import chunks
 from topicframe.corpus.text.boilerplate import Remover
 from topicframe.corpus.text.forms import Forms
 from topicframe.corpus.text.rules import BUILT_IN, TextRules
+from topicframe.corpus.text.stored import utf8
 from topicframe.corpus.text.words import (
     ADDRESS,
     BREAK,
@@ -29,7 +30,8 @@ from topicframe.corpus.text.words import (
 )
 from topicframe.errors import InputError, whole_number
 
-BATCH_CHARACTERS = 1 << 20
+BATCH_CHARACTERS = 1 << 18
+_MOST_AT_ONCE = 32  # short texts that are taken before their length is known
 MOST_CHUNKS = 1 << 19  # that are remembered; a full table starts afresh
 # Words that stand for something else, and their numbers. Real words follow them.
 _MARKERS = {BREAK: 0, ADDRESS: 1, chunks.decoded(chunks.END): 2}
@@ -95,7 +97,7 @@ class Tokeniser:
             words, ends = self._forms.apply(words, ends)
         offsets = np.concatenate([[0], ends + 1])
         self._counts = _counted(self._counts, words, len(self.fates))
-        kept = (np.frombuffer(self.fates, np.uint8) == KEPT).take(words)
+        kept = np.frombuffer(self.fates, np.uint8).take(words) == KEPT
         if self.gaps:
             return words * kept, offsets
         places = np.flatnonzero(kept)
@@ -131,39 +133,49 @@ class Tokeniser:
         return LONG if len(word) > MAX_WORD_LENGTH else KEPT
 
     def close(self) -> None:
-        """Free the look-up tables, of which the vocabulary needs none."""
-        self._forget_chunks()
-        self._word_numbers.clear()
+        """Free the look-up tables now: they refer back to this object, so would wait for the collector."""
+        del self._cache, self._word_numbers, self._chunk_numbers
 
     def _forget_chunks(self) -> None:
-        """The words of chunk c are `_chunk_words[_chunk_offsets[c]:_chunk_offsets[c + 1]]`."""
-        self._chunk_numbers: dict[str, int] = defaultdict(count().__next__)
-        self._chunk_words, self._chunk_offsets = array("i"), array("q", [0])
+        """A chunk's number is its word's. If it has several, it is ~r for their run r of `_run_words`."""
+        self._cache = chunks.ChunkCache(self._look_up)
+        self._chunk_numbers: dict[str, int] = dict(_MARKERS)
+        self._run_words, self._run_offsets = array("i"), array("q", [0])
 
     def _by_chunks(self, texts: Sequence[str]) -> np.ndarray:
-        data = (b" %b " % chunks.END).join([*utf8(texts), b""])
-        data = b" " + data.translate(self._folding)
-        listed, positions = chunks.cut(chunks.without_punctuation(data) if self._drops_punctuation else data)
+        data = b" " + (b" %b " % chunks.END).join([*utf8(texts), b""]).translate(self._folding)
         if len(self._chunk_numbers) > MOST_CHUNKS:
             self._forget_chunks()
-        known = len(self._chunk_numbers)
-        numbers = np.fromiter(map(self._chunk_numbers.__getitem__, listed), np.int64, len(listed))
-        self._learn_chunks(_newest(self._chunk_numbers, known))
-        places, _ = ragged.spans(np.asarray(self._chunk_offsets), numbers.take(positions))
-        return np.asarray(self._chunk_words).take(places)
+        numbers = self._cache.numbers(chunks.without_punctuation(data) if self._drops_punctuation else data)
+        if not len(runs := np.flatnonzero(numbers < 0)):
+            return numbers
+        places, offsets = ragged.spans(np.asarray(self._run_offsets), ~numbers.take(runs))
+        sizes = np.ones(len(numbers), np.int64)
+        sizes[runs] = np.diff(offsets)
+        words = numbers.repeat(sizes)
+        words[words < 0] = np.asarray(self._run_words).take(places)
+        return words
 
-    def _learn_chunks(self, new: list[str]) -> None:
-        is_final, words_in = self._ascii_is_final, self._words_in_chunk
-        found = [(c,) if is_final and c.isascii() and c.isalnum() else words_in(c) for c in new]
-        ends = np.fromiter(map(len, found), np.int64, len(found)).cumsum() + len(self._chunk_words)
-        self._chunk_offsets.frombytes(ends.tobytes())
-        self._chunk_words.fromlist(list(map(self._word_numbers.__getitem__, chain.from_iterable(found))))
+    def _look_up(self, listed: list[str]) -> list[int]:
+        is_final, words, known = self._ascii_is_final, self._word_numbers, self._chunk_numbers.get
+        return [
+            words[chunk]
+            if is_final and chunk.isascii() and chunk.isalnum()
+            else known(chunk) or self._new(chunk)
+            for chunk in listed
+        ]
 
-    def _words_in_chunk(self, chunk: str) -> Sequence[str]:
-        if chunk in _MARKERS:
-            return (chunk,)
-        words = self._words_in(chunk, self._lowercase)
-        return words if self._marks_breaks else list(filter(None, words))
+    def _new(self, chunk: str) -> int:
+        found = self._words_in(chunk, self._lowercase)
+        words = [self._word_numbers[word] for word in found if word or self._marks_breaks]
+        if len(words) == 1 and words[0]:
+            number = words[0]
+        else:
+            number = -len(self._run_offsets)
+            self._run_words.fromlist(words)
+            self._run_offsets.append(len(self._run_words))
+        self._chunk_numbers[chunk] = number
+        return number
 
     def _words_in(self, chunk: str, lowercase: bool) -> list[str]:
         rules = self.rules
@@ -207,26 +219,25 @@ def _newest(numbers: dict[str, int], known: int) -> list[str]:
 
 
 def _counted(counts: np.ndarray, words: np.ndarray, size: int) -> np.ndarray:
-    more = np.bincount(words, minlength=size)
-    more[: len(counts)] += counts
-    return more
-
-
-def utf8(texts: Sequence[str]) -> list[bytes]:
-    try:
-        return list(map(str.encode, texts))
-    except UnicodeEncodeError:  # half of a surrogate pair
-        return [text.encode("utf-8", "replace") for text in texts]
+    if size > len(counts):
+        counts = np.concatenate([counts, np.zeros(size, np.int64)])
+    np.add.at(counts, words, 1)
+    return counts
 
 
 def batches(texts: Iterable[str]) -> Iterator[Sequence[str]]:
-    """Runs of texts that are long enough to spread NumPy's overheads and short enough to stay in cache."""
-    batch, size = [], 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) + 16
-        if size >= BATCH_CHARACTERS:
+    """Runs of texts that are long enough to spread NumPy's overheads and short enough to stay in cache.
+
+    They grow to that length, since the first has no chunks remembered and so is the slowest.
+    """
+    rest, most = iter(texts), BATCH_CHARACTERS // 16
+    batch, size, step = list[str](), 0, 1
+    while more := list(islice(rest, step)):
+        batch += more
+        size += (added := sum(map(len, more)) + 16 * len(more))
+        step = min(2 * step, _MOST_AT_ONCE) if added < most // 8 else 1
+        if size >= most:
             yield batch
-            batch, size = [], 0
+            batch, size, most = [], 0, min(2 * most, BATCH_CHARACTERS)
     if batch:
         yield batch

@@ -18,6 +18,7 @@ _FIRST_UNSPACED = "\u0e00"
 _PIECES = regex.compile(
     r"([\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:['_·\u200c\u200d][\p{L}\p{M}\p{N}]++)*+)|[^\p{L}\p{N}\u2010\u200b-]+"
 )
+_ASCII_PIECES = re.compile(r"([A-Za-z0-9]++(?:['_][A-Za-z0-9]++)*+)|[^A-Za-z0-9-]+")  # the same, but quicker
 # The bounds keep the search linear in a long run of letters.
 _ADDRESS = regex.compile(
     r"(?:https?://|ftp://|\bwww\.)[!-~]+|(?<![a-z0-9.+_-])[a-z0-9.+_-]{1,64}+@[a-z0-9-]{1,63}+\.[a-z0-9.-]+",
@@ -90,7 +91,7 @@ def find_words(text: str, language: str | None = None, bare_addresses: bool = Fa
         text = _BARE_ADDRESS.sub(lambda found: "\0" if "/" in found[0] else ".", text.replace("\0", ","))
         addresses += text.count("\0")
     words = []
-    for word in _PIECES.findall(text):
+    for word in (_ASCII_PIECES if text.isascii() else _PIECES).findall(text):
         if "'" in word:
             word = _AFFIXES.get(language or "", _CLITIC).sub("", word)
         if word.isascii() or not _UNSPACED.search(word):
