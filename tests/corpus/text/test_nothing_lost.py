@@ -91,8 +91,8 @@ def test_a_page_is_parsed_once(page, expected):
         ("Copyright law needs reform. {}", 0.1),
         ("@railway my train is late. {}", 0.1),
         (
-            "Malaria remains one of the leading causes of illness and death among young children in many parts "
-            "of the tropical world today. Malaria and {}",
+            "Malaria remains one of the leading causes of illness and death among young children in many "
+            "parts of the tropical world today. Malaria and {}",
             0.2,
         ),
     ],

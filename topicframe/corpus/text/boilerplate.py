@@ -221,7 +221,7 @@ def _repeated(copies: Counter[str], blocks: dict[str, list[str]], least: float) 
             rests[text] = "".join([_peel(block, goes) for block in blocks[text]])
         counts = Counter(chain.from_iterable(reached.values()))
         new = {key for (key, _), count in counts.items() if count >= least} - common
-        common |= new
+        common.update(new)
         waiting = [text for text in reached if any(key in new for key, _ in reached[text])] if new else []
     if not common:
         return {}
