@@ -69,6 +69,10 @@ class Embeddings(Part):
             return corpus
         return replace(corpus, vectors=sources.to_scale(corpus.vectors, self.encoding["lengths"]))
 
+    def for_sharing(self, fit: Any) -> Mapping[str, Any]:
+        """The components are those of all the documents together."""
+        return {}
+
     def encode(self) -> Any:
         from scipy.linalg import eigh
 

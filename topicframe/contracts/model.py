@@ -242,8 +242,11 @@ class Model:
         return {axis: labels for p in self.parts() for axis, labels in p(self, corpus).coordinates().items()}
 
     def for_sharing(self, fit: "Record") -> Mapping[str, Table]:
-        """More tables for a fit that is saved without its documents. Raises InputError if that is unsafe."""
-        return {n: t for part in self.parts() for n, t in part(self, fit.corpus).for_sharing(fit).items()}
+        """More tables for a fit that is saved without its documents, beside those of its parts.
+
+        Raises InputError if that is unsafe.
+        """
+        return {}
 
     # The model for other documents.
 

@@ -14,6 +14,7 @@ from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
 from topicframe.errors import PluginError
 from topicframe.priors import Weights
+from topicframe.privacy import Crowd, Shared
 from topicframe.state import Table
 
 if TYPE_CHECKING:
@@ -239,9 +240,17 @@ class Part:
         """Its corpus, of new documents, with vectors like the fit's."""
         raise NotImplementedError
 
-    def for_sharing(self, fit: "Record") -> Mapping[str, Table]:
-        """As `Model.for_sharing`."""
+    def for_sharing(self, fit: "Record") -> Shared | Mapping[str, Table]:
+        """What it has in a fit that is saved without its documents: a `Shared`, or just some more tables.
+
+        Five documents must stand behind all of it, which `Crowd` can tell. A part that leaves this out is
+        refused if its encoding depends on anything rarer.
+        """
         return {}
+
+    def rare_topics(self, crowd: Crowd) -> Sequence[int]:
+        """The topics that it ties to fewer than five documents. Their words and names are withheld."""
+        return ()
 
     # What it says of itself.
 

@@ -16,7 +16,9 @@ import numpy as np
 from topicframe import Corpus, InputError, Part, Point, plugin
 from topicframe.errors import whole_number
 from topicframe.plugin import Slices, Wording
+from topicframe.privacy import Crowd, Shared
 from topicframe.state import dirichlet
+from topicframe_models.parts.shared_slices import shared_slicing, with_slices
 from topicframe_models.parts.slicing import MOST_SLICES, Slicing
 
 SPREAD = 1.0
@@ -73,17 +75,17 @@ class Content(Part):
     def made_up_columns(cls, model: Any, documents: int, rng: np.random.Generator) -> Mapping[str, Any]:
         return {_named(model.content)[0]: rng.permutation(np.arange(documents) % 4)}
 
-    def for_sharing(self, fit: Any) -> Mapping[str, Any]:
+    def for_sharing(self, fit: Any) -> Shared:
         from topicframe_models.slice_tables import BURSTS, bursts
 
-        filled = self.corpus.lengths > 0
-        wholes = np.unique([self.index[filled], self.corpus.wholes[filled]], axis=1)
-        if len(lone := np.flatnonzero(np.bincount(wholes[0]) == 1)):
-            raise InputError(
-                f"The slice {self.slicing.labels[lone[0]]!r:.40} holds one document, and would give away its"
-                f" words. There are {len(lone):,} such. Join each to another, and fit again."
-            )
-        return {BURSTS: Point(bursts(fit)[None])}
+        numbers = self._column(self.slicing.column).numbers() if self.slicing.lows else None
+        slicing, kept = shared_slicing(self.slicing, Crowd(self.corpus), self.index, numbers)
+        excess = Point(bursts(fit)[None])
+
+        def tables(state: Any) -> dict[str, Any]:
+            return {BURSTS: excess, "slice_word": with_slices(state.tables["slice_word"], kept)}
+
+        return Shared(encoding=asdict(slicing), tables=tables, columns=[slicing.column])
 
     def first_closeness(self) -> np.ndarray:
         """Levels x topics: the median of the prior."""

@@ -12,6 +12,7 @@ from topicframe import Corpus, InputError, Part
 from topicframe.errors import unknown
 from topicframe.plugin import Values, Wording, clean_name, ragged
 from topicframe.priors import Weights
+from topicframe.privacy import Crowd
 
 
 class Labels(Part):
@@ -82,6 +83,11 @@ class Labels(Part):
     def topic_names(self) -> list[str | None]:
         names = {topic: label for label, (topic, _) in self.encoding.items()}
         return [names.get(topic) for topic in range(self.topics)]
+
+    def rare_topics(self, crowd: Crowd) -> list[int]:
+        pairs = [(row, self.encoding[label][0]) for row, own in enumerate(self._sets) for label in own]
+        rows, topics = np.array(pairs, np.int64).reshape(-1, 2).T
+        return np.unique(topics[~crowd.backs(rows, topics, self.topics)[topics]]).tolist()
 
     def weights(self, values: Values) -> Weights:
         if (needed := max(topic for topic, _ in self.encoding.values()) + 1) > self.topics:

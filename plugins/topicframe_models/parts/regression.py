@@ -11,9 +11,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from topicframe import InputError, Part, plugin
+from topicframe import InputError, Part, Point, State, plugin
 from topicframe.plugin import Tally, Values, Wording, disk
 from topicframe.priors import Weights
+from topicframe.privacy import Crowd, Shared
+from topicframe_models.parts.shared_design import shared_design
 
 INTERCEPT = "Intercept"
 SHAPE = RATE = 3.0  # of each precision's gamma prior
@@ -73,6 +75,21 @@ class Regression(Part):
 
     def weights(self, values: Values) -> Weights:
         return Weights(self._rows.index, self._rows.values, values["coefficients"])
+
+    def for_sharing(self, fit: Any) -> Shared:
+        columns = list(self._design.variables)
+        if (shared := shared_design(self._design, Crowd(self.corpus))) is None:
+            return Shared(columns=columns)
+
+        def tables(state: State) -> dict[str, Point]:
+            coefficients = state.tables["coefficients"].mean()
+            if self._intercept:
+                return {"coefficients": Point(shared.change @ coefficients)}
+            moved = shared.change[:, 1:] @ coefficients
+            weights = state.tables["weights"].mean() * np.exp(moved[0] - moved[0].max())
+            return {"coefficients": Point(moved[1:]), "weights": Point(weights / weights.sum())}
+
+        return Shared(encoding=shared.design.to_json(), tables=tables, columns=columns)
 
     def start(self) -> Values:
         terms, columns = self._terms.shape
