@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from topicframe.analysis.common_words import leading_words_note
 from topicframe.base.options import among, declared, flag
 from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input
@@ -93,3 +94,5 @@ def command(
         if not quiet:
             click.echo(f"Wrote {report}", err=True)
     print_topics(fit, as_json=as_json)
+    if not quiet and (advice := leading_words_note(fit)):
+        click.echo(printable(advice), err=True)
