@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 from math import ceil
 from typing import Any
@@ -39,7 +40,9 @@ _DOMAIN = re.compile(r"\.(?:com|org|net|edu|gov)", re.IGNORECASE)
 _PLAIN = regex.compile(r"[\p{L}\p{M}]+")
 _ARABIC_VOWELS = "".join(map(chr, [*range(0x64B, 0x653), 0x670]))
 _HEBREW_VOWELS = "".join(map(chr, [*range(0x591, 0x5BE), 0x5C1, 0x5C2, 0x5C7]))
-_RESPELLINGS = {  # letters, what they become, and marks that most writers leave out
+_RESPELLINGS: dict[
+    str | None, Mapping[int, int | None]
+] = {  # letters, what they become, and marks that most writers leave out
     "ar": str.maketrans("أإآٱکی", "ااااكي", _ARABIC_VOWELS),
     "fa": str.maketrans("يىكةۀأإ", "ییکههاا", _ARABIC_VOWELS + "\u0654\u200c\u200d"),
     "ur": str.maketrans("يىكه", "ییکہ", _ARABIC_VOWELS),
