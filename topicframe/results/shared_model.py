@@ -21,7 +21,7 @@ Options = TypeVar("Options")
 def shared_model(fit: Record) -> tuple[Model, list[Shared]]:
     """With every declaration, whose tables the states need."""
     parts = [part(fit.model, fit.corpus) for part in fit.model.parts()]
-    declared = [_as_shared(holder.for_sharing(fit)) for holder in parts]
+    declared = [_as_shared(holder.for_sharing(fit)) for holder in (*parts, fit.model)]
     changes = {name: value for shared in declared for name, value in shared.options.items()}
     model, encodings = public_options(fit.model, fit, changes), {}
     for part, shared in zip(parts, declared, strict=False):

@@ -31,7 +31,7 @@ def _withheld_topics(fit: Record) -> np.ndarray:
 def rare_topics(fit: Record, states: Sequence[State]) -> np.ndarray:
     """As `withheld_topics`, in any of these states of one chain."""
     rare = np.logical_or.reduce([_rare_in(fit, state) for state in states])
-    for part in (part for part in fit.model.parts() if part.defines("rare_topics")):
+    for part in fit.model.parts():
         rare[list(part(fit.model, fit.corpus).rare_topics(crowd_of(fit)))] = True
     return rare
 

@@ -131,11 +131,11 @@ def test_no_result_needs_the_dense_table(planted, monkeypatch, tmp_path):
     fit.report(tmp_path / "report.html")
 
 
-def test_a_slice_of_one_document_is_not_shared(tmp_path):
-    corpus = Corpus.from_tokens([["a", "b"]] * 3 + [[]], metadata={"who": ["x", "x", "y", "z"]})
+def test_slices_of_few_documents_are_not_shared(tmp_path):
+    corpus = Corpus.from_tokens([["a", "b"]] * 9 + [[]], metadata={"who": [*"xxxxxyyyyz"]})
     fit = topicframe.fit(corpus, "lda", topics=2, content="who", iterations=4, progress=False)
-    assert fit.doc_topic[3] == pytest.approx(fit.alpha / fit.alpha.sum())
-    with pytest.raises(InputError, match="'y' holds one document"):
+    assert fit.doc_topic[9] == pytest.approx(fit.alpha / fit.alpha.sum())
+    with pytest.raises(InputError, match="no two left"):
         fit.save(tmp_path / "run.nc", documents=False)
 
 
