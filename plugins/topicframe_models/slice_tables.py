@@ -1,6 +1,6 @@
 """How each slice words a topic, as tables with 95% posterior intervals."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,32 +18,93 @@ TINY = 1e-300  # stands in for a probability of 0 under a logarithm
 BURSTS = "word_bursts"  # the table that stands in for withheld documents
 
 
-def words(fit: Fit, n: int = 10, relevance: float = 1.0, by: str | None = None) -> pd.DataFrame:
-    """Each topic's top words: pooled, or in each slice."""
-    pooled = plugin.resolve(tables.TABLES["words"])(fit, n, relevance)
+Topics = int | Sequence[int] | None
+Pair = str | Sequence[str | int | float] | None
+
+
+def words(
+    fit: Fit, n: int = 10, relevance: float = 1.0, frex: float | None = None, by: str | None = None
+) -> pd.DataFrame:
+    """The top words of each topic, with their probabilities and 95% intervals: pooled, or in each slice.
+
+    Parameters
+    ----------
+    n
+        How many words to give for each topic.
+    relevance
+        From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
+    frex
+        Rank by FREX instead, with this weight from 0 to 1 on exclusivity against frequency; 0.5 is usual.
+    by
+        The fit's `content` column, to give each of its slices its own words.
+    """
+    pooled = plugin.resolve(tables.TABLES["words"])(fit, n, relevance, frex)
     if by is None:
         return pooled
+    if "frex" in pooled:
+        raise InputError(
+            "FREX ranks the pooled topics. For what sets a slice apart, use the table distinctive."
+        )
     overall = np.maximum(fit.topic_shares @ fit.topic_word, TINY) ** (1 - relevance)
     seen = fit.corpus.word_counts > 0 if len(fit.corpus) and relevance < 1 else 1
     return _by_slice(fit, by, range(fit.model.topics), _best(lambda means: means / overall * seen, n), False)
 
 
 def distinctive(fit: Fit, n: int = 10, by: str | None = None) -> pd.DataFrame:
-    """The words that most set each slice's topic apart from the mean q of the others', by p log(p / q).
+    """The words that most set each slice's version of a topic apart from the others'.
 
-    That is divided by `bursts`, so that a word which one document repeats does not lead.
+    Parameters
+    ----------
+    n
+        How many words to give for each slice and topic.
+    by
+        The fit's `content` column, which is also the default.
     """
-    excess = bursts(fit)
-
-    def merit(means: np.ndarray) -> np.ndarray:
-        others = (means.sum(axis=0) - means) / (len(means) - 1)
-        return means * np.log(np.maximum(means, TINY) / np.maximum(others, TINY)) / excess
-
-    return _by_slice(fit, by, range(fit.model.topics), _best(merit, n), True)
+    return _by_slice(fit, by, range(fit.model.topics), _most_distinctive(fit, n), True)
 
 
-def word_path(fit: Fit, words: Any, topics: Any = None, by: str | None = None) -> pd.DataFrame:
-    """Some words' probabilities in each slice: in these topics, or in the one that uses each word most."""
+def wording(fit: Fit, between: Pair = None, topics: Topics = None, n: int = 8) -> pd.DataFrame:
+    """How two groups word a topic, side by side: the words that most favour each, with both probabilities.
+
+    Parameters
+    ----------
+    between
+        Two values of the fit's `content` column; by default its only two, or its first and last period.
+    topics
+        The numbers of the topics to compare; by default all that are in use.
+    n
+        The most words to give for each of the two.
+    """
+    pair, excess, choose = _pair(slicing(fit), between), bursts(fit), _most_distinctive(fit, n)
+    numbers = np.flatnonzero(~fit.unused).tolist() if topics is None else _topic_numbers(fit, topics)
+    rows = pd.concat([_of_topic(fit, k, choose(fit, k, pair), excess, True, pair) for k in numbers])
+    rows = rows[rows["difference"] > 0]
+    is_first = rows["slice"].to_numpy() == 0
+    frame = rows[["topic", "word"]].reset_index(drop=True)
+    for place, is_own in zip(pair, (is_first, ~is_first), strict=True):
+        label = plugin.free_name(
+            [*frame, "name", "difference", "lower", "upper"], str(slicing(fit).labels[place])
+        )
+        frame[label] = np.where(is_own, rows["probability"], rows["elsewhere"])
+    for name, mirrored in (("difference", "difference"), ("lower", "upper"), ("upper", "lower")):
+        frame[name] = np.where(is_first, rows[name], -rows[mirrored])
+    return frame.sort_values(["topic", "difference"], ascending=[True, False], ignore_index=True)
+
+
+def word_path(
+    fit: Fit, words: str | Sequence[str], topics: Topics = None, by: str | None = None
+) -> pd.DataFrame:
+    """Some words' probabilities in each slice.
+
+    Parameters
+    ----------
+    words
+        The words to follow.
+    topics
+        The numbers of the topics to follow them in; by default the one that uses each word most.
+    by
+        The fit's `content` column, which is also the default.
+    """
     names = words.split(",") if isinstance(words, str) and words not in fit.vocabulary else _listed(words)
     names = list(dict.fromkeys(str(name).strip() for name in names))
     found = ragged.positions(names, fit.vocabulary)
@@ -55,16 +116,13 @@ def word_path(fit: Fit, words: Any, topics: Any = None, by: str | None = None) -
         homes = (fit.topic_shares[:, None] * fit.topic_word[:, found]).argmax(axis=0)
         chosen = {int(topic): found[homes == topic] for topic in np.unique(homes)}
     else:
-        numbers = (whole_number("A topic's number", k, 0, fit.model.topics - 1) for k in _listed(topics))
-        chosen = dict.fromkeys(numbers, found)
-    if not chosen:
-        raise InputError("topics is empty. Give topic numbers, or leave it out.")
+        chosen = dict.fromkeys(_topic_numbers(fit, topics), found)
     slices = len(slicing(fit).labels)
     frame = _by_slice(fit, by, chosen, lambda _, topic: np.tile(chosen[topic], (slices, 1)), False)
     return frame.drop(columns="rank")
 
 
-for maker in (words, distinctive, word_path):
+for maker in (words, distinctive, wording, word_path):
     vars(maker)["needs_documents"] = False
 
 
@@ -94,26 +152,67 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def _moments(fit: Fit, topic: int, columns: Index = ALL) -> Iterator[tuple[np.ndarray, ...]]:
+def _topic_numbers(fit: Fit, topics: Topics) -> list[int]:
+    if not (listed := _listed(topics)):
+        raise InputError("topics is empty. Give topic numbers, or leave it out.")
+    return list(dict.fromkeys(whole_number("A topic's number", k, 0, fit.model.topics - 1) for k in listed))
+
+
+def _pair(own: Slicing, between: Pair) -> np.ndarray:
+    """The places of two slices. A number or date stands for the slice that holds it."""
+    if between is None and (own.lows or len(own.labels) == 2):
+        return np.array([0, len(own.labels) - 1])
+    given = between.split(",") if isinstance(between, str) else _listed(between)
+    keys, places = list(map(plugin.covariates.level_key, own.labels)), []
+    for value in given if len(given) == 2 else ():
+        if (key := plugin.covariates.level_key(value)) in keys:
+            places.append(keys.index(key))
+        else:
+            places.append(own.index(plugin.covariates.Covariate.of(own.column, [value]))[0])
+    if len(set(places)) != 2:
+        example = [str(label) for label in own.labels[:2]]
+        raise InputError(f"between must name two different slices of {own.column!r}, such as {example}.")
+    return np.array(places)
+
+
+def _moments(
+    fit: Fit, topic: int, columns: Index = ALL, slices: Index = ALL
+) -> Iterator[tuple[np.ndarray, ...]]:
     """As `Nested.moments`, for each state. Where a state is one draw, nothing varies within it."""
     for state in fit.states:
         table: Any = state.tables["slice_word"]
         if isinstance(table, Nested):
-            yield table.moments(topic, columns)
+            means, loadings, noise = table.moments(topic, columns)
+            yield means[slices], loadings[slices], noise
         else:
-            means = table.values[:, topic][:, columns]
+            means = table.values[slices, topic][:, columns]
             yield means, np.zeros((len(means), 0)), means[:0]
 
 
-def _best(merit: Callable[[np.ndarray], np.ndarray], n: int) -> Callable[[Fit, int], np.ndarray]:
+def _best(merit: Callable[[np.ndarray], np.ndarray], n: int) -> Callable[..., np.ndarray]:
     """Chooses a topic's slices x n words, by a function of its slices x words probabilities."""
     n = whole_number("The number of words", n)
 
-    def choose(fit: Fit, topic: int) -> np.ndarray:
-        means = np.asarray(sum(own[0] for own in _moments(fit, topic))) / len(fit.states)
-        return np.array([ragged.largest(row, n) for row in merit(means)])
+    def choose(fit: Fit, topic: int, slices: Index = ALL) -> np.ndarray:
+        means = np.asarray(sum(own[0] for own in _moments(fit, topic, ALL, slices))) / len(fit.states)
+        listed = np.flatnonzero(fit.listed_words)
+        return np.array([listed[ragged.largest(row[listed], n)] for row in merit(means)])
 
     return choose
+
+
+def _most_distinctive(fit: Fit, n: int) -> Callable[..., np.ndarray]:
+    """By p log(p / q), where q is the mean of the other slices.
+
+    That is divided by `bursts`, so that a word which one document repeats does not lead.
+    """
+    excess = bursts(fit)
+
+    def merit(means: np.ndarray) -> np.ndarray:
+        others = (means.sum(axis=0) - means) / (len(means) - 1)
+        return means * np.log(np.maximum(means, TINY) / np.maximum(others, TINY)) / excess
+
+    return _best(merit, n)
 
 
 def _by_slice(fit: Fit, by: Any, topics: Iterable[int], choose: Any, contrast: bool) -> pd.DataFrame:
@@ -131,7 +230,9 @@ def _by_slice(fit: Fit, by: Any, topics: Iterable[int], choose: Any, contrast: b
     return frame
 
 
-def _of_topic(fit: Fit, topic: int, chosen: np.ndarray, excess: np.ndarray, contrast: bool) -> pd.DataFrame:
+def _of_topic(
+    fit: Fit, topic: int, chosen: np.ndarray, excess: np.ndarray, contrast: bool, among: Index = ALL
+) -> pd.DataFrame:
     """The variance is that of the kept states' means, plus `excess` times the mean one within a state."""
     columns, places = np.unique(chosen.ravel(), return_inverse=True)
     slices, ranks = (index.ravel() for index in np.indices(chosen.shape))
@@ -141,7 +242,7 @@ def _of_topic(fit: Fit, topic: int, chosen: np.ndarray, excess: np.ndarray, cont
         return values - (values.sum(axis=0) - values) / (len(values) - 1) if contrast else values
 
     probabilities, estimates, variance = [], [], np.zeros(len(places))
-    for means, loadings, noise in _moments(fit, topic, columns):
+    for means, loadings, noise in _moments(fit, topic, columns, among):
         probabilities.append(means[slices, places])
         estimates.append(measured(means)[slices, places])
         own = noise.T[places.reshape(chosen.shape)] @ (measured(loadings) ** 2)[:, :, None]

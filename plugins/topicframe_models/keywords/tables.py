@@ -1,11 +1,14 @@
 """What a fit says about its keywords, as tables."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from topicframe import Fit
+from topicframe import Dirichlet, Fit
 from topicframe.errors import whole_number
-from topicframe.plugin import ragged
+from topicframe.plugin import disk, ragged
+from topicframe.state import dense
 from topicframe_models.parts.keywords import Keywords
 
 SHOWN_WORDS = 20
@@ -29,10 +32,52 @@ def keywords(fit: Fit) -> pd.DataFrame:
     )
 
 
+def keyword_topics(fit: Fit) -> pd.DataFrame:
+    """How well each keyword topic kept to its keywords: the share of its tokens in documents with none."""
+    part, corpus = Keywords(fit.model, fit.corpus), fit.corpus
+    hits, count = (part.hits @ part.lists).tocsc(), len(part.given)
+    tokens, outside = _tokens_by_document(fit, count), np.zeros(count)
+    for topic in range(count):
+        with_keyword = np.isin(corpus.wholes, corpus.wholes[hits[:, [topic]].nonzero()[0]])
+        outside[topic] = tokens[~with_keyword, topic].sum()
+    totals = tokens.sum(axis=0)
+    return pd.DataFrame(
+        {
+            "topic": np.arange(count),
+            "share": fit.topic_shares[:count],
+            "documents": part.documents_with(hits),
+            "without_keyword": outside / np.where(fit.unused[:count] | (totals == 0), np.nan, totals),
+            "words": [", ".join(words) for words in fit.top_words(10)[:count]],
+        }
+    )
+
+
+def _tokens_by_document(fit: Fit, count: int) -> np.ndarray:
+    """Documents x the first topics. `doc_topic` would add the prior's tokens, which no document holds."""
+    corpus, shares = fit.corpus, fit.doc_topic
+    if fit.model.one_topic_per_document:
+        return np.asarray(shares[:, :count] * corpus.lengths[:, None])
+    counted = [state.tables.get("doc_topic") for state in fit.states]
+    if all(isinstance(table, Dirichlet) for table in counted):
+        return np.asarray(sum(dense(table.counts[:, :count]) for table in counted) / len(counted))
+    model: Any = fit.model
+    if (allowed := model.compose(corpus).allowed) is not None:
+        shares = shares * allowed.rows()
+    tokens, by_word = np.zeros((len(corpus), count)), np.ascontiguousarray(fit.topic_word.T)
+    documents = corpus.token_documents
+    for run in disk.pieces(len(corpus.words), model.topics):
+        chances = shares[documents[run]] * by_word[corpus.words[run]]
+        np.add.at(tokens, documents[run], chances[:, :count] / chances.sum(axis=1, keepdims=True))
+    return tokens
+
+
 def suggestions(fit: Fit, n: int = 10) -> pd.DataFrame:
     """Further keywords: words that are both frequent in a keyword topic and rare outside it.
 
-    `exclusivity` is the share of the word's tokens that the topic holds.
+    Parameters
+    ----------
+    n
+        The most words to suggest for each topic.
     """
     part, n = Keywords(fit.model, fit.corpus), whole_number("n", n)
     overall, listed = fit.topic_shares @ fit.topic_word, part.matcher.all_words.sum(axis=0) > 0

@@ -36,7 +36,8 @@ class Keywords(Part):
     )
     encodes_updates = True  # which may bring a concept that was missing
     tables: ClassVar = {
-        name: f"topicframe_models.keywords.tables:{name}" for name in ("keywords", "suggestions")
+        name: f"topicframe_models.keywords.tables:{name}"
+        for name in ("keywords", "keyword_topics", "suggestions")
     }
 
     @classmethod

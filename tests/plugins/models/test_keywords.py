@@ -138,6 +138,15 @@ def test_it_says_what_matched_and_suggests_more(steered):
     assert len(words) == 5 and set(words) <= set(words_of("bee")) - set(KEYWORDS["Bees"])
 
 
+@pytest.mark.parametrize("model", ["lda", "dmm", "at"])
+def test_it_says_how_much_of_a_topic_lies_in_documents_with_no_keyword(model):
+    table = fit(model=model).table("keyword_topics")
+    is_silent = np.array([not {"beea", "beec"} & set(tokens) for tokens in CORPUS.tokens()])
+    assert table["documents"].tolist() == [np.count_nonzero(~is_silent), 0]
+    assert table["without_keyword"][0] == pytest.approx(is_silent[IS_BEE].mean(), abs=0.1)
+    assert np.isnan(table["without_keyword"][1])
+
+
 TEXTS = ["Climate change and EMISSIONS.", "An emission; change the climate", "The right to life", "Life in C"]
 
 

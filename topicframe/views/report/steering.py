@@ -22,6 +22,9 @@ def add_keywords(fit: Reported, topics: list[dict[str, Any]]) -> None:
         if row["documents"] >= fewest and not fit.withheld[row["topic"]]:
             own = topics[row["topic"]].setdefault("keywords", [])
             own.append([row["keyword"], row["tokens"], row["documents"]])
+    for row in table(fit, "keyword_topics").dropna(subset="without_keyword").to_dict("records"):
+        if not fit.withheld[row["topic"]]:
+            topics[row["topic"]]["withoutKeyword"] = round(row["without_keyword"], 3)
 
 
 def add_wording(fit: Reported, options: ReportOptions, topics: list[dict[str, Any]]) -> dict[str, Any] | None:

@@ -105,11 +105,14 @@ function wordsFigure(number) {
 }
 
 function keywordsCard(number) {
-  const { keywords } = data.topics[number];
+  const { keywords, withoutKeyword } = data.topics[number];
   const head = ["keyword", "tokens", "documents"];
   return keywords && card("Keywords",
     table(head.map(capital), keywords.map(([keyword, ...counts]) => [el("bdi", {}, keyword), ...counts.map(whole)])),
     note(`The words that this ${data.unit} was asked to be about, and how often each occurs in the whole corpus.`),
+    withoutKeyword != null && el("p", { class: withoutKeyword > 0.5 ? "warn" : "" },
+      `${Math.round(100 * withoutKeyword)}% of its tokens are in ${data.whole}s with none of them.`,
+      withoutKeyword > 0.5 && ` Check that it has kept to its theme.`),
     savers("Keywords", { CSV: () => saveCsv(`Keywords. ${fullLabel(number)}`, [head, ...keywords]) }));
 }
 
