@@ -200,7 +200,3 @@ def _piece_limit(folder: Path, tokenisers_limit: int | None, format_2: bool) -> 
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-named: dict[str, Path] = {}  # read by part.py until it calls sources.gathered
-Encoder.fingerprint = Encoder.graph_checksum  # type: ignore[attr-defined]

@@ -4,10 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from topicframe.analysis.words import TINY, overall
+from topicframe.compute import disk
 from topicframe.compute.ragged import largest
 from topicframe.corpus import Corpus
 from topicframe.corpus.wholes import documents_in_groups, rejoined
 from topicframe.errors import InputError, whole_number
+from topicframe.results.neighbours import unit_rows
 from topicframe.results.record import Record
 
 SPARE = 20  # candidates for each typical document, in case many are copies
@@ -38,10 +40,13 @@ def typical_documents(fit: Record, shares: np.ndarray, n: int) -> list[np.ndarra
     filled = fit.corpus.lengths > 0
     if not fit.model.one_topic_per_document:
         return [_distinct(fit.corpus, best, n) for best in leaders(shares, filled, SPARE * n)]
-    # Most members of a group have a probability of 1, so the tie goes to the one whose words fit best.
+    # Most members of a group have a probability of 1, so the tie goes to the one that fits it best.
     groups = shares.argmax(axis=1)
     chances = shares[np.arange(len(shares)), groups].round(2)
-    order = np.lexsort((-_word_fit(fit, groups), -chances, groups))
+    closeness = (
+        _word_fit(fit, groups) if fit.corpus.vectors is None else _vector_fit(fit.corpus.vectors, groups)
+    )
+    order = np.lexsort((-closeness, -chances, groups))
     order = order[filled[order]]
     starts = np.searchsorted(groups[order], np.arange(fit.model.topics + 1))
     return [_distinct(fit.corpus, members, n) for members in np.split(order, starts[1:-1])]
@@ -72,6 +77,14 @@ def _word_fit(fit: Record, groups: np.ndarray) -> np.ndarray:
     owners = fit.corpus.token_documents
     lifts = np.maximum(fit.topic_word[groups[owners], words], TINY) / np.maximum(overall(fit), TINY)[words]
     return np.bincount(owners, np.log(lifts), len(lengths)) / (lengths + lengths.mean())
+
+
+def _vector_fit(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The cosine of each document's vector with the mean of its group's."""
+    members = sparse.csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))))
+    centres = unit_rows(members @ vectors)
+    runs = disk.pieces(*vectors.shape)
+    return np.concatenate([(unit_rows(vectors[run]) * centres[groups[run]]).sum(axis=1) for run in runs])
 
 
 def author_profiles(fit: Record) -> tuple[np.ndarray, np.ndarray]:

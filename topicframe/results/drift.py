@@ -1,17 +1,26 @@
-"""How far an update moved each of the earlier topics."""
+"""What an update changed: the old and new documents in each topic, new themes, and topics that moved."""
 
+import sys
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from topicframe.errors import InputError, printable
+from topicframe.matching import Comparison, Outline, Profiles
+from topicframe.privacy import FEWEST
+from topicframe.results.familiarity import whole_means
+from topicframe.results.merging import finest, homes_of
 from topicframe.results.record import Record
 from topicframe.state import Point, Table
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 LEADING, SHOWN = 20, 10  # words that are compared, and shown
-DRIFTED = 0.5
-LISTED = 5  # topics in the warning
+DRIFTED = 0.5  # of its leading words' probability, that a topic must lose as well as ceasing to be the same
+NEWCOMERS = 3  # a new theme is at least this many times as common among the new documents as among the old
+LISTED = 5  # topics in a message
 # What an update's start remembers of the earlier fit, with a row for each of its topics.
 _WORDS, _PROBABILITIES, _SIZES = "earlier_words", "earlier_probabilities", "earlier_sizes"
 
@@ -25,48 +34,97 @@ def before_update(fit: Record) -> dict[str, Table]:
     }
 
 
+def drift_table(fit: Record) -> "pd.DataFrame":
+    """What an update changed: each topic's old and new documents, and whether it is new or has moved.
+
+    `drift` is the part of its leading words' probability that a topic has lost.
+    """
+    import pandas as pd
+
+    return pd.DataFrame(fit.derived(_columns))
+
+
+def report_changes(fit: Record, progress: bool) -> None:
+    """Warn of topics that have lost their meaning. With `progress`, also name the new themes."""
+    found = fit.derived(_columns)
+
+    def said(topic: int, column: str) -> str:
+        return repr(" ".join(found[column][topic].split(", ")[:3]))
+
+    def listed(phrases: list[str]) -> str:
+        return "; ".join(phrases[:LISTED]) + "; ..." * (len(phrases) > LISTED)
+
+    new = sorted(np.flatnonzero(found["new_theme"]), key=lambda topic: -found["new_documents"][topic])
+    if new and progress:
+        themes = [f"{k} {said(k, 'words')} in {found['new_documents'][k]:,} new documents" for k in new]
+        print(printable(f"New themes: {listed(themes)}."), file=sys.stderr)
+    if moved := sorted(np.flatnonzero(found["drifted"]), key=lambda topic: -found["drift"][topic]):
+        changes = [
+            f"{fit.display_names[k]} from {said(k, 'words_before')} to {said(k, 'words')}" for k in moved
+        ]
+        message = (
+            f"The update changed {len(moved):,} of the earlier topics by more than half: {listed(changes)}."
+            " See the table 'drift'. To make room for new themes, give topics='auto' (--topics auto)."
+        )
+        warnings.warn(printable(message), stacklevel=4)
+
+
 def _columns(fit: Record) -> dict[str, Any]:
-    """`drift` is the part of its leading words' probability that a topic has lost."""
-    start: Any = fit.setup.start
+    start: Any = finest(fit).setup.start
     if start is None or _WORDS not in start.tables:
         raise InputError("Drift compares a fit from update with the one before, and this fit records none.")
-    words, before, sizes = (start.tables[name].values for name in (_WORDS, _PROBABILITIES, _SIZES))
-    after, added = (
-        np.take_along_axis(fit.topic_word[: len(words)], words, axis=1),
-        fit.model.topics - len(words),
+    earlier, was_used = _earlier(
+        fit, *(start.tables[name].values for name in (_WORDS, _PROBABILITIES, _SIZES))
     )
-    drift = np.append(np.maximum(before - after, 0).sum(axis=1) / before.sum(axis=1), [np.nan] * added)
-    was = [", ".join(fit.vocabulary[word] for word in row[:SHOWN]) for row in words]
+    count, added = len(was_used), fit.model.topics - len(was_used)
+    after = np.take_along_axis(fit.topic_word[:count], earlier.words, axis=1)
+    drift = np.maximum(earlier.probabilities - after, 0).sum(axis=1) / earlier.probabilities.sum(axis=1)
+    is_same = Comparison(earlier, fit.profiles).same.diagonal()
+    is_same = is_same | [
+        {*was[:3]} == {*now} for was, now in zip(earlier.words, fit.top_word_ids(3), strict=False)
+    ]
+    # A topic that held nothing had no meaning to lose.
+    drifted = np.pad(was_used & (drift > DRIFTED) & ~is_same, (0, added))
+    old, new = _documents_by_topic(fit, start.tables["doc_topic"].shape[0])
+    is_newcomer = (new >= FEWEST) & (new * old.sum() > NEWCOMERS * old * new.sum())
+    was = [", ".join(fit.vocabulary[word] for word in row[:SHOWN]) for row in earlier.words]
     return {
         "topic": np.arange(fit.model.topics),
-        "drift": drift,
-        # A topic that held nothing had no meaning to lose.
-        "drifted": (drift > DRIFTED) & np.append(sizes[:, 1] == 0, np.zeros(added, bool)),
-        "share_before": np.append(sizes[:, 0], [np.nan] * added),
+        "old_documents": old,
+        "new_documents": new,
+        "new_theme": is_newcomer & (drifted | ~np.pad(was_used, (0, added))),
+        "drift": np.append(drift, [np.nan] * added),
+        "drifted": drifted,
+        "share_before": np.append(earlier.shares, [np.nan] * added),
         "share": fit.topic_shares,
         "words_before": [*was, *[None] * added],
         "words": list(map(", ".join, fit.top_words(SHOWN))),
     }
 
 
-def drift_table(fit: Record) -> Any:
-    import pandas as pd
+def _earlier(
+    fit: Record, words: np.ndarray, probabilities: np.ndarray, sizes: np.ndarray
+) -> tuple[Profiles, np.ndarray]:
+    """The topics before the update, merged as the fit's are, and which of them were in use."""
+    fine = Profiles(Outline(words, probabilities, sizes[:, 0] + 1e-12), fit.profiles.usual)
+    if fit.setup.merging is None:
+        return fine, sizes[:, 1] == 0
+    homes = homes_of(fit)[: len(words)]
+    sums = [fine.summed(np.flatnonzero(homes == home)) for home in range(homes.max() + 1)]
+    rows = np.vstack([one.words for one in sums]), np.vstack([one.probabilities for one in sums])
+    outline = Outline(*rows, np.bincount(homes, sizes[:, 0]))
+    return Profiles(outline, fine.usual), np.bincount(homes, sizes[:, 1] == 0) > 0
 
-    return pd.DataFrame(_columns(fit))
+
+def _documents_by_topic(fit: Record, old_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The old and the new whole documents whose largest topic is each. Those that say nothing are in none."""
+    corpus = fit.corpus
+    topics = whole_means(corpus, fit.doc_topic).argmax(axis=1)
+    counted = np.bincount(corpus.wholes, (corpus.lengths > 0) | (corpus.vectors is not None)) > 0
+    is_old = np.isin(np.arange(corpus.whole_count), corpus.wholes[:old_rows])
+    old, new = (np.bincount(topics[counted & side], minlength=fit.model.topics) for side in (is_old, ~is_old))
+    return old, new
 
 
 def warn_of_drift(fit: Record) -> None:
-    found = _columns(fit)
-    moved = sorted(np.flatnonzero(found["drifted"]).tolist(), key=lambda topic: -found["drift"][topic])
-
-    def change(topic: int) -> str:
-        was, now = (" ".join(found[name][topic].split(", ")[:3]) for name in ("words_before", "words"))
-        return f"{fit.display_names[topic]} from '{was}' to '{now}'"
-
-    if moved:
-        listed = "; ".join(map(change, moved[:LISTED])) + "; ..." * (len(moved) > LISTED)
-        message = (
-            f"The update changed {len(moved):,} of the earlier topics by more than half: {listed}."
-            " See the table 'drift'. To make room for new themes, raise topics= (--topics)."
-        )
-        warnings.warn(printable(message), stacklevel=4)
+    report_changes(fit, progress=False)

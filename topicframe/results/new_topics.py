@@ -9,7 +9,9 @@ from scipy import sparse
 from topicframe.corpus import Corpus
 from topicframe.priors import RowPrior
 from topicframe.results.create import finished_fit
+from topicframe.results.familiarity import OUTLIERS, placed
 from topicframe.results.record import Record
+from topicframe.results.topic_count import supported_count
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table, dense
 
@@ -17,6 +19,21 @@ SURPRISE = 3  # a word's tokens count as new beyond this many times what the old
 BACKGROUND = 0.2
 SWEEPS = 50
 MOST_TOKENS = 1 << 21
+CLEAR = 3  # standard deviations by which outliers must exceed their usual number
+DOCUMENTS_PER_THEME = 15  # of those extra outliers, at least
+
+
+def new_theme_count(fit: Record, added: Corpus, threads: int | None) -> int:
+    """The topics to add: as many as the outliers among the new documents support, if they are too many."""
+    is_outlier = placed(fit, added, threads).novelty > 1 - OUTLIERS
+    has_text = np.bincount(added.wholes, added.lengths) > 0
+    expected = OUTLIERS * len(is_outlier)
+    extra = np.count_nonzero(is_outlier & has_text) - expected
+    if extra < max(CLEAR * expected**0.5, DOCUMENTS_PER_THEME):
+        return 0
+    outliers = added.take((is_outlier & has_text)[added.wholes])
+    count, _ = supported_count(outliers, fit.model.one_topic_per_document, fit.settings.seed)
+    return min(count, int(extra // DOCUMENTS_PER_THEME))
 
 
 def with_new_topics(start: State, fit: Record, setup: Setup, threads: int | None) -> State:

@@ -12,42 +12,49 @@ from topicframe.contracts.registry import plugins
 from topicframe.corpus import Authors, Corpus
 from topicframe.errors import InputError, printable, whole_number
 from topicframe.results.create import configure
-from topicframe.results.drift import before_update, warn_of_drift
+from topicframe.results.drift import before_update, report_changes
 from topicframe.results.fit import Fit
 from topicframe.results.incoming import additions
-from topicframe.results.new_topics import with_new_topics
+from topicframe.results.merging import finest
+from topicframe.results.new_topics import new_theme_count, with_new_topics
 from topicframe.results.new_words import WordFilters, frequent
+from topicframe.results.topic_count import AUTO
 from topicframe.running.driver import Execution
-from topicframe.running.setup import Setup
+from topicframe.running.setup import Merging, Setup
 from topicframe.state import Dirichlet, Point, State, Table, average
 
 
 def update(fit: Fit, documents: Any, authors: Authors = None, **options: Any) -> Fit:
     """A Fit of the old documents and then the new, over the old words and then the new."""
-    updated = Fit.run(
-        update_setup(fit, documents, authors, **options), Execution(**among(options, Execution))
-    )
-    warn_of_drift(updated)
+    execution = Execution(**among(options, Execution))
+    updated = Fit.run(update_setup(fit, documents, authors, **options), execution)
+    report_changes(updated, execution.progress)
     return updated
 
 
 def update_setup(
     fit: Fit, documents: Any, authors: Authors = None, method: str | None = None, metadata: Any = None,
-    embeddings: Any = None, topics: int | None = None, **options: Any,
+    embeddings: Any = None, topics: int | str | None = None, **options: Any,
 ) -> Setup:  # fmt: skip
     """The method and its options are the old fit's unless given. The old state is the setup's `start`."""
     fit.need_documents("An update")
+    if merging := fit.setup.merging:  # the finer fit learns, and `Fit.run` merges it again
+        if topics is not None and topics != AUTO:
+            topics = len(merging.homes) + _added_topics(fit, topics)
+        finer = update_setup(finest(fit), documents, authors, method, metadata, embeddings, topics, **options)
+        return replace(fit.setup, corpus=finer.corpus, merging=Merging(finer, [], merging.homes))
     if fit.method.kernel is None:
         raise InputError("These topics came from another tool, with no counts to add to. Fit the documents.")
     if fixed := sorted(options.keys() & values(fit.model).keys()):
         raise InputError(f"An update keeps the model, so it takes no {fixed[0]}=. To change that, fit again.")
-    topics = fit.model.topics if topics is None else whole_number("topics", topics)
-    if topics < fit.model.topics:
-        raise InputError(
-            f"An update keeps the {fit.model.topics:,} topics, so topics= counts those and any more."
-        )
+    is_automatic = topics == AUTO or (topics is None and fit.setup.choice is not None)
+    more = 0 if is_automatic or topics is None else _added_topics(fit, topics)
     filters = WordFilters(**{name: options.pop(name) for name in among(options, WordFilters)})
-    added = additions(fit, documents, authors, metadata, embeddings)
+    added = additions(fit, documents, authors, metadata, embeddings, options.get("threads"))
+    choice = fit.setup.choice
+    if is_automatic and (more := new_theme_count(fit, added, options.get("threads"))) and choice:
+        choice += f" An update added {more}, for documents that were unlike the earlier ones."
+    topics = fit.model.topics + more
     added = frequent(fit.corpus, added, filters, fit.model.words_to_keep())
     corpus = joined(fit.corpus, added)
     corpus = replace(corpus, notes=(*corpus.notes, *map(printable, added.notes)))
@@ -59,12 +66,21 @@ def update_setup(
         if "iterations" in options:
             del inherited["warmup"]
     model = fit.model.extended(fit.corpus, corpus).with_topics(topics)
-    setup = Setup(corpus, *configure(model, method, **inherited | options), names=fit.setup.names)
+    setup = Setup(corpus, *configure(model, method, **inherited | options))
+    setup = replace(setup, names=fit.setup.names, automatic_names=fit.setup.automatic_names, choice=choice)
     start = _start(fit, averaged=not setup.is_sampler)
     if topics > fit.model.topics:
         setup.check()
         start = with_new_topics(start, fit, setup, options.get("threads"))
     return replace(setup, start=replace(start, tables={**start.tables, **before_update(fit)}))
+
+
+def _added_topics(fit: Fit, topics: int | str) -> int:
+    if (more := whole_number("topics", topics) - fit.model.topics) < 0:
+        raise InputError(
+            f"An update keeps the {fit.model.topics:,} topics, so topics= counts those and any more."
+        )
+    return more
 
 
 def joined(old: Corpus, new: Corpus) -> Corpus:

@@ -1,0 +1,213 @@
+"""Automatic names: for each topic, a phrase that its texts really contain and that holds its main words."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+import regex
+from scipy import sparse
+
+from topicframe.analysis.documents import content, typical_documents
+from topicframe.analysis.naming import by_size
+from topicframe.analysis.words import TINY, overall
+from topicframe.compute.ragged import largest
+from topicframe.corpus.corpus import EXCERPT_LENGTH
+from topicframe.errors import InputError
+from topicframe.privacy import FEWEST
+from topicframe.results.names import LONGEST_NAME, clean_name
+from topicframe.results.neighbours import sampled
+from topicframe.results.record import Record
+from topicframe.results.withheld import crowd_of
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+SAMPLE = 20_000  # texts that are searched for phrases
+LONGEST_PHRASE = 4  # words
+CANDIDATES = 30  # phrases kept for each topic
+SHOWN_WORDS, SHOWN_PHRASES, SHOWN_TEXTS = 10, 5, 5  # to a namer
+ENOUGH_ALONE = 0.5  # a single word names a topic alone if it is in this share of its texts,
+NARROW = 0.2  # and a phrase if it is this part as common there as the topic's best word
+# A phrase's score grows as this root of its use. A higher one favours rare, long phrases.
+ROOT = 3
+SINGLE_WORD = 0.55  # a word alone scores this much of what a phrase would
+# Words with only spaces between them. A number or a mark of punctuation ends a phrase.
+_WORD = r"(?<![\w@/])\p{L}[\p{L}\p{M}]*(?:['’-][\p{L}\p{M}]+)*(?![\w@]|://)"
+_RUN = regex.compile(f"{_WORD}(?:[ \\n]{_WORD})*")
+
+
+@dataclass(frozen=True)
+class TopicSketch:
+    """What a namer is told of one topic. As text, it is a request that a language model can answer."""
+
+    topic: int
+    words: list[str]  # its likeliest
+    phrases: list[str]  # from its texts, the best name first
+    texts: list[str]  # the starts of its most typical documents
+
+    def __str__(self) -> str:
+        examples = "".join(f"- {' '.join(text.split())}\n" for text in self.texts)
+        return (
+            f"{examples}\nKeywords: {', '.join(self.words)}\n\n"
+            "What are these texts about? Answer with a title of two to four words."
+        )
+
+
+Namer = Callable[[TopicSketch], str | None]
+
+
+def auto_named(fit: AnyRecord, namer: Namer | None = None) -> AnyRecord:
+    """The fit with an automatic name for each topic in use that has no name of the user's or the model's."""
+    made = automatic_names(fit, namer)
+    kept = [*fit.setup.names, *[None] * (fit.model.topics - len(fit.setup.names))]
+    names = [
+        new if new or old else name for new, old, name in zip(made, fit.automatic_names, kept, strict=True)
+    ]
+    return type(fit)(replace(fit.setup, names=tuple(names), automatic_names=tuple(made)), fit.chains)
+
+
+def automatic_names(fit: Record, namer: Namer | None = None) -> list[str | None]:
+    """A different name for each topic, and None for those that are unused or have a given name."""
+    if namer is not None and not callable(namer):
+        raise InputError(
+            f"The namer must be a function from a topic's sketch to its name, not {namer!r:.40}."
+        )
+    given = [None if auto else name for name, auto in zip(fit.names, fit.automatic_names, strict=True)]
+    taken, names = {_key(name) for name in given if name}, list[str | None]([None] * fit.model.topics)
+    candidates, sketches = fit.derived(_candidates), _sketches(fit) if namer else []
+    for topic in by_size(fit):
+        if given[topic] or fit.unused[topic]:
+            continue
+        choices = candidates[topic]
+        if namer and (answer := _tidied(namer(sketches[topic]))):
+            choices = [answer, *(f"{answer}: {phrase}" for phrase in choices)]
+        # Equal names would make two topics one theme.
+        choices = [*choices, f"{choices[0] if choices else 'topic'} {topic}"]
+        names[topic] = name = next((name for name in choices if _key(name) not in taken), choices[-1])
+        taken.add(_key(name))
+    return names
+
+
+def _key(name: str) -> frozenset[str]:
+    """Equal for names that differ only in case, order or a final s."""
+    return frozenset(word.removesuffix("s") for word in regex.findall(r"\w+", name.casefold()))
+
+
+def _tidied(answer: object) -> str:
+    """A language model's first line, without its quotes."""
+    if not isinstance(answer, str | None):
+        raise InputError(f"The namer must return text, or None for the usual name, not {answer!r:.40}.")
+    line = next(iter((answer or "").strip().splitlines()), "")
+    return clean_name(line.strip(" \"'“”*.")[: LONGEST_NAME // 2])
+
+
+def _sketches(fit: Record) -> list[TopicSketch]:
+    excerpts, texts = fit.corpus.excerpts, [list[str]()] * fit.model.topics
+    if excerpts:
+        typical = typical_documents(fit, content(fit), SHOWN_TEXTS)
+        texts = [[excerpts[row] for row in rows] for rows in typical]
+    parts = zip(fit.top_words(SHOWN_WORDS), fit.derived(_candidates), texts, strict=True)
+    return [
+        TopicSketch(topic, list(map(_spaced, words)), phrases[:SHOWN_PHRASES], examples)
+        for topic, (words, phrases, examples) in enumerate(parts)
+    ]
+
+
+def _spaced(word: str) -> str:
+    return word.replace("_", " ")
+
+
+def _candidates(fit: Record) -> list[list[str]]:
+    """For each topic, names from the best down: phrases of its texts, and then pairs of its words."""
+    # A word matters to a topic if it is likely there, and if the topic has most of its uses.
+    weights = fit.topic_word**2 / np.maximum(overall(fit), TINY)
+    weights = weights * (crowd_of(fit).words if len(fit.corpus) else fit.listed_words)
+    weights = np.sqrt(weights / np.maximum(weights.max(axis=1, keepdims=True), TINY))
+    pairs = []
+    for row in weights:
+        words = [_spaced(fit.vocabulary[word]) for word in largest(row, SHOWN_WORDS) if row[word]]
+        pairs.append([f"{words[0]} & {word}" for word in words[1:] if _differ(words[0], word)] or words)
+    phrases = _Phrases(fit) if fit.corpus.rules and fit.corpus.excerpts else None
+    if not (phrases and phrases.spelt):
+        return pairs
+    return [[*phrases.best(topic, weights[topic]), *pairs[topic]] for topic in range(fit.model.topics)]
+
+
+def _differ(first: str, second: str) -> bool:
+    """Whether two phrases have no word in common, where words that begin alike count as one."""
+    ours, theirs = (regex.findall(r"\w+", phrase.casefold()) for phrase in (first, second))
+    return not any(
+        a.startswith(b[:4]) or b.startswith(a[:4])
+        for a in ours
+        for b in theirs
+        if len(min(a, b, key=len)) > 2
+    )
+
+
+class _Phrases:
+    """The runs of words that enough documents share, in the texts' starts, which a saved fit has too."""
+
+    def __init__(self, fit: Record) -> None:
+        corpus, rules, excerpts = fit.corpus, fit.corpus.rules, fit.corpus.excerpts
+        assert rules is not None and excerpts is not None
+        rows = sampled(np.arange(len(corpus)), SAMPLE)
+        runs = [_runs(rules.repaired(excerpts[row])) for row in rows]
+        words = sorted({word.lower() for text in runs for run in text for word in run})
+        sayable = dict(zip(words, rules.tokenise(words).lengths > 0, strict=True))
+        holders, spellings = defaultdict[str, set[int]](set), defaultdict[str, Counter[str]](Counter)
+        for place, text in enumerate(runs):
+            for run in text:
+                for start, phrase in _phrases_in(run, sayable):
+                    holders[key := phrase.lower()].add(place)
+                    # A capital at the start of a sentence says little of how the word is spelt.
+                    spellings[key][phrase if start else key] += 2 if start else 1
+        wholes = corpus.wholes[rows]
+        shared = [key for key, places in holders.items() if len(places) >= FEWEST]
+        shared = sorted(key for key in shared if len({wholes[place] for place in holders[key]}) >= FEWEST)
+        self.spelt = [spellings[key].most_common(1)[0][0] for key in shared]
+        places = [place for key in shared for place in sorted(holders[key])]
+        offsets = np.cumsum([0, *(len(holders[key]) for key in shared)])
+        held = sparse.csr_array(
+            (np.ones(len(places)), np.array(places, int), offsets), (len(shared), len(rows))
+        )
+        shares = content(fit)[rows]
+        self.uses, self.sizes = held @ shares, shares.sum(axis=0)  # phrases x topics, and each topic's texts
+        joined = rules.tokenise(shared).reindex(corpus.vocabulary).to_matrix()
+        self.words = sparse.csr_array(joined > 0)
+        self.lengths = np.array([key.count(" ") + 1 for key in shared])
+
+    def best(self, topic: int, weights: np.ndarray) -> list[str]:
+        """A phrase scores by the weight of its words, and by how often the topic's texts have it."""
+        uses = self.uses[:, topic]
+        precision = uses / self.uses.sum(axis=1)
+        coverage = uses / max(self.sizes[topic], TINY)
+        strength = (self.words @ weights) * np.sqrt(precision)
+        scores, is_word = strength * coverage ** (1 / ROOT), self.lengths == 1
+        needed = np.where(is_word, ENOUGH_ALONE, NARROW * coverage[(scores * is_word).argmax()])
+        scores[is_word] *= SINGLE_WORD
+        order, names = [place for place in largest(scores, CANDIDATES) if scores[place] > 0], []
+        for place in order:
+            name = self.spelt[place]
+            others = (
+                self.spelt[other] for other in order if self.lengths[[place, other]].sum() <= LONGEST_PHRASE
+            )
+            partner = next((other for other in others if _differ(name, other)), None)
+            names.append(name if coverage[place] >= needed[place] or not partner else f"{name} & {partner}")
+        return names
+
+
+def _runs(excerpt: str) -> list[list[str]]:
+    runs = [run.split() for run in _RUN.findall(excerpt)]
+    if runs and len(excerpt) >= EXCERPT_LENGTH:
+        runs[-1].pop()  # it may be cut short
+    return runs
+
+
+def _phrases_in(run: list[str], sayable: dict[str, bool]) -> Iterator[tuple[int, str]]:
+    """Each phrase that neither starts nor ends with a stop word, and where it starts."""
+    ends = [place for place, word in enumerate(run) if sayable[word.lower()]]
+    for at, start in enumerate(ends):
+        for end in ends[at : at + LONGEST_PHRASE]:
+            if end - start < LONGEST_PHRASE:
+                yield start, " ".join(run[start : end + 1])
