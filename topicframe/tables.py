@@ -40,6 +40,8 @@ TABLES: dict[str, Reference] = {
     "intruder_key": "topicframe.validation.intruders:key_table",
     "intruder_scores": "topicframe.validation.scoring:scores_table",
     "agreement": "topicframe.validation.agreement:agreement_table",
+    "tree": "topicframe.views.exploring:tree_table",
+    "map": "topicframe.views.exploring:map_table",
     "drift": "topicframe.results.drift:drift_table",
     "parameters": "topicframe.views.parameters:parameters_table",
     "trace": "topicframe.views.basic_tables:trace_table",

@@ -13,8 +13,8 @@ from topicframe.cli.shared import fit_flags, flags_from, given, json_flag
 from topicframe.cli.topics import print_topics
 from topicframe.corpus.text import TextOptions
 from topicframe.errors import InputError, printable
-from topicframe.results.create import configure
-from topicframe.running.setup import Setup
+from topicframe.results.create import asked_setup, default_model
+from topicframe.results.topic_count import parse_topics
 from topicframe.splits import with_stand_in, with_words_of
 from topicframe.views.report import ReportOptions, write_report
 
@@ -26,8 +26,9 @@ _TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
 )
 @section("Reading the file", partial(input_flags, skip=_TEXT_OPTIONS))
 @section("Preparing the words", flags_from(TextOptions))
-@click.option("--model", default="lda", show_default=True, help="A model that `topicframe plugins` lists.")
+@click.option("--model", help="A model that `topicframe plugins` lists; lda, or dmm with --embeddings.")
 @fit_flags()
+@click.option("--topics", type=parse_topics, metavar="N", help="Number of topics.  [default: auto]")
 @section(
     "Fine controls",
     click.option("--stand-in", is_flag=True, help="Train one stand-in for all rare words (see evaluate)."),
@@ -70,7 +71,7 @@ def command(
     if asked and report is None:
         raise InputError(f"{flag(next(iter(asked)))} is an option of the report. Add --report FILE.html.")
     report_options = ReportOptions(**asked)
-    keep_models_words(source, [options["model"]], options)
+    keep_models_words(source, [options.get("model") or default_model(options)], options)
     unfiltered = (
         options
         | {"min_documents": 1, "max_share": 1}
@@ -82,8 +83,8 @@ def command(
         corpus = with_words_of(corpus, read_input(words_of, unfiltered, quiet=True))
     if report is not None:
         report_options.check(corpus)
-    setup = Setup.asked(corpus, *configure(**options))
-    for note in () if quiet else setup.model.notes(setup.corpus):
+    setup = asked_setup(corpus, **options)
+    for note in () if quiet else filter(None, [setup.choice, *setup.model.notes(setup.corpus)]):
         click.echo(printable(note), err=True)
     if out is None and not quiet:
         click.echo("The fit will not be saved. Add --out run.nc to keep it.", err=True)

@@ -1,6 +1,7 @@
 """The ways to make a Fit."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.priors import PriorOption
 from topicframe.results.fit import Fit
+from topicframe.results.topic_count import AUTO, ROOM, with_chosen_topics
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Settings, Setup
@@ -63,9 +65,27 @@ def _refuse_foreign_options(options: Iterable[str], model: Model, method: Method
                     raise InputError(f"{name}= is an option of the {kind} {choices}, not of {used!r}.")
 
 
+def default_model(options: Mapping[str, Any]) -> str:
+    return "lda" if options.get("embeddings") is None else "dmm"
+
+
+def asked_setup(
+    corpus: Corpus, model: str | Model | type[Model] | None = None, method: str | None = None, **options: Any
+) -> Setup:
+    """The setup for what the user has just described, with the model and the topics chosen if left out."""
+    model, threads = default_model(options) if model is None else model, options.get("threads")
+    topics = options.get("topics", model.topics if isinstance(model, Model) else AUTO)
+    if not (isinstance(topics, str) and topics == AUTO):
+        return Setup.asked(corpus, *configure(model, method, **options), threads=threads)
+    roomy, record, method_options, settings = configure(model, method, **options | {"topics": ROOM})
+    roomy, corpus = roomy.gathered(corpus, threads)
+    chosen, choice = with_chosen_topics(roomy, corpus, settings.seed)
+    return Setup(corpus, chosen, record, method_options, settings, choice=choice)
+
+
 def fit(
     corpus: Corpus,
-    model: str | Model | type[Model] = "lda",
+    model: str | Model | type[Model] | None = None,
     *,
     method: str | None = None,
     **options: Any,
@@ -80,8 +100,11 @@ def fit(
         raise InputError(
             f"fit needs a Corpus, not a {type(corpus).__name__}. Use topicframe.read or Corpus.from_texts."
         )
-    setup = Setup.asked(corpus, *configure(model, method, **options))
-    return Fit.run(setup, Execution(**among(options, Execution)))
+    execution = Execution(**among(options, Execution))
+    setup = asked_setup(corpus, model, method, **options)
+    if setup.choice and execution.progress:
+        print(setup.choice, file=sys.stderr)
+    return Fit.run(setup, execution)
 
 
 def finished_fit(corpus: Corpus, model: str | Model | type[Model], **options: Any) -> Fit:

@@ -15,6 +15,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score
 from topicframe.corpus import Authors
 from topicframe.errors import InputError
+from topicframe.results.merging import finest, merged_like
 from topicframe.results.names import renamed
 from topicframe.results.record import Record
 from topicframe.results.renumbering import numbered
@@ -25,6 +26,7 @@ from topicframe.running.setup import Setup
 if TYPE_CHECKING:
     import pandas as pd
 
+    from topicframe.analysis.phrases import Namer
     from topicframe.analysis.stability import Stability
 
 
@@ -36,6 +38,12 @@ class Fit(Record):
         cls, setup: Setup, execution: Execution, earlier: Sequence[Chain] = (), keep_last: bool = True
     ) -> "Fit":
         """Carry out a setup. With `keep_last`, the checkpoint file ends up holding the result."""
+        if setup.merging is not None:
+            finer = cls.run(setup.merging.setup, execution, setup.merging.chains, keep_last=False)
+            fit = merged_like(finer, setup)
+            if keep_last and execution.checkpoint is not None:
+                fit.save(execution.checkpoint)
+            return fit
 
         def keep(fit: "Fit") -> None:
             if execution.checkpoint is not None:
@@ -97,6 +105,80 @@ class Fit(Record):
         )
         return Fit(with_metadata(self, table, id, rules), self.chains)
 
+    def auto_named(self, namer: "Namer | None" = None) -> "Fit":
+        """A new Fit in which each topic in use has a name: one that it was given, or else an automatic one.
+
+        Parameters
+        ----------
+        namer
+            A function from a topic's sketch to its name. The sketch has `words`, `phrases` and typical
+            `texts`, and as a string it is a prompt. By default names are phrases from the texts.
+        """
+        from topicframe.analysis.phrases import auto_named
+
+        return auto_named(self, namer)
+
+    def merged(self, n: int) -> "Fit":
+        """A new Fit with fewer topics, each the sum of some of these, as the table "tree" joins them.
+
+        Parameters
+        ----------
+        n
+            How many topics to leave.
+        """
+        from topicframe.analysis.tree import merged
+
+        return merged(self, n)
+
+    def assign(
+        self,
+        texts: Any,
+        embeddings: Any = None,
+        *,
+        authors: Authors = None,
+        metadata: Any = None,
+        outliers: float = 0.05,
+        threads: int | None = None,
+    ) -> "pd.DataFrame":
+        """A row for each new text: `topic`, `name`, `probability`, `novelty`, and if it is an `outlier`.
+
+        Parameters
+        ----------
+        texts
+            A list of texts or of token lists, a Corpus, a frame or a file.
+        embeddings
+            For a fit made with embeddings: the texts' vectors, or the model if the fit cannot find it.
+        authors, metadata
+            The texts' authors and columns, for a model that reads them.
+        outliers
+            The share of texts like the fit's own that are marked as outliers.
+        threads
+            Threads to use; all cores by default.
+        """
+        from topicframe.results.assigning import assign
+
+        return assign(self, texts, embeddings, authors, metadata, outliers, threads)
+
+    def search(
+        self, query: str, n: int = 10, among: str = "documents", embeddings: Any = None
+    ) -> "pd.DataFrame":
+        """The documents or topics that best answer a query: by meaning if there are vectors, else by words.
+
+        Parameters
+        ----------
+        query
+            Some words, or a whole message.
+        n
+            How many results to give.
+        among
+            "documents" or "topics".
+        embeddings
+            For a fit made with embeddings: the query's vector, or the model if the fit cannot find it.
+        """
+        from topicframe.views.exploring import search
+
+        return search(self, query, n, among, embeddings)
+
     @property
     def stability(self) -> "Stability":
         """Which topics independent runs find. `stable` has a flag for each topic, and `marks` a word."""
@@ -140,6 +222,8 @@ class Fit(Record):
     def extended(self, iterations: int | None) -> Setup:
         """The setup that `resume` carries out."""
         self.need_documents("Resuming")
+        if merging := self.setup.merging:
+            return replace(self.setup, merging=merging._replace(setup=finest(self).extended(iterations)))
         if self.method.kernel is None:
             raise InputError("These topics came from another tool, so there is no run to resume.")
         return self.setup.schedule.extended(self.chains, iterations)

@@ -118,6 +118,8 @@ PLOTS: dict[str, Reference] = {
     "topics": _topics,
     "words": _words,
     "map": _map,
+    "tree": "topicframe.views.exploring_plots:tree_plot",
+    "documents": "topicframe.views.exploring_plots:documents_plot",
     "prevalence": "topicframe.views.covariate_plots:prevalence_plot",
     "trend": "topicframe.views.covariate_plots:trend_plot",
     "effects": "topicframe.views.covariate_plots:effects_plot",
