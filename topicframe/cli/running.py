@@ -62,7 +62,9 @@ def stopped_run(setup: Setup, out: str) -> tuple[Setup, list[Chain]]:
             earlier = load_to_resume(path)
             if difference := setup.difference(earlier.setup):
                 raise InputError(f"Cannot resume {path}: its {difference} differs from this command's.")
-            return replace(setup, names=earlier.setup.names), earlier.chains
+            return replace(
+                setup, names=earlier.setup.names, automatic_names=earlier.setup.automatic_names
+            ), earlier.chains
     click.echo(f"There is no checkpoint of {out} yet, so the run starts afresh.", err=True)
     return setup, []
 

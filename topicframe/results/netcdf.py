@@ -4,6 +4,7 @@ import io
 import os
 import re
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from topicframe.priors import RowPrior, Weights
 from topicframe.results import json_arrays
 from topicframe.results.create import EXACT, GIVEN
 from topicframe.results.fit import Fit
+from topicframe.results.merging import finest, merged_into
 from topicframe.running.chain import Chain, Checkpoint
 from topicframe.running.setup import Settings, Setup
 from topicframe.state import Dirichlet, Point, State
@@ -63,17 +65,20 @@ class _Output(io.FileIO):
 
 
 def save(fit: Fit, path: PathLike) -> None:
-    setup = fit.setup
-    model = plugins().model_name(fit.model)
+    fine = finest(fit)  # a merged fit is saved as the finer one, and how to merge that
+    setup, model = fine.setup, plugins().model_name(fine.model)
     tree = {
         "corpus": _corpus_tree(fit.corpus),
-        "model": {"name": model, "options": values(fit.model)},
+        "model": {"name": model, "options": values(fine.model)},
         "method": {"name": fit.method.name, "options": values(setup.options)},
         "settings": values(setup.schedule.settings_to_save()),
-        "names": list(setup.names),
+        "names": list(fit.setup.names),
+        "automatic_names": list(fit.setup.automatic_names),
+        "choice": setup.choice,
+        "homes": fit.setup.merging and list(fit.setup.merging.homes),
         "open_ended": setup.schedule.is_open_ended,
         "start": setup.start and _state_tree(setup.start),
-        "chains": [_chain_tree(chain) for chain in fit.chains],
+        "chains": [_chain_tree(chain) for chain in fine.chains],
     }
     with replacing(path) as scratch, _Output(scratch, "w+") as stream, h5netcdf.File(stream, "w") as file:
         file.attrs.update(
@@ -225,16 +230,19 @@ def _fit_from(tree: dict[str, Any], version: int) -> Fit:
         method.options(**tree["method"]["options"]),
         Settings(**tree["settings"]),
         tree["start"] and _state_from(tree["start"]),
-        names=tuple(tree.get("names", ())),
+        choice=tree.get("choice"),
     )
     if tree.get("open_ended"):
         setup = setup.schedule.reopened()
     chains = [_chain_from(chain) for chain in tree["chains"]]
-    if version < 3 and (setup.schedule.is_finished(chains) or any(setup.names)):
+    if version < 3 and (setup.schedule.is_finished(chains) or any(tree.get("names", ()))):
         # These formats showed the chain with the highest objective, and its topics may have been published.
         max(chains, key=lambda c: (len(c.states), c.mean_objective(method.objective))).shown = True
     fit = Fit(setup, chains)
     shapes = {state.tables["topic_word"].shape for chain in fit.chains for state in chain.states}
     if shapes != {(model.topics, len(fit.vocabulary))}:
         raise ValueError("the tables do not match the vocabulary")
-    return fit
+    if tree.get("homes"):
+        fit = merged_into(fit, tree["homes"])
+    names: dict[str, Any] = {field: tuple(tree.get(field, ())) for field in ("names", "automatic_names")}
+    return Fit(replace(fit.setup, **names), fit.chains)

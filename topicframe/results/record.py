@@ -215,6 +215,17 @@ class Record:
         return overlaid(self.model.topics, self.model_names, self.setup.names)
 
     @cached_property
+    def automatic_names(self) -> list[bool]:
+        """Whether each topic's name was made by `auto_named`."""
+        made = overlaid(self.model.topics, self.setup.automatic_names)
+        return [name is not None and name == made[topic] for topic, name in enumerate(self.names)]
+
+    @property
+    def choice(self) -> str | None:
+        """What `topics="auto"` chose and why, or None if the number was given."""
+        return self.setup.choice
+
+    @cached_property
     def model_names(self) -> list[str | None]:
         """The names that the model itself gives, as keywords and labels do."""
         namer = None if self.documents_withheld else getattr(self.model, "topic_names", None)
