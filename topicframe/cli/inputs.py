@@ -68,7 +68,7 @@ def read_input(
 
 def keep_models_words(source: str, names: Iterable[str], options: dict[str, Any]) -> None:
     """Add to `keep_words` what these models will look for, given the other options."""
-    sized = {"topics": MAX_TOPICS} | options  # their number changes no word
+    sized = options | {"topics": MAX_TOPICS}  # their number changes no word
     models = (plugins().find("model", name) for name in names)
     built = (build(among(sized, model), model)[0] for model in models)
     words = [word for model in built for word in model.words_to_keep()]

@@ -11,6 +11,7 @@ from topicframe.cli.shared import flags_from, given, json_flag, print_rows, run_
 from topicframe.contracts.registry import plugins
 from topicframe.errors import printable
 from topicframe.results.new_words import WordFilters
+from topicframe.results.topic_count import parse_topics
 from topicframe.running.setup import Settings
 
 
@@ -18,9 +19,11 @@ from topicframe.running.setup import Settings
 @run_argument
 @source_flags
 @click.option("--out", type=click.Path(), required=True, help="The file to save the updated fit in.")
-@click.option("--topics", type=int, help="The number of topics in all, to add some.")
+@click.option(
+    "--topics", type=parse_topics, metavar="N", help="The topics in all, or auto to add some if needed."
+)
 @click.option("--method", help="An inference method; by default the fit's own, with its options.")
-@click.option("--embeddings", help="The new texts' vectors, as a .npy file.")
+@click.option("--embeddings", help="The new texts' vectors, as a .npy file, or the fit's model.")
 @flags_from(WordFilters, Settings, *(method.options for method in plugins().records("method")))
 @execution_flags
 @overwrite_flag
@@ -35,11 +38,11 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Learn from more documents, and print how far each topic drifted.
+    """Learn from more documents, and print each topic's old and new documents, and any new themes.
 
     INPUT is read as the fit's own file was. Documents that the fit already holds are skipped.
     """
-    from topicframe.results.drift import warn_of_drift
+    from topicframe.results.drift import report_changes
     from topicframe.results.update import update_setup
 
     options = given(flags)
@@ -52,6 +55,6 @@ def command(
     for note in () if quiet else setup.corpus.notes[len(earlier.corpus.notes) :]:
         click.echo(printable(note), err=True)
     fit = carry_out(setup, (), out, documents, quiet, options)
-    warn_of_drift(fit)
+    report_changes(fit, progress=not quiet)
     frame = fit.table("drift")
     print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)

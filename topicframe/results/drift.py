@@ -124,7 +124,3 @@ def _documents_by_topic(fit: Record, old_rows: int) -> tuple[np.ndarray, np.ndar
     is_old = np.isin(np.arange(corpus.whole_count), corpus.wholes[:old_rows])
     old, new = (np.bincount(topics[counted & side], minlength=fit.model.topics) for side in (is_old, ~is_old))
     return old, new
-
-
-def warn_of_drift(fit: Record) -> None:
-    report_changes(fit, progress=False)
