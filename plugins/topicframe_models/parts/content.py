@@ -6,6 +6,7 @@ neighbours share strength. Each level has its own closeness τ_k, with log τ ~ 
 
 import json
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -32,13 +33,28 @@ class Content(Part):
     encodes_updates = True  # new documents may bring new slices
     dims: ClassVar = {"slice_word": ("slice", "topic", "word"), "closeness": ("level", "topic")}
     tables: ClassVar = {
-        name: f"topicframe_models.slice_tables:{name}" for name in ("words", "distinctive", "word_path")
+        name: f"topicframe_models.slice_tables:{name}"
+        for name in ("words", "distinctive", "wording", "word_path")
     }
-    plots: ClassVar = {"word_path": "topicframe_models.slice_plots:word_path"}
+    plots: ClassVar = {name: f"topicframe_models.slice_plots:{name}" for name in ("wording", "word_path")}
 
     @classmethod
     def key(cls, model: Any) -> str:
         return json.dumps([cls.__name__, model.content, model.slices], default=str)
+
+    @classmethod
+    def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
+        """A new fit warns of a column that explains both how much a topic is used and in what words."""
+        column, formula = _named(model.content)[0].strip(), model.prior_formula()
+        read = plugin.Design.variables_of(formula) if formula else []
+        if column.casefold() in (name.strip().casefold() for name in read):
+            warnings.warn(
+                f"{column} is in both content= and prevalence=, and the two trade off: groups that differ"
+                " can be fitted as using different topics, or as wording one topic differently. Check that"
+                f" an effect of {column} also appears in a fit without content=.",
+                stacklevel=6,
+            )
+        return model.content, corpus
 
     def encode(self) -> Any:
         name, as_groups = _named(self.given)
