@@ -27,11 +27,10 @@ SAMPLE = 20_000  # texts that are searched for phrases
 LONGEST_PHRASE = 4  # words
 CANDIDATES = 30  # phrases kept for each topic
 SHOWN_WORDS, SHOWN_PHRASES, SHOWN_TEXTS = 10, 5, 5  # to a namer
-ENOUGH_ALONE = 0.5  # a single word names a topic alone if it is in this share of its texts,
-NARROW = 0.2  # and a phrase if it is this part as common there as the topic's best word
-# A phrase's score grows as this root of its use. A higher one favours rare, long phrases.
-ROOT = 3
-SINGLE_WORD = 0.55  # a word alone scores this much of what a phrase would
+ENOUGH_ALONE = 0.5  # a single word names a topic alone if it is in this share of its texts
+ROOT = 3  # a phrase's score grows as this root of its use; a higher one favours long, rare phrases
+# A single word says little, and so does a phrase that is less than NARROW as common as the topic's best word.
+DISCOUNT, NARROW = 0.65, 0.2
 # Words with only spaces between them. A number or a mark of punctuation ends a phrase.
 _WORD = r"(?<![\w@/])\p{L}[\p{L}\p{M}]*(?:['’-][\p{L}\p{M}]+)*(?![\w@]|://)"
 _RUN = regex.compile(f"{_WORD}(?:[ \\n]{_WORD})*")
@@ -184,16 +183,14 @@ class _Phrases:
         coverage = uses / max(self.sizes[topic], TINY)
         strength = (self.words @ weights) * np.sqrt(precision)
         scores, is_word = strength * coverage ** (1 / ROOT), self.lengths == 1
-        needed = np.where(is_word, ENOUGH_ALONE, NARROW * coverage[(scores * is_word).argmax()])
-        scores[is_word] *= SINGLE_WORD
+        scores[coverage < NARROW * coverage[(scores * is_word).argmax()]] *= DISCOUNT
+        scores[is_word] *= DISCOUNT
         order, names = [place for place in largest(scores, CANDIDATES) if scores[place] > 0], []
+        short = [self.spelt[place] for place in order if self.lengths[place] <= 2]
         for place in order:
-            name = self.spelt[place]
-            others = (
-                self.spelt[other] for other in order if self.lengths[[place, other]].sum() <= LONGEST_PHRASE
-            )
-            partner = next((other for other in others if _differ(name, other)), None)
-            names.append(name if coverage[place] >= needed[place] or not partner else f"{name} & {partner}")
+            name, is_enough = self.spelt[place], not is_word[place] or coverage[place] >= ENOUGH_ALONE
+            partner = None if is_enough else next((other for other in short if _differ(name, other)), None)
+            names.append(name if partner is None else f"{name} & {partner}")
         return names
 
 

@@ -4,6 +4,7 @@ A fit's own documents helped to make its topics, so each is measured against the
 docs/methods/assigning.md has the measurements.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ CELLS = 1 << 22  # distinct words of documents x topics that are held at a time
 ROUNDS = 5  # of EM, for the mix of topics that best explains a text
 WITNESSES = 3  # nearest neighbours whose groups a text's probabilities should foretell
 TEMPERATURES = np.geomspace(1, 64, 25)
+TOO_SURE = 1.5  # a mixture that is true of its texts needs a temperature of 1, and stays below this
 _PREFIX = "familiarity_"  # of the tables in which a fit without its documents keeps a `Familiarity`
 
 
@@ -33,9 +35,7 @@ class Familiarity(NamedTuple):
     """What a fit's own documents were like. Each is a table, so that a shared fit can keep them."""
 
     distances: np.ndarray  # one row: the means of equal runs of the documents' distances, rising
-    centres: (
-        np.ndarray
-    )  # topics x dimensions: the direction of each one's vectors. Empty without vectors
+    centres: np.ndarray  # topics x dimensions: the direction of each one's vectors. Empty without vectors
     temperature: np.ndarray  # one cell: a mixture's log probabilities are divided by it
 
     def novelty(self, distances: np.ndarray) -> np.ndarray:
@@ -170,13 +170,11 @@ def _word_distances(
     gains = np.zeros(len(lengths))
     for rows in np.array_split(np.arange(len(lengths)), counts.nnz * fit.model.topics // CELLS + 1):
         block = counts[rows]
-        owners, chances = ragged.row_of_each(block.indptr), fit.topic_word.T[block.indices]
-        totals = sparse.csr_array((block.data, np.arange(block.nnz), block.indptr), (len(rows), block.nnz))
-        if own_shares is not None and is_known is not None:
-            sizes = fit.topic_shares * fit.tokens + (0 if fit.beta is None else fit.beta.sum())
-            drawn = _normalised(chances * own_shares[rows][owners])
-            left = np.maximum(chances * sizes - drawn * block.data[:, None], 0)
-            chances = left / np.maximum(sizes - totals @ drawn, 1)[owners] * is_known[block.indices, None]
+        owners, totals = ragged.row_of_each(block.indptr), _token_sums(block)
+        if own_shares is None or is_known is None:
+            chances = fit.topic_word.T[block.indices]
+        else:
+            chances = _chances_without(fit, block, own_shares[rows]) * is_known[block.indices, None]
         if mixes:
             shares = np.ones((len(rows), fit.model.topics))
             for _ in range(ROUNDS):
@@ -186,26 +184,58 @@ def _word_distances(
     return np.exp(-gains / np.maximum(lengths, 1))
 
 
+def _chances_without(fit: Record, counts: sparse.csr_array, shares: np.ndarray) -> np.ndarray:
+    """Cells of `counts` x topics: the word's chance, once that document's tokens have left the topic."""
+    owners, chances = ragged.row_of_each(counts.indptr), fit.topic_word.T[counts.indices]
+    beta = np.zeros(len(fit.vocabulary)) if fit.beta is None else fit.beta
+    sizes, drawn = fit.topic_shares * fit.tokens + beta.sum(), _normalised(chances * shares[owners])
+    left = np.maximum(chances * sizes - drawn * counts.data[:, None], beta[counts.indices, None])
+    return left / np.maximum(sizes - _token_sums(counts) @ drawn, 1)[owners]
+
+
+def _token_sums(counts: sparse.csr_array) -> sparse.csr_array:
+    """Documents x cells of `counts`, which sums a value of each cell over the document's tokens."""
+    return sparse.csr_array(
+        (counts.data, np.arange(counts.nnz), counts.indptr), (counts.shape[0], counts.nnz)
+    )
+
+
 def _normalised(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-300)
 
 
 def _temperature(fit: Record, rows: np.ndarray) -> float:
-    """A mixture counts each word, and the vector, as fresh evidence, which makes it too sure.
-
-    The temperature is the one at which a text's probabilities best foretell its nearest neighbours' groups,
-    by the Brier score.
-    """
+    """A mixture counts each word, and the vector, as fresh evidence, which makes it too sure."""
     if not fit.model.one_topic_per_document or len(rows) <= WITNESSES:
         return 1.0
+    # Neighbours by a few words are poor witnesses, so they are heard only where the mixture fits badly.
+    if fit.corpus.vectors is None and (by_words := min(TEMPERATURES, key=_word_loss(fit, rows))) < TOO_SURE:
+        return float(by_words)
+    return float(min(TEMPERATURES, key=_neighbour_loss(fit, rows)))
+
+
+def _neighbour_loss(fit: Record, rows: np.ndarray) -> Callable[[float], float]:
+    """How badly a text's tempered probabilities foretell its nearest neighbours' groups: the Brier score."""
     chances = infer(fit, fit.corpus.take(rows), threads=1)
     witnessed = fit.doc_topic[rows].argmax(axis=1)[nearest(WITNESSES, directions(fit.corpus, rows))]
 
-    def brier(temperature: float) -> float:
+    def loss(temperature: float) -> float:
         tempered = _tempered(chances, temperature)
         return np.sum(tempered**2) - 2 * np.take_along_axis(tempered, witnessed, axis=1).sum() / WITNESSES
 
-    return float(min(TEMPERATURES, key=brier))
+    return loss
+
+
+def _word_loss(fit: Record, rows: np.ndarray) -> Callable[[float], float]:
+    """How badly the tempered probabilities from a text's other words foretell each of its words."""
+    affordable = len(rows) * CELLS // (8 * fit.model.topics * max(fit.corpus.lengths[rows].sum(), 1))
+    rows = sampled(rows, max(affordable, FEWEST))
+    counts = fit.corpus.take(rows).to_matrix()
+    chances = np.maximum(_chances_without(fit, counts, fit.doc_topic[rows]), 1e-300)
+    logs = np.log(chances)
+    evidence = _token_sums(counts) @ logs + np.log(fit.doc_topic.mean(axis=0) + 1e-300)
+    others = evidence[ragged.row_of_each(counts.indptr)] - counts.data[:, None] * logs
+    return lambda temperature: -np.log((softmax(others / temperature, axis=1) * chances).sum(axis=1)).sum()
 
 
 def _tempered(chances: np.ndarray, temperature: float) -> np.ndarray:
