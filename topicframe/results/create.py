@@ -73,6 +73,8 @@ def asked_setup(
     corpus: Corpus, model: str | Model | type[Model] | None = None, method: str | None = None, **options: Any
 ) -> Setup:
     """The setup for what the user has just described, with the model and the topics chosen if left out."""
+    if options.get("embeddings", True) is None:  # which says no more than leaving it out
+        del options["embeddings"]
     model, threads = default_model(options) if model is None else model, options.get("threads")
     topics = options.get("topics", model.topics if isinstance(model, Model) else AUTO)
     if not (isinstance(topics, str) and topics == AUTO):
