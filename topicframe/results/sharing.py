@@ -19,7 +19,9 @@ from topicframe.errors import InputError
 from topicframe.matching import Outline
 from topicframe.nested import Nested
 from topicframe.privacy import FEWEST, Crowd
+from topicframe.results.familiarity import shared_familiarity
 from topicframe.results.fit import Fit
+from topicframe.results.merging import finest, merged_like
 from topicframe.results.record import ASSOCIATED, TOPIC_TOKENS, UNUSED
 from topicframe.results.shared_model import public_options, shared_model
 from topicframe.results.withheld import crowd_of, public_names, rare_topics, withheld_topics
@@ -35,6 +37,11 @@ def without_documents(fit: Fit) -> Fit:
     """Built afresh from what transforming needs, so that nothing else comes along by oversight."""
     if not len(fit.corpus):
         return fit
+    names = tuple(name or "" for name in public_names(fit, from_columns=False))
+    automatic = tuple(name * is_made for name, is_made in zip(names, fit.automatic_names, strict=True))
+    if fit.setup.merging is not None:
+        named = replace(fit.setup, names=names, automatic_names=automatic)
+        return merged_like(without_documents(finest(fit)), named)
     crowd = crowd_of(fit)
     if not crowd.words.any():
         raise InputError(
@@ -45,6 +52,7 @@ def without_documents(fit: Fit) -> Fit:
     summaries = {
         ASSOCIATED: Point(np.full((1, 1), float(fit.words_go_together))),
         UNUSED: Point((fit.unused | withheld)[None].astype(float)),
+        **shared_familiarity(fit, withheld),
     }
 
     def public(state: State, rare: np.ndarray) -> State:
@@ -70,9 +78,8 @@ def without_documents(fit: Fit) -> Fit:
     recipe = fit.corpus.recipe and fit.corpus.recipe.shareable(columns)
     corpus = replace(Corpus.from_tokens([]), vocabulary=crowd.vocabulary, rules=rules, recipe=recipe)
     options = public_options(fit.setup.options, fit, {})
-    names = tuple(name or "" for name in public_names(fit, from_columns=False))
     setup = Setup(corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=names)
-    return Fit(setup, chains)
+    return Fit(replace(setup, automatic_names=automatic, choice=fit.choice), chains)
 
 
 def _warn_of_losses(fit: Fit, withheld: np.ndarray) -> None:
