@@ -2,6 +2,7 @@
 
 import random
 import re
+import time
 import warnings
 
 import pytest
@@ -57,6 +58,7 @@ def stories(count, sentences=2):
         ("caf<U+00E9> <U+0001F602>na<ef>ve", "café naïve"),
         ("tea<ed><U+00A0><U+00BD><ed><U+00B8><U+0082>jam <f0><U+009F><U+0098><U+0082>", "tea jam"),
         ("<U+043C><U+0438><U+0440> don<e2><80><99>t <U+D83D><U+DE02> <U+FFFD>", "мир don't"),
+        ("<p>if a<b c=d>e, x<y and z='1'>w, an <ad></p>", "if a b c d e x y and z w an ad"),
         ("<dl><dd>tea</dd></dl>", "tea"),
     ],
 )
@@ -150,7 +152,7 @@ def test_dropping_a_notable_share_is_a_warning():
     ("language", "text", "expected"),
     [
         ("en", "AI and ML beat GANs", "ai ml beat gan"),
-        ("en", "ai ml ft dept, cans and wills of beings", "ai ml ft dept cans wills beings"),
+        ("en", "ai ml mins dept, cans and wills of beings", "ai ml mins dept cans wills beings"),
         ("en", "Cities, CITIES, AIDS and iOS", "city city aids ios"),
         ("de", "Die Arbeit der Banken hat Macht, und er macht arbeit", "arbeit bank macht machen arbeit"),
         ("de", "Das Essen und die Spiele", "essen spiel"),
@@ -230,3 +232,10 @@ def test_array_operations_agree_with_the_rules_for_words(text):
         patch.setattr("topicframe.corpus.text.tokeniser.BATCH_CHARACTERS", 16)
         rules = TextRules(numbers=True, min_length=1)
         assert rules.tokenise([text] * 3).tokens() == [[w for w in found if w not in ("", ADDRESS)]] * 3
+
+
+@pytest.mark.parametrize("piece", ["://", "<a ", '<a b="', "<!-- ", "<U+00E9>", "a.", "Ab ", "&a"])
+def test_time_does_not_grow_with_the_square_of_a_text(piece):
+    start = time.process_time()
+    assert tokens([f"<b>x</b>{piece * 50_000} tea"])[0][-1] == "tea"
+    assert time.process_time() - start < 3

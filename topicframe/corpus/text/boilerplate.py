@@ -38,7 +38,7 @@ _PLACEHOLDER = re.compile(
 _FORMULA = re.compile(
     r"©|^copyright (?:\(c\) ?)?#|^\(c\) ?#|all rights reserved|protected by copyright|^published by elsevier"
     r"|^sent from (?:my (?:\w+ ){0,3}(?:i?phone|ipad|android|smartphone|device|galaxy|blackberry)|\w+ mail)\b"
-    r"|^get outlook for|^via @#|^[\[<(][^\[\]<>()]{0,20}(?:read more|chars|truncated)[\]>)]"
+    r"|is the property of \0|^get outlook for|^via @#|^[\[<(][^\[\]<>()]{0,20}(?:read more|chars|truncated)[\]>)]"
 )
 _CUT = re.compile(r"[.!?:][\"”)]?\s+|[\n。]\s*")
 _LAST_CUT = re.compile(rf".*(?:{_CUT.pattern})", re.DOTALL)
@@ -117,7 +117,7 @@ class Remover:
     def __call__(self, texts: Sequence[str]) -> Sequence[str]:
         digests = self._digests
         if RETWEETS in digests:
-            texts = [self._without_retweet(text) if "RT @" in text else text for text in texts]
+            texts = self._without_retweets(texts)
         if PLACEHOLDERS in digests:
             may_be_one = _PLACEHOLDER.fullmatch
             texts = [self._without_placeholders(t) if "\n" in t or may_be_one(t) else t for t in texts]
@@ -132,12 +132,17 @@ class Remover:
         more = ", ..." if len(self._counts) > 8 else ""
         return f"{len(self._counts):,} passages, {self.tokens:,} tokens ({shown}{more})"
 
-    def _without_retweet(self, text: str) -> str:
-        if found := _RETWEET.match(text):
-            self._counts[RETWEETS] += 1
+    def _without_retweets(self, texts: Sequence[str]) -> Sequence[str]:
+        rests, prefixes = list(texts), []
+        for at in [at for at, text in enumerate(texts) if "@" in text and text[0] == "R"]:
+            if found := _RETWEET.match(texts[at]):
+                prefixes.append(found[0])
+                rests[at] = texts[at][found.end() :]
+        if prefixes:
+            self._counts[RETWEETS] += len(prefixes)
             self._examples[RETWEETS] = "RT @name:"
-            self.tokens += 2 * found[0].count("@")
-        return text[found.end() :] if found else text
+            self.tokens += 2 * "".join(prefixes).count("@")
+        return rests
 
     def _without_placeholders(self, text: str) -> str:
         blocks = _blocks(text)

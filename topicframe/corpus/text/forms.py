@@ -53,12 +53,12 @@ def _lemmatiser(rules: TextRules) -> Callable[[str], str]:
 
     def by_case(word: str) -> str:
         found, lower = look_up(word), rules.spelt(word)
-        if word[:-1].isupper() and word.endswith("s") and len(word) > 3:  # GANs
+        if word[:-1].isupper() and word.endswith("s") and len(word) > 2:  # GANs
             found = word[:-1]
         elif (
             (word.isupper() and len(word) <= _LONGEST_ACRONYM)
             or (not word.isupper() and word[1:] != word[1:].lower())  # iOS
-            or _abbreviates(lower, found.lower())
+            or _abbreviates(lower, found.lower(), language)
             or rules.spelt(found) in built_in  # "cans" is no form of the verb
         ):
             found = word
@@ -67,13 +67,13 @@ def _lemmatiser(rules: TextRules) -> Callable[[str], str]:
     return by_case if rules.lemmas_see_case else look_up
 
 
-def _abbreviates(word: str, lemma: str) -> bool:
+def _abbreviates(word: str, lemma: str, language: str) -> bool:
     """Whether the lemma spells out a word that has no vowel, or that only picks out some of its letters."""
     if len(lemma) > len(word) and word.isascii() and set(word).isdisjoint("aeiouy"):
         return True
     letters = iter(lemma)
-    # An ending adds up to three letters, as from Italian "tra" to "trarre".
-    return len(lemma) > len(word) + 3 and all(letter in letters for letter in word)
+    ending = 1 if language == "en" else 3  # letters: from "fed" to "feed", and from "vis" to "visser"
+    return len(lemma) > len(word) + ending and all(letter in letters for letter in word)
 
 
 def _stemmer(language: str) -> Callable[[str], str]:

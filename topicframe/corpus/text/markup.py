@@ -13,6 +13,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _NAME = r"[a-z][\w:.-]{0,40}+"
 _VALUE = r"""\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
 _TAG = re.compile(rf"<(/?)({_NAME})((?:\s++{_NAME}(?:{_VALUE})?)*+)\s*+(/?)>", re.IGNORECASE)
+_WITH_VALUE = re.compile(rf"(?<=\s){_NAME}{_VALUE}", re.IGNORECASE)
 _DECLARATION = r"<!doctype\s[^<>]*+>|<\?xml[^<>]*+>|<!\[(?:cdata\[|if [^<>]*+>|endif\]>)"
 _OPENING = re.compile(rf"{_TAG.pattern}|{_DECLARATION}|<!--|<|&(?!#?\w{{1,10}};)", re.IGNORECASE)
 _WOULD_PARSE = re.compile(r"<(?=[/!?A-Za-z])|&(?=#?\w{1,10};)")
@@ -118,7 +119,7 @@ def _as_html(text: str, may_hide: bool = True) -> str | None:
         if found.start() not in evident and (found[3] or name not in _EVIDENT_AMONG_TAGS):
             return html.escape(found[0])
         # The parser ignores a cell that has no table, which would glue its words to the next cell's.
-        return found[0] if name not in ("td", "th", "tr") else " " + found[0]
+        return " " + found[0] if name in ("td", "th", "tr") or found.start() not in evident else found[0]
 
     return _OPENING.sub(escaped, text)
 
@@ -131,15 +132,20 @@ def _is_evident(tag: re.Match[str], last_closed: dict[str, int], may_hide: bool)
         return is_closed and may_hide
     if not attributes:
         return is_closed or name in _NEVER_CLOSED
-    if '"' in attributes or "'" in attributes or attributes.strip() == "hidden":
-        return True
-    has_only_values = all("=" in attribute for attribute in attributes.split())
-    return has_only_values and (is_closed or name in _EVIDENT_AMONG_TAGS | _NEVER_CLOSED | _VOID)
+    has_only_values = not _WITH_VALUE.sub("", attributes).strip()
+    if '"' in attributes or "'" in attributes:
+        return has_only_values or is_closed or name in _EVIDENT_AMONG_TAGS | _VOID
+    return (has_only_values or attributes.strip() == "hidden") and (
+        is_closed or name in _NEVER_CLOSED | _VOID
+    )
 
 
 def _from_r(run: re.Match[str]) -> str:
     """Beside an escaped byte, the other escapes are bytes too: of UTF-8, or of an emoji's two halves."""
     escapes = _R_ESCAPE.findall(run[0])
+    beside = run.string[max(run.start() - 1, 0) : run.start()] + run.string[run.end() : run.end() + 1]
+    if len(escapes) == 1 and escapes[0][1].isalpha() and not any(map(str.isalpha, beside)):
+        return run[0]  # a word, such as <ad>
     codes = [int(character or byte, 16) for character, byte in escapes]
     if not any(byte for _, byte in escapes) or max(codes) > 0xFF:
         characters = "".join(map(chr, codes))

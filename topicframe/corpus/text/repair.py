@@ -11,7 +11,7 @@ from topicframe.corpus.text.markup import shown_text
 __all__ = ["repaired", "shown_text", "where_needed"]
 
 # The tokeniser cuts at commas and brackets before it looks for addresses, which would leave their tails.
-_ADDRESS_WITH_MARKS = re.compile(r"://[#-'+\--:=?-Z\\^-z~]*+[,;!*|()\[\]{}][!#-;=?-~]*")
+_ADDRESS_WITH_MARKS = re.compile(r"://(?:[#-'+\--9=?-Z\\^-z~]++|:(?!//))*+[,;!*|()\[\]{}][!#-;=?-~]*")
 _ADDRESS_MARKS = str.maketrans(",;!*|()[]{}", "_" * 11)
 # Searched from the hyphen, which is far quicker to find than the word before it.
 _LINE_END = re.compile(r"-[ \t]*\r?\n[ \t]*(\w{2,40})")
@@ -31,7 +31,7 @@ def where_needed(repair: Callable[[str], str], texts: Sequence[str]) -> list[str
         or "\n" in text
         or "\x1b" in text
         or (not text.isascii() and ("\u2010" in text or "ه" in text or "م" in text))
-        or ("/" in text and _ADDRESS_WITH_MARKS.search(text))
+        or ("://" in text and _ADDRESS_WITH_MARKS.search(text))
         else text
         for text in texts
     ]

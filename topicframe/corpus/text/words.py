@@ -25,12 +25,18 @@ _ADDRESS = regex.compile(
     r"(?:https?://|ftp://|\bwww\.)[!-~]+|(?<![a-z0-9.+_-])[a-z0-9.+_-]{1,64}+@[a-z0-9-]{1,63}+\.[a-z0-9.-]+",
     regex.IGNORECASE,
 )
-_INVISIBLE = regex.compile(r"[\u00ad\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+_INVISIBLE = re.compile(r"[\u00ad\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 # Ligatures, wide and styled letters. NFKC on all text would also respell Thai and glue "TM" to words.
-_STYLED = regex.compile(r"[\ufb00-\ufdff\ufe70-\uffef\U0001d400-\U0001d7ff]+")
+_STYLED = re.compile(r"[\ufb00-\ufdff\ufe70-\uffef\U0001d400-\U0001d7ff]+")
+_MAY_BE_STYLED = re.compile(f"{_INVISIBLE.pattern}|{_STYLED.pattern}")  # one quick search for both
 _ELISION = regex.compile(r"^(?:\p{L}|\p{L}{0,6}qu|\p{L}{1,3}ll|un|quest)'", regex.IGNORECASE)
-_CLITIC = regex.compile(r"'(?:s|d|m|ll|re|ve)$", regex.IGNORECASE)
-_AFFIXES = {"ca": _ELISION, "fr": _ELISION, "it": _ELISION, "tr": regex.compile("'.*")}
+_CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)$", re.IGNORECASE)
+_AFFIXES: dict[str, re.Pattern[str] | regex.Pattern[str]] = {
+    "ca": _ELISION,
+    "fr": _ELISION,
+    "it": _ELISION,
+    "tr": regex.compile("'.*"),
+}
 _GAP = regex.compile(r"[\s。！？，।။។]+")
 _BARE_ADDRESS = regex.compile(
     r"(?<![\w.-])(?:[a-z0-9-]{1,63}+\.){1,5}(?:[a-z]{2}|com|org|net|edu|gov|info)/[!-~]*|(?<=\w)\.(?:com|org|net|edu|gov)\b(?:\.[a-z]{2}\b)?",
@@ -67,7 +73,7 @@ def normalise(text: str, lowercase: bool = True, language: str | None = None) ->
     """One spelling for text that reads the same."""
     if text.isascii() and language != "tr":
         return text.lower() if lowercase else text
-    if not text.isalpha() or max(text, default="") >= "\u0640":  # else it holds neither
+    if _MAY_BE_STYLED.search(text):
         text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), _INVISIBLE.sub("", text))
     text = unicodedata.normalize("NFC", text).replace("’", "'")
     if not lowercase:
