@@ -71,9 +71,11 @@ def _abbreviates(word: str, lemma: str, language: str) -> bool:
     """Whether the lemma spells out a word that has no vowel, or that only picks out some of its letters."""
     if len(lemma) > len(word) and word.isascii() and set(word).isdisjoint("aeiouy"):
         return True
+    if language == "en":  # whose lemmas grow by a letter at most, as from "fed" to "feed"
+        return len(lemma) > len(word) + 1
     letters = iter(lemma)
-    ending = 1 if language == "en" else 3  # letters: from "fed" to "feed", and from "vis" to "visser"
-    return len(lemma) > len(word) + ending and all(letter in letters for letter in word)
+    # An ending adds up to three letters, as from "vis" to "visser".
+    return len(lemma) > len(word) + 3 and all(letter in letters for letter in word)
 
 
 def _stemmer(language: str) -> Callable[[str], str]:
