@@ -1,4 +1,4 @@
-"""Whether a topic is followed to the right place, judged by the documents that use it and not by its words."""
+"""Whether a topic is followed to the right place, judged by its documents and not by its words."""
 
 import numpy as np
 

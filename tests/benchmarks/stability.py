@@ -41,7 +41,7 @@ def documents(name):
     def sample(items, size):
         return [items[number] for number in np.random.default_rng(0).permutation(len(items))[:size]]
 
-    if name in (*LARGER, "20newsgroups", "nips-bow"):
+    if name in LARGER:
         return list(load(name).tokens()), None
     if name == "tweets":
         return list(load("short-texts/Tweet").tokens()), None
@@ -172,7 +172,7 @@ def larger():
     cases = [(name, "lda", topics) for topics in SIZES[:2] for name in LARGER]
     against_seeds(cases)
     print()
-    longer([*cases, ("20newsgroups", "lda", 50), ("nips-bow", "lda", 20)])
+    longer(cases)
 
 
 def peer():

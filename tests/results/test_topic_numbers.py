@@ -128,6 +128,19 @@ def test_a_name_does_not_pass_to_another_topic():
         assert Fit(*numbered(fit.setup, [chain], fit.chains)).names == ["A", None, "C", "D"]
 
 
+def test_a_topic_of_leftovers_keeps_its_name():
+    fit, rng = fitted().named(NAMES), np.random.default_rng(0)
+
+    def wandering(state):
+        table = state.tables["topic_word"]
+        counts = dense(table.counts).copy()
+        counts[1] = np.where(counts[1] > 2, 0, rng.permutation(counts[1]))
+        return replace(state, tables={**state.tables, "topic_word": Dirichlet(counts, table.prior)})
+
+    chain = replace(fit.chains[0], states=list(map(wandering, fit.states)))
+    assert Fit(*numbered(fit.setup, [chain], fit.chains)).names == fit.names
+
+
 def test_naming_an_unfinished_run_fixes_its_chain():
     fit = fitted(chains=3)
     other = (fit.best_chain + 1) % 3
@@ -140,7 +153,7 @@ def test_naming_an_unfinished_run_fixes_its_chain():
 @pytest.mark.parametrize("model", ["lda", "dmm", "at"])
 def test_an_update_with_several_chains_keeps_them(model):
     first = fitted(model, chains=2).named(NAMES)
-    later = first.update(corpus().take(slice(20)), chains=3, **QUIET)
+    later = first.update([tokens[:15] for tokens in corpus().tokens()][:20], chains=3, **QUIET)
     assert_same_topics(first, later)
     assert_same_topics(first, later.resume(20, **QUIET))
 
@@ -163,3 +176,14 @@ def test_the_commands_keep_them(tmp_path):
     (first := call(*command).named(NAMES)).save(out)
     assert_same_topics(first, call(*command, "--resume"))
     assert_same_topics(first, call("resume", out, "--iterations", "40"))
+
+
+def test_names_given_while_a_longer_run_lay_stopped_are_kept(tmp_path, monkeypatch):
+    first, kept = fitted(chains=2), []
+    with monkeypatch.context() as patch:
+        patch.setattr(Fit, "save", lambda fit, _: kept.append(fit))
+        first.resume(6, checkpoint=tmp_path / "run.nc", checkpoint_every=0, **QUIET)
+    kept[3].save(checkpoint := tmp_path / "run.checkpoint.nc")
+    first.named(NAMES).save(tmp_path / "run.nc")
+    assert CliRunner().invoke(main, ["resume", str(checkpoint)], catch_exceptions=False).exit_code == 0
+    assert_same_topics(first.named(NAMES), topicframe.load(tmp_path / "run.nc"))

@@ -204,4 +204,4 @@ def test_agreement_with_what_the_fit_was_told_is_no_check():
     with pytest.warns(UserWarning, match="no independent check"):
         fitted(labels="code").table("agreement", labels="code")
     with pytest.raises(InputError, match="two different codes"):
-        fitted().table("agreement", labels=["a"] * 400)
+        fitted().table("agreement", labels=np.array([1, np.nan] * 200))

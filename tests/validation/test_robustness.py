@@ -111,6 +111,11 @@ def test_any_contrast_of_the_table_of_effects_is_followed():
     assert len(topicframe.robustness(fit, "treatment:seed", topics=4, seeds=1, **QUIET).table()) == 8
 
 
+def test_a_merged_fit_is_followed_by_its_merged_topics():
+    found = topicframe.robustness(fitted(topics=8).merged(4), "treatment", topics=4, seeds=1, **QUIET)
+    assert found.table()["match"].tolist() == ["original", "same"] * 4
+
+
 def test_the_plot_has_a_line_for_each_run():
     (axes,) = survey().plot(topics=1).axes
     rows = survey().table().query("topic == 1")

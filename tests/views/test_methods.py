@@ -164,3 +164,13 @@ def test_a_saved_fit_gives_the_same_paragraph_and_a_shared_one_says_what_it_lack
     assert topicframe.load(tmp_path / "run.nc").methods() == fit.methods()
     fit.save(tmp_path / "shared.nc", documents=False)
     assert "from the full fit" in topicframe.load(tmp_path / "shared.nc").methods()
+
+
+def test_choosing_merging_and_naming_are_stated_with_the_run_behind_them():
+    fine = fitted(topics=4, prevalence="side", chains=2, iterations=80)
+    merged = fine.merged(2).auto_named()
+    for fact in ("with 4 topics", "log-linear in side", "2 chains", "summed into 2", "made automatically"):
+        assert fact in merged.methods()
+    assert merged.diagnose().quantities == fine.diagnose().quantities
+    assert len(merged.diagnose().topics) == 2
+    assert "chosen automatically" in fitted(topics="auto").methods()

@@ -13,6 +13,7 @@ from topicframe.analysis.shares import share_margins
 from topicframe.analysis.stability import stability_of
 from topicframe.analysis.verdict import Answer, Diagnosis, TopicCheck
 from topicframe.contracts.searches import READABLE
+from topicframe.results.merging import finest
 from topicframe.results.record import Record
 
 MOST_DIVERGENCES = 0.01  # of the steps after warm-up
@@ -45,8 +46,9 @@ def diagnose(fit: Record, path: str = "run.nc") -> Diagnosis:
         return Diagnosis(
             "unknown", "These topics came from another tool, so there is no run to judge.", score
         )
-    file, quantities = shlex.quote(str(path)), _quantities(fit)
-    run = _judge_run(fit, quantities, file)
+    made = finest(fit)  # merging topics changes nothing about the run
+    file, quantities = shlex.quote(str(path)), _quantities(made)
+    run = _judge_run(made, quantities, file)
     summary, next_step = _judge_topics(fit, file)
     if run.remedy:
         summary, next_step = f"Do not report this fit yet: {run.fault}.", run.remedy
@@ -55,19 +57,28 @@ def diagnose(fit: Record, path: str = "run.nc") -> Diagnosis:
             "These topics were saved without their documents, so the run cannot be judged.",
             score,
         )
-    errors = monte_carlo_errors(fit)
+    errors, findings = monte_carlo_errors(fit), list(run.findings)
+    if quantities:
+        findings.append(_against_limits(fit, run.status == "converged"))
     return Diagnosis(
         run.status,
         summary,
         next_step,
-        run.findings + _findings_on_topics(fit),
-        len(match_chains(fit)),
+        findings + _findings_on_topics(fit),
+        len(match_chains(made)),
         quantities,
         _topics(fit),
         run.longer_run,
         _other_seed(fit),
         float(errors.max()) if len(errors) else None,
     )
+
+
+def _against_limits(fit: Record, converged: bool) -> str:
+    limits = f"ArviZ's limits for convergence ({convergence.LIMITS})"
+    if converged:
+        return f"The run meets {limits}."
+    return " ".join([f"The run does not meet {limits}, which few do on real text.", *describe_errors(fit)])
 
 
 def monte_carlo_errors(fit: Record) -> np.ndarray:
@@ -131,12 +142,6 @@ def _judge_run(fit: Record, quantities: list[Quantity], file: str) -> _Run:
         return _Run("not converged", answer, findings, "too many steps diverged", remedy)
     answer = _longer_run(fit, quantities)
     status = _sampler_status(fit, quantities, answer, divergences)
-    limits = f"ArviZ's limits for convergence ({convergence.LIMITS})"
-    if status == "converged":
-        return _Run(status, answer, [f"The run meets {limits}."])
-    findings.append(
-        " ".join([f"The run does not meet {limits}, which few do on real text.", *describe_errors(fit)])
-    )
     if status == "not converged":
         return _Run(status, answer, findings, "its draws still drift, or move too slowly", longer)
     return _Run(status, answer, findings)

@@ -3,11 +3,13 @@
 import shlex
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 import topicframe
 from topicframe.base.files import PathLike
@@ -52,7 +54,21 @@ def load_to_resume(path: PathLike) -> Fit:
         warnings.filterwarnings("ignore", ".* was interrupted")
         fit = topicframe.load(path)
     fit.need_documents("Resuming")
-    return fit
+    return _with_later_names(fit, Path(str(path).removesuffix(".checkpoint.nc") + ".nc").expanduser())
+
+
+def _with_later_names(stopped: Fit, out: Path) -> Fit:
+    """While a longer run lay stopped, the topics may have been named in the fit that it is to replace."""
+    if (earlier := stopped.chains[stopped.best_chain].earlier_topics) is not None and out.is_file():
+        with suppress(InputError):
+            saved = topicframe.load(out)
+            if np.array_equal(saved.profiles.probabilities, earlier.probabilities):
+                return Fit(_with_names_of(saved, stopped.setup), stopped.chains)
+    return stopped
+
+
+def _with_names_of(fit: Fit, setup: Setup) -> Setup:
+    return replace(setup, names=fit.setup.names, automatic_names=fit.setup.automatic_names)
 
 
 def stopped_run(setup: Setup, out: str) -> tuple[Setup, list[Chain]]:
@@ -62,9 +78,7 @@ def stopped_run(setup: Setup, out: str) -> tuple[Setup, list[Chain]]:
             earlier = load_to_resume(path)
             if difference := setup.difference(earlier.setup):
                 raise InputError(f"Cannot resume {path}: its {difference} differs from this command's.")
-            return replace(
-                setup, names=earlier.setup.names, automatic_names=earlier.setup.automatic_names
-            ), earlier.chains
+            return _with_names_of(earlier, setup), earlier.chains
     click.echo(f"There is no checkpoint of {out} yet, so the run starts afresh.", err=True)
     return setup, []
 

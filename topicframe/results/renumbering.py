@@ -6,6 +6,7 @@ The chain that was shown is shown again, and if its topics have changed places t
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -34,12 +35,13 @@ def numbered(
     is_chosen = any(chain.shown for chain in earlier) or bool(
         earlier and any(setup.names) and not inherits_names
     )
+    reference: Outline | None
     if is_chosen:
         number = before.best_chain
         reference = earlier[number].earlier_topics or _outline(before.profiles)
     else:
         number = Record(setup, chains).best_chain
-        reference = setup.start and _outline_of_start(setup.start)
+        reference = None if setup.start is None else _outline_of_start(setup.start)
     chain = chains[number] = replace(chains[number], shown=finished or is_chosen)
     if reference is None:
         return setup, chains
@@ -91,13 +93,20 @@ def _renumbered(fit: Record, states: list[State], reference: Outline) -> list[St
 
 
 def _without_stale_names(fit: Record, reference: Outline, warn: bool) -> Setup:
-    """Where nothing like a topic is left, its name must not pass to the topic that has its number."""
+    """Where a topic is gone and a lasting one has its number, its name must not pass to that one."""
     comparison = Comparison(Profiles(reference, fit.profiles.usual), fit.profiles)
     # Where no word sets a topic apart, as when there is only one, there is nothing to lose.
     distinct = comparison.ours.excess.sum(axis=1) > 0.5
     lost = (comparison.likeness.diagonal() < RELATED) & (_in_use(reference) & distinct)[: fit.model.topics]
     gone = [topic for topic in np.flatnonzero(lost).tolist() if fit.model_names[topic] is None]
-    names = list(fit.setup.names)
+    # A topic that only gathers leftover words changes all the time, and is no other topic for that.
+    if gone and len(fit.states) > 1:
+        half = len(fit.states) // 2
+        lasts = Comparison(
+            fit.profiles_in(fit.states[:half]), fit.profiles_in(fit.states[half:])
+        ).same.diagonal()
+        gone = [topic for topic in gone if lasts[topic]]
+    gone, names = [topic for topic in gone if not fit.unused[topic]], list(fit.setup.names)
     dropped = [topic for topic in gone if topic < len(names) and names[topic]]
     if dropped or (warn and gone):
         topics = printable(", ".join(f"{k} ({names[k]})" if k in dropped else str(k) for k in gone))
@@ -120,11 +129,12 @@ def _reordered_state(state: State, dims: dict[str, tuple[str, ...]], order: np.n
     return replace(state, tables=tables, priors=priors)
 
 
-def _reordered(table: Table | Nested, axes: tuple[str, ...], order: np.ndarray) -> Table | Nested:
+def _reordered(table: Table | Nested, axes: tuple[str, ...], order: np.ndarray) -> Table:
     if isinstance(table, Nested):
         rows = (np.arange(len(table.parents))[:, None] * len(order) + order).ravel()
         prior = Dirichlet(table.counts[: len(order)], table.prior).take(order).prior
-        return replace(table, counts=table.counts[rows], prior=prior, strengths=table.strengths[:, order])
+        nested = replace(table, counts=table.counts[rows], prior=prior, strengths=table.strengths[:, order])
+        return cast(Table, nested)  # which a State holds as it does any table
     if axes[0] == "topic":
         table = table.take(order)
     for place in (place for place, axis in enumerate(axes) if place and axis == "topic"):

@@ -13,6 +13,7 @@ from topicframe.analysis.naming import column_name
 from topicframe.base.options import values
 from topicframe.corpus.covariates import is_missing, level_key
 from topicframe.errors import InputError, whole_number
+from topicframe.results.merging import finest
 from topicframe.results.record import Record
 
 MOST_CODES = 10_000
@@ -29,6 +30,8 @@ def agreement_table(fit: Record, labels: str | Sequence[str | None], n: int = 5)
     n
         Words to show for each topic.
     """
+    if not len(fit.corpus):
+        raise InputError("These topics came from another tool, so there are no documents to compare.")
     names, coded = _codes(fit, labels)
     corpus, themes = fit.corpus, fit.themes
     parts = sparse.csr_array((corpus.lengths.astype(np.float64), (corpus.wholes, np.arange(len(corpus)))))
@@ -71,7 +74,7 @@ def _codes(fit: Record, labels: str | Sequence[str | None]) -> tuple[list[object
         )
         if options := [
             name
-            for name, value in values(fit.model).items()
+            for name, value in values(finest(fit).model).items()
             if isinstance(value, str) and named.search(value)
         ]:
             warnings.warn(
@@ -90,6 +93,7 @@ def _codes(fit: Record, labels: str | Sequence[str | None]) -> tuple[list[object
             cell.split(";") if isinstance(cell, str) else cell if isinstance(cell, list | tuple) else [cell]
         )
         for code in (code.strip() if isinstance(code, str) else code for code in several):
+            code = code.item() if isinstance(code, np.generic) else code
             if code is not pd.NA and not is_missing(code):
                 pairs.add((whole, found.setdefault(level_key(code), (len(found), code))[0]))
     whole_number("The number of different codes", len(found), 0, MOST_CODES)

@@ -13,11 +13,11 @@ import pandas as pd
 
 from topicframe.analysis.naming import free_name
 from topicframe.base.files import PathLike
-from topicframe.base.options import declared
 from topicframe.base.progress import progress_bar
 from topicframe.corpus import Corpus, folder
 from topicframe.errors import InputError, whole_number
 from topicframe.results.fit import Fit
+from topicframe.results.merging import finest
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
 from topicframe.validation.following import Followed, follow, themes_in_use, whole_places
@@ -122,20 +122,23 @@ def _refits(
     preparations: Mapping[str, Preparation] | Sequence[Preparation],
 ) -> Iterator[_Refit]:
     """Each is checked, so that none fails after others have run."""
-    size, first = fit.model.topics, fit.settings.seed + 1
+    size, first, made = (
+        fit.model.topics,
+        fit.settings.seed + 1,
+        finest(fit),
+    )  # merging drops a model's options
     if topics is None:
-        named = max((topic + 1 for topic, name in enumerate(fit.model_names) if name), default=0)
+        named = max((topic + 1 for topic, name in enumerate(made.model_names) if name), default=0)
         topics = [half for half in [size // 2] if half >= max(named + 1, 2)] + [size, 2 * size]
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         seeds = range(first, first + whole_number("seeds", seeds, most=MOST_REFITS))
     sizes, chosen_seeds = _numbers("topics", topics, 1), _numbers("seeds", seeds, 0)
     corpora = {ORIGINAL: fit.corpus, **_corpora(fit.corpus, preparations)}
     whole_number("The number of refits", len(corpora) * len(sizes) * len(chosen_seeds), most=MOST_REFITS)
-    # What the model remembers of its corpus, such as where its keywords are, is worked out afresh.
-    forgotten = {field.name: field.default for field in declared(fit.model) if field.metadata.get("hidden")}
     for name, corpus in corpora.items():
         for count in sizes:
-            model = replace(fit.model, topics=count, **forgotten)
+            # What the model remembers of its corpus, such as where its keywords are, is worked out afresh.
+            model = replace(made.model, topics=count, encodings=None)
             setup = Setup(corpus, model, fit.method, fit.setup.options, replace(fit.settings, chains=1))
             setup.check()
             for seed in chosen_seeds:

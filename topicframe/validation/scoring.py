@@ -4,7 +4,7 @@ import os
 from collections.abc import Hashable, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from topicframe.reading.rows import read_rows
 from topicframe.results.record import Record
 from topicframe.validation.intruders import key_table
 
-Sheet = pd.DataFrame | str | Path
+Sheet: TypeAlias = pd.DataFrame | str | Path
 METHODS = (
     "In {tasks} {kind} intrusion tasks (Chang et al. 2009; coders: {coders}), {precision:.0%} of answers"
     " found the intruder (95% interval {lower:.0%} to {upper:.0%}), against {chance:.0%} by chance."

@@ -15,6 +15,8 @@ from topicframe.analysis.stability import stability_of
 from topicframe.base.options import declared, values
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.wording import Wording
+from topicframe.results.merging import finest
+from topicframe.results.provenance import run_wordings
 from topicframe.results.record import Record
 from topicframe.version import __version__
 
@@ -51,8 +53,10 @@ def methods(fit: Record) -> str:
     if fit.method.kernel is None:
         given = f"The {fit.model.topics} topics were given to topicframe {__version__}, not fitted by it."
         return " ".join([*sentences, given])
-    for section in (_model, _inference, _priors, _other_options, _checks, _effects):
-        sentences += section(fit, paragraph)
+    for section in (_model, _inference, _priors, _other_options):
+        sentences += section(finest(fit), paragraph)
+    sentences += map(paragraph.say, run_wordings(fit))
+    sentences += [*_checks(fit, paragraph), *_effects(fit, paragraph)]
     if fit.documents_withheld:
         sentences.append(
             "[This copy was saved without its documents, and lacks the options that describe them."
