@@ -20,6 +20,7 @@ from topicframe.cli.shared import (
     threads_flag,
 )
 from topicframe.errors import InputError
+from topicframe.results.create import default_model
 
 
 @click.command("select")
@@ -47,9 +48,9 @@ def command(
     options = given(flags)
     Outputs(overwrite, input_paths(source, options)).plot(plot)
     sizes = chain(*map(_sizes, _items(topics))) if topics else None
-    keep_models_words(source, _items(model) or ["lda"], options)
+    keep_models_words(source, _items(model) or [default_model(options)], options)
     corpus = read_input(source, options, quiet=quiet)
-    selection = topicframe.select(corpus, _items(model) or "lda", topics=sizes, progress=not quiet, **options)
+    selection = topicframe.select(corpus, _items(model) or None, topics=sizes, progress=not quiet, **options)
     if plot is not None:
         write_plot(selection.plot(), plot)
     if as_json:

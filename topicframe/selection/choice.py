@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
+from math import log
 from typing import Any
 
 from topicframe.contracts.model import Model
@@ -48,6 +49,7 @@ class Selection:
     candidates: list[Candidate]
     design: str  # what was held out
     unfinished: int = 0  # candidates lost to Ctrl-C
+    by_vectors: int | None = None  # the groups that the vectors support, if every candidate models them
 
     @cached_property
     def lowest(self) -> Candidate:
@@ -68,7 +70,12 @@ class Selection:
 
     @cached_property
     def recommended(self) -> Candidate:
-        """Of the usable, the fewest topics that are not both clearly and more than 1% worse than the best."""
+        """Of the usable, the fewest topics that are not both clearly and more than 1% worse than the best.
+
+        With vectors, it is the candidate nearest to the number that those support.
+        """
+        if supported := self.by_vectors:
+            return min(self.candidates, key=lambda c: (abs(log(c.topics / supported)), c.perplexity.value))
 
         def as_good(candidate: Candidate) -> bool:
             gap = candidate.perplexity.compare(self._best.perplexity)
@@ -90,6 +97,11 @@ class Selection:
     @property
     def reason(self) -> str:
         chosen, lowest = self.recommended, self._best
+        if self.by_vectors:
+            return (
+                f"Use {chosen}. The vectors support {self.by_vectors} groups, which topics='auto' would"
+                " choose, and this is the nearest candidate. The scores judge the groups' words alone."
+            )
         value = with_error(chosen.perplexity.value, chosen.perplexity.stderr)
         said = [f"Use {chosen}. Its perplexity on {self.design}, {value},"]
         if chosen is lowest:

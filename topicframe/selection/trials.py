@@ -16,8 +16,9 @@ from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score, pool
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, one_of, whole_number
-from topicframe.results.create import configure
+from topicframe.results.create import configure, default_model
 from topicframe.results.fit import Fit
+from topicframe.results.topic_count import supported_count
 from topicframe.running.backend import backend_for
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Settings, Setup
@@ -77,7 +78,7 @@ def run_trial(trial: Trial, threads: int) -> Outcome | None:
 
 def select(
     corpus: Corpus,
-    model: AnyModel | Sequence[AnyModel] = "lda",
+    model: AnyModel | Sequence[AnyModel] | None = None,
     *,
     topics: int | Iterable[int] | None = None,
     folds: int = 1,
@@ -103,7 +104,8 @@ def select(
         )
     if whole_number("folds", folds) > 1 and fraction is not None:
         raise InputError("Give folds or fraction, not both: each fold holds out its own share.")
-    named = _setups(corpus, model, topics, method, options)
+    model = default_model(options) if model is None else model
+    named = _setups(corpus, model, topics, method, options, threads)
     seed = named[0][1].settings.seed
     by = one_of("way to split by", by, splits.UNITS)
     scoring = {"method": "tokens" if by == "tokens" else "completion", "level": level, "unknown": unknown}
@@ -125,7 +127,11 @@ def select(
     if not candidates:
         raise KeyboardInterrupt
     design = f"{folds} folds of the {by}" if folds > 1 else f"{share * 100:g}% of the {by}"
-    return Selection(candidates, design, unfinished=len(named) - len(candidates))
+    # Perplexity judges the words alone, so it cannot say how many groups the vectors support.
+    by_vectors = None
+    if all(getattr(setup.model, "embeddings", None) is not None for _, setup in named):
+        by_vectors = supported_count(named[0][1].corpus, True, seed)[0]
+    return Selection(candidates, design, len(named) - len(candidates), by_vectors)
 
 
 def _run_all(trials: list[Trial], threads: int | None, client: Any, progress: bool) -> list[Outcome | None]:
@@ -144,7 +150,12 @@ def _run_all(trials: list[Trial], threads: int | None, client: Any, progress: bo
 
 
 def _setups(
-    corpus: Corpus, models: Any, topics: Any, method: str | None, options: Mapping[str, Any]
+    corpus: Corpus,
+    models: Any,
+    topics: Any,
+    method: str | None,
+    options: Mapping[str, Any],
+    threads: int | None,
 ) -> list[tuple[str, Setup]]:
     """Every candidate with its model's name, checked before any is fitted."""
     listed = list(models) if isinstance(models, list | tuple) else [models]
@@ -161,7 +172,7 @@ def _setups(
         own = {k: v for k, v in options.items() if k in taken or not any(k in other for other in takes)}
         default = [model.topics] if isinstance(model, Model) else DEFAULT_TOPICS
         asked = [configure(model, method, topics=size, **own) for size in sizes or default]
-        ready, read = asked[0][0].gathered(corpus)
+        ready, read = asked[0][0].gathered(corpus, threads)
         read = light if read is corpus else replace(light, vectors=read.vectors)
         made = [Setup(read, replace(ready, topics=one[0].topics), *one[1:]) for one in asked]
         for setup in made:
