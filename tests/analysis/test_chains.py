@@ -71,6 +71,18 @@ def test_a_topic_that_a_chain_lacks_is_marked_and_rows_still_sum_to_one():
     np.testing.assert_allclose(pooled_shares(fit).values.sum(axis=1), 1)
 
 
+def test_a_topic_that_only_the_shown_chain_has_is_not_pooled(monkeypatch):
+    fit = fitted(chains=3)
+    fit = Fit(fit.setup, fit.chains)
+    lacking = [(number, order, np.arange(3) > 0) for number, order, _ in fit.stability.other_chains()]
+    monkeypatch.setattr(fit.stability, "other_chains", lambda: lacking)
+    pooled, shown = pooled_shares(fit), unshrunk(fit)
+    np.testing.assert_array_equal(pooled.values[:, 0], shown.values[:, 0])
+    np.testing.assert_allclose(np.array(pooled.drift)[:, 0], np.array(shown.drift)[:, 0])
+    np.testing.assert_allclose(pooled.values.sum(axis=1), 1)
+    assert not np.allclose(pooled.values[:, 1], shown.values[:, 1])
+
+
 @pytest.mark.parametrize(("name", "options"), TABLES)
 def test_one_chain_marks_its_unstable_topics_or_says_nothing(name, options):
     fit = fitted()

@@ -9,10 +9,8 @@ from tests.benchmarks.effects_data import World, order
 from tests.views.made import assigned, themed
 from topicframe import Corpus, InputError
 from topicframe.analysis.clusters import clusters_of
-from topicframe.analysis.draws import unbiased_beta
 from topicframe.analysis.effects import Comparison
 from topicframe.analysis.shrinkage import Shares, unshrunk
-from topicframe.state import Dirichlet
 
 
 def blank(**columns):
@@ -139,13 +137,6 @@ def test_a_fit_without_draws_of_its_own_gets_some(options):
     fit = topicframe.fit(World(documents=200).simulate(0)[0], topics=3, progress=False, **options)
     assert not unshrunk(fit).shrunk
     assert fit.table("effects", of="x").eval("lower < estimate < upper").all()
-
-
-def test_beta_is_learnt_without_bias_from_the_words_that_occur():
-    rng = np.random.default_rng(0)
-    counts = rng.multinomial(4000, rng.dirichlet(np.full(5000, 0.05), 5))
-    seen = counts[:, counts.any(axis=0)]
-    assert unbiased_beta(Dirichlet(seen, np.full(seen.shape[1], 0.2))) == pytest.approx(0.05, rel=0.25)
 
 
 def test_the_plot_draws_the_table():

@@ -44,6 +44,11 @@ CELLS = {
     "overlap": Cell(replace(SHORT, beta=0.3)),
     "overlap-logistic": Cell(replace(SHORT, beta=0.3, law="logistic-normal")),
     "cvb0": Cell(SHORT, {"method": "cvb0"}),
+    "cavi": Cell(SHORT, {"method": "cavi"}),
+    "groups-cavi": Cell(GROUPS, {"model": "dmm", "method": "cavi"}),
+    "authors": Cell(replace(SHORT, clusters=40, signed=True)),
+    "author-topic": Cell(replace(SHORT, clusters=200, signed=True), {"model": "at"}),
+    "author-topic-long": Cell(replace(LONG, clusters=60, signed=True), {"model": "at"}),
 }
 
 
@@ -51,7 +56,8 @@ def ours(cell, corpus, topics, seed):
     """Rows of the effects and their bounds, plain means' differences, and the treated group's bounds."""
     length = {} if "method" in cell.fit else {"iterations": 200}
     fit = topicframe.fit(corpus, topics=TOPICS, seed=seed, threads=1, progress=False, **length, **cell.fit)
-    cluster, given = "cluster" if cell.world.clusters else None, "z" if cell.world.confounded else None
+    cluster = "cluster" if cell.world.clusters and not cell.world.signed else None
+    given = "z" if cell.world.confounded else None
     effects = fit.table("effects", of="x", given=given, cluster=cluster)[["estimate", "lower", "upper"]]
     levels = fit.table("prevalence", by="x", cluster=cluster).query("x == 'treated'")[["lower", "upper"]]
     treated = np.array(corpus.metadata["x"]) == "treated"

@@ -22,6 +22,7 @@ class World:
     effect: float = 1.0
     clusters: int = 0  # of unequal sizes, each with its own leanings, and treated as a whole
     confounded: bool = False  # by a number, `z`, that moves both the treatment and the topics
+    signed: bool = False  # whether each cluster is its documents' author
 
     def simulate(self, seed):
         """A corpus, its topics, the expected shares without and with the treatment, and each document's."""
@@ -46,6 +47,7 @@ class World:
         corpus = Corpus.from_matrix(
             counts[:, used], map(str, used), metadata={name: own.tolist() for name, own in metadata.items()}
         )
+        corpus = corpus.labelled([[f"author {own}"] for own in cluster]) if self.signed else corpus
         logs, _ = self._leanings(rng, base, 40_000)
         if self.law == "logistic-normal":
             logs = logs + self._noise(rng, len(logs))

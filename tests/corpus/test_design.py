@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from formulaic import model_matrix
 
+import topicframe
 from topicframe import Corpus, InputError
 from topicframe.plugin import Design
 
@@ -77,8 +78,36 @@ def test_dates_are_years_and_splines_stay_level_past_their_ends():
     plain = having(day=[2001, 2002.5, 2004])
     assert np.allclose(Design.learn("day", dated).matrix(dated), Design.learn("day", plain).matrix(plain))
     design = Design.learn("bs(year)", having(**COLUMNS))
-    beyond, edge = design.matrix(having(year=[2100, max(COLUMNS["year"])]))
+    with pytest.warns(UserWarning, match="far outside"):
+        beyond, edge = design.matrix(having(year=[2100, max(COLUMNS["year"])]))
     assert np.array_equal(beyond, edge)
+
+
+@pytest.mark.parametrize(
+    ("values", "formula"),
+    [(range(1, 13), "cc(x)"), (range(0, 24), "cc(x, df=3)"), (range(3, 11), "cc(x, df=3, period=12)")],
+)
+def test_a_cycle_takes_one_step_from_its_last_value_to_its_first(values, formula):
+    every = having(x=range(24) if len(values) == 24 else range(1, 13))
+    rows = Design.learn(formula, having(x=values)).matrix(every)
+    steps = np.linalg.norm(rows - np.roll(rows, 1, axis=0), axis=1)
+    assert 0.3 < steps[0] / np.median(steps) < 3
+
+
+@pytest.mark.parametrize("formula", ["year", "poly(year, 3)", "bs(year)", "year * size"])
+def test_far_off_numbers_give_shares_and_an_update_tells_later_years_apart(formula):
+    tokens = [["old", "aged"] * 3 if year < 2005 else ["new", "young"] * 3 for year in COLUMNS["year"]]
+    corpus = Corpus.from_tokens(tokens, metadata=COLUMNS)
+    fit = topicframe.fit(corpus, topics=2, prevalence=formula, iterations=30, threads=1, progress=False)
+    with pytest.warns(UserWarning, match="far outside"):
+        shares = fit.transform([["old"], ["new"]], metadata={"year": [20240101, -9999], "size": [1e9, 1]})
+    np.testing.assert_allclose(shares.sum(axis=1), 1)
+    later = {"year": list(range(2030, 2090)), "size": [1.0] * 60}
+    updated = fit.update(
+        Corpus.from_tokens([["old", "new"]] * 60, metadata=later), iterations=10, progress=False
+    )
+    priors = updated.states[-1].tables["doc_topic"].row_prior.block(np.arange(90, 150))
+    assert len(np.unique(priors[:, 0])) == 60
 
 
 def test_an_empty_cell_of_an_interaction_is_dropped():

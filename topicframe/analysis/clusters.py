@@ -96,7 +96,7 @@ def _by_author(corpus: Corpus) -> Clusters:
     """In science, chains of co-authors join most papers into one cluster. Then first authors stand in."""
     linked = _linked(corpus, ragged.row_of_each(np.asarray(corpus.author_offsets)), corpus.author_ids)
     first = _by_first_author(corpus)
-    largest = [np.bincount(codes).max() for codes in (linked, first.of_documents)]
+    largest = [int(np.bincount(codes).max()) for codes in (linked, first.of_documents)]
     return first if largest[0] > max(len(corpus) / 4, 4 * largest[1]) else Clusters("authors", linked)
 
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse
-from scipy.special import gammaln
+from scipy import sparse
 
 from topicframe.priors import RowPrior
 from topicframe.results.record import Record
@@ -14,8 +13,6 @@ from topicframe.state import Dirichlet, State, Table
 
 FEWEST_DRAWS, MOST_DRAWS = 10, 40
 LEAST_SPACING = 2  # sweeps; closer draws are too alike to show what is in doubt
-# A learnt β is set aside if it is too large by this part of itself, and by this much for each token.
-EXCESS, EXCESS_PER_TOKEN = 0.05, 0.0005
 
 
 class Draws(NamedTuple):
@@ -34,11 +31,10 @@ def assignment_draws(fit: Record, states: Sequence[State]) -> Draws | None:
     kept = _kept(fit, states)
     if not _words_follow_topics(fit) or (kept and not isinstance(kept.tables[0], Dirichlet)):
         return kept
-    beta = None if fit.model.one_topic_per_document else _corrected_beta(fit, states[-1])
     span = states[-1].iteration - states[0].iteration
-    if kept and len(states) >= FEWEST_DRAWS and span >= LEAST_SPACING * (len(states) - 1) and not beta:
+    if kept and len(states) >= FEWEST_DRAWS and span >= LEAST_SPACING * (len(states) - 1):
         return kept
-    held = _held(fit, states, beta)
+    held = _held(fit, states)
     return held._replace(drifting=kept.tables) if kept else held
 
 
@@ -65,12 +61,12 @@ def _words_follow_topics(fit: Record) -> bool:
     return is_declared and fit.model.kinds().isdisjoint({"slices", "likelihoods"})
 
 
-def _held(fit: Record, states: Sequence[State], beta: float | None) -> Draws:
+def _held(fit: Record, states: Sequence[State]) -> Draws:
     from topicframe.analysis.held_topics import HeldTopics  # it loads Numba
 
     corpus, doubt = fit.corpus, fit.model.doubt(states[-1], fit.corpus)
     shares = sum(map(fit.state_doc_topic, states)) / len(states)
-    topics = HeldTopics(corpus, [state.tables["topic_word"] for state in states], np.asarray(shares), beta)
+    topics = HeldTopics(corpus, [state.tables["topic_word"] for state in states], np.asarray(shares))
     # An author's shares are no prior for one of the author's documents, which may differ from the rest.
     prior = doubt.prior if doubt and doubt.owners is None else RowPrior(topics.overall + 1e-6)
     if fit.model.one_topic_per_document:
@@ -89,39 +85,3 @@ def token_shares(table: Table, lengths: np.ndarray) -> sparse.csr_array:
 def mean_token_shares(tables: Sequence[Table], lengths: np.ndarray) -> sparse.csr_array:
     first = token_shares(tables[0], lengths)
     return sum((token_shares(table, lengths) for table in tables[1:]), first) / len(tables)
-
-
-def _corrected_beta(fit: Record, state: State) -> float | None:
-    """A better β than the one that was learnt, where that is far enough out to matter."""
-    words, prior = state.tables["topic_word"], fit.setup.priors.get("beta")
-    if not (isinstance(words, Dirichlet) and words.row_prior.is_even and prior):
-        return None
-    if not (prior.learn == "symmetric" and fit.setup.is_sampler):
-        return None
-    better = unbiased_beta(words)
-    matters = max(EXCESS * words.prior[0], EXCESS_PER_TOKEN * len(fit.corpus.words) / math.prod(words.shape))
-    return better if words.prior[0] - better > matters else None
-
-
-def unbiased_beta(words: Dirichlet) -> float:
-    """The likeliest β, where the number of words that happened never to occur is unknown too.
-
-    A vocabulary lacks its columns of zeros, so a β learnt from it is too large. Words then seem to say less
-    about their topics than they do, and undoing the shrinkage would overshoot: by 10% in a small corpus.
-    """
-    cells = sparse.coo_array(words.counts)
-    counts, times = np.unique(cells.data[cells.data > 0].astype(float), return_counts=True)
-    seen, sizes = int(np.count_nonzero(np.bincount(cells.col, cells.data))), words.sizes()
-
-    def misfit(logs: np.ndarray) -> float:
-        beta, unseen = np.exp(logs)
-        total = (seen + unseen) * beta
-        evidence = (
-            times @ (gammaln(counts + beta) - gammaln(beta)) + (gammaln(total) - gammaln(total + sizes)).sum()
-        )
-        return -(evidence + gammaln(seen + unseen + 1) - gammaln(unseen + 1))
-
-    bounds = np.log([[1e-4, 1e2], [1e-2, 100.0 * seen]])
-    start = np.clip(np.log([words.prior.mean(), seen / 10]), *bounds.T)
-    best = optimize.minimize(misfit, start, method="Nelder-Mead", bounds=bounds, tol=0.01)
-    return float(np.exp(best.x[0]))

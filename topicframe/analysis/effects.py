@@ -112,10 +112,6 @@ class Comparison:
         refuse_circular(fit, comparison.question.of + comparison.question.by)
         return comparison
 
-    @classmethod
-    def within(cls, corpus: Corpus, of: str, given: Given = None, cluster: str | None = None) -> "Comparison":
-        return cls(corpus, of, given, cluster)
-
     def estimates(self, shares: Shares) -> np.ndarray:
         """Contrasts x topics, without their errors."""
         return self._bounded(self._regression.estimates(self._wanted, shares.values))

@@ -27,11 +27,9 @@ ALPHA_RANGE = 1e-4, 1e2  # as a multiple of the start's
 
 
 class HeldTopics:
-    """`shares` is documents x topics, as the fit has them. With `beta`, the topics are smoothed by that."""
+    """`shares` is documents x topics, as the fit has them."""
 
-    def __init__(
-        self, corpus: Corpus, topics: Sequence[Table], shares: np.ndarray, beta: float | None = None
-    ) -> None:
+    def __init__(self, corpus: Corpus, topics: Sequence[Table], shares: np.ndarray) -> None:
         self._corpus, self._shares, self._topics = corpus, np.asarray(shares), shares.shape[1]
         self._matrix = sparse.csr_array(corpus.to_matrix())
         self._by_word = np.ascontiguousarray(average(topics).T)
@@ -45,8 +43,8 @@ class HeldTopics:
             if counted
             else claimed
         )
-        smoothing = np.full(counts.shape, beta or LEAST_BETA)
-        if counted and not beta:
+        smoothing = np.full(counts.shape, LEAST_BETA)
+        if counted:
             given = np.atleast_2d(counted[-1].row_prior.block()).T
             smoothing = np.where(given > 0, given, smoothing)
         # Scaled by this, the documents' claims on a word add up to the topic's count of it.

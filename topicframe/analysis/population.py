@@ -128,6 +128,16 @@ def refuse_circular(fit: Record, columns: Collection[str]) -> None:
         )
 
 
+def warn_if_circular(fit: Record, columns: Collection[str]) -> None:
+    """Shares by such a column still describe the fit, though they are no evidence about the column."""
+    if name := min(fit.model.observed_columns(fit.corpus).intersection(columns), default=None):
+        warnings.warn(
+            f"The model was shown {name!r}, so shares differ with it by construction. They describe the fit, "
+            "and are no evidence of an effect.",
+            stacklevel=6,
+        )
+
+
 def _cells(corpus: Corpus, name: str, documents: np.ndarray) -> Sequence[object]:
     column = corpus.metadata[name]
     return column if len(documents) == len(corpus) else [column[row] for row in documents.tolist()]

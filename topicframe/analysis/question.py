@@ -51,6 +51,9 @@ class Question:
             labels = [piece.label if piece.function else quoted(piece.label) for (piece, *_) in alone]
             bare = quoted(mention.column)
             default = f"C({bare})" if has_baseline and subjects == [mention] else bare
+            # As a factor, a treatment of 0 or 1 makes cells with the groups, which cost less than columns.
+            if mention in subjects and mentions[1:] and _is_indicator(corpus.metadata[mention.column]):
+                default, labels = f"C({bare})", [label for label in labels if label != bare]
             return mention.written or " + ".join(labels) or default
 
         formula = others
@@ -61,15 +64,21 @@ class Question:
         return cls(columns[: len(subjects)], columns[len(subjects) :], formula)
 
 
+def _is_indicator(cells: Sequence[object]) -> bool:
+    return all(cell is None or (type(cell) in (int, float) and cell in (0, 1)) for cell in cells)
+
+
 def _mentions(corpus: Corpus, given: str | Sequence[str] | None, separator: str) -> list[Mention]:
     if given is None:
         return []
     if isinstance(given, list | tuple):
         return [mention for part in given for mention in _mentions(corpus, part, separator)]
+    if not isinstance(given, str):
+        raise InputError(f"Give a metadata column by its name, not as {given!r:.40}.")
     try:
         return [Mention(column_name(corpus, given))]
     except InputError:
-        if not isinstance(given, str) or not set(given) & {separator, "(", "`"}:
+        if not set(given) & {separator, "(", "`"}:
             raise
     if "(" not in given and "`" not in given:
         return [Mention(column_name(corpus, part)) for part in given.split(separator)]
@@ -163,7 +172,7 @@ def groups_of(variables: Sequence[Variable], at: Levels, count: int) -> list[Gro
     ]
     groups = []
     for combination in itertools.product(*choices):
-        inside, settings, is_in_range = np.ones(count, bool), {}, True
+        inside, settings, is_in_range = np.ones(count, bool), dict[str, float](), True
         for variable, (_, setting) in zip(variables, combination, strict=True):
             if variable.levels:
                 inside &= variable.values == setting

@@ -49,9 +49,3 @@ def distinct_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def joined(joining: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     """`joining @ values`, which would otherwise copy all the values to the wider type."""
     return np.asarray(joining.astype(values.dtype, copy=False) @ values, np.float64)
-
-
-def clusters_of(corpus: Corpus, column: str | None) -> np.ndarray:
-    from topicframe.analysis import clusters
-
-    return clusters.clusters_of(corpus, column).of_documents

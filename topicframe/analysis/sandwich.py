@@ -7,7 +7,7 @@ leverage each, and that matrix becomes one number for each row.
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -15,10 +15,11 @@ from scipy import sparse
 from topicframe.analysis.sample import distinct_rows
 from topicframe.compute import disk, ragged
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
-# From this many degrees of freedom on, a quick lower bound on them widens an interval by under 1%.
-PLENTY = 100
+# Degrees of freedom have a quick lower bound, which is exact where clusters are alike. The exact figure takes
+# a pass over the rows for each contrast, so it is worked out only below 100, or below 10 if those are many.
+PLENTY, ENOUGH, MANY_CONTRASTS = 100, 10, 50
 WEIGHTIEST = 300  # clusters, beyond which their overlap makes no difference to fewer degrees than that
 WHOLLY_FITTED = 1 - 1e-7  # the leverage of a row that leaves no residual
 MEASURABLE = 0.95  # the least part of a contrast's variance that must lie in rows that leave one
@@ -118,7 +119,8 @@ class Sandwich:
         if _are_means(directions):
             squares = self._squares_of_means(directions)
         else:
-            for place in np.flatnonzero(is_measured & (trace**2 < PLENTY * squares)):
+            least = PLENTY if len(trace) <= MANY_CONTRASTS else ENOUGH
+            for place in np.flatnonzero(is_measured & (trace**2 < least * squares)):
                 squares[place] = self._squares(directions.take(slice(place, place + 1)))
         freedom = np.divide(trace**2, squares, out=np.full(len(trace), np.nan), where=is_measured)
         return freedom, concentration

@@ -16,7 +16,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -38,7 +38,7 @@ SHRUNK = (
     "These are means of the model's estimated shares. Its prior pulls those together, most of all in short "
     "texts, so differences may be too small and intervals too narrow."
 )
-Summing = np.ndarray | sparse.csr_array  # topics x themes
+Summing: TypeAlias = np.ndarray | sparse.csr_array  # topics x themes
 
 
 class Drift(NamedTuple):

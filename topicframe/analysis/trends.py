@@ -1,7 +1,7 @@
 """Each topic's share as a smooth curve over a number or date, with one for each value of another column."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +67,22 @@ def trends(
         raise InputError(f"A trend needs numbers or dates, and {axis.name!r} holds {axis.values[0]!r:.40}.")
     if df is not None and knots is not None:
         raise InputError("Give df= or breaks= for a curve, not both.")
+    curves = _curves(population, shares, axis, groups, wanted, df, knots, level)
+    if df is None and knots is None and (lines := [code for code, curve in curves.items() if curve.df == 1]):
+        # A slight bend may have gone unseen, so the band of a line also holds that of a curve with one.
+        for code, bent in _curves(population, shares, axis, groups, lines, 2, None, level).items():
+            share, lower, upper = curves[code].figures
+            figures = Means(
+                share, np.minimum(lower, bent.figures.lower), np.maximum(upper, bent.figures.upper)
+            )
+            curves[code] = replace(curves[code], figures=figures)
+    return curves
+
+
+def _curves(
+    population: Population, shares: Shares, axis: Axis, groups: Axis | None, wanted: Collection[int] | None,
+    df: int | dict[int, int] | None, knots: Levels, level: float,
+) -> dict[int, Curve]:  # fmt: skip
     documents, codes = crossed([axis] if groups is None else [axis, groups])
     x, members = np.array(axis.positions)[codes[0]], codes[-1] * (groups is not None)
 

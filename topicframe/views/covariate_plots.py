@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from topicframe.analysis.charts import Chart, groups_of
 from topicframe.analysis.effects import Comparison
 from topicframe.analysis.intervals import LEVEL
-from topicframe.analysis.population import Given, refuse_circular
+from topicframe.analysis.population import Given, warn_if_circular
 from topicframe.analysis.prevalence import By, Cells, columns_of
 from topicframe.analysis.shrinkage import Shares
 from topicframe.analysis.themes import Columns
@@ -117,7 +117,7 @@ def _panels(
     fit: Record, by: By, chart_of: Callable[..., Chart], topics: Topics, themes: bool, has_dots: bool
 ) -> Figure:
     fit.need_documents("A plot of prevalence")
-    refuse_circular(fit, columns_of(fit.corpus, by))
+    warn_if_circular(fit, columns_of(fit.corpus, by))
     columns = Columns(fit, themes)
     chosen, labels = chosen_columns(columns, topics, MOST_PANELS, 3)
     shares = columns.shares()

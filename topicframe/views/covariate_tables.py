@@ -13,7 +13,7 @@ from topicframe.analysis.effects import NO_ESTIMATE, Comparison
 from topicframe.analysis.estimator import effects_note, means_note
 from topicframe.analysis.intervals import LEVEL, holm
 from topicframe.analysis.means import means
-from topicframe.analysis.population import Given, Population, refuse_circular
+from topicframe.analysis.population import Given, Population, warn_if_circular
 from topicframe.analysis.prevalence import By, column_to_cut, columns_of, prevalence
 from topicframe.analysis.question import Levels
 from topicframe.analysis.sample import Sample, joined
@@ -112,7 +112,7 @@ def prevalence_table(
         {level}
     """
     columns, names = Columns(fit, themes), columns_of(fit.corpus, by)
-    refuse_circular(fit, names)
+    warn_if_circular(fit, names)
     at = partial(
         prevalence, fit.corpus, by=names, bins=bins, cluster=cluster, given=given, weights=weights,
         level=level, breaks=breaks,
@@ -127,7 +127,9 @@ def prevalence_table(
         topics, frame, lambda shares: at(shares).shares_at(found)
     )
     if found.population.terms:
-        frame["reason"] = pd.Series(np.where(np.isnan(share), NO_ESTIMATE, None), dtype=object)
+        frame["reason"] = pd.Series(
+            [NO_ESTIMATE if blank else None for blank in np.isnan(share)], dtype=object
+        )
         if np.isnan(share).any():
             warnings.warn(
                 f"Some values have no adjusted share: {NO_ESTIMATE}. Put fewer in given=.", stacklevel=5
@@ -168,7 +170,7 @@ def trend_table(
     """
     columns, corpus = Columns(fit, themes), fit.corpus
     names = ordered_first(corpus, columns_of(corpus, by))
-    refuse_circular(fit, names)
+    warn_if_circular(fit, names)
     population = Population.adjusted(corpus, names, given, cluster, weights)
     knots: Levels = breaks if column_to_cut(corpus, names, breaks) == names[0] else None
     axis = Axis.of(corpus, names[0], among=population.documents)
