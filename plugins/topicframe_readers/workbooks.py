@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from datetime import datetime, time
+from itertools import chain, repeat
 from typing import Any
 
 from topicframe import InputError
@@ -58,9 +59,13 @@ def _fill_merged(grid: list[list[Any]], ranges: Any) -> None:
                 cells[left] = grid[top][left]
 
 
-def read_parquet(source: Source) -> Iterator[Record]:
+def read_parquet(source: Source) -> Records:
     from pyarrow.parquet import ParquetFile
 
-    with source.on_disk() as place, place.open("rb") as stream:
-        for batch in ParquetFile(stream).iter_batches(1024, use_threads=False):
-            yield from batch.to_pylist()
+    def batches() -> Iterator[Iterator[Record]]:
+        with source.on_disk() as place, place.open("rb") as stream:
+            for batch in ParquetFile(stream).iter_batches(1024, use_threads=False):
+                columns = batch.to_pydict()
+                yield map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True)))
+
+    return Records(enumerate(chain.from_iterable(batches()), 1))

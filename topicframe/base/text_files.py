@@ -18,6 +18,7 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 MAX_LINE = 1 << 28  # characters in a line, and bytes in a file that is one document
 _BLOCK_CHARACTERS = 1 << 16
 _SAMPLE_BYTES = 1 << 22
+_PIECE_BYTES = 1 << 13  # decoded at a time: whole, the sample would fill up to 16 MB
 
 
 class UnreadableFile(InputError):
@@ -88,11 +89,14 @@ class TextFile:
             sample, first_odd = stream.read(_SAMPLE_BYTES), 0
         wide = sample.count(0) > 1 + len(sample) / 500  # UTF-16 or no text, unlike a stray zero in a cell
         try:  # chardet before version 7 is slow on UTF-8, and often takes it for something else
-            codecs.utf_8_decode(sample, "strict", len(sample) < _SAMPLE_BYTES)
+            decoder = codecs.getincrementaldecoder("utf-8")()
+            for piece in range(0, len(sample), _PIECE_BYTES):
+                decoder.decode(sample[piece : piece + _PIECE_BYTES])
+            decoder.decode(b"", len(sample) < _SAMPLE_BYTES)
             if not wide and b"\x1b$" not in sample:
                 return "utf-8"
         except UnicodeDecodeError as error:
-            first_odd = error.start
+            first_odd = piece + error.start
         import chardet
 
         guess = chardet.detect(sample[max(first_odd - 10_000, 0) & ~3 :][:100_000])

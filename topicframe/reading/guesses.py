@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from types import NoneType
 from typing import Any
 
 from topicframe.corpus.text.words import word_count
@@ -62,4 +63,5 @@ def id_column(columns: Columns) -> str | None:
 
 
 def _are_distinct(cells: Sequence[Any]) -> bool:
-    return all(map(is_filled, cells)) and len(set(map(str, cells))) == len(cells)
+    spelt = set(map(str, cells))
+    return len(spelt) == len(cells) and NoneType not in set(map(type, cells)) and all(map(str.strip, spelt))

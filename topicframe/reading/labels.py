@@ -141,7 +141,9 @@ def as_list(names: Any) -> list[Any]:
 
 def _label_cells(column: list[Any], numbers: bool) -> list[Any]:
     """Empty cells as None and, if asked, a column of spelt-out whole numbers as numbers."""
+    if set(map(type, column)) == {int} and not numbers:
+        return column
     cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in column]
-    if numbers and all(cell is None or _WHOLE.fullmatch(str(cell)) for cell in cells):
+    if numbers and all(map(_WHOLE.fullmatch, [str(cell) for cell in cells if cell is not None])):
         return [None if cell is None else int(cell) for cell in cells]
     return cells

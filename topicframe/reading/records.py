@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from topicframe.base.options import flag
@@ -11,6 +12,7 @@ from topicframe.errors import InputError, whole_number
 if TYPE_CHECKING:
     import pandas as pd
 
+_FRAME_ROWS = 4096
 SAMPLE_ROWS = 500
 MAX_COLUMNS = 20_000
 Row = tuple[int, Sequence[Any]]  # a line number and the cells
@@ -51,7 +53,11 @@ class Records:
 def frame_records(frame: "pd.DataFrame") -> Records:
     """A pandas frame. An index other than 0, 1, 2 gives the ids."""
     columns = column_names(frame.columns)
-    rows = frame.itertuples(index=False, name=None)
+    # A column at a time, which for pandas' own types is several times as quick as `itertuples`.
+    blocks = (frame.iloc[first : first + _FRAME_ROWS] for first in range(0, len(frame), _FRAME_ROWS))
+    rows: Iterable[tuple[Any, ...]] = chain.from_iterable(
+        zip(*(column.tolist() for _, column in block.items()), strict=True) for block in blocks
+    )
     plain = frame.index.name is None and frame.index.tolist() == list(range(len(frame)))
     if not plain:
         columns = column_names([*columns, frame.index.name or "index"])

@@ -39,7 +39,7 @@ _FORMULA = re.compile(
     r"©|^copyright (?:\(c\) ?)?#|^\(c\) ?#|all rights reserved|protected by copyright|^published by elsevier"
     r"|^sent from (?:my (?:\w+ ){0,3}(?:i?phone|ipad|android|smartphone|device|galaxy|blackberry)|\w+ mail)\b"
     r"|is the property of \0|^get outlook for|^via @#"
-    r"|^[\[<(][^\[\]<>()]{0,20}(?:read more|chars|truncated)[\]>)]"
+    r"|^[\[<(][^\[\]<>()]{0,20}(?:read more|chars|truncated|laughter|applause)[\]>)]"
 )
 _CUT = re.compile(r"[.!?:][\"”)]?\s+|[\n。]\s*")
 _LAST_CUT = re.compile(rf".*(?:{_CUT.pattern})", re.DOTALL)

@@ -1,6 +1,7 @@
 """From texts to a Corpus: tokenise, join phrases, filter, and say what happened."""
 
 import warnings
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -82,13 +83,15 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
     """Learn the rules and the vocabulary from the documents' texts."""
     if not len(documents):
         raise InputError("There are no documents. Give at least one text.")
-    notes = [*documents.notes, *_duplicates_note(documents.texts or ())]
+    notes, hashes = list(documents.notes), array("q")
     rules = rules_for(options, documents.texts or (), notes)
     if options.split_words:
+        hashes.fromlist(_hashes(documents.texts or ()))
         whole, documents = len(documents), split_documents(documents, rules)
         notes.append(f"Cut {whole:,} documents into {len(documents):,} (split_words={options.split_words})")
     texts = documents.texts or ()
-    words, offsets, tokeniser = _encode(rules, texts, gaps=options.phrases)
+    words, offsets, tokeniser = _encode(rules, texts, options.phrases, None if hashes else hashes)
+    notes[len(documents.notes) : len(documents.notes)] = _duplicates_note(hashes)
     notes += _dropped_notes(tokeniser, any_left=bool(words.any()))
     vocabulary = tokeniser.vocabulary
     if options.phrases:
@@ -145,16 +148,24 @@ def protected_words(rules: TextRules, vocabulary: list[str]) -> np.ndarray:
     return np.array([word in formed or listed(word) for word in vocabulary], bool)
 
 
-def _duplicates_note(texts: Sequence[str]) -> list[str]:
-    hashes = np.sort(np.fromiter(map(hash, filter(str.strip, texts)), np.int64))
-    copies = np.count_nonzero(hashes[1:] == hashes[:-1])
+def _hashes(texts: Iterable[str]) -> list[int]:
+    return list(map(hash, filter(str.strip, texts)))
+
+
+def _duplicates_note(hashes: "array[int]") -> list[str]:
+    copies = np.count_nonzero(np.diff(np.sort(hashes)) == 0)
     return [f"Exact duplicates of an earlier text, all kept: {copies:,} documents"] if copies else []
 
 
-def _encode(rules: TextRules, texts: Iterable[str], gaps: bool) -> tuple[np.ndarray, np.ndarray, Tokeniser]:
+def _encode(
+    rules: TextRules, texts: Iterable[str], gaps: bool, hashes: "array[int] | None" = None
+) -> tuple[np.ndarray, np.ndarray, Tokeniser]:
+    """The texts' hashes are added to `hashes`, which saves reading stored texts a second time."""
     tokeniser = Tokeniser(rules, gaps)
     words, offsets = disk.GrowingArray(getattr(texts, "folder", None), np.int32), [np.zeros(1, np.int64)]
     for batch in batches(texts):
+        if hashes is not None:
+            hashes.fromlist(_hashes(batch))
         found, ends = tokeniser.encode(batch)
         whole_number("The number of tokens", words.length + len(found), 0, MAX_TOKENS)
         offsets.append(ends[1:] + words.length)

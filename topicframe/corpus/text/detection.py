@@ -107,7 +107,8 @@ def _may_be_another(words: list[str], language: str) -> bool:
         return False
     if not own and sum(not word.isascii() for word in words) >= len(words) / 4:
         return True
-    return any(len(distinct & listed_words(code)) > max(own, 1) for code in NAMES)
+    by_chance = max(own, 1, len(distinct) * _PROSE_SHARE / 2)
+    return any(len(distinct & listed_words(code)) > by_chance for code in NAMES)
 
 
 def _detected(text: str) -> str | None:
