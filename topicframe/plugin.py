@@ -10,7 +10,6 @@ from topicframe.base.lazy import on_first_use
 from topicframe.base.options import NoOptions
 from topicframe.base.quiet import quiet_import
 from topicframe.compute import disk, ragged
-from topicframe.compute.merging import Pool, merge_homes, merged
 from topicframe.compute.workers import Placed, Workers, turns
 from topicframe.contracts.likelihood import (
     HIDDEN,
@@ -31,6 +30,7 @@ from topicframe.results.names import clean_name
 if TYPE_CHECKING:
     from topicframe.analysis import intervals
     from topicframe.analysis.naming import free_name
+    from topicframe.compute.merging import Pool, merge_homes, merged
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import covariates, fingerprints
     from topicframe.corpus.design import Design
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 __getattr__ = on_first_use(
     __name__,
     {
+        "topicframe.compute.merging": "Pool merge_homes merged",
         "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
         "topicframe.corpus.covariates": "",
         "topicframe.corpus.design": "Design",
