@@ -15,11 +15,11 @@ from topicframe.plugin import Values, Wording, disk
 from topicframe_embeddings import sources
 from topicframe_embeddings.gaussians import Gaussians, from_prior, log_likelihoods, squares_of
 from topicframe_embeddings.sources import OPTION
+from topicframe_embeddings.start import starting_groups
 
 DIMENSIONS = 64
 DOCUMENTS_PER_DIMENSION = 10  # with fewer, the components would describe single documents
 SAMPLE = 50_000  # documents from which the components are found
-GUESS_ROUNDS, GUESS_SAMPLE = 10, 10_000
 SIMULATED_DIMENSIONS = 4
 # For checks. In more dimensions, or with means as far apart as κ allows, no document would change groups.
 CHECKED_DIMENSIONS, CHECKED_KAPPA = 2, 0.3
@@ -117,18 +117,8 @@ class Embeddings(Part):
         return log_likelihoods(self.points, values["vector_means"], values["vector_covariance"])
 
     def guess(self, rng: np.random.Generator) -> np.ndarray:
-        """Groups by k-means on the components at their own scale, where the large ones stand out.
-
-        From random groups, a small corpus is as soon cut along a faint component, and the cut then stays.
-        """
         scales = 1 / np.linalg.norm(self.encoding["basis"], axis=0)
-        metric = np.diag((scales[0] / scales) ** 2)
-        sample = self.points[rng.permutation(len(self.points))[: max(GUESS_SAMPLE, 20 * self.topics)]]
-        means, squares = sample[: self.topics].astype(np.float64), squares_of(sample)
-        for _ in range(GUESS_ROUNDS):
-            groups = log_likelihoods(sample, means, metric).argmax(axis=1)
-            means = Gaussians(sample, squares, groups, len(means)).means
-        return log_likelihoods(self.points, means, metric).argmax(axis=1)
+        return starting_groups(self.points, scales, self.topics, rng)
 
     def posterior(self, groups: np.ndarray) -> Gaussians:
         return Gaussians(self.points, self._squares, groups, self.topics, self.encoding.get("kappa"))
