@@ -15,7 +15,6 @@ from topicframe import InputError, Part, Point, State, plugin
 from topicframe.plugin import Tally, Values, Wording, disk
 from topicframe.priors import Weights
 from topicframe.privacy import Crowd, Shared
-from topicframe_models.parts.shared_design import shared_design
 
 INTERCEPT = "Intercept"
 SHAPE = RATE = 3.0  # of each precision's gamma prior
@@ -78,6 +77,8 @@ class Regression(Part):
 
     def for_sharing(self, fit: Any) -> Shared:
         columns = list(self._design.variables)
+        from topicframe_models.parts.shared_design import shared_design  # which loads pandas
+
         if (shared := shared_design(self._design, Crowd(self.corpus))) is None:
             return Shared(columns=columns)
 
