@@ -13,6 +13,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.corpus import Authors, Corpus
 from topicframe.errors import InputError, PluginError, whole_number
 from topicframe.results.incoming import prepare
+from topicframe.results.merging import finest, summed
 from topicframe.results.record import Record
 from topicframe.state import Parameters, State
 
@@ -24,6 +25,7 @@ def align(
     threads: int | None = None,
 ) -> Corpus:  # fmt: skip
     """The documents with the fit's numbers for words and authors. Unknown words are dropped."""
+    fit = finest(fit)
     corpus = fit.model.embedded(prepare(fit, documents, authors, metadata), embeddings, threads)
     corpus = corpus.reindex(fit.vocabulary, fit.corpus.author_names)
     if corpus.vectors is not None:  # which speak for a text that has no known word
@@ -52,6 +54,8 @@ def infer(
     state: State | None = None,
 ) -> np.ndarray:
     """Documents x topics for an aligned corpus, with the topics fixed at the fit's means or one state's."""
+    if state is None and finest(fit) is not fit:
+        return summed(fit, infer(finest(fit), corpus, method, seed, threads))
     states: list[State | None] = [state]
     if state is None and fit.setup.is_sampler and any(n.startswith(HIDDEN) for n in fit.states[0].tables):
         # Such variables need not be identified, and then their means say nothing.
