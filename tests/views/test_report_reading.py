@@ -22,7 +22,7 @@ def test_stability_leads_and_is_marked_wherever_a_topic_appears(visit):
     for _ in tabs(page):
         for topic, classes in page.locator("main a[data-view^=topic-]:visible").evaluate_all(marked):
             assert marks[topic] in classes.split() or fit.unused[topic]
-    assert "topicframe table run.nc stability" in "".join(texts(page, "#fit pre"))
+    assert texts(page, "#fit pre")[0] in "\n".join(fit.diagnose(path="run.nc").advice)
     assert texts(page, "#methods p")[0] == fit.methods().splitlines()[0]
 
 

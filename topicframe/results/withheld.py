@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe.privacy import FEWEST, Crowd
+from topicframe.results.merging import finest, homes_of
 from topicframe.results.names import overlaid
 from topicframe.results.record import Record
 from topicframe.state import Dirichlet, State
@@ -25,7 +26,13 @@ def withheld_topics(fit: Record) -> np.ndarray:
 
 
 def _withheld_topics(fit: Record) -> np.ndarray:
-    return rare_topics(fit, fit.states)
+    if fit.setup.merging is None:
+        return rare_topics(fit, fit.states)
+    # A merged fit has no parts to ask. Joined with unused topics alone, a rare one is as rare as it was.
+    fine = finest(fit)
+    rare, others = withheld_topics(fine), ~withheld_topics(fine) & ~fine.unused
+    has_rare, has_others = (np.bincount(homes_of(fit), mask) > 0 for mask in (rare, others))
+    return has_rare & ~has_others
 
 
 def rare_topics(fit: Record, states: Sequence[State]) -> np.ndarray:
@@ -61,7 +68,7 @@ def public_names(fit: Record, from_columns: bool) -> list[str | None]:
     """
     crowd, withheld, count = crowd_of(fit), withheld_topics(fit), fit.model.topics
     typed, asked = overlaid(count, fit.setup.names), overlaid(count, fit.model.given_names())
-    automatic = getattr(fit, "automatic_names", [False] * count)
+    automatic = fit.automatic_names
     largest = fit.doc_topic.argmax(axis=1)
     is_crowded = crowd.backs(np.arange(len(largest)), largest, count)
 

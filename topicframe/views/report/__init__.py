@@ -8,6 +8,7 @@ from typing import Any
 
 from topicframe.analysis import naming
 from topicframe.base.files import PathLike, check_output, replacing
+from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import build, option
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
@@ -35,15 +36,24 @@ class ReportOptions:
     top_words: int = option(15, help="Words per topic in the report.", parse=int)
     top_documents: int = option(5, help="Typical documents per topic.", parse=int)
     bins: int = option(30, help="Most values of a column to chart; more are merged.", parse=int)
+    merged: int | None = option(None, help="Report the level of the tree with this many topics.", parse=int)
+    auto_names: bool = option(True, help="Give automatic names to topics that have none.")
+    mapped_documents: int = option(3000, help="Most documents on their map; 0 for no map.", parse=int)
 
     def __post_init__(self) -> None:
-        ranges = {"top_words": (1, 200), "top_documents": (0, 200), "bins": (2, 1_000)}
+        ranges = {
+            "top_words": (1, 200),
+            "top_documents": (0, 200),
+            "bins": (2, 1_000),
+            "mapped_documents": (0, 20_000),
+        }
+        ranges |= {} if self.merged is None else {"merged": (1, MAX_TOPICS)}
         for name, (least, most) in ranges.items():
             object.__setattr__(self, name, whole_number(name, getattr(self, name), least, most))
         for name in ("by", "effects", "given", "show"):  # a generator would be spent by its first reader
             if isinstance(names := getattr(self, name), Iterable) and not isinstance(names, str):
                 object.__setattr__(self, name, tuple(names))
-        for name in ("excerpts", "document_ids", "author_names"):
+        for name in ("excerpts", "document_ids", "author_names", "auto_names"):
             # The text "no" is true, and would publish what it was meant to hide.
             if getattr(self, name) not in (True, False):
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")

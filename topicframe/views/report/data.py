@@ -11,9 +11,9 @@ from topicframe.compute.ragged import largest
 from topicframe.privacy import FEWEST
 from topicframe.results.names import LONGEST_NAME
 from topicframe.results.record import Record
-from topicframe.views.report import ReportOptions, metadata, passages, steering
+from topicframe.views.report import ReportOptions, metadata, overviews, passages, steering
 from topicframe.views.report.compact import short
-from topicframe.views.report.privacy import Reported
+from topicframe.views.report.privacy import Reported, masked
 
 RELEVANCE_STEPS = 10
 SEARCHED_WORDS = 20_000
@@ -38,6 +38,8 @@ def report_data(fit: Reported, options: ReportOptions) -> dict[str, Any]:
             strict=True,
         )
     ]
+    for number in np.flatnonzero(fit.automatic_names):  # it is no choice of anyone's, and makes no theme
+        topics[number] |= {"name": None, "automatic": fit.names[number] and masked(fit.names[number])}
     for number in np.flatnonzero(fit.withheld):
         topics[number] |= {"withheld": True, "words": []}
     # With no excerpt and no id, a typical document has only the columns of `show` to tell.
@@ -70,6 +72,9 @@ def report_data(fit: Reported, options: ReportOptions) -> dict[str, Any]:
         "cited": passages.cited_columns(corpus, options),
         "wording": steering.add_wording(fit, options, topics),
         **metadata.by_metadata(fit, options),
+        # A merged fit's own tree would not be the one that `merged` cuts.
+        "joins": overviews.joins(fit) if options.merged is None else [],
+        "points": overviews.mapped_documents(fit, options.mapped_documents),
         "index": _index(fit),
         "fewest": FEWEST if fit.is_anonymous else 1,
     }

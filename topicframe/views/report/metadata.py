@@ -9,7 +9,7 @@ from topicframe.analysis.charts import Chart
 from topicframe.analysis.effects import Comparison
 from topicframe.analysis.means import Means
 from topicframe.analysis.naming import column_names
-from topicframe.analysis.population import refuse_circular
+from topicframe.analysis.population import warn_if_circular
 from topicframe.analysis.shrinkage import SHRUNK, Shares
 from topicframe.analysis.stability import stability_of
 from topicframe.privacy import FEWEST
@@ -25,7 +25,7 @@ MOST_HIDDEN = 0.1  # of the documents; past it, an anonymous report merges numbe
 
 def by_metadata(fit: Reported, options: ReportOptions) -> dict[str, Any]:
     """`columns` and `effects` of the topics, and under `themes` those of each name that several have."""
-    refuse_circular(fit, options.charted(fit.corpus))
+    warn_if_circular(fit, [name for by in options.charts(fit.corpus) for name in by])
     comparisons = [_comparison(fit, name, options) for name in options.compared(fit.corpus)]
     themes = Themes.of([None if gone else name for name, gone in zip(fit.names, fit.withheld, strict=True)])
     several = [place for place, own in enumerate(themes.topics) if len(own) > 1]

@@ -7,6 +7,9 @@ from importlib.resources import files
 
 import jinja2
 
+from topicframe.analysis.phrases import auto_named
+from topicframe.analysis.tree import merged
+from topicframe.results.merging import finest
 from topicframe.results.record import Record
 from topicframe.tables import FORMULA
 from topicframe.version import __version__
@@ -16,9 +19,10 @@ from topicframe.views.report.data import report_data
 from topicframe.views.report.privacy import Reported
 
 USUAL_FIT_FILE, USUAL_REPORT_FILE = "run.nc", "topics.html"
+FEWEST_TO_NAME = 100  # texts. Fewer share hardly a phrase, and a name would only repeat the first words
 SCRIPTS = (
     "parts", "address", "labels", "saving", "charts", "columns", "passages", "topics", "names", "compare",
-    "search", "printing", "main",
+    "levels", "scatter", "search", "printing", "main",
 )  # fmt: skip
 
 
@@ -35,6 +39,11 @@ def render(record: Record, options: ReportOptions, fit_file: str | None, report_
         "allow_nan": False, "ensure_ascii": False, "separators": (",", ":"),
     }  # fmt: skip
     script = "\n".join(['"use strict";', *(source(f"script/{name}.js") for name in SCRIPTS)])
+    if options.merged is not None:
+        record = merged(record, options.merged)
+    has_phrases = len(record.corpus) >= FEWEST_TO_NAME and record.corpus.excerpts is not None
+    if options.auto_names and has_phrases and not any(record.automatic_names):
+        record = auto_named(record)
     fit = Reported(record, options)
     # A file's name may say whose documents these are.
     saved_as = USUAL_FIT_FILE if fit.is_anonymous or fit_file is None else fit_file
@@ -46,6 +55,8 @@ def render(record: Record, options: ReportOptions, fit_file: str | None, report_
         "intervals": checks["intervals"],
         "run": shlex.quote(saved_as),
         "rebuild": rebuild.command(options, saved_as, report_file),
+        "rebuildMerged": rebuild.command_at_any_level(options, saved_as, report_file),
+        "levelMark": rebuild.LEVEL_MARK,
         "formula": FORMULA.pattern.replace(r"\Z", "$"),
         # A reader's names are kept under this, and so only for these topics.
         "fingerprint": hashlib.sha256(ascii(topics).encode()).hexdigest()[:16],
@@ -60,6 +71,7 @@ def render(record: Record, options: ReportOptions, fit_file: str | None, report_
         checks=checks,
         trace=about.trace(fit),
         settings=about.settings(fit),
+        choice=finest(record).choice,
         call=rebuild.call(options, report_file),
         unsaved_as=saved_as if fit_file is None else None,
         version=__version__,

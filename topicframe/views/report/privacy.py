@@ -7,6 +7,7 @@ import numpy as np
 from topicframe.analysis.stability import stability_of
 from topicframe.corpus import EXCERPT_LENGTH
 from topicframe.errors import InputError
+from topicframe.results.merging import finest
 from topicframe.results.record import Record
 from topicframe.results.withheld import crowd_of, public_names, withheld_topics
 from topicframe.views.report import ReportOptions
@@ -63,13 +64,23 @@ class Reported(Record):
                 "With excerpts, ids and names all off, a report hides the words of few documents, but this"
                 " fit has no documents to count them in. To show every word, leave those options out."
             )
+        self.automatic_names = fit.automatic_names
         stability_of(fit)  # worked out first, and so from all of the fit
+        finer = finest(fit)  # which the diagnosis of a merged fit describes
         vars(self).update({name: own for name, own in vars(fit).items() if name not in _FROM_NAMES})
+        # A copy, since what is worked out from here on may lack words.
+        self._derived = {
+            key: Reported(own, options) if own is finer else own for key, own in fit._derived.items()
+        }
         self.withheld = np.zeros(fit.model.topics, bool)
         if self.is_anonymous:
             self.withheld, self.listed_words = withheld_topics(fit), crowd_of(fit).words
             self.names = public_names(fit, from_columns=True)
-            self._derived = dict(fit._derived)  # what is worked out from here on may lack words
+        elif not options.excerpts and len(fit.corpus):  # an automatic name may quote a text too
+            pairs = zip(fit.names, fit.automatic_names, strict=True)
+            self.names = [
+                None if is_made and not crowd_of(fit).says(name or "") else name for name, is_made in pairs
+            ]
 
     def top_words(self, n: int = 10) -> list[list[str]]:
         pairs = zip(super().top_words(n), self.withheld, strict=True)

@@ -1,9 +1,12 @@
 """The options that a report was written with, and the command that writes it again."""
 
 import shlex
+from pathlib import Path
 
 from topicframe.base.options import declared, flag
 from topicframe.views.report import ReportOptions
+
+LEVEL_MARK = "@level@"
 
 
 def chosen_options(options: ReportOptions) -> dict[str, object]:
@@ -12,12 +15,17 @@ def chosen_options(options: ReportOptions) -> dict[str, object]:
     return {field.name: value for field, value in pairs if value not in (field.default, None)}
 
 
-def command(options: ReportOptions, fit_file: str, report_file: str) -> str:
+def command(options: ReportOptions, fit_file: str, report_file: str, **changes: object) -> str:
     """For a POSIX shell."""
     words = ["topicframe", "report", "./" * fit_file.startswith("-") + fit_file, *_flag("out", report_file)]
-    for name, value in chosen_options(options).items():
+    for name, value in (chosen_options(options) | changes).items():
         words += _flag(name, value)
     return shlex.join(words)
+
+
+def command_at_any_level(options: ReportOptions, fit_file: str, report_file: str) -> str:
+    """With a mark for the number of merged topics. Its file has another name, so that this one stays."""
+    return command(options, fit_file, f"{Path(report_file).stem}-{LEVEL_MARK}.html", merged=LEVEL_MARK)
 
 
 def call(options: ReportOptions, report_file: str) -> str:

@@ -23,7 +23,9 @@ function keepNames() {
 
 const nameOf = (number) => renamed[number] ?? data.topics[number].name ?? "";
 
-const isAutomatic = (number) => !(number in renamed) && Boolean(data.topics[number].automatic);
+// An automatic name stands in until the topic has another.
+const shownName = (number) => nameOf(number) || (data.topics[number].automatic ?? "");
+const isAutomatic = (number) => !nameOf(number) && Boolean(shownName(number));
 
 // The words of a topic, by log p(word | topic) − (1 − λ) log p(word), or by their place in FREX.
 const FREX = "frex";
@@ -41,11 +43,19 @@ function rankedWords(number, weight) {
 const topWords = (number, length, weight = 1) =>
   rankedWords(number, weight).slice(0, length).map((word) => word.label).join(", ");
 
-function label(number, length = 4, weight = 1) {
-  const name = nameOf(number);
+function wordsLabel(number, length = 4, weight = 1) {
   const { unused, withheld } = data.topics[number];
-  return (name && `${name}: `) + (withheld ? "(withheld)" : unused ? "(unused) " : "") + topWords(number, length, weight);
+  return withheld ? "(withheld)" : (unused ? "(unused) " : "") + topWords(number, length, weight);
 }
+
+const markedName = (number) => shownName(number) + (isAutomatic(number) ? " (automatic)" : "");
+const label = (number, length) => (shownName(number) && `${markedName(number)}: `) + wordsLabel(number, length);
+
+// The same in the page, where italics mark an automatic name.
+const labelView = (number, length, weight) => [
+  shownName(number) && el("span", { class: isAutomatic(number) ? "name automatic" : "name" }, `${shownName(number)}: `),
+  el("span", { class: "words" }, wordsLabel(number, length, weight)),
+];
 
 // Empty where it is not known.
 const markFor = (stable) => ({ true: "stable", false: "unstable" })[stable] ?? "";
@@ -59,10 +69,10 @@ const fullLabel = (number, length) => `${markedNumber(number)}: ${label(number, 
 
 // The mark comes before the words, which a narrow place cuts off.
 const topicLink = (number, length) =>
-  link(`topic-${number}`, el("b", {}, `${number} `), markOf(number) && [badge(number), " "], el("bdi", {}, label(number, length)));
+  link(`topic-${number}`, el("b", {}, `${number} `), markOf(number) && [badge(number), " "], el("bdi", {}, labelView(number, length)));
 const authorLink = (place) => link(`author-${place}`, el("bdi", {}, data.authors[place].name));
 
 // The columns that say, in a file, which topic a row is about.
 const TOPIC_COLUMNS = ["topic", "name", "stability"];
-const topicCells = (number) => [number, nameOf(number), markOf(number)];
+const topicCells = (number) => [number, markedName(number), markOf(number)];
 const topicRow = (number) => ({ label: topicLink(number, 3), text: fullLabel(number, 3), cells: topicCells(number) });

@@ -12,6 +12,8 @@ const VIEWS = new Map(Object.entries({
     ? data.authors.length > 0 && showAuthors([...data.authors.keys()])
     : placed(data.authors, (place) => showAuthors([place]))())],
   themes: ["other", () => data.themes.list.length > 0 && showThemes()],
+  levels: ["other", showLevels],
+  scatter: ["other", showScatter],
   compare: ["other", showComparison],
   names: ["other", showNames],
   search: ["other", () => showResults(here.options.q ?? "")],

@@ -36,7 +36,7 @@ function nameField(number) {
   }
   return el("input", {
     type: "text", "data-names": number, value: nameOf(number), list: "known-names", maxlength: data.longestName, dir: "auto", autocomplete: "off",
-    placeholder: `Name this ${data.unit}`, "aria-label": `Name of ${data.unit} ${number}`, focus: suggest, input,
+    placeholder: (byId("topics").hidden && data.topics[number].automatic) || `Name this ${data.unit}`, "aria-label": `Name of ${data.unit} ${number}`, focus: suggest, input,
   });
 }
 

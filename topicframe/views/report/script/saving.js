@@ -15,8 +15,8 @@ function saveCsv(name, rows) {
   download(name, "csv", "text/csv", `\ufeff${rows.map((row) => `${row.map(cell).join(",")}\n`).join("")}`);
 }
 
-const PAINT = ["fill", "stroke", "stroke-width", "stroke-dasharray", "opacity"];
-const TYPE = ["font-size", "font-weight", "text-anchor", "dominant-baseline"];
+const PAINT = ["fill", "stroke", "stroke-width", "stroke-dasharray", "opacity", "paint-order"];
+const TYPE = ["font-size", "font-weight", "font-style", "text-anchor", "dominant-baseline"];
 
 // A copy that needs no style sheet and links nowhere.
 function standalone(node) {

@@ -55,11 +55,11 @@ function topicHits(query, terms) {
   const heaviest = weights.map((own) => largest([...own.values()]));
   const holders = terms.map(({ text }) => new Set(searchable.words.filter(({ key }) => key === text)
     .flatMap(({ item }) => item[1].filter(([, part]) => part >= LEAST_PART).map(([topic]) => topic))));
-  const names = (topic, term) => term.isIn(searchKey(nameOf(topic)));
+  const names = (topic, term) => term.isIn(searchKey(shownName(topic)));
   const has = ({ item, key }) => terms.every((term, n) => term.isIn(key) || names(item, term) || holders[n].has(item)
     || weights[n].get(item) === heaviest[n]);
   // A name that a person gave outranks any word. An automatic one is made of the words.
-  const called = (topic, term) => !isAutomatic(topic) && term.isWholeIn(searchKey(nameOf(topic)));
+  const called = (topic, term) => term.isWholeIn(searchKey(nameOf(topic)));
   const score = (topic) => terms.reduce((sum, term, n) => sum + Math.log(called(topic, term) + (weights[n].get(topic) ?? 1e-30)), 0);
   const hits = searchable.topics.filter(has).map(({ item }) => item).sort((a, b) => score(b) - score(a));
   return [...new Set([...(isPlace(number, data.topics) ? [+number] : []), ...hits])];

@@ -13,7 +13,7 @@ const SORTS = new Map([
   hasMembers && ["documents", ["number of documents", () => 0]],
   ["tokens", ["share of tokens", (a, b) => (hasMembers ? data.topics[b].share - data.topics[a].share : 0)]],
   data.stability.some(Boolean) && ["stability", ["stability", (a, b) => (markOf(b) === "stable") - (markOf(a) === "stable")]],
-  ["name", ["name", (a, b) => !nameOf(a) - !nameOf(b) || nameOf(a).localeCompare(nameOf(b))]],
+  ["name", ["name", (a, b) => !shownName(a) - !shownName(b) || shownName(a).localeCompare(shownName(b))]],
   ["number", ["number", (a, b) => a - b]],
 ].filter(Boolean));
 const [FIRST_SORT] = SORTS.keys();
@@ -38,7 +38,7 @@ function drawList() {
     return fill(link(`topic-${number}`,
       el("span", { class: "line" },
         el("span", { class: "number" }, `${number}`),
-        el("bdi", { class: "clip" }, label(number, 6, weight())),
+        el("bdi", { class: "clip" }, labelView(number, 6, weight())),
         badge(number),
         el("span", { class: "value" }, (byMembers ? whole : percent)(size(topic)))),
       el("span", { class: "size", style: `width:${(100 * size(topic)) / top}%` })),
@@ -81,7 +81,7 @@ function markChosen() {
   list.scrollTop = Math.min(row.offsetTop, Math.max(list.scrollTop, lowest));
 }
 
-const headingOf = (number) => [`${Unit} ${number}: `, el("bdi", {}, label(number))];
+const headingOf = (number) => [`${Unit} ${number}: `, el("bdi", {}, labelView(number))];
 
 function sizeOf(number) {
   const { share, unused, members, withheld } = data.topics[number];
@@ -93,6 +93,7 @@ function sizeOf(number) {
     `${percent(share)} of all tokens`,
     unused && `. This ${data.unit} holds next to nothing, so its words may be chance`,
     stability && [". ", el("span", { class: stability.stable ? "good" : "warn" }, stability.text)],
+    isAutomatic(number) && ". Its name is automatic",
     theme.length > 0 && [". One theme with ", joined(theme.map((other) => link(`topic-${other}`, `${other} `, badge(other))), ", ")],
   ];
 }
