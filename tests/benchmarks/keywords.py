@@ -1,18 +1,21 @@
 """Keyword topics against the 20 Newsgroups classes, beside topica's KeyATM and SeededLDA and tomotopy.
 
 A language model chose the keywords from the groups' names, before any fit was run. The argument "sweeps"
-times a sweep instead.
+times a sweep instead, "holding" measures how well small topics keep to their themes, and "constants" varies
+each constant of the classifier.
 """
 
 import sys
 import time
 from functools import partial
+from unittest import mock
 
 import numpy as np
 from sklearn.metrics import f1_score
 
 import topicframe
-from tests.benchmarks.common import corpora, header, records, row, timed
+from tests.benchmarks.common import corpora, header, load, records, row, timed
+from topicframe_models.keywords import resemblance
 
 KEYWORDS = {
     "alt.atheism": ["atheism", "atheist", "atheists"],
@@ -37,6 +40,21 @@ KEYWORDS = {
     "talk.religion.misc": ["religion", "morality", "cult"],
 }
 THINNED = list(KEYWORDS)[1::4]
+# On the AP news, each is in 2 to 50 of 2,246 articles. A language model chose them.
+NEWS = {
+    "Tennis": "tennis wimbledon", "Baseball": "baseball", "Space": "nasa shuttle astronauts", "AIDS": "aids",
+    "Quakes": "earthquake quake", "Abortion": "abortion abortions", "Smoking": "smoking tobacco cigarettes",
+    "Drought": "drought", "Whales": "whales whale", "Opera": "opera",
+}  # fmt: skip
+OTHER_NEWS = {
+    "Football": "football", "Olympics": "olympic olympics", "Hurricanes": "hurricane", "Cancer": "cancer",
+    "Pope": "pope vatican", "Apartheid": "apartheid", "Cocaine": "cocaine", "Lottery": "lottery",
+    "Ozone": "ozone", "Museums": "museum",
+}  # fmt: skip
+VARIED = {
+    "ROUNDS": [1], "OWN_WORDS": [1.0], "SMOOTHING": [100.0], "CONTEXT": [2.0], "KEYWORDS": [4.0],
+    "WORTH_OPENING": [0.1, 0.5], "LEAST_CHANCE": [0.01], "MENTIONED": [0.0], "WIDESPREAD": [0.0],
+}  # fmt: skip
 POSTS, TOPICS, SWEEPS = 5000, 25, 1000
 
 
@@ -118,6 +136,52 @@ def time_sweeps():
         row(name, f"{(long - short) / sweeps / len(corpus.words) * 1e9:.0f}")
 
 
+def strayed(lists, seed=0):
+    """For each keyword topic of the news, the share of its tokens in articles with no keyword."""
+    keywords = {name: words.split() for name, words in lists.items()}
+    fit = topicframe.fit(load("ap"), topics=30, keywords=keywords, seed=seed, threads=1, progress=False)
+    return fit.table("keyword_topics")["without_keyword"].dropna().to_numpy()
+
+
+def on_theme(corpus, thinned, seed=0):
+    """Mean F1 of all classes and of the thinned ones, and how much of those topics is in their own posts."""
+    shares, _ = ours(corpus, seed=seed)
+    tokens, labels = shares * corpus.lengths[:, None], np.array(corpus.metadata["label"])
+    topics = [tokens[:, list(KEYWORDS).index(name)] for name in thinned]
+    inside = [own[labels == name].sum() / own.sum() for own, name in zip(topics, thinned, strict=True)]
+    return [*scores(corpus, shares, thinned)[:2], np.mean(inside)]
+
+
+def held(lists, posts, thinned, seed=0):
+    outside = strayed(lists, seed)
+    return [outside.mean(), np.mean(outside > 0.5), *on_theme(posts, thinned, seed)]
+
+
+HELD = ("News: tokens outside", "Topics over half", "Posts: F1", "F1 of five", "Their tokens on theme")
+
+
+def holding():
+    """The second row's keywords, posts and thinned classes played no part in choosing the constants."""
+    header("Set", *HELD)
+    for name, lists, thinned, split in [
+        ("tuning", NEWS, THINNED, "train"),
+        ("held out", OTHER_NEWS, list(KEYWORDS)[3::4], "test"),
+    ]:
+        posts = sample(thinned, split)
+        figures = np.mean([held(lists, posts, thinned, seed) for seed in range(3)], axis=0)
+        row(name, *(f"{figure:.3f}" for figure in figures))
+
+
+def constants():
+    posts = sample(THINNED)
+    header("Change", *HELD)
+    row("none", *(f"{figure:.2f}" for figure in held(NEWS, posts, THINNED)))
+    for name, values in VARIED.items():
+        for value in values:
+            with mock.patch.object(resemblance, name, value):
+                row(f"`{name} = {value:g}`", *(f"{figure:.2f}" for figure in held(NEWS, posts, THINNED)))
+
+
 def main():
     header("Sample", "Tool", "F1", "F1 of five", "Their shares' error", "Processor seconds", "Sweeps")
     for name, corpus in {"even": sample(), "thinned": sample(THINNED)}.items():
@@ -130,4 +194,4 @@ def main():
 
 
 if __name__ == "__main__":
-    time_sweeps() if "sweeps" in sys.argv else main()
+    {"sweeps": time_sweeps, "holding": holding, "constants": constants}.get(sys.argv[-1], main)()

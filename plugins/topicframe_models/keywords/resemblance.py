@@ -13,16 +13,16 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, softmax
 
-ROUNDS = 4
-OWN_WORDS, SMOOTHING = 0.8, 700.0  # the share of a concept's words that are its own, and its pseudo-counts
-CONTEXT, KEYWORDS = 4.0, 14.0  # log odds for each unit of the two kinds of evidence
-NO_CONCEPT = 0.5  # the prior weight of being about none
-BORROWED = 0.5  # the most that documents without strong keywords weigh in training, beside those with them
-RECALL, MOST_RESEMBLING = 3.0, 5  # favour recall over precision, up to this many for each with a keyword
-LEAST_CHANCE = 0.05
-MENTIONED = 1 / 64  # the least weight of a document that has a keyword
-FAINT = 2.0**-20  # draws no tokens, but shows which concept a document is nearest to
-LEAST_COMMON = 2.0**-13
+# `python -m tests.benchmarks.keywords constants` varies each of these but the last.
+ROUNDS = 4  # of training. One round knows only the keywords' own documents, and misses more of the others
+OWN_WORDS = 0.8  # of a concept's words; the rest are the corpus's, so that one strange word refutes nothing
+SMOOTHING = 700.0  # documents' worth of the corpus's words, without which a few documents would decide
+CONTEXT, KEYWORDS = 4.0, 14.0  # log odds for each unit of other words' evidence, and of the keywords' weight
+WORTH_OPENING = 0.25  # the chance of being about a concept from which a document with no keyword is let in
+LEAST_CHANCE = 0.05  # below it a document is closed, for with any weight at all its tokens could move in
+MENTIONED = 1 / 64  # the least weight of a document that has a keyword, which may mention it only in passing
+WIDESPREAD = 0.1  # of the documents. A concept that so many mention is in no danger, and is closed to none
+FAINT = 2.0**-20  # draws no tokens, but shows an update which concept a document is nearest to
 
 
 class Profile(NamedTuple):
@@ -58,11 +58,12 @@ class Judge(NamedTuple):
         members = central * found / np.maximum(found.sum(axis=1, keepdims=True), 1)
         sizes = (members.sum(axis=0) + 1e-6) / max(len(members), 1)
         seeded, scores = trained, _ = _profile(rows, members, own_words)
-        bars = _bars(scores, np.sqrt(np.minimum(strength, 1)))
+        bars = _bars(scores, found > 0, central.sum(axis=0))
         for _ in range(ROUNDS - 1):
-            chances = _chances(scores, strength, sizes, NO_CONCEPT)
+            chances = _chances(scores, strength, sizes)
             sure, rest = chances * central, chances * (1 - central)
-            members = sure + rest * BORROWED * np.minimum(1, sure.sum(axis=0) / (rest.sum(axis=0) + 1e-9))
+            # Its own verdicts never outweigh the keywords, or it would drift as the topic would have.
+            members = sure + rest * np.minimum(1, sure.sum(axis=0) / (rest.sum(axis=0) + 1e-9))
             trained, scores = _profile(rows, members, own_words)
         common = np.count_nonzero(found, axis=0) / max(len(found), 1)
         return cls(*rarities, typical, common, sizes, bars, seeded, trained)
@@ -84,14 +85,13 @@ class Judge(NamedTuple):
         rows, strength = _evidence(counts, hits, lists, self.word_rarity, self.keyword_rarity)
         strength /= self.typical
         scores = self.trained.scores(rows)
-        among = _chances(scores, strength, self.sizes, 0)
+        among = _chances(scores, strength, self.sizes, or_none=False)
         resembles = expit(CONTEXT * (self.seeded.scores(rows) - self.bars) + KEYWORDS * strength)
-        chances = np.minimum(_chances(scores, strength, self.sizes, NO_CONCEPT), resembles)
+        chances = np.minimum(_chances(scores, strength, self.sizes), resembles)
         nearest = among == among.max(axis=1, keepdims=True)
         if not others:
             chances = np.maximum(among, nearest)
-        # A concept that many documents mention is in no danger, and may be in any of them.
-        common = np.where(self.common**4 < LEAST_COMMON, 0, self.common**4)
+        common = np.where(self.common < WIDESPREAD, 0, self.common**4)  # faint until most documents have one
         weights = np.maximum(np.where(chances < LEAST_CHANCE, 0, chances), common)
         weights = np.maximum(weights, MENTIONED * ((strength > 0) | (resembles > 0.5)))
         weights = np.maximum(weights, FAINT * (nearest & (self.common > 0)))
@@ -146,17 +146,27 @@ def _profile(rows: Any, members: np.ndarray, own_words: Any) -> tuple[Profile, n
     return Profile(sparse.csr_array(sparse.hstack(columns)), floors), scores
 
 
-def _chances(scores: np.ndarray, strength: np.ndarray, sizes: np.ndarray, none: float) -> np.ndarray:
+def _chances(scores: np.ndarray, strength: np.ndarray, sizes: np.ndarray, or_none: bool = True) -> np.ndarray:
+    """Of being about each concept. With `or_none`, a document may be about none, which has log odds of 0."""
     logs = CONTEXT * scores + KEYWORDS * strength + np.log(sizes)
-    return softmax(np.column_stack([logs, np.full(len(logs), np.log(none + 1e-300))]), axis=1)[:, :-1]
+    return softmax(np.column_stack([logs, np.full(len(logs), 0 if or_none else -np.inf)]), axis=1)[:, :-1]
 
 
-def _bars(scores: np.ndarray, has_keyword: np.ndarray) -> np.ndarray:
-    """The score that best tells, by the F measure, which documents have a keyword from their other words."""
-    bars = np.full(scores.shape[1], 1e9)
-    for concept, (own, wanted) in enumerate(zip(scores.T, has_keyword.T, strict=True)):
-        order = np.argsort(-own, kind="stable")[: MOST_RESEMBLING * np.count_nonzero(wanted)]
-        merits = wanted[order].cumsum() / (np.arange(len(order)) + 1 + RECALL * wanted.sum())
-        if merits.any():
-            bars[concept] = own[order[merits.argmax()]]
+def _bars(scores: np.ndarray, has_keyword: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """For each concept, the score down to which documents with no keyword are taken to be about it.
+
+    This is learning from positive and unlabelled examples (Elkan and Noto 2008). Among the documents that
+    most resemble the concept, a share c has a keyword. Further down, where a share g has one, a document
+    without is about the concept with chance (1 − c) g / (c (1 − g)). So keywords that miss little let in few
+    others. Nor may more be let in than `most`, the number plainly about it, lest they take it over.
+    """
+    bars = np.full(scores.shape[1], np.finfo(np.float32).max, float)
+    for concept, (score, is_marked) in enumerate(zip(scores.T, has_keyword.T, strict=True)):
+        order = np.argsort(-score, kind="stable")
+        marked, seen = is_marked[order].cumsum(), np.arange(1, len(order) + 1)
+        complete = (marked / (seen + 2)).max(initial=0)  # the 2 keeps a lucky first document from deciding
+        least_share = WORTH_OPENING * complete / (1 - complete + WORTH_OPENING * complete)
+        gains = (marked - least_share * seen)[seen - marked <= most[concept]]
+        if gains.max(initial=0) > 0:
+            bars[concept] = score[order[gains.argmax()]]
     return bars

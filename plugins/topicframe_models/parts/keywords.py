@@ -209,20 +209,22 @@ class _Judged(Keywords):
         sample = self._bare(np.sort(np.random.default_rng(0).permutation(filled)[::step]))
         own_words = (self.matcher.all_words.T @ self.lists).tocsc()
         judge = Judge.learn(sample.to_matrix(), self.matcher.counts(sample), self.lists, own_words)
-        return {**super().encode(), "vocabulary": corpus.vocabulary, "judge": judge}
+        return {**super().encode(), "vocabulary": corpus.vocabulary, "classifier": judge}
 
     def for_sharing(self, fit: Any) -> Shared:
         shared, crowd = super().for_sharing(fit), Crowd(self.corpus)
         names = dict(zip(self.corpus.vocabulary, crowd.vocabulary, strict=True))
         vocabulary = [names[word] for word in self.encoding["vocabulary"]]
         judge = self._judge.without(self.rare_topics(crowd))
-        return shared._replace(encoding=shared.encoding | {"vocabulary": vocabulary, "judge": judge})
+        return shared._replace(encoding=shared.encoding | {"vocabulary": vocabulary, "classifier": judge})
 
     @cached_property
     def _judge(self) -> "Judge":
         from topicframe_models.keywords.resemblance import Judge, Profile
 
-        saved = Judge(*self.encoding["judge"])  # a file holds plain lists
+        saved = Judge(*self.encoding.get("classifier") or self.encoding["judge"])  # a file holds plain lists
+        if "judge" in self.encoding:  # in format 2, being about no concept had a prior weight of 1/2
+            saved = saved._replace(sizes=2 * saved.sizes)
         return saved._replace(seeded=Profile(*saved.seeded), trained=Profile(*saved.trained))
 
     def _weights(self) -> Weights:
