@@ -5,11 +5,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from topicframe_extras import BackgroundWords, correlated, eras
+from scipy.special import softmax
+from topicframe_extras import BackgroundWords, correlated, eras, over_time, rating, walk
 
 import topicframe
 from topicframe.cli import main
+from topicframe.matching import match_topics
 from topicframe.testing import checks
+from topicframe_models import LDA
 
 THEMES = {
     "art": ["paint", "canvas", "brush"],
@@ -98,3 +101,41 @@ def test_the_command_line_storage_scores_and_arviz(model, tmp_path):
         topic = {name: fit.topic_word[:, fit.vocabulary.index(w[0])].argmax() for name, w in THEMES.items()}
         with_art = fit.parameters["covariance"][topic["art"]]
         assert with_art[topic["music"]] > max(with_art[topic["law"]], with_art[topic["sea"]])
+
+
+WRITTEN_ONCE = {"walk": walk, "rated": rating, "tot": over_time}
+
+
+@pytest.mark.parametrize("module", WRITTEN_ONCE.values(), ids=WRITTEN_ONCE)
+def test_a_part_written_in_pymc_takes_under_30_lines(module):
+    assert len(Path(module.__file__).read_text().splitlines()) < 30
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", WRITTEN_ONCE)
+def test_it_finds_what_was_planted_and_gets_all_that_lda_has(model, tmp_path):
+    """Topic 0 gives way to topic 2 over the years, and only topic 2 earns stars."""
+    rng, topics = np.random.default_rng(0), np.kron(np.eye(3), np.full(10, 0.1))
+    years = np.arange(400) // 40
+    shares = np.array([rng.dirichlet([2 - year / 5, 0.6, 0.2 + year / 5]) for year in years])
+    stars = (1 + 4 * shares[:, 2] + rng.normal(0, 0.3, len(years))).tolist()
+    corpus = LDA(topics=3).simulate(length=30, topic_word=topics, doc_topic=shares)[0]
+    train, test = corpus.labelled(metadata={"year": 2000 + years, "stars": [None, *stars[1:]]}).split(0.1)
+    fit = topicframe.fit(train, model, topics=3, iterations=120, threads=1, progress=False)
+    order = match_topics(topics, fit.topic_word)[0]
+    if model == "walk":
+        weights = softmax(fit.parameters["log_weights"][:, order], axis=1)
+        assert weights[[0, -1]] == pytest.approx(np.array([[2, 0.6, 0.2], [0.2, 0.6, 2]]) / 2.8, abs=0.12)
+    elif model == "rated":
+        assert fit.parameters["topic_rating"][order] == pytest.approx([1, 1, 5], abs=0.25)
+    else:
+        early, late = fit.parameters["time_shapes"][:, order]
+        assert np.all(np.diff(early / (early + late)) > 0.1)
+    assert fit.stability.stable.all()
+    assert fit.evaluate("perplexity", test).value < 22  # 30 with no topics
+    fit.save(tmp_path / "run.nc")
+    assert np.array_equal(topicframe.load(tmp_path / "run.nc").transform(test), fit.transform(test))
+    fit.save(tmp_path / "shared.nc", documents=False)
+    assert topicframe.load(tmp_path / "shared.nc").transform(test) == pytest.approx(
+        fit.transform(test), abs=0.05
+    )

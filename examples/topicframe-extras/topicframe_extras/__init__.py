@@ -1,14 +1,17 @@
-"""Three models that topicframe does not ship."""
+"""Models that topicframe does not ship."""
 
 from topicframe import Method, Model, hookimpl
 from topicframe_extras.background import BackgroundWords
 from topicframe_extras.correlated import CorrelatedTopics
 from topicframe_extras.eras import EraLDA
+from topicframe_extras.over_time import TopicsOverTime
+from topicframe_extras.rating import RatedLDA
+from topicframe_extras.walk import WalkingLDA
 
 
 @hookimpl
 def topicframe_models() -> list[type[Model]]:
-    return [BackgroundWords, CorrelatedTopics, EraLDA]
+    return [BackgroundWords, CorrelatedTopics, EraLDA, RatedLDA, TopicsOverTime, WalkingLDA]
 
 
 @hookimpl
