@@ -37,6 +37,8 @@ class Targets:
         with np.errstate(divide="ignore"):
             if mixture.components is None:
                 logs = np.log(theta[ragged.row_of_each(self.offsets), self.columns[self.words]])
+            elif mixture.slices is not None and level == "document" and mixture.grouped:
+                return np.logaddexp.reduce(mixture.of_groups(self.corpus), axis=1)
             elif mixture.slices is not None:
                 logs = np.log(mixture.of_tokens(self.corpus))
             elif level == "document" and mixture.grouped:

@@ -85,10 +85,12 @@ def _level(fit: Fit, method: str, level: str | None) -> str:
         return level or "word"
     for option in fit.model.options_that_read_words():
         raise InputError(f"With {option} the prior has read the whole document. Use method='completion'.")
-    if not (
-        fit.model.one_topic_per_document
-        or (fit.model.kind == "documents" and fit.likelihood.is_plain and "weights" not in fit.model.kinds())
-    ):
+    is_plain_lda = fit.model.kind == "documents" and fit.model.kinds() <= {
+        "documents",
+        "boosts",
+        "drawn_boosts",
+    }
+    if not (fit.model.one_topic_per_document or is_plain_lda):
         raise InputError(
             "Left-to-right serves plain LDA and models with one topic per document. Use method='completion', "
             "or method='authors' for a model with authors."

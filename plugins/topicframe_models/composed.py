@@ -20,6 +20,8 @@ BETA_HELP = "Prior over words, given in the same way."
 CONTENT_HELP = "A column by which topics' words vary, such as party or year (lda, dmm)."
 SLICES_HELP = "Bin an ordered content column into at most this many slices."
 
+_latest: list[Composition] = []
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Composed(Model):
@@ -60,8 +62,11 @@ class Composed(Model):
                 )
 
     def lacks(self, *members: str) -> str | None:
-        reasons = (self._lacks(member) for member in members if self._is_inherited(member))
-        return super().lacks(*members) or next(filter(None, reasons), None)
+        inherited = list(filter(self._is_inherited, members))
+        explained = {*Model.dims, *self.shares.dims, *(name for part in self.parts() for name in part.dims)}
+        if inherited and self.kind and (unexplained := sorted(self.dims.keys() - explained)):
+            return f"no part states the model's {unexplained[0]!r}"
+        return super().lacks(*members) or next(filter(None, map(self._lacks, inherited)), None)
 
     def _is_inherited(self, member: str) -> bool:
         return member in vars(Composed) and (
@@ -70,9 +75,6 @@ class Composed(Model):
 
     def _lacks(self, member: str) -> str | None:
         """Why a member that follows from the parts would not be the whole truth."""
-        explained = {*Model.dims, *self.shares.dims, *(name for part in self.parts() for name in part.dims)}
-        if self.kind is not None and (unexplained := sorted(self.dims.keys() - explained)):
-            return f"no part states the model's {unexplained[0]!r}"
         if member in ENUMERATION and self.one_topic_per_document and "weights" in self.kinds():
             return "a mixture's own weights cannot be summed out once a part weighs them"
         for part in self.parts():
@@ -91,7 +93,12 @@ class Composed(Model):
     def _stated(self, member: str, corpus: Corpus) -> Composition:
         if reason := self._lacks(member):
             raise InputError(f"The model has no {member}: {reason}.")
-        return self.compose(corpus)
+        if member not in ENUMERATION:
+            return self.compose(corpus)
+        # Enumeration asks about one corpus thousands of times.
+        if not (latest := _latest[:]) or latest[0].model is not self or latest[0].corpus is not corpus:
+            _latest[:] = latest = [self.compose(corpus)]
+        return latest[0]
 
     def starts(self) -> tuple[float, float]:
         """Where the learning of α and of β begins."""

@@ -70,6 +70,11 @@ class DMM(Composed):
         if self.groups is not None and not isinstance(self.groups, str):
             object.__setattr__(self, "groups", clean(self.groups))
 
+    def lacks(self, *members: str) -> str | None:
+        if "simulate" in members and self.groups is not None:
+            return "known groups are not drawn from the prior"
+        return super().lacks(*members)
+
     def starts(self) -> tuple[float, float]:
         return 0.1, 0.07
 

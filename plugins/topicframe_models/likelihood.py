@@ -119,18 +119,9 @@ class OfParts(Plain):
         grouped, table = self.model.one_topic_per_document, self.model.shares.table
         shares = RowPrior(values["alpha"]) if grouped else composition.share_prior(values)
         for name, prior in (("topic_word", composition.word_prior(values)), (table, shares)):
-            found[name] = _dirichlet_log_density(parameters[name], prior)
+            found[name] = self.log_density(parameters[name], prior)
         return found
 
 
 def _joined(priors: Values, parameters: Values) -> Values:
     return ChainMap(cast(Any, priors), cast(Any, parameters))
-
-
-def _dirichlet_log_density(rows: np.ndarray, prior: RowPrior) -> float:
-    """A cell whose prior is 0 is no part of its row. One that underflowed counts as the smallest float."""
-    from scipy.special import gammaln
-
-    shapes = np.broadcast_to(prior.block(), rows.shape)
-    used, logs = shapes[shapes > 0], np.log(np.maximum(rows[shapes > 0], np.finfo(np.float64).tiny))
-    return float(gammaln(shapes.sum(axis=1)).sum() + ((used - 1) * logs - gammaln(used)).sum())

@@ -20,9 +20,9 @@ from topicframe.state import dense
 from topicframe_pymc.backend import compiling, pm, pt, pytensor
 from topicframe_pymc.graph import Unreadable
 from topicframe_pymc.part_graph import SHARES, PartGraph, data_terms, on_corpus
-from topicframe_pymc.tuned_steps import Density, Tuning, step, tuned_step
+from topicframe_pymc.tuned_steps import Density, Tuning, climbed, step, tuned_step
 
-FIRST_TURNS = 8  # of tuning, at once, which bring the parameters from their prior's centre to the data
+FIRST_TURNS = 8  # of tuning, at once, which bring the parameters from the mode to where most of the mass is
 IMPROVING_TURNS = 2
 
 
@@ -40,10 +40,10 @@ class DerivedPart:
         return graph.values_at(graph.origin) | self._saved(Tuning.blank(len(graph.origin)))
 
     def _saved(self, tuning: Tuning) -> dict[str, np.ndarray]:
-        return {self._root: tuning.root, self._pace: np.array([tuning.size, tuning.turns])}
+        return {self._root: tuning.root, self._pace: np.array(tuning[1:], np.float64)}
 
     def _tuning(self, values: Values) -> Tuning:
-        return Tuning(values[self._root], values[self._pace][0], int(values[self._pace][1]))
+        return Tuning(values[self._root], *values[self._pace].tolist())
 
     def _densities(self, part: Part, statistics: Any, values: Values) -> tuple[Density, Density]:
         """The log posterior, and one whose curvature is a good mass matrix for it."""
@@ -63,13 +63,15 @@ class DerivedPart:
         with np.errstate(all="ignore"):
             if not tuning.turns and not np.isfinite(densities[0](position)[0]):
                 raise InputError(f"The log density of {graph.owner} is not finite. Check its data's range.")
+        if not tuning.turns:
+            position = climbed(densities[0], position, graph.constrained)
         for _ in range(turns if tuning.turns else FIRST_TURNS):
             position, tuning = tuned_step(*densities, position, graph.constrained, tuning, rng)
         return graph.values_at(position) | self._saved(tuning)
 
     def improve(self, part: Part, statistics: Any, values: Values) -> Values:
         """By seeded draws, since the mode of a prior with a learnt scale lies far from most of its mass."""
-        rng = np.random.default_rng(self._tuning(values).turns)
+        rng = np.random.default_rng(int(self._tuning(values).turns))
         return self.tune(part, statistics, values, rng, IMPROVING_TURNS)
 
     def log_prior(self, values: Values) -> float:

@@ -8,12 +8,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 
 Density = Callable[[np.ndarray], tuple[float, np.ndarray]]  # a position → its log density and gradient
 
 MOST_DENSE = 1000  # coordinates; with more, the mass matrix is diagonal
 PROBES = 16  # random directions from which a diagonal one is found
 MOST_LEAPFROGS = 24
+CLIMB = 150  # steps towards the mode, before the first draw
 LONGEST_STEP = 0.9  # in posterior standard deviations
 ACCEPTANCE = 0.8
 NUDGE = 1e-5
@@ -24,11 +26,12 @@ CONSTRAINED_MASS, LEAST_MASS = 0.5, 1e-8
 class Tuning(NamedTuple):
     root: np.ndarray  # of the inverse mass matrix; or one row, its diagonal
     size: float  # of a leapfrog
-    turns: int  # of tuning so far
+    turns: float = 0  # of tuning so far
+    spent: float = 0  # gradients since the curvature was measured
 
     @classmethod
     def blank(cls, coordinates: int) -> "Tuning":
-        return cls(np.eye(coordinates) if coordinates <= MOST_DENSE else np.ones((1, coordinates)), 0.5, 0)
+        return cls(np.eye(coordinates) if coordinates <= MOST_DENSE else np.ones((1, coordinates)), 0.5)
 
 
 def step(
@@ -55,18 +58,39 @@ def step(
     return moved if rng.random() < chance else position, chance
 
 
+def climbed(density: Density, position: np.ndarray, constrained: np.ndarray) -> np.ndarray:
+    """Near the mode, with bounded variables held: a scale would run off to suit the others' poor start."""
+
+    def placed(free: np.ndarray) -> np.ndarray:
+        moved = position.copy()
+        moved[~constrained] = free
+        return moved
+
+    def cost(free: np.ndarray) -> tuple[float, np.ndarray]:
+        height, slope = density(placed(free))
+        return (-height, -slope[~constrained]) if np.isfinite(height) else (1e300, 0 * free)
+
+    if constrained.all():
+        return position
+    with np.errstate(all="ignore"):
+        found = minimize(
+            cost, position[~constrained], jac=True, method="L-BFGS-B", options={"maxiter": CLIMB}
+        )
+    return placed(found.x)
+
+
 def tuned_step(
     density: Density, curved: Density, position: np.ndarray, constrained: np.ndarray, tuning: Tuning,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, Tuning]:  # fmt: skip
-    """A step of warm-up. The curvature of `curved` is measured at ever longer intervals."""
-    turns = tuning.turns
-    # Measuring costs a gradient for each coordinate.
-    if not turns or (turns.bit_count() == 1 and (len(position) <= 100 or turns.bit_length() % 2)):
-        tuning = tuning._replace(root=_inverse_root(curved, position, constrained, rng))
+    """A step of warm-up. The curvature of `curved` is measured afresh from time to time."""
+    turns, size, spent = tuning.turns, tuning.size, tuning.spent + min(1.6 / tuning.size, MOST_LEAPFROGS)
+    # Measuring costs a gradient for each coordinate, so it waits until the steps have cost nearly that.
+    if not turns or spent > max(min(len(position), MOST_DENSE) * min(turns / 40, 1), turns):
+        tuning, spent = tuning._replace(root=_inverse_root(curved, position, constrained, rng)), 0
     position, chance = step(density, position, tuning, rng)
-    size = tuning.size * np.exp((chance - ACCEPTANCE) * max(1.5 / np.sqrt(turns + 1), 0.1))
-    return position, tuning._replace(size=float(np.clip(size, 1e-6, LONGEST_STEP)), turns=turns + 1)
+    size *= np.exp((chance - ACCEPTANCE) * max(2 / np.sqrt(turns + 1), 0.15))
+    return position, Tuning(tuning.root, float(np.clip(size, 1e-6, LONGEST_STEP)), turns + 1, spent)
 
 
 def _inverse_root(

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from topicframe.cli import main
-from topicframe.testing.contract import Contract
+from topicframe.checks.contract import Contract
 
 
 def new_plugin(folder):

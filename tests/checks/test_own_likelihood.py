@@ -11,7 +11,7 @@ from tests.checks import outside
 from topicframe import Corpus, InputError
 from topicframe.contracts.registry import registered
 from topicframe.matching import match_topics
-from topicframe.testing.likelihood import check_likelihood
+from topicframe.checks.likelihood import check_likelihood
 from topicframe_models import DMM, LDA
 
 QUIET = {"threads": 1, "progress": False}

@@ -10,21 +10,20 @@ def log_likelihood(corpus: Corpus, mixture: WordMixture) -> np.ndarray:
     """Of each token; or, where a document's tokens share a component, log Σ_k θ_dk Π_w φ_kw^c_dw."""
     if not mixture.grouped or mixture.components is None:
         return _log(mixture.of_tokens(corpus))
-    joint = corpus.to_matrix() @ _log(mixture.components.mean()).T + _log(mixture.shares)
-    return np.logaddexp.reduce(joint, axis=1)
+    return np.logaddexp.reduce(mixture.of_groups(corpus), axis=1)
 
 
 def replicate(corpus: Corpus, mixture: WordMixture, rng: np.random.Generator) -> np.ndarray:
     """A new word for each token."""
     documents, shares = corpus.token_documents, mixture.shares
-    if mixture.slices is not None and mixture.components is not None:
-        tables = mixture.components.mean()
-        rows = mixture.slices[documents] * tables.shape[1] + _choose(shares, documents, rng)
-        return _choose(tables.reshape(-1, tables.shape[2]), rows, rng)
     if mixture.grouped:
         chosen = _choose(shares, np.arange(len(corpus)), rng)[documents]
     else:
         chosen = _choose(shares, documents, rng)
+    if mixture.slices is not None and mixture.components is not None:
+        tables = mixture.components.mean()
+        rows = mixture.slices[documents] * tables.shape[1] + chosen
+        return _choose(tables.reshape(-1, tables.shape[2]), rows, rng)
     return chosen if mixture.components is None else _choose(mixture.components.mean(), chosen, rng)
 
 

@@ -1,1 +1,1 @@
-"""Runs a method and a reference on one problem, and says whether they agree."""
+"""Whether a method finds its model's posterior: `crosscheck`, and all that `topicframe.testing` offers."""

@@ -1,5 +1,6 @@
 """Compares a fit with a reference posterior, within Monte Carlo error, and reaches a verdict."""
 
+from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import Any
 
@@ -16,16 +17,16 @@ from topicframe.checks.quantities import (
     parameter_draws,
     quantities,
 )
-from topicframe.checks.result import Crosscheck, Row, Verdict
+from topicframe.checks.result import Crosscheck, Lagging, Row, Verdict
 from topicframe.errors import InputError
 from topicframe.results.fit import Fit
+from topicframe.state import State, average
 
 FALSE_ALARMS = 1e-4  # the share of right samplers that may fail
 LEAST_ESS = 200
 MOST_RHAT = 1.03
 MOST_UNSEEN = 0.25  # a pass needs the power to see an error of this many posterior s.d.
 MOST_DIVERGENT = 0.01
-DOUBT = "The reference"  # starts the reason where that is what failed to converge
 APPROXIMATE_DRAWS = 4000  # from an optimiser's posterior
 EXACT_DRAWS = 20_000
 ROUNDING = 1e-6  # a relative difference that single precision explains
@@ -41,10 +42,41 @@ def compare(fit: Fit, reference: Fit | ExactPosterior) -> Crosscheck:
     # Each quantity has an even share of the false alarms, split among its cells' means and spreads.
     rows = [_row(name, ours, theirs, FALSE_ALARMS / len(names) / (2 * cells[name])) for name in names]
     verdict, reason = _judge(fit, reference, rows, broken=set(theirs.values) - set(ours.values))
+    lagging = _lagging(fit, reference, rows) if verdict == "inconclusive" else None
+    if verdict in ("fail", "inconclusive") and _keeps_to_one_labelling(fit, reference):
+        verdict, lagging = "inconclusive", "labels"
+        reason = "The topics never swapped numbers, which under an uneven alpha leaves part of the posterior unseen."
     reason += f" Not compared: {', '.join(left_out)}." if left_out else ""
     summaries = [name for name in names if cells[name] == 1]
     first, second = ({name: side.draws(name, rng) for name in summaries} for side in (ours, theirs))
-    return Crosscheck(verdict, reason, rows, fit, reference, (first, second), left_out)
+    return Crosscheck(verdict, reason, rows, fit, reference, (first, second), left_out, lagging)
+
+
+def _keeps_to_one_labelling(fit: Fit, reference: Fit | ExactPosterior) -> bool:
+    """Whether each chain keeps its topics' numbers, though the exact posterior gives weight to others."""
+    if isinstance(reference, Fit) or not fit.setup.is_sampler or not np.ptp(fit.priors.get("alpha", 0)):
+        return False
+
+    def is_in_order(states: Sequence[State], anchor: np.ndarray) -> np.ndarray:
+        likeness = np.array([state.tables["topic_word"].mean() for state in states]) @ anchor.T
+        matched = np.einsum("skk->sk", likeness)
+        swapped = likeness + likeness.transpose(0, 2, 1)
+        return (matched[:, :, None] + matched[:, None] >= swapped - ROUNDING).all(axis=(1, 2))
+
+    for chain in fit.chains:
+        anchor = average([state.tables["topic_word"] for state in chain.states])
+        if is_in_order(chain.states, anchor).mean() < 0.99:
+            return False
+    return bool(reference.probabilities @ is_in_order(reference.states, anchor) < 0.95)
+
+
+def _lagging(fit: Fit, reference: Fit | ExactPosterior, rows: list[Row]) -> Lagging:
+    """The side whose longer run could settle an open answer."""
+    if not (varying := [row for row in rows if not np.isnan(row.gap)]):
+        return None
+    if isinstance(reference, Fit) and _doubt_about_reference(reference, varying):
+        return "reference" if reference.setup.is_sampler else None
+    return "method" if fit.setup.is_sampler and any(row.ess < row.reference_ess for row in rows) else None
 
 
 def _require_same_problem(fit: Fit, reference: Fit | ExactPosterior) -> None:
@@ -130,7 +162,7 @@ def _judge(
     if not varying:
         return "inconclusive", "Nothing compared varies in this posterior. Use more topics or more words."
     if isinstance(reference, Fit) and (doubt := _doubt_about_reference(reference, varying)):
-        return "inconclusive", f"{DOUBT} {doubt}, so it cannot judge."
+        return "inconclusive", f"The reference {doubt}, so it cannot judge."
     if not fit.setup.is_sampler or (isinstance(reference, Fit) and not reference.setup.is_sampler):
         shown = next((row for row in varying if row.quantity == "doc_topic @ topic_word"), varying[0])
         return "approximate", (

@@ -3,16 +3,14 @@
 Its priors and its many rare words leave the posterior broad, so that a right sampler soon crosses it.
 """
 
-import inspect
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from topicframe.base.options import values
+from topicframe.checks.calibration import calibrate, simulator, takes_like
 from topicframe.checks.problem import EVEN_PRIOR, with_fixed_priors
-from topicframe.checks.ranks import Simulate, ranks
 from topicframe.checks.result import Verdict
 from topicframe.compute.ragged import offsets_of
 from topicframe.corpus import Corpus
@@ -25,33 +23,27 @@ MEMORY = 15  # sweeps for which a document's shares stay much the same: its leng
 RUN = {"warmup": 60, "iterations": 100, "draws": 10}
 REPLICATES = 40
 SUSPECT = 3.0  # standard errors, from which the stage is repeated on new corpora, with longer runs
-MORE_REPLICATES, LONGER = 100, 4
+MORE_REPLICATES = 100
 
 
 def at_full_length(model: Any, corpus: Corpus, run: dict[str, Any], seed: int) -> tuple[Verdict, str]:
     """The verdict, and a sentence about it. `run` has the method's name and its own options."""
     if reason := model.lacks("simulate"):
         return "inconclusive", f"Longer documents were not tried: {reason}."
-    if getattr(model, "groups", None) is not None:
-        return "inconclusive", "Longer documents were not tried: known groups cannot be simulated."
-    rng = np.random.default_rng([seed, 2])
+    rng, rounds = np.random.default_rng([seed, 2]), (REPLICATES, MORE_REPLICATES)
     try:
-        model, simulate, longest = _problem(model, _blank(corpus))
-        found = first = ranks(model, simulate, run | RUN, REPLICATES, rng)
-        if first.off > SUSPECT:
-            longer = {"warmup": LONGER * RUN["warmup"], "iterations": LONGER * RUN["iterations"]}
-            found = ranks(model, simulate, run | RUN | longer, MORE_REPLICATES, rng)
+        blank = _blank(corpus)
+        model = _with_broad_priors(model, blank)
+        verdict, found = calibrate(model, simulator(model, blank), run | RUN, rounds, rng, SUSPECT)
     except PluginError:
         raise
     except InputError as error:
         return "inconclusive", f"Longer documents were not tried: {error}"
-    where = f"On simulated documents of up to {longest:,} tokens"
-    if found.off <= found.limit:
-        return "pass", f"{where}: pass" + "".join(f", without {name}" for name in found.not_compared) + "."
-    # A fault stays as the runs grow longer, but what is left of the start fades.
-    if abs(found.means[found.worst]) < abs(first.means.get(found.worst, 0)) / 2:
-        return "inconclusive", f"{where}, the method mixes too slowly to judge."
-    return "fail", f"{where}, the {found.describe()}."
+    where = f"On simulated documents of up to {blank.lengths.max():,} tokens"
+    if verdict == "pass":
+        return verdict, f"{where}: pass" + "".join(f", without {name}" for name in found.not_compared) + "."
+    finding = found.describe() if verdict == "fail" else "method mixes too slowly to judge"
+    return verdict, f"{where}, the {finding}."
 
 
 def _blank(corpus: Corpus) -> Corpus:
@@ -66,22 +58,21 @@ def _blank(corpus: Corpus) -> Corpus:
     return blank.labelled(part.authors, metadata=part.metadata)
 
 
-def _problem(model: Any, blank: Corpus) -> tuple[Any, Simulate, int]:
+def _with_broad_priors(model: Any, blank: Corpus) -> Any:
     longest, words = int(blank.lengths.max()), len(blank.vocabulary)
-    taken = inspect.signature(model.simulate).parameters
-    takes_like = "like" in taken or model.kind is not None
-    tokens = len(blank.words) if takes_like else DOCUMENTS * longest
+    tokens = len(blank.words) if takes_like(model) else DOCUMENTS * longest
     if model.one_topic_per_document:  # a document could never leave a group that its words single out
         priors = {"alpha": EVEN_PRIOR, "beta": longest**2 / words}
     else:
-        longest_row = tokens / len(blank.author_names) * 2 if model.kind == "authors" else longest
+        longest_row = (
+            tokens / len(blank.author_names) * 2
+            if any("author" in axes for axes in model.dims.values())
+            else longest
+        )
         priors = {"alpha": max(longest, longest_row) / MEMORY / model.topics, "beta": tokens / words / 8}
     options = values(model)
     model = replace(
         model, **{name: max(value, EVEN_PRIOR) for name, value in priors.items() if name in options}
     )
-    if takes_like:
-        model = with_fixed_priors(model, blank, uneven=False)
-        return model, lambda seed: model.simulate(like=blank, seed=seed), longest
-    model = with_fixed_priors(model, model.simulate(DOCUMENTS, longest, words, 0)[0], uneven=False)
-    return model, partial(model.simulate, DOCUMENTS, longest, words), longest
+    example = blank if takes_like(model) else simulator(model, blank)(0)[0]
+    return with_fixed_priors(model, example, uneven=False)

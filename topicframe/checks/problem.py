@@ -1,18 +1,25 @@
 """Makes a problem that a reference can solve: a small corpus, and a model with fixed priors."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from topicframe.base.options import values
+from topicframe.base.options import among, values
+from topicframe.base.progress import interruptible
 from topicframe.checks.exact import has_few_assignments
 from topicframe.compute.ragged import row_of_each
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError
+from topicframe.errors import InputError, PluginError
+from topicframe.results.create import configure
+from topicframe.results.fit import Fit
+from topicframe.running.driver import Execution
+from topicframe.running.setup import Setup
 
 # Small priors leave modes that no sampler crosses in the time a check takes.
 EVEN_PRIOR = 0.7
@@ -21,6 +28,23 @@ POOL = 10  # candidates for each document of a sample
 MOST_LABELS = 12  # on an axis of the model's own, above which columns get fewer values
 LEVELS = 3
 COAUTHORS = 2  # kept for each document of a sample
+
+
+def fit_as_it_is(corpus: Corpus, model: Model, **options: Any) -> Fit:
+    """`fit`, except that the model learns no encoding afresh, which would make it another model.
+
+    Part of a run can support no verdict, so Ctrl-C raises.
+    """
+    with interruptible() as interrupted:
+        result = Fit.run(Setup(corpus, *configure(model, **options)), Execution(**among(options, Execution)))
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+    return result
+
+
+def with_tokens(corpus: Corpus, kept: np.ndarray) -> Corpus:
+    """With only some tokens. To a check, a document's vector is just more data, so it stays."""
+    return replace(corpus.keep_tokens(kept), vectors=corpus.vectors)
 
 
 def with_fixed_priors(model: Model, corpus: Corpus, uneven: bool) -> Model:
@@ -46,7 +70,7 @@ def with_few_columns(model: Model, corpus: Corpus) -> tuple[Model, Corpus]:
     def labels(model: Model, corpus: Corpus) -> int:
         return max(map(len, model.coordinates(corpus).values()), default=0)
 
-    adapted = model.adapted(corpus)
+    adapted = model.for_checks(corpus)
     if labels(adapted, corpus) <= MOST_LABELS:
         return adapted, corpus
     columns = {}
@@ -57,7 +81,7 @@ def with_few_columns(model: Model, corpus: Corpus) -> tuple[Model, Corpus]:
             columns[name] = [merged.get(cell, cell) for cell in cells]
     with suppress(InputError):  # merged columns may be collinear
         fewer = replace(corpus, metadata={**corpus.metadata, **columns})
-        smaller = model.adapted(fewer)
+        smaller = model.for_checks(fewer)
         if labels(smaller, fewer) < labels(adapted, corpus):
             return smaller, fewer
     return adapted, corpus
@@ -73,7 +97,7 @@ def small_sample(corpus: Corpus, documents: int, length: int, words: int, rng: n
     pool = pool.reindex([corpus.vocabulary[word] for word in np.sort(common)])
     pool = pool.take(np.argsort(-np.minimum(pool.lengths, length), kind="stable")[:documents])
     kept = np.concatenate([rng.permutation(size) < length for size in pool.lengths])
-    part = pool.keep_tokens(kept).take(pool.lengths > 0)
+    part = with_tokens(pool, kept).take(pool.lengths > 0)
     if part.authors is None:
         return part
     output = Counter(name for names in part.authors for name in names)
@@ -106,4 +130,58 @@ def _ever_smaller(corpus: Corpus) -> Iterator[Corpus]:
             corpus = corpus.take(slice(-1))
         else:
             longest = len(corpus) - 1 - np.argmax(corpus.lengths[::-1])
-            corpus = corpus.keep_tokens(np.arange(len(corpus.words)) != corpus.offsets[longest + 1] - 1)
+            corpus = with_tokens(corpus, np.arange(len(corpus.words)) != corpus.offsets[longest + 1] - 1)
+
+
+TINY_ASSIGNMENTS = 2500
+
+
+def tiny_corpus(model: Model) -> Corpus:
+    """As much as can quickly be enumerated of a corpus with repeated words and a shared document."""
+    texts = ["a a b c", "c d c d", "b a d a", "b b b", "d c", "a", "d d a b"]
+    authors = ["x y", "y", "z", "x", "y z", "z", "x"]
+    corpus = Corpus.from_tokens([text.split() for text in texts], [names.split() for names in authors])
+    return enumerable_part(model, _suited(model, corpus), TINY_ASSIGNMENTS)
+
+
+def small_corpus(
+    model: Model | None = None, documents: int = 16, length: int = 8, words: int = 10, seed: int = 0
+) -> Corpus:
+    """Documents of uneven length on three loose themes, each by one or two of five authors."""
+    rng = np.random.default_rng(seed)
+    themes = rng.dirichlet(np.ones(words), 3)
+    mixtures = rng.dirichlet(np.ones(3), documents) @ themes
+    counts = [rng.multinomial(rng.integers(length // 2, length) + 1, mixture) for mixture in mixtures]
+    authors = [[f"author{a}" for a in rng.choice(5, 1 + d % 2, replace=False)] for d in range(documents)]
+    corpus = Corpus.from_matrix(np.array(counts), [f"word{w}" for w in range(words)], authors)
+    return corpus if model is None else _suited(model, corpus, seed)
+
+
+def _suited(model: Any, corpus: Corpus, seed: int = 0) -> Corpus:
+    """The corpus; or if the model needs more, one of its size from `simulate`, or with made-up columns."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            gathered, corpus = model.gathered(corpus)
+        gathered.priors(corpus)
+    except PluginError:
+        raise
+    except InputError:
+        if not model.lacks("simulate"):
+            sizes = len(corpus), int(corpus.lengths.max()), len(corpus.vocabulary), seed
+            # The small values at which learning starts would leave no token's topic in doubt.
+            broad: Any = with_fixed_priors(model, model.simulate(*sizes)[0], uneven=False)
+            return broad.simulate(*sizes)[0]
+        rng = np.random.default_rng(seed)
+        columns = {
+            n: c for part in model.parts() for n, c in part.made_up_columns(model, len(corpus), rng).items()
+        }
+        if not columns:
+            raise
+        return corpus.labelled(metadata=columns)
+    return corpus
+
+
+def tiny_problem(model: Model, corpus: Corpus | None = None) -> tuple[Model, Corpus]:
+    """The model with uneven values for the priors that it would learn, and a corpus to enumerate."""
+    corpus = tiny_corpus(model) if corpus is None else corpus
+    return with_fixed_priors(model, corpus, uneven=True), corpus

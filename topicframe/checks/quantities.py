@@ -41,7 +41,7 @@ def parameter_draws(
         if name in random
         else np.array([state.tables[name].mean() for state in states])
         for name in states[0].tables
-        if (points or name in random) and not name.startswith(HIDDEN)
+        if points or name in random
     }
     for name in draws:
         if isinstance(states[0].tables[name], Nested):
@@ -52,7 +52,7 @@ def parameter_draws(
     if type(model).doc_topic is not Model.doc_topic:
         given = ({name: values[i] for name, values in draws.items()} for i in range(len(states)))
         draws["doc_topic"] = np.array([model.doc_topic(parameters, corpus) for parameters in given])
-    return draws
+    return {name: values for name, values in draws.items() if not name.startswith(HIDDEN)}
 
 
 def quantities(tables: Mapping[str, np.ndarray], likelihood: Likelihood, cells: bool = True) -> Arrays:

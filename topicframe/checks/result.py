@@ -10,9 +10,11 @@ import numpy as np
 
 from topicframe.checks.exact import ExactPosterior
 from topicframe.contracts.registry import plugins
+from topicframe.errors import InputError
 from topicframe.results.fit import Fit
 
 Verdict = Literal["pass", "fail", "inconclusive", "approximate"]
+Lagging = Literal["method", "reference", "labels"] | None
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,10 @@ class Crosscheck:
     reason: str
     rows: list[Row]
     fit: Fit
-    source: Fit | ExactPosterior
+    source: Fit | ExactPosterior | None
     summaries: tuple[dict[str, np.ndarray], dict[str, np.ndarray]]  # chains x draws, for each side
     not_compared: Sequence[str] = ()
+    lagging: Lagging = None  # the side whose longer run could settle an open answer; or an even prior could
 
     def __repr__(self) -> str:
         method, reference = self.names
@@ -57,19 +60,17 @@ class Crosscheck:
         return self.verdict == "pass"
 
     @property
-    def longer_run_may_help(self) -> bool:
-        """Whether the answer is open, and the method has fewer effective draws than the reference."""
-        behind = any(row.ess < row.reference_ess for row in self.rows)
-        return self.verdict == "inconclusive" and self.fit.setup.is_sampler and behind
-
-    @property
     def names(self) -> tuple[str, str]:
         """Of the method and of the reference."""
-        return self.fit.method.name, self.source.method.name if isinstance(self.source, Fit) else "exact"
+        if isinstance(self.source, Fit):
+            return self.fit.method.name, self.source.method.name
+        return self.fit.method.name, "exact" if self.source else "no reference"
 
     @cached_property
     def reference(self) -> Fit:
         """The reference's posterior. An enumerated one is given as independent draws."""
+        if self.source is None:
+            raise InputError(f"There is no reference posterior. {self.reason}")
         return self.source if isinstance(self.source, Fit) else self.source.to_fit()
 
     @property

@@ -1,4 +1,4 @@
-"""Chooses the reference, the sample and the length of the runs."""
+"""The ladder: enumeration of a tiny sample, NUTS on a small one, and calibration at length."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,17 +6,23 @@ from typing import Any
 import numpy as np
 
 from topicframe.base.options import among, values
-from topicframe.checks.comparison import DOUBT, compare
-from topicframe.checks.exact import ExactPosterior, can_enumerate, exact_posterior, has_few_assignments
+from topicframe.checks.comparison import compare
+from topicframe.checks.exact import can_enumerate, exact_posterior, has_few_assignments
 from topicframe.checks.full_length import at_full_length
-from topicframe.checks.problem import enumerable_part, small_sample, with_few_columns, with_fixed_priors
-from topicframe.checks.result import Crosscheck
+from topicframe.checks.problem import (
+    enumerable_part,
+    fit_as_it_is,
+    small_sample,
+    with_few_columns,
+    with_fixed_priors,
+)
+from topicframe.checks.result import Crosscheck, Verdict
 from topicframe.contracts.method import Method
-from topicframe.contracts.model import Model
+from topicframe.contracts.model import ENUMERATION, Model
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
-from topicframe.results.create import configure, finished_fit
+from topicframe.results.create import configure
 from topicframe.results.fit import Fit
 
 # A corpus within these sizes is used whole. A larger one is sampled.
@@ -35,9 +41,8 @@ DRAWS = 2500  # per chain
 GENERIC_DRAWS = 1250  # a step of NUTS is a whole trajectory: slow, but in no need of thinning
 THINNING = 2
 THREADS = 2  # per chain
-LONGER = 5  # a method that leaves the answer open runs once more, this many times as long
-# For NUTS, once more, if it cannot judge: a prior that is itself drawn makes a funnel.
-CAREFUL = {"target_accept": 0.99, "draws": 2 * GENERIC_DRAWS}
+LONGER = 5  # a side that leaves the answer open runs once more, this many times as long
+CAREFUL = {"target_accept": 0.99}  # or with shorter steps, since a prior that is itself drawn makes a funnel
 
 
 def crosscheck(
@@ -61,23 +66,27 @@ def crosscheck(
         raise InputError("crosscheck needs a Corpus with tokens. Use topicframe.read or Corpus.from_texts.")
     built, record, _, settings = configure(model, method, **options)
     whole_number("For a crosscheck, topics", built.topics, most=MAX_TOPICS)
+    built, corpus = built.gathered(corpus)  # once, so that both sides have the same model
     built.priors(corpus)  # the model refuses a corpus that does not suit it
     if reference is not None and str(reference) != "exact":
         plugins().method(reference, built)
     if reference_options and reference in (None, "exact"):
         raise InputError("reference_options needs a reference that takes options, such as reference='nuts'.")
-    if reference == "exact" and not can_enumerate(built):
-        raise InputError("The model lacks choices, log_joint or conditional. Try the reference 'nuts'.")
+    if reference == "exact" and (reason := built.lacks(*ENUMERATION)):
+        raise InputError(f"The model cannot be enumerated: {reason}. Leave reference out.")
     own = {key: value for key, value in options.items() if key not in values(built)}
     theirs: dict[str, Any] = {key: own[key] for key in ("threads", "progress") if key in own}
     theirs |= {"seed": settings.seed + 1, **(reference_options or {})}
-    built, corpus = with_few_columns(built, corpus) if sample else (built.adapted(corpus), corpus)
+    built, corpus = with_few_columns(built, corpus) if sample else (built.for_checks(corpus), corpus)
     results = []
     for name in [reference] if reference else _default_references(built, record, corpus, sample):
         problem = _within_reach(built, corpus, name, settings.seed) if sample else (built, corpus)
         results.append(_against(*problem, record, own, name, theirs))
         if results[-1].verdict == "fail":
             break
+    run = {"method": record.name, **among(own, record.options)}
+    if not results:
+        return _without_reference(built, corpus, record, run, settings.seed)
     best = next((one for one in reversed(results) if one.verdict != "inconclusive"), results[-1])
     notes = [
         f" Against {one.names[1]}, on {len(one.fit.corpus.words):,} tokens: {one.verdict}."
@@ -94,7 +103,6 @@ def crosscheck(
         and record.kind == "sampler"
         and not record.needs
     ):
-        run = {"method": record.name, **among(own, record.options)}
         verdict, note = at_full_length(built, corpus, run, settings.seed)
         if verdict == "fail":
             return replace(best, verdict=verdict, reason=f"{note} On the small sample: {best.verdict}.")
@@ -102,34 +110,52 @@ def crosscheck(
     return best
 
 
-def _against(
-    model: Model, corpus: Corpus, method: Method, own: dict[str, Any], reference: str, theirs: dict[str, Any]
+def _without_reference(
+    model: Model, corpus: Corpus, method: Method, run: dict[str, Any], seed: int
 ) -> Crosscheck:
-    model = with_fixed_priors(model, corpus, uneven=reference == "exact")
-    run = _long_run(method, corpus, own)
-    truth: Fit | ExactPosterior
+    """No other posterior is known to be this model's, so only the last rung is left."""
+    reasons = dict.fromkeys(filter(None, (model.lacks(*ENUMERATION), model.lacks("pymc_model"))))
+    reason = f"There is no valid reference: {', and '.join(reasons) or 'NUTS is the reference itself'}."
+    verdict: Verdict = "inconclusive"
+    if method.kind == "sampler" and not method.needs:
+        verdict, note = at_full_length(model, corpus, run, seed)
+        reason += f" {note}"
+    model, part = _within_reach(model, corpus, "", seed)
+    fit = fit_as_it_is(part, model, **run, iterations=20, threads=1, progress=False)
+    return Crosscheck(verdict, reason, [], fit, None, ({}, {}))
+
+
+def _against(
+    model: Model, corpus: Corpus, method: Method, own: dict[str, Any], reference: str, theirs: dict[str, Any],
+    uneven: bool = True,
+) -> Crosscheck:  # fmt: skip
+    """A side that leaves the answer open runs once more, unless the caller chose how it runs."""
+    asked, model = model, with_fixed_priors(model, corpus, uneven and reference == "exact")
+    methods, runs = {"method": method}, {"method": _long_run(method, corpus, own)}
+    may_rerun = {"method": "iterations" not in own and not method.needs}
+    sides: dict[str, Any] = {}
     if reference == "exact":
         if not has_few_assignments(model, corpus, _most_states(corpus)):
             raise InputError("There are too many assignments to compare. Let the corpus be sampled.")
-        truth = exact_posterior(model, corpus)
+        sides["reference"] = exact_posterior(model, corpus)
     else:
-        truth = finished_fit(corpus, model, **_long_run(plugins().method(reference, model), corpus, theirs))
-    if "threads" not in own and not method.needs and _depends_on_threads(corpus, model, run):
-        run["threads"] = THREADS * run.get("chains", 1)
-    fit = finished_fit(corpus, model, **run)
-    result = compare(fit, truth)
-    if (
-        reference == "nuts"
-        and result.reason.startswith(DOUBT)
-        and theirs.keys() <= {"seed", "threads", "progress"}
-    ):
-        careful = _long_run(plugins().method(reference, model), corpus, theirs | CAREFUL)
-        truth = finished_fit(corpus, model, **careful)
-        result = compare(fit, truth)
-    if result.longer_run_may_help and not method.needs and "iterations" not in own:
-        run |= {"iterations": LONGER * run["iterations"], "warmup": LONGER * run["warmup"]}
-        return compare(finished_fit(corpus, model, **run), truth)
-    return result
+        methods["reference"] = plugins().method(reference, model)
+        runs["reference"] = _long_run(methods["reference"], corpus, theirs)
+        may_rerun["reference"] = theirs.keys() <= {"seed", "threads", "progress"}
+    if "threads" not in own and not method.needs and _depends_on_threads(corpus, model, runs["method"]):
+        runs["method"]["threads"] = THREADS * runs["method"].get("chains", 1)
+    while True:
+        sides |= {side: fit_as_it_is(corpus, model, **run) for side, run in runs.items() if side not in sides}
+        result = compare(sides["method"], sides["reference"])
+        if result.lagging == "labels" and uneven:  # under an even prior, any labelling is the whole posterior
+            return _against(asked, corpus, method, own, reference, theirs, uneven=False)
+        if not may_rerun.pop(side := str(result.lagging), False):
+            return result
+        del sides[side]
+        careful = among(CAREFUL, methods[side].options)
+        # Shorter steps make each draw dearer too, so such a run is only twice as long.
+        times, lengths = (2, ("draws", "iterations")) if careful else (LONGER, ("warmup", "iterations"))
+        runs[side] |= careful | {name: times * runs[side][name] for name in lengths}
 
 
 def _long_run(method: Method, corpus: Corpus, options: dict[str, Any]) -> dict[str, Any]:
@@ -157,7 +183,7 @@ def _depends_on_threads(corpus: Corpus, model: Model, run: dict[str, Any]) -> bo
     """No method should. One that does is judged as it runs on several."""
     short: dict[str, Any] = run | {"chains": 1, "iterations": 20, "warmup": 0, "progress": False}
     del short["threads"]
-    return not same_draws(*(finished_fit(corpus, model, threads=number, **short) for number in (1, THREADS)))
+    return not same_draws(*(fit_as_it_is(corpus, model, threads=number, **short) for number in (1, THREADS)))
 
 
 def same_draws(first: Fit, second: Fit) -> bool:
@@ -175,11 +201,6 @@ def _default_references(model: Model, method: Method, corpus: Corpus, sample: bo
     nuts = method.name != "nuts" and any(other.name == "nuts" for other in plugins().methods(model))
     worthwhile = sample and method.kind == "sampler" and model.topics <= MOST_ENUMERATED_TOPICS
     exact = can_enumerate(model) and (worthwhile or not nuts)
-    if not (exact or nuts):
-        raise InputError(
-            "No reference serves this model and method. Give the model pymc_model, or choices, log_joint and "
-            "conditional; or name another method with reference= (--reference)."
-        )
     return ["exact"] * exact + ["nuts"] * nuts
 
 

@@ -22,7 +22,7 @@ def command(names: tuple[str, ...], only: tuple[str, ...], seed: int, as_json: b
     NAMES narrow the run to some plugins, models, methods, evaluators or estimators, as in
     `topicframe check lda gibbs`. The exit status is 1 if a check fails or is inconclusive.
     """
-    from topicframe.testing.suite import GROUPS, checks
+    from topicframe.checks.suite import GROUPS, checks
 
     chosen = checks(*names, only=only or GROUPS, seed=seed)
     width = max(len(str(check)) for check in chosen)

@@ -1,6 +1,7 @@
 """What a model says about words: their distribution in each document, known or new."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -17,8 +18,8 @@ from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
 from topicframe.nested import leaf_mean
-from topicframe.priors import ALL, Index
-from topicframe.state import Point, State, Table
+from topicframe.priors import ALL, Index, RowPrior
+from topicframe.state import Dirichlet, Point, State, Table, dirichlet
 
 # Tables outside a model's `dims`, which a method keeps so that the likelihood can be worked out later.
 HIDDEN = "hidden_"
@@ -135,6 +136,14 @@ class Likelihood:
         """Whether documents have parameters beside their shares, which only `infer` finds for new ones."""
         return False
 
+    def observed_data(self) -> Values:
+        """Each document's value in each column of numbers that the model observes, or NaN."""
+        found = {}
+        for name in sorted(self.model.observed_columns(self.corpus)):
+            with suppress(TypeError, ValueError):
+                found[name] = np.array(self.corpus.metadata[name], np.float64)
+        return found
+
     def data_log_likelihoods(self, parameters: Values, priors: Values) -> Values:
         """For each column that the model observes, the log likelihood of each document's value."""
         return {}
@@ -182,6 +191,15 @@ class Plain(Likelihood):
         )
         return WordMixture(shares, state.tables["topic_word"], self.model.one_topic_per_document)
 
+    @staticmethod
+    def log_density(rows: np.ndarray, prior: RowPrior) -> float:
+        """A cell whose prior is 0 is no part of its row. An underflow counts as the smallest float."""
+        from scipy.special import gammaln
+
+        shapes = np.broadcast_to(prior.block(), rows.shape)
+        used, logs = shapes[shapes > 0], np.log(np.maximum(rows[shapes > 0], np.finfo(np.float64).tiny))
+        return float(gammaln(shapes.sum(axis=1)).sum() + ((used - 1) * logs - gammaln(used)).sum())
+
 
 class Borrowed(Plain):
     """That of the model which this one `predicts_like`. Its topics may have any prior, as they are held."""
@@ -200,6 +218,20 @@ class Borrowed(Plain):
         function = resolve((rough and method.rough_infer) or method.infer)
         rows = function(self.twin, parameters, priors, corpus, seed, workers)
         return rows, WordMixture(rows, Point(parameters["topic_word"]), self.model.one_topic_per_document)
+
+    def _dirichlets(self, priors: Values) -> dict[str, Dirichlet]:
+        """The tables whose priors are the model's, as its `conditional` has them."""
+        if reason := self.model.lacks("choices", "conditional"):
+            raise self.lacks("prior", "`choices` and `conditional`", reason)
+        tables = self.model.conditional(self.corpus, np.zeros_like(self.model.choices(self.corpus)), priors)
+        return {name: table for name, table in tables.items() if isinstance(table, Dirichlet)}
+
+    def prior_draw(self, priors: Values, rng: np.random.Generator) -> Values:
+        tables = self._dirichlets(priors).items()
+        return {name: dirichlet(rng, np.broadcast_to(t.row_prior.block(), t.shape)) for name, t in tables}
+
+    def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
+        return {n: self.log_density(parameters[n], t.row_prior) for n, t in self._dirichlets(priors).items()}
 
 
 class Stated(Likelihood):

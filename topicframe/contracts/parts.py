@@ -12,7 +12,7 @@ import numpy as np
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
-from topicframe.errors import PluginError
+from topicframe.errors import InputError, PluginError
 from topicframe.priors import Weights
 from topicframe.privacy import Crowd, Shared
 from topicframe.state import Table
@@ -186,11 +186,20 @@ class Part:
     # The data that it reads.
 
     def numbers(self, column: str | None = None) -> np.ndarray:
-        """A column's number for each document; by default the column that its option names."""
-        from topicframe.corpus.covariates import Covariate, spelling
+        """A column's number for each document; by default the column that its option names.
+
+        A blank is refused, unless the part observes that column of the shares. Then it is NaN.
+        """
+        from topicframe.corpus.covariates import Covariate, is_missing, spelling
 
         name = spelling(self.given if column is None else column, self.corpus.metadata)
-        return Covariate.of(name, self.corpus.metadata[name]).numbers()
+        cells, found = self.corpus.metadata[name], np.full(len(self.corpus), np.nan)
+        may_be_blank = column is None and "share_likelihoods" in self.kinds()
+        known = [at for at, cell in enumerate(cells) if not (may_be_blank and is_missing(cell))]
+        if cells and not known:
+            raise InputError(f"The column {name!r} is blank in every document.")
+        found[known] = Covariate.of(name, [cells[at] for at in known]).numbers()
+        return found
 
     def observed_columns(self) -> Sequence[str]:
         """The columns that it explains by the topics: the one that its option names, or all that it reads."""

@@ -12,7 +12,8 @@ from scipy.special import logsumexp, softmax
 import topicframe
 from topicframe import Corpus, Job
 from topicframe.compute.workers import Workers
-from topicframe_embeddings import gaussians
+from topicframe.testing import small_corpus
+from topicframe_embeddings import Embeddings, gaussians
 from topicframe_embeddings.gaussians import Gaussians, squares_of
 from topicframe_gibbs.mixture.kernels import _weigh_observed
 from topicframe_gibbs.mixture.sampler import MixtureSampler
@@ -113,7 +114,28 @@ def test_the_sampler_matches_enumeration(options, cheap_groups):
 def test_that_check_convicts_means_that_are_not_drawn(monkeypatch, cheap_groups):
     draw = gaussians.Gaussians.draw
     monkeypatch.setattr(Gaussians, "draw", lambda self, rng: {**draw(self, rng), "vector_means": self.means})
-    assert errors(5000).max() > 4
+    assert errors(15_000).max() > 6  # well clear of the 4 that a right sampler stays under
+
+
+def crosschecked():
+    corpus, vectors = small_corpus(documents=100), np.random.default_rng(0).normal(size=(100, 8))
+    options = {"topics": 2, "embeddings": vectors, "reference": "exact", "progress": False}
+    return topicframe.crosscheck(corpus, "dmm", draws=1000, iterations=2100, warmup=100, **options)
+
+
+@pytest.mark.slow
+def test_crosscheck_tells_a_right_sampler_from_one_that_half_heeds_the_vectors(monkeypatch):
+    assert crosschecked().verdict == "pass"
+    likelihoods = Embeddings.likelihoods
+    monkeypatch.setattr(Embeddings, "likelihoods", lambda self, values: likelihoods(self, values) / 2)
+    assert crosschecked().verdict == "fail"
+
+
+def test_simulated_vectors_lie_about_their_groups_means():
+    corpus, truth = DMM(topics=3, alpha=50, embeddings=True).simulate(6000, 1, 5)
+    away = corpus.vectors - truth["doc_topic"] @ truth["vector_means"]
+    whitened = np.linalg.solve(np.linalg.cholesky(truth["vector_covariance"]), away.T)
+    assert whitened @ whitened.T / len(away) == pytest.approx(np.eye(4), abs=0.07)
 
 
 def test_draws_have_the_posterior_moments():

@@ -10,6 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.checks.assertions import ModelLike, Skipped, require, resolved
+from topicframe.checks.likelihood import check_likelihood
+from topicframe.checks.problem import small_corpus, with_tokens
 from topicframe.checks.running import same_draws
 from topicframe.contracts.likelihood import HIDDEN, Underivable
 from topicframe.corpus import Corpus
@@ -18,9 +21,6 @@ from topicframe.results.create import finished_fit
 from topicframe.results.fit import Fit
 from topicframe.results.netcdf import load
 from topicframe.state import Dirichlet
-from topicframe.testing.corpora import small_corpus
-from topicframe.testing.likelihood import check_likelihood
-from topicframe.testing.posteriors import ModelLike, Skipped, require, resolved
 
 ITERATIONS = 44  # a warm-up of half as many learns the priors once
 MORE = 16
@@ -43,7 +43,7 @@ class Contract:
         self.options = {"iterations": ITERATIONS, "draws": 4, "chains": 2, "seed": 0, **options}
         corpus = small_corpus(self.model)
         # The second document is empty.
-        self.corpus = corpus.keep_tokens(corpus.token_documents != 1)
+        self.corpus = with_tokens(corpus, corpus.token_documents != 1)
 
     def run(self, **changes: Any) -> Fit:
         options = {"threads": 1, "progress": False} | self.options | changes

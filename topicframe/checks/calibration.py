@@ -3,20 +3,31 @@
 Parameters drawn from the prior are one more draw from the posterior of the corpus that they generate.
 """
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
 from topicframe.checks.comparison import FALSE_ALARMS
+from topicframe.checks.problem import fit_as_it_is
 from topicframe.checks.quantities import not_compared, parameter_draws, quantities
+from topicframe.checks.result import Verdict
+from topicframe.contracts.likelihood import HIDDEN
 from topicframe.corpus import Corpus
-from topicframe.results.create import finished_fit
+from topicframe.errors import InputError, PluginError
 from topicframe.state import Point, State
 
 Simulate = Callable[[int], tuple[Corpus, Mapping[str, np.ndarray]]]  # from a seed
+
+LONGER = 4  # how many times as long the runs of a second round are
+
+
+class Unsimulable(InputError):
+    """The model turned out to tell no generative story for these documents."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,36 @@ class Ranks:
         )
 
 
+def takes_like(model: Any) -> bool:
+    return model.kind is not None or "like" in inspect.signature(model.simulate).parameters
+
+
+def simulator(model: Any, like: Corpus) -> Simulate:
+    """Corpora with the lengths, authors and columns of one, as far as the model's `simulate` can take them."""
+    if takes_like(model):
+        return lambda seed: model.simulate(like=like, seed=seed)
+    return partial(model.simulate, len(like), int(like.lengths.max()), len(like.vocabulary))
+
+
+def calibrate(
+    model: Any, simulate: Simulate, run: dict[str, Any], replicates: tuple[int, int], rng: np.random.Generator,
+    suspect: float = np.inf,
+) -> tuple[Verdict, Ranks]:  # fmt: skip
+    """In up to two rounds of so many corpora. Only the second, of longer runs, can convict.
+
+    It is called for if the first would convict, or is off by `suspect` standard errors.
+    """
+    found = first = ranks(model, simulate, run, replicates[0], rng)
+    if first.off > min(first.limit, suspect):
+        longer = {name: LONGER * run[name] for name in ("warmup", "iterations") if name in run}
+        found = ranks(model, simulate, run | longer, replicates[1], rng)
+    if found.off <= found.limit:
+        return "pass", found
+    # A fault stays as the runs grow longer, but what is left of the start fades.
+    has_faded = abs(found.means[found.worst]) < abs(first.means.get(found.worst, 0)) / 2
+    return "inconclusive" if has_faded else "fail", found
+
+
 def ranks(
     model: Any, simulate: Simulate, run: dict[str, Any], replicates: int, rng: np.random.Generator
 ) -> Ranks:
@@ -58,11 +99,22 @@ def ranks(
 def _replicate(
     model: Any, simulate: Simulate, run: dict[str, Any], rng: np.random.Generator
 ) -> tuple[dict[str, float], list[str]]:
-    corpus, truth = simulate(int(rng.integers(2**31)))
-    fit = finished_fit(
+    try:
+        corpus, truth = simulate(int(rng.integers(2**31)))
+    except PluginError:
+        raise
+    except InputError as error:
+        raise Unsimulable(str(error)) from None
+    fit = fit_as_it_is(
         corpus, model, **run | {"seed": int(rng.integers(2**31)), "threads": 1, "progress": False}
     )
-    state = State({name: Point(np.atleast_1d(truth[name])) for name in model.dims if name in truth})
+    state = State(
+        {
+            name: Point(np.atleast_1d(truth[name]))
+            for name in truth
+            if name in model.dims or name.startswith(HIDDEN)
+        }
+    )
     true, first, *others = (
         quantities(parameter_draws(states, fit.model, corpus, rng), fit.likelihood, cells=False)
         for states in ([state], *(chain.states for chain in fit.chains))

@@ -5,13 +5,21 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Literal
 
+from topicframe.checks.assertions import (
+    Inconclusive,
+    Scores,
+    Skipped,
+    check_calibration,
+    check_enumeration,
+    check_estimator,
+    check_evaluator,
+    check_evidence,
+    check_nuts,
+)
+from topicframe.checks.contract import Contract
 from topicframe.checks.result import Crosscheck
 from topicframe.contracts.registry import Entry, plugins
 from topicframe.errors import InputError, PluginError, unknown
-from topicframe.testing.calibration import Scores, check_calibration
-from topicframe.testing.contract import Contract
-from topicframe.testing.posteriors import Inconclusive, Skipped, check_enumeration, check_nuts
-from topicframe.testing.records import check_estimator, check_evaluator, check_evidence
 
 GROUPS = ("contract", "enumeration", "nuts", "calibration")
 Status = Literal["pass", "fail", "inconclusive", "skip"]

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.checks.assertions import require
 from topicframe.compute.workers import Workers
-from topicframe.contracts.likelihood import Underivable
+from topicframe.contracts.likelihood import Stated, Underivable, likelihood_for
 from topicframe.results.fit import Fit
-from topicframe.contracts.likelihood import Stated, likelihood_for
 from topicframe.results.transform import infer
 from topicframe.state import State
-from topicframe.testing.posteriors import require
 
 SEEDS = 4
 MOST_GAP = 0.035  # between two estimates of a share, on average
@@ -33,7 +32,7 @@ def check_likelihood(fit: Fit) -> None:
             require(
                 np.allclose(ours, theirs, atol=1e-6), "word_mixture disagrees with the model's mathematics."
             )
-    if fit.model.kind is None and hasattr(fit.model, "simulate") and not fit.model.one_topic_per_document:
+    if not (fit.model.kind or fit.model.lacks("simulate") or fit.model.one_topic_per_document):
         _against_simulation(fit)
     if hasattr(fit.model, "transform") or (fit.model.kind is None and fit.method.infer):
         with suppress(Underivable):
