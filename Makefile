@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 EXAMPLE = examples/topicframe-extras
 MARKS ?= not slow
 
-.PHONY: demo test docs lint benchmark
+.PHONY: demo test docs interface lint benchmark
 
 demo: $(VENV)/.demo
 	$(BIN)/topicframe demo
@@ -14,6 +14,9 @@ test: $(VENV)/.test
 
 docs: $(VENV)/.test
 	$(BIN)/python -m mkdocs build --strict
+
+interface: $(VENV)/.test
+	$(BIN)/python -m tools.interface
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -18,13 +18,11 @@ from topicframe.state import Dirichlet, Point, State
 from topicframe.version import __version__
 
 if TYPE_CHECKING:
-    from topicframe.checks.running import crosscheck
+    from topicframe.calls.functions import crosscheck, fit, read, select
     from topicframe.contracts.score import Score
-    from topicframe.reading import read
-    from topicframe.results.create import fit, from_topics
+    from topicframe.results.create import from_topics
     from topicframe.results.fit import Fit
     from topicframe.results.netcdf import load
-    from topicframe.selection.trials import select
     from topicframe.validation.refits import robustness
     from topicframe_embeddings import embed
 
@@ -36,12 +34,10 @@ __getattr__ = on_first_use(
     __name__,
     {
         "topicframe.contracts.score": "Score",
-        "topicframe.reading": "read",
-        "topicframe.checks.running": "crosscheck",
-        "topicframe.results.create": "fit from_topics",
+        "topicframe.calls.functions": "crosscheck fit read select",
+        "topicframe.results.create": "from_topics",
         "topicframe.results.fit": "Fit",
         "topicframe.results.netcdf": "load",
-        "topicframe.selection.trials": "select",
         "topicframe.validation.refits": "robustness",
         "topicframe_embeddings": "embed",
         **{f"topicframe.{name}": "" for name in _PUBLIC_MODULES},
@@ -50,8 +46,8 @@ __getattr__ = on_first_use(
 
 __all__ = [
     "Corpus", "Dirichlet", "Estimator", "Evaluator", "Fit", "InputError", "Job", "Kernel", "Method", "Model",
-    "Part", "PluginError", "Point", "Prior", "Reader", "Score", "Start", "State", "__version__", "crosscheck", "embed",
-    "fit", "from_topics", "hookimpl", "load", "option", "plugins", "read", "register",
+    "Part", "PluginError", "Point", "Prior", "Reader", "Score", "Start", "State", "__version__",
+    "crosscheck", "embed", "fit", "from_topics", "hookimpl", "load", "option", "plugins", "read", "register",
     "robustness", "select", "stop_if_interrupted",
 ]  # fmt: skip
 

@@ -12,7 +12,7 @@ import xarray as xr
 
 from topicframe.analysis import predictive
 from topicframe.analysis.matched_chains import MatchedChain, match_chains
-from topicframe.base.options import build
+from topicframe.base.options import build, option
 from topicframe.base.quiet import quiet_import
 from topicframe.contracts.likelihood import HIDDEN, WordMixture
 from topicframe.contracts.model import Model
@@ -27,31 +27,31 @@ from topicframe.version import __version__
 MOST_NUMBERS = 250_000_000  # 2 GB
 LOO_DRAWS = 25  # az.loo refuses fewer, so a state may have to give several
 SAMPLE = ("chain", "draw")
+Chosen = int | Iterable[int | str] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    words: Any = None
-    documents: Any = None
-    authors: Any = None
-    variables: Sequence[str] | None = None
-    log_likelihood: bool = False
-    posterior_predictive: bool = False
-    log_prior: bool = False
-    prior: bool = False
-    prior_predictive: bool = False
-    match: bool = True
-    seed: int = 0
+    words: Chosen = option(
+        None, help="The words to keep, by name or position; a number n takes each topic's top n."
+    )
+    documents: Chosen = option(None, help="The documents to keep; a number n takes n, evenly spaced.")
+    authors: Chosen = option(None, help="The authors to keep; a number n takes n, evenly spaced.")
+    variables: Sequence[str] | None = option(None, help="Which of the model's tables to keep.")
+    log_likelihood: bool = option(False, help="Add each draw's log-likelihood, for leave-one-out.")
+    posterior_predictive: bool = option(False, help="Add words simulated from each draw.")
+    log_prior: bool = option(False, help="Add each draw's log prior.")
+    prior: bool = option(False, help="Add draws from the prior.")
+    prior_predictive: bool = option(False, help="Add words simulated from the prior.")
+    match: bool = option(
+        True, help="Match topics across draws and chains; otherwise each keeps its own labels."
+    )
+    seed: int = option(0, help="The seed of the simulated groups.")
 
 
 def to_arviz(fit: Record, **options: Any) -> Any:
-    """Posterior draws with topics matched across draws and chains, as a DataTree or an InferenceData.
-
-    `words`, `documents` and `authors` choose by name or position. A number n instead takes the n top words
-    of each topic, or n documents or authors evenly spaced. `variables` chooses among the model's tables.
-    `log_likelihood`, `posterior_predictive`, `log_prior`, `prior` and `prior_predictive` add those groups.
-    `match=False` keeps each draw's own labels.
-    """
+    """Labelled posterior draws in ArviZ's own container: a DataTree, or an InferenceData before ArviZ 1."""
+    fit.need_documents("Exporting to ArviZ")
     (asked,) = build(options, Options)
     export = _Export(fit, asked)
     chains = match_chains(fit)
@@ -121,8 +121,8 @@ class _Export:
             if name not in shapes:
                 raise unknown("variable", name, shapes)
         self.sizes = {name: self._size(self.dims[name], shapes[name]) for name in wanted}
-        for option in model.options_that_read_words() if asked.log_likelihood else ():
-            raise InputError(f"With {option} the prior has read every word, so none can be left out of it.")
+        for choice in model.options_that_read_words() if asked.log_likelihood else ():
+            raise InputError(f"With {choice} the prior has read every word, so none can be left out of it.")
         tokens = len(self.observed.words)
         each = sum(self.sizes.values()) * (1 + bool(asked.prior))
         each += tokens * (bool(asked.posterior_predictive) + bool(asked.prior_predictive))

@@ -7,6 +7,7 @@ from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.running import carry_out, checkpoint_of, claim_run, execution_flags, load_to_resume
 from topicframe.cli.shared import given, json_flag, run_argument
 from topicframe.cli.topics import print_topics
+from topicframe.results.resuming import extended
 
 
 @click.command("resume")
@@ -27,5 +28,5 @@ def command(
     outputs = Outputs(overwrite, revised="run" if documents or from_checkpoint else None)
     claim_run(outputs, out, documents, from_checkpoint)
     earlier = load_to_resume(run)
-    fit = carry_out(earlier.extended(iterations), earlier.chains, out, documents, quiet, given(flags))
+    fit = carry_out(extended(earlier, iterations), earlier.chains, out, documents, quiet, given(flags))
     print_topics(fit, as_json=as_json)

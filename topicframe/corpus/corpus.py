@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from topicframe.base.limits import MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS
+from topicframe.calls.corpus import CorpusCalls
 from topicframe.compute import disk, ragged
 from topicframe.corpus import columns
 from topicframe.corpus.recipe import Recipe
@@ -24,7 +25,7 @@ Authors = Iterable[Iterable[str] | None] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Corpus:
+class Corpus(CorpusCalls):
     """Document d is `words[offsets[d]:offsets[d + 1]]`, as positions in `vocabulary`. Authors likewise."""
 
     words: np.ndarray
@@ -75,26 +76,28 @@ class Corpus:
             object.__setattr__(self, name, value)
 
     @classmethod
-    def from_texts(cls, texts: Iterable[str], authors: Authors = None, **options: Any) -> "Corpus":
-        """Tokenise and filter raw text. Takes `ids`, `metadata` and the text options of `read`."""
-        from topicframe.corpus.text import corpus_from_texts
-
-        return corpus_from_texts(texts, authors=authors, **options)
-
-    @classmethod
     def from_tokens(
-        cls, token_lists: Iterable[Iterable[str]], authors: Authors = None, **labels: Any
+        cls,
+        token_lists: Iterable[Iterable[str]],
+        authors: Authors = None,
+        ids: Any = None,
+        metadata: Any = None,
     ) -> "Corpus":
-        """Take tokens as given: nothing is filtered. Also takes `ids` and `metadata`."""
-        return cls(*ragged.encode("tokens", token_lists)).labelled(authors, **labels)
+        """Take tokens as given: nothing is filtered."""
+        return cls(*ragged.encode("tokens", token_lists)).labelled(authors, ids, metadata)
 
     @classmethod
     def from_matrix(
-        cls, counts: Any, vocabulary: Iterable[str], authors: Authors = None, **labels: Any
+        cls,
+        counts: Any,
+        vocabulary: Iterable[str],
+        authors: Authors = None,
+        ids: Any = None,
+        metadata: Any = None,
     ) -> "Corpus":
-        """Take a dense or sparse documents x words table of counts. Also takes `ids` and `metadata`."""
+        """Take a dense or sparse documents x words table of counts."""
         names = ragged.distinct_names("vocabulary", vocabulary)
-        return cls(*ragged.from_counts(counts, len(names)), names).labelled(authors, **labels)
+        return cls(*ragged.from_counts(counts, len(names)), names).labelled(authors, ids, metadata)
 
     def labelled(self, authors: Authors = None, ids: Any = None, metadata: Any = None) -> "Corpus":
         """A copy with authors (a list of names per document), ids, or more columns, which are cleaned."""

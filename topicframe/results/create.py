@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -89,20 +89,33 @@ def fit(
     corpus: Corpus,
     model: str | Model | type[Model] | None = None,
     *,
+    topics: int | Literal["auto"] = "auto",
     method: str | None = None,
     **options: Any,
 ) -> Fit:
     """Fit a topic model.
 
-    `options` are the model's (`topics`, `alpha`, `beta`), the method's (`blocks`) and the run's
-    (`iterations`, `warmup`, `draws`, `chains`, `seed`). `threads`, `progress` and `checkpoint` never change
-    the result.
+    `threads`, `progress`, `client` and `checkpoint` never change the result.
+
+    Parameters
+    ----------
+    corpus
+        The documents, from `topicframe.read` or `Corpus.from_texts`.
+    model
+        "lda", "dmm" (the mixture), "at" (author-topic), a plugin's name, or a Model. By default it is LDA,
+        or the mixture if `embeddings` are given.
+    topics
+        The number of topics. "auto" chooses it from the documents, or leaves it to a Model that was given.
+    method
+        "gibbs", "cvb0", "cavi", "svi", "advi", "nuts" or a plugin's; by default the model's own.
     """
     if not isinstance(corpus, Corpus):
         raise InputError(
             f"fit needs a Corpus, not a {type(corpus).__name__}. Use topicframe.read or Corpus.from_texts."
         )
     execution = Execution(**among(options, Execution))
+    if not (isinstance(topics, str) and topics == AUTO):
+        options["topics"] = topics
     setup = asked_setup(corpus, model, method, **options)
     if setup.choice and execution.progress:
         print(setup.choice, file=sys.stderr)

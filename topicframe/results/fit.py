@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from topicframe.base.files import PathLike
-from topicframe.base.options import build
 from topicframe.base.progress import interruptible
-from topicframe.contracts.reference import resolve
+from topicframe.calls.fit import FitCalls
 from topicframe.contracts.registry import plugins
-from topicframe.contracts.score import Score
 from topicframe.corpus import Authors
 from topicframe.errors import InputError
-from topicframe.results.merging import finest, merged_like
+from topicframe.results.merging import merged_like
 from topicframe.results.names import renamed
 from topicframe.results.record import Record
 from topicframe.results.renumbering import numbered
@@ -28,9 +26,10 @@ if TYPE_CHECKING:
 
     from topicframe.analysis.phrases import Namer
     from topicframe.analysis.stability import Stability
+    from topicframe.analysis.verdict import Diagnosis
 
 
-class Fit(Record):
+class Fit(FitCalls, Record):
     """A fitted topic model. Its methods are thin: each hands the record to the module that does the work."""
 
     @classmethod
@@ -192,47 +191,32 @@ class Fit(Record):
         authors: Authors = None,
         metadata: Any = None,
         embeddings: Any = None,
-        **options: Any,
+        *,
+        method: str | None = None,
+        seed: int = 0,
+        threads: int | None = None,
     ) -> np.ndarray:
-        """Documents x topics for a Corpus, texts or token lists. Takes `method`, `seed` and `threads`."""
+        """Documents x topics for new documents, with the topics held as they are.
+
+        Parameters
+        ----------
+        documents
+            A list of texts or of token lists, a Corpus, a frame or a file.
+        authors, metadata
+            The documents' authors and columns, for a model that reads them.
+        embeddings
+            For a fit made with embeddings: the texts' vectors, or the model if the fit cannot find it.
+        method
+            The method that infers their shares; by default the model's own.
+        seed
+            The seed of its randomness.
+        threads
+            Threads to use; all cores by default.
+        """
         from topicframe.results.transform import align, infer
 
-        return infer(self, align(self, documents, authors, metadata, embeddings), **options)
-
-    def evaluate(
-        self, name: str = "perplexity", corpus: Any = None, metadata: Any = None, **options: Any
-    ) -> Score:
-        """Score the fit with an evaluator plugin, on a Corpus, texts or token lists."""
-        from topicframe.results.incoming import prepare
-
-        evaluator = plugins().find("evaluator", name)
-        (built,) = build(options, evaluator.options)
-        return resolve(evaluator.function)(
-            self, None if corpus is None else prepare(self, corpus, None, metadata), built
-        )
-
-    def resume(self, iterations: int | None = None, **execution: Any) -> "Fit":
-        """A new Fit with more iterations, under the same topic numbers. With none, finish a stopped run.
-
-        Takes `threads`, `progress` and `checkpoint`, as `fit` does.
-        """
-        (how,) = build(execution, Execution)
-        return Fit.run(self.extended(iterations), how, self.chains)
-
-    def extended(self, iterations: int | None) -> Setup:
-        """The setup that `resume` carries out."""
-        self.need_documents("Resuming")
-        if merging := self.setup.merging:
-            return replace(self.setup, merging=merging._replace(setup=finest(self).extended(iterations)))
-        if self.method.kernel is None:
-            raise InputError("These topics came from another tool, so there is no run to resume.")
-        return self.setup.schedule.extended(self.chains, iterations)
-
-    def update(self, documents: Any, authors: Authors = None, **options: Any) -> "Fit":
-        """A new Fit that has also learnt from these documents and their new words."""
-        from topicframe.results.update import update
-
-        return update(self, documents, authors, **options)
+        corpus = align(self, documents, authors, metadata, embeddings, threads)
+        return infer(self, corpus, method, seed, threads)
 
     def save(self, path: PathLike, documents: bool = True) -> None:
         """Write one netCDF file, atomically.
@@ -249,42 +233,37 @@ class Fit(Record):
 
         save(without_documents(self), path)
 
-    def to_arviz(self, **options: Any) -> Any:
-        """Labelled posterior draws in ArviZ's own container, with topics matched across draws and chains."""
-        from topicframe.analysis.arviz_export import to_arviz
+    @property
+    def tables(self) -> list[str]:
+        """The names that `table` takes for this fit."""
+        from topicframe.tables import tables_of
 
-        self.need_documents("Exporting to ArviZ")
-        return to_arviz(self, **options)
+        return list(tables_of(self))
 
-    def diagnose(self, **options: Any) -> Any:
-        """Would a longer run change what it reports, would another seed, and what to do next."""
+    @property
+    def plots(self) -> list[str]:
+        """The names that `plot` takes for this fit."""
+        from topicframe.views.plots import plots_of
+
+        return list(plots_of(self))
+
+    def diagnose(self, path: str = "run.nc") -> "Diagnosis":
+        """Whether the fit can be relied on, and what to do next.
+
+        Parameters
+        ----------
+        path
+            The fit's file, for the commands in the advice.
+        """
         from topicframe.analysis.diagnosis import diagnose
 
-        return diagnose(self, **options)
+        return diagnose(self, path)
 
     def methods(self) -> str:
         """A paragraph for a paper on how this fit was made and checked, and then its references."""
         from topicframe.views.methods import methods
 
         return methods(self)
-
-    def table(self, name: str = "topics", **options: Any) -> Any:
-        """A tidy pandas table: one that every fit has, or one of the model's own."""
-        from topicframe.tables import table
-
-        return table(self, name, **options)
-
-    def plot(self, name: str = "topics", **options: Any) -> Any:
-        """A matplotlib figure."""
-        from topicframe.views.plots import plot
-
-        return plot(self, name, **options)
-
-    def report(self, path: PathLike, **options: Any) -> None:
-        """Write one HTML file that works offline."""
-        from topicframe.views.report import write_report
-
-        write_report(self, path, **options)
 
     def to_pyldavis(self, **options: Any) -> Any:
         """pyLDAvis's prepared data, with our topic numbers."""

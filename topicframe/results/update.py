@@ -24,10 +24,30 @@ from topicframe.running.setup import Merging, Setup
 from topicframe.state import Dirichlet, Point, State, Table, average
 
 
-def update(fit: Fit, documents: Any, authors: Authors = None, **options: Any) -> Fit:
-    """A Fit of the old documents and then the new, over the old words and then the new."""
+def update(
+    fit: Fit, documents: Any, authors: Authors = None, *, metadata: Any = None, embeddings: Any = None,
+    topics: int | str | None = None, method: str | None = None, **options: Any,
+) -> Fit:  # fmt: skip
+    """A new Fit that has also learnt from these documents and their new words.
+
+    Options that are left out keep the fit's own values.
+
+    Parameters
+    ----------
+    documents
+        A list of texts or of token lists, a Corpus, a frame or a file.
+    authors, metadata
+        The documents' authors and columns.
+    embeddings
+        For a fit made with embeddings: the texts' vectors, or the model if the fit cannot find it.
+    topics
+        The number of topics in all, to add some, or "auto".
+    method
+        An inference method.
+    """
     execution = Execution(**among(options, Execution))
-    updated = Fit.run(update_setup(fit, documents, authors, **options), execution)
+    setup = update_setup(fit, documents, authors, method, metadata, embeddings, topics, **options)
+    updated = Fit.run(setup, execution)
     report_changes(updated, execution.progress)
     return updated
 

@@ -1,0 +1,510 @@
+"""The package's functions.
+
+Written by `make interface` from the options' declarations. Change those, not this file.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from topicframe.calls import passes_on
+
+if TYPE_CHECKING:
+    import os
+    from collections.abc import Iterable, Mapping, Sequence
+    from pathlib import Path
+    from typing import Any, Literal
+
+    import numpy as np
+    import pandas as pd
+
+    from topicframe.base.files import PathLike
+    from topicframe.checks.result import Crosscheck
+    from topicframe.contracts.model import Model
+    from topicframe.corpus.corpus import Corpus
+    from topicframe.results.fit import Fit
+    from topicframe.results.record import Record
+    from topicframe.selection.choice import Selection
+
+
+@passes_on("topicframe.reading:read")
+def read(
+    source: Any,
+    fit: Record | None = None,
+    store: str | os.PathLike[str] | None = None,
+    *,
+    text: str | int | Sequence[str | int] | None = None,
+    authors: str | os.PathLike[str] | int | Iterable[Any] | None = None,
+    id: str | os.PathLike[str] | int | Iterable[Any] | None = None,
+    metadata: PathLike | pd.DataFrame | Mapping[str, Sequence[Any]] | None = None,
+    metadata_id: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    quote: str | None = None,
+    header: int | str | None = None,
+    sheet: int | str | None = None,
+    separator: str | None = None,
+    date_order: str | None = None,
+    dates: str | int | Sequence[str | int] | None = None,
+    decimal: str | None = None,
+    missing: str | int | Sequence[str | int] | None = None,
+    as_typed: str | int | Sequence[str | int] | None = None,
+    author_separator: str | None = None,
+    vocabulary: str | os.PathLike[str] | Iterable[str] | None = None,
+    language: Any = None,
+    stop_words: Any = None,
+    extra_stop_words: Any = None,
+    keep_words: Any = None,
+    forms: str | None = None,
+    replacements: Any = None,
+    own_phrases: Any = None,
+    boilerplate: bool = False,
+    repair: bool = True,
+    tokeniser: Any = "words",
+    lowercase: bool = True,
+    numbers: bool = False,
+    min_length: int = 2,
+    min_documents: int | None = None,
+    max_share: float = 1.0,
+    max_words: int | None = None,
+    phrases: bool = False,
+    split_words: int | None = None,
+) -> Corpus:
+    """Read a file, a folder, a pandas frame, a list of texts or a matrix of counts.
+
+    `text`, `authors` and `id` name columns, and `language` chooses the stop list. `ReadOptions` and
+    `TextOptions` declare every option. `corpus.notes` says what was kept and dropped.
+
+    With `fit`, the documents are new ones for that Fit: they are read and tokenised as its own were,
+    and nothing is filtered. With `store`, the corpus is written to that folder and stays on disk. The
+    folder is then a `source`.
+
+    Parameters
+    ----------
+    text
+        Column of text, or several to join; found if it is evident.
+    authors
+        Column of authors, or a file with a line per document.
+    id
+        Column of document ids, or none; found if it is evident.
+    metadata
+        A table of more columns, joined to the documents by id or file name.
+    metadata_id
+        Column of that table that names the documents, or none to join in order; else found.
+    format
+        A format that `topicframe plugins` lists, or counts; by the file's name if left out.
+    encoding
+        Text encoding, such as cp1250; found if left out.
+    delimiter
+        Character between cells; found if left out.
+    quote
+        Character around cells, or none; found if left out.
+    header
+        Row of the column names, or none, which names the columns 1, 2, 3; found if left out.
+    sheet
+        Name or number of the sheet in a workbook, or of the object in an R workspace.
+    separator
+        The line between documents, or how each opens and then *; or blank, date or none.
+    date_order
+        dmy or mdy, for dates such as 01/02/2024.
+    dates
+        Columns whose numbers are dates: 20240131, Unix times or a spreadsheet's days.
+    decimal
+        The decimal mark, for numbers such as 1,234.
+    missing
+        More marks of a missing value, such as NA or -99.
+    as_typed
+        Columns to leave exactly as they are.
+    author_separator
+        Text between the names in a cell of authors, or none.
+    vocabulary
+        For counts: a file with a word per line.
+    language
+        Language of the stop list, such as de, or several as en,fr; found if left out.
+    stop_words
+        Stop words instead of the language's: a file, words joined by commas, or none.
+    extra_stop_words
+        More stop words: a file, or words joined by commas.
+    keep_words
+        Words, phrases and patterns such as tax* that no stop list or filter drops.
+    forms
+        Count the forms of a word as one, by their lemma or stem.
+    replacements
+        Spellings to change: a file of two columns, or old=new joined by commas.
+    own_phrases
+        Phrases to make one word of: a file, or phrases joined by commas.
+    boilerplate
+        Keep passages and placeholders that repeat across documents.
+    repair
+        Parse HTML, drop bare addresses and join broken words (the default).
+    tokeniser
+        words, whitespace, or your own as module:function.
+    lowercase
+        Put words in lower case (the default).
+    numbers
+        Keep words that have no letter.
+    min_length
+        Fewest letters in a word of an alphabet that has capitals.
+    min_documents
+        Drop words in fewer documents than this; 1 to 5 by the size of the corpus.
+    max_share
+        Drop words in more than this share of the documents.
+    max_words
+        Keep this many of the commonest words; 100,000 for raw text.
+    phrases
+        Join common pairs of words, as in human_rights.
+    split_words
+        Cut long documents into parts of about this many words.
+    """
+
+
+@passes_on("topicframe.results.create:fit")
+def fit(
+    corpus: Corpus,
+    model: str | Model | type[Model] | None = None,
+    *,
+    topics: int | Literal["auto"] = "auto",
+    method: str | None = None,
+    alpha: str | float | Sequence[float] | np.ndarray = ...,
+    beta: str | float | Sequence[float] | np.ndarray = "symmetric",
+    keywords: str | Path | Mapping[str, Sequence[str]] | None = None,
+    confine: bool = True,
+    prevalence: str | None = None,
+    labels: str | None = None,
+    content: str | None = None,
+    slices: int = 32,
+    groups: str | Sequence[Any] | None = None,
+    embeddings: Any = None,
+    iterations: int | None = None,
+    warmup: int | None = None,
+    draws: int = 20,
+    chains: int = 1,
+    seed: int = 0,
+    tolerance: float | None = None,
+    estimator: str = "minka",
+    batch_size: int | None = None,
+    decay: float = 0.6,
+    delay: float = 16.0,
+    searches: int | None = None,
+    rounds: int = 0,
+    start: str = "cvb0",
+    blocks: int | None = None,
+    batches: int | None = None,
+    target_accept: float = 0.9,
+    threads: int | None = None,
+    progress: bool = True,
+    client: Any = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_every: float = 300,
+    **options: Any,
+) -> Fit:
+    """Fit a topic model.
+
+    `threads`, `progress`, `client` and `checkpoint` never change the result.
+
+    Parameters
+    ----------
+    corpus
+        The documents, from `topicframe.read` or `Corpus.from_texts`.
+    model
+        "lda", "dmm" (the mixture), "at" (author-topic), a plugin's name, or a Model. By default it is LDA, or
+        the mixture if `embeddings` are given.
+    topics
+        The number of topics. "auto" chooses it from the documents, or leaves it to a Model that was given.
+    method
+        "gibbs", "cvb0", "cavi", "svi", "advi", "nuts" or a plugin's; by default the model's own.
+    alpha
+        Prior over topics: fixed numbers, or 'symmetric' or 'asymmetric' to learn it.
+    beta
+        Prior over words, given in the same way.
+    keywords
+        Topics' names and their keywords: a dict, or a CSV or JSON file.
+    confine
+        Keep a keyword topic to the documents about it (the default).
+    prevalence
+        A formula of the columns that topics' shares depend on, such as 'party + year'.
+    labels
+        Column of labels, with ; between them: each label gets a topic.
+    content
+        A column by which topics' words vary, such as party or year (lda, dmm).
+    slices
+        Bin an ordered content column into at most this many slices.
+    groups
+        Column of known groups, blank where unknown (dmm).
+    embeddings
+        The texts' vectors: a .npy file, or a model's name or folder (dmm).
+    iterations
+        Sweeps or passes, warm-up included.
+    warmup
+        Sweeps thrown away before draws; half by default.
+    draws
+        Draws kept per chain.
+    chains
+        Independent runs.
+    seed
+        Seed of all randomness.
+    tolerance
+        A run has settled below this relative gain.
+    estimator
+        The plugin that learns a sampler's priors.
+    batch_size
+        Documents in a mini-batch; by default from the corpus.
+    decay
+        Step t has size (delay + t)^-decay. From 0.5 to 1.
+    delay
+        A larger delay makes the first steps smaller.
+    searches
+        Independent searches that are pooled into the start, and show which topics are stable.
+    rounds
+        Most rounds of splitting and merging the pooled topics.
+    start
+        Where a chain starts: random, or a start that `plugins` lists.
+    blocks
+        Vocabulary blocks; by default chosen from the corpus.
+    batches
+        Mini-batches to a pass; by default chosen from the corpus (advi).
+    target_accept
+        Nearer 1 gives smaller, safer steps (nuts).
+    threads
+        Threads to use; all cores by default.
+    progress
+        Show a progress bar.
+    client
+        A Dask client, or the address of a scheduler.
+    checkpoint
+        A file that keeps the run as it goes.
+    checkpoint_every
+        Seconds between checkpoints.
+    **options
+        The options of a plugin's model or method.
+    """
+
+
+@passes_on("topicframe.selection.trials:select")
+def select(
+    corpus: Corpus,
+    model: str | Model | type[Model] | Sequence[str | Model | type[Model]] | None = None,
+    *,
+    topics: int | Iterable[int] | None = None,
+    folds: int = 1,
+    fraction: float | None = None,
+    by: str = "documents",
+    level: str = "word",
+    unknown: str = "drop",
+    method: str | None = None,
+    threads: int | None = None,
+    client: Any = None,
+    progress: bool = True,
+    alpha: str | float | Sequence[float] | np.ndarray = ...,
+    beta: str | float | Sequence[float] | np.ndarray = "symmetric",
+    keywords: str | Path | Mapping[str, Sequence[str]] | None = None,
+    confine: bool = True,
+    prevalence: str | None = None,
+    labels: str | None = None,
+    content: str | None = None,
+    slices: int = 32,
+    groups: str | Sequence[Any] | None = None,
+    embeddings: Any = None,
+    iterations: int | None = None,
+    warmup: int | None = None,
+    draws: int = 20,
+    chains: int = 1,
+    seed: int = 0,
+    tolerance: float | None = None,
+    estimator: str = "minka",
+    batch_size: int | None = None,
+    decay: float = 0.6,
+    delay: float = 16.0,
+    searches: int | None = None,
+    rounds: int = 0,
+    start: str = "cvb0",
+    blocks: int | None = None,
+    batches: int | None = None,
+    target_accept: float = 0.9,
+    **options: Any,
+) -> Selection:
+    """Fit each model with each number of topics, and recommend one that predicts well and can be read.
+
+    One split holds out `fraction` (0.2 by default); with `folds`, everything is held out once. Other
+    options are those of `fit`, and each goes to the models that take it. Neither `threads` nor a Dask
+    `client` changes the result.
+
+    Parameters
+    ----------
+    alpha
+        Prior over topics: fixed numbers, or 'symmetric' or 'asymmetric' to learn it.
+    beta
+        Prior over words, given in the same way.
+    keywords
+        Topics' names and their keywords: a dict, or a CSV or JSON file.
+    confine
+        Keep a keyword topic to the documents about it (the default).
+    prevalence
+        A formula of the columns that topics' shares depend on, such as 'party + year'.
+    labels
+        Column of labels, with ; between them: each label gets a topic.
+    content
+        A column by which topics' words vary, such as party or year (lda, dmm).
+    slices
+        Bin an ordered content column into at most this many slices.
+    groups
+        Column of known groups, blank where unknown (dmm).
+    embeddings
+        The texts' vectors: a .npy file, or a model's name or folder (dmm).
+    iterations
+        Sweeps or passes, warm-up included.
+    warmup
+        Sweeps thrown away before draws; half by default.
+    draws
+        Draws kept per chain.
+    chains
+        Independent runs.
+    seed
+        Seed of all randomness.
+    tolerance
+        A run has settled below this relative gain.
+    estimator
+        The plugin that learns a sampler's priors.
+    batch_size
+        Documents in a mini-batch; by default from the corpus.
+    decay
+        Step t has size (delay + t)^-decay. From 0.5 to 1.
+    delay
+        A larger delay makes the first steps smaller.
+    searches
+        Independent searches that are pooled into the start, and show which topics are stable.
+    rounds
+        Most rounds of splitting and merging the pooled topics.
+    start
+        Where a chain starts: random, or a start that `plugins` lists.
+    blocks
+        Vocabulary blocks; by default chosen from the corpus.
+    batches
+        Mini-batches to a pass; by default chosen from the corpus (advi).
+    target_accept
+        Nearer 1 gives smaller, safer steps (nuts).
+    **options
+        The options of a plugin's model or method.
+    """
+
+
+@passes_on("topicframe.checks.running:crosscheck")
+def crosscheck(
+    corpus: Corpus,
+    model: str | Model | type[Model] = "lda",
+    *,
+    method: str | None = None,
+    reference: str | None = None,
+    reference_options: dict[str, Any] | None = None,
+    sample: bool = True,
+    topics: int = ...,
+    alpha: str | float | Sequence[float] | np.ndarray = ...,
+    beta: str | float | Sequence[float] | np.ndarray = "symmetric",
+    keywords: str | Path | Mapping[str, Sequence[str]] | None = None,
+    confine: bool = True,
+    prevalence: str | None = None,
+    labels: str | None = None,
+    content: str | None = None,
+    slices: int = 32,
+    groups: str | Sequence[Any] | None = None,
+    embeddings: Any = None,
+    iterations: int | None = None,
+    warmup: int | None = None,
+    draws: int = 20,
+    chains: int = 1,
+    seed: int = 0,
+    tolerance: float | None = None,
+    estimator: str = "minka",
+    batch_size: int | None = None,
+    decay: float = 0.6,
+    delay: float = 16.0,
+    searches: int | None = None,
+    rounds: int = 0,
+    start: str = "cvb0",
+    blocks: int | None = None,
+    batches: int | None = None,
+    target_accept: float = 0.9,
+    threads: int | None = None,
+    progress: bool = True,
+    client: Any = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_every: float = 300,
+    **options: Any,
+) -> Crosscheck:
+    """Compare a method's posterior with a reference's: "exact", "nuts", "advi" or any other method.
+
+    `options` are those of `fit`. Priors that would be learnt are fixed. A corpus too large for the
+    reference is sampled, unless `sample` is False. With no reference named, a sampler gets "exact",
+    which sees the smallest errors, and then "nuts", which reaches a larger sample, and then simulated
+    corpora whose documents are as long as the corpus's own.
+
+    Parameters
+    ----------
+    topics
+        Number of topics.
+    alpha
+        Prior over topics: fixed numbers, or 'symmetric' or 'asymmetric' to learn it.
+    beta
+        Prior over words, given in the same way.
+    keywords
+        Topics' names and their keywords: a dict, or a CSV or JSON file.
+    confine
+        Keep a keyword topic to the documents about it (the default).
+    prevalence
+        A formula of the columns that topics' shares depend on, such as 'party + year'.
+    labels
+        Column of labels, with ; between them: each label gets a topic.
+    content
+        A column by which topics' words vary, such as party or year (lda, dmm).
+    slices
+        Bin an ordered content column into at most this many slices.
+    groups
+        Column of known groups, blank where unknown (dmm).
+    embeddings
+        The texts' vectors: a .npy file, or a model's name or folder (dmm).
+    iterations
+        Sweeps or passes, warm-up included.
+    warmup
+        Sweeps thrown away before draws; half by default.
+    draws
+        Draws kept per chain.
+    chains
+        Independent runs.
+    seed
+        Seed of all randomness.
+    tolerance
+        A run has settled below this relative gain.
+    estimator
+        The plugin that learns a sampler's priors.
+    batch_size
+        Documents in a mini-batch; by default from the corpus.
+    decay
+        Step t has size (delay + t)^-decay. From 0.5 to 1.
+    delay
+        A larger delay makes the first steps smaller.
+    searches
+        Independent searches that are pooled into the start, and show which topics are stable.
+    rounds
+        Most rounds of splitting and merging the pooled topics.
+    start
+        Where a chain starts: random, or a start that `plugins` lists.
+    blocks
+        Vocabulary blocks; by default chosen from the corpus.
+    batches
+        Mini-batches to a pass; by default chosen from the corpus (advi).
+    target_accept
+        Nearer 1 gives smaller, safer steps (nuts).
+    threads
+        Threads to use; all cores by default.
+    progress
+        Show a progress bar.
+    client
+        A Dask client, or the address of a scheduler.
+    checkpoint
+        A file that keeps the run as it goes.
+    checkpoint_every
+        Seconds between checkpoints.
+    **options
+        The options of a plugin's model or method.
+    """
