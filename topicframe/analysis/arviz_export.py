@@ -168,6 +168,9 @@ class _Export:
                 drawn["prior_predictive", "words"] = predictive.replicate(
                     self.observed, self._mixture(tables, fit.priors), rng
                 )
+                drawn |= self._by_document(
+                    "prior_predictive", fit.likelihood.replicated_data(tables, fit.priors, rng)
+                )
             for name in (name for name in self.sizes if self.asked.prior and name in tables):
                 drawn["prior", name] = self._chosen(name, np.atleast_1d(tables[name]), ALL)
             draws.append(drawn)
@@ -183,10 +186,14 @@ class _Export:
             axes: tuple[str, ...] = () if group == "log_prior" else ("token",)
             if group in ("posterior", "prior"):
                 axes = distinct_axes(self.dims[name])
-            elif group == "log_likelihood" and self.grouped:
+            elif group != "log_prior" and (name != "words" or (group == "log_likelihood" and self.grouped)):
                 axes = ("document",)
             groups.setdefault(group, {})[name] = (SAMPLE + axes, array)
         return {group: self._labelled(variables, chains) for group, variables in groups.items()}
+
+    def _by_document(self, group: str, columns: Values) -> dict[tuple[str, str], np.ndarray]:
+        """What the model observes beside the words, for the chosen documents."""
+        return {(group, name): values[self.chosen["document"]] for name, values in columns.items()}
 
     def _mixture(self, parameters: Values, priors: Values) -> WordMixture:
         """For the chosen documents. Groups get the chances that they have before the words are seen."""
@@ -224,12 +231,16 @@ class _Export:
             mixture = self._mixture(parameters, state.priors)
             if asked.log_likelihood:
                 drawn["log_likelihood", "words"] = predictive.log_likelihood(self.observed, mixture)
+                logs = self.fit.likelihood.data_log_likelihoods(parameters, state.priors)
+                drawn |= self._by_document("log_likelihood", logs)
             if asked.posterior_predictive:
                 if mixture.grouped:  # a replicate keeps each document's group
                     mixture = self.fit.likelihood.given(parameters, state.priors).take(
                         self.chosen["document"]
                     )
                 drawn["posterior_predictive", "words"] = predictive.replicate(self.observed, mixture, rng)
+                columns = self.fit.likelihood.replicated_data(parameters, state.priors, rng)
+                drawn |= self._by_document("posterior_predictive", columns)
         if asked.log_prior:
             for name, term in self.fit.likelihood.log_prior(parameters, state.priors).items():
                 drawn["log_prior", name] = np.array(term)
@@ -265,8 +276,12 @@ class _Export:
             rows = [chain.states[-1].priors["beta"][self.chosen["word"]] for chain in chains]
             constants["beta"] = ("chain", "word"), np.array(rows)
         numbers = [chain.number for chain in chains]
+        columns = self._by_document("observed_data", self.fit.likelihood.observed_data())
+        observed = {name: (("document",), values) for (_, name), values in columns.items()}
         return {
-            "observed_data": self._labelled({"words": (("token",), self.observed.words.copy())}, numbers),
+            "observed_data": self._labelled(
+                {"words": (("token",), self.observed.words.copy()), **observed}, numbers
+            ),
             "constant_data": self._labelled(constants, numbers),
         }
 
