@@ -181,14 +181,20 @@ def assigning(options):
     )  # fmt: skip
     strange, strange_vectors = labelled("out-of-scope")[0], vectors_of("out-of-scope", options.cache)
     for name in filter(
-        options.sets.__contains__, ["intents-30", "Tweet", "20newsgroups", "banking-30", "intents-75", "S"]
+        options.sets.__contains__, ["intents-30", "20newsgroups", "banking-30", "intents-75", "S"]
     ):
         texts, truth = map(pd.Series, labelled(name))
         is_new, vectors = np.random.default_rng(0).random(len(texts)) < 1 / 3, vectors_of(name, options.cache)
-        for kind, model in (("With vectors", "dmm"), ("Mixture", "dmm"), ("LDA", "lda")):
+        corpus = Corpus.from_texts(texts[~is_new], metadata={"label": truth[~is_new].astype(str)})
+        for kind, asked in {
+            "Vectors, labels given": {"groups": "label", "topics": truth[~is_new].nunique()},
+            "Vectors": {},
+            "Mixture": {"model": "dmm"},
+            "LDA": {},
+        }.items():
             given = vectors[~is_new], vectors[is_new], strange_vectors
-            old, new, odd = given if kind == "With vectors" else [None] * 3
-            fit = topicframe.fit(Corpus.from_texts(texts[~is_new]), model, embeddings=old, **QUIET)
+            old, new, odd = given if kind.startswith("Vectors") else [None] * 3
+            fit = topicframe.fit(corpus, embeddings=old, **asked, **QUIET)
             labels = truth[~is_new].groupby(fit.doc_topic.argmax(axis=1)).agg(lambda found: found.mode()[0])
             rows, others = fit.assign(texts[is_new], new), fit.assign(strange, odd)
             right = rows["topic"].map(labels).to_numpy() == truth[is_new].to_numpy()

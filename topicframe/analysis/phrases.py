@@ -31,6 +31,7 @@ ENOUGH_ALONE = 0.5  # a single word names a topic alone if it is in this share o
 ROOT = 3  # a phrase's score grows as this root of its use; a higher one favours long, rare phrases
 # A single word says little, and so does a phrase that is less than NARROW as common as the topic's best word.
 DISCOUNT, NARROW = 0.65, 0.2
+CUT_SHORT = 0.6  # the part of its score that a phrase loses if another word always follows it
 # Words with only spaces between them. A number or a mark of punctuation ends a phrase.
 _WORD = r"(?<![\w@/])\p{L}[\p{L}\p{M}]*(?:['’-][\p{L}\p{M}]+)*(?![\w@]|://)"
 _RUN = regex.compile(f"{_WORD}(?:[ \\n]{_WORD})*")
@@ -122,6 +123,8 @@ def _candidates(fit: Record) -> list[list[str]]:
     # A word matters to a topic if it is likely there, and if the topic has most of its uses.
     weights = fit.topic_word**2 / np.maximum(overall(fit), TINY)
     weights = weights * (crowd_of(fit).words if len(fit.corpus) else fit.listed_words)
+    if fit.tokens:  # and it is no word of a topic that has it only from the prior
+        weights *= fit.topic_word * (fit.topic_shares * fit.tokens)[:, None] >= 0.5
     weights = np.sqrt(weights / np.maximum(weights.max(axis=1, keepdims=True), TINY))
     pairs = []
     for row in weights:
@@ -155,10 +158,13 @@ class _Phrases:
         words = sorted({word.lower() for text in runs for run in text for word in run})
         sayable = dict(zip(words, rules.tokenise(words).lengths > 0, strict=True))
         holders, spellings = defaultdict[str, set[int]](set), defaultdict[str, Counter[str]](Counter)
+        seen, continued = Counter[str](), Counter[str]()
         for place, text in enumerate(runs):
             for run in text:
-                for start, phrase in _phrases_in(run, sayable):
+                for start, phrase, goes_on in _phrases_in(run, sayable):
                     holders[key := phrase.lower()].add(place)
+                    seen[key] += 1
+                    continued[key] += goes_on
                     # A capital at the start of a sentence says little of how the word is spelt.
                     spellings[key][phrase if start else key] += 2 if start else 1
         wholes = corpus.wholes[rows]
@@ -174,6 +180,8 @@ class _Phrases:
         self.uses, self.sizes = held @ shares, shares.sum(axis=0)  # phrases x topics, and each topic's texts
         joined = rules.tokenise(shared).reindex(corpus.vocabulary).to_matrix()
         self.words = sparse.csr_array(joined > 0)
+        # "apply for a new" is nearly always followed by a word that belongs to it.
+        self.completeness = np.array([1 - CUT_SHORT * (continued[key] / seen[key]) ** 2 for key in shared])
         self.lengths = np.array([key.count(" ") + 1 for key in shared])
 
     def best(self, topic: int, weights: np.ndarray) -> list[str]:
@@ -181,7 +189,7 @@ class _Phrases:
         uses = self.uses[:, topic]
         precision = uses / self.uses.sum(axis=1)
         coverage = uses / max(self.sizes[topic], TINY)
-        strength = (self.words @ weights) * np.sqrt(precision)
+        strength = (self.words @ weights) * np.sqrt(precision) * self.completeness
         scores, is_word = strength * coverage ** (1 / ROOT), self.lengths == 1
         scores[coverage < NARROW * coverage[(scores * is_word).argmax()]] *= DISCOUNT
         scores[is_word] *= DISCOUNT
@@ -201,10 +209,14 @@ def _runs(excerpt: str) -> list[list[str]]:
     return runs
 
 
-def _phrases_in(run: list[str], sayable: dict[str, bool]) -> Iterator[tuple[int, str]]:
-    """Each phrase that neither starts nor ends with a stop word, and where it starts."""
+def _phrases_in(run: list[str], sayable: dict[str, bool]) -> Iterator[tuple[int, str, bool]]:
+    """Each phrase without a stop word at either end: its start, its text, and whether the text runs on."""
     ends = [place for place, word in enumerate(run) if sayable[word.lower()]]
     for at, start in enumerate(ends):
         for end in ends[at : at + LONGEST_PHRASE]:
             if end - start < LONGEST_PHRASE:
-                yield start, " ".join(run[start : end + 1])
+                yield (
+                    start,
+                    " ".join(run[start : end + 1]),
+                    end + 1 < len(run) and sayable[run[end + 1].lower()],
+                )
