@@ -96,7 +96,7 @@ class ChunkCache:
         sizes = lengths.take(missed) + 1  # each with the space after it
         offsets = ragged.offsets_of(sizes)
         spelt = data.take(np.repeat(starts.take(missed) - offsets[:-1], sizes) + np.arange(offsets[-1]))
-        numbers[missed] = np.array(self._look_up(decoded(spelt.tobytes()).split(" ")[:-1]), np.int32)
+        numbers[missed] = np.fromiter(self._look_up(decoded(spelt.tobytes()).split(" ")[:-1]), np.int32)
         rows = np.zeros((len(missed), 4), np.uint64)
         rows[:, 0], rows[:, 1], rows[:, 2] = heads.take(missed), tails.take(missed), numbers.take(missed)
         # Each row as one item, so that of two chunks with the same slot one wins it whole.

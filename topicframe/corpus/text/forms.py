@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -85,6 +86,13 @@ def _stemmer(language: str) -> Callable[[str], str]:
     return lambda word: _STEM + stem(word)
 
 
+@lru_cache(8)
+def _shown_for_stems(language: str | None, shown: frozenset[str]) -> dict[str, str]:
+    """Kept, since stemming a whole vocabulary would be most of the work for one new text."""
+    stem = reducer(TextRules(language, forms="stem"))
+    return {stem(word): word for word in shown}
+
+
 class Forms:
     """Renumbers a Tokeniser's words, on a vocabulary of its own. Word 0 is the gap."""
 
@@ -131,7 +139,7 @@ class Forms:
             range(len(written)), key=lambda word: (-tallies[word], len(written[word]), written[word])
         ):
             shown.setdefault(self._of_written[word], written[word])
-        saved = {self._reduce(word): word for word in self._rules.shown}
+        saved = _shown_for_stems(self._rules.language, self._rules.shown)
         return [
             saved.get(key) or shown.get(number, key[1:]) if key.startswith(_STEM) else key
             for number, key in enumerate(names)

@@ -1,6 +1,7 @@
 """Pairs of adjacent words that belong together. Word 0 marks a gap, which no pair spans."""
 
 from collections.abc import Collection, Iterator
+from itertools import product
 
 import numpy as np
 
@@ -62,6 +63,8 @@ def join(
 ) -> tuple[np.ndarray, list[str]]:
     """Each phrase as one word and a gap, and the longer vocabulary. Of overlapping phrases the first wins."""
     size, index = len(vocabulary), {word: number for number, word in enumerate(vocabulary)}
+    if size**2 < len(phrases):  # as for one new text
+        phrases = [pair for pair in product(vocabulary, vocabulary) if pair in phrases]
     present = sorted(
         (index[a] * size + index[b], f"{a}_{b}") for a, b in phrases if a in index and b in index
     )

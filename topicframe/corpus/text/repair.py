@@ -8,7 +8,7 @@ import regex
 from topicframe.corpus.text import format_2, markup
 from topicframe.corpus.text.markup import shown_text
 
-__all__ = ["repaired", "shown_text", "where_needed"]
+__all__ = ["repaired", "shown_text", "where_needed", "with_persian_affixes_joined"]
 
 # The tokeniser cuts at commas and brackets before it looks for addresses, which would leave their tails.
 _ADDRESS_WITH_MARKS = re.compile(r"://(?:[#-'+\--9=?-Z\\^-z~]++|:(?!//))*+[,;!*|()\[\]{}][!#-;=?-~]*")
@@ -30,11 +30,15 @@ def where_needed(repair: Callable[[str], str], texts: Sequence[str]) -> list[str
         or "&" in text
         or "\n" in text
         or "\x1b" in text
-        or (not text.isascii() and ("\u2010" in text or "ه" in text or "م" in text))
+        or "\u2010" in text
         or ("://" in text and _ADDRESS_WITH_MARKS.search(text))
         else text
         for text in texts
     ]
+
+
+def with_persian_affixes_joined(texts: Sequence[str]) -> list[str]:
+    return [_PERSIAN_SPACE.sub("", text) for text in texts]
 
 
 def repaired(text: str, language: str | None, edition: int) -> str:
@@ -42,7 +46,6 @@ def repaired(text: str, language: str | None, edition: int) -> str:
         text = markup.without_markup(text) if edition > 2 else format_2.without_markup(text)
     if edition > 2:
         text = markup.without_colours(text)
-        text = _PERSIAN_SPACE.sub("", text) if language == "fa" else text
     if "/" in text:
         text = _ADDRESS_WITH_MARKS.sub(lambda found: found[0].translate(_ADDRESS_MARKS), text)
     if "\xad" in text:

@@ -8,7 +8,7 @@ from typing import Any
 from topicframe.corpus import Corpus
 from topicframe.corpus.text.markup import without_leftovers
 from topicframe.corpus.text.options import FORMS
-from topicframe.corpus.text.repair import repaired, where_needed
+from topicframe.corpus.text.repair import repaired, where_needed, with_persian_affixes_joined
 from topicframe.corpus.text.words import normalise, respelt
 from topicframe.errors import InputError, one_of, unknown
 
@@ -139,7 +139,9 @@ class TextRules:
         if self.tokeniser != "words":
             return without_boilerplate(texts)
         texts = without_boilerplate(where_needed(self.repaired, texts) if self.repair else texts)
-        return texts if self.repair and self.edition > 2 else where_needed(without_leftovers, texts)
+        if not self.repair or self.edition <= 2:
+            return where_needed(without_leftovers, texts)
+        return with_persian_affixes_joined(texts) if self.language == "fa" else texts
 
     def describe(self, withheld: bool = False, notes: Sequence[str] = ()) -> list[str]:
         """Sentences for a paper, which state every rule in use.
