@@ -66,3 +66,11 @@ def test_the_typical_texts_lie_at_the_centre_of_their_groups_vectors(by_vectors)
     for topic, rows in by_vectors.table("typical").groupby("topic")["document"]:
         likeness = vectors @ vectors[groups == topic].mean(axis=0)
         assert likeness[rows].min() > np.median(likeness[groups == topic])
+
+
+def test_a_saved_fit_is_named_and_shared_without_the_users_tokeniser(tmp_path):
+    corpus = Corpus.from_texts(messages(200)[0], tokeniser=lambda text: text.split(", "))
+    topicframe.fit(corpus, topics=6, iterations=20, progress=False).save(tmp_path / "run.nc")
+    fit = topicframe.load(tmp_path / "run.nc").auto_named()
+    fit.save(tmp_path / "shared.nc", documents=False)
+    assert topicframe.load(tmp_path / "shared.nc").names == fit.names

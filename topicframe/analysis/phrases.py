@@ -14,6 +14,7 @@ from topicframe.analysis.naming import by_size
 from topicframe.analysis.words import TINY, overall
 from topicframe.compute.ragged import largest
 from topicframe.corpus.corpus import EXCERPT_LENGTH
+from topicframe.corpus.text.rules import BUILT_IN
 from topicframe.errors import InputError
 from topicframe.privacy import FEWEST
 from topicframe.results.names import LONGEST_NAME, clean_name
@@ -130,7 +131,8 @@ def _candidates(fit: Record) -> list[list[str]]:
     for row in weights:
         words = [_spaced(fit.vocabulary[word]) for word in largest(row, SHOWN_WORDS) if row[word]]
         pairs.append([f"{words[0]} & {word}" for word in words[1:] if _differ(words[0], word)] or words)
-    phrases = _Phrases(fit) if fit.corpus.rules and fit.corpus.excerpts else None
+    rules = fit.corpus.rules  # with the user's own tokeniser, words need not lie between spaces
+    phrases = _Phrases(fit) if rules and rules.tokeniser in BUILT_IN and fit.corpus.excerpts else None
     if not (phrases and phrases.spelt):
         return pairs
     return [[*phrases.best(topic, weights[topic]), *pairs[topic]] for topic in range(fit.model.topics)]
@@ -189,9 +191,9 @@ class _Phrases:
         uses = self.uses[:, topic]
         precision = uses / self.uses.sum(axis=1)
         coverage = uses / max(self.sizes[topic], TINY)
-        strength = (self.words @ weights) * np.sqrt(precision) * self.completeness
+        strength = (self.words @ weights) * precision**0.75 * self.completeness
         scores, is_word = strength * coverage ** (1 / ROOT), self.lengths == 1
-        scores[coverage < NARROW * coverage[(scores * is_word).argmax()]] *= DISCOUNT
+        scores[coverage < NARROW * coverage[(scores * is_word).argmax()]] *= DISCOUNT**2
         scores[is_word] *= DISCOUNT
         order, names = [place for place in largest(scores, CANDIDATES) if scores[place] > 0], []
         short = [self.spelt[place] for place in order if self.lengths[place] <= 2]

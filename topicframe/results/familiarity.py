@@ -13,6 +13,7 @@ from scipy.special import softmax
 
 from topicframe.compute import ragged
 from topicframe.corpus import Corpus
+from topicframe.corpus.text.rules import BUILT_IN
 from topicframe.errors import InputError
 from topicframe.privacy import FEWEST
 from topicframe.results.neighbours import directions, nearest, sampled, unit_rows
@@ -140,8 +141,9 @@ def _own_word_distances(fit: Record, part: Corpus, shares: np.ndarray, least_hol
     """As if each of these documents were new: with the rare words that preparation took from it."""
     corpus, by_whole = fit.corpus, _by_whole(part)
     lengths = part.lengths.astype(np.float64)
-    if corpus.rules and part.excerpts is not None:
-        start = corpus.rules.tokenise(part.excerpts)
+    rules = corpus.rules  # a saved fit lacks the user's own tokeniser
+    if rules and (rules.function or rules.tokeniser in BUILT_IN) and part.excerpts is not None:
+        start = rules.tokenise(part.excerpts)
         known = start.reindex(corpus.vocabulary).lengths
         lengths = np.maximum(lengths, start.lengths * np.maximum(lengths, 1) / np.maximum(known, 1))
     holders = ragged.rows_holding(corpus.words, corpus.offsets, len(corpus.vocabulary))

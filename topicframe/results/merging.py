@@ -6,10 +6,9 @@ hold the summed tables under a plain model, so that every table and plot reads i
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from scipy import sparse
 
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
@@ -19,6 +18,9 @@ from topicframe.results.record import ASSOCIATED, TOPIC_TOKENS, UNUSED, Record
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Merging, Setup
 from topicframe.state import Dirichlet, Point, State, Table
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
@@ -82,9 +84,11 @@ def merged_like(fine: AnyRecord, earlier: Setup) -> AnyRecord:
     )
 
 
-def _membership(homes: np.ndarray) -> sparse.csr_array:
+def _membership(homes: np.ndarray) -> "csr_array":
     """Finer topics x merged topics."""
-    return sparse.csr_array((np.ones(len(homes), np.int32), (np.arange(len(homes)), homes)))
+    from scipy.sparse import csr_array  # slow to import, and every Fit loads this module
+
+    return csr_array((np.ones(len(homes), np.int32), (np.arange(len(homes)), homes)))
 
 
 def _plain_model(fine: Record) -> type[Model]:
@@ -94,7 +98,7 @@ def _plain_model(fine: Record) -> type[Model]:
     )
 
 
-def _merged_state(fine: Record, state: State, model: Model, members: sparse.csr_array) -> State:
+def _merged_state(fine: Record, state: State, model: Model, members: "csr_array") -> State:
     tables: dict[str, Table] = {"topic_word": _merged_words(fine, state, members)}
     for name, table in state.tables.items():
         axes = ("topic",) if name == TOPIC_TOKENS else model.dims.get(name, ())
@@ -115,7 +119,7 @@ def _merged_state(fine: Record, state: State, model: Model, members: sparse.csr_
     )
 
 
-def _merged_shares(table: Table, members: sparse.csr_array) -> Table:
+def _merged_shares(table: Table, members: "csr_array") -> Table:
     """Sums of a Dirichlet's cells are Dirichlet too, with the summed counts and prior."""
     if not isinstance(table, Dirichlet):
         return Point(table.values @ members)
@@ -124,12 +128,12 @@ def _merged_shares(table: Table, members: sparse.csr_array) -> Table:
     return Dirichlet(table.counts @ members, rows, table.prior_name)
 
 
-def _merged_words(fine: Record, state: State, members: sparse.csr_array) -> Table:
+def _merged_words(fine: Record, state: State, members: "csr_array") -> Table:
     """The pooled counts or, where the table is not of tokens, the topics' mean by their sizes."""
     table, sizes = state.tables["topic_word"], fine.state_topic_sizes(state)
     if isinstance(table, Dirichlet) and not table.row_prior.weights and np.allclose(table.sizes(), sizes):
         prior = table.row_prior
-        boosts = None if prior.boosts is None else sparse.csr_array(members.T @ prior.boosts)
+        boosts = None if prior.boosts is None else (members.T @ prior.boosts).tocsr()
         return Dirichlet(members.T @ table.counts, RowPrior(prior.base, boosts=boosts), table.prior_name)
     weights = members.T.toarray() * (sizes + 1e-9)
     return Point(weights / weights.sum(axis=1, keepdims=True) @ table.mean())

@@ -41,7 +41,8 @@ def update(
     embeddings
         For a fit made with embeddings: the texts' vectors, or the model if the fit cannot find it.
     topics
-        The number of topics in all, to add some, or "auto".
+        The number of topics in all, to add some. "auto" adds as many as new themes need, and is the default
+        for a fit that chose its own number.
     method
         An inference method.
     """

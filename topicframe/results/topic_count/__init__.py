@@ -7,8 +7,6 @@ import numpy as np
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
-from topicframe.results.topic_count.by_vectors import count_by_vectors
-from topicframe.results.topic_count.by_words import count_by_words
 
 AUTO = "auto"
 ROOM = 1000  # topics that a model has while its options are read: enough for any keywords or labels
@@ -35,6 +33,10 @@ def with_chosen_topics(model: Model, corpus: Corpus, seed: int) -> tuple[Model, 
 
 def supported_count(corpus: Corpus, is_mixture: bool, seed: int) -> tuple[int, str]:
     """By the documents' vectors if a mixture has some, and else by their words."""
+    # They load SciPy, which --help must not.
+    from topicframe.results.topic_count.by_vectors import count_by_vectors
+    from topicframe.results.topic_count.by_words import count_by_words
+
     rng = np.random.default_rng(seed)
     if is_mixture and corpus.vectors is not None:
         return count_by_vectors(corpus, rng)
