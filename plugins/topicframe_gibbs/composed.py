@@ -1,11 +1,16 @@
 """What every sampler here does for a model's parts: it holds their parameters, and draws them."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from scipy import sparse
 
 from topicframe import Job, Kernel
 from topicframe.plugin import Values
 from topicframe.state import Table
+
+if TYPE_CHECKING:
+    from topicframe_models.composition import Composition
 
 SMALL = 50_000  # tokens, under which the parameters are drawn at every sweep
 LONGEST_WAIT = 8  # sweeps between draws of them
@@ -18,7 +23,8 @@ class ComposedSampler(Kernel):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.topics: int = job.model.topics
-        self.iteration, self.whole = job.iteration, job.model.compose(job.corpus)
+        self.iteration = job.iteration
+        self.whole: Composition = job.model.compose(job.corpus)
         self.pinned = self.whole.pinned
         self.drawn = self.whole.start(job.saved, job.start and job.start.means())
         # A draw costs about as much for each cell of the prior as a sweep does for each token.

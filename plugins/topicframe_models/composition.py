@@ -54,7 +54,7 @@ class Composition:
         self.observing: list[Part] = of_kind("likelihoods")
         self.on_tokens: list[Part] = [] if new else of_kind("token_likelihoods")
         self.on_shares: list[Part] = [] if new else of_kind("share_likelihoods")
-        self.sliced = next(iter(of_kind("slices")), None)
+        self.sliced: Any = next(iter(of_kind("slices")), None)
         # Where a document owns its shares, to bar a topic is to give it no weight.
         self._bars_by_weight = bool(self.barring) and model.shares.are_documents
         self.is_weighted = bool(self.weighing) or self._bars_by_weight
@@ -282,13 +282,11 @@ class Composition:
             self.sliced.slices()
         if self.on_tokens or self.on_shares:
             self.token_factors(self.start())
-        if self.pinned:
-            for weights in filter(
-                None, [self.is_weighted and self.at_start.weights, self.allowed and [self.allowed]]
-            ):
-                if not (totals := RowPrior(np.ones(self.topics), weights).totals()).all():
-                    document = self.corpus.ids[totals.argmin()]
-                    raise InputError(f"Document {document!r} may use no topic. Add topics.")
+        if not self.pinned:
+            return
+        factors = [*self.at_start.weights, *filter(None, [self.allowed])]
+        if factors and not (totals := RowPrior(np.ones(self.topics), factors).totals()).all():
+            raise InputError(f"Document {self.corpus.ids[totals.argmin()]!r} may use no topic. Add topics.")
 
     def topic_names(self) -> list[str | None]:
         names: list[str | None] = [None] * self.topics

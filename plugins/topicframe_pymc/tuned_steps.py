@@ -54,7 +54,7 @@ def step(
                 break
             momentum = momentum + size / 2 * (root[0] * slope if is_diagonal else slope @ root)
         gain = height - momentum @ momentum / 2 - before
-    chance = float(np.exp(min(gain, 0))) if np.isfinite(height) and not np.isnan(gain) else 0.0
+    chance = float(np.exp(np.minimum(gain, 0))) if np.isfinite(height) and not np.isnan(gain) else 0.0
     return moved if rng.random() < chance else position, chance
 
 

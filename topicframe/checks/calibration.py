@@ -17,6 +17,7 @@ from topicframe.checks.problem import fit_as_it_is
 from topicframe.checks.quantities import not_compared, parameter_draws, quantities
 from topicframe.checks.result import Verdict
 from topicframe.contracts.likelihood import HIDDEN
+from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
 from topicframe.state import Point, State
@@ -58,15 +59,15 @@ def takes_like(model: Any) -> bool:
 
 
 def simulator(model: Any, like: Corpus) -> Simulate:
-    """Corpora with the lengths, authors and columns of one, as far as the model's `simulate` can take them."""
+    """Corpora with the lengths, authors and columns of one, as far as `simulate` can take them."""
     if takes_like(model):
         return lambda seed: model.simulate(like=like, seed=seed)
     return partial(model.simulate, len(like), int(like.lengths.max()), len(like.vocabulary))
 
 
 def calibrate(
-    model: Any, simulate: Simulate, run: dict[str, Any], replicates: tuple[int, int], rng: np.random.Generator,
-    suspect: float = np.inf,
+    model: Model, simulate: Simulate, run: dict[str, Any], replicates: tuple[int, int],
+    rng: np.random.Generator, suspect: float = np.inf,
 ) -> tuple[Verdict, Ranks]:  # fmt: skip
     """In up to two rounds of so many corpora. Only the second, of longer runs, can convict.
 
@@ -84,7 +85,7 @@ def calibrate(
 
 
 def ranks(
-    model: Any, simulate: Simulate, run: dict[str, Any], replicates: int, rng: np.random.Generator
+    model: Model, simulate: Simulate, run: dict[str, Any], replicates: int, rng: np.random.Generator
 ) -> Ranks:
     """`run` has the options of `fit`. With two chains, the spread of the ranks is tested as well."""
     rows, left_out = zip(*(_replicate(model, simulate, run, rng) for _ in range(replicates)), strict=True)
@@ -97,7 +98,7 @@ def ranks(
 
 
 def _replicate(
-    model: Any, simulate: Simulate, run: dict[str, Any], rng: np.random.Generator
+    model: Model, simulate: Simulate, run: dict[str, Any], rng: np.random.Generator
 ) -> tuple[dict[str, float], list[str]]:
     try:
         corpus, truth = simulate(int(rng.integers(2**31)))

@@ -45,7 +45,7 @@ def compare(fit: Fit, reference: Fit | ExactPosterior) -> Crosscheck:
     lagging = _lagging(fit, reference, rows) if verdict == "inconclusive" else None
     if verdict in ("fail", "inconclusive") and _keeps_to_one_labelling(fit, reference):
         verdict, lagging = "inconclusive", "labels"
-        reason = "The topics never swapped numbers, which under an uneven alpha leaves part of the posterior unseen."
+        reason = "The topics never swapped numbers, so under an uneven alpha some modes went unseen."
     reason += f" Not compared: {', '.join(left_out)}." if left_out else ""
     summaries = [name for name in names if cells[name] == 1]
     first, second = ({name: side.draws(name, rng) for name in summaries} for side in (ours, theirs))

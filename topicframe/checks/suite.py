@@ -18,6 +18,8 @@ from topicframe.checks.assertions import (
 )
 from topicframe.checks.contract import Contract
 from topicframe.checks.result import Crosscheck
+from topicframe.contracts.method import Method
+from topicframe.contracts.model import Model
 from topicframe.contracts.registry import Entry, plugins
 from topicframe.errors import InputError, PluginError, unknown
 
@@ -90,13 +92,21 @@ def _everything(seed: int) -> Iterator[tuple[set[tuple[str, str]], str, Check]]:
         name = entry.record.name
         if entry.kind == "model":
             yield _tags(entry), "enumeration", Check(name, "evidence", partial(check_evidence, name))
-            served = registry.methods(entry.record)
+            served = _methods_of(entry.record)
             for way in (other for other in registry.entries if other.record in served):
                 for group, check in _pair(name, way.record.name, seed):
                     yield _tags(entry) | _tags(way), group, check
         elif entry.kind in ("evaluator", "estimator"):
             function = check_evaluator if entry.kind == "evaluator" else check_estimator
             yield _tags(entry), "contract", Check(name, entry.kind, partial(function, name))
+
+
+def _methods_of(model: type[Model]) -> list[Method]:
+    """Those that serve it with the parts that it has by default. If it cannot be made, its checks say why."""
+    try:
+        return plugins().methods(model(topics=3))
+    except Exception:
+        return plugins().methods(model)
 
 
 def _pair(model: str, method: str, seed: int) -> Iterator[tuple[str, Check]]:

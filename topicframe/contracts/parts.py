@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -109,9 +109,9 @@ class Part:
         """Documents x topics of 0 and 1: no token of a document is in a topic with a 0."""
         raise NotImplementedError
 
-    def boosts(self, *values: Values) -> "sparray | np.ndarray":
+    def boosts(self, *values: Any, **named: Any) -> "sparray | np.ndarray":
         """Topics x words, added to β. It is given the values only if its parameters decide it."""
-        return self.derived.factor(*values).rows()
+        return self.derived.factor(*values, **named).rows()
 
     def slices(self) -> Slices:
         """Sets of documents, each of which words the topics in its own way."""
@@ -317,12 +317,12 @@ class Part:
     @classmethod
     def kinds(cls) -> frozenset[str]:
         """What a method must serve to fit a model with this part. Raises PluginError if it is ill-formed."""
-        return _kinds(cls)
+        return _kinds(cast(type, cls))
 
     @classmethod
     def learnt_kind(cls) -> str | None:
         """The kind that its parameters, or its PyMC member, belong to."""
-        return _learnt_kind(cls)
+        return _learnt_kind(cast(type, cls))
 
     @classmethod
     def is_in_pymc(cls) -> bool:

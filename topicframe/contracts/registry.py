@@ -112,7 +112,7 @@ class Registry:
         """For a model that no method serves."""
         if isinstance(model, type) or not model.parts():
             return "Give it `pymc_model`, or register a method."
-        defaults = {field.name: field.default for field in declared(model)}
+        defaults: dict[str, Any] = {field.name: field.default for field in declared(model)}
         for given in model.options_in_use():
             if served := self.methods(replace(model, **{given[:-1]: defaults[given[:-1]]})):
                 return f"Without {given}, {served[0].name!r} does."

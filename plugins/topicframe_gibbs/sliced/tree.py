@@ -5,7 +5,7 @@ only along the paths that threads are on. Between passes the state is the closen
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,9 @@ from topicframe.simd import padded_rows
 from topicframe_gibbs.counts import count_type, row_width, streamed
 from topicframe_gibbs.sliced.parents import Cells, add_cells, prior_below
 
+if TYPE_CHECKING:
+    from topicframe_models.parts.content import Content
+
 FIRST_PASSES = 20  # through the tree alone, so that the first sweep does not undo the start
 NOTHING = Cells(np.zeros(0, np.int32), np.zeros(0, np.uint16), np.zeros(0, np.int32))
 
@@ -29,7 +32,7 @@ Sweep = Callable[[int, np.ndarray, np.random.Generator], Cells | None]
 class Tree:
     """The counts of each node: the pooled topics first, then level by level, and the slices last."""
 
-    def __init__(self, job: Job, part: Any) -> None:
+    def __init__(self, job: Job, part: "Content") -> None:
         self.job, self.part, self.topics = job, part, job.model.topics
         self.of_documents, levels = part.slices()
         self.starts = np.cumsum([0, 1, *map(len, levels)])  # the first node of each level
