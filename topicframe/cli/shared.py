@@ -37,7 +37,7 @@ def flags_from(*holders: type, skip: Collection[str] = ()) -> Decorator:
             if name in skip or name in taken or field.metadata.get("hidden"):
                 continue
             text = field.metadata.get("help", "")
-            if isinstance(field.default, bool):
+            if isinstance(field.default, bool) or field.metadata.get("parse") is bool:
                 switch = f"{flag(name)}/{flag('no_' + name)}"
                 command = click.option(switch, default=None, help=text)(command)
                 continue

@@ -218,6 +218,36 @@ class Fit(FitCalls, Record):
         corpus = align(self, documents, authors, metadata, embeddings, threads)
         return infer(self, corpus, method, seed, threads)
 
+    def predict(
+        self,
+        documents: Any,
+        metadata: Any = None,
+        embeddings: Any = None,
+        *,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> np.ndarray:
+        """The expected outcome of each new document, or its chance of a yes. It needs a fit with `outcome=`.
+
+        Parameters
+        ----------
+        documents
+            A list of texts or of token lists, a Corpus, a frame or a file. Their own outcome is never read.
+        metadata
+            Their columns, where the fit has controls or `prevalence=`.
+        embeddings
+            For a fit made with embeddings: the texts' vectors, or the model if the fit cannot find it.
+        seed
+            The seed of its randomness.
+        threads
+            Threads to use; all cores by default.
+        """
+        from topicframe.results.prediction import predicted, predicting_part
+        from topicframe.results.transform import align
+
+        predicting_part(self)
+        return predicted(self, align(self, documents, None, metadata, embeddings, threads), seed, threads)
+
     def save(self, path: PathLike, documents: bool = True) -> None:
         """Write one netCDF file, atomically.
 
