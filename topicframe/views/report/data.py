@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from topicframe.analysis import documents, naming, topic_map, words
+from topicframe.analysis.phrases import automatic_names
 from topicframe.analysis.prevalence import OTHERS
 from topicframe.compute.ragged import largest
 from topicframe.privacy import FEWEST
@@ -22,6 +23,7 @@ LISTED_AUTHORS = 5_000
 PROFILE_TOPICS = 8
 PROFILE_CELLS = 60_000  # authors x topics, past which each author's least topics are left out
 NEIGHBOURS = 3
+FEWEST_TO_NAME = 100  # texts. Fewer share hardly a phrase, and a name would only repeat the first words
 
 
 def report_data(fit: Reported, options: ReportOptions) -> dict[str, Any]:
@@ -38,8 +40,8 @@ def report_data(fit: Reported, options: ReportOptions) -> dict[str, Any]:
             strict=True,
         )
     ]
-    for number in np.flatnonzero(fit.automatic_names):  # it is no choice of anyone's, and makes no theme
-        topics[number] |= {"name": None, "automatic": fit.names[number] and masked(fit.names[number])}
+    for number, name in _automatic_names(fit, options).items():  # nobody chose it, so it makes no theme
+        topics[number] |= {"name": None, "automatic": masked(name)}
     for number in np.flatnonzero(fit.withheld):
         topics[number] |= {"withheld": True, "words": []}
     # With no excerpt and no id, a typical document has only the columns of `show` to tell.
@@ -77,6 +79,19 @@ def report_data(fit: Reported, options: ReportOptions) -> dict[str, Any]:
         "points": overviews.mapped_documents(fit, options.mapped_documents),
         "index": _index(fit),
         "fewest": FEWEST if fit.is_anonymous else 1,
+    }
+
+
+def _automatic_names(fit: Reported, options: ReportOptions) -> dict[int, str]:
+    """The fit's own, or else new ones."""
+    names = [name if is_made else None for name, is_made in zip(fit.names, fit.automatic_names, strict=True)]
+    has_phrases = len(fit.corpus) >= FEWEST_TO_NAME and fit.corpus.excerpts is not None
+    if options.auto_names and has_phrases and not any(fit.automatic_names):
+        names = automatic_names(fit)
+    return {
+        number: name
+        for number, name in enumerate(names)
+        if name and not fit.withheld[number] and fit.may_quote(name)
     }
 
 

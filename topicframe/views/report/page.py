@@ -7,7 +7,6 @@ from importlib.resources import files
 
 import jinja2
 
-from topicframe.analysis.phrases import auto_named
 from topicframe.analysis.tree import merged
 from topicframe.results.merging import finest
 from topicframe.results.record import Record
@@ -19,7 +18,6 @@ from topicframe.views.report.data import report_data
 from topicframe.views.report.privacy import Reported
 
 USUAL_FIT_FILE, USUAL_REPORT_FILE = "run.nc", "topics.html"
-FEWEST_TO_NAME = 100  # texts. Fewer share hardly a phrase, and a name would only repeat the first words
 SCRIPTS = (
     "parts", "address", "labels", "saving", "charts", "columns", "passages", "topics", "names", "compare",
     "levels", "scatter", "search", "printing", "main",
@@ -41,9 +39,6 @@ def render(record: Record, options: ReportOptions, fit_file: str | None, report_
     script = "\n".join(['"use strict";', *(source(f"script/{name}.js") for name in SCRIPTS)])
     if options.merged is not None:
         record = merged(record, options.merged)
-    has_phrases = len(record.corpus) >= FEWEST_TO_NAME and record.corpus.excerpts is not None
-    if options.auto_names and has_phrases and not any(record.automatic_names):
-        record = auto_named(record)
     fit = Reported(record, options)
     # A file's name may say whose documents these are.
     saved_as = USUAL_FIT_FILE if fit.is_anonymous or fit_file is None else fit_file

@@ -76,11 +76,15 @@ class Reported(Record):
         if self.is_anonymous:
             self.withheld, self.listed_words = withheld_topics(fit), crowd_of(fit).words
             self.names = public_names(fit, from_columns=True)
-        elif not options.excerpts and len(fit.corpus):  # an automatic name may quote a text too
-            pairs = zip(fit.names, fit.automatic_names, strict=True)
-            self.names = [
-                None if is_made and not crowd_of(fit).says(name or "") else name for name, is_made in pairs
-            ]
+        self._quotes = options.excerpts or not len(fit.corpus)
+        pairs = zip(self.names, self.automatic_names, strict=True)
+        self.names = [
+            name if not (name and is_made) or self.may_quote(name) else None for name, is_made in pairs
+        ]
+
+    def may_quote(self, name: str) -> bool:
+        """An automatic name may quote a text, so in a report without excerpts it must have no rare word."""
+        return self._quotes or crowd_of(self).says(name)
 
     def top_words(self, n: int = 10) -> list[list[str]]:
         pairs = zip(super().top_words(n), self.withheld, strict=True)
