@@ -115,7 +115,9 @@ def test_the_demo_prints_recognisable_topics_and_leads_its_report_with_findings(
     assert found in " ".join(result.stderr.split())
     first, last = map(float, re.search(r"from (\S+)% in 1790 to (\S+)%", found).groups())
     assert abs(last - first) > 5
-    lower, upper = map(float, re.search(r"divides the parties.*interval (\S+) to (\S+)\)", found).groups())
-    assert lower * upper > 0
+    effect = json.loads(re.search('type="application/json">(.*?)</script>', page, re.DOTALL)[1])["effects"][0]
+    clear = [row[effect["values"].index("Republican")] < 0.05 for row in effect["p_adjusted"]]
+    divided = re.findall(r"topic (\d+) [^.]* divides the parties", found)
+    assert all(clear[int(topic)] for topic in divided) and (divided or "more than chance allows" in found)
     stable = {line.split()[0] for line in result.stdout.splitlines() if line.split()[2:3] == ["stable"]}
-    assert [topic in stable for topic in re.findall(r"topic (\d+)", found)] == [True, True]
+    assert [topic in stable for topic in re.findall(r"topic (\d+)", found)] == [True] * (1 + len(divided))

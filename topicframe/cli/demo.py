@@ -45,7 +45,7 @@ def _clearest_effect(fit: Fit) -> str:
     table = table[(table["value"] == "Republican") & fit.stability.stable[table["topic"]]]
     clear = table[table["p_adjusted"] < 0.05]
     if clear.empty:
-        return "none shows a difference between Republicans and Democrats of the same time"
+        return "none differs between Republicans and Democrats of the same time by more than chance allows"
     row = clear.loc[(clear["estimate"].abs() / (clear["upper"] - clear["lower"])).idxmax()]
     estimate, lower, upper = (f"{100 * row[part]:+.1f}" for part in ("estimate", "lower", "upper"))
     return (
