@@ -12,13 +12,13 @@ function scaleOf(rows) {
 // It answers a tap, which shows no tooltip.
 const readout = () => el("p", { class: "note readout", "aria-live": "polite" });
 
-// Round values within the rows' range, 0 among them.
+// The roundest values within the rows' range, of which there are three or more, and 0 among them.
 function ticksOf(rows) {
   const at = scaleOf(rows);
-  const range = 1 / (at(1) - at(0));
-  const power = 10 ** Math.floor(Math.log10(range / 4));
-  const step = [1, 2, 5, 10].map((n) => n * power).find((size) => 4 * size >= range);
-  return [-4, -3, -2, -1, 0, 1, 2, 3, 4].map((n) => n * step).filter((value) => at(value) > -1e-9 && at(value) < 1 + 1e-9);
+  const power = 10 ** Math.floor(Math.log10(1 / (at(1) - at(0))));
+  const every = (step) => Array.from({ length: 17 }, (_, n) => (n - 8) * step * power)
+    .filter((value) => at(value) > -1e-9 && at(value) < 1 + 1e-9);
+  return [5, 2, 1, 0.5, 0.2].map(every).find((ticks) => ticks.length >= 3);
 }
 const tickText = (value) => `${value < 0 ? "−" : value > 0 ? "+" : ""}${+Math.abs(100 * value).toPrecision(3)}`;
 const marksOf = (row) => (row.clear ? " *" : "") + (row.depends ? " †" : "");

@@ -78,7 +78,7 @@ function effectFigure(title, effect, figures, head) {
   if (!figures.length) return tooFew();
   const rows = figures.map((row) => ({ ...row, clear: row.p_adjusted != null && row.p_adjusted < SIGNIFICANT }));
   const caption = `Bars are differences in a ${data.whole}'s expected share, under the formula ${effect.formula}, and lines are`
-    + ` 95% intervals. * and a blue bar mark a difference with p < ${SIGNIFICANT} after adjusting for the number of ${data.unit}s.`
+    + ` 95% intervals. * and a blue bar mark a difference with p < ${SIGNIFICANT} after adjusting for all ${data.unit}s and values.`
     + (effect.isInteraction ? " An interaction is how much the effect of one column differs with the other." : "")
     + ` A grey one may be chance, even if its interval misses 0. ${remarksOn(effect)}`
     + (rows.some((row) => row.depends) ? " † Another run may give another figure." : "");
