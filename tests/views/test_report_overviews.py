@@ -2,6 +2,7 @@
 
 import html
 import shlex
+import warnings
 from functools import cache
 
 import numpy as np
@@ -9,8 +10,8 @@ import pytest
 
 import topicframe
 from tests.commands import call
-from tests.views.browsing import PHONE, saved, shows, texts
-from tests.views.test_report_secrets import report, secrets_in, shared
+from tests.views.browsing import PHONE, saved, shows, tabs, texts
+from tests.views.test_report_secrets import ALL_OFF, fitted, planted, report, secrets_in, shared
 from topicframe import Corpus
 
 SUBJECTS = ["credit limit", "credit score", "lost luggage", "lost passport", "interest rate"]
@@ -72,3 +73,16 @@ def test_it_says_what_auto_chose_at_any_level(tmp_path):
     fit = messages("auto")
     for options in ({}, {"merged": 2}):
         assert fit.choice in html.unescape(report(fit, tmp_path, **options)[0])
+
+
+def test_every_view_of_an_anonymous_report_opens_with_its_rare_figures_gone(visit):
+    fit = fitted(planted(), "dmm", groups="tags", topics=5)
+    with warnings.catch_warnings(action="ignore"):
+        page = visit(fit, by="email,born,region:born", effects="party,wave", show="party", **ALL_OFF)
+    page.click(f"#row-{fit.names.index('secret label')}")
+    assert "Fewer than 5 documents" in page.inner_text("#size") and "(withheld)" in page.inner_text(
+        "#heading"
+    )
+    seen = [page.inner_text("main") for _ in tabs(page)]
+    assert sum("Too few documents" in text for text in seen) == 1  # the effect of wave
+    assert not [text for text in seen if "undefined" in text or "NaN" in text]

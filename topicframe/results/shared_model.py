@@ -21,7 +21,9 @@ Options = TypeVar("Options")
 def shared_model(fit: Record) -> tuple[Model, list[Shared]]:
     """With every declaration, whose tables the states need."""
     parts = [part(fit.model, fit.corpus) for part in fit.model.parts()]
-    declared = [_as_shared(holder.for_sharing(fit)) for holder in (*parts, fit.model)]
+    declared = [_as_shared(part.for_sharing(fit)) for part in parts] + [
+        _as_shared(fit.model.for_sharing(fit))
+    ]
     changes = {name: value for shared in declared for name, value in shared.options.items()}
     model, encodings = public_options(fit.model, fit, changes), {}
     for part, shared in zip(parts, declared, strict=False):

@@ -72,8 +72,8 @@ def without_documents(fit: Fit) -> Fit:
         )
     _warn_of_losses(fit, withheld)
     rules = fit.corpus.rules and _public_rules(fit.corpus.rules, crowd)
-    named = [value for value in values(model).values() if isinstance(value, str)]
-    read = {name.strip().casefold() for name in (*named, *(c for shared in declared for c in shared.columns))}
+    texts = [value for value in values(model).values() if isinstance(value, str)]
+    read = {name.strip().casefold() for name in (*texts, *(c for shared in declared for c in shared.columns))}
     columns = [name for name in fit.corpus.metadata if name.strip().casefold() in read]
     recipe = fit.corpus.recipe and fit.corpus.recipe.shareable(columns)
     corpus = replace(Corpus.from_tokens([]), vocabulary=crowd.vocabulary, rules=rules, recipe=recipe)

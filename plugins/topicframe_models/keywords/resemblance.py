@@ -158,7 +158,8 @@ def _bars(scores: np.ndarray, has_keyword: np.ndarray, most: np.ndarray) -> np.n
     This is learning from positive and unlabelled examples (Elkan and Noto 2008). Among the documents that
     most resemble the concept, a share c has a keyword. Further down, where a share g has one, a document
     without is about the concept with chance (1 − c) g / (c (1 − g)). So keywords that miss little let in few
-    others. Nor may more be let in than `most`, the number plainly about it, lest they take it over.
+    others. The bar also has no more of them above it than `most`, the number plainly about the concept,
+    lest they take its topic over.
     """
     bars = np.full(scores.shape[1], np.finfo(np.float32).max, float)
     for concept, (score, is_marked) in enumerate(zip(scores.T, has_keyword.T, strict=True)):

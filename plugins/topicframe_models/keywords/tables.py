@@ -57,9 +57,9 @@ def _tokens_by_document(fit: Fit, count: int) -> np.ndarray:
     corpus, shares = fit.corpus, fit.doc_topic
     if fit.model.one_topic_per_document:
         return np.asarray(shares[:, :count] * corpus.lengths[:, None])
-    counted = [state.tables.get("doc_topic") for state in fit.states]
-    if all(isinstance(table, Dirichlet) for table in counted):
-        return np.asarray(sum(dense(table.counts[:, :count]) for table in counted) / len(counted))
+    tables = (state.tables.get("doc_topic") for state in fit.states)
+    if counts := [table.counts[:, :count] for table in tables if isinstance(table, Dirichlet)]:
+        return dense(sum(counts[1:], counts[0].astype(np.float64))) / len(counts)
     model: Any = fit.model
     if (allowed := model.compose(corpus).allowed) is not None:
         shares = shares * allowed.rows()

@@ -114,7 +114,7 @@ class Keywords(Part):
     def topic_names(self) -> list[str]:
         return list(self.given)
 
-    def boosts(self) -> Any:
+    def boosts(self) -> Any:  # type: ignore[override]  # no parameter decides them
         words = self.matcher.all_words
         boosts = (self.lists.T @ words.multiply(BOOST / np.maximum(words.sum(axis=1), 1)[:, None])).tocsr()
         boosts.resize(self.topics, words.shape[1])
@@ -158,7 +158,9 @@ class Keywords(Part):
         for topic, (name, keywords) in enumerate(self.given.items()):
             is_withheld = topic in rare or crowd.has_rare_word(name)
             lists[f"<withheld {topic}>" if is_withheld else name] = [next(shown) for _ in keywords]
-        spellings = [own if is_kept else [] for own, is_kept in zip(self.spellings, may_leave, strict=True)]
+        spellings: list[Any] = [
+            own if is_kept else [] for own, is_kept in zip(self.spellings, may_leave, strict=True)
+        ]
         return Shared({"keywords": lists}, {"spellings": spellings})
 
     def notes(self) -> list[str]:

@@ -42,7 +42,7 @@ def report_data(fit: Reported, options: ReportOptions) -> dict[str, Any]:
     ]
     for number, name in _automatic_names(fit, options).items():  # nobody chose it, so it makes no theme
         topics[number] |= {"name": None, "automatic": masked(name)}
-    for number in np.flatnonzero(fit.withheld):
+    for number in np.flatnonzero(fit.withheld).tolist():
         topics[number] |= {"withheld": True, "words": []}
     # With no excerpt and no id, a typical document has only the columns of `show` to tell.
     is_listing = len(corpus) and (not fit.is_anonymous or naming.column_names(corpus, options.show))

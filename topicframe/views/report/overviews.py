@@ -39,7 +39,7 @@ def joins(fit: Reported) -> list[list[Any]]:
 
 def mapped_documents(fit: Reported, most: int) -> list[list[int]]:
     """Triples of x and y, from 0 to 1,000, and the largest topic. An anonymous report has no such points."""
-    if fit.is_anonymous or min(most, np.count_nonzero(fit.corpus.lengths)) < FEWEST_MAPPED:
+    if fit.is_anonymous or min(most, int(np.count_nonzero(fit.corpus.lengths))) < FEWEST_MAPPED:
         return []
     rows, points = document_map(fit, most)
     triples = np.column_stack([np.rint(500 * (points + 1)), content(fit)[rows].argmax(axis=1)]).astype(int)

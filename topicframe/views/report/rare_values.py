@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.corpus.corpus import numbered
 from topicframe.corpus.covariates import is_missing, level_key
 from topicframe.privacy import FEWEST, Crowd
 from topicframe.views.report.compact import short
@@ -81,6 +82,7 @@ def commonest(crowd: Crowd, column: str) -> Any:
 
 def varies_enough(crowd: Crowd, column: str) -> bool:
     """Where nearly all documents have one number, a slope compares the few others with them."""
-    rows = np.flatnonzero([not is_missing(cell) for cell in crowd.corpus.metadata[column]] & crowd.counted)
-    _, codes = np.unique([level_key(crowd.corpus.metadata[column][row]) for row in rows], return_inverse=True)
+    cells = crowd.corpus.metadata[column]
+    rows = np.flatnonzero([not is_missing(cell) for cell in cells] & crowd.counted)
+    codes = numbered(level_key(cells[row]) for row in rows.tolist())
     return bool(crowd.backs(rows, (codes == np.bincount(codes).argmax()).astype(int), 2)[0])
