@@ -57,6 +57,7 @@ def report_data(fit: Reported, options: ReportOptions) -> dict[str, Any]:
         topics[number]["members"] = 0 if fit.withheld[number] else size
     _add_map(fit, topics)
     steering.add_keywords(fit, topics)
+    steering.add_companions(fit, topics)
     is_split = corpus.whole_count < len(corpus)
     return {
         "unit": naming.unit(fit),

@@ -1,4 +1,4 @@
-"""What a model's own tables add to a topic: its keywords, and its wording in each slice."""
+"""What a model's own tables add to a topic: its keywords, its companions, and its wording in each slice."""
 
 import re
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from topicframe.privacy import FEWEST
-from topicframe.tables import table
+from topicframe.tables import table, tables_of
 from topicframe.views.report import ReportOptions
 from topicframe.views.report.compact import as_text, short
 from topicframe.views.report.privacy import Reported
 
 DISTINCTIVE_WORDS = 6
+COMPANIONS = 5
 
 
 def add_keywords(fit: Reported, topics: list[dict[str, Any]]) -> None:
@@ -25,6 +26,19 @@ def add_keywords(fit: Reported, topics: list[dict[str, Any]]) -> None:
     for row in table(fit, "keyword_topics").dropna(subset="without_keyword").to_dict("records"):
         if not fit.withheld[row["topic"]]:
             topics[row["topic"]]["withoutKeyword"] = round(row["without_keyword"], 3)
+
+
+def add_companions(fit: Reported, topics: list[dict[str, Any]]) -> None:
+    """The topics that each goes with more than independence would have it, the closest first."""
+    if "correlations" not in tables_of(fit):
+        return
+    pairs, shown = table(fit, "correlations"), np.flatnonzero(~(fit.unused | fit.withheld))
+    pairs = pairs[pairs.topic.isin(shown) & pairs.other.isin(shown) & (pairs.lower > pairs.independent)]
+    for number in shown:
+        topics[number]["goesWith"] = []
+    for row in pairs.sort_values("estimate", ascending=False).groupby("topic").head(COMPANIONS).itertuples():
+        figures = np.round([row.estimate, row.lower, row.upper, row.independent], 3).tolist()
+        topics[int(row.topic)]["goesWith"].append([int(row.other), *figures])
 
 
 def add_wording(fit: Reported, options: ReportOptions, topics: list[dict[str, Any]]) -> dict[str, Any] | None:

@@ -117,6 +117,19 @@ function keywordsCard(number) {
     savers("Keywords", { CSV: () => saveCsv(`Keywords. ${fullLabel(number)}`, [head, ...keywords]) }));
 }
 
+function goesWithCard(number) {
+  const { goesWith } = data.topics[number];
+  if (!goesWith) return null;
+  if (!goesWith.length) return card("Goes with", note(`No other ${data.unit} clearly turns up in the same documents.`));
+  const fixed = (value) => value.toFixed(2).replace("-", "−");
+  return card("Goes with",
+    table([Unit, "Correlation", "95% interval", "If unrelated"], goesWith.map(([other, estimate, lower, upper, independent]) =>
+      [topicLink(other, 3), fixed(estimate), `${fixed(lower)} to ${fixed(upper)}`, fixed(independent)])),
+    note(`These turn up in the same documents. Shares sum to 1, so even unrelated ${data.unit}s correlate below 0.`),
+    savers("Goes with", { CSV: () => saveCsv(`Goes with. ${fullLabel(number)}`,
+      [["other", "estimate", "lower", "upper", "independent"], ...goesWith]) }));
+}
+
 function wordingCard(number) {
   const { wording } = data.topics[number];
   if (!wording) return null;
@@ -140,7 +153,8 @@ function authorsCard(number) {
 }
 
 const topicCards = (number, width) => data.topics[number].withheld ? [] : [
-  ...metadataCards(fullLabel(number), data, number, width), wordingCard(number), keywordsCard(number), authorsCard(number),
+  ...metadataCards(fullLabel(number), data, number, width),
+  goesWithCard(number), wordingCard(number), keywordsCard(number), authorsCard(number),
 ].filter(Boolean);
 
 function showTopic(number) {
@@ -161,8 +175,8 @@ function drawTopic(number) {
   replace("words", wordsFigure(number));
   replace("near", (data.topics[number].near ?? []).map(([other, overlap]) => el("div", { class: "line note" },
     el("span", { class: "clip" }, topicLink(other)), `similarity ${overlap.toFixed(2)}`)));
-  const { wording, keywords, authors } = data.topics[number];
-  const cards = data.columns.length + data.effects.length + !!wording + !!keywords + !!authors?.length;
+  const { goesWith, wording, keywords, authors } = data.topics[number];
+  const cards = data.columns.length + data.effects.length + !!goesWith + !!wording + !!keywords + !!authors?.length;
   const room = byId("chosen").clientWidth + 14;
   byId("charts").hidden = !cards;
   replace("charts", topicCards(number, room / Math.max(1, Math.min(cards, Math.floor(room / 394))) - 48));
