@@ -119,6 +119,10 @@ class Composed(Model):
         """The name that a part gives each topic, or None."""
         return self.compose(corpus).topic_names()
 
+    def observed_columns(self, corpus: Corpus) -> set[str]:
+        known = self.shares.option and getattr(self, self.shares.option)  # a mixture's known groups
+        return super().observed_columns(corpus) | ({known} if isinstance(known, str) else set())
+
     def doubt(self, state: State, corpus: Corpus) -> Doubt | None:
         return None if self.kind is None else self.shares(self, corpus).doubt(state)
 

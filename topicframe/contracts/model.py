@@ -9,7 +9,7 @@ import numpy as np
 
 from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import option
-from topicframe.contracts.parts import DATA, Part, Values
+from topicframe.contracts.parts import Part, Values
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
@@ -229,7 +229,7 @@ class Model:
 
     def observed_columns(self, corpus: Corpus) -> set[str]:
         """The columns that it explains by the topics, so that the topics have already been fitted to them."""
-        parts = (part(self, corpus) for part in self.parts() if part.kinds() & DATA)
+        parts = (part(self, corpus) for part in self.parts())
         named = {name.strip().casefold() for part in parts for name in part.observed_columns()}
         return {name for name in corpus.metadata if name.strip().casefold() in named}
 

@@ -41,6 +41,9 @@ class Labels(Part):
         """A new fit numbers its own labels, whatever the model has seen before."""
         return model.labels, corpus
 
+    def observed_columns(self) -> list[str]:
+        return [self.given]
+
     @cached_property
     def _sets(self) -> list[frozenset[str]]:
         columns = self.corpus.metadata
