@@ -29,12 +29,15 @@ from topicframe.results.names import clean_name
 
 if TYPE_CHECKING:
     from topicframe.analysis import intervals
+    from topicframe.analysis.matched_chains import shown_chain
     from topicframe.analysis.naming import free_name
+    from topicframe.compute.dirichlet_mixture import draw_row, drawn_rows
     from topicframe.compute.merging import Pool, merge_homes, merged
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import covariates, fingerprints
     from topicframe.corpus.design import Design
     from topicframe.reading.rows import read_rows
+    from topicframe.results.merging import finest, summed
     from topicframe.results.transform import align, infer, predict
     from topicframe.results.update import joined
     from topicframe.views import drawing
@@ -43,11 +46,14 @@ __getattr__ = on_first_use(
     __name__,
     {
         "topicframe.compute.merging": "Pool merge_homes merged",
+        "topicframe.compute.dirichlet_mixture": "draw_row drawn_rows",
         "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
         "topicframe.corpus.covariates": "",
         "topicframe.corpus.design": "Design",
         "topicframe.corpus.fingerprints": "",
         "topicframe.reading.rows": "read_rows",
+        "topicframe.analysis.matched_chains": "shown_chain",
+        "topicframe.results.merging": "finest summed",
         "topicframe.results.transform": "align infer predict",
         "topicframe.results.update": "joined",
         "topicframe.analysis.naming": "free_name",
@@ -87,7 +93,10 @@ __all__ = [
     "clean_name",
     "covariates",
     "disk",
+    "draw_row",
     "drawing",
+    "drawn_rows",
+    "finest",
     "fingerprints",
     "fraction",
     "free_name",
@@ -108,6 +117,8 @@ __all__ = [
     "read_rows",
     "resolve",
     "seeds",
+    "shown_chain",
+    "summed",
     "turns",
     "uniform",
 ]  # fmt: skip

@@ -16,6 +16,7 @@ from topicframe.base.options import flag
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, one_of, unknown
+from topicframe.results.merging import finest
 from topicframe.results.record import Record
 from topicframe.views import parameters, typeset
 
@@ -60,13 +61,32 @@ def by_name(*offers: Mapping[str, Reference]) -> dict[str, list[Reference]]:
 
 def tables_of(fit: Record) -> dict[str, Reference]:
     """The function behind each table of a fit."""
-    return {**parameters.makers(fit), **TABLES, **fit.model.tables}
+    return {**parameters.makers(fit), **TABLES, **offered(fit, "tables")}
+
+
+def offered(fit: Record, member: str) -> dict[str, Reference]:
+    """The model's own "tables" or "plots". A merged fit keeps those whose function has `serves_merged`."""
+    finer = getattr(finest(fit).model, member) if fit.setup.merging else {}
+    kept = {name: maker for name, maker in finer.items() if getattr(resolve(maker), "serves_merged", False)}
+    return {**getattr(fit.model, member), **kept}
+
+
+def refuse_without_option(fit: Record, member: str, name: str, makers: Mapping[str, Reference]) -> None:
+    """Where an option that the fit lacks would give this one of the "tables" or "plots", name it."""
+    model = finest(fit).model
+    for part in map(resolve, model.optional_parts) if isinstance(name, str) and name not in makers else ():
+        if name in getattr(part, member) and not part.is_used(model):
+            raise InputError(
+                f"The {member[:-1]} {name!r} needs a fit made with {part.option}= ({flag(part.option)}), and"
+                " this one was not. Fit again with that option."
+            )
 
 
 def table(fit: Record, name: str = "topics", **options: Any) -> pd.DataFrame:
     """The table of this name: one of `TABLES`, or one of the model's own."""
     own = parameters.makers(fit)
     makers = tables_of(fit)
+    refuse_without_option(fit, "tables", name, makers)
     public = one_of("table", name, makers) in ("topics", "words", "trace", "stability", *own)
     if not public and getattr(resolve(makers[name]), "needs_documents", True):
         fit.need_documents(f"The table {name!r}")

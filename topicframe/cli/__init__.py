@@ -16,7 +16,7 @@ COMMANDS = (
     "fit", "resume", "update", "topics", "name", "table", "plot", "transform", "evaluate", "diagnose",
     "methods", "report", "select", "robustness", "intruders", "crosscheck", "share", "prepare", "plugins",
     "check", "new-plugin", "demo",
-    "add-metadata", "merge", "assign", "search", "embed",
+    "add-metadata", "merge", "assign", "search", "embed", "predict",
 )  # fmt: skip
 
 

@@ -10,7 +10,7 @@ from topicframe.analysis.words import ranked_words, word_intervals
 from topicframe.contracts.reference import Reference
 from topicframe.contracts.registry import plugins
 from topicframe.results.record import Record
-from topicframe.tables import by_name, call
+from topicframe.tables import by_name, call, offered, refuse_without_option
 from topicframe.views.drawing import (
     DARK,
     LIGHT,
@@ -27,12 +27,13 @@ from topicframe.views.drawing import (
 
 def plot(fit: Record, name: str = "topics", **options: Any) -> Figure:
     """The figure of this name, one of `PLOTS` or of the model's own."""
+    refuse_without_option(fit, "plots", name, plots_of(fit))
     return call("plot", plots_of(fit), name, fit, options)
 
 
 def plots_of(fit: Record) -> dict[str, Reference]:
     """The function behind each plot of a fit."""
-    return {**PLOTS, **fit.model.plots}
+    return {**PLOTS, **offered(fit, "plots")}
 
 
 def every_plot() -> dict[str, list[Reference]]:
