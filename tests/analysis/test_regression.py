@@ -105,6 +105,9 @@ def test_an_effect_at_values_of_a_number_and_its_slope():
     )
     assert Comparison(corpus, "treatment", by="scale").groups == [(point,) for point in range(1, 8)]
     assert len(Comparison(corpus, "treatment", by="age").groups) == 3
+    assert len(Comparison(corpus, "treatment", by="party, C(scale)").groups) == 21
+    arms = Comparison(corpus, "age", "age * treatment", by="treatment")
+    assert arms.documents.tolist() == np.bincount(frame["treatment"]).tolist()
 
 
 def test_clustered_errors_are_close_to_statsmodels():

@@ -64,7 +64,7 @@ def column_to_cut(corpus: Corpus, names: Sequence[str], breaks: Levels) -> str |
     if breaks is None:
         return None
     if not (ordered := [name for name in names if Axis.of(corpus, name).positions is not None]):
-        raise InputError(f"breaks= cuts a column of numbers or dates, and {' and '.join(names)} hold none.")
+        raise InputError(f"breaks= cuts a column of numbers or dates, not {' or '.join(names)}.")
     return ordered[-1]
 
 
@@ -80,6 +80,8 @@ def prevalence(
     """
     names = columns_of(corpus, by)
     each = bins if isinstance(bins, list | tuple) and len(bins) == len(names) else [bins] * len(names)
+    if any(isinstance(limit, list | tuple) for limit in each):
+        raise InputError("bins is a number of ranges. Give their edges as breaks=.")
     cut = column_to_cut(corpus, names, breaks)
     limits = [
         None if limit is None or name == cut else whole_number("bins", limit, 2)

@@ -1,8 +1,11 @@
 """What a table of effects is asked: the columns to compare, the groups to do it in, and the formula."""
 
 import itertools
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -51,8 +54,8 @@ class Question:
             labels = [piece.label if piece.function else quoted(piece.label) for (piece, *_) in alone]
             bare = quoted(mention.column)
             default = f"C({bare})" if has_baseline and subjects == [mention] else bare
-            # As a factor, a treatment of 0 or 1 makes cells with the groups, which cost less than columns.
-            if mention in subjects and mentions[1:] and _is_indicator(corpus.metadata[mention.column]):
+            # As a factor, a column of 0 or 1 makes cells with the others, which cost less than columns.
+            if mentions[1:] and _is_indicator(corpus.metadata[mention.column]):
                 default, labels = f"C({bare})", [label for label in labels if label != bare]
             return mention.written or " + ".join(labels) or default
 
@@ -75,22 +78,21 @@ def _mentions(corpus: Corpus, given: str | Sequence[str] | None, separator: str)
         return [mention for part in given for mention in _mentions(corpus, part, separator)]
     if not isinstance(given, str):
         raise InputError(f"Give a metadata column by its name, not as {given!r:.40}.")
-    try:
+    with suppress(InputError):  # a column's own name may hold any sign
         return [Mention(column_name(corpus, given))]
-    except InputError:
-        if not set(given) & {separator, "(", "`"}:
-            raise
-    if "(" not in given and "`" not in given:
-        return [Mention(column_name(corpus, part)) for part in given.split(separator)]
-    pieces = [piece for term in parse(given) for piece in term]
-    if len(parse(given)) > 1 or any(len(piece.variables) > 1 for piece in pieces):
+    if len(parts := re.split(rf"{separator}(?![^(]*\))", given)) > 1:
+        return _mentions(corpus, parts, separator)
+    if factor := re.fullmatch(r"\s*C\((.*)\)\s*", given):
+        column = column_name(corpus, factor[1].strip("` "))
+        return [Mention(column, f"C({quoted(column)})")]
+    if set(given).isdisjoint("(*+"):
+        return [Mention(column_name(corpus, given.strip("` ")))]
+    (piece, *others), *more = parse(given)
+    if others or more or len(piece.variables) > 1:
         raise InputError(
-            f"Write {given!r} as one column, such as C(year), or as party:year. Put the rest in given=."
+            f"Write {given!r} as one column, or an interaction as treatment:party. Put the rest in given=."
         )
-    return [
-        Mention(spelling(piece.variables[0], corpus.metadata), piece.label if piece.function else None)
-        for piece in pieces
-    ]
+    return [Mention(spelling(piece.variables[0], corpus.metadata), piece.label if piece.function else None)]
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,11 @@ class Variable:
         if len({design.variables[name] is None for name in names}) > 1:
             raise InputError(f"The formula uses {column!r} both as a factor and as a number. Choose one.")
         return cls(column, names, covariates[names[0]], design.variables[names[0]])
+
+    @cached_property
+    def is_factor(self) -> bool:
+        """A number that is only ever 0 or 1 counts as one."""
+        return bool(self.levels or np.isin(self.values, (0, 1)).all())
 
     def distinct(self) -> tuple[list[Level], np.ndarray]:
         """Its levels or numbers, as they are shown and as the design takes them."""
@@ -147,7 +154,7 @@ def baselines(variables: Sequence[Variable], baseline: Levels) -> list[int | Non
         if level is not None:
             places.append(int(Covariate.of(variable.column, [level]).positions(variable.distinct()[0])[0]))
         else:
-            places.append(0 if variable.levels or np.isin(variable.values, (0, 1)).all() else None)
+            places.append(0 if variable.is_factor else None)
     return places
 
 
@@ -165,7 +172,7 @@ def groups_of(variables: Sequence[Variable], at: Levels, count: int) -> list[Gro
     if at is not None and not variables:
         raise InputError("at= gives values of the column in by=, which is not given.")
     target = next(
-        (variable for variable in variables if not variable.levels), variables[0] if variables else None
+        (variable for variable in variables if not variable.is_factor), variables[0] if variables else None
     )
     choices = [
         zip(*variable.chosen(at if variable is target else None), strict=True) for variable in variables
@@ -174,7 +181,7 @@ def groups_of(variables: Sequence[Variable], at: Levels, count: int) -> list[Gro
     for combination in itertools.product(*choices):
         inside, settings, is_in_range = np.ones(count, bool), dict[str, float](), True
         for variable, (_, setting) in zip(variables, combination, strict=True):
-            if variable.levels:
+            if variable.is_factor and setting == int(setting):
                 inside &= variable.values == setting
             else:
                 settings |= dict.fromkeys(variable.spellings, setting)
@@ -182,6 +189,8 @@ def groups_of(variables: Sequence[Variable], at: Levels, count: int) -> list[Gro
         if inside.any():
             labels = tuple(label for label, _ in combination)
             groups.append(Group(labels, np.flatnonzero(inside), settings, is_in_range))
+    if not groups:
+        raise InputError(f"No document has the values {at!r:.60} of at=.")
     return groups
 
 

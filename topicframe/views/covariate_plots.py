@@ -286,6 +286,8 @@ def _contrast(comparison: Comparison, row: int) -> str:
         title = f"Per unit of {comparison.name}"
     elif len(comparison.question.of) > 1:
         title = f"Interaction {comparison.name}, {title.replace(' minus ', ' against ')}"
+    elif not isinstance(comparison.baseline, str):
+        title = f"{comparison.name} {title}"
     pairs = zip(comparison.question.by, comparison.groups[row], strict=True)
     return title + "".join(
         f", {name} {label:.6g}" if isinstance(label, float) else f", {name} {label}" for name, label in pairs
