@@ -9,10 +9,11 @@ from scipy import sparse
 
 from topicframe.priors import RowPrior
 from topicframe.results.record import Record
-from topicframe.state import Dirichlet, State, Table
+from topicframe.state import Dirichlet, Point, State, Table
 
 FEWEST_DRAWS, MOST_DRAWS = 10, 40
 LEAST_SPACING = 2  # sweeps; closer draws are too alike to show what is in doubt
+MOST_WATCHED = 500_000  # documents x topics, which are enough to see the topics move between draws
 
 
 class Draws(NamedTuple):
@@ -35,7 +36,9 @@ def assignment_draws(fit: Record, states: Sequence[State]) -> Draws | None:
     if kept and len(states) >= FEWEST_DRAWS and span >= LEAST_SPACING * (len(states) - 1):
         return kept
     held = _held(fit, states)
-    return held._replace(drifting=kept.tables) if kept else held
+    if kept:
+        return held._replace(drifting=kept.tables)
+    return held._replace(drifting=_readings(fit, states)) if fit.setup.is_sampler and states[1:] else held
 
 
 def can_be_corrected(fit: Record) -> bool:
@@ -74,6 +77,25 @@ def _held(fit: Record, states: Sequence[State]) -> Draws:
         return Draws(groups, [prior], groups, np.average(shares, axis=0, weights=corpus.lengths > 0))
     tables, prior = topics.assignments(prior, np.random.default_rng(fit.settings.seed))
     return Draws(tables, [prior], tables, topics.overall)
+
+
+def _readings(fit: Record, states: Sequence[State]) -> list[Table]:
+    """The shares of some documents' tokens under each state's own topics. The other rows are empty."""
+    from topicframe.analysis import tokens  # it loads Numba
+
+    rows = np.flatnonzero(fit.corpus.lengths)
+    rows = rows[:: math.ceil(len(rows) * fit.model.topics / MOST_WATCHED)]
+    watched, shape = fit.corpus.take(rows), (len(fit.corpus), len(rows))
+    placing = sparse.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), shape=shape)
+
+    def reading(state: State) -> Table:
+        by_word = np.ascontiguousarray(state.tables["topic_word"].mean().T)
+        shares = tokens.token_shares(
+            watched.words, watched.offsets, fit.state_doc_topic(state)[rows], by_word
+        )
+        return Point(placing @ sparse.csr_array(shares))
+
+    return list(map(reading, states))
 
 
 def token_shares(table: Table, lengths: np.ndarray) -> sparse.csr_array:

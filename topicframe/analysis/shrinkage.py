@@ -182,8 +182,8 @@ def _drift(
     values: np.ndarray, tables: Sequence[Table], lengths: np.ndarray, summing: sparse.csr_array
 ) -> Drift:
     """Regress each draw's shares on their mean: what moves many documents at once is the topics' doing."""
-    weights = (lengths > 0) / np.count_nonzero(lengths)
     mean = mean_token_shares(tables, lengths) @ summing
+    weights = (watched := mean.sum(axis=1) > 0) / np.count_nonzero(watched)
     centre = mean.T @ weights
     spread = np.maximum(mean.multiply(mean).T @ weights - centre**2, 1e-12)
     squares = sum(weights[run] @ values[run].astype(float) ** 2 for run in disk.pieces(*values.shape))
