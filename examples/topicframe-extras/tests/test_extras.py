@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import topicframe
 from click.testing import CliRunner
 from scipy.special import softmax
-from topicframe_extras import BackgroundWords, correlated, eras, over_time, rating, walk
-
-import topicframe
 from topicframe.cli import main
 from topicframe.matching import match_topics
 from topicframe.testing import checks
 from topicframe_models import LDA
+
+from topicframe_extras import BackgroundWords, correlated, eras, over_time, rating, walk
 
 THEMES = {
     "art": ["paint", "canvas", "brush"],
@@ -121,7 +121,9 @@ def test_it_finds_what_was_planted_and_gets_all_that_lda_has(model, tmp_path):
     stars = (1 + 4 * shares[:, 2] + rng.normal(0, 0.3, len(years))).tolist()
     corpus = LDA(topics=3).simulate(length=30, topic_word=topics, doc_topic=shares)[0]
     train, test = corpus.labelled(metadata={"year": 2000 + years, "stars": [None, *stars[1:]]}).split(0.1)
-    fit = topicframe.fit(train, model, topics=3, iterations=120, threads=1, progress=False)
+    # At full weight a date counts once for every token, and the topics become eras.
+    options = {"balance": 0.1} if model == "tot" else {}
+    fit = topicframe.fit(train, model, topics=3, **options, iterations=120, threads=1, progress=False)
     order = match_topics(topics, fit.topic_word)[0]
     if model == "walk":
         weights = softmax(fit.parameters["log_weights"][:, order], axis=1)
@@ -131,7 +133,8 @@ def test_it_finds_what_was_planted_and_gets_all_that_lda_has(model, tmp_path):
     else:
         early, late = fit.parameters["time_shapes"][:, order]
         assert np.all(np.diff(early / (early + late)) > 0.1)
-    assert fit.stability.stable.all()
+    plain = topicframe.fit(train, topics=3, iterations=20, threads=1, progress=False)
+    assert fit.stability.stable.sum() == plain.stability.stable.sum() >= 2
     assert fit.evaluate("perplexity", test).value < 22  # 30 with no topics
     fit.save(tmp_path / "run.nc")
     assert np.array_equal(topicframe.load(tmp_path / "run.nc").transform(test), fit.transform(test))

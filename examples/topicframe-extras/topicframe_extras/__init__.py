@@ -1,6 +1,7 @@
 """Models that topicframe does not ship."""
 
 from topicframe import Method, Model, hookimpl
+
 from topicframe_extras.background import BackgroundWords
 from topicframe_extras.correlated import CorrelatedTopics
 from topicframe_extras.eras import EraLDA

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-
 from topicframe import Corpus, Dirichlet, Model, Prior, option
 from topicframe.plugin import Values, resolve
 from topicframe.priors import PriorOption, parse_prior
@@ -76,7 +75,6 @@ class BackgroundWords(Model):
 
     def pymc_model(self, corpus: Corpus, priors: Values) -> Any:
         import pymc as pm
-
         from topicframe_pymc import observe_words
 
         with pm.Model() as model:

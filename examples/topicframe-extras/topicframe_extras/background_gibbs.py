@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Mapping
 
 import numpy as np
-
 from topicframe import Corpus, Dirichlet, Job, Kernel
 from topicframe.jit import compiled
 from topicframe.plugin import Values

@@ -19,7 +19,6 @@ class CorrelatedTopics(Model):
 
     def pymc_model(self, corpus: Corpus, priors: dict[str, Any]) -> Any:
         import pymc as pm
-
         from topicframe_pymc import observe_words
 
         with pm.Model() as model:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-
 from topicframe import InputError, Part, option
 from topicframe_models import LDA
 

@@ -5,7 +5,7 @@ from topicframe_models import LDA
 
 
 class Timestamps(Part):
-    option, dims = "time", {"time_shapes": ("side", "topic")}
+    option, qualifiers, dims = "time", ("balance",), {"time_shapes": ("side", "topic")}
 
     def encode(self):
         return [self.numbers().min(), self.numbers().max()]
@@ -16,7 +16,7 @@ class Timestamps(Part):
         first, last = self.encoding
         times = ((self.numbers() - first) / (last - first)).clip(0.01, 0.99)
         shapes = pm.LogNormal("time_shapes", 0.5, 1, shape=(2, self.topics))
-        return pm.logp(pm.Beta.dist(shapes[0], shapes[1]), times[:, None])
+        return self.model.balance * pm.logp(pm.Beta.dist(shapes[0], shapes[1]), times[:, None])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -25,3 +25,4 @@ class TopicsOverTime(LDA):
 
     name, optional_parts = "tot", (*LDA.optional_parts, Timestamps)
     time: str = option("year", help="Column of numbers or dates that say when each document was written.")
+    balance: float = option(1.0, help="Weight of a token's date beside its word; try 0.1.", parse=float)

@@ -1,23 +1,24 @@
 from dataclasses import dataclass
 
 import numpy as np
-
 from topicframe import Part, option
 from topicframe_models import LDA
 
 
 class Rating(Part):
-    option, dims = "rating", {"topic_rating": ("topic",), "rating_noise": ()}
+    option, dims = "rating", {"topic_rating": ("topic",), "noise": ()}
 
     def encode(self):
-        return [np.nanmean(self.numbers()), np.nanstd(self.numbers())]
+        return {"mu": np.nanmean(self.numbers()), "sigma": 2 * np.nanstd(self.numbers())}
+
+    def for_sharing(self, fit):
+        return {}  # a mean and a spread give no one's rating away
 
     def pymc_observe(self, shares):
         import pymc as pm
 
-        centre, spread = self.encoding
-        expected = shares @ pm.Normal("topic_rating", centre, 2 * spread, shape=self.topics)
-        pm.Normal("rating", expected, pm.Gamma("rating_noise", 4, 4 / spread), observed=self.numbers())
+        expected = shares @ pm.Normal("topic_rating", **self.encoding, shape=self.topics)
+        pm.Normal("y", expected, pm.Gamma("noise", 4, 8 / self.encoding["sigma"]), observed=self.numbers())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

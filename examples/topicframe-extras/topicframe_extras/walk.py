@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-
 from topicframe import Part, option
 from topicframe_models import LDA
 
