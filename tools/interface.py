@@ -48,12 +48,6 @@ if TYPE_CHECKING:
 
 {body}'''
 PLUGINS = "The options of a plugin's {}."
-NAMED_TYPES = {
-    "Any": "typing", "Corpus": "topicframe.corpus", "Fit": "topicframe.results.fit", "Client": "distributed",
-    "Record": "topicframe.results.record",
-    "Iterable": "collections.abc", "Mapping": "collections.abc", "Sequence": "collections.abc",
-    "Callable": "collections.abc", "PathLike": "topicframe.base.files", "Authors": "topicframe.corpus",
-}  # fmt: skip
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,9 +76,10 @@ def fields_of(holder: type) -> Iterator[Parameter]:
     for field in declared(holder):
         if not field.metadata.get("hidden"):
             default = ... if field.default is dataclasses.MISSING else field.default
-            yield Parameter(
-                field.name, types.get(field.name, field.type), default, field.metadata.get("help", "")
-            )
+            annotation = types.get(field.name, field.type)
+            if choices := field.metadata.get("choices"):
+                annotation = Literal[choices] | None if default is None else Literal[choices]
+            yield Parameter(field.name, annotation, default, field.metadata.get("help", ""))
 
 
 def merged(options: Sequence[Parameter]) -> list[Parameter]:
@@ -106,15 +101,15 @@ def description(function: Callable[..., object]) -> str:
 def spelt_call(call: Call, speller: Speller, is_method: bool) -> str:
     target = resolve(call.target)
     kinds = {name: parameter.kind for name, parameter in inspect.signature(target).parameters.items()}
-    own = [one for one in parameters(target)[is_method:] if one.name not in call.without]
-    leading = [one for one in own if kinds[one.name] is not inspect.Parameter.KEYWORD_ONLY]
+    explicit = [one for one in parameters(target)[is_method:] if one.name not in call.without]
+    leading = [one for one in explicit if kinds[one.name] is not inspect.Parameter.KEYWORD_ONLY]
     fields = [
         dataclasses.replace(field, default=...) if call.inherited and holder is not Execution else field
         for holder in map(resolve, call.holders)
         for field in fields_of(holder)
         if field.name not in (*kinds, *call.without)
     ]
-    keywords = [*own[len(leading) :], *merged(fields)]
+    keywords = [*explicit[len(leading) :], *merged(fields)]
     returns = annotations(target).get("return")
     text = speller.function(call.name, leading, keywords, returns, description(target), is_method, call.more)
     return f'@passes_on("{call.target}")\n{text}'
@@ -151,7 +146,7 @@ def sources() -> Iterator[tuple[str, str]]:
     fitting = [*built_in("model"), Settings, *methods]
     of_plugins = PLUGINS.format("model or method")
 
-    speller = Speller(NAMED_TYPES)
+    speller = Speller()
     calls = [
         Call("read", "topicframe.reading:read", [ReadOptions, TextOptions]),
         Call("fit", "topicframe.results.create:fit", [*fitting, Execution], of_plugins),
@@ -161,7 +156,7 @@ def sources() -> Iterator[tuple[str, str]]:
     functions = [spelt_call(call, speller, False) for call in calls]
     yield "functions", module("The package's functions.", speller, functions)
 
-    speller = Speller(NAMED_TYPES)
+    speller = Speller()
     evaluators = [evaluator.options for evaluator in built_in("evaluator")]
     updating = [WordFilters, Settings, *methods, Execution]
     calls = [
@@ -169,14 +164,14 @@ def sources() -> Iterator[tuple[str, str]]:
         Call("resume", "topicframe.results.resuming:resume", [Execution]),
         Call("update", "topicframe.results.update:update", updating, of_plugins, inherited=True),
         Call("report", "topicframe.views.report:write_report", [ReportOptions], without=["saved_as"]),
-        Call("to_arviz", "topicframe.analysis.arviz_export:to_arviz", [arviz_export.Options]),
+        Call("to_arviz", "topicframe.analysis.arviz_export:to_arviz", [arviz_export.ExportOptions]),
     ]
     members = [spelt_call(call, speller, True) for call in calls]
     members += spelt_views("table", "topicframe.tables:table", every_table(), speller)
     members += spelt_views("plot", "topicframe.views.plots:plot", every_plot(), speller)
     yield "fit", module("Methods of Fit.", speller, members, "FitCalls")
 
-    speller = Speller(NAMED_TYPES)
+    speller = Speller()
     from_texts = Call("from_texts", "topicframe.corpus.text:corpus_from_texts", [TextOptions])
     members = [f"@staticmethod\n{spelt_call(from_texts, speller, False)}"]
     yield "corpus", module("Methods of Corpus.", speller, members, "CorpusCalls")

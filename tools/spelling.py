@@ -1,6 +1,6 @@
 """Types, defaults and functions as Python source."""
 
-import sys
+import re
 import textwrap
 from collections.abc import Sequence
 from types import NoneType, UnionType
@@ -11,32 +11,44 @@ from numpy.typing import ArrayLike
 from topicframe.base.signatures import REQUIRED, Parameter
 
 WIDTH = 110
-LIBRARIES = {"numpy": "np", "pandas": "pd", "os": "os"}
+LIBRARIES = {"numpy": "np", "pandas": "pd", "xarray": "xr", "os": "os"}
+# For the types that annotations give only as text. Ruff then removes those that a module does not use.
+IMPORTS = """
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal
+import numpy as np
+import pandas as pd
+import xarray as xr
+from distributed import Client
+from numpy.typing import ArrayLike
+from scipy.sparse import sparray, spmatrix
+from topicframe.base.files import PathLike
+from topicframe.corpus import Corpus
+from topicframe.results.fit import Fit
+"""
 
 
 class Speller:
     """Spells types by their short names, and keeps the imports that those need."""
 
-    def __init__(self, named: dict[str, str]) -> None:
-        self.named = named  # the module of each type that annotations give as text
-        self.imports: set[str] = set()
+    def __init__(self) -> None:
+        self.imports = set(IMPORTS.strip().splitlines())
 
     def type(self, annotation: object) -> str:
         if isinstance(annotation, ForwardRef):
             annotation = annotation.__forward_arg__
         if isinstance(annotation, str):
-            return self._text(annotation)
+            return annotation.replace("Record", "Fit")  # users know a record only as a Fit
         if annotation in (None, NoneType, ...):
             return "..." if annotation is ... else "None"
-        if annotation in (Any, object):
-            return self._imported("typing", "Any")
         if isinstance(annotation, list):
             return f"[{', '.join(map(self.type, annotation))}]"
         origin, arguments = get_origin(annotation), get_args(annotation)
         if origin in (Union, UnionType):
             return self.union(arguments)
         if origin is Literal:
-            return f"{self._imported('typing', 'Literal')}[{', '.join(map(repr, arguments))}]"
+            return f"Literal[{', '.join(map(repr, arguments))}]"
         if origin is not None and origin.__module__ != "numpy":
             return f"{self.type(origin)}[{', '.join(map(self.type, arguments))}]"
         cls: Any = origin or annotation
@@ -50,34 +62,17 @@ class Speller:
         ]
         array = get_args(getattr(ArrayLike, "__value__", ArrayLike))
         is_array = all(member in flat for member in array)
-        spelt = [self._imported("numpy.typing", "ArrayLike")] if is_array else []
+        spelt = ["ArrayLike"] if is_array else []
         spelt += [self.type(member) for member in flat if not (is_array and member in array)]
         return " | ".join(sorted(dict.fromkeys(spelt), key="None".__eq__))
 
-    def _text(self, annotation: str) -> str:
-        for name in "".join(
-            letter if letter.isalnum() or letter == "." else " " for letter in annotation
-        ).split():
-            if name in self.named:
-                self._imported(self.named[name], name)
-            for library, alias in LIBRARIES.items():
-                if name.startswith(f"{alias}."):
-                    self._imported(library, name)
-        return annotation
-
     def _imported(self, module: str, name: str) -> str:
         library = module.partition(".")[0]
-        if library in LIBRARIES and not module.endswith("typing") and name != "ArrayLike":
-            self.imports.add(f"import {library} as {LIBRARIES[library]}".removesuffix(f" as {library}"))
+        if library in LIBRARIES:
             return f"{LIBRARIES[library]}.{name}"
-        if module != "builtins":
-            # A type that a package defines in a private module, such as pathlib's Path, is imported from it.
-            public = (
-                module.partition("._")[0]
-                if library in sys.stdlib_module_names or library == "numpy"
-                else module
-            )
-            self.imports.add(f"from {'numpy.typing' if name == 'ArrayLike' else public} import {name}")
+        if module != "builtins" and not re.search(rf"\b{name}\b", IMPORTS):
+            public = module.partition("._")[0]  # pathlib, for one, defines Path in a private module
+            self.imports.add(f"from {public} import {name}")
         return name
 
     def function(
@@ -87,7 +82,7 @@ class Speller:
         """A definition whose body is its docstring. `more` says what `**options` are for, if it takes any."""
         listed = ["self"] * is_method + [*map(self._parameter, leading)]
         listed += ["*", *map(self._parameter, keywords)] if keywords else []
-        listed += [f"**options: {self.type(Any)}"] * (more is not None)
+        listed += ["**options: object"] * (more is not None)
         meanings = {one.name: one.meaning for one in [*leading, *keywords] if one.meaning}
         meanings |= {"**options": more} if more else {}
         body = _docstring(text, meanings, WIDTH - 4 * (1 + is_method))

@@ -1,8 +1,10 @@
-"""The errors that users are meant to read."""
+"""The errors that users are meant to read, and the checks of single values that raise them."""
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
+from operator import ge, gt, le, lt
 
 
 class InputError(ValueError):
@@ -28,21 +30,21 @@ def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest spelling."""
     choices = sorted(set(known))
     nearest = get_close_matches(str(name).lower(), choices, n=1)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listed = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
     shown = repr(name) if isinstance(name, str) else " ".join(f"{name!r:.60}".split())
-    return InputError(f"There is no {kind} {shown}.{guess} Choose from: {listed or 'none'}.")
+    return InputError(f"There is no {what} {shown}.{guess} Choose from: {listed or 'none'}.")
 
 
-def one_of(kind: str, name: object, known: Iterable[str]) -> str:
+def one_of(what: str, name: object, known: Iterable[str]) -> str:
     """`name`, if it is text and among `known`."""
     choices = list(known)
     if not isinstance(name, str) or name not in choices:
-        raise unknown(kind, name, choices)
+        raise unknown(what, name, choices)
     return name
 
 
@@ -55,3 +57,26 @@ def whole_number(name: str, value: object, least: int = 1, most: int | None = No
     if most is not None and int(value) > most:
         raise InputError(f"{name} is {int(value):,}, above the limit of {most:,}.")
     return int(value)
+
+
+def real_number(
+    name: str, value: object, least: float | None = None, most: float | None = None, *,
+    above: float | None = None, below: float | None = None,
+) -> float:  # fmt: skip
+    """`value` as a float, if it is a number within the bounds. `above` and `below` exclude theirs."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    bounds = [("at least", ge, least), ("above", gt, above), ("at most", le, most), ("below", lt, below)]
+    stated = [(words, holds, bound) for words, holds, bound in bounds if bound is not None]
+    if math.isnan(number) or not all(holds(number, bound) for _, holds, bound in stated):
+        wanted = " and".join(f" {words} {bound:g}" for words, _, bound in stated)
+        if above is not None and below is not None:
+            wanted = f" between {above:g} and {below:g}"
+        raise InputError(f"{name} must be a number{wanted}, not {value!r:.40}.")
+    return number
+
+
+def true_or_false(name: str, value: object) -> bool:
+    """`value` as a bool. The text "no" counts as true in Python, and could publish what it meant to hide."""
+    if getattr(value, "ndim", 0) or value not in (True, False):
+        raise InputError(f"{name} must be True or False, not {value!r:.40}.")
+    return bool(value)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from topicframe.base import limits
 from topicframe.base.lazy import on_first_use
-from topicframe.base.options import NoOptions
+from topicframe.base.options import NoOptions, Options, as_list
 from topicframe.base.quiet import quiet_import
+from topicframe.base.types import Documents, Vectors
 from topicframe.compute import disk, ragged
 from topicframe.compute.workers import Placed, Workers, turns
 from topicframe.contracts.likelihood import (
@@ -71,10 +72,12 @@ __all__ = [
     "SHAREABLE",
     "TUNING",
     "Design",
+    "Documents",
     "Doubt",
     "Guess",
     "Likelihood",
     "NoOptions",
+    "Options",
     "Outline",
     "Placed",
     "Plain",
@@ -86,10 +89,12 @@ __all__ = [
     "Tally",
     "Tensor",
     "Values",
+    "Vectors",
     "WordMixture",
     "Wording",
     "Workers",
     "align",
+    "as_list",
     "clean_name",
     "covariates",
     "disk",
@@ -121,4 +126,4 @@ __all__ = [
     "summed",
     "turns",
     "uniform",
-]  # fmt: skip
+]

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any, Self
 
@@ -13,7 +13,9 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
+from topicframe.base.types import Documents, Matrix
 from topicframe.compute.ragged import is_missing
+from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.priors import PriorOption
@@ -31,12 +33,12 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         self,
         topics: int = 10,
         *,
-        model: Any = "lda",
+        model: str | Model | type[Model] = "lda",
         method: str | None = None,
         alpha: PriorOption | None = None,
         beta: PriorOption | None = None,
         iterations: int | None = None,
-        random_state: Any = 0,
+        random_state: int | np.random.RandomState | None = 0,
         threads: int | None = None,
         options: Mapping[str, Any] | None = None,
         text_options: Mapping[str, Any] | None = None,
@@ -46,7 +48,7 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         self.random_state, self.threads = random_state, threads
         self.options, self.text_options = options, text_options
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Documents | Matrix, y: object = None) -> Self:
         """Learn the topics, and for raw texts the vocabulary too. `y` is ignored."""
         documents = _as_documents(X)
         if documents is None:
@@ -65,17 +67,17 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         self.components_ = self.fit_.topic_word
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Documents | Matrix) -> np.ndarray:
         """Each document's topic shares. Training documents are treated like any others."""
         documents = self._unseen(X)
         return self.fit_.transform(documents, threads=self.threads)
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Documents | Matrix, y: object = None) -> float:
         """Held-out log-likelihood per token, the negative logarithm of perplexity. Higher is better."""
         documents = self._unseen(X)
         return -math.log(self.fit_.evaluate("perplexity", documents).value)
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> np.ndarray:
         check_is_fitted(self)
         if hasattr(self, "n_features_in_"):
             # Called for its check that `input_features` are the columns seen in `fit`.

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 
 from topicframe.compute import ragged
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, one_of, whole_number
+from topicframe.errors import InputError, one_of, real_number, whole_number
 
 UNITS = ("documents", "tokens")
 STAND_IN = "<unknown>"
@@ -22,8 +21,7 @@ def split(corpus: Corpus, fraction: float = 0.1, seed: int = 0, by: str = "docum
 
     The parts of a document stay together, since one part says much about another.
     """
-    if not isinstance(fraction, Real) or not 0 < float(fraction) < 1:
-        raise InputError(f"fraction is the share held out, and must lie between 0 and 1, not {fraction!r}.")
+    real_number("fraction", fraction, above=0, below=1)
     rng = _generator(seed, by)
     if by == "tokens":
         from topicframe.corpus.fingerprints import random_part

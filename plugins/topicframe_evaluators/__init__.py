@@ -3,61 +3,55 @@
 from dataclasses import dataclass
 
 from topicframe import Evaluator, hookimpl, option
-from topicframe.errors import one_of, whole_number
+from topicframe.plugin import Options
 
 MAX_TOP_WORDS = 200
 MAX_PARTICLES = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class PerplexityOptions:
+class PerplexityOptions(Options):
     method: str | None = option(
         None,
         help="Where a document's topics come from: completion, tokens, authors, left-to-right or training. "
         "By default completion, or tokens for the test half of a split by tokens.",
+        choices=("completion", "tokens", "authors", "left-to-right", "training"),
     )
-    level: str | None = option(None, help="Average over states by word (the default) or by document.")
-    unknown: str = option("drop", help="Words that training never saw: drop, prior or stand-in.")
-    states: int | None = option(None, help="Use at most this many kept states; all by default.", parse=int)
-    particles: int | None = option(None, help="Particles per state for left-to-right.", parse=int)
-    seed: int = option(0, help="Seed of the halves and of inference.", parse=int)
+    level: str | None = option(
+        None, help="Average over states by word (the default) or by document.", choices=("word", "document")
+    )
+    unknown: str = option(
+        "drop",
+        help="Words that training never saw: drop, prior or stand-in.",
+        choices=("drop", "prior", "stand-in"),
+    )
+    states: int | None = option(
+        None, help="Use at most this many kept states; all by default.", parse=int, least=1, rare=True
+    )
+    particles: int | None = option(
+        None, help="Particles per state for left-to-right.", parse=int, least=1, most=MAX_PARTICLES, rare=True
+    )
+    seed: int = option(0, help="Seed of the halves and of inference.", parse=int, least=0)
     threads: int | None = option(None, help="Threads to use; all cores by default.", parse=int)
-
-    def __post_init__(self) -> None:
-        if self.method is not None:
-            methods = "completion", "tokens", "authors", "left-to-right", "training"
-            one_of("perplexity method", self.method, methods)
-        if self.level is not None:
-            one_of("level", self.level, ("word", "document"))
-        one_of("policy for unknown words", self.unknown, ("drop", "prior", "stand-in"))
-        if self.states is not None:
-            whole_number("states", self.states)
-        if self.particles is not None:
-            whole_number("particles", self.particles, most=MAX_PARTICLES)
-        whole_number("seed", self.seed, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
-class TopWordOptions:
-    top: int | None = option(None, help="Top words per topic: 10 by default, 25 for diversity.", parse=int)
-
-    def __post_init__(self) -> None:
-        if self.top is not None:
-            whole_number("top", self.top, most=MAX_TOP_WORDS)
+class TopWordOptions(Options):
+    top: int | None = option(
+        None,
+        help="Top words per topic: 10 by default, 25 for diversity.",
+        parse=int,
+        least=1,
+        most=MAX_TOP_WORDS,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class CoherenceOptions(TopWordOptions):
-    measure: str = option("npmi", help="The measure of coherence: npmi or umass.")
+    measure: str = option("npmi", help="The measure of coherence: npmi or umass.", choices=("npmi", "umass"))
     window: int | None = option(
-        None, help="Tokens in a sliding window; whole documents by default.", parse=int
+        None, help="Tokens in a sliding window; whole documents by default.", parse=int, least=2
     )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        one_of("measure", self.measure, ("npmi", "umass"))
-        if self.window is not None:
-            whole_number("window", self.window, 2)
 
 
 @hookimpl

@@ -7,7 +7,7 @@ from itertools import dropwhile
 from typing import Any
 
 from topicframe import InputError
-from topicframe.reading import TEXT_NAMES, Row, filled, is_filled, label_key, name_key, word_count
+from topicframe.reading import TEXT_NAMES, Row, as_list, filled, is_filled, label_key, name_key, word_count
 
 TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*")
 _TITLE_ROWS = 30  # at most this many rows stand above the column names
@@ -43,9 +43,7 @@ def header_row(name: str, sample: list[Row], text: Any, exists: bool) -> Row | N
     """The row of column names, below any title."""
     width = Counter(filled(cells)[-1] + 1 for _, cells in reversed(sample)).most_common(1)[0][0]
     margin = min(filled(cells)[0] for _, cells in sample)
-    parts = (
-        list(text or ()) if text is None or isinstance(text, list | tuple) else [text, *str(text).split(",")]
-    )
+    parts = [*as_list(text), *as_list(text, is_one=bool)]  # a name may itself hold a comma
     asked = {name_key(part) for part in parts if not str(part).isdecimal()}
 
     def names(row: Row, wanted: set[str]) -> bool:

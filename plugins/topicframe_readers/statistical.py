@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from topicframe import InputError
-from topicframe.reading import Records, Source, frame_records, name_key
+from topicframe.reading import Records, Source, as_list, frame_records, name_key
 
 
 def read_spss(source: Source) -> Records:
@@ -26,8 +26,7 @@ def _by_readstat(source: Source, function: str) -> Records:
     )
     with source.on_disk() as path:
         frame, about = read(str(path), **encoding)
-    typed = source.options.as_typed
-    coded = set(map(name_key, typed if isinstance(typed, list | tuple) else str(typed or "").split(",")))
+    coded = set(map(name_key, as_list(source.options.as_typed)))
     for name, labels in about.variable_value_labels.items():
         if name_key(name) not in coded:
             frame[name] = _labelled(frame[name], labels)

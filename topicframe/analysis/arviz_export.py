@@ -12,7 +12,7 @@ import xarray as xr
 
 from topicframe.analysis import predictive
 from topicframe.analysis.matched_chains import MatchedChain, match_chains
-from topicframe.base.options import build, option
+from topicframe.base.options import Options, build, option
 from topicframe.base.quiet import quiet_import
 from topicframe.contracts.likelihood import HIDDEN, WordMixture
 from topicframe.contracts.model import Model
@@ -31,7 +31,7 @@ Chosen = int | Iterable[int | str] | None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ExportOptions(Options):
     words: Chosen = option(
         None, help="The words to keep, by name or position; a number n takes each topic's top n."
     )
@@ -46,13 +46,13 @@ class Options:
     match: bool = option(
         True, help="Match topics across draws and chains; otherwise each keeps its own labels."
     )
-    seed: int = option(0, help="The seed of the simulated groups.")
+    seed: int = option(0, help="The seed of the simulated groups.", parse=int, least=0)
 
 
-def to_arviz(fit: Record, **options: Any) -> Any:
+def to_arviz(fit: Record, **options: Any) -> xr.DataTree:
     """Labelled posterior draws in ArviZ's own container: a DataTree, or an InferenceData before ArviZ 1."""
     fit.need_documents("Exporting to ArviZ")
-    (asked,) = build(options, Options)
+    (asked,) = build(options, ExportOptions)
     export = _Export(fit, asked)
     chains = match_chains(fit)
     _warn(fit, chains, asked.match)
@@ -74,7 +74,7 @@ def to_arviz(fit: Record, **options: Any) -> Any:
     return container(tree)
 
 
-def container(tree: xr.DataTree) -> Any:
+def container(tree: xr.DataTree) -> xr.DataTree:
     """What the installed ArviZ's functions accept."""
     with quiet_import():
         import arviz
@@ -88,10 +88,10 @@ def container(tree: xr.DataTree) -> Any:
 class _Export:
     """The choices of one call, checked before anything is drawn."""
 
-    def __init__(self, fit: Record, asked: Options) -> None:
+    def __init__(self, fit: Record, asked: ExportOptions) -> None:
         self.fit, self.asked, corpus, model = fit, asked, fit.corpus, fit.model
         self.grouped = model.one_topic_per_document
-        self.seed = whole_number("seed", asked.seed, 0)
+        self.seed = asked.seed
         words = asked.words
         if isinstance(words, Integral):
             words = list(dict.fromkeys(fit.top_word_ids(int(words)).ravel().tolist()))
@@ -103,7 +103,8 @@ class _Export:
             np.array(fit.display_names, object) if any(fit.names) else np.arange(model.topics)
         )
         self.coords |= {
-            axis: _labels(own, np.arange(len(own))) for axis, own in model.coordinates(corpus).items()
+            axis: _labels(labels, np.arange(len(labels)))
+            for axis, labels in model.coordinates(corpus).items()
         }
         self.observed = corpus if asked.documents is None else corpus.take(self.chosen["document"])
 

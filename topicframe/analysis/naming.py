@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable
 
+from topicframe.base.options import as_list
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.results.record import Record
@@ -28,11 +29,7 @@ def column_name(corpus: Corpus, name: str) -> str:
 
 def column_names(corpus: Corpus, given: str | Iterable[str] | None) -> list[str]:
     """Metadata columns from a list of names, or from one name, or from names with commas between."""
-    if given is None:
-        return []
-    if isinstance(given, str) and given not in corpus.metadata:
-        given = given.split(",")
-    names = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    names = as_list(given, is_one=corpus.metadata.__contains__)
     return list(dict.fromkeys(column_name(corpus, name) for name in names))
 
 

@@ -1,15 +1,71 @@
-"""Options are declared once, as dataclass fields. Flags, help and errors come from them."""
+"""Options are declared once, as dataclass fields. Flags, help, signatures and checks come from them."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
-from topicframe.errors import InputError, unknown
+from topicframe.errors import InputError, one_of, real_number, true_or_false, unknown, whole_number
 
 
-def option(default: Any = dataclasses.MISSING, *, help: str, parse: Callable[[str], Any] = str) -> Any:
-    """A dataclass field that users may set. `parse` turns the text of its flag into a value."""
-    return dataclasses.field(default=default, metadata={"help": help, "parse": parse})
+def option(
+    default: Any = dataclasses.MISSING,
+    *,
+    help: str,
+    parse: Callable[[str], object] = str,
+    least: float | None = None,
+    most: float | None = None,
+    above: float | None = None,
+    below: float | None = None,
+    choices: Collection[str] = (),
+    rare: bool = False,
+) -> Any:
+    """A field of a dataclass that users may set, from Python or with a flag.
+
+    Parameters
+    ----------
+    default
+        Its value when left out. Where that is None, None is always allowed.
+    help
+        One sentence on what it means.
+    parse
+        Turns the text of its flag into a value. With `int` and `least`, only whole numbers are allowed.
+    least, most
+        The smallest and the largest number allowed.
+    above, below
+        Bounds on a real number that are not themselves allowed.
+    choices
+        The names allowed.
+    rare
+        Show its flag only in the longer help.
+    """
+    bounds = {"least": least, "most": most, "above": above, "below": below}
+    bounds = {name: bound for name, bound in bounds.items() if bound is not None}
+    about = {"help": help, "parse": parse, "bounds": bounds, "choices": tuple(choices), "rare": rare}
+    return dataclasses.field(default=default, metadata=about)
+
+
+def check_options(holder: object) -> None:
+    """Refuse values that the fields rule out. NumPy's numbers become Python's, which can be saved."""
+    for field in declared(holder):
+        name, value, about = field.name, getattr(holder, field.name), field.metadata
+        if "help" not in about or (value is None and field.default is None):
+            continue
+        if about.get("choices"):
+            one_of(name, value, about["choices"])
+        elif bounds := about.get("bounds"):
+            is_whole = about["parse"] is int and bounds.keys() in ({"least"}, {"least", "most"})
+            check = whole_number if is_whole else real_number
+            object.__setattr__(holder, name, check(name, value, **bounds))
+        elif field.type is bool:
+            object.__setattr__(holder, name, true_or_false(name, value))
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """A base for a dataclass of options, which checks their values whenever one is made."""
+
+    def __post_init__(self) -> None:
+        check_options(self)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,7 +101,18 @@ def build(given: Mapping[str, Any], *holders: type) -> list[Any]:
             if required and field.name not in given:
                 raise InputError(f"Give {field.name}= ({flag(field.name)} on the command line).")
         built.append(holder(**among(given, holder)))
+        check_options(built[-1])  # a plugin's dataclass need not be an Options
     return built
+
+
+def as_list(given: object, is_one: Callable[[str], object] | None = None, mark: str = ",") -> list[Any]:
+    """The items of an option that takes several: None, one item, a list, or text with commas between.
+
+    `is_one` recognises text that must not be split, such as the name of a column that has a comma in it.
+    """
+    if isinstance(given, str):
+        return [given] if is_one and is_one(given) else [item.strip() for item in given.split(mark)]
+    return list(given) if isinstance(given, Iterable) else [] if given is None else [given]
 
 
 def flag(name: str) -> str:

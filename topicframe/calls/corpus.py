@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING
 from topicframe.calls import passes_on
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
+    import os
+    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from typing import Literal
 
-    from topicframe.corpus.corpus import Corpus
+    import pandas as pd
+
+    from topicframe.corpus import Corpus
 
 
 class CorpusCalls:
@@ -22,19 +25,19 @@ class CorpusCalls:
     def from_texts(
         texts: Iterable[str | None],
         authors: Iterable[Iterable[str] | None] | None = None,
-        ids: Any = None,
-        metadata: Any = None,
+        ids: Iterable[object] | None = None,
+        metadata: Mapping[str, Iterable[object]] | pd.DataFrame | None = None,
         *,
-        language: Any = None,
-        stop_words: Any = None,
-        extra_stop_words: Any = None,
-        keep_words: Any = None,
-        forms: str | None = None,
-        replacements: Any = None,
-        own_phrases: Any = None,
+        language: str | Sequence[str] | None = None,
+        stop_words: str | os.PathLike[str] | Iterable[str] | bool | None = None,
+        extra_stop_words: str | os.PathLike[str] | Iterable[str] | None = None,
+        keep_words: str | os.PathLike[str] | Iterable[str] | None = None,
+        forms: Literal["lemma", "stem"] | None = None,
+        replacements: Mapping[str, str] | str | os.PathLike[str] | Iterable[str] | None = None,
+        own_phrases: str | os.PathLike[str] | Iterable[str] | None = None,
         boilerplate: bool = False,
         repair: bool = True,
-        tokeniser: Any = "words",
+        tokeniser: str | Callable[[str], Iterable[str]] = "words",
         lowercase: bool = True,
         numbers: bool = False,
         min_length: int = 2,
@@ -44,10 +47,18 @@ class CorpusCalls:
         phrases: bool = False,
         split_words: int | None = None,
     ) -> Corpus:
-        """Tokenise and filter raw text. The options are those of `TextOptions`.
+        """Tokenise and filter raw text.
 
         Parameters
         ----------
+        texts
+            The text of each document. A missing one counts as empty.
+        authors
+            A list of names for each document.
+        ids
+            An id for each document.
+        metadata
+            A frame or a dictionary of columns, with a value for each document.
         language
             Language of the stop list, such as de, or several as en,fr; found if left out.
         stop_words

@@ -11,13 +11,16 @@ from topicframe.calls import passes_on
 
 if TYPE_CHECKING:
     import os
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
     from pathlib import Path
     from typing import Any, Literal
 
     import pandas as pd
+    import xarray as xr
+    from distributed import Client
 
     from topicframe.contracts.score import Score
+    from topicframe.corpus import Corpus
     from topicframe.results.fit import Fit
     from topicframe.views.drawing import Figure
 
@@ -27,20 +30,26 @@ class FitCalls:
     def evaluate(
         self,
         name: str = "perplexity",
-        corpus: Any = None,
-        metadata: Any = None,
+        corpus: Corpus
+        | str
+        | os.PathLike[str]
+        | pd.DataFrame
+        | Iterable[str | None]
+        | Iterable[Iterable[str]]
+        | None = None,
+        metadata: Mapping[str, Iterable[object]] | pd.DataFrame | None = None,
         *,
-        method: str | None = None,
-        level: str | None = None,
-        unknown: str = "drop",
+        method: Literal["completion", "tokens", "authors", "left-to-right", "training"] | None = None,
+        level: Literal["word", "document"] | None = None,
+        unknown: Literal["drop", "prior", "stand-in"] = "drop",
         states: int | None = None,
         particles: int | None = None,
         seed: int = 0,
         threads: int | None = None,
         top: int | None = None,
-        measure: str = "npmi",
+        measure: Literal["npmi", "umass"] = "npmi",
         window: int | None = None,
-        **options: Any,
+        **options: object,
     ) -> Score:
         """Score the fit: by how well it predicts new documents, or by its topics' words.
 
@@ -84,7 +93,7 @@ class FitCalls:
         *,
         threads: int | None = None,
         progress: bool = True,
-        client: Any = None,
+        client: Client | str | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_every: float = 300,
     ) -> Fit:
@@ -137,10 +146,10 @@ class FitCalls:
         target_accept: float = ...,
         threads: int | None = None,
         progress: bool = True,
-        client: Any = None,
+        client: Client | str | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_every: float = 300,
-        **options: Any,
+        **options: object,
     ) -> Fit:
         """A new Fit that has also learnt from these documents and their new words.
 
@@ -157,7 +166,8 @@ class FitCalls:
         embeddings
             For a fit made with embeddings: the texts' vectors, or the model if the fit cannot find it.
         topics
-            The number of topics in all, to add some, or "auto".
+            The number of topics in all, to add some. "auto" adds as many as new themes need, and is the
+            default for a fit that chose its own number.
         method
             An inference method.
         min_documents
@@ -287,7 +297,7 @@ class FitCalls:
         prior_predictive: bool = False,
         match: bool = True,
         seed: int = 0,
-    ) -> Any:
+    ) -> xr.DataTree:
         """Labelled posterior draws in ArviZ's own container: a DataTree, or an InferenceData before ArviZ
         1.
 
@@ -801,11 +811,11 @@ class FitCalls:
         """
 
     @overload
-    def table(self, name: str, **options: Any) -> pd.DataFrame:
+    def table(self, name: str, **options: object) -> pd.DataFrame:
         """A plugin's table."""
 
     @passes_on("topicframe.tables:table")
-    def table(self, name: str = "topics", **options: Any) -> pd.DataFrame:
+    def table(self, name: str = "topics", **options: object) -> pd.DataFrame:
         """The table of this name: one of `TABLES`, or one of the model's own.
 
         Parameters
@@ -1065,11 +1075,11 @@ class FitCalls:
         """
 
     @overload
-    def plot(self, name: str, **options: Any) -> Figure:
+    def plot(self, name: str, **options: object) -> Figure:
         """A plugin's plot."""
 
     @passes_on("topicframe.views.plots:plot")
-    def plot(self, name: str = "topics", **options: Any) -> Figure:
+    def plot(self, name: str = "topics", **options: object) -> Figure:
         """The figure of this name, one of `PLOTS` or of the model's own.
 
         Parameters

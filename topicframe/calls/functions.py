@@ -11,32 +11,39 @@ from topicframe.calls import passes_on
 
 if TYPE_CHECKING:
     import os
-    from collections.abc import Iterable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from pathlib import Path
     from typing import Any, Literal
 
     import numpy as np
     import pandas as pd
+    from distributed import Client
+    from scipy.sparse import sparray, spmatrix
 
-    from topicframe.base.files import PathLike
     from topicframe.checks.result import Crosscheck
     from topicframe.contracts.model import Model
-    from topicframe.corpus.corpus import Corpus
+    from topicframe.corpus import Corpus
     from topicframe.results.fit import Fit
-    from topicframe.results.record import Record
     from topicframe.selection.choice import Selection
 
 
 @passes_on("topicframe.reading:read")
 def read(
-    source: Any,
-    fit: Record | None = None,
+    source: str
+    | os.PathLike[str]
+    | pd.DataFrame
+    | Iterable[str | None]
+    | np.ndarray
+    | sparray
+    | spmatrix
+    | Iterable[Iterable[float]],
+    fit: Fit | None = None,
     store: str | os.PathLike[str] | None = None,
     *,
     text: str | int | Sequence[str | int] | None = None,
-    authors: str | os.PathLike[str] | int | Iterable[Any] | None = None,
-    id: str | os.PathLike[str] | int | Iterable[Any] | None = None,
-    metadata: PathLike | pd.DataFrame | Mapping[str, Sequence[Any]] | None = None,
+    authors: str | os.PathLike[str] | int | Iterable[object] | None = None,
+    id: str | os.PathLike[str] | int | Iterable[object] | None = None,
+    metadata: str | os.PathLike[str] | Mapping[str, Iterable[object]] | pd.DataFrame | None = None,
     metadata_id: str | None = None,
     format: str | None = None,
     encoding: str | None = None,
@@ -45,23 +52,23 @@ def read(
     header: int | str | None = None,
     sheet: int | str | None = None,
     separator: str | None = None,
-    date_order: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
     dates: str | int | Sequence[str | int] | None = None,
-    decimal: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     missing: str | int | Sequence[str | int] | None = None,
     as_typed: str | int | Sequence[str | int] | None = None,
     author_separator: str | None = None,
     vocabulary: str | os.PathLike[str] | Iterable[str] | None = None,
-    language: Any = None,
-    stop_words: Any = None,
-    extra_stop_words: Any = None,
-    keep_words: Any = None,
-    forms: str | None = None,
-    replacements: Any = None,
-    own_phrases: Any = None,
+    language: str | Sequence[str] | None = None,
+    stop_words: str | os.PathLike[str] | Iterable[str] | bool | None = None,
+    extra_stop_words: str | os.PathLike[str] | Iterable[str] | None = None,
+    keep_words: str | os.PathLike[str] | Iterable[str] | None = None,
+    forms: Literal["lemma", "stem"] | None = None,
+    replacements: Mapping[str, str] | str | os.PathLike[str] | Iterable[str] | None = None,
+    own_phrases: str | os.PathLike[str] | Iterable[str] | None = None,
     boilerplate: bool = False,
     repair: bool = True,
-    tokeniser: Any = "words",
+    tokeniser: str | Callable[[str], Iterable[str]] = "words",
     lowercase: bool = True,
     numbers: bool = False,
     min_length: int = 2,
@@ -73,15 +80,17 @@ def read(
 ) -> Corpus:
     """Read a file, a folder, a pandas frame, a list of texts or a matrix of counts.
 
-    `text`, `authors` and `id` name columns, and `language` chooses the stop list. `ReadOptions` and
-    `TextOptions` declare every option. `corpus.notes` says what was kept and dropped.
-
-    With `fit`, the documents are new ones for that Fit: they are read and tokenised as its own were,
-    and nothing is filtered. With `store`, the corpus is written to that folder and stays on disk. The
-    folder is then a `source`.
+    `corpus.notes` says what was kept and dropped.
 
     Parameters
     ----------
+    source
+        A file or folder, a frame, a list of texts, or a documents x words matrix with `vocabulary`.
+    fit
+        A Fit for which these documents are new. They are read and tokenised as its own were, and nothing is
+        filtered.
+    store
+        A folder to write the corpus to, where it stays on disk. That folder can then be a `source`.
     text
         Column of text, or several to join; found if it is evident.
     authors
@@ -194,10 +203,10 @@ def fit(
     target_accept: float = 0.9,
     threads: int | None = None,
     progress: bool = True,
-    client: Any = None,
+    client: Client | str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_every: float = 300,
-    **options: Any,
+    **options: object,
 ) -> Fit:
     """Fit a topic model.
 
@@ -322,7 +331,7 @@ def select(
     blocks: int | None = None,
     batches: int | None = None,
     target_accept: float = 0.9,
-    **options: Any,
+    **options: object,
 ) -> Selection:
     """Fit each model with each number of topics, and recommend one that predicts well and can be read.
 
@@ -427,10 +436,10 @@ def crosscheck(
     target_accept: float = 0.9,
     threads: int | None = None,
     progress: bool = True,
-    client: Any = None,
+    client: Client | str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_every: float = 300,
-    **options: Any,
+    **options: object,
 ) -> Crosscheck:
     """Compare a method's posterior with a reference's: "exact", "nuts", "advi" or any other method.
 

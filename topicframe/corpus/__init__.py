@@ -1,5 +1,6 @@
-"""Documents as compact arrays, and the ways to make them from text and files."""
+"""Documents as compact arrays, with their columns and the rules that made their words."""
 
-from topicframe.corpus.corpus import EXCERPT_LENGTH, Authors, Corpus
+from topicframe.base.types import Authors
+from topicframe.corpus.corpus import EXCERPT_LENGTH, Corpus
 
 __all__ = ["EXCERPT_LENGTH", "Authors", "Corpus"]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from topicframe.base.limits import MAX_DOCUMENTS, MAX_TOKENS, MAX_WORDS
+from topicframe.base.types import Authors, Ids, Matrix, Metadata
 from topicframe.calls.corpus import CorpusCalls
 from topicframe.compute import disk, ragged
 from topicframe.corpus import columns
@@ -16,12 +17,13 @@ from topicframe.corpus.recipe import Recipe
 from topicframe.errors import InputError, whole_number
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
     from topicframe.corpus.text import TextRules
     from topicframe.corpus.text.stored import StoredTexts
 
 EXCERPT_LENGTH = 300
 SOURCE = "source_document"  # the column that names the document of which a row is a part
-Authors = Iterable[Iterable[str] | None] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,27 +82,63 @@ class Corpus(CorpusCalls):
         cls,
         token_lists: Iterable[Iterable[str]],
         authors: Authors = None,
-        ids: Any = None,
-        metadata: Any = None,
+        ids: Ids = None,
+        metadata: Metadata = None,
     ) -> "Corpus":
-        """Take tokens as given: nothing is filtered."""
+        """Take tokens as given: nothing is filtered.
+
+        Parameters
+        ----------
+        token_lists
+            A list of words for each document.
+        authors
+            A list of names for each document.
+        ids
+            An id for each document.
+        metadata
+            A frame or a dictionary of columns, with a value for each document.
+        """
         return cls(*ragged.encode("tokens", token_lists)).labelled(authors, ids, metadata)
 
     @classmethod
     def from_matrix(
         cls,
-        counts: Any,
+        counts: Matrix,
         vocabulary: Iterable[str],
         authors: Authors = None,
-        ids: Any = None,
-        metadata: Any = None,
+        ids: Ids = None,
+        metadata: Metadata = None,
     ) -> "Corpus":
-        """Take a dense or sparse documents x words table of counts."""
+        """Take a dense or sparse documents x words table of counts.
+
+        Parameters
+        ----------
+        counts
+            How often each document has each word.
+        vocabulary
+            The word of each column.
+        authors
+            A list of names for each document.
+        ids
+            An id for each document.
+        metadata
+            A frame or a dictionary of columns, with a value for each document.
+        """
         names = ragged.distinct_names("vocabulary", vocabulary)
         return cls(*ragged.from_counts(counts, len(names)), names).labelled(authors, ids, metadata)
 
-    def labelled(self, authors: Authors = None, ids: Any = None, metadata: Any = None) -> "Corpus":
-        """A copy with authors (a list of names per document), ids, or more columns, which are cleaned."""
+    def labelled(self, authors: Authors = None, ids: Ids = None, metadata: Metadata = None) -> "Corpus":
+        """A copy with other authors or ids, or with more columns.
+
+        Parameters
+        ----------
+        authors
+            A list of names for each document.
+        ids
+            An id for each document.
+        metadata
+            A frame or a dictionary of columns, with a value for each document.
+        """
         changes: dict[str, Any] = {}
         if authors is not None:
             ids_, offsets, names = ragged.encode("authors", authors, once=True)
@@ -127,6 +165,7 @@ class Corpus(CorpusCalls):
         return corpus_html(self)
 
     def summary(self) -> str:
+        """Its numbers of documents, tokens and words, on one line."""
         parts = [f"{len(self):,} documents", f"{len(self.words):,} tokens", f"{len(self.vocabulary):,} words"]
         if self.author_offsets is not None:
             parts.append(f"{len(self.author_names):,} authors")
@@ -141,6 +180,7 @@ class Corpus(CorpusCalls):
 
     @cached_property
     def lengths(self) -> np.ndarray:
+        """The number of tokens in each document."""
         return np.diff(self.offsets)
 
     @property
@@ -192,16 +232,17 @@ class Corpus(CorpusCalls):
         return [text[:EXCERPT_LENGTH] for text in self.texts]
 
     def tokens(self) -> list[list[str]]:
+        """A list of words for each document."""
         return ragged.decode(self.words, self.offsets, self.vocabulary)
 
-    def to_matrix(self) -> Any:
+    def to_matrix(self) -> "csr_array":
         """Documents x words counts, as a SciPy CSR array with sorted columns."""
         from scipy.sparse import csr_array
 
         size = len(self.vocabulary)
         return csr_array(ragged.counted(self.words, self.offsets, size), shape=(len(self), size))
 
-    def take(self, documents: Any) -> "Corpus":
+    def take(self, documents: np.ndarray | Sequence[int] | slice) -> "Corpus":
         """The documents at these positions, with the same vocabulary and author names."""
         chosen = np.arange(len(self))[documents]
 
@@ -243,7 +284,17 @@ class Corpus(CorpusCalls):
         return replace(self, **changes) if changes else self
 
     def split(self, fraction: float = 0.1, seed: int = 0, by: str = "documents") -> tuple["Corpus", "Corpus"]:
-        """Training and test corpora. `by="tokens"` holds out that fraction of every document."""
+        """Training and test corpora.
+
+        Parameters
+        ----------
+        fraction
+            The share to hold out.
+        seed
+            The seed of the choice.
+        by
+            Hold out whole "documents", or that share of every document's "tokens".
+        """
         from topicframe.splits import split
 
         return split(self, fraction, seed, by)

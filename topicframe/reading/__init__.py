@@ -1,5 +1,6 @@
 """Files, frames and matrices as a Corpus, and the names that the author of a reader may use."""
 
+from topicframe.base.options import as_list
 from topicframe.base.text_files import MAX_LINE, TextFile, UnreadableFile
 from topicframe.corpus.columns import label_key
 from topicframe.corpus.text.repair import shown_text
@@ -25,7 +26,7 @@ from topicframe.reading.source import Source
 
 __all__ = [
     "LABEL", "MAX_LINE", "SAMPLE_ROWS", "TEXT_NAMES", "Numbered", "ReadOptions", "Record", "Records", "Row",
-    "Source", "TextFile", "UnreadableFile", "column_names", "filled", "frame_records", "is_filled", "is_none",
-    "label_key", "name_key", "read", "read_vocabulary", "shown_text", "stop_list", "vocabulary_beside",
-    "word_count",
+    "Source", "TextFile", "UnreadableFile", "as_list", "column_names", "filled", "frame_records", "is_filled",
+    "is_none", "label_key", "name_key", "read", "read_vocabulary", "shown_text", "stop_list",
+    "vocabulary_beside", "word_count",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ from topicframe.base.files import PathLike
 from topicframe.base.limits import MAX_WORDS
 from topicframe.base.options import build, declared, flag
 from topicframe.base.text_files import TextFile, malformed, reading, uncompressed
+from topicframe.base.types import Input
 from topicframe.compute import ragged
 from topicframe.corpus import Corpus
 from topicframe.corpus.columns import spelt_like
@@ -37,15 +38,20 @@ _RAW_TEXT_ONLY = (
 )
 
 
-def read(source: Any, fit: "Record | None" = None, store: PathLike | None = None, **options: Any) -> Corpus:
+def read(source: Input, fit: "Record | None" = None, store: PathLike | None = None, **options: Any) -> Corpus:
     """Read a file, a folder, a pandas frame, a list of texts or a matrix of counts.
 
-    `text`, `authors` and `id` name columns, and `language` chooses the stop list. `ReadOptions` and
-    `TextOptions` declare every option. `corpus.notes` says what was kept and dropped.
+    `corpus.notes` says what was kept and dropped.
 
-    With `fit`, the documents are new ones for that Fit: they are read and tokenised as its own were,
-    and nothing is filtered.
-    With `store`, the corpus is written to that folder and stays on disk. The folder is then a `source`.
+    Parameters
+    ----------
+    source
+        A file or folder, a frame, a list of texts, or a documents x words matrix with `vocabulary`.
+    fit
+        A Fit for which these documents are new. They are read and tokenised as its own were, and nothing
+        is filtered.
+    store
+        A folder to write the corpus to, where it stays on disk. That folder can then be a `source`.
     """
     from topicframe.corpus import folder as prepared
 
@@ -113,7 +119,7 @@ def named_like(documents: Corpus, known: Corpus) -> Corpus:
     return documents
 
 
-def _refuse(options: dict[str, Any], names: Any, what: str) -> None:
+def _refuse(options: dict[str, Any], names: Iterable[str], what: str) -> None:
     for name in names:
         if options.get(name) is not None:
             raise InputError(f"{name}= ({flag(name)}) does not apply to {what}. Leave it out.")

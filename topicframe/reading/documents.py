@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from topicframe.base.limits import MAX_DOCUMENTS
+from topicframe.base.options import as_list
 from topicframe.base.text_files import malformed
 from topicframe.compute.ragged import is_missing
 from topicframe.corpus import Corpus
@@ -17,7 +18,7 @@ from topicframe.corpus.text.stored import StoredTexts
 from topicframe.errors import InputError, whole_number
 from topicframe.reading import guesses
 from topicframe.reading.count_tables import counted, holds_counts
-from topicframe.reading.labels import as_list, names_column, with_columns
+from topicframe.reading.labels import names_column, with_columns
 from topicframe.reading.options import ReadOptions
 from topicframe.reading.records import (
     MAX_COLUMNS,

@@ -5,6 +5,7 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
+from topicframe.base.options import as_list
 from topicframe.base.text_files import TextFile
 from topicframe.corpus import Corpus
 from topicframe.corpus.columns import ColumnRules, cleaned, plain_values
@@ -133,10 +134,6 @@ def _entries(name: str, value: Any, documents: int) -> list[Any] | None:
             f"{value} has {len(lines):,} lines, but needs one for each of {documents:,} documents."
         )
     return lines[:documents]
-
-
-def as_list(names: Any) -> list[Any]:
-    return list(names) if isinstance(names, list | tuple) else [] if names is None else str(names).split(",")
 
 
 def _label_cells(column: list[Any], numbers: bool) -> list[Any]:

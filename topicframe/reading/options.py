@@ -1,64 +1,76 @@
 """The options that say how a source is laid out."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from topicframe.base.files import PathLike
-from topicframe.base.options import option
+from topicframe.base.options import Options, as_list, option
 from topicframe.base.text_files import COMPRESSED, uncompressed
+from topicframe.base.types import Metadata
 from topicframe.corpus.dates import ORDERS
 from topicframe.corpus.numbers import MARKS
-from topicframe.errors import InputError, one_of
-
-if TYPE_CHECKING:
-    import pandas as pd
+from topicframe.errors import InputError
 
 Names = str | int | Sequence[str | int]
 
 
 @dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Options):
     text: Names | None = option(None, help="Column of text, or several to join; found if it is evident.")
-    authors: PathLike | int | Iterable[Any] | None = option(
+    authors: PathLike | int | Iterable[object] | None = option(
         None, help="Column of authors, or a file with a line per document."
     )
-    id: PathLike | int | Iterable[Any] | None = option(
+    id: PathLike | int | Iterable[object] | None = option(
         None, help="Column of document ids, or none; found if it is evident."
     )
-    metadata: "PathLike | pd.DataFrame | Mapping[str, Sequence[Any]] | None" = option(
+    metadata: PathLike | Metadata = option(
         None, help="A table of more columns, joined to the documents by id or file name."
     )
     metadata_id: str | None = option(
-        None, help="Column of that table that names the documents, or none to join in order; else found."
+        None,
+        help="Column of that table that names the documents, or none to join in order; else found.",
+        rare=True,
     )
     format: str | None = option(
-        None, help="A format that `topicframe plugins` lists, or counts; by the file's name if left out."
+        None,
+        help="A format that `topicframe plugins` lists, or counts; by the file's name if left out.",
+        rare=True,
     )
-    encoding: str | None = option(None, help="Text encoding, such as cp1250; found if left out.")
-    delimiter: str | None = option(None, help="Character between cells; found if left out.")
-    quote: str | None = option(None, help="Character around cells, or none; found if left out.")
+    encoding: str | None = option(None, help="Text encoding, such as cp1250; found if left out.", rare=True)
+    delimiter: str | None = option(None, help="Character between cells; found if left out.", rare=True)
+    quote: str | None = option(None, help="Character around cells, or none; found if left out.", rare=True)
     header: int | str | None = option(
-        None, help="Row of the column names, or none, which names the columns 1, 2, 3; found if left out."
+        None,
+        help="Row of the column names, or none, which names the columns 1, 2, 3; found if left out.",
+        rare=True,
     )
     sheet: int | str | None = option(
         None, help="Name or number of the sheet in a workbook, or of the object in an R workspace."
     )
     separator: str | None = option(
-        None, help="The line between documents, or how each opens and then *; or blank, date or none."
+        None,
+        help="The line between documents, or how each opens and then *; or blank, date or none.",
+        rare=True,
     )
-    date_order: str | None = option(None, help="dmy or mdy, for dates such as 01/02/2024.")
+    date_order: str | None = option(
+        None, help="dmy or mdy, for dates such as 01/02/2024.", choices=ORDERS, rare=True
+    )
     dates: Names | None = option(
-        None, help="Columns whose numbers are dates: 20240131, Unix times or a spreadsheet's days."
+        None, help="Columns whose numbers are dates: 20240131, Unix times or a spreadsheet's days.", rare=True
     )
-    decimal: str | None = option(None, help="The decimal mark, for numbers such as 1,234.")
-    missing: Names | None = option(None, help="More marks of a missing value, such as NA or -99.")
-    as_typed: Names | None = option(None, help="Columns to leave exactly as they are.")
-    author_separator: str | None = option(None, help="Text between the names in a cell of authors, or none.")
+    decimal: str | None = option(
+        None, help="The decimal mark, for numbers such as 1,234.", choices=MARKS, rare=True
+    )
+    missing: Names | None = option(None, help="More marks of a missing value, such as NA or -99.", rare=True)
+    as_typed: Names | None = option(None, help="Columns to leave exactly as they are.", rare=True)
+    author_separator: str | None = option(
+        None, help="Text between the names in a cell of authors, or none.", rare=True
+    )
     vocabulary: PathLike | Iterable[str] | None = option(
-        None, help="For counts: a file with a word per line."
+        None, help="For counts: a file with a word per line.", rare=True
     )
 
     def __post_init__(self) -> None:
@@ -68,9 +80,7 @@ class ReadOptions:
         for name in ("text", "dates", "missing", "as_typed"):
             if not isinstance(value := getattr(self, name), str | int | list | tuple | None):
                 raise InputError(f"{name} must be a name or a list of names, not a {type(value).__name__}.")
-        for name, known in (("date_order", ORDERS), ("decimal", MARKS)):
-            if getattr(self, name) is not None:
-                one_of(name, getattr(self, name), known)
+        super().__post_init__()
 
     @property
     def names_columns(self) -> bool:
@@ -79,8 +89,7 @@ class ReadOptions:
 
     @property
     def missing_marks(self) -> list[str]:
-        marks = self.missing.split(",") if isinstance(self.missing, str) else self.missing
-        return [str(mark).strip() for mark in ([marks] if isinstance(marks, int) else marks or ())]
+        return [str(mark).strip() for mark in as_list(self.missing)]
 
 
 def is_none(value: object) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from topicframe.base.options import flag
+from topicframe.base.options import as_list, flag
 from topicframe.corpus.columns import name_key as name_key
 from topicframe.errors import InputError, whole_number
 
@@ -66,11 +66,11 @@ def frame_records(frame: "pd.DataFrame") -> Records:
     return Records(records, columns, id=None if plain else columns[-1])
 
 
-def is_filled(cell: Any) -> bool:
+def is_filled(cell: object) -> bool:
     return cell is not None and not (isinstance(cell, str) and not cell.strip())
 
 
-def filled(cells: Sequence[Any]) -> list[int]:
+def filled(cells: Sequence[object]) -> list[int]:
     return [at for at, cell in enumerate(cells) if is_filled(cell)]
 
 
@@ -86,7 +86,7 @@ def column_names(cells: Iterable[Any]) -> list[str]:
     return list(names)
 
 
-def matches(wanted: Any, columns: Sequence[str]) -> list[str]:
+def matches(wanted: object, columns: Sequence[str]) -> list[str]:
     if str(wanted) in columns:
         return [str(wanted)]
     return [column for column in columns if name_key(column) == name_key(wanted)]
@@ -98,7 +98,7 @@ def listed(columns: Sequence[str], most: int = 40) -> str:
     )
 
 
-def find_column(records: Records, option: str, wanted: Any, columns: Sequence[str]) -> str:
+def find_column(records: Records, option: str, wanted: object, columns: Sequence[str]) -> str:
     """The column that an option names, in any case."""
     found = matches(wanted, columns)
     if len(found) != 1:
@@ -109,8 +109,7 @@ def find_column(records: Records, option: str, wanted: Any, columns: Sequence[st
     return found[0]
 
 
-def find_columns(records: Records, option: str, wanted: Any, columns: Sequence[str]) -> list[str]:
+def find_columns(records: Records, option: str, wanted: object, columns: Sequence[str]) -> list[str]:
     """The columns that an option names, in a list or joined by commas."""
-    if not isinstance(wanted, list | tuple):
-        wanted = [wanted] if matches(wanted, columns) else str(wanted).split(",")
-    return [find_column(records, option, name, columns) for name in wanted]
+    names = as_list(wanted, is_one=lambda text: matches(text, columns))
+    return [find_column(records, option, name, columns) for name in names]

@@ -9,6 +9,7 @@ import numpy as np
 
 from topicframe.base.options import among, build, declared, values
 from topicframe.base.progress import interruptible
+from topicframe.base.types import Matrix
 from topicframe.compute.ragged import distinct_names
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
@@ -131,8 +132,18 @@ def finished_fit(corpus: Corpus, model: str | Model | type[Model], **options: An
     return result
 
 
-def from_topics(topic_word: Any, vocabulary: Iterable[str], alpha: PriorOption = 0.1) -> Fit:
-    """An LDA Fit from any tool's topics x words table, ready to transform and evaluate. Rows are rescaled."""
+def from_topics(topic_word: Matrix, vocabulary: Iterable[str], alpha: PriorOption = 0.1) -> Fit:
+    """An LDA Fit from any tool's topics x words table, ready to transform and evaluate.
+
+    Parameters
+    ----------
+    topic_word
+        Probabilities or counts, with a row for each topic. Rows are rescaled to add up to 1.
+    vocabulary
+        The word of each column.
+    alpha
+        The prior on a document's shares: one number, or one for each topic.
+    """
     words = distinct_names("vocabulary", vocabulary)
     try:
         topics = np.array(dense(topic_word) if hasattr(topic_word, "toarray") else topic_word, np.float64)

@@ -1,18 +1,18 @@
 """The result of fitting any model by any method: the record of its run, and all that can be done with it."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from topicframe.base.files import PathLike
 from topicframe.base.progress import interruptible
+from topicframe.base.types import Authors, Documents, Metadata, Vectors
 from topicframe.calls.fit import FitCalls
 from topicframe.contracts.registry import plugins
-from topicframe.corpus import Authors
-from topicframe.errors import InputError
+from topicframe.errors import InputError, true_or_false
 from topicframe.results.merging import merged_like
 from topicframe.results.names import renamed
 from topicframe.results.record import Record
@@ -27,10 +27,11 @@ if TYPE_CHECKING:
     from topicframe.analysis.phrases import Namer
     from topicframe.analysis.stability import Stability
     from topicframe.analysis.verdict import Diagnosis
+    from topicframe.views.ldavis import Prepared
 
 
 class Fit(FitCalls, Record):
-    """A fitted topic model. Its methods are thin: each hands the record to the module that does the work."""
+    """A fitted topic model: its estimates, and the tables, plots, scores and files that can be made of it."""
 
     @classmethod
     def run(
@@ -70,13 +71,19 @@ class Fit(FitCalls, Record):
 
         return fit_html(self)
 
-    def named(self, names: Mapping[Any, Any] | PathLike) -> "Fit":
-        """A new Fit with these names: {name: topic or topics}, or a file with the columns topic and name."""
+    def named(self, names: Mapping[str, int | Iterable[int]] | PathLike) -> "Fit":
+        """A new Fit with names for its topics. Topics that share a name form a theme.
+
+        Parameters
+        ----------
+        names
+            {name: topic or topics}, or a file with the columns topic and name.
+        """
         return Fit(replace(self.setup, names=renamed(names, self.names, self.setup.names)), self.chains)
 
     def with_metadata(
         self,
-        table: "PathLike | pd.DataFrame | Mapping[str, Sequence[Any]]",
+        table: "PathLike | pd.DataFrame | Mapping[str, Iterable[object]]",
         id: str | None = None,
         *,
         date_order: str | None = None,
@@ -131,11 +138,11 @@ class Fit(FitCalls, Record):
 
     def assign(
         self,
-        texts: Any,
-        embeddings: Any = None,
+        texts: Documents,
+        embeddings: Vectors | None = None,
         *,
         authors: Authors = None,
-        metadata: Any = None,
+        metadata: Metadata = None,
         outliers: float = 0.05,
         threads: int | None = None,
     ) -> "pd.DataFrame":
@@ -159,7 +166,7 @@ class Fit(FitCalls, Record):
         return assign(self, texts, embeddings, authors, metadata, outliers, threads)
 
     def search(
-        self, query: str, n: int = 10, among: str = "documents", embeddings: Any = None
+        self, query: str, n: int = 10, among: str = "documents", embeddings: Vectors | None = None
     ) -> "pd.DataFrame":
         """The documents or topics that best answer a query: by meaning if there are vectors, else by words.
 
@@ -187,10 +194,10 @@ class Fit(FitCalls, Record):
 
     def transform(
         self,
-        documents: Any,
+        documents: Documents,
         authors: Authors = None,
-        metadata: Any = None,
-        embeddings: Any = None,
+        metadata: Metadata = None,
+        embeddings: Vectors | None = None,
         *,
         method: str | None = None,
         seed: int = 0,
@@ -220,9 +227,9 @@ class Fit(FitCalls, Record):
 
     def predict(
         self,
-        documents: Any,
-        metadata: Any = None,
-        embeddings: Any = None,
+        documents: Documents,
+        metadata: Metadata = None,
+        embeddings: Vectors | None = None,
         *,
         seed: int = 0,
         threads: int | None = None,
@@ -251,13 +258,16 @@ class Fit(FitCalls, Record):
     def save(self, path: PathLike, documents: bool = True) -> None:
         """Write one netCDF file, atomically.
 
-        With `documents=False` it can transform, but holds no text, tokens, ids, authors or metadata.
+        Parameters
+        ----------
+        path
+            The file, such as "run.nc".
+        documents
+            With False the saved fit can transform, but holds no text, tokens, ids, authors or metadata.
         """
         from topicframe.results.netcdf import save
 
-        if documents not in (True, False):  # the text "no" is true, and would publish what it meant to hide
-            raise InputError(f"documents must be True or False, not {documents!r:.40}.")
-        if documents:
+        if true_or_false("documents", documents):
             return save(self, path)
         from topicframe.results.sharing import without_documents
 
@@ -295,8 +305,14 @@ class Fit(FitCalls, Record):
 
         return methods(self)
 
-    def to_pyldavis(self, **options: Any) -> Any:
-        """pyLDAvis's prepared data, with our topic numbers."""
+    def to_pyldavis(self, **options: object) -> "Prepared":
+        """pyLDAvis's prepared data, with the fit's topic numbers.
+
+        Parameters
+        ----------
+        **options
+            Those of `pyLDAvis.prepare`. The map is the report's unless `mds` names one of pyLDAvis's.
+        """
         from topicframe.views.ldavis import to_pyldavis
 
         return to_pyldavis(self, **options)

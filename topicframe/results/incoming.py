@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.base.types import Authors, Documents, Metadata, Vectors
 from topicframe.compute.ragged import is_missing
-from topicframe.corpus import Authors, Corpus
+from topicframe.corpus import Corpus
 from topicframe.corpus.columns import ColumnRules, as_used, cleaned, plain_values
 from topicframe.corpus.corpus import SOURCE
 from topicframe.corpus.text import TextRules
@@ -22,7 +23,7 @@ LONG_TOKENS, LONG_RUN = 30, 5
 _PLACES = (SOURCE, "file", "folder")  # columns that say where a document was kept
 
 
-def prepare(fit: Record, documents: Any, authors: Authors = None, metadata: Any = None) -> Corpus:
+def prepare(fit: Record, documents: Documents, authors: Authors = None, metadata: Metadata = None) -> Corpus:
     """A Corpus, file, frame, texts or token lists as a Corpus. Unknown words stay, and no filter applies."""
     from topicframe.reading.corpora import named_like, read
     from topicframe.reading.options import is_file
@@ -42,7 +43,7 @@ def prepare(fit: Record, documents: Any, authors: Authors = None, metadata: Any 
     return named_like(corpus, fit.corpus)
 
 
-def _as_corpus(fit: Record, documents: Any) -> Corpus:
+def _as_corpus(fit: Record, documents: Documents) -> Corpus:
     rules = fit.corpus.rules or TextRules.plain()
     if isinstance(documents, Corpus):
         related = documents.rules == fit.corpus.rules and documents.vocabulary == fit.vocabulary
@@ -59,7 +60,7 @@ def _as_corpus(fit: Record, documents: Any) -> Corpus:
         )
     if len(getattr(documents, "shape", ())) == 2:
         raise InputError("Make the table a Corpus first, with topicframe.read or Corpus.from_matrix.")
-    listed = list(documents)
+    listed: list[Any] = list(documents)
     if all(isinstance(document, str) or is_missing(document) for document in listed):
         return rules.tokenise([text if isinstance(text, str) else "" for text in listed])
     return Corpus.from_tokens(listed)
@@ -87,10 +88,10 @@ def split_alike(old: Corpus, new: Corpus) -> Corpus:
 
 def additions(
     fit: Record,
-    documents: Any,
+    documents: Documents,
     authors: Authors = None,
-    metadata: Any = None,
-    embeddings: Any = None,
+    metadata: Metadata = None,
+    embeddings: Vectors | None = None,
     threads: int | None = None,
 ) -> Corpus:
     """What an update adds: the documents that the fit does not hold yet, split and embedded as its own."""

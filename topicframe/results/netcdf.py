@@ -89,7 +89,13 @@ def save(fit: Fit, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Fit:
-    """Open a saved Fit. Nothing in the file is ever run as code."""
+    """Open a saved Fit. Nothing in the file is ever run as code.
+
+    Parameters
+    ----------
+    path
+        The file that `Fit.save` or the command line wrote.
+    """
     source = Path(path).expanduser()
     if not source.is_file():
         raise InputError(f"There is no file {path}.")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from topicframe.base.options import build
+from topicframe.base.types import Documents, Metadata
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score
@@ -11,7 +12,11 @@ from topicframe.results.record import Record
 
 
 def evaluate(
-    fit: Record, name: str = "perplexity", corpus: Any = None, metadata: Any = None, **options: Any
+    fit: Record,
+    name: str = "perplexity",
+    corpus: Documents | None = None,
+    metadata: Metadata = None,
+    **options: Any,
 ) -> Score:
     """Score the fit: by how well it predicts new documents, or by its topics' words.
 

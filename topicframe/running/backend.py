@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, Self
+from typing import Self
 
 from topicframe.base.progress import Stopped, starting
+from topicframe.base.types import Scheduler
 from topicframe.compute.workers import Item, Placed, Result, Workers, single_threaded_libraries
 from topicframe.contracts.reference import resolve
 from topicframe.errors import InputError
@@ -32,8 +33,8 @@ class Backend:
 
     @contextmanager
     def runner(self, setup: Setup, number: int, chain: Chain) -> Iterator[Placed[Runner]]:
-        with Workers(max(self.workers.threads // setup.settings.chains, 1)) as own:
-            yield Placed(Runner(setup, number, chain, own))
+        with Workers(max(self.workers.threads // setup.settings.chains, 1)) as workers:
+            yield Placed(Runner(setup, number, chain, workers))
 
     def persist(self, attempt: Callable[[], Result], progress: Callable[[], object] = lambda: None) -> Result:
         """The result of `attempt`, which a cluster repeats after a lost worker while `progress` changes."""
@@ -60,8 +61,8 @@ class Backend:
         return self.workers.map(attempt, items)
 
 
-def backend_for(setups: Sequence[Setup], threads: int | None, client: Any) -> Backend:
-    """A backend that can carry out these setups. `client` is None, a Dask client or a scheduler's address."""
+def backend_for(setups: Sequence[Setup], threads: int | None, client: Scheduler) -> Backend:
+    """A backend that can carry out these setups."""
     if client is None:
         backend = Backend(threads)
         for setup in setups:

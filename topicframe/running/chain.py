@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -38,7 +37,7 @@ class Chain:
 
     iteration: int = 0
     states: list[State] = field(default_factory=list)
-    trace: list[dict[str, Any]] = field(default_factory=list)
+    trace: list[dict[str, float]] = field(default_factory=list)
     checkpoints: list[Checkpoint] = field(default_factory=list)
     converged: bool | None = None  # None for a sampler: ask `diagnose`
     searches: Searches = ()
@@ -100,7 +99,7 @@ class Runner:
             self.schedule.warmup, chain.iteration, saved, setup.start,
         )  # fmt: skip
         self.kernel: Kernel = resolve(setup.method.kernel)(job)
-        chain.trace = [row for row in chain.trace if self._traces(row["iteration"])]
+        chain.trace = [row for row in chain.trace if self._traces(int(row["iteration"]))]
         chain.searches = chain.searches or self.kernel.searches
         self.all_learnt: Sequence[Mapping[str, np.ndarray]] = ()
         self._note_learnt()
@@ -188,7 +187,7 @@ class Runner:
                 resolve(plugins().find("estimator", self.setup.settings.estimator).function)
             )
 
-    def _record(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, float]:
         row = {"iteration": self.chain.iteration, self.setup.method.objective: float(self.kernel.objective())}
         sums = {f"{name}_sum": float(value.sum()) for name, value in self.kernel.priors.items()}
         return row | sums | {name: float(value) for name, value in self.kernel.statistics().items()}

@@ -6,13 +6,11 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any
 
 from topicframe.base.files import PathLike, check_output
-from topicframe.base.options import option
+from topicframe.base.options import Options, option
 from topicframe.base.progress import Stopped, interruptible, progress_bar, starting
-from topicframe.errors import InputError
+from topicframe.base.types import Scheduler
 from topicframe.running.backend import backend_for
 from topicframe.running.chain import Chain, Runner, rewound
 from topicframe.running.setup import Setup
@@ -22,18 +20,19 @@ RECOVERY_SECONDS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
-class Execution:
+class Execution(Options):
     """How a run is carried out. None of these options changes its result."""
 
     threads: int | None = option(None, help="Threads to use; all cores by default.", parse=int)
     progress: bool = option(True, help="Show a progress bar.")
-    client: Any = option(None, help="A Dask client, or the address of a scheduler.")
+    client: Scheduler = option(None, help="A Dask client, or the address of a scheduler.")
     checkpoint: PathLike | None = option(None, help="A file that keeps the run as it goes.")
-    checkpoint_every: float = option(300, help="Seconds between checkpoints.", parse=float)
+    checkpoint_every: float = option(
+        300, help="Seconds between checkpoints.", parse=float, least=0, rare=True
+    )
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.checkpoint_every, Real) and self.checkpoint_every >= 0):
-            raise InputError(f"checkpoint_every must be seconds, 0 or more, not {self.checkpoint_every!r}.")
+        super().__post_init__()
         if self.checkpoint is not None:
             check_output(self.checkpoint)
 

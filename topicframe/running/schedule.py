@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class Schedule:
         draws = min(self.setup.settings.draws, span) if self.setup.is_sampler else 0
         return frozenset(self.warmup + span * draw // draws for draw in range(1, draws + 1))
 
-    def after_warmup(self, chain: "Chain") -> list[dict[str, Any]]:
+    def after_warmup(self, chain: "Chain") -> list[dict[str, float]]:
         return [row for row in chain.trace if row["iteration"] > self.warmup]
 
     def is_finished(self, chains: Sequence["Chain"]) -> bool:
@@ -76,7 +76,7 @@ class Schedule:
         unshared = self.shares_priors and not self.learnt(chains)
         return self.learning if undecided or unshared else self.iterations
 
-    def has_settled(self, trace: Sequence[Mapping[str, Any]], span: int) -> bool:
+    def has_settled(self, trace: Sequence[Mapping[str, float]], span: int) -> bool:
         """Whether the last `span` records of the objective gained too little on the `span` before them."""
         if not self.tolerance or not 0 < 2 * span <= len(trace):
             return False

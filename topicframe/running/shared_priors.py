@@ -17,7 +17,7 @@ def shared_priors(
     """
     shared = {}
     for name in (name for name, prior in priors.items() if prior.learn):
-        values = np.array([own[name] for own in learnt])
+        values = np.array([of_chain[name] for of_chain in learnt])
         places = np.tile(np.arange(values.shape[1]), (len(values), 1))
         if name == "alpha":
             places[:, pinned:] = pinned + np.argsort(values[:, pinned:], axis=1, kind="stable")

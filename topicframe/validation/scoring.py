@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from topicframe.base.options import as_list
 from topicframe.errors import InputError
 from topicframe.reading.rows import read_rows
 from topicframe.results.record import Record
@@ -125,8 +126,8 @@ def _answers(sheets: Sheet | Sequence[Sheet]) -> list[pd.DataFrame]:
         sheets = sorted(
             file for file in path.iterdir() if file.is_file() and not file.name.startswith((".", "~"))
         )
-    elif isinstance(sheets, str) and not Path(sheets).expanduser().exists():
-        sheets = sheets.split(",")
+    elif isinstance(sheets, str):
+        sheets = as_list(sheets, is_one=lambda text: Path(text).expanduser().exists())
     if not (listed := list(sheets) if isinstance(sheets, list | tuple) else [sheets]):
         raise InputError("answers holds no sheet.")
     frames = []

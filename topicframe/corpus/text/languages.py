@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from topicframe.base.options import as_list
 from topicframe.errors import InputError
 
 _LISTED = """af Afrikaans am Amharic ar Arabic az Azerbaijani be Belarusian bg Bulgarian bn Bengali br Breton
@@ -22,8 +23,7 @@ _CODES |= {"ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh"}  # varieties that
 
 def language_codes(language: str | Sequence[str]) -> list[str]:
     """Two-letter codes for codes, locales such as pt-BR or English names, in a list or joined by commas."""
-    names = language if isinstance(language, list | tuple) else str(language).split(",")
-    codes = [code_of(name) for name in names if str(name).strip().lower() != "none"]
+    codes = [code_of(name) for name in as_list(language) if str(name).strip().lower() != "none"]
     if None in codes:
         raise InputError(
             f"language={language!r} is not known. Give language='none' and your own stop_words, "

@@ -35,9 +35,9 @@ class Cluster(Backend):
     report_seconds = 0.25
     loses_workers = True
 
-    def __init__(self, client: Any, threads: int | None, setups: Sequence[Setup]) -> None:
+    def __init__(self, client: Client | str, threads: int | None, setups: Sequence[Setup]) -> None:
         self._owns_client = isinstance(client, str)
-        self.client = connect(client) if self._owns_client else client
+        self.client: Client = connect(client) if isinstance(client, str) else client
         if not isinstance(self.client, Client):
             raise InputError(f"client must be a Dask Client or a scheduler's address, not {client!r:.40}.")
         self._local_threads = threads
