@@ -75,8 +75,13 @@ class Space(NamedTuple):
 
 
 @compiled(_nrt=False)
-def sweep(cell: Cell, old: Tables, new: Tables, priors: Priors, seed: uint64, space: Space) -> None:
-    """Work out each γ from the `old` tables, and add its change to the `new` ones, which may be the same."""
+def sweep(
+    cell: Cell, old: Tables, new: Tables, priors: Priors, repeats: bool, seed: uint64, space: Space
+) -> None:
+    """Work out each γ from the `old` tables, and add its change to the `new` ones, which may be the same.
+
+    With `repeats`, N_wk leaves out all of the document's tokens of the word, not just one.
+    """
     short_loops()
     width = priors.alpha.shape[1]
     rows = with_width(space.rows, width)
@@ -97,7 +102,7 @@ def sweep(cell: Cell, old: Tables, new: Tables, priors: Priors, seed: uint64, sp
         while first < end:
             size = min(end - first, uint64(BATCH))
             for j in range(size):
-                _add_up(cell, first + uint64(j), old_words, alpha, priors.beta, rows, j)
+                _add_up(cell, first + uint64(j), old_words, alpha, priors.beta, repeats, rows, j)
             for j in range(size):
                 through = running_sum(load(rows, (j, width - LANES)))
                 space.norms[first + uint64(j)] = last(through)
@@ -115,18 +120,19 @@ def sweep(cell: Cell, old: Tables, new: Tables, priors: Priors, seed: uint64, sp
 
 @inlined
 def _add_up(
-    cell: Cell, i: uint64, words: np.ndarray, alpha: np.ndarray, beta: np.ndarray,
+    cell: Cell, i: uint64, words: np.ndarray, alpha: np.ndarray, beta: np.ndarray, repeats: bool,
     rows: np.ndarray, j: int,
 ) -> None:  # fmt: skip
     """The running sums of entry i's weights, down each lane."""
     short_loops()
     word, upcoming = cell.words[i], cell.words[min(i + uint64(BATCH), uint64(len(cell.words) - 1))]
     mass, place = load(cell.gamma, (i, MASS)) * splat(1 / PARTS), load(cell.gamma, (i, PLACE))
-    prior, sums, at = splat(beta[word]), splat(0), splat(0)
+    prior, copies = splat(beta[word]), splat(cell.counts[i] if repeats else float32(1))
+    sums, at = splat(0), splat(0)
     for k in range(0, len(alpha), LANES):
         prefetch(words, (upcoming, k))
         own = where_equal(place, at, mass)
-        phi = maximum(load(words, (word, k)) - own + prior, prior) * load(rows, (INVERSE, k))
+        phi = maximum(load(words, (word, k)) - own * copies + prior, prior) * load(rows, (INVERSE, k))
         sums += maximum(load(rows, (THETA, k)) - own, load(alpha, k)) * phi
         store(rows, (j, k), sums)
         at += splat(1)

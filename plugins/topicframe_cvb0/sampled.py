@@ -1,11 +1,12 @@
-"""The state of one search: a few sampled topics for each distinct word of each document."""
+"""Searches for many topics, which keep a few sampled topics for each distinct word of each document."""
 
 import numpy as np
 from scipy import sparse
 
 from topicframe import Corpus, stop_if_interrupted
-from topicframe.plugin import ragged, seeds
+from topicframe.plugin import Pool, disk, ragged, seeds
 from topicframe.simd import LANES, aligned_zeros, padded, padded_rows
+from topicframe_cvb0.runs import Run, Task
 from topicframe_cvb0.sampled_kernels import (
     BATCH,
     OFFSET_BITS,
@@ -18,6 +19,9 @@ from topicframe_cvb0.sampled_kernels import (
     tally,
 )
 
+PLENTY = 15_000  # tokens for each topic, past which two samples of an entry serve as well as four
+LARGEST_ENTRY = 4  # tokens: a few samples of a larger one are so coarse that small topics get lost
+MORE_ALPHA, MORE_BETA = 1.4, 2.0  # in the independent searches, to smooth over the samples' noise
 NO_NORMS = np.zeros(0, np.float32)
 
 
@@ -89,6 +93,16 @@ class SampledCounts:
             table[problem.boosts.col, problem.boosts.row] += problem.boosts.data
         self._table, self._totals = table, np.ones(len(table), np.float32) @ table
 
+    def join(self, homes: np.ndarray, alpha: np.ndarray) -> None:
+        _renumber(self.samples.ravel(), homes)
+        self.assign(self.samples, alpha)
+
+    def split(self, parents: np.ndarray, is_moved: np.ndarray) -> None:
+        twins = np.arange(self.topics)
+        twins[parents] = self.topics + np.arange(len(parents))
+        samples = np.where(is_moved[self.problem.entries.words, None], twins[self.samples], self.samples)
+        self.assign(samples, np.append(self.alpha, self.alpha[parents]))
+
     def _alphas(self) -> np.ndarray:
         weights = self.problem.weights
         rows = np.ones((len(weights), 1)) * self.alpha
@@ -143,3 +157,33 @@ class SampledCounts:
         row = np.zeros(self.topics, np.float32)
         tally(offsets, members, self.problem.entries.parts, samples, row, counts, topics, ends)
         return sparse.csr_array((counts[: ends[-1]] * scale, topics[: ends[-1]].copy(), ends), shape)
+
+
+def _renumber(samples: np.ndarray, homes: np.ndarray) -> None:
+    """In place, and in pieces, since indexing makes a 64-bit copy."""
+    for run in disk.pieces(len(samples), 64):
+        samples[run] = homes[samples[run]]
+
+
+class SampledSearcher:
+    """The searches take turns to supply the samples that the pooled topics start from."""
+
+    shares_passes = False
+
+    def __init__(self, task: Task) -> None:
+        samples = 2 if len(task.corpus.words) > PLENTY * task.topics else 4
+        largest = LARGEST_ENTRY if task.has_many_documents else 1
+        self.problem = Problem(task.corpus, samples, largest, task.patterns, task.weights, task.boosts)
+        self.beta, self.samples = task.beta, np.empty((len(self.problem.entries.words), samples), np.uint16)
+
+    def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> Run:
+        return SampledCounts(self.problem, MORE_ALPHA * alpha, MORE_BETA * self.beta, rng)
+
+    def remember(self, run: Run, turn: slice) -> None:
+        assert isinstance(run, SampledCounts)
+        self.samples.ravel()[turn] = run.samples.ravel()[turn]
+
+    def pooled(self, pool: Pool, homes: list[np.ndarray], alpha: np.ndarray, rng: np.random.Generator) -> Run:
+        for number, of_search in enumerate(homes):
+            _renumber(self.samples.ravel()[number :: len(homes)], of_search)
+        return SampledCounts(self.problem, alpha, self.beta, rng, self.samples)

@@ -8,8 +8,7 @@ The numbers of passes and the smoothing are those under which most topics come b
 `python -m tests.benchmarks.stability seeds larger` measures both.
 """
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -22,24 +21,22 @@ from topicframe.plugin import (
     Pool,
     SearchOptions,
     Workers,
-    disk,
     merge_homes,
     ragged,
     resolve,
 )
-from topicframe_cvb0.sampled import Problem, SampledCounts
+from topicframe_cvb0.runs import Run, Searcher, SoftSearcher, Task
+from topicframe_cvb0.sampled import SampledSearcher
 
 MOST_SEARCHED = 2000  # topics: with more, the sample would have too few documents for each
 # The search works on a sample within these, which bounds its time and memory.
 SAMPLE_TOKENS = 1 << 22
 SAMPLE_CELLS = 1 << 25  # of documents x topics, and of words x topics
 DOCUMENTS_PER_TOPIC = 10  # at least, or a sample of a few books would give each book its own topics
-PLENTY = 7000  # tokens for each topic, past which two samples of an entry serve as well as four
-LARGEST_ENTRY = 4  # tokens: a few samples of a larger one are so coarse that small topics get lost
-SMALL = 50_000  # entries
 MOST_SPARE = 128
+MANY_TOPICS = 32  # with fewer, soft counts are as quick as sampled ones, and better at parting close topics
 # Passes after the random start, after a split, after each merge, and at the end.
-FIRST_PASSES, SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 18, 12, 2, 8
+FIRST_PASSES, SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 17, 12, 2, 8
 MERGES = 4  # in a round; each takes away half of the spare topics that are left, and the last all
 LEAST_GAIN = 5e-4  # in log probability per token, for a round to be followed by another
 
@@ -80,112 +77,57 @@ def search(
         _, examples, patterns = np.unique(whole.patterns[0][documents], True, True)
         weights = whole.at_start.block(documents[examples], slice(pinned))
     boosts, tokens = None if whole.boosts is None else whole.boosts[:, words].tocoo(), len(sample.words)
-    problem = Problem(
-        sample,
-        2 if tokens > PLENTY * topics else 4,
-        LARGEST_ENTRY if len(sample) > topics else 1,
-        patterns,
-        weights,
-        boosts,
-    )
     # Smoothing well above a fit's keeps rare words from locking topics in, but far more would kill topics.
     per_cell = tokens / (len(words) * topics)
-    beta = min(0.26 * per_cell**0.5, 0.4 * per_cell, 1.0)
-    alpha = min(1.7, 84 / topics, 0.25 * tokens / len(sample) / topics)
+    beta = min(0.13 * per_cell**0.5, 0.2 * per_cell, 0.5)
+    alpha = min(1.2, 60 / topics, 0.18 * tokens / len(sample) / topics)
+    task = Task(sample, topics, patterns, weights, boosts, beta)
+    searcher: Searcher = SoftSearcher(task, workers) if topics < MANY_TOPICS else SampledSearcher(task)
+    del task, sample
 
-    def search_once(rng: np.random.Generator) -> _Found:
-        counts = SampledCounts(problem, np.full(topics + spare, alpha), beta, rng)
-        counts.improve(FIRST_PASSES)
-        _merge(counts, topics, pinned)
-        return _Found(counts.samples, counts.documents(), counts.words())
+    def search_once(rng: np.random.Generator) -> tuple[Run, sparse.csr_array, sparse.csr_array]:
+        run = searcher.fresh(np.full(topics + spare, alpha), rng)
+        run.improve(FIRST_PASSES)
+        _merge(run, topics, pinned)
+        return run, run.documents(), run.words()
 
     streams = rng.spawn(options.searches or _default_searches(tokens, topics))
-    del sample
-    samples, outlines = _pooled(
-        workers.in_waves(search_once, streams), len(streams), topics + spare // 5, pinned
-    )
-    counts = SampledCounts(
-        problem, np.full(max(int(samples.max()) + 1, topics), alpha / 4), beta / 2, rng, samples
-    )
-    if counts.topics > topics:
-        counts.improve(2 * MERGE_PASSES)
-        _merge(counts, topics, pinned)
-    _finish(counts, options.rounds if spare else 0, spare, pinned, "symmetric" if even else "asymmetric")
-    # A lone search is the start itself, and so no check on it.
-    evidence = [o._replace(words=words[o.words].astype(np.int32)) for o in outlines if len(outlines) > 1]
-    tables = counts.documents().toarray()[rows], words, counts.words().toarray()
-    return Guess(documents, *tables, counts.alpha, beta / 6, evidence)
+    pool, outlines = Pool(topics, pinned), []
+    runs = (map if searcher.shares_passes else workers.in_waves)(search_once, streams)
+    for number, (run, by_document, by_word) in enumerate(runs):
+        pool.add(by_document, by_word)
+        searcher.remember(run, slice(number, None, len(streams)))
+        outlines.append(Outline.of(by_word.T.tocsr(), words))
+    homes = pool.homes(topics + spare // 5)
+    run = searcher.pooled(pool, homes, np.full(np.max(homes) + 1, alpha / 3), rng)
+    run.improve(2 * MERGE_PASSES)
+    _merge(run, topics, pinned)
 
-
-class _Found(NamedTuple):
-    samples: np.ndarray
-    documents: sparse.csr_array
-    words: sparse.csr_array
-
-
-def _pooled(
-    searches: Iterable[_Found], count: int, most: int, pinned: int
-) -> tuple[np.ndarray, list[Outline]]:
-    """Samples of the pooled topics, which the searches take turns to supply; and each one's outline."""
-    pool, outlines = Pool(most, pinned), []
-    for number, found in enumerate(searches):
-        pool.add(found.documents, found.words)
-        outlines.append(Outline.of(found.words.T.tocsr()))
-        if not number:
-            samples = found.samples
-        samples.ravel()[number::count] = found.samples.ravel()[number::count]
-    for number, homes in enumerate(pool.homes(most)):
-        _renumber(samples.ravel()[number::count], homes)
-    return samples, outlines
-
-
-def _renumber(samples: np.ndarray, homes: np.ndarray) -> None:
-    """In place, and in pieces, since indexing makes a 64-bit copy."""
-    for run in disk.pieces(len(samples), 64):
-        samples[run] = homes[samples[run]]
-
-
-def _finish(counts: SampledCounts, rounds: int, spare: int, pinned: int, shape: str) -> None:
-    """Learn α and settle; then split and merge, for as many of the rounds as gain enough."""
-    topics, weighted = counts.topics, counts.problem.weights.shape[1]
     best, estimate = -np.inf, resolve(plugins().find("estimator", "minka").function)
-    # Small topics are slow to shed what the search's large α lent them. A small sample can afford to wait.
-    settlings = 3 if len(counts.samples) < SMALL else 1
-    for finished in range(rounds + 1):
-        for _ in range(settlings):
-            learnt = estimate(counts.drawn_documents(), counts.alpha, shape)
-            # The estimator knows nothing of weights, and would count them a second time.
-            counts.alpha = np.where(np.arange(topics) < weighted, counts.alpha, learnt)
-            counts.improve(LAST_PASSES)
-        if finished == rounds or (reached := counts.score()) < best + LEAST_GAIN:
-            return
-        best = reached
-        _split(counts, spare, pinned)
-        extra = counts.topics - topics
-        for left in sorted({0, *(extra >> step for step in range(1, MERGES))}, reverse=True):
-            _merge(counts, topics + left, pinned)
+    for finished in range(options.rounds + 1):
+        learnt = estimate(run.drawn_documents(), run.alpha, "symmetric" if even else "asymmetric")
+        # The estimator knows nothing of weights, and would count them a second time.
+        run.alpha = np.where(np.arange(topics) < weights.shape[1], run.alpha, learnt)
+        run.improve(LAST_PASSES)
+        if finished == options.rounds or not spare or (reached := run.score()) < best + LEAST_GAIN:
+            break
+        # A pinned topic is never split, since its twin could not be merged back.
+        best, parents = reached, pinned + rng.permutation(topics - pinned)[:spare]
+        run.split(parents, rng.random(len(words)) < 0.5)
+        run.improve(SPLIT_PASSES)
+        for left in sorted({0, *(len(parents) >> step for step in range(1, MERGES))}, reverse=True):
+            _merge(run, topics + left, pinned)
+    # A lone search is the start itself, and so no check on it.
+    evidence = outlines if len(outlines) > 1 else []
+    tables = run.documents().toarray()[rows], words, run.words().toarray()
+    return Guess(documents, *tables, run.alpha, beta / 3, evidence)
 
 
-def _split(counts: SampledCounts, most: int, pinned: int) -> None:
-    """Give some topics a twin, which takes a random half of their words.
-
-    A pinned topic is never split, since its twin could not be merged back.
-    """
-    parents = pinned + counts.rng.permutation(counts.topics - pinned)[:most]
-    twins = np.arange(counts.topics)
-    twins[parents] = counts.topics + np.arange(len(parents))
-    is_moved = (counts.rng.random(counts.problem.size) < 0.5)[counts.problem.entries.words, None]
-    samples = np.where(is_moved, twins[counts.samples], counts.samples)
-    counts.assign(samples, np.append(counts.alpha, counts.alpha[parents]))
-    counts.improve(SPLIT_PASSES)
-
-
-def _merge(counts: SampledCounts, topics: int, pinned: int) -> None:
-    homes, alpha = merge_homes(counts.documents(), counts.words(), topics, pinned), np.zeros(topics)
-    np.maximum.at(alpha, homes, counts.alpha)
-    _renumber(counts.samples.ravel(), homes)
-    counts.assign(counts.samples, alpha)
-    counts.improve(MERGE_PASSES)
+def _merge(run: Run, topics: int, pinned: int) -> None:
+    homes, alpha = merge_homes(run.documents(), run.words(), topics, pinned), np.zeros(topics)
+    np.maximum.at(alpha, homes, run.alpha)
+    run.join(homes, alpha)
+    run.improve(MERGE_PASSES)
 
 
 def _default_searches(tokens: int, topics: int) -> int:

@@ -1,6 +1,7 @@
 """Soft topic assignments for a corpus, and the passes of CVB0 that improve them."""
 
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,8 @@ class SoftCounts:
     beta: np.ndarray
     boosts: Any = None
 
-    def __init__(self, corpus: Corpus, workers: Workers) -> None:
-        self.corpus, self.workers = corpus, workers
+    def __init__(self, corpus: Corpus, workers: Workers, repeats: bool = False) -> None:
+        self.corpus, self.workers, self.repeats = corpus, workers, repeats
         shards = ragged.shard_count(len(corpus.words), SMALLEST_CELL)
         self.shards = [run for run in ragged.even_runs(corpus.offsets, shards) if run.stop > run.start]
         groups = ragged.even_runs(ragged.offsets_of(corpus.word_counts), max(shards, LEAST_GROUPS))
@@ -44,6 +45,12 @@ class SoftCounts:
 
         self.cells = workers.map(cells, self.shards)
         self.weigh(np.zeros(len(corpus), np.int64), np.ones((1, 0)))
+
+    def twin(self) -> "SoftCounts":
+        """The same corpus and priors, with assignments of its own."""
+        twin = copy(self)
+        twin.cells = [[cell._replace(gamma=_gamma(len(cell.words))) for cell in row] for row in self.cells]
+        return twin
 
     def weigh(self, patterns: np.ndarray, weights: np.ndarray) -> None:
         """Multiply document d's α, in the first topics, by row `patterns[d]` of `weights`."""
@@ -118,7 +125,7 @@ class SoftCounts:
             old = Tables(given.documents[shard], given.words, given.totals.copy())
             new = old if given is own else Tables(own.documents[shard], own.words, own.totals.copy())
             space = Space.of(cell, alphas.shape[1])
-            sweep(cell, old, new, Priors(alphas, self.patterns[shard], *beta), seed, space)
+            sweep(cell, old, new, Priors(alphas, self.patterns[shard], *beta), self.repeats, seed, space)
             return new.totals - own.totals, float(np.log(space.norms) @ cell.counts) if scored else 0.0
 
         score = 0.0

@@ -157,34 +157,38 @@ class Pool:
 
     def __init__(self, topics: int, pinned: int) -> None:
         self.topics, self.pinned = topics, pinned
-        self._tables: list[tuple[sparse.csr_array, sparse.csr_array]] = []
+        self._tables: list[list[sparse.csr_array]] = []  # N_dk and N_wk of the topics that are not pinned
+        self._pinned_sums: list[sparse.csr_array] = []
         self._columns: list[np.ndarray] = []  # where each search's topics now are
 
     def add(self, documents: sparse.csr_array, words: sparse.csr_array) -> None:
         """One search's N_dk and N_wk."""
         cells = sum(table.nnz for pair in self._tables for table in pair)
         if self._width + self.topics > max(MOST_POOLED, 3 * self.topics) or cells > POOLED_CELLS:
-            self._join(2 * self.topics)
-        free = words.shape[1] - self.pinned
-        self._columns.append(np.append(np.arange(self.pinned), self._width + np.arange(free)))
-        self._tables.append(
-            (documents[:, self.pinned :], words[:, self.pinned :]) if self.pinned else (documents, words)
-        )
+            self.homes(2 * self.topics)
+        tables, pinned = [documents, words], self.pinned
+        self._columns.append(np.append(np.arange(pinned), self._width + np.arange(words.shape[1] - pinned)))
+        if pinned:
+            sums = zip(tables, self._pinned_sums or [0, 0], strict=True)
+            self._pinned_sums = [table[:, :pinned] + before for table, before in sums]
+            tables = [table[:, pinned:] for table in tables]
+        self._tables.append(tables)
 
     @property
     def _width(self) -> int:
         return self.pinned + sum(words.shape[1] for _, words in self._tables)
 
-    def _join(self, most: int, is_last: bool = False) -> None:
-        documents, words = (sparse.hstack(tables, "csr") for tables in zip(*self._tables, strict=True))
-        homes = merge_homes(documents, words, max(most - self.pinned, 1))
-        moved = np.append(np.arange(self.pinned), self.pinned + homes)
-        self._columns = [moved[columns] for columns in self._columns]
-        self._tables = (
-            [] if is_last or not len(homes) else [(_joined(documents, homes), _joined(words, homes))]
-        )
-
     def homes(self, most: int) -> list[np.ndarray]:
-        """For each search, where its topics go among no more than this many. Call it once, at the end."""
-        self._join(most, is_last=True)
+        """Merge down to no more than this many topics. Returns where each search's topics have gone."""
+        documents, words = (sparse.hstack(tables, "csr") for tables in zip(*self._tables, strict=True))
+        self._tables = [[documents, words]]
+        if words.shape[1]:
+            *self._tables[0], homes = merged(documents, words, max(most - self.pinned, 1))
+            moved = np.append(np.arange(self.pinned), self.pinned + homes)
+            self._columns = [moved[columns] for columns in self._columns]
         return self._columns
+
+    def counts(self) -> list[np.ndarray]:
+        """The mean of the searches' N_dk and N_wk, for the topics that `homes` left."""
+        parts = [self._pinned_sums] * bool(self.pinned) + self._tables
+        return [sparse.hstack(tables).toarray() / len(self._columns) for tables in zip(*parts, strict=True)]

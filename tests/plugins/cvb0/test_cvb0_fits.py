@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import topicframe
 from topicframe import Corpus, InputError
@@ -35,6 +36,22 @@ def worst_overlap(seed, method="gibbs", **options):
 @pytest.mark.parametrize("seed", range(3))
 def test_every_planted_topic_is_found(method, seed):
     assert worst_overlap(seed, method) > 0.8
+
+
+@pytest.mark.parametrize("many_topics", [1, 99], ids=["sampled", "soft"])
+@pytest.mark.parametrize("rounds", [0, 2])
+def test_either_way_of_holding_gamma_finds_them(many_topics, rounds, monkeypatch):
+    monkeypatch.setattr(search, "MANY_TOPICS", many_topics)
+    assert worst_overlap(0, rounds=rounds, searches=4) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_topics_that_occur_together_are_told_apart(seed):
+    rng = np.random.default_rng(seed)
+    topics, logs = rng.dirichlet(np.full(400, 0.05), 5), rng.normal(0, 1.4, (3000, 5))
+    logs[:, 1] = 0.75 * logs[:, 0] + 0.66 * logs[:, 1]
+    corpus = Corpus.from_matrix(rng.multinomial(20, softmax(logs, axis=1) @ topics), map(str, range(400)))
+    assert match_topics(topics, fit(corpus, topics=5, seed=seed).topic_word)[1].min() > 0.7
 
 
 def test_a_random_start_misses_some():

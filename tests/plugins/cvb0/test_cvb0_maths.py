@@ -19,9 +19,9 @@ COUNTS = CORPUS.to_matrix().toarray()
 LEVEL = 1e-4
 
 
-def seated(topics, seed=0, corpus=CORPUS, workers=None, alpha=None, beta=None):
+def seated(topics, seed=0, corpus=CORPUS, repeats=False, workers=None, alpha=None, beta=None):
     """SoftCounts from a fixed start, and that start's γ as documents x words x topics."""
-    soft, rng = SoftCounts(corpus, workers or Workers(1)), np.random.default_rng(0)
+    soft, rng = SoftCounts(corpus, workers or Workers(1), repeats), np.random.default_rng(0)
     soft.alpha = rng.uniform(0.1, 0.6, topics) if alpha is None else np.full(topics, alpha)
     words = len(corpus.vocabulary)
     soft.beta = rng.uniform(0.1, 0.4, words) if beta is None else np.full(words, beta)
@@ -38,24 +38,25 @@ def expected_counts(gamma):
     return np.einsum("dw,dwk->dk", COUNTS, gamma), np.einsum("dw,dwk->wk", COUNTS, gamma)
 
 
-def plain_pass(gamma, alpha, beta):
+def plain_pass(gamma, alpha, beta, repeats):
     """One entry at a time. Returns the log probability of each token given the others, summed."""
     score = 0.0
     for d, w in zip(*COUNTS.nonzero(), strict=True):
         (n_dk, n_wk), own = expected_counts(gamma), gamma[d, w]
-        phi = (n_wk[w] - own + beta[w]) / (n_wk.sum(axis=0) + beta.sum())
+        phi = (n_wk[w] - own * (COUNTS[d, w] if repeats else 1) + beta[w]) / (n_wk.sum(axis=0) + beta.sum())
         weights = (n_dk[d] - own + alpha) / (COUNTS[d].sum() - 1 + alpha.sum()) * phi
         gamma[d, w], score = weights / weights.sum(), score + COUNTS[d, w] * np.log(weights.sum())
     return score
 
 
+@pytest.mark.parametrize("repeats", [False, True])
 @pytest.mark.parametrize("cell", [10**6, 20], ids=["one shard", "several"])
-def test_passes_settle_where_the_plain_equation_does(cell, monkeypatch):
+def test_passes_settle_where_the_plain_equation_does(repeats, cell, monkeypatch):
     monkeypatch.setattr(soft_module, "SMALLEST_CELL", cell)
-    soft, gamma = seated(3)
+    soft, gamma = seated(3, repeats=repeats)
     assert (len(soft.shards) > 1) == (cell == 20)
     score = soft.improve(300, np.random.default_rng(0))
-    plain = [plain_pass(gamma, soft.alpha, soft.beta) for _ in range(150)][-1]
+    plain = [plain_pass(gamma, soft.alpha, soft.beta, repeats) for _ in range(150)][-1]
     # Each γ is within a part of its value, and an entry has up to 25 tokens.
     for found, expected in zip((soft.documents, soft.words), expected_counts(gamma), strict=True):
         np.testing.assert_allclose(found, expected, atol=100 / PARTS)

@@ -60,3 +60,6 @@ def test_a_pool_keeps_what_most_searches_found_and_pinned_topics_in_place(room, 
     assert all(homes.tolist() == right[0][order].tolist() for homes, order in zip(right, orders, strict=True))
     assert wrong[[0, 2, 3]].tolist() == right[0][[0, 3, 3]].tolist()
     assert wrong[0] == 0
+    documents, words = pool.counts()
+    np.testing.assert_allclose(words.sum(axis=1), truth.sum(axis=1), rtol=1e-5)
+    np.testing.assert_allclose(documents[:, 0], truth[:, 0], rtol=1e-5)
