@@ -19,7 +19,8 @@ from topicframe.jit import compiled
 from topicframe.simd import inlined, short_loops
 
 RANGE = 600.0  # weights stay between e^−RANGE and e^RANGE, well inside double precision
-NEGLIGIBLE = 40.0  # a weight under e^−NEGLIGIBLE of another vanishes when they are added
+NEGLIGIBLE = 40  # a weight under e^−NEGLIGIBLE of another vanishes when they are added
+FAR = 1e6  # below the log of any weight that matters
 LOG_2 = math.log(2)
 FEW_REPEATS = 12  # up to here, multiplying is quicker than log Γ; eight times as far in a full list
 STRIDE = 32  # a draw skips over this many weights at a time
@@ -117,16 +118,41 @@ def _log_base(members: int, size: int, group: int, length: int, prior: Smoothing
 
 @compiled(_nrt=False)
 def _weigh_observed(observed: np.ndarray, weights: np.ndarray, logs: np.ndarray) -> None:
-    """Multiply the weights by exp(logs + observed). Bounds spare most groups a logarithm and a power."""
-    bits = weights.view(np.int64)
-    top = -np.inf
+    """Multiply the weights by exp(logs + observed). Bounds spare most groups a logarithm and a power.
+
+    The bounds are whole numbers and their loops have no branch, so that the compiler vectorises them.
+    """
+    bits, top = weights.view(np.int64), np.int32(-FAR)
     for k in range(len(weights)):
         logs[k] += observed[k]
-        if weights[k] > 0:  # a float's exponent gives its logarithm to within log 2
-            top = max(top, logs[k] + ((bits[k] >> 52) - 1023) * LOG_2)
+    # Measured from a group that can be drawn, so that the likeliest is within the bounds' range.
+    origin = _likeliest_log(weights, logs)
     for k in range(len(weights)):
-        counts = weights[k] > 0 and logs[k] + ((bits[k] >> 52) - 1022) * LOG_2 > top - NEGLIGIBLE
-        weights[k], logs[k] = weights[k] * math.exp(logs[k] - top) if counts else 0.0, 0.0
+        top = max(top, _log_bound(bits[k], logs[k] - origin))
+    for k in range(len(weights)):
+        weights[k] = weights[k] if _log_bound(bits[k], logs[k] - origin) > top - NEGLIGIBLE else 0.0
+    for k in range(len(weights)):
+        if bits[k]:
+            weights[k] *= math.exp(logs[k] - origin - top)
+    logs[:] = 0.0
+
+
+@compiled(_nrt=False)
+def _likeliest_log(weights: np.ndarray, logs: np.ndarray) -> float:
+    """The largest of the logs that have any weight."""
+    bits, top = logs.view(np.int64), np.int64(-(2**63))
+    for k in range(len(weights)):
+        # With the other bits of a negative float flipped, floats are in the order of integers.
+        ordered = bits[k] ^ ((bits[k] >> 63) & (2**63 - 1))
+        top = max(top, ordered if weights[k] > 0 else -(2**63))
+    return np.int64(top ^ ((top >> 63) & (2**63 - 1))).view(np.float64)
+
+
+@inlined
+def _log_bound(bits: np.int64, log: float) -> np.int32:
+    """The log of a weight times exp(log), to within 2: a float's exponent gives its logarithm."""
+    rough = log + np.int32((bits >> 52) - 1023) * LOG_2
+    return np.int32(rough if (bits != 0) & (rough > -FAR) else -FAR)
 
 
 @compiled(_nrt=False)
