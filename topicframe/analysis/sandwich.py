@@ -40,6 +40,9 @@ class Rows(NamedTuple):
 
     def products(self, other: "Rows") -> np.ndarray:
         """The dot product of each of these rows with each of the other's."""
+        if self.cells.shape[1] <= self.others.shape[1]:  # so few cells are quicker as ordinary columns
+            left, right = (np.hstack([rows.cells.toarray(), rows.others]) for rows in (self, other))
+            return left @ right.T
         return (self.cells @ other.cells.T).toarray() + self.others @ other.others.T
 
     def squared_norms(self) -> np.ndarray:

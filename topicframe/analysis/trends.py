@@ -51,6 +51,8 @@ class Points(NamedTuple):
 
 def ordered_first(corpus: Corpus, names: Sequence[str]) -> list[str]:
     """A chart's columns, with any number or date first, to be its horizontal axis."""
+    if len(names) == 1:  # reading a column is slow
+        return list(names)
     return sorted(names, key=lambda name: Axis.of(corpus, name).positions is None)
 
 
