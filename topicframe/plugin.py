@@ -10,7 +10,7 @@ from topicframe.base.lazy import on_first_use
 from topicframe.base.options import NoOptions, Options, as_list
 from topicframe.base.quiet import quiet_import
 from topicframe.base.types import Documents, Vectors
-from topicframe.compute import disk, ragged
+from topicframe.compute import disk, neighbours, ragged
 from topicframe.compute.workers import Placed, Workers, turns
 from topicframe.contracts.likelihood import (
     HIDDEN,
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from topicframe.analysis.matched_chains import shown_chain
     from topicframe.analysis.naming import free_name
     from topicframe.compute.dirichlet_mixture import draw_row, drawn_rows
+    from topicframe.compute.gammas import log_gamma_draw
     from topicframe.compute.merging import Pool, merge_homes, merged
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import covariates, fingerprints
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
 __getattr__ = on_first_use(
     __name__,
     {
+        "topicframe.compute.gammas": "log_gamma_draw",
         "topicframe.compute.merging": "Pool merge_homes merged",
         "topicframe.compute.dirichlet_mixture": "draw_row drawn_rows",
         "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
@@ -109,8 +111,10 @@ __all__ = [
     "intervals",
     "joined",
     "limits",
+    "log_gamma_draw",
     "merge_homes",
     "merged",
+    "neighbours",
     "on_first_use",
     "pick",
     "pick_of_four",
