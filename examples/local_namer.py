@@ -7,20 +7,18 @@ The model is downloaded once. No text leaves the machine.
 """
 
 import sys
+from dataclasses import replace
 from functools import cache
 
 import topicframe
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-# So small a model follows an example better than it follows an instruction.
-EXAMPLE = [
-    {
-        "role": "user",
-        "content": "- my parcel has not come\n- the courier is three days late\n\nKeywords: delivery, late,"
-        " parcel\n\nWhat are these texts about? Answer with a title of two to four words.",
-    },
-    {"role": "assistant", "content": "Late deliveries"},
-]
+# So small a model follows examples better than it follows an instruction.
+EXAMPLES = {
+    "Delivery delays": (["my parcel has not come", "the courier is late"], ["delivery", "late", "parcel"]),
+    "Soup recipes": (["how do I make onion soup", "a broth for winter"], ["soup", "recipe", "cook"]),
+    "Resetting a password": (["I forgot my password", "cannot log in"], ["password", "reset", "login"]),
+}
 
 
 @cache
@@ -31,7 +29,11 @@ def generator():
 
 
 def name(sketch):
-    chat = [*EXAMPLE, {"role": "user", "content": str(sketch)}]
+    chat = []
+    for title, (texts, words) in EXAMPLES.items():
+        example = replace(sketch, texts=texts, words=words)
+        chat += [{"role": "user", "content": str(example)}, {"role": "assistant", "content": title}]
+    chat.append({"role": "user", "content": str(sketch)})
     answer = generator()(chat, max_new_tokens=10, do_sample=False)[0]["generated_text"][-1]["content"]
     return answer if len(answer.split()) <= 5 else None  # None keeps the phrase from the texts
 

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class Encoder:
             rules = json.loads((folder / TOKENISER).read_bytes())
             self._limit = _piece_limit(folder, (rules.get("truncation") or {}).get("max_length"), format_2)
             cut = {"max_length": self._limit, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
-            tokeniser = Tokenizer.from_str(json.dumps(rules | {"truncation": cut, "padding": None}))
+            tokeniser: Any = Tokenizer.from_str(json.dumps(rules | {"truncation": cut, "padding": None}))
             # From tokenizers 1.0 on, it is the compiled form that encodes.
             self._tokeniser = tokeniser.compile() if hasattr(tokeniser, "compile") else tokeniser
         except ImportError:

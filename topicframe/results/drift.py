@@ -54,11 +54,13 @@ def report_changes(fit: Record, progress: bool) -> None:
     def listed(phrases: list[str]) -> str:
         return "; ".join(phrases[:LISTED]) + "; ..." * (len(phrases) > LISTED)
 
-    new = sorted(np.flatnonzero(found["new_theme"]), key=lambda topic: -found["new_documents"][topic])
+    new = sorted(
+        np.flatnonzero(found["new_theme"]).tolist(), key=lambda topic: -found["new_documents"][topic]
+    )
     if new and progress:
         themes = [f"{k} {said(k, 'words')} in {found['new_documents'][k]:,} new documents" for k in new]
         print(printable(f"New themes: {listed(themes)}."), file=sys.stderr)
-    if moved := sorted(np.flatnonzero(found["drifted"]), key=lambda topic: -found["drift"][topic]):
+    if moved := sorted(np.flatnonzero(found["drifted"]).tolist(), key=lambda topic: -found["drift"][topic]):
         changes = [
             f"{fit.display_names[k]} from {said(k, 'words_before')} to {said(k, 'words')}" for k in moved
         ]

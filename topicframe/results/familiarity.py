@@ -26,7 +26,7 @@ SAMPLE, FEWEST_SAMPLED, SAMPLE_TOKENS = 3000, 300, 300_000  # of the fit's docum
 MOST_MARKS = 200  # points on that scale
 CELLS = 1 << 22  # distinct words of documents x topics that are held at a time
 ROUNDS = 5  # of EM, for the mix of topics that best explains a text
-WITNESSES = 3  # nearest neighbours whose groups a text's probabilities should foretell
+WITNESSES = 7  # nearest neighbours that vote on a text's group; fewer err by themselves, and add doubt
 TEMPERATURES = np.geomspace(1, 64, 25)
 TOO_SURE = 1.5  # a mixture that is true of its texts needs a temperature of 1, and stays below this
 _PREFIX = "familiarity_"  # of the tables in which a fit without its documents keeps a `Familiarity`
@@ -217,15 +217,13 @@ def _temperature(fit: Record, rows: np.ndarray) -> float:
 
 
 def _neighbour_loss(fit: Record, rows: np.ndarray) -> Callable[[float], float]:
-    """How badly a text's tempered probabilities foretell its nearest neighbours' groups: the Brier score."""
+    """How badly a text's tempered probabilities foretell its neighbours' vote: the Brier score."""
     chances = infer(fit, fit.corpus.take(rows), threads=1)
     witnessed = fit.doc_topic[rows].argmax(axis=1)[nearest(WITNESSES, directions(fit.corpus, rows))]
-
-    def loss(temperature: float) -> float:
-        tempered = _tempered(chances, temperature)
-        return np.sum(tempered**2) - 2 * np.take_along_axis(tempered, witnessed, axis=1).sum() / WITNESSES
-
-    return loss
+    votes = np.zeros_like(chances)
+    np.add.at(votes, (np.arange(len(rows))[:, None], witnessed), 1)
+    winners = _normalised(votes == votes.max(axis=1, keepdims=True))
+    return lambda temperature: np.sum((_tempered(chances, temperature) - winners) ** 2)
 
 
 def _word_loss(fit: Record, rows: np.ndarray) -> Callable[[float], float]:

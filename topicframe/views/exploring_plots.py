@@ -40,8 +40,8 @@ def tree_plot(fit: Record, n: int = 4) -> Figure:
             continue
         (x, y), (other_x, other_y) = tips[join.first], tips[join.second]
         height = max(join.height, 0.03)  # or a join of copies could not be seen
-        style = {"color": COPY, "linewidth": 2.5} if join.is_copy else {"color": DARK, "linewidth": 1}
-        axes.plot([x, height, height, other_x], [y, y, other_y, other_y], **style)
+        colour, width = (COPY, 2.5) if join.is_copy else (DARK, 1)
+        axes.plot([x, height, height, other_x], [y, y, other_y, other_y], color=colour, linewidth=width)
         if join.is_copy:
             axes.text(height, (y + other_y) / 2, " copies", color=COPY, va="center", fontsize=8)
         tips[count + step] = height, (y + other_y) / 2
@@ -67,7 +67,9 @@ def documents_plot(fit: Record, most: int = 3000, level: int | None = None) -> F
     shown = fit if level is None else merged(fit, level)
     topics, words = content(shown)[rows].argmax(axis=1), shown.top_words(2)
     drawing, (axes,) = new_panels(1, 9, 9)
-    axes.scatter(*places.T, s=7, c=colormaps["tab20"](topics * 7 % 20), linewidths=0, alpha=0.8)
+    axes.scatter(
+        places[:, 0], places[:, 1], s=7, c=colormaps["tab20"](topics * 7 % 20), linewidths=0, alpha=0.8
+    )
     boxes, halo = (
         list[tuple[float, float, float]](),
         [patheffects.withStroke(linewidth=3, foreground="white")],

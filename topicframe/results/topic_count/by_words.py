@@ -43,7 +43,7 @@ def count_by_words(corpus: Corpus, is_mixture: bool, rng: np.random.Generator) -
             "That many explain which words occur together. What they leave is no stronger than in shuffled"
             " words."
         )
-    clear, faint = np.count_nonzero(values > CLEAR), np.count_nonzero(values > FAINT)
+    clear, faint = int(np.sum(values > CLEAR)), int(np.sum(values > FAINT))
     count = max(clear + 1, min(faint + 1, MOST_FAINT), 2)
     readable = min(READABLE_GROUPS if is_mixture else READABLE_TOPICS, max(round(len(corpus) ** 0.5), 2))
     fading = (
@@ -51,7 +51,7 @@ def count_by_words(corpus: Corpus, is_mixture: bool, rng: np.random.Generator) -
     )
     if count > readable:
         return readable, f"{fading} The words would support more, but this many can still be read."
-    return int(count), f"{fading} This many keeps those that stand above chance."
+    return count, f"{fading} This many keeps those that stand above chance."
 
 
 def _before_step(values: np.ndarray) -> int:
