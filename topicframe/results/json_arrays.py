@@ -16,7 +16,7 @@ from topicframe.errors import InputError
 
 _CHUNK = 1 << 18
 _SPARSE = {"csr": sparse.csr_array, "csc": sparse.csc_array}
-PACKED = {"compression": "gzip", "compression_opts": 4}  # higher levels take far longer and gain little
+PACKED = {"compression": "gzip", "compression_opts": 1}  # level 4 takes 1.6 times as long, and saves 3%
 
 
 def _stored_type(array: np.ndarray) -> str:
