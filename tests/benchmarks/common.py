@@ -39,6 +39,14 @@ def _bag_of_words(counts, vocabulary, authors=None):
     return Corpus.from_tokens(Corpus.from_matrix(matrix, words).tokens(), authors)
 
 
+def _sentences(count=34_000):
+    """Short texts with a broad vocabulary and no tidy clusters: random sentences of 20 Newsgroups."""
+    found = [
+        one for text in texts("20newsgroups") for one in re.split(r"[.!?]\s", text) if 50 < len(one) < 160
+    ]
+    return [found[place] for place in np.random.default_rng(0).permutation(len(found))[:count]]
+
+
 @cache
 def load(name):
     """A corpus without empty documents or unused words, so that every tool is given the same work.
@@ -62,7 +70,8 @@ def load(name):
         return Corpus.from_tokens([row["text"].split() for row in rows], metadata=clusters)
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    every = Corpus.from_tokens(re.findall("[a-z]{3,}", text.lower()) for text in texts(name))
+    raw = _sentences() if name == "sentences" else texts(name)
+    every = Corpus.from_tokens(re.findall("[a-z]{3,}", text.lower()) for text in raw)
     spread = Counter(every.to_matrix().indices.tolist())
     kept = [w for n, w in enumerate(every.vocabulary) if spread[n] >= 5 and w not in ENGLISH_STOP_WORDS]
     corpus = every.reindex(kept)
@@ -74,6 +83,13 @@ def timed(work):
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
+
+
+def spent(work):
+    """Processor seconds taken, and the result."""
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, result
 
 
 def row(*cells):

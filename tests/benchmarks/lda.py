@@ -113,18 +113,16 @@ def run_mallet(corpus, topics, alpha, sweeps, threads, folder):
 PEERS = {"tomotopy": run_tomotopy, "topica": run_topica, "mallet": run_mallet}
 
 
-def contenders(corpus, topics):
+def contenders(topics):
     """The peers that can be the fastest: dense sampling wins with few topics, and sparse with many."""
-    if len(corpus.words) < 500_000:
-        return ["tomotopy", "topica", "mallet"] if topics <= 100 else ["topica", "mallet"]
-    return ["tomotopy"] if topics <= 100 else ["mallet"]
+    return ["tomotopy"] * (topics <= 100) + ["topica", "mallet"] * (topics >= 100)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpora", nargs="+", default=["short-texts/T", "20newsgroups", "nips-bow"])
+    parser.add_argument("--corpora", nargs="+", default=["short-texts/T", "ap"])
     parser.add_argument("--topics", nargs="+", type=int, default=[10, 100, 1000])
-    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--threads", nargs="+", type=int, default=[1])
     parser.add_argument("--peers", nargs="+", choices=list(PEERS), help="by default the contenders")
     parser.add_argument("--sweeps", type=int, help="by default 100, or 300 on a small corpus")
     options = parser.parse_args()
@@ -134,12 +132,12 @@ def main():
     ratios = []
     for name in options.corpora:
         corpus = load(name)
-        sweeps = options.sweeps or (300 if len(corpus.words) < 500_000 else 100)
+        sweeps = options.sweeps or (300 if len(corpus.words) < 100_000 else 100)
         with tempfile.TemporaryDirectory() as folder:
             for topics, threads in itertools.product(options.topics, options.threads):
                 if threads > 1 and len(corpus.words) < 500_000:
                     continue  # a second thread only slows the peers down
-                peers = options.peers or contenders(corpus, topics)
+                peers = options.peers or contenders(topics)
                 tools = {peer: PEERS[peer] for peer in peers if peer != "mallet" or shutil.which(peer)}
                 alpha, times, cells = min(0.1, 5 / topics), [], dict.fromkeys(["topicframe", *PEERS], "-")
                 run_topicframe(corpus, topics, alpha, 2, threads, None)  # loads the compiled kernels

@@ -9,7 +9,7 @@ from statistics import median
 
 from tests.benchmarks.common import header, load, row, timed
 
-ARTICLES, TOPICS, REPEATS = 300, 12, 5
+ARTICLES, TOPICS, REPEATS = 300, 12, 3
 TOMOTOPY = f"""
 import sys, tomotopy
 model = tomotopy.LDAModel(k={TOPICS}, min_df=3, seed=1)
@@ -32,12 +32,22 @@ def main():
             options = {"cwd": folder, "env": environment, "capture_output": True, "check": True}
             return timed(lambda: subprocess.run([sys.executable, *arguments], **options))[0]
 
-        later = ["topics run.nc", "transform run.nc news.txt", "diagnose run.nc", "report run.nc"]
+        def turn(jobs):
+            for made in Path(folder).glob("run*"):  # a command replaces no file unasked
+                made.unlink()
+            return [seconds(job) for job in jobs]
+
+        later = [
+            "topics run.nc",
+            "transform run.nc news.txt",
+            "diagnose run.nc",
+            "report run.nc --out run.html",
+        ]
         ours = ["--help", f"fit news.txt --topics {TOPICS} --out run.nc", *later]
         jobs = {f"`{line}`": ["-m", "topicframe", *line.split()] for line in ours}
         jobs |= {f"tomotopy, {threads} workers": ["-c", TOMOTOPY, threads] for threads in "12"}
         # In turns, so that a busy spell of the machine falls on all.
-        first, *turns = ([seconds(job) for job in jobs.values()] for _ in range(1 + REPEATS))
+        first, *turns = (turn(jobs.values()) for _ in range(1 + REPEATS))
         header("Command", "First run, s", "Median of later runs, s", "Their range")
         for name, cold, times in zip(jobs, first, zip(*turns, strict=True), strict=True):
             row(name, f"{cold:.2f}", f"{median(times):.2f}", f"{min(times):.2f} to {max(times):.2f}")
