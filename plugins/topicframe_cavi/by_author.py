@@ -75,14 +75,7 @@ class AuthorFamily(Family):
         return AuthorShard(self.corpus, documents, self.authors, self.offsets, self.whole.allowed)
 
     def start(self) -> tuple[Topics, np.ndarray]:
-        """Documents by the same authors have the same θ, so they are read as one document of LDA."""
-        badges = self.job.rng.integers(2**63, size=self.rows, dtype=np.uint64)
-        teams = np.add.reduceat(badges[self.authors], self.offsets[:-1])
-        order = np.argsort(teams, kind="stable")
-        words, offsets = ragged.take(self.corpus.words, self.corpus.offsets, order)
-        starts = np.unique(teams[order], return_index=True)[1]
-        pooled = Corpus(words, np.append(offsets[starts], len(words)), self.corpus.vocabulary)
-        topics = self.first_topics(pooled)
+        topics = self.first_topics()
         if (allowed := self.whole.allowed) is not None:
             # That search knows nothing of pinned topics, so each starts as the documents that may use it.
             counts = topics.counts * topics.scale

@@ -23,7 +23,7 @@ class DocumentFamily(Family):
         return DocumentShard(self.corpus, documents, self.topics)
 
     def start(self) -> tuple[Topics, np.ndarray]:
-        return self.first_topics(self.corpus), self.earlier_shared()
+        return self.first_topics(), self.earlier_shared()
 
     def earlier_shared(self) -> np.ndarray:
         return np.zeros((0, self.topics), np.float32)

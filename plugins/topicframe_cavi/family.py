@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from topicframe import Corpus, Job
+from topicframe import Job
 from topicframe.plugin import Guess, StartOptions, disk
 from topicframe.priors import RowPrior
 from topicframe.state import Table, dense
 from topicframe_cavi.shards import Shard
-from topicframe_cavi.start import first_topics
 from topicframe_cavi.topics import Topics
 
 
@@ -51,18 +50,20 @@ class Family(ABC):
     def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: RowPrior) -> dict[str, Table]:
         """Every table but "topic_word"."""
 
-    def first_topics(self, corpus: Corpus) -> Topics:
-        """For the corpus, or one with the same words. Pinned topics need the search, which keeps them."""
-        job = self.job
-        if (
-            self.whole.pinned
-            and self.whole.model.kind == "documents"
-            and (guess := Guess.found(job, StartOptions(searches=2)))
-        ):
-            counts = np.zeros((len(corpus.vocabulary), self.topics), np.float32)
-            counts[guess.words] = guess.word_counts * (len(corpus.words) / guess.word_counts.sum())
-            return Topics.of(counts)
-        return first_topics(corpus, self.topics, job.rng, job.workers)
+    def first_topics(self) -> Topics:
+        """Counts from the search that also starts the samplers.
+
+        exp E log θ all but rules out whatever is rare, so coordinate ascent stays near where it starts.
+        """
+        corpus = self.corpus
+        shape = len(corpus.vocabulary), self.topics
+        guess = Guess.found(self.job, StartOptions(searches=2))
+        if guess is None:  # one topic, or too many to search for
+            counts = corpus.word_counts[:, None].astype(np.float32) * self.job.rng.random(shape, np.float32)
+        else:
+            counts = np.zeros(shape, np.float32)
+            counts[guess.words] = guess.word_counts
+        return Topics.of(counts * np.float32(len(corpus.words) / counts.sum()))
 
     def earlier_counts(self, name: str) -> np.ndarray:
         table: Any = self.earlier[name]

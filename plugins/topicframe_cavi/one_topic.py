@@ -109,7 +109,7 @@ class MixtureFamily(Family):
         if (
             np.all(self.known < 0) and not self.whole.pinned
         ):  # known groups fix the topics' numbers, and seed the first run
-            mixed = self.first_topics(self.corpus)
+            mixed = self.first_topics()
             topic_word = Dirichlet(mixed.counts.T * mixed.scale, priors["beta"].value)
             given = {"weights": np.ones((1, self.topics)), **self.fitted}
             starts.append(State({"topic_word": topic_word, **{name: Point(v) for name, v in given.items()}}))

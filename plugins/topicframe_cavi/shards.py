@@ -10,7 +10,7 @@ import numpy as np
 
 from topicframe import Corpus
 from topicframe.jit import compiled
-from topicframe.plugin import Workers
+from topicframe.plugin import Workers, ragged
 from topicframe.priors import RowPrior
 from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.topics import Topics
@@ -74,10 +74,7 @@ def cut(corpus: Corpus, documents: np.ndarray) -> list[np.ndarray]:
     """Runs of the documents with about equal numbers of tokens. They depend on the data alone."""
     ends = np.cumsum(corpus.lengths[documents])
     tokens = int(ends[-1]) if len(ends) else 0
-    pieces = 1
-    # Each shard pays for its own copy of the weights, so their number and size grow together.
-    while tokens >= 2 * pieces * min(LEAST_TOKENS * pieces, MOST_TOKENS // 2):
-        pieces *= 2
+    pieces = max(ragged.shard_count(tokens, LEAST_TOKENS // 2), -(-tokens // MOST_TOKENS))
     runs = np.split(documents, np.searchsorted(ends, tokens * np.arange(1, pieces) // pieces))
     return [run for run in runs if len(run)]
 

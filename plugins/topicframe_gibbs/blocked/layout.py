@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from topicframe.jit import compiled
+from topicframe.plugin import ragged
 from topicframe.simd import inlined
 
 GROUP = 8  # the most blocks in a group, and so tokens in a batch
 NARROW_FROM = 200  # topics, from which a group has half as many, so that its rows stay in the nearest cache
 SMALLEST_CELL = 16_000  # fewer tokens do not repay handing them to a thread
-MOST_SHARDS = 64
 LOOK_AHEAD = 32  # how far among a word's tokens to look for one whose owners are free
 
 TOKEN = np.dtype(
@@ -45,11 +45,8 @@ def default_blocks(tokens: int, size: int) -> int:
     """One block for a tiny corpus, else a group for each of as many shards as it can keep busy."""
     if tokens < SMALLEST_CELL:
         return 1
-    shards = 1
     # A sweep of fewer than eight such cells is over before a second thread has paid for its waking.
-    while shards < MOST_SHARDS and tokens >= max((2 * shards) ** 2, 8) * SMALLEST_CELL:
-        shards *= 2
-    return shards * size
+    return size if tokens < 8 * SMALLEST_CELL else size * ragged.shard_count(tokens, SMALLEST_CELL)
 
 
 @dataclass(frozen=True, eq=False)

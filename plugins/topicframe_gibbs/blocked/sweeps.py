@@ -17,7 +17,7 @@ from topicframe import Dirichlet, Job
 from topicframe.plugin import Guess, Placed, ragged, seeds
 from topicframe.simd import padded_rows
 from topicframe.state import dirichlet
-from topicframe_gibbs.blocked.layout import MOST_SHARDS, Layout, default_blocks, group_size
+from topicframe_gibbs.blocked.layout import Layout, default_blocks, group_size
 from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Boosts, Group, WordCounts, workspace
 from topicframe_gibbs.composed import ComposedSampler
 from topicframe_gibbs.counts import compact, row_width, stacked
@@ -85,7 +85,7 @@ class BlockedSampler(ComposedSampler):
 
     def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
         """Runs of documents with about equal numbers of tokens, at most one run for each group."""
-        runs = ragged.even_runs(offsets, min(self.layout.groups, 4 * MOST_SHARDS))
+        runs = ragged.even_runs(offsets, min(self.layout.groups, 4 * ragged.MOST_SHARDS))
         return [(run.start, run.stop) for run in runs if run.stop > run.start]
 
     def _waves(self, shards: int) -> list[slice]:

@@ -10,7 +10,7 @@ from topicframe.jit import compiled
 from topicframe.plugin import Placed, ragged, seeds
 from topicframe.simd import aligned_zeros
 from topicframe_gibbs.blocked.documents import RowShard, shard_kind
-from topicframe_gibbs.blocked.layout import MOST_SHARDS, Layout, default_blocks, group_size
+from topicframe_gibbs.blocked.layout import Layout, default_blocks, group_size
 from topicframe_gibbs.blocked.sweeps import count_cell, drawn_masses, sweep_cell
 from topicframe_gibbs.blocked.word_groups import Boosts, WordCounts
 from topicframe_gibbs.sliced.parents import Cells
@@ -27,7 +27,7 @@ class Slice:
         offsets = ragged.offsets_of(corpus.lengths[documents])
         size = group_size(self.topics)
         blocks = job.options.blocks or default_blocks(int(offsets[-1]), size)
-        runs = ragged.even_runs(offsets, min(-(-blocks // size), 4 * MOST_SHARDS))
+        runs = ragged.even_runs(offsets, min(-(-blocks // size), 4 * ragged.MOST_SHARDS))
         tallies = (
             ragged.tally(ragged.take(corpus.words, corpus.offsets, documents[run])[0], len(corpus.vocabulary))
             for run in runs
@@ -48,7 +48,7 @@ class Slice:
             words = np.searchsorted(present, corpus.words[positions]).astype(np.int32)
             return job.workers.place(kind, layout, words, offsets, assigned[positions], self.topics)
 
-        runs = ragged.even_runs(offsets, min(layout.groups, 4 * MOST_SHARDS))
+        runs = ragged.even_runs(offsets, min(layout.groups, 4 * ragged.MOST_SHARDS))
         self.documents = [documents[run] for run in runs if run.stop > run.start]  # of each shard
         self.shards = list(map(shard, self.documents))
 
