@@ -25,7 +25,7 @@ def shared_design(design: Design, crowd: Crowd) -> SharedDesign | None:
     for term in dict.fromkeys(design.terms):  # each cell of an interaction has a coefficient of its own
         if factors := [values[name] for name in Design.variables_of(term) if design.variables.get(name)]:
             cells = np.unique(factors, axis=1, return_inverse=True)[1].ravel()
-            kept &= crowd.backs(rows, cells, cells.max() + 1)[cells]
+            kept &= crowd.backs(rows, cells, int(cells.max()) + 1)[cells]
     if kept.all() and all(np.array_equal(values[name], exact[name]) for name in exact):
         return None
     columns = {
