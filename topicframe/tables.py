@@ -12,7 +12,6 @@ import pandas as pd
 
 from topicframe.analysis import naming
 from topicframe.base.files import PathLike, replacing
-from topicframe.base.options import flag
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, one_of, unknown
@@ -77,7 +76,7 @@ def refuse_without_option(fit: Record, member: str, name: str, makers: Mapping[s
     for part in map(resolve, model.optional_parts) if isinstance(name, str) and name not in makers else ():
         if name in getattr(part, member) and not part.is_used(model):
             raise InputError(
-                f"The {member[:-1]} {name!r} needs a fit made with {part.option}= ({flag(part.option)}), and"
+                f"The {member[:-1]} {name!r} needs a fit made with {part.option}=, and"
                 " this one was not. Fit again with that option."
             )
 
@@ -121,7 +120,7 @@ def call(kind: str, makers: Mapping[str, Any], name: str, fit: Record, options: 
             raise unknown(f"option of the {kind} {name!r} called", option, named)
     for option, parameter in named.items():
         if parameter.default is parameter.empty and option not in options:
-            raise InputError(f"The {kind} {name!r} needs {option}= ({flag(option)} on the command line).")
+            raise InputError(f"The {kind} {name!r} needs {option}=.")
     return maker(fit, **options)
 
 

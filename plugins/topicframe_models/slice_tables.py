@@ -220,7 +220,7 @@ def _by_slice(fit: Fit, by: Any, topics: Iterable[int], choose: Any, contrast: b
     if by is not None and str(by).strip().casefold() != own.column.strip().casefold():
         raise InputError(
             f"This fit's words vary by {own.column!r}, not by {by!r:.40}. For another column, fit again with"
-            " that as content= (--content)."
+            " that as content=."
         )
     excess = bursts(fit)
     frame = pd.concat([_of_topic(fit, topic, choose(fit, topic), excess, contrast) for topic in topics])

@@ -35,7 +35,7 @@ def _read(source: Source, format: str) -> Corpus:
     path, options, folder = source.path, source.options, source.scratch
     listed = vocabulary_beside(path) if options.vocabulary is None else options.vocabulary
     if listed is None:
-        raise InputError(f"{path} is read as counts. Give vocabulary= (--vocabulary), or another format=.")
+        raise InputError(f"{path} is read as counts. Give vocabulary=, or another format=.")
     vocabulary = read_vocabulary(listed, options.encoding)
     documents, tokens, grown = 0, 0, disk.GrowingArray(folder, np.int32)
     for documents, cells in _batches(source, format, len(vocabulary)):  # noqa: B007

@@ -130,5 +130,5 @@ def _rows(source: Source, lines: Iterable[str], dialect: Dialect, stray_quotes: 
             line = reader.line_num + 1
             held.clear()
     except csv.Error as error:
-        problem = f"a quoted cell is not closed properly ({error}). Mend it, or give quote= (--quote)."
+        problem = f"a quoted cell is not closed properly ({error}). Mend it, or give quote=."
         raise source.malformed(line, problem) from None

@@ -95,4 +95,4 @@ def _header(name: str, sample: list[Row], options: ReadOptions) -> Row | None:
     wanted = whole_number("header", int(given) if str(given).isdecimal() else given)
     if row := next((row for row in sample if row[0] == wanted), None):
         return row
-    raise InputError(f"{name} has no column names on line {wanted}. Change header= (--header).")
+    raise InputError(f"{name} has no column names on line {wanted}. Change header=.")

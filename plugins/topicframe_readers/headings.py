@@ -79,7 +79,7 @@ def _holds_names(name: str, row: Row, below: list[Sequence[Any]]) -> bool:
     if recurs or any(len(cells) <= 2 or word_count(cell) > 25 for cell in prose):
         raise InputError(
             f"{name}, line {row[0]}: this may be the column names or the first document. "
-            f"Give header={row[0]} or header='none' (--header)."
+            f"Give header={row[0]} or header='none'."
         )
     return True
 

@@ -90,7 +90,7 @@ def read_fields(source: Source) -> Records:
     counts = Counter(label(line)[0] for line in source.start.split("\n"))
     columns = [name for name, count in counts.items() if name and count > 1]
     if not columns:
-        raise source.malformed(1, "no label opens two lines. Give another format= (--format).")
+        raise source.malformed(1, "no label opens two lines. Give another format=.")
 
     def rows() -> Numbered:
         for number, text in source.parts(lambda line: label(line)[0] == columns[0], keep=True):

@@ -72,9 +72,7 @@ def read_r(source: Source) -> Records:
     frames = [name for name in tables if isinstance(objects[name], pd.DataFrame)] or list(tables)
     wanted = frames[0] if source.options.sheet is None and len(frames) == 1 else source.options.sheet
     if wanted not in tables:
-        raise InputError(
-            f"{source.path} holds several objects. Give sheet= (--sheet) one of: {list(tables)}."
-        )
+        raise InputError(f"{source.path} holds several objects. Give sheet= one of: {list(tables)}.")
     table = tables[str(wanted)]
     # R numbers rows from 1, and keeps those numbers when rows are dropped. They are no ids.
     return _records(table.reset_index(drop=pd.api.types.is_integer_dtype(table.index)).rename(columns=str))

@@ -36,7 +36,7 @@ def read_workbook(source: Source) -> Records:
             found = [name for name in names if name.casefold() == str(wanted).casefold()]
             found = found or [name for number, name in enumerate(names, 1) if str(number) == str(wanted)]
         if not found:
-            raise InputError(f"{path} has no sheet {wanted!r}. Give sheet= (--sheet) one of: {names}.")
+            raise InputError(f"{path} has no sheet {wanted!r}. Give sheet= one of: {names}.")
         sheet = book.get_sheet_by_name(found[0], load_merged_cells=".ods" not in path.name.lower())
         grid = sheet.to_python(skip_empty_area=False)
         _fill_merged(grid, sheet.merged_cell_ranges or [])
@@ -44,7 +44,7 @@ def read_workbook(source: Source) -> Records:
     records = from_grid(f"{path} (sheet {found[0]!r})", rows, options, source.notes)
     if len(found) > 1:
         warnings.warn(
-            printable(f"Read only the largest sheet: {records.name}. Give sheet= (--sheet) one of: {found}."),
+            printable(f"Read only the largest sheet: {records.name}. Give sheet= one of: {found}."),
             stacklevel=4,
         )
     return records

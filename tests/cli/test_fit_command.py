@@ -50,7 +50,7 @@ def test_flags_give_the_same_fit_as_keywords():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["fit", "notes.csv"], "--topics"),
+        (["fit", "notes.csv", "--topics", "0"], "topics must be at least 1"),
         (["fit", "absent.csv", "--topics", "2"], "absent.csv"),
         ([*FIT, "--out", "notes.csv"], "already in use"),
         ([*FIT, "--out", "same", "--report", "same"], "already in use"),

@@ -1,13 +1,17 @@
 """Help leads with what most people need, and still reaches every option, table and plot."""
 
 import re
+from pathlib import Path
 
+import click
 import pytest
 
 import topicframe
 from tests.commands import call
+from topicframe import cli
 from topicframe.base.options import flag
 from topicframe.cli.view_flags import options_of, typed
+from topicframe.cli.wording import with_flags
 from topicframe.errors import InputError
 from topicframe.tables import every_table
 from topicframe.views.plots import every_plot
@@ -25,6 +29,7 @@ def test_fit_leads_with_the_few_flags_that_most_people_need():
 def test_the_longer_help_adds_the_fine_controls():
     short, long = flags("fit", "--help"), flags("fit", "--help-all")
     assert {"--blocks", "--decay", "--warmup", "--target-accept"} <= set(long) - set(short)
+    assert {"--encoding", "--min-length"} <= set(long) - set(short)
     assert set(short) < set(long)
     assert len(long) == len(set(long))
 
@@ -58,3 +63,36 @@ def test_flags_arrive_as_the_types_that_are_declared():
 def test_an_option_of_another_model_or_method_names_it(options, message):
     with pytest.raises(InputError, match=message):
         topicframe.fit(topicframe.Corpus.from_tokens([["a", "b"]]), topics=2, **options)
+
+
+def test_every_command_is_listed_under_a_heading():
+    modules = {
+        path.stem
+        for path in Path(cli.__file__).parent.glob("*.py")
+        if "\ndef command(" in path.read_text("utf-8")
+    }
+    listed = re.findall(r"^  ([a-z-]+)  ", call("--help").stdout, re.MULTILINE)
+    assert sorted(name.replace("-", "_") for name in listed if name[0] != "-") == sorted(modules)
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Give text= one of: 'a', 'b'.", "Give --text one of: 'a', 'b'."),
+        ("Rare (min_documents=5). Relax max_share=.", "Rare (--min-documents 5). Relax --max-share."),
+        ("Give separator='* *', or documents=False.", "Give --separator '* *', or --no-documents."),
+        ("The topics' words need max_share=0.5.", "The topics' words need --max-share 0.5."),
+        ("There is no column 'a text= b', nor a file /tmp/id=3 or id=3.csv.", None),
+        ("Call topicframe.read(source, text='a'), with colour=color or keywords={}.", None),
+    ],
+)
+def test_messages_show_options_as_flags(message, shown):
+    with click.Context(cli.main):
+        assert with_flags(message) == (shown or message)
+
+
+def test_an_error_names_the_flag_on_the_command_line_and_the_option_in_python(tmp_path):
+    (path := tmp_path / "a.csv").write_text("text,year\nsome words,1\n")
+    assert "Give --authors one of" in call("fit", str(path), "--authors", "who").stderr
+    with pytest.raises(InputError, match="Give authors= one of"):
+        topicframe.read(path, authors="who")

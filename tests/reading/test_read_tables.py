@@ -173,7 +173,7 @@ def test_a_table_without_column_names_loses_no_row(save):
 
 def test_an_ambiguous_text_column_gets_a_list(save):
     path = save("who,likes,dislikes\n1,tea and warm cake,long queues at noon\n")
-    with pytest.raises(InputError, match=r"--text.*'who', 'likes', 'dislikes'"):
+    with pytest.raises(InputError, match=r"text=.*'who', 'likes', 'dislikes'"):
         read(path)
     for both in (["likes", "dislikes"], "Likes,dislikes"):
         assert read(path, text=both).tokens() == [["tea", "warm", "cake", "long", "queues", "noon"]]

@@ -53,5 +53,5 @@ def leading_words_note(record: Record) -> str | None:
     return (
         f"Some words lead many of the {np.count_nonzero(~record.unused)} topics at once: {listed}. "
         "If they mean nothing for your question, read the texts again with "
-        f"extra_stop_words={','.join(word for word, _ in leading)!r} (--extra-stop-words)."
+        f"extra_stop_words={','.join(word for word, _ in leading)!r}."
     )

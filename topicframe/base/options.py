@@ -99,7 +99,7 @@ def build(given: Mapping[str, Any], *holders: type) -> list[Any]:
         for field in declared(holder):
             required = field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
             if required and field.name not in given:
-                raise InputError(f"Give {field.name}= ({flag(field.name)} on the command line).")
+                raise InputError(f"Give {field.name}=.")
         built.append(holder(**among(given, holder)))
         check_options(built[-1])  # a plugin's dataclass need not be an Options
     return built

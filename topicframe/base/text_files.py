@@ -80,7 +80,7 @@ class TextFile:
                         raise malformed(self.path, done, f"over the limit of {MAX_LINE:,} characters.")
                     yield [line.removeprefix("\ufeff") for line in lines] if "\ufeff" in block else lines
             except UnicodeError:
-                problem = f"this is not {self.encoding} text. Name the right one with encoding= (--encoding)."
+                problem = f"this is not {self.encoding} text. Name the right one with encoding=."
                 raise malformed(self.path, self._first_bad_line(), problem) from None
 
     @cached_property
@@ -104,15 +104,13 @@ class TextFile:
         if found.startswith("utf"):
             return codecs.lookup(found).name
         if not found or wide:
-            raise UnreadableFile(
-                f"{self.path} is not text. Give its format= (--format) or encoding= (--encoding)."
-            )
+            raise UnreadableFile(f"{self.path} is not text. Give its format= or encoding=.")
         found = codecs.lookup(self.likely_encoding or found).name
         self.notes.append(f"Encoding: {found}, found from the bytes (encoding=)")
         # Before version 7, chardet knows no Central European encoding, and is sure of another.
         sure = guess["confidence"] >= 0.5 and int(chardet.__version__.partition(".")[0]) >= 7
         if not sure and not self.likely_encoding:
-            advice = "If letters look wrong, give encoding= (--encoding), such as cp1252."
+            advice = "If letters look wrong, give encoding=, such as cp1252."
             warnings.warn(f"Text that is not UTF-8 was read as {found}. {advice}", stacklevel=1)
         return found
 

@@ -11,14 +11,16 @@ from topicframe.calls import passes_on
 
 if TYPE_CHECKING:
     import os
-    from collections.abc import Iterable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from pathlib import Path
-    from typing import Any, Literal
+    from typing import Literal
 
+    import numpy as np
     import pandas as pd
     import xarray as xr
     from distributed import Client
 
+    from topicframe.base.types import Encodes
     from topicframe.contracts.score import Score
     from topicframe.corpus import Corpus
     from topicframe.results.fit import Fit
@@ -118,11 +120,23 @@ class FitCalls:
     @passes_on("topicframe.results.update:update")
     def update(
         self,
-        documents: Any,
+        documents: Corpus
+        | str
+        | os.PathLike[str]
+        | pd.DataFrame
+        | Iterable[str | None]
+        | Iterable[Iterable[str]],
         authors: Iterable[Iterable[str] | None] | None = None,
         *,
-        metadata: Any = None,
-        embeddings: Any = None,
+        metadata: Mapping[str, Iterable[object]] | pd.DataFrame | None = None,
+        embeddings: np.ndarray
+        | Iterable[Iterable[float]]
+        | str
+        | os.PathLike[str]
+        | Callable[[list[str]], object]
+        | Encodes
+        | bool
+        | None = None,
         topics: int | str | None = None,
         method: str | None = None,
         min_documents: int | None = ...,
@@ -244,10 +258,12 @@ class FitCalls:
         auto_names: bool = True,
         mapped_documents: int = 3000,
     ) -> None:
-        """`options` are those of `ReportOptions`. Advice names the fit's file `saved_as`, without folders.
+        """Write one HTML file to read and share. It works offline.
 
         Parameters
         ----------
+        path
+            The file to write, such as "topics.html".
         title
             The report's heading.
         summary
@@ -793,21 +809,41 @@ class FitCalls:
     def table(
         self, name: Literal["similar_authors"], *, author: str | Iterable[str] | None = None, n: int = 5
     ) -> pd.DataFrame:
-        """The n authors whose topics are most like each author's, by their overlap, from 0 to 1."""
+        """The n authors whose topics are most like each author's, by their overlap, from 0 to 1.
+
+        Parameters
+        ----------
+        author
+            One name or several; every author by default.
+        n
+            How many similar authors to list for each.
+        """
 
     @overload
     def table(
         self,
         name: Literal["attribution"],
         *,
-        documents: Any = None,
+        documents: Corpus
+        | str
+        | os.PathLike[str]
+        | pd.DataFrame
+        | Iterable[str | None]
+        | Iterable[Iterable[str]]
+        | None = None,
         candidates: str | Iterable[str] | None = None,
         n: int = 5,
     ) -> pd.DataFrame:
         """The n likeliest sole authors of each text: p(a) ∝ Π_i Σ_k θ_ak φ_ki, with even odds beforehand.
 
-        By default the texts are the training documents with no authors, and every author is a
-        candidate.
+        Parameters
+        ----------
+        documents
+            The texts to attribute; by default the training documents that have no author.
+        candidates
+            The authors to choose among; all of them by default.
+        n
+            How many authors to list for each text.
         """
 
     @overload

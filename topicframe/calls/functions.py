@@ -303,7 +303,7 @@ def select(
     unknown: str = "drop",
     method: str | None = None,
     threads: int | None = None,
-    client: Any = None,
+    client: Client | str | None = None,
     progress: bool = True,
     alpha: str | float | Sequence[float] | np.ndarray = ...,
     beta: str | float | Sequence[float] | np.ndarray = "symmetric",
@@ -335,12 +335,34 @@ def select(
 ) -> Selection:
     """Fit each model with each number of topics, and recommend one that predicts well and can be read.
 
-    One split holds out `fraction` (0.2 by default); with `folds`, everything is held out once. Other
-    options are those of `fit`, and each goes to the models that take it. Neither `threads` nor a Dask
-    `client` changes the result.
+    The options of `fit` may be given too, and each goes to the models that take it.
 
     Parameters
     ----------
+    corpus
+        The documents.
+    model
+        A model as for `fit`, or a list of them to compare.
+    topics
+        The numbers of topics to try.
+    folds
+        Hold everything out once, in this many folds. With 1 there is a single split.
+    fraction
+        The share that a single split holds out; 0.2 by default.
+    by
+        Hold out "documents" or "tokens".
+    level
+        Perplexity at "word" or "document" level.
+    unknown
+        Words that training never saw: "drop", "prior" or "stand-in".
+    method
+        An inference method; by default each model's own.
+    threads
+        Threads to use; all cores by default. This never changes the result.
+    client
+        A Dask client, or the address of a scheduler. Nor does this change the result.
+    progress
+        Show a progress bar.
     alpha
         Prior over topics: fixed numbers, or 'symmetric' or 'asymmetric' to learn it.
     beta
@@ -405,7 +427,7 @@ def crosscheck(
     *,
     method: str | None = None,
     reference: str | None = None,
-    reference_options: dict[str, Any] | None = None,
+    reference_options: Mapping[str, object] | None = None,
     sample: bool = True,
     topics: int = ...,
     alpha: str | float | Sequence[float] | np.ndarray = ...,
@@ -441,15 +463,26 @@ def crosscheck(
     checkpoint_every: float = 300,
     **options: object,
 ) -> Crosscheck:
-    """Compare a method's posterior with a reference's: "exact", "nuts", "advi" or any other method.
+    """Compare a method's posterior with a reference's.
 
-    `options` are those of `fit`. Priors that would be learnt are fixed. A corpus too large for the
-    reference is sampled, unless `sample` is False. With no reference named, a sampler gets "exact",
-    which sees the smallest errors, and then "nuts", which reaches a larger sample, and then simulated
-    corpora whose documents are as long as the corpus's own.
+    Priors that would be learnt are fixed. With no reference named, a sampler gets "exact", which sees
+    the smallest errors, then "nuts", which reaches a larger sample, and then simulated corpora whose
+    documents are as long as the corpus's own.
 
     Parameters
     ----------
+    corpus
+        The documents.
+    model
+        A model, as for `fit`.
+    method
+        The method to test; by default the model's own.
+    reference
+        "exact", "nuts", "advi" or any other method.
+    reference_options
+        Options of `fit` for the reference alone.
+    sample
+        Take a sample of a corpus that is too large for the reference.
     topics
         Number of topics.
     alpha

@@ -1,5 +1,6 @@
 """The ladder: enumeration of a tiny sample, NUTS on a small one, and calibration at length."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -51,16 +52,30 @@ def crosscheck(
     *,
     method: str | None = None,
     reference: str | None = None,
-    reference_options: dict[str, Any] | None = None,
+    reference_options: Mapping[str, object] | None = None,
     sample: bool = True,
     **options: Any,
 ) -> Crosscheck:
-    """Compare a method's posterior with a reference's: "exact", "nuts", "advi" or any other method.
+    """Compare a method's posterior with a reference's.
 
-    `options` are those of `fit`. Priors that would be learnt are fixed. A corpus too large for the
-    reference is sampled, unless `sample` is False. With no reference named, a sampler gets "exact",
-    which sees the smallest errors, and then "nuts", which reaches a larger sample, and then
-    simulated corpora whose documents are as long as the corpus's own.
+    Priors that would be learnt are fixed. With no reference named, a sampler gets "exact", which sees the
+    smallest errors, then "nuts", which reaches a larger sample, and then simulated corpora whose documents
+    are as long as the corpus's own.
+
+    Parameters
+    ----------
+    corpus
+        The documents.
+    model
+        A model, as for `fit`.
+    method
+        The method to test; by default the model's own.
+    reference
+        "exact", "nuts", "advi" or any other method.
+    reference_options
+        Options of `fit` for the reference alone.
+    sample
+        Take a sample of a corpus that is too large for the reference.
     """
     if not isinstance(corpus, Corpus) or not len(corpus.words):
         raise InputError("crosscheck needs a Corpus with tokens. Use topicframe.read or Corpus.from_texts.")

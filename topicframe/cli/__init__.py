@@ -8,16 +8,20 @@ import click
 
 from topicframe.base.progress import Stopped, announcing_compiles
 from topicframe.cli.terminal import safe_streams
+from topicframe.cli.wording import with_flags
 from topicframe.errors import InputError
 from topicframe.version import __version__
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
-COMMANDS = (
-    "fit", "resume", "update", "topics", "name", "table", "plot", "transform", "evaluate", "diagnose",
-    "methods", "report", "select", "robustness", "intruders", "crosscheck", "share", "prepare", "plugins",
-    "check", "new-plugin", "demo",
-    "add-metadata", "merge", "assign", "search", "embed", "predict",
-)  # fmt: skip
+GROUPS = {
+    "Fit a model": ("fit", "demo", "prepare", "embed", "select", "resume", "update"),
+    "Read the results": ("topics", "report", "table", "plot", "search", "methods"),
+    "Revise or share a fit": ("name", "merge", "add-metadata", "share"),
+    "Apply it to new documents": ("transform", "assign", "predict"),
+    "Check it": ("diagnose", "evaluate", "robustness", "intruders", "crosscheck"),
+    "Plugins": ("plugins", "new-plugin", "check"),
+}
+COMMANDS = [name for names in GROUPS.values() for name in names]
 
 
 class _Commands(click.Group):
@@ -29,16 +33,23 @@ class _Commands(click.Group):
             return None
         return import_module(f"topicframe.cli.{cmd_name.replace('-', '_')}").command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, names in GROUPS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(f"{one.name:{width}}", one.get_short_help_str(200)) for one in commands])
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
         with safe_streams(), warnings.catch_warnings(), announcing_compiles():
-            warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+            warnings.showwarning = _show_warning
             return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except InputError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(with_flags(str(error))) from error
         except KeyboardInterrupt as error:
             early = " before the first sweep, so there is nothing to keep" * isinstance(error, Stopped)
             click.echo(f"\nInterrupted{early}.", err=True)
@@ -47,9 +58,16 @@ class _Commands(click.Group):
             raise click.ClickException("Out of memory. Try fewer topics, draws or chains.") from error
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    click.echo(f"Warning: {with_flags(str(message))}", err=True)
+
+
 @click.group(
     cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
 @click.version_option(__version__)
 def main() -> None:
-    """Topic models from your own files, with the checks that say whether to trust them."""
+    """Topic models from your own files, with the checks that say whether to trust them.
+
+    Start with `topicframe fit messages.csv --report topics.html`, or with `topicframe demo`.
+    """

@@ -3,13 +3,14 @@ from typing import Any
 import click
 
 import topicframe
+from topicframe.cli.help import Sectioned
 from topicframe.cli.inputs import input_paths, read_input, source_flags
 from topicframe.cli.outputs import Outputs, overwrite_flag
-from topicframe.cli.shared import json_flag, print_rows, run_argument, threads_flag
+from topicframe.cli.shared import json_flag, print_frame, run_argument, threads_flag
 from topicframe.errors import InputError
 
 
-@click.command("assign")
+@click.command("assign", cls=Sectioned, leading=("out", "text", "embeddings", "outliers"))
 @run_argument
 @source_flags
 @click.option("--out", type=click.Path(), help="Write the rows to this CSV or TSV file.")
@@ -33,7 +34,7 @@ def command(
     documents = read_input(source, reading, fit, quiet=True)
     frame = fit.assign(documents, embeddings, outliers=outliers, threads=threads).reset_index()
     if out is None:
-        print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
+        print_frame(frame, as_json)
     else:
         outputs.write_table(frame, out)
     wrote = f" Wrote {out}" if out else ""

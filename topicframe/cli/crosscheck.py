@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 import topicframe
+from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import input_flags, input_paths, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
 from topicframe.cli.shared import (
@@ -20,22 +21,27 @@ STATUS = {"pass": 0, "approximate": 0, "fail": 1, "inconclusive": 3}
 SHOWN = ("quantity", "cells", "gap", "spread", "z", "limit", "ess", "reference_ess")
 
 
-@click.command("crosscheck")
+@click.command("crosscheck", cls=Sectioned, leading=("model", "method", "reference", "topics", "sample"))
 @input_flags
 @click.option("--model", default="lda", show_default=True, help="A model that `topicframe plugins` lists.")
 @click.option("--method", help="The method to test; by default the model's own.")
 @click.option("--reference", help="exact, nuts, advi or another method; by default exact, then nuts.")
 @click.option("--sample/--no-sample", default=True, help="Sample a corpus too large for the reference.")
 @click.option("--topics", type=int, default=3, show_default=True, metavar="N", help="Number of topics.")
-@click.option("--chains", type=int, metavar="N", help="Independent runs; four by default.")
-@click.option("--draws", type=int, metavar="N", help="Draws kept per chain; by default enough to judge.")
+@section(
+    "The run",
+    click.option("--chains", type=int, metavar="N", help="Independent runs; four by default."),
+    click.option("--draws", type=int, metavar="N", help="Draws kept per chain; by default enough to judge."),
+)
 @fit_flags(skip=("topics", "chains", "draws", "estimator"))
-@click.option("--plot", type=click.Path(), help="Draw both posteriors in this .png, .svg or .pdf file.")
-@click.option("--out", type=click.Path(), help="Save the method's fit in this file.")
-@click.option("--reference-out", type=click.Path(), help="Save the reference's fit in this file.")
-@overwrite_flag
-@threads_flag
-@quiet_flag
+@section(
+    "Saving the results",
+    click.option("--plot", type=click.Path(), help="Draw both posteriors in this .png, .svg or .pdf file."),
+    click.option("--out", type=click.Path(), help="Save the method's fit in this file."),
+    click.option("--reference-out", type=click.Path(), help="Save the reference's fit in this file."),
+    overwrite_flag,
+)
+@section("The run", threads_flag, quiet_flag)
 @json_flag
 def command(
     source: str, plot: str | None, out: str | None, reference_out: str | None, quiet: bool, as_json: bool,

@@ -6,13 +6,14 @@ import numpy as np
 
 import topicframe
 from topicframe.base.files import replacing
+from topicframe.cli.help import Sectioned
 from topicframe.cli.inputs import input_flags, input_paths, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import given, threads_flag
 from topicframe.errors import InputError
 
 
-@click.command("embed")
+@click.command("embed", cls=Sectioned, leading=("model", "out", "text"))
 @input_flags
 @click.option(
     "--model", required=True, help="A model's name, such as Xenova/all-MiniLM-L6-v2, or its folder."

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -6,22 +6,32 @@ import click
 
 import topicframe
 from topicframe.base.options import among, flag
+from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import read_input, source_flags
 from topicframe.cli.shared import flags_from, given, json_flag, print_json, print_rows, run_argument
+from topicframe.cli.wording import print_note
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score
-from topicframe.errors import InputError, printable
+from topicframe.errors import InputError
 from topicframe.results.fit import Fit
 
 QUALITY = ("coherence", "diversity", "exclusivity")
 _OPTIONS = [evaluator.options for evaluator in plugins().records("evaluator")]
 
 
-@click.command("evaluate")
+def _evaluator_flags(command: Callable[..., Any]) -> Callable[..., Any]:
+    """A flag that several evaluators take is listed under the last of them."""
+    for holder in reversed(dict.fromkeys(_OPTIONS)):
+        names = [one.name for one in plugins().records("evaluator") if one.options is holder]
+        command = section(f"Options of {' and '.join(names)}", flags_from(holder))(command)
+    return command
+
+
+@click.command("evaluate", cls=Sectioned, leading=("names", "compare", "per_topic", "text"))
 @run_argument
 @partial(source_flags, required=False)
 @click.option("--score", "names", multiple=True, metavar="NAME", help="An evaluator; may be repeated.")
-@flags_from(*_OPTIONS)
+@_evaluator_flags
 @click.option("--compare", type=click.Path(), help="Another saved fit, to score alike and subtract.")
 @click.option("--per-topic", is_flag=True, help="Also print each topic's values.")
 @json_flag
@@ -38,7 +48,7 @@ def command(
 
     def scores_of(fit: Fit) -> list[Score]:
         corpus = None if source is None else read_input(source, dict(reading), fit, quiet=True)
-        return [fit.evaluate(name, corpus, **own) for name, own in plan.items()]
+        return [fit.evaluate(name, corpus, **chosen) for name, chosen in plan.items()]
 
     fits = [topicframe.load(path) for path in (run, compare) if path is not None]
     scores = scores_of(fits[0])
@@ -58,10 +68,10 @@ def command(
 def _plan(names: Sequence[str], options: Mapping[str, Any], has_input: bool) -> dict[str, dict[str, Any]]:
     """The evaluators to run, each with its own options. With no --score, a flag adds its evaluator."""
 
-    def own(name: str) -> dict[str, Any]:
+    def options_of(name: str) -> dict[str, Any]:
         return among(options, plugins().find("evaluator", name).options)
 
-    plan = {name: own(name) for name in names or (("perplexity",) if has_input else QUALITY)}
+    plan = {name: options_of(name) for name in names or (("perplexity",) if has_input else QUALITY)}
     for option in options:
         if not any(option in taken for taken in plan.values()):
             owner = next(
@@ -69,7 +79,7 @@ def _plan(names: Sequence[str], options: Mapping[str, Any], has_input: bool) -> 
             )
             if names:
                 raise InputError(f"{flag(option)} is an option of {owner}. Add --score {owner}.")
-            plan[owner] = own(owner)
+            plan[owner] = options_of(owner)
     return plan
 
 
@@ -93,4 +103,4 @@ def _print(
             ]
         )
     for note in dict.fromkeys(note for score in scores for note in score.notes):
-        click.echo(printable(note), err=True)
+        print_note(note)

@@ -1,31 +1,29 @@
-from functools import partial
 from typing import Any
 
 import click
 
 from topicframe.analysis.common_words import leading_words_note
-from topicframe.base.options import among, declared, flag
+from topicframe.base.options import among, flag
 from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.running import carry_out, claim_run, execution_flags, stopped_run
 from topicframe.cli.shared import fit_flags, flags_from, given, json_flag
 from topicframe.cli.topics import print_topics
-from topicframe.corpus.text import TextOptions
-from topicframe.errors import InputError, printable
+from topicframe.cli.wording import print_note
+from topicframe.errors import InputError
 from topicframe.results.create import asked_setup, default_model
 from topicframe.results.topic_count import parse_topics
 from topicframe.splits import with_stand_in, with_words_of
 from topicframe.views.report import ReportOptions, write_report
 
-_TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
+_USUAL_IN_REPORT = ("title", "by", "effects", "show", "excerpts")
 
 
 @click.command(
     "fit", cls=Sectioned, leading=("topics", "text", "model", "authors", "split_words", "out", "report")
 )
-@section("Reading the file", partial(input_flags, skip=_TEXT_OPTIONS))
-@section("Preparing the words", flags_from(TextOptions))
+@input_flags
 @click.option("--model", help="A model that `topicframe plugins` lists; lda, or dmm with --embeddings.")
 @fit_flags()
 @click.option("--topics", type=parse_topics, metavar="N", help="Number of topics.  [default: auto]")
@@ -43,7 +41,8 @@ _TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
 )
 @click.option("--out", type=click.Path(), help="The file to save the fit in, such as run.nc.")
 @click.option("--report", type=click.Path(), help="Also write an HTML report.")
-@section("The report", flags_from(ReportOptions))
+@section("The report", flags_from(ReportOptions, only=_USUAL_IN_REPORT))
+@section("The report", flags_from(ReportOptions, skip=_USUAL_IN_REPORT), fine=True)
 @overwrite_flag
 @json_flag
 def command(
@@ -85,7 +84,7 @@ def command(
         report_options.check(corpus)
     setup = asked_setup(corpus, **options)
     for note in () if quiet else filter(None, [setup.choice, *setup.model.notes(setup.corpus)]):
-        click.echo(printable(note), err=True)
+        print_note(note)
     if out is None and not quiet:
         click.echo("The fit will not be saved. Add --out run.nc to keep it.", err=True)
     setup, earlier = stopped_run(setup, out) if resume and out else (setup, [])
@@ -96,4 +95,4 @@ def command(
             click.echo(f"Wrote {report}", err=True)
     print_topics(fit, as_json=as_json)
     if not quiet and (advice := leading_words_note(fit)):
-        click.echo(printable(advice), err=True)
+        print_note(advice)

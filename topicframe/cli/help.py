@@ -13,14 +13,15 @@ OTHER = "Other options"
 def section(
     title: str, *flags: Callable[[Function], Function], fine: bool = False
 ) -> Callable[[Function], Function]:
-    """Add these flags under one heading. Only --help-all shows the `fine` ones."""
+    """Add these flags under one heading, unless they have one. Only --help-all shows the `fine` ones."""
 
     def decorate(function: Function) -> Function:
         earlier = len(getattr(function, "__click_params__", []))
         for add in reversed(flags):
             function = add(function)
         for parameter in getattr(function, "__click_params__", [])[earlier:]:
-            vars(parameter).update(section=title, fine=fine)
+            vars(parameter).setdefault("section", title)
+            vars(parameter)["fine"] = fine or getattr(parameter, "fine", False)
         return function
 
     return decorate
@@ -43,12 +44,12 @@ class Sectioned(click.Command):
         flags = [flag for flag in self.get_params(ctx) if isinstance(flag, click.Option)]
         shown = [(flag, row) for flag in flags if (row := flag.get_help_record(ctx))]
         first = {flag.name: row for flag, row in shown if flag.name in self.leading}
-        fine = {vars(flag)["section"] for flag, _ in shown if getattr(flag, "fine", False)}
+        usual = {getattr(flag, "section", OTHER) for flag, _ in shown if not getattr(flag, "fine", False)}
         sections = {LEADING: [first[name] for name in self.leading if name in first]}
         for flag, row in shown:
             if flag.name not in first and (ctx.meta.get("help_all") or not getattr(flag, "fine", False)):
                 sections.setdefault(getattr(flag, "section", OTHER), []).append(row)
-        for title in sorted(sections, key=lambda title: (title == OTHER, title in fine)):
+        for title in sorted(sections, key=lambda title: (title == OTHER, title not in {LEADING, *usual})):
             if sections[title]:
                 with formatter.section(title):
                     formatter.write_dl(sections[title])

@@ -1,6 +1,6 @@
 """The INPUT argument and the flags that say how to read it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,14 @@ import click
 
 from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import among, build, declared
+from topicframe.cli.help import section
 from topicframe.cli.shared import flags_from, given
+from topicframe.cli.wording import print_note
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.corpus.folder import is_prepared
 from topicframe.corpus.text import TextOptions, word_lists
-from topicframe.errors import InputError, printable
+from topicframe.errors import InputError
 from topicframe.reading import read
 from topicframe.reading.options import ReadOptions, as_path, is_file, is_none, vocabulary_beside
 from topicframe.results.fit import Fit
@@ -22,23 +24,20 @@ from topicframe.results.fit import Fit
 _TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
 _OPTIONS = [field.name for field in declared(ReadOptions)] + _TEXT_OPTIONS
 _MAY_NAME_FILES = (
-    "authors",
-    "id",
-    "metadata",
-    "vocabulary",
-    "stop_words",
-    "extra_stop_words",
-    "keep_words",
-    "replacements",
+    "authors", "id", "metadata", "vocabulary", "stop_words", "extra_stop_words", "keep_words", "replacements",
     "own_phrases",
-)
+)  # fmt: skip
 
 
-def input_flags(command: Any, required: bool = True, skip: Any = ()) -> Callable[..., Any]:
+def input_flags(
+    command: Callable[..., Any], required: bool = True, skip: Collection[str] = ()
+) -> Callable[..., Any]:
     """Adds INPUT, as the parameter `source`, and every flag for reading and preparing text."""
     metavar = "INPUT" if required else "[INPUT]"
     argument = click.argument("source", metavar=metavar, type=click.Path(), required=required)
-    return argument(flags_from(ReadOptions, TextOptions, skip=skip)(command))
+    reading = section("Reading the file", flags_from(ReadOptions, skip=skip))
+    words = section("Preparing the words", flags_from(TextOptions, skip=skip))
+    return argument(reading(words(command)))
 
 
 # For new documents, which a fit prepares by its own rules.
@@ -46,7 +45,7 @@ source_flags = partial(input_flags, skip=set(_TEXT_OPTIONS) - {"tokeniser"})
 
 
 def read_input(
-    source: Any,
+    source: str,
     options: dict[str, Any],
     fit: Fit | None = None,
     quiet: bool = False,
@@ -56,7 +55,7 @@ def read_input(
     chosen = given({name: options.pop(name, None) for name in _OPTIONS})
     corpus = read(source, fit, store, **chosen)
     for note in () if quiet else corpus.notes:
-        click.echo(printable(note), err=True)
+        print_note(note)
     one_will_do = fit is not None or store is not None or is_none(chosen.get("separator"))
     if len(corpus) == 1 and corpus.texts is not None and not one_will_do:
         raise InputError(
@@ -76,7 +75,7 @@ def keep_models_words(source: str, names: Iterable[str], options: dict[str, Any]
         options["keep_words"] = [*word_lists.entries("keep_words", options.get("keep_words")), *words]
 
 
-def input_paths(source: Any, options: Mapping[str, Any]) -> list[Path]:
+def input_paths(source: str | None, options: Mapping[str, Any]) -> list[Path]:
     """Every file or folder that reading will touch. Call it before `read_input`."""
     paths = [as_path(options[name]) for name in _MAY_NAME_FILES if is_file(options.get(name))]
     if source is None:

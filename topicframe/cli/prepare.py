@@ -2,11 +2,12 @@ from typing import Any
 
 import click
 
+from topicframe.cli.help import Sectioned
 from topicframe.cli.inputs import input_flags, read_input
 from topicframe.cli.shared import quiet_flag
 
 
-@click.command("prepare")
+@click.command("prepare", cls=Sectioned, leading=("out", "text", "authors", "split_words"))
 @input_flags
 @click.option("--out", type=click.Path(), required=True, help="The folder to keep the corpus in.")
 @quiet_flag

@@ -4,12 +4,20 @@ from typing import Any
 import click
 
 import topicframe
+from topicframe.cli.help import Sectioned, section
 from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
-from topicframe.cli.shared import given, json_flag, print_rows, quiet_flag, run_argument, threads_flag
+from topicframe.cli.shared import (
+    given,
+    json_flag,
+    print_frame,
+    quiet_flag,
+    run_argument,
+    threads_flag,
+)
 from topicframe.errors import InputError
 
 
-@click.command("robustness")
+@click.command("robustness", cls=Sectioned, leading=("of", "topics", "seeds", "folders"))
 @run_argument
 @click.option("--of", required=True, help="The column whose effect is wanted, as in the table of effects.")
 @click.option("--topics", metavar="LIST", help="Such as 10,20,40; by default the fit's own, half and twice.")
@@ -18,18 +26,24 @@ from topicframe.errors import InputError
     "--preparation", "folders", multiple=True, type=click.Path(),
     help="A folder from `topicframe prepare`: the same documents, with other text options. Repeatable.",
 )  # fmt: skip
-@click.option("--given", help="Columns to adjust for.")
-@click.option("--by", help="A column within whose groups the effect is estimated.")
-@click.option("--baseline", help="The value that the others are compared with.")
-@click.option("--cluster", help="A column whose groups of documents are not independent.")
-@click.option("--weights", help="A column of survey weights.")
-@click.option("--level", type=float, help="The coverage of the intervals.  [default: 0.95]")
-@click.option("--out", type=click.Path(), help="Also write every refit's rows to this CSV or TSV file.")
-@click.option("--plot", type=click.Path(), help="Also draw the effects, in a .png, .svg or .pdf file.")
-@click.option(
-    "--draw", metavar="LIST", help="The numbers of the topics to draw; by default the six clearest."
+@section(
+    "The effect",
+    click.option("--given", help="Columns to adjust for."),
+    click.option("--by", help="A column within whose groups the effect is estimated."),
+    click.option("--baseline", help="The value that the others are compared with."),
+    click.option("--cluster", help="A column whose groups of documents are not independent."),
+    click.option("--weights", help="A column of survey weights."),
+    click.option("--level", type=float, help="The coverage of the intervals.  [default: 0.95]"),
 )
-@overwrite_flag
+@section(
+    "Saving the results",
+    click.option("--out", type=click.Path(), help="Also write every refit's rows to this CSV or TSV file."),
+    click.option("--plot", type=click.Path(), help="Also draw the effects, in a .png, .svg or .pdf file."),
+    click.option(
+        "--draw", metavar="LIST", help="The numbers of the topics to draw; by default the six clearest."
+    ),
+    overwrite_flag,
+)
 @threads_flag
 @quiet_flag
 @json_flag
@@ -58,7 +72,7 @@ def command(
     if plot is not None:
         write_plot(found.plot(drawn), plot)
     summary = found.summary()
-    print_rows(summary.astype(object).where(summary.notna(), None).to_dict("records"), as_json)
+    print_frame(summary, as_json)
 
 
 def _numbers(flag: str, text: str | None) -> list[int] | None:

@@ -2,7 +2,7 @@
 
 import shlex
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from topicframe.base.files import PathLike
 from topicframe.base.options import among
 from topicframe.base.progress import interruptible, uninterrupted
 from topicframe.cli import INTERRUPTED
+from topicframe.cli.help import section
 from topicframe.cli.outputs import Outputs
 from topicframe.cli.shared import flags_from, quiet_flag, scheduler_flag
 from topicframe.errors import InputError
@@ -25,12 +26,12 @@ from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
 
 
-def execution_flags(command: Any) -> Any:
+def execution_flags(command: Callable[..., Any]) -> Callable[..., Any]:
     others = flags_from(Execution, skip=("progress", "checkpoint"))
     documents = click.option(
         "--documents/--no-documents", default=True, help="Keep the documents in --out, as resuming needs."
     )
-    return others(scheduler_flag(quiet_flag(documents(command))))
+    return section("The run", others, scheduler_flag, quiet_flag, documents)(command)
 
 
 def checkpoint_of(out: str) -> Path:
@@ -84,7 +85,12 @@ def stopped_run(setup: Setup, out: str) -> tuple[Setup, list[Chain]]:
 
 
 def carry_out(
-    setup: Setup, earlier: Sequence[Chain], out: str | None, documents: bool, quiet: bool, options: Any
+    setup: Setup,
+    earlier: Sequence[Chain],
+    out: str | None,
+    documents: bool,
+    quiet: bool,
+    options: Mapping[str, Any],
 ) -> Fit:
     """Run and save. Exits if the run is interrupted."""
     checkpoint = None if out is None else checkpoint_of(out)

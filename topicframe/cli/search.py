@@ -1,7 +1,7 @@
 import click
 
 import topicframe
-from topicframe.cli.shared import json_flag, print_rows, run_argument
+from topicframe.cli.shared import json_flag, print_frame, run_argument
 
 
 @click.command("search")
@@ -22,4 +22,4 @@ def command(run: str, query: str, n: int, among: str, embeddings: str | None, as
     frame = topicframe.load(run).search(query, n, among, embeddings)
     if frame.empty and not as_json:
         return click.echo("Nothing matches: the fit knows no word of the query.", err=True)
-    print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
+    print_frame(frame, as_json)

@@ -7,6 +7,7 @@ import click
 
 import topicframe
 from topicframe.cli import INTERRUPTED
+from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
 from topicframe.cli.shared import (
@@ -23,22 +24,23 @@ from topicframe.errors import InputError
 from topicframe.results.create import default_model
 
 
-@click.command("select")
+@click.command("select", cls=Sectioned, leading=("topics", "model", "text", "plot"))
 @input_flags
 @click.option("--topics", multiple=True, metavar="LIST", help="Such as 10,20,50 or 2-8 or 10-50:10.")
 @click.option("--model", multiple=True, metavar="LIST", help="Such as lda,dmm.  [default: lda]")
-@click.option("--method", help="An inference method; by default each model's own.")
-@click.option("--folds", type=int, help="Hold everything out once, in this many folds.")
-@click.option("--fraction", type=float, help="The share that a single split holds out.  [default: 0.2]")
-@click.option("--by", help="Hold out documents (the default) or tokens.")
-@click.option("--level", help="Perplexity at word (the default) or document level.")
-@click.option("--unknown", help="Words that training never saw: drop (the default), prior or stand-in.")
+@section("The run", click.option("--method", help="An inference method; by default each model's own."))
+@section(
+    "Scoring the candidates",
+    click.option("--folds", type=int, help="Hold everything out once, in this many folds."),
+    click.option("--fraction", type=float, help="The share that a single split holds out.  [default: 0.2]"),
+    click.option("--by", help="Hold out documents (the default) or tokens."),
+    click.option("--level", help="Perplexity at word (the default) or document level."),
+    click.option("--unknown", help="Words that training never saw: drop (the default), prior or stand-in."),
+)
 @fit_flags(skip=("topics",))
 @click.option("--plot", type=click.Path(), help="Also draw the scores, in a .png, .svg or .pdf file.")
 @overwrite_flag
-@threads_flag
-@scheduler_flag
-@quiet_flag
+@section("The run", threads_flag, scheduler_flag, quiet_flag)
 @json_flag
 def command(
     source: str, topics: Sequence[str], model: Sequence[str], plot: str | None, quiet: bool, as_json: bool,

@@ -8,10 +8,10 @@ from topicframe.base.options import among, flag
 from topicframe.cli.help import section
 from topicframe.cli.inputs import input_paths, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
-from topicframe.cli.shared import flags_from, given, json_flag, print_rows, run_argument
+from topicframe.cli.shared import flags_from, given, json_flag, print_frame, run_argument
 from topicframe.cli.view_flags import Catalogue, ViewCommand, options_of, set_flag, typed
-from topicframe.reading.options import ReadOptions
 from topicframe.errors import InputError
+from topicframe.reading.options import ReadOptions
 
 
 def _catalogue() -> Catalogue:
@@ -65,7 +65,7 @@ def command(
         options["documents"] = read_input(source, reading, fit, quiet=True)
     frame = fit.table(name, **options)
     if out is None:
-        print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
+        print_frame(frame, as_json)
     else:
         outputs.write_table(frame, out)
         click.echo(f"Wrote {out}", err=True)

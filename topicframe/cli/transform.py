@@ -3,28 +3,32 @@ from typing import Any
 import click
 
 import topicframe
+from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import input_paths, read_input, source_flags
 from topicframe.cli.outputs import Outputs, overwrite_flag
-from topicframe.cli.shared import json_flag, print_rows, run_argument, threads_flag
+from topicframe.cli.shared import json_flag, print_frame, run_argument, threads_flag
 from topicframe.errors import InputError
 
 SHOWN = 3  # topics printed for each document
 
 
-@click.command("transform")
+@click.command("transform", cls=Sectioned, leading=("out", "text", "embeddings"))
 @run_argument
 @source_flags
 @click.option("--out", type=click.Path(), help="Write every topic's share to this CSV or TSV file.")
 @overwrite_flag
 @json_flag
-@click.option(
-    "--method", help="How to infer; by default the posterior mean. 'cavi' is the variational answer."
+@section(
+    "The inference",
+    click.option(
+        "--method", help="How to infer; by default the posterior mean. 'cavi' is the variational answer."
+    ),
+    click.option("--seed", type=int, default=0, help="Seed of the inference."),
 )
-@click.option("--seed", type=int, default=0, help="Seed of the inference.")
 @click.option(
     "--embeddings", metavar="VALUE", help="For a fit made with them: a .npy file, or its model again."
 )
-@threads_flag
+@section("The inference", threads_flag)
 def command(
     run: str, source: str, out: str | None, as_json: bool, method: str | None, seed: int, threads: int | None,
     overwrite: bool, embeddings: str | None, **reading: Any,
@@ -64,7 +68,7 @@ def command(
         frame = pd.concat([about, pd.DataFrame(shares).add_prefix("topic_")], axis=1)
     frame = with_names(frame, fit)
     if out is None:
-        print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
+        print_frame(frame, as_json)
     else:
         outputs.write_table(frame, out)
     blank = np.count_nonzero(corpus.lengths == 0)

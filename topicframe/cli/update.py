@@ -4,27 +4,37 @@ import click
 
 import topicframe
 from topicframe.base.options import among
+from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import input_paths, read_input, source_flags
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.running import carry_out, claim_run, execution_flags
-from topicframe.cli.shared import flags_from, given, json_flag, print_rows, run_argument
-from topicframe.contracts.registry import plugins
-from topicframe.errors import printable
+from topicframe.cli.shared import (
+    flags_from,
+    given,
+    json_flag,
+    print_frame,
+    run_argument,
+    run_flags,
+)
+from topicframe.cli.wording import print_note
 from topicframe.results.new_words import WordFilters
 from topicframe.results.topic_count import parse_topics
-from topicframe.running.setup import Settings
 
 
-@click.command("update")
+@click.command("update", cls=Sectioned, leading=("out", "topics", "text", "embeddings"))
 @run_argument
 @source_flags
 @click.option("--out", type=click.Path(), required=True, help="The file to save the updated fit in.")
 @click.option(
     "--topics", type=parse_topics, metavar="N", help="The topics in all, or auto to add some if needed."
 )
-@click.option("--method", help="An inference method; by default the fit's own, with its options.")
+@section(
+    "The run",
+    click.option("--method", help="An inference method; by default the fit's own, with its options."),
+)
 @click.option("--embeddings", help="The new texts' vectors, as a .npy file, or the fit's model.")
-@flags_from(WordFilters, Settings, *(method.options for method in plugins().records("method")))
+@section("New words", flags_from(WordFilters))
+@run_flags()
 @execution_flags
 @overwrite_flag
 @json_flag
@@ -53,8 +63,8 @@ def command(
     added = read_input(source, options, earlier, quiet=True)  # its notes come with the update's
     setup = update_setup(earlier, added, **options, **filters)
     for note in () if quiet else setup.corpus.notes[len(earlier.corpus.notes) :]:
-        click.echo(printable(note), err=True)
+        print_note(note)
     fit = carry_out(setup, (), out, documents, quiet, options)
     report_changes(fit, progress=not quiet)
     frame = fit.table("drift")
-    print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
+    print_frame(frame, as_json)

@@ -123,9 +123,7 @@ def cleaned(
         if name_key(name) in _TIME_NAMES and any(
             type(cell) in (int, float) and cell > 9999 for cell in result[name][:9]
         ):
-            notes.append(
-                f"The column {name!r} holds numbers. If they stand for dates, name it in dates= (--dates)"
-            )
+            notes.append(f"The column {name!r} holds numbers. If they stand for dates, name it in dates=")
         if reading:
             readings[name] = reading
         if change := _example(columns[name], result[name]):
@@ -160,7 +158,7 @@ def as_used(name: str, values: Sequence[Any], compact_dates: bool = True) -> lis
             raise InputError(message) from None
     if not cells and "NA" in values:
         message = f"The column {name!r} has the value NA, which is taken as a level like any other."
-        advice = "If it means missing, read the file with missing='NA' (--missing)."
+        advice = "If it means missing, read the file with missing='NA'."
         warnings.warn(printable(f"{message} {advice}"), stacklevel=1)
     return list(values)
 
@@ -252,7 +250,7 @@ def _measures(
 ) -> tuple[Mapping[str, Any] | None, str | None]:
     """Each cell's date or number, if the column holds those, and the order or mark that gave them."""
     if len(cells) > 1 and mark is None and all(map(_DOTTED_MONTH.fullmatch, cells)):
-        choice = "Give decimal= (--decimal) '.', or name the column in dates= (--dates)"
+        choice = "Give decimal= '.', or name the column in dates="
         raise dates.Unclear(f"{next(iter(cells))!r} may be a number or a month. {choice}")
     if found:
         return numbers.chosen(found, mark, usual)

@@ -51,9 +51,7 @@ def iso_dates(cells: Collection[str], order: str | None) -> tuple[dict[str, str]
     readings = {name: found for name in ORDERS if (found := _dates(cells, name == "dmy"))}
     if len(readings) == 2 and order is None:
         if cell := next((cell for cell in cells if readings["dmy"][cell] != readings["mdy"][cell]), None):
-            raise Unclear(
-                f"{cell!r} may have the day or the month first. Give date_order= (--date-order) dmy or mdy"
-            )
+            raise Unclear(f"{cell!r} may have the day or the month first. Give date_order= dmy or mdy")
         return _without_midnight(readings["dmy"]), None
     chosen = order if order in readings else next(iter(readings), None)
     return (_without_midnight(readings[chosen]), chosen) if chosen else None

@@ -49,7 +49,7 @@ def chosen(
     if not others:
         if given is None and _are_choices(first):
             pair = next(cell for cell in first if "," in cell)
-            raise Unclear(f"{pair!r} may be a number or a list. Give decimal= (--decimal) ',' for a number")
+            raise Unclear(f"{pair!r} may be a number or a list. Give decimal= ',' for a number")
         return first, next(iter(found))
     cell = next((cell for cell in first if first[cell] != others[0][cell]), None)
     if cell is None or given is not None:
@@ -59,7 +59,7 @@ def chosen(
     # A program that rounds to three decimals gives them to every cell.
     if "." in cell and usual != "," and all("." in cell for cell in first):
         return found["."], "."
-    raise Unclear(f"{cell!r} may have decimals or thousands. Give decimal= (--decimal) '.' or ','")
+    raise Unclear(f"{cell!r} may have decimals or thousands. Give decimal= '.' or ','")
 
 
 def _are_choices(cells: Collection[str]) -> bool:

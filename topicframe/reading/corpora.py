@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from topicframe.base.files import PathLike
 from topicframe.base.limits import MAX_WORDS
-from topicframe.base.options import build, declared, flag
+from topicframe.base.options import build, declared
 from topicframe.base.text_files import TextFile, malformed, reading, uncompressed
 from topicframe.base.types import Input
 from topicframe.compute import ragged
@@ -122,7 +122,7 @@ def named_like(documents: Corpus, known: Corpus) -> Corpus:
 def _refuse(options: dict[str, Any], names: Iterable[str], what: str) -> None:
     for name in names:
         if options.get(name) is not None:
-            raise InputError(f"{name}= ({flag(name)}) does not apply to {what}. Leave it out.")
+            raise InputError(f"{name}= does not apply to {what}. Leave it out.")
 
 
 def _suffix(source: Any) -> str:

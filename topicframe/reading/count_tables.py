@@ -39,7 +39,7 @@ def counted(
     long = long if long and long[1] not in numbers else None
     words = long[2:] if long else numbers
     if not words:
-        raise InputError(f"{records.name} has no column of counts. Leave out format= (--format).")
+        raise InputError(f"{records.name} has no column of counts. Leave out format=.")
     counting = set(words)
     others: Columns = {name: [] for name in columns if name not in counting}
     places, counts = [], []
@@ -129,7 +129,7 @@ def _counts(name: str, line: int, record: Record, words: list[str]) -> np.ndarra
         if not (0 <= number <= MAX_TOKENS and number.is_integer()):
             problem = (
                 f"{cell!r:.30} under {word!r:.40} is no count. Give whole counts, not weights or shares. "
-                "If the column is metadata, name it in as_typed= (--as-typed)."
+                "If the column is metadata, name it in as_typed=."
             )
             raise malformed(name, line, problem)
         return int(number)
@@ -181,8 +181,8 @@ def holds_counts(name: str, columns: Sequence[str], sample: Sequence[Record]) ->
     if of_words and sum(cell in ("0", "0.0", "") for cell in cells) >= len(cells) / 5:
         return True
     raise InputError(
-        f"{name} holds mostly numbers. If they are counts of words, give format='counts' (--format). "
-        f"Otherwise give text= (--text) one or more of: {listed(columns)}."
+        f"{name} holds mostly numbers. If they are counts of words, give format='counts'. "
+        f"Otherwise give text= one or more of: {listed(columns)}."
     )
 
 

@@ -44,9 +44,7 @@ def collect(
     """
     start = list(islice(records.rows, 1))
     if not start:
-        raise InputError(
-            f"{records.name} has no documents. Check the file, and header= (--header) for a table."
-        )
+        raise InputError(f"{records.name} has no documents. Check the file, and header= for a table.")
     start += islice(records.rows, 0 if records.text else SAMPLE_ROWS - 1)
     sample = [record for _, record in start]
     names = records.columns or list(dict.fromkeys(chain.from_iterable(sample)))
@@ -75,7 +73,7 @@ def _earlier_text(records: Records, earlier: Recipe, names: list[str]) -> list[s
     if absent and len(absent) < len(wanted):
         raise InputError(
             f"The fit's text came from {listed(wanted)}, but {records.name} has no column {absent[0]!r}. "
-            "Add it, or give text= (--text) to read the file otherwise."
+            "Add it, or give text= to read the file otherwise."
         )
     return None if absent else wanted or None
 
@@ -156,7 +154,5 @@ def _text(records: Records, line: int, cell: Any) -> str:
     if isinstance(cell, list | tuple) and all(isinstance(part, str) for part in cell):
         return " ".join(cell)
     if isinstance(cell, dict | list | tuple | bytes):
-        raise malformed(
-            records.name, line, f"the text must be a string, not {cell!r:.40}. Check text= (--text)."
-        )
+        raise malformed(records.name, line, f"the text must be a string, not {cell!r:.40}. Check text=.")
     return "" if is_missing(cell) else str(cell)

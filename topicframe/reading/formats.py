@@ -69,7 +69,7 @@ def _chosen(source: Source) -> Reader:
         pass
     raise InputError(
         f"No reader knows the format of {source.path}. Export a table as CSV or Excel, or documents as .txt, "
-        f".docx or .pdf. If only its name is unusual, give format= (--format): "
+        f".docx or .pdf. If only its name is unusual, give format=: "
         f"{', '.join(sorted(reader.name for reader in readers()))}."
     )
 

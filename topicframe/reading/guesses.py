@@ -52,7 +52,7 @@ def text_column(name: str, columns: Sequence[str], sample: Sequence[Record]) -> 
         return next(iter(prose or sizes))
     raise InputError(
         f"It is not evident which column of {name} holds the text. "
-        f"Give text= (--text) one or more of: {listed(columns)}."
+        f"Give text= one or more of: {listed(columns)}."
     )
 
 

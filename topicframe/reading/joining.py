@@ -54,7 +54,7 @@ def table_of(table: Any) -> tuple[Records, Columns]:
         return Records(iter(()), name="metadata"), columns
     if is_path(table):
         if not is_file(table):
-            raise InputError(f"There is no file {table!s:.200}. Give metadata= (--metadata) a table.")
+            raise InputError(f"There is no file {table!s:.200}. Give metadata= a table.")
         records = open_source(Source(as_path(table), ReadOptions(header=True)))
     elif hasattr(table, "itertuples"):
         records = frame_records(table)
@@ -82,7 +82,7 @@ def matched(
         if rows != count:
             raise InputError(
                 f"{records.name} has {rows:,} rows for {count:,} documents, which cannot be joined in order. "
-                "Give the documents ids with id= (--id), or give a row for each."
+                "Give the documents ids with id=, or give a row for each."
             )
         notes.append(f"Joined {records.name} to the documents in order")
         if ids is None and named:
@@ -126,8 +126,8 @@ def _best_match(
     if not leaders or by_chance:
         raise InputError(
             f"No column of {records.name} names the documents, whose ids are {listed([*map(str, ids[:3])])} "
-            f"and so on. Its columns are {listed(list(table))}. Add such a column, name it with metadata_id= "
-            "(--metadata-id), or give that 'none' to join the rows in order."
+            f"and so on. Its columns are {listed(list(table))}. Add such a column, name it with "
+            "metadata_id=, or give that 'none' to join the rows in order."
         )
     choices = {}
     for name in [evident] if evident else leaders:
@@ -136,9 +136,7 @@ def _best_match(
         choices[name] = [rows.get(id_) for id_ in wanted]
     name, places = next(iter(choices.items()))
     if any(other != places for other in choices.values()):
-        raise InputError(
-            f"{listed(leaders)} could each name the documents. Give metadata_id= (--metadata-id)."
-        )
+        raise InputError(f"{listed(leaders)} could each name the documents. Give metadata_id=.")
     _, wanted, cells = best[name]
     times = Counter(cells)
     if twice := next((id_ for id_ in wanted if id_ and times[id_] > 1), None):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from topicframe.base.options import as_list, flag
+from topicframe.base.options import as_list
 from topicframe.corpus.columns import name_key as name_key
 from topicframe.errors import InputError, whole_number
 
@@ -104,7 +104,7 @@ def find_column(records: Records, option: str, wanted: object, columns: Sequence
     if len(found) != 1:
         raise InputError(
             f"{records.name} has {'more than one' if found else 'no'} column {wanted!r:.60}. "
-            f"Give {option}= ({flag(option)}) one of: {listed(columns)}."
+            f"Give {option}= one of: {listed(columns)}."
         )
     return found[0]
 

@@ -38,10 +38,10 @@ class Pattern:
     labels: str = ""  # "fields" or "chat": the format that would make columns of them
 
     def advice(self) -> str:
-        columns = f" To make columns of them, give format={self.labels!r} (--format)." * bool(self.labels)
+        columns = f" To make columns of them, give format={self.labels!r}." * bool(self.labels)
         return (
-            f"{self.description}.{columns} To part the text as it is, give separator={self.separator!r} "
-            "(--separator), or 'none' for one document."
+            f"{self.description}.{columns} To part the text as it is, give separator={self.separator!r}, "
+            "or 'none' for one document."
         )
 
 

@@ -137,6 +137,6 @@ def separated(source: Source, separator: str) -> Records:
 
         yield from ((number, {"text": text.strip()}) for number, text in source.parts(is_break, opens))
         if not breaks and source.alone and not is_none(separator):
-            raise source.malformed(1, f"no line is {separator!r:.40}. Check separator= (--separator).")
+            raise source.malformed(1, f"no line is {separator!r:.40}. Check separator=.")
 
     return Records(rows(), ["text"], text="text")

@@ -57,8 +57,8 @@ class Record:
     def need_documents(self, purpose: str) -> None:
         if self.documents_withheld:
             raise InputError(
-                f"{purpose} needs the fit's documents, and it was saved without them (documents=False,"
-                " --no-documents). Use the full fit, or transform documents of your own."
+                f"{purpose} needs the fit's documents, and it was saved without them (documents=False)."
+                " Use the full fit, or transform documents of your own."
             )
 
     @property

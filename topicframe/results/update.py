@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from topicframe.base.options import among, values
+from topicframe.base.types import Documents, Metadata, Vectors
 from topicframe.compute import disk
 from topicframe.compute.ragged import offsets_of
 from topicframe.contracts.registry import plugins
@@ -25,9 +26,16 @@ from topicframe.state import Dirichlet, Point, State, Table, average
 
 
 def update(
-    fit: Fit, documents: Any, authors: Authors = None, *, metadata: Any = None, embeddings: Any = None,
-    topics: int | str | None = None, method: str | None = None, **options: Any,
-) -> Fit:  # fmt: skip
+    fit: Fit,
+    documents: Documents,
+    authors: Authors = None,
+    *,
+    metadata: Metadata = None,
+    embeddings: Vectors | None = None,
+    topics: int | str | None = None,
+    method: str | None = None,
+    **options: Any,
+) -> Fit:
     """A new Fit that has also learnt from these documents and their new words.
 
     Options that are left out keep the fit's own values.
@@ -54,9 +62,15 @@ def update(
 
 
 def update_setup(
-    fit: Fit, documents: Any, authors: Authors = None, method: str | None = None, metadata: Any = None,
-    embeddings: Any = None, topics: int | str | None = None, **options: Any,
-) -> Setup:  # fmt: skip
+    fit: Fit,
+    documents: Documents,
+    authors: Authors = None,
+    method: str | None = None,
+    metadata: Metadata = None,
+    embeddings: Vectors | None = None,
+    topics: int | str | None = None,
+    **options: Any,
+) -> Setup:
     """The method and its options are the old fit's unless given. The old state is the setup's `start`."""
     fit.need_documents("An update")
     if merging := fit.setup.merging:  # the finer fit learns, and `Fit.run` merges it again

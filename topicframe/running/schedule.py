@@ -97,7 +97,7 @@ class Schedule:
         """The setup with this many more iterations than the chains have done. None finishes it as it is."""
         if iterations is None:
             if self.is_finished(chains):
-                raise InputError("This run is finished. Give iterations= (--iterations) to make it longer.")
+                raise InputError("This run is finished. Give iterations= to make it longer.")
             return self.setup
         total = max(chain.iteration for chain in chains) + whole_number("iterations", iterations)
         return replace(self.setup, settings=replace(self.setup.settings, iterations=total))

@@ -11,6 +11,7 @@ import numpy as np
 from topicframe import splits
 from topicframe.base.options import build, declared
 from topicframe.base.progress import interruptible, progress_bar
+from topicframe.base.types import Scheduler
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score, pool
@@ -88,15 +89,40 @@ def select(
     unknown: str = "drop",
     method: str | None = None,
     threads: int | None = None,
-    client: Any = None,
+    client: Scheduler = None,
     progress: bool = True,
     **options: Any,
 ) -> Selection:
     """Fit each model with each number of topics, and recommend one that predicts well and can be read.
 
-    One split holds out `fraction` (0.2 by default); with `folds`, everything is held out once. Other options
-    are those of `fit`, and each goes to the models that take it. Neither `threads` nor a Dask `client`
-    changes the result.
+    The options of `fit` may be given too, and each goes to the models that take it.
+
+    Parameters
+    ----------
+    corpus
+        The documents.
+    model
+        A model as for `fit`, or a list of them to compare.
+    topics
+        The numbers of topics to try.
+    folds
+        Hold everything out once, in this many folds. With 1 there is a single split.
+    fraction
+        The share that a single split holds out; 0.2 by default.
+    by
+        Hold out "documents" or "tokens".
+    level
+        Perplexity at "word" or "document" level.
+    unknown
+        Words that training never saw: "drop", "prior" or "stand-in".
+    method
+        An inference method; by default each model's own.
+    threads
+        Threads to use; all cores by default. This never changes the result.
+    client
+        A Dask client, or the address of a scheduler. Nor does this change the result.
+    progress
+        Show a progress bar.
     """
     if not isinstance(corpus, Corpus):
         raise InputError(
@@ -134,7 +160,9 @@ def select(
     return Selection(candidates, design, len(named) - len(candidates), by_vectors)
 
 
-def _run_all(trials: list[Trial], threads: int | None, client: Any, progress: bool) -> list[Outcome | None]:
+def _run_all(
+    trials: list[Trial], threads: int | None, client: Scheduler, progress: bool
+) -> list[Outcome | None]:
     # The slowest start first, so that no core is left waiting for one of them at the end.
     order = sorted(range(len(trials)), key=lambda number: -trials[number].setup.model.topics)
     with (

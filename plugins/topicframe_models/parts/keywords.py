@@ -51,7 +51,7 @@ class Keywords(Part):
         if not cls.is_used(model):
             return {}
         if len(lists := keyword_lists(model.keywords)) > model.topics:
-            raise InputError(f"{len(lists):,} lists of keywords need as many topics= (--topics), or more.")
+            raise InputError(f"{len(lists):,} lists of keywords need as many topics=, or more.")
         return {"keywords": lists}
 
     @classmethod

@@ -89,5 +89,5 @@ def test_saved_rules_import_nothing(tmp_path, monkeypatch):
     (tmp_path / "own_tokeniser.py").write_text("raise SystemExit('imported')")
     monkeypatch.syspath_prepend(tmp_path)
     rules = TextRules.from_json(TextRules().to_json() | {"tokeniser": "own_tokeniser:cut"})
-    with pytest.raises(InputError, match=r"own_tokeniser:cut.*--tokeniser"):
+    with pytest.raises(InputError, match=r"own_tokeniser:cut.*tokeniser="):
         rules.tokenise(["text"])

@@ -22,7 +22,7 @@ _NOTABLE_SHARE, _NOTABLE_TEXTS = 0.05, 3  # for a second language
 _TELLING_BYTES = 40  # fewer, such as a name, say little about a text's language
 _PROSE_SHARE = 0.3  # a language's own list holds 40 to 60% of the words of prose
 _MARGIN = 4  # times as many of the words are on the one list alone as on a rival alone
-_ADVICE = "give language= (--language)"
+_ADVICE = "give language="
 _MARKS = ".,;:!?\"'()[]¿¡«»“”‘’…*-。，！？、।،؟"
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicframe.base.options import flag
 from topicframe.compute import ragged
 from topicframe.corpus.text.options import TextOptions
 from topicframe.errors import InputError
@@ -72,8 +71,7 @@ def frequent_words(
         kept = kept & passes
         if not counts[kept].any():
             raise InputError(
-                f"No word is left after {name}={value} on {documents:,} documents. "
-                f"Relax {name} ({flag(name)})."
+                f"No word is left after {name}={value} on {documents:,} documents. Relax {name}=."
             )
     was_capped = options.max_words is not None and int(kept.sum()) > options.max_words
     if was_capped:

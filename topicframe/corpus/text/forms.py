@@ -34,7 +34,7 @@ def reducer(rules: TextRules) -> Callable[[str], str]:
         reduce("a")
     except (KeyError, ValueError):
         raise InputError(
-            f"There is no {rules.forms} for language={language!r}. Change forms= (--forms) or language=."
+            f"There is no {rules.forms} for language={language!r}. Change forms= or language=."
         ) from None
     return lambda word: reduce(word) if is_plain_word(word) else word
 

@@ -17,9 +17,9 @@ from topicframe.errors import InputError
 
 _NEEDS_TOKENISER = {
     "ko": "Korean joins particles to words, so one noun will count as several words. Give tokeniser= "
-    "(--tokeniser) a function that calls a morphological analyser, such as kiwipiepy",
-    "vi": "Vietnamese puts spaces between syllables, so topics will show halves of words. Give phrases=True "
-    "(--phrases), or give tokeniser= (--tokeniser) a function that calls a segmenter, such as pyvi",
+    "a function that calls a morphological analyser, such as kiwipiepy",
+    "vi": "Vietnamese puts spaces between syllables, so topics will show halves of words. Give phrases=True, "
+    "or give tokeniser= a function that calls a segmenter, such as pyvi",
 }
 _SYMBOL = regex.compile(r"[\p{S}#*@%]")
 
@@ -46,7 +46,7 @@ def rules_for(options: TextOptions, texts: Sequence[str], notes: list[str]) -> T
     ).using("words" if options.tokeniser is None else options.tokeniser)
     cautions = [
         f"There is no stop list for {NAMES[code]}, so its function words will lead the topics. "
-        "Give stop_words= (--stop-words), or change language="
+        "Give stop_words=, or change language="
         for code in languages
         if options.stop_words is None and options.extra_stop_words is None and not stoplists.stop_list(code)
     ]
@@ -88,7 +88,7 @@ def with_own_words(rules: TextRules, options: TextOptions) -> TextRules:
         if _lost_symbol(rules, old) or not words_of(old):
             raise InputError(
                 f"{old!r:.60} cannot be found, because the tokeniser drops symbols and addresses. "
-                "Give tokeniser= (--tokeniser) whitespace, or your own."
+                "Give tokeniser= whitespace, or your own."
             )
     protected = ["_".join(filter(None, words_of(entry))) for entry in keep] + patterns
     return replace(

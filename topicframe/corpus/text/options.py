@@ -17,7 +17,7 @@ class TextOptions(Options):
         None, help="Language of the stop list, such as de, or several as en,fr; found if left out."
     )
     stop_words: Words | bool = option(
-        None, help="Stop words instead of the language's: a file, words joined by commas, or none.", rare=True
+        None, help="Stop words instead of the language's: a file, words joined by commas, or none."
     )
     extra_stop_words: Words = option(None, help="More stop words: a file, or words joined by commas.")
     keep_words: Words = option(

@@ -48,7 +48,7 @@ class Tokeniser:
         if rules.tokeniser not in BUILT_IN and rules.function is None:
             raise InputError(
                 f"This fit used your own tokeniser, {rules.tokeniser!r:.80}, but a saved fit "
-                "has no code. Give it again: topicframe.read(source, fit=fit, tokeniser=...) or --tokeniser."
+                "has no code. Give tokeniser= again when you read the documents with the fit."
             )
         self.rules, self.gaps, self.remover = rules, gaps, Remover(rules.boilerplate)
         self.addresses = 0  # that were dropped

@@ -9,14 +9,14 @@ from typing import Any
 from topicframe.analysis import naming
 from topicframe.base.files import PathLike, check_output, replacing
 from topicframe.base.limits import MAX_TOPICS
-from topicframe.base.options import build, option
+from topicframe.base.options import Options, as_list, build, option
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, whole_number
+from topicframe.errors import InputError
 from topicframe.results.record import Record
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReportOptions:
+class ReportOptions(Options):
     """What goes into a report. No metadata column does, unless `by`, `effects` or `show` names it."""
 
     title: str | None = option(None, help="The report's heading.")
@@ -33,30 +33,28 @@ class ReportOptions:
     excerpts: bool = option(True, help="Quote the start of each typical document.")
     document_ids: bool = option(True, help="Show the ids of typical documents.")
     author_names: bool = option(True, help="Show authors' names and profiles.")
-    top_words: int = option(15, help="Words per topic in the report.", parse=int)
-    top_documents: int = option(5, help="Typical documents per topic.", parse=int)
-    bins: int = option(30, help="Most values of a column to chart; more are merged.", parse=int)
-    merged: int | None = option(None, help="Report the level of the tree with this many topics.", parse=int)
+    top_words: int = option(15, help="Words per topic in the report.", parse=int, least=1, most=200)
+    top_documents: int = option(5, help="Typical documents per topic.", parse=int, least=0, most=200)
+    bins: int = option(
+        30,
+        help="Most values of a column to chart; more are merged.",
+        parse=int,
+        least=2,
+        most=1_000,
+    )
+    merged: int | None = option(
+        None, help="Report the level of the tree with this many topics.", parse=int, least=1, most=MAX_TOPICS
+    )
     auto_names: bool = option(True, help="Give automatic names to topics that have none.")
-    mapped_documents: int = option(3000, help="Most documents on their map; 0 for no map.", parse=int)
+    mapped_documents: int = option(
+        3000, help="Most documents on their map; 0 for no map.", parse=int, least=0, most=20_000
+    )
 
     def __post_init__(self) -> None:
-        ranges = {
-            "top_words": (1, 200),
-            "top_documents": (0, 200),
-            "bins": (2, 1_000),
-            "mapped_documents": (0, 20_000),
-        }
-        ranges |= {} if self.merged is None else {"merged": (1, MAX_TOPICS)}
-        for name, (least, most) in ranges.items():
-            object.__setattr__(self, name, whole_number(name, getattr(self, name), least, most))
+        super().__post_init__()
         for name in ("by", "effects", "given", "show"):  # a generator would be spent by its first reader
             if isinstance(names := getattr(self, name), Iterable) and not isinstance(names, str):
                 object.__setattr__(self, name, tuple(names))
-        for name in ("excerpts", "document_ids", "author_names", "auto_names"):
-            # The text "no" is true, and would publish what it was meant to hide.
-            if getattr(self, name) not in (True, False):
-                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
 
     def check(self, corpus: Corpus) -> None:
         """Raise InputError now, rather than after a long fit, if these options don't suit the corpus."""
@@ -69,14 +67,14 @@ class ReportOptions:
         for names in self.charts(corpus):
             crossed([Axis.of(corpus, name) for name in names])
         if self.given is not None and not self.compared(corpus):
-            raise InputError("given= (--given) is for effects. Name their columns in effects= (--effects).")
+            raise InputError("given= is for effects. Name their columns in effects=.")
         for name in self.compared(corpus):
             with warnings.catch_warnings(action="ignore"):  # the report itself gives them
                 values = Comparison(corpus, name, self.given, self.cluster).values
             if len(values) >= self.bins:
                 raise InputError(
-                    f"{name!r} has {len(values) + 1:,} values, too many to chart their effects. Raise bins="
-                    " (--bins), or use the table effects."
+                    f"{name!r} has {len(values) + 1:,} values, too many to chart their effects. Raise bins=,"
+                    " or use the table effects."
                 )
 
     def compared(self, corpus: Corpus) -> list[str]:
@@ -97,9 +95,8 @@ class ReportOptions:
 
 
 def _columns_and_pairs(corpus: Corpus, given: str | Sequence[str]) -> list[tuple[str, ...]]:
-    listed = given.split(",") if isinstance(given, str) and given not in corpus.metadata else given
     entries = []
-    for entry in listed if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed]:
+    for entry in as_list(given, is_one=corpus.metadata.__contains__):
         try:
             names = naming.column_names(corpus, entry if entry is None else [entry])
         except InputError:
@@ -110,8 +107,16 @@ def _columns_and_pairs(corpus: Corpus, given: str | Sequence[str]) -> list[tuple
     return list(filter(None, dict.fromkeys(entries)))
 
 
-def write_report(fit: Record, path: PathLike, saved_as: PathLike | None = None, /, **options: Any) -> None:
-    """`options` are those of `ReportOptions`. Advice names the fit's file `saved_as`, without folders."""
+def write_report(fit: Record, path: PathLike, saved_as: PathLike | None = None, **options: Any) -> None:
+    """Write one HTML file to read and share. It works offline.
+
+    Parameters
+    ----------
+    path
+        The file to write, such as "topics.html".
+    saved_as
+        The fit's own file, for the commands in the report's advice.
+    """
     from topicframe.views.report.page import render
 
     (chosen,) = build(options, ReportOptions)
