@@ -21,8 +21,18 @@ from topicframe import Corpus
 from topicframe.results.topic_count import supported_count
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-TUNED_ON = ["intents-30", "domains-10", "Tweet", "20newsgroups"]
-HELD_OUT = ["banking-30", "intents-75", "domains-5", "T", "S"]
+TUNED_ON = [
+    "intents-30",
+    "banking-30",
+    "intents-75",
+    "domains-5",
+    "domains-10",
+    "Tweet",
+    "T",
+    "S",
+    "20newsgroups",
+]
+HELD_OUT = ["test-intents-45", "test-domains-3", "TS", "6newsgroups"]
 QUIET = {"threads": 1, "progress": False}
 # Topics, documents, mean length, words, and what differs from `planted`'s defaults.
 PLANTED = [
@@ -48,18 +58,20 @@ def some(rows, count):
 @cache
 def labelled(name):
     """The texts of a set, and their labels."""
-    if name in ("Tweet", "T", "S"):
+    if name in ("Tweet", "T", "S", "TS"):
         rows = some(records(corpora() / "short-texts" / f"{name}.jsonl"), 3000)
         return [one["text"] for one in rows], [one["cluster"] for one in rows]
-    if name == "20newsgroups":
-        rows = some(
-            [one for one in records(corpora() / name / f"{name}.jsonl.gz") if one["text"].strip()], 3000
-        )
+    if name.endswith("newsgroups"):
+        posts = records(corpora() / "20newsgroups" / "20newsgroups.jsonl.gz")
+        rows = some(posts := [one for one in posts if one["text"].strip()], 3000)
+        if name == "6newsgroups":  # other posts, from every third group
+            used, groups = {one["id"] for one in rows}, sorted({one["label"] for one in posts})[2::3]
+            rows = some([one for one in posts if one["label"] in groups and one["id"] not in used], 1500)
         return [" ".join(one["text"].split()[:60]) for one in rows], [one["label"] for one in rows]
     rows = records(corpora() / "clinc150" / "clinc150.jsonl.gz")
     if name == "out-of-scope":
         return [one["text"] for one in rows if not one["label"]][:600], None
-    rows = [one for one in rows if one["label"] and one["split"] == "train"]
+    rows = [one for one in rows if one["label"] and (one["split"] == "train") != name.startswith("test")]
     money = ["banking", "credit_cards"]
     others = sorted({one["domain"] for one in rows} - {*money})
     domains, label, count = {
@@ -68,6 +80,8 @@ def labelled(name):
         "banking-30": (money, "label", 3000),
         "intents-75": (others[3:], "label", 4000),
         "domains-5": (money + others[-3:], "domain", 2000),
+        "test-intents-45": (others[2:5], "label", 2250),
+        "test-domains-3": (others[5:], "domain", 1500),
     }[name]
     rows = some([one for one in rows if one["domain"] in domains], count)
     return [one["text"] for one in rows], [one[label] for one in rows]

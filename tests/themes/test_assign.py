@@ -102,3 +102,11 @@ def test_an_update_counts_documents_and_finds_a_new_theme(planted, options, caps
     assert new.new_documents == pytest.approx(50, abs=3)
     assert "New themes" in capsys.readouterr().err
     assert not table["drifted"].any()
+
+
+def test_a_group_that_loses_its_documents_is_reported(planted):
+    corpus, subjects = planted
+    fit = topicframe.fit(corpus.take(subjects < 3), "dmm", topics=1, **QUIET)
+    with pytest.warns(UserWarning, match="changed 1 of the earlier topics"):
+        table = fit.update(messages(30, range(3), seed=4)[0], topics=6, **QUIET).table("drift")
+    assert table["kept"][0] == table["old_documents"][0] / len(fit.corpus) < 0.5

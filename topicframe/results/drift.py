@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from topicframe.compute import disk
 from topicframe.errors import InputError, printable
 from topicframe.matching import Comparison, Outline, Profiles
 from topicframe.privacy import FEWEST
@@ -37,7 +38,8 @@ def before_update(fit: Record) -> dict[str, Table]:
 def drift_table(fit: Record) -> "pd.DataFrame":
     """What an update changed: each topic's old and new documents, and whether it is new or has moved.
 
-    `drift` is the part of its leading words' probability that a topic has lost.
+    `drift` is the part of its leading words' probability that a topic has lost, and `kept` the share of
+    its earlier documents that it still has.
     """
     import pandas as pd
 
@@ -51,6 +53,12 @@ def report_changes(fit: Record, progress: bool) -> None:
     def said(topic: int, column: str) -> str:
         return repr(" ".join(found[column][topic].split(", ")[:3]))
 
+    def change(topic: int) -> str:
+        was, now = said(topic, "words_before"), said(topic, "words")
+        if found["drift"][topic] > DRIFTED and set(was[1:-1].split()) != set(now[1:-1].split()):
+            return f"{fit.display_names[topic]} from {was} to {now}"
+        return f"{fit.display_names[topic]} ({was}) kept only {found['kept'][topic]:.0%} of its documents"
+
     def listed(phrases: list[str]) -> str:
         return "; ".join(phrases[:LISTED]) + "; ..." * (len(phrases) > LISTED)
 
@@ -61,9 +69,7 @@ def report_changes(fit: Record, progress: bool) -> None:
         themes = [f"{k} {said(k, 'words')} in {found['new_documents'][k]:,} new documents" for k in new]
         print(printable(f"New themes: {listed(themes)}."), file=sys.stderr)
     if moved := sorted(np.flatnonzero(found["drifted"]).tolist(), key=lambda topic: -found["drift"][topic]):
-        changes = [
-            f"{fit.display_names[k]} from {said(k, 'words_before')} to {said(k, 'words')}" for k in moved
-        ]
+        changes = list(map(change, moved))
         message = (
             f"The update changed {len(moved):,} of the earlier topics by more than half: {listed(changes)}."
             " See the table 'drift'. To make room for new themes, give topics='auto' (--topics auto)."
@@ -87,6 +93,7 @@ def _columns(fit: Record) -> dict[str, Any]:
     ]
     # A topic that held nothing had no meaning to lose.
     drifted = np.pad(was_used & (drift > DRIFTED) & ~is_same, (0, added))
+    kept = np.pad(_kept_documents(fit, start.tables["doc_topic"], count), (0, added), constant_values=np.nan)
     old, new = _documents_by_topic(fit, start.tables["doc_topic"].shape[0])
     is_newcomer = (new >= FEWEST) & (new * old.sum() > NEWCOMERS * old * new.sum())
     was = [", ".join(fit.vocabulary[word] for word in row[:SHOWN]) for row in earlier.words]
@@ -96,7 +103,9 @@ def _columns(fit: Record) -> dict[str, Any]:
         "new_documents": new,
         "new_theme": is_newcomer & (drifted | ~np.pad(was_used, (0, added))),
         "drift": np.append(drift, [np.nan] * added),
-        "drifted": drifted,
+        "kept": kept,
+        # In LDA a document's largest topic is often a close call, so only a mixture is judged by this.
+        "drifted": drifted | (fit.model.one_topic_per_document & (kept < DRIFTED)),
         "share_before": np.append(earlier.shares, [np.nan] * added),
         "share": fit.topic_shares,
         "words_before": [*was, *[None] * added],
@@ -116,6 +125,16 @@ def _earlier(
     rows = np.vstack([one.words for one in sums]), np.vstack([one.probabilities for one in sums])
     outline = Outline(*rows, np.bincount(homes, sizes[:, 0]))
     return Profiles(outline, fine.usual), np.bincount(homes, sizes[:, 1] == 0) > 0
+
+
+def _kept_documents(fit: Record, earlier: Table, count: int) -> np.ndarray:
+    """Of the documents whose largest topic each was, the share that still have it. NaN if they were few."""
+    runs = disk.pieces(*earlier.shape)
+    homes = homes_of(fit)[: earlier.shape[1]]
+    before = np.concatenate([homes[earlier.mean(run).argmax(axis=1)] for run in runs])
+    stayed = before == fit.doc_topic[: len(before)].argmax(axis=1)
+    sizes = np.bincount(before, minlength=count)
+    return np.where(sizes >= FEWEST, np.bincount(before, stayed, count) / np.maximum(sizes, 1), np.nan)
 
 
 def _documents_by_topic(fit: Record, old_rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -13,8 +13,9 @@ from topicframe.results.neighbours import directions, nearest, sampled, unit_row
 
 # Comparing n texts costs n², so a corpus of N gives a sample of √(FULL_SIZE · N): the cost grows as a fit's.
 FULL_SIZE, MOST_SAMPLED = 4000, 20_000
-NEIGHBOURS = 20
-FEWEST_NEIGHBOURS, TEXTS_PER_NEIGHBOUR = 5, 50  # fewer in a small corpus, whose groups are small
+NEIGHBOURS = 30
+SHARPNESS = 4  # a link weighs its cosine to this power, so that a small group is not tied to far neighbours
+FEWEST_NEIGHBOURS, TEXTS_PER_NEIGHBOUR = 5, 40  # fewer in a small corpus, whose groups are small
 MOST_CLUSTERS, TEXTS_PER_CLUSTER, ROUNDS = 400, 10, 3  # of the k-means that makes the small clusters
 AS_GOOD = 0.99  # a finer level is taken if it has this part of the best modularity
 LEAST_MODULARITY = 0.3  # the usual sign of real groups; vectors of noise in many dimensions stay below it
@@ -30,16 +31,21 @@ def count_by_vectors(corpus: Corpus, rng: np.random.Generator) -> tuple[int, str
             len(points) // 2, 1
         ), "There are too few different texts to say more than half their number."
     near = nearest(np.clip(len(points) // TEXTS_PER_NEIGHBOUR, FEWEST_NEIGHBOURS, NEIGHBOURS), points)
-    clusters = _small_clusters(points + points[near].sum(axis=1) / near.shape[1], rng)
+    weights = np.column_stack([(points * points[column]).sum(axis=1) for column in near.T])
+    weights = np.maximum(weights, 0.01, dtype=np.float64) ** SHARPNESS
+    surroundings = sum(
+        points[column] * weight[:, None] for column, weight in zip(near.T, weights.T, strict=True)
+    )
+    clusters = _small_clusters(points + (surroundings / weights.sum(axis=1)[:, None]).astype(np.float32), rng)
     pairs = np.repeat(clusters, near.shape[1]), clusters[near.ravel()]
-    links = sparse.coo_array((np.ones(near.size), pairs), (clusters.max() + 1,) * 2).toarray()
-    counts, modularity, inside = _levels((links + links.T) / (2 * near.size)).T
+    links = sparse.coo_array((weights.ravel(), pairs), (clusters.max() + 1,) * 2).toarray()
+    counts, modularity, inside = _levels((links + links.T) / (2 * weights.sum())).T
     if modularity.max() < LEAST_MODULARITY:
         return 1, "The texts' vectors form no separate groups."
     level = np.argmax(modularity >= AS_GOOD * modularity.max())
     return int(counts[level]), (
-        f"At this level the texts' vectors separate most cleanly: {inside[level]:.0%} of a text's nearest"
-        " neighbours are on its own side."
+        f"At this level the texts' vectors separate most cleanly: {inside[level]:.0%} of the likeness"
+        " between neighbouring texts lies within groups."
     )
 
 
