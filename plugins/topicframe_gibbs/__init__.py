@@ -56,18 +56,20 @@ def topicframe_methods() -> list[Method]:
         kinds=(*plain.kinds, "weights", "drawn_boosts"),
         shortest=250,
     )
+    sliced = replace(
+        plain,
+        summary="Gibbs sampling of topics whose words vary by slice, exact on any number of threads.",
+        kinds=(*plain.kinds, "slices"),
+        only_with="slices",
+        kernel="topicframe_gibbs.sliced.sampler:SlicedSampler",
+        longest=250,  # four times as many sweeps gain little in perplexity
+        spreads=False,
+    )
     return [
         plain,
         weighted,
-        replace(
-            weighted,
-            summary="Gibbs sampling of topics whose words vary by slice, exact on any number of threads.",
-            kinds=(*weighted.kinds, "slices"),
-            only_with="slices",
-            kernel="topicframe_gibbs.sliced.sampler:SlicedSampler",
-            longest=250,  # four times as many sweeps gain little in perplexity
-            spreads=False,
-        ),
+        sliced,
+        replace(sliced, kinds=(*weighted.kinds, "slices"), shortest=weighted.shortest),
         replace(
             weighted,
             summary="Gibbs sampling where more data on a document depend on its topics, such as a rating.",

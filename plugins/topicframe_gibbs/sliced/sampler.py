@@ -32,7 +32,9 @@ class SlicedSampler(DocumentSampler):
         slices = list((map if job.corpus.folder else job.workers.map)(built, filled))
         self.slices = dict(zip(filled, slices, strict=True))
         self.shards = [shard for part in slices for shard in part.shards]
-        cells = {number: part.swept(None, np.zeros(0), job.rng) for number, part in self.slices.items()}
+        cells = {
+            number: part.swept(0, np.zeros(0), np.zeros(0), job.rng) for number, part in self.slices.items()
+        }
         self.tree.begin(cells, self.whole.word_prior(self.values))
         return [documents for part in slices for documents in part.documents]
 
@@ -41,12 +43,17 @@ class SlicedSampler(DocumentSampler):
         self._counts = None
         alpha = padded_rows(self.priors["alpha"], row_width(self.topics))
         self.begin_sweep(rng, alpha)
+        # The tree costs twice as much as a sweep. But parameters, drawn between passes, need many passes.
+        sweeps = 1 if self.drawn else 2
 
         def swept(number: int, parent: np.ndarray, rng: np.random.Generator) -> Cells | None:
-            return self.slices[number].swept(parent, alpha, rng) if number in self.slices else None
+            return self.slices[number].swept(sweeps, parent, alpha, rng) if number in self.slices else None
 
         self.tree.go_through(self.whole.word_prior(self.values), rng, swept)
         self.tree.draw_closeness(rng)
+
+    def learns_priors_after(self, iteration: int) -> bool:
+        return iteration % 10 == 0
 
     @cached_property
     def _rows(self) -> np.ndarray:

@@ -20,7 +20,7 @@ FLOOR = 1e-20
 
 
 class Slice:
-    """Some documents' tokens. Its table of counts has only its own words, and lasts only for a sweep."""
+    """Some documents' tokens. Its table of counts has only its own words, and lasts only for a pass."""
 
     def __init__(self, job: Job, documents: np.ndarray, assigned: np.ndarray, weighted: bool) -> None:
         corpus, self.topics, self.workers = job.corpus, job.model.topics, job.workers
@@ -52,13 +52,13 @@ class Slice:
         self.documents = [documents[run] for run in runs if run.stop > run.start]  # of each shard
         self.shards = list(map(shard, self.documents))
 
-    def swept(self, prior: np.ndarray | None, alpha: np.ndarray, rng: np.random.Generator) -> Cells:
-        """Its counts after a sweep under a words x topics prior. With none, its counts as they are."""
+    def swept(self, sweeps: int, prior: np.ndarray, alpha: np.ndarray, rng: np.random.Generator) -> Cells:
+        """Its counts after this many sweeps under a words x topics prior."""
         sizes = ((rows.stop - rows.start, blocks.stop - blocks.start) for blocks, rows in self.groups)
         groups = [WordCounts.empty(*size, self.topics, self.commonest) for size in sizes]
         placed = list(map(Placed, groups))
         self.workers.rotate(self.shards, placed, count_cell)
-        if prior is not None:
+        for _ in range(sweeps):
             streams = seeds(rng, len(groups) * len(self.shards)).reshape(len(groups), -1)
             priors = self._word_priors(prior, np.concatenate([group.totals for group in groups]), rng)
             self.workers.rotate(self.shards, placed, sweep_cell, priors, alpha, streams)
