@@ -9,8 +9,7 @@ from scipy.special import softmax
 
 from topicframe import Corpus, Fit, InputError
 from topicframe.errors import unknown, whole_number
-from topicframe.matching import overlaps
-from topicframe.plugin import align, disk, ragged
+from topicframe.plugin import align, disk, neighbours, ragged
 
 
 def author_shares(fit: Fit) -> pd.DataFrame:
@@ -36,19 +35,24 @@ def _expected_shares(fit: Fit) -> np.ndarray:
 
 
 def similar_authors(fit: Fit, author: str | Iterable[str] | None = None, n: int = 5) -> pd.DataFrame:
-    """The n authors whose topics are most like each author's, by their overlap, from 0 to 1."""
+    """The n authors whose topics are most like each author's, by their overlap, from 0 to 1.
+
+    For more than 20,000 authors at once the search is approximate: now and then a close author is passed over
+    for the next closest. The overlaps are always exact, and so is the answer for the authors that you name.
+    """
     writers, names = _writers(fit), pd.Index(fit.corpus.author_names)
     asked = writers if author is None else _chosen(fit, "author", author)
     n = min(whole_number("n", n), len(writers) - 1)
-    interests = fit.parameters["author_topic"]
-    others, frames = interests[writers], []
-    for run in disk.pieces(len(asked), len(writers)):
-        overlap = overlaps(interests[piece := asked[run]], others)
-        overlap[np.arange(len(piece)), np.searchsorted(writers, piece)] = -1
-        rows, ranks, best = _leaders(overlap, n)
-        columns = {"author": names.take(piece[rows]), "rank": ranks, "similar": names.take(writers[best])}
-        frames.append(pd.DataFrame(columns).assign(similarity=overlap[rows, best]))
-    return pd.concat(frames, ignore_index=True)
+    roots, places = np.sqrt(fit.parameters["author_topic"][writers]), np.searchsorted(writers, asked)
+    best = neighbours.nearest(roots, places, n)
+    rows, ranks = np.indices(best.shape).reshape(2, -1)
+    overlaps = np.array([np.einsum("ak,ak->a", roots[places], roots[column]) for column in best.T]).T
+    columns = {
+        "author": names.take(asked[rows]),
+        "rank": ranks + 1,
+        "similar": names.take(writers[best.ravel()]),
+    }
+    return pd.DataFrame(columns).assign(similarity=np.minimum(overlaps.ravel(), 1))
 
 
 def attribution(
@@ -92,10 +96,9 @@ def _log_likelihoods(counts: Any, topic_word: np.ndarray, author_topic: np.ndarr
 
 def _leaders(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The row, rank and column of each row's n highest scores."""
-    best = np.sort(np.argpartition(-scores, max(n - 1, 0), axis=1)[:, :n], axis=1)
-    order = np.argsort(-np.take_along_axis(scores, best, axis=1), axis=1, kind="stable")
+    best = neighbours.leaders(scores, n)
     rows, ranks = np.indices(best.shape)
-    return rows.ravel(), ranks.ravel() + 1, np.take_along_axis(best, order, axis=1).ravel()
+    return rows.ravel(), ranks.ravel() + 1, best.ravel()
 
 
 def _ids(corpus: Corpus) -> pd.Index:
