@@ -148,3 +148,22 @@ def test_every_option_is_a_flag(tmp_path):
         )
     assert call("table", run, "effects", "--of", "x:party", "--out", f"{tmp_path}/t.docx").exit_code == 0
     assert docx.Document(tmp_path / "t.docx").tables
+
+
+@pytest.mark.parametrize("name", ["t.tex", "t.docx"])
+def test_a_typeset_table_replaces_only_an_unedited_one_of_its_kind(tmp_path, name):
+    fitted().save(run := str(tmp_path / "run.nc"))
+    path = tmp_path / name
+    assert call("table", run, "effects", "--of", "x", "--out", str(path)).exit_code == 0
+    first = path.read_bytes()
+    assert call("table", run, "effects", "--of", "party", "--out", str(path)).exit_code == 0
+    assert path.read_bytes() != first
+    assert "--overwrite" in call("table", run, "topics", "--out", str(path)).output
+    if name == "t.tex":
+        path.write_bytes(b"My own caption\n" + path.read_bytes())
+    else:
+        (document := docx.Document(path)).add_paragraph("My own caption")
+        document.save(path)
+    edited = path.read_bytes()
+    assert "--overwrite" in call("table", run, "effects", "--of", "x", "--out", str(path)).output
+    assert path.read_bytes() == edited

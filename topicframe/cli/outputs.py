@@ -27,7 +27,7 @@ PLOTS = {
     ".pdf": (b"%PDF", "/Creator ({})"),
 }
 LONGEST_HEADER = 1 << 24
-TABLE = "this table"
+TABLE, CSV_START = "this table", codecs.BOM_UTF8 + b'"'
 # Every other argument or flag that names a file or folder is an input, a plugin's flags among them.
 OUTPUT_FLAGS = ("out", "report", "plot", "reference_out", "key_out")
 
@@ -71,15 +71,19 @@ class Outputs:
     def table(self, path: PathLike | None) -> None:
         """Which table it is shows only once the columns are known, in `write_table`."""
         from topicframe.tables import table_separator
+        from topicframe.views.typeset import is_sealed
 
-        self._claim(path, TABLE, lambda file: _header(file).startswith(codecs.BOM_UTF8 + b'"'))
+        self._claim(path, TABLE, lambda file: _header(file).startswith(CSV_START) or is_sealed(file))
         if path is not None:
             table_separator(path)
 
     def write_table(self, frame: Any, path: PathLike) -> None:
         from topicframe.tables import write_table
+        from topicframe.views.typeset import is_sealed, is_untouched
 
         def has_these_columns(file: Path) -> bool:
+            if is_sealed(file):
+                return is_untouched(file, frame)
             with tempfile.TemporaryDirectory() as folder:
                 write_table(frame.head(0), empty := Path(folder, Path(path).name))
                 return _header(file) == _header(empty)

@@ -1,6 +1,9 @@
 """A table as a paper would have it, in LaTeX or Word: rounded, with its method in a note below."""
 
+import hashlib
+import re
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -11,6 +14,9 @@ SUFFIXES = ".tex", ".docx"
 MAX_CELLS = 50_000  # far more than any paper prints, and Word's library is slow
 P_VALUES = "p", "p_adjusted", "p_joint", "p_joint_adjusted"
 SMALLEST_P = 0.001
+# A file ends in this and a checksum, which are a comment both to LaTeX and to the zip archive that Word reads.
+SEAL, DIGITS = b"% Made with topicframe ", 16
+SEAL_LENGTH = len(SEAL) + DIGITS + 1
 
 
 def typeset(frame: pd.DataFrame, path: Path, suffix: str) -> None:
@@ -21,6 +27,28 @@ def typeset(frame: pd.DataFrame, path: Path, suffix: str) -> None:
         )
     cells, note = _as_text(frame), printable(str(frame.attrs.get("methods", "")))
     (_write_latex if suffix == ".tex" else _write_word)(cells, note, path)
+    content = path.read_bytes()
+    path.write_bytes(content + _seal(content, frame))
+
+
+def is_sealed(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - SEAL_LENGTH, 0))
+        return file.read().startswith(SEAL)
+
+
+def is_untouched(path: Path, frame: pd.DataFrame) -> bool:
+    """Whether the file is a table with these columns that nobody has edited since it was written."""
+    content = path.read_bytes()
+    return content[-SEAL_LENGTH:] == _seal(content[:-SEAL_LENGTH], frame)
+
+
+def _seal(content: bytes, frame: pd.DataFrame) -> bytes:
+    """The columns of however many topics count as one."""
+    columns = dict.fromkeys(re.sub(r"^topic_\d+$", "topics", str(name)) for name in frame)
+    return (
+        SEAL + hashlib.sha256(content + ascii(list(columns)).encode()).hexdigest()[:DIGITS].encode() + b"\n"
+    )
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
@@ -88,3 +116,6 @@ def _write_word(cells: pd.DataFrame, note: str, path: Path) -> None:
             cell.text = text
     document.add_paragraph(note)
     document.save(str(path))
+    with ZipFile(path, "a") as archive:  # the archive must state the length of the comment that will follow
+        archive.comment = bytes(SEAL_LENGTH)
+    path.write_bytes(path.read_bytes()[:-SEAL_LENGTH])
