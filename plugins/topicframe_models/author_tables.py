@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from topicframe import Corpus, Fit, InputError
 from topicframe.errors import unknown, whole_number
-from topicframe.plugin import align, disk, neighbours, ragged
+from topicframe.plugin import Documents, align, as_list, disk, neighbours, ragged
 
 
 def author_shares(fit: Fit) -> pd.DataFrame:
@@ -39,6 +39,13 @@ def similar_authors(fit: Fit, author: str | Iterable[str] | None = None, n: int 
 
     For more than 20,000 authors at once the search is approximate: now and then a close author is passed over
     for the next closest. The overlaps are always exact, and so is the answer for the authors that you name.
+
+    Parameters
+    ----------
+    author
+        One name or several; every author by default.
+    n
+        How many similar authors to list for each.
     """
     writers, names = _writers(fit), pd.Index(fit.corpus.author_names)
     asked = writers if author is None else _chosen(fit, "author", author)
@@ -56,11 +63,18 @@ def similar_authors(fit: Fit, author: str | Iterable[str] | None = None, n: int 
 
 
 def attribution(
-    fit: Fit, documents: Any = None, candidates: str | Iterable[str] | None = None, n: int = 5
+    fit: Fit, documents: Documents | None = None, candidates: str | Iterable[str] | None = None, n: int = 5
 ) -> pd.DataFrame:
     """The n likeliest sole authors of each text: p(a) ∝ Π_i Σ_k θ_ak φ_ki, with even odds beforehand.
 
-    By default the texts are the training documents with no authors, and every author is a candidate.
+    Parameters
+    ----------
+    documents
+        The texts to attribute; by default the training documents that have no author.
+    candidates
+        The authors to choose among; all of them by default.
+    n
+        How many authors to list for each text.
     """
     if documents is not None:
         corpus = align(fit, documents)
@@ -123,7 +137,7 @@ def _chosen(fit: Fit, what: str, given: str | Iterable[str]) -> np.ndarray:
     """The numbers of the authors in a list of names, or in one name, or in names with semicolons between."""
     names = fit.corpus.author_names
     if isinstance(given, str):
-        given = [given] if given in names else [name.strip() for name in given.split(";")]
+        given = as_list(given, is_one=names.__contains__, mark=";")
     listed = list(dict.fromkeys(map(str, given))) if isinstance(given, Iterable) else []
     if not listed:
         raise InputError(f"{what} must be a name or a list of names, not {given!r:.40}.")
