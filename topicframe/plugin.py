@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from topicframe.analysis.matched_chains import shown_chain
     from topicframe.analysis.naming import free_name
     from topicframe.compute.dirichlet_mixture import draw_row, drawn_rows
-    from topicframe.compute.gammas import log_gamma_draw
     from topicframe.compute.merging import Pool, merge_homes, merged
     from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
     from topicframe.corpus import covariates, fingerprints
@@ -47,7 +46,6 @@ if TYPE_CHECKING:
 __getattr__ = on_first_use(
     __name__,
     {
-        "topicframe.compute.gammas": "log_gamma_draw",
         "topicframe.compute.merging": "Pool merge_homes merged",
         "topicframe.compute.dirichlet_mixture": "draw_row drawn_rows",
         "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
@@ -111,7 +109,6 @@ __all__ = [
     "intervals",
     "joined",
     "limits",
-    "log_gamma_draw",
     "merge_homes",
     "merged",
     "neighbours",
