@@ -57,7 +57,7 @@ def test_the_report_goes_beside_the_run(run, tmp_path):
         ("report run.nc --out run.nc", "in use"),
         ("table run.nc --out run.nc", "in use"),
         ("report missing.nc --out nowhere/a.html", "does not exist"),
-        ("table missing.nc --out a.xlsx", "CSV"),
+        ("table missing.nc --out a.ods", "CSV"),
         ("report run.nc --by yaer", "Did you mean 'year'"),
         ("table run.nc similar", "similar_authors"),
         ("table run.nc topics --by year", "no option"),

@@ -120,5 +120,5 @@ def test_long_ids_with_gaps_and_lists_survive(tmp_path):
 
 def test_a_name_that_promises_another_format_is_refused(tmp_path):
     with pytest.raises(InputError, match="CSV"):
-        write_table(themed().table(), tmp_path / "out.xlsx")
+        write_table(themed().table(), tmp_path / "out.ods")
     assert not list(tmp_path.iterdir())
