@@ -71,6 +71,8 @@ def real_number(
         wanted = " and".join(f" {words} {bound:g}" for words, _, bound in stated)
         if above is not None and below is not None:
             wanted = f" between {above:g} and {below:g}"
+        elif least is not None and most is not None:
+            wanted = f" from {least:g} to {most:g}"
         raise InputError(f"{name} must be a number{wanted}, not {value!r:.40}.")
     return number
 

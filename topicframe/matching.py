@@ -26,8 +26,8 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Σ_w √(p_w q_w) for each pair of rows (Bhattacharyya): 1 if they are equal, 0 if they share no word."""
     if first.shape[1] != second.shape[1]:
         raise InputError("Topics can be compared only over the same vocabulary.")
-    kind = np.float32 if first.size > 1_000_000 else np.float64
-    return np.minimum(np.sqrt(first, dtype=kind) @ np.sqrt(second, dtype=kind).T, 1, dtype=np.float64)
+    dtype = np.float32 if first.size > 1_000_000 else np.float64
+    return np.minimum(np.sqrt(first, dtype=dtype) @ np.sqrt(second, dtype=dtype).T, 1, dtype=np.float64)
 
 
 def match_topics(reference: np.ndarray, topics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

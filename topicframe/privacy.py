@@ -19,7 +19,7 @@ from topicframe.compute import ragged
 from topicframe.corpus import Corpus
 from topicframe.state import State, Table
 
-FEWEST = 5
+FEWEST = 5  # documents behind any word or value that is shown: a usual least cell in published statistics
 RARE_WORD = "<rare word "  # how each name starts that a shared fit has in place of a word
 MOST_CHARACTERS = 20_000_000  # of text that are searched for a word. Stopping early can only withhold more
 _WORD = re.compile(r"[^\W_]+")
@@ -78,7 +78,7 @@ class Crowd:
 
     def may_mention(self, keyword: str) -> bool:
         """Whether the texts hold the start of each word of a keyword, though preparation dropped it."""
-        return all(any(own.startswith(word) for own in self._text_words) for word in _words_in(keyword))
+        return all(any(known.startswith(word) for known in self._text_words) for word in _words_in(keyword))
 
     def has_rare_word(self, text: str) -> bool:
         """Whether a name has a word of the vocabulary that too few documents hold."""
@@ -99,10 +99,10 @@ class Crowd:
     def _text_words(self) -> Counter[str]:
         """The documents that hold each word as it was written. A saved fit has only their first lines."""
         held, size = defaultdict[int, set[str]](set), 0
-        for whole, text in zip(
+        for document, text in zip(
             self.corpus.wholes, self.corpus.texts or self.corpus.excerpts or (), strict=False
         ):
-            held[whole] |= _words_in(text)
+            held[document] |= _words_in(text)
             if (size := size + len(text)) > MOST_CHARACTERS:
                 break
         return Counter(word for words in held.values() for word in words)
@@ -115,8 +115,8 @@ class Crowd:
         cells, wholes = self.corpus.metadata[column], self.corpus.wholes
         for row in np.flatnonzero(self.counted).tolist():
             for value in cell if isinstance(cell := cells[row], list) else [cell]:
-                if len(own := held[level_key(value)]) < FEWEST:
-                    own.add(wholes[row])
+                if len(holders := held[level_key(value)]) < FEWEST:
+                    holders.add(wholes[row])
         return lambda value: len(held.get(level_key(value), ())) >= FEWEST
 
     def blurred(self, numbers: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
@@ -131,10 +131,10 @@ class Crowd:
         if (common := self.backs(rows, places, len(distinct))).all():
             return numbers
         holders, counted = defaultdict[int, set[int]](set), self.counted[rows]
-        for place, whole in zip(
+        for place, document in zip(
             places[counted].tolist(), self.corpus.wholes[rows[counted]].tolist(), strict=True
         ):
-            holders[place].add(whole)
+            holders[place].add(document)
 
         def fifth(order: Sequence[int]) -> int:
             seen: set[int] = set()

@@ -112,8 +112,8 @@ def _authors_with_evidence(corpus: Corpus) -> tuple[list[set[int]], list[int]]:
     informative = corpus.lengths[rows] > 0
     teams: list[set[int]] = [set() for _ in range(corpus.whole_count)]
     pairs = corpus.wholes[rows[informative]].tolist(), corpus.author_ids[informative].tolist()
-    for whole, author in zip(*pairs, strict=True):
-        teams[whole].add(author)
+    for document, author in zip(*pairs, strict=True):
+        teams[document].add(author)
     every = np.array([author for team in teams for author in team], np.int64)
     return teams, np.bincount(every, minlength=len(corpus.author_names)).tolist()
 

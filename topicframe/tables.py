@@ -26,7 +26,7 @@ FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋
 TABLES: dict[str, Reference] = {
     "topics": "topicframe.views.basic_tables:topics_table",
     "words": "topicframe.views.basic_tables:words_table",
-    "stability": "topicframe.views.stability:stability_table",
+    "stability": "topicframe.views.basic_tables:stability_table",
     "documents": "topicframe.views.basic_tables:documents_table",
     "doc_topic": "topicframe.views.basic_tables:doc_topic_table",
     "typical": "topicframe.views.basic_tables:typical_table",
@@ -82,11 +82,11 @@ def refuse_without_option(fit: Record, member: str, name: str, makers: Mapping[s
 
 
 def table(fit: Record, name: str = "topics", **options: Any) -> pd.DataFrame:
-    """The table of this name: one of `TABLES`, or one of the model's own."""
-    own = parameters.makers(fit)
+    """A tidy pandas table. `fit.tables` lists the names that this fit has."""
+    of_parameters = parameters.makers(fit)
     makers = tables_of(fit)
     refuse_without_option(fit, "tables", name, makers)
-    public = one_of("table", name, makers) in ("topics", "words", "trace", "stability", *own)
+    public = one_of("table", name, makers) in ("topics", "words", "trace", "stability", *of_parameters)
     if not public and getattr(resolve(makers[name]), "needs_documents", True):
         fit.need_documents(f"The table {name!r}")
     return with_names(call("table", makers, name, fit, options), fit)
@@ -110,17 +110,17 @@ def with_names(frame: pd.DataFrame, fit: Record) -> pd.DataFrame:
     return frame
 
 
-def call(kind: str, makers: Mapping[str, Any], name: str, fit: Record, options: Mapping[str, Any]) -> Any:
+def call(what: str, makers: Mapping[str, Any], name: str, fit: Record, options: Mapping[str, Any]) -> Any:
     """`makers[name](fit, **options)`, with a readable error for a wrong name or option."""
-    maker = resolve(makers[one_of(kind, name, makers)])
+    maker = resolve(makers[one_of(what, name, makers)])
     _, *taken = inspect.signature(maker).parameters.values()
     named = {p.name: p for p in taken if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
     for option in options:
         if option not in named and not any(p.kind is p.VAR_KEYWORD for p in taken):
-            raise unknown(f"option of the {kind} {name!r} called", option, named)
+            raise unknown(f"option of the {what} {name!r} called", option, named)
     for option, parameter in named.items():
         if parameter.default is parameter.empty and option not in options:
-            raise InputError(f"The {kind} {name!r} needs {option}=.")
+            raise InputError(f"The {what} {name!r} needs {option}=.")
     return maker(fit, **options)
 
 

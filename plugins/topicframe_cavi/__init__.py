@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 
-from topicframe import InputError, Method, hookimpl, option
-from topicframe.errors import whole_number
-from topicframe.plugin import NoOptions, Wording
+from topicframe import Method, hookimpl, option
+from topicframe.plugin import NoOptions, Options, Wording
 
 WORDINGS = {
     "cavi": Wording(
@@ -21,24 +19,16 @@ WORDINGS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class StochasticOptions:
+class StochasticOptions(Options):
     batch_size: int | None = option(
-        None, help="Documents in a mini-batch; by default from the corpus.", parse=int
+        None, help="Documents in a mini-batch; by default from the corpus.", parse=int, least=1
     )
-    decay: float = option(0.6, help="Step t has size (delay + t)^-decay. From 0.5 to 1.", parse=float)
-    delay: float = option(16.0, help="A larger delay makes the first steps smaller.", parse=float)
-
-    def __post_init__(self) -> None:
-        if self.batch_size is not None:
-            object.__setattr__(self, "batch_size", whole_number("batch_size", self.batch_size))
-        for name, least, most, wanted in (
-            ("decay", 0.5, 1, "from 0.5 to 1"),
-            ("delay", 0, math.inf, "0 or more"),
-        ):
-            value = getattr(self, name)
-            if not (isinstance(value, Real) and math.isfinite(value) and least <= float(value) <= most):
-                raise InputError(f"{name} must be a number, {wanted}, not {value!r}.")
-            object.__setattr__(self, name, float(value))
+    decay: float = option(
+        0.6, help="Step t has size (delay + t)^-decay. From 0.5 to 1.", parse=float, least=0.5, most=1
+    )
+    delay: float = option(
+        16.0, help="A larger delay makes the first steps smaller.", parse=float, least=0, below=math.inf
+    )
 
 
 @hookimpl

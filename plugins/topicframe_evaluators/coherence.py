@@ -106,7 +106,7 @@ def _count(
     windows, places = 0, np.empty(0, np.int32)
     for document in range(len(offsets) - 1):
         length = offsets[document + 1] - offsets[document]
-        own = max(length - window + 1, 1)
+        document_windows = max(length - window + 1, 1)
         # Top words are picked out without a branch, which the processor could not predict.
         text, found = words[offsets[document] : offsets[document + 1]], 0
         if length > len(places):
@@ -117,7 +117,7 @@ def _count(
         for place in places[:found]:
             word = text[place]
             first = max(windows + max(place - window + 1, 0), word_reach[word])
-            word_reach[word] = end = windows + min(place + 1, own)
+            word_reach[word] = end = windows + min(place + 1, document_windows)
             if first >= end:
                 continue
             for listing in range(starts[word], starts[word + 1]):
@@ -125,5 +125,5 @@ def _count(
                 reach[topic, rank] = end
                 for other in range(top.shape[1]):
                     together[topic, rank, other] += max(reach[topic, other] - first, 0)
-        windows += own
+        windows += document_windows
     return together, windows

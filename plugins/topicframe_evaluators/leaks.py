@@ -23,8 +23,8 @@ def includes_both_halves(test: Corpus, keys: np.ndarray, trained: np.ndarray) ->
     """Whether the training documents are those that `test` was cut from. Fingerprints of parts add up."""
     if test.twins is None:
         return False
-    whole = test.twins[:, 1].view(np.uint64) + fingerprints.of_documents(test, keys)
-    return bool(np.isin(whole[test.lengths > 0], trained).all())
+    rejoined = test.twins[:, 1].view(np.uint64) + fingerprints.of_documents(test, keys)
+    return bool(np.isin(rejoined[test.lengths > 0], trained).all())
 
 
 def training_rows(train: Corpus, test: Corpus) -> np.ndarray:

@@ -14,7 +14,7 @@ from topicframe_evaluators.likelihood import Targets
 
 MEMORY = 512  # the number of latest assignments that a particle can still redraw
 REDRAWS = 3  # per particle and token
-DOCUMENTS_PER_PIECE = 32
+DOCUMENTS_PER_PIECE = 32  # that a thread takes at a time, which changes no result
 
 
 def default_particles(states: int) -> int:

@@ -20,10 +20,10 @@ def diversity(fit: Fit, corpus: Corpus | None, options: TopWordOptions) -> Score
 def exclusivity(fit: Fit, corpus: Corpus | None, options: TopWordOptions) -> Score:
     """The mean of φ_kw / Σ_j φ_jw over a topic's top words."""
     top = fit.top_word_ids(options.top or 10)
-    own = np.take_along_axis(fit.topic_word, top, axis=1)
+    in_topic = np.take_along_axis(fit.topic_word, top, axis=1)
     used = holds_tokens(fit)[:, None]
-    shared = fit.topic_word.sum(axis=0, where=used)[top] + np.where(used, 0, own)
-    shares = np.divide(own, shared, out=np.zeros_like(own), where=shared > 0)
+    shared = fit.topic_word.sum(axis=0, where=used)[top] + np.where(used, 0, in_topic)
+    shares = np.divide(in_topic, shared, out=np.zeros_like(in_topic), where=shared > 0)
     return over_topics(fit, "exclusivity", shares.mean(axis=1), f"top {top.shape[1]} words")
 
 

@@ -23,10 +23,10 @@ EMPTY_COLUMN = 0.5
 # total and so much for each column.
 LEAST_TOTAL = 1e-3
 MOST_PER_COLUMN = 10.0
-LEAST_VALUE = 1e-8
+LEAST_VALUE = 1e-8  # keeps the prior of an empty column above 0
 
-TOLERANCE = 1e-6
-MOST_ROUNDS = 50
+TOLERANCE = 1e-6  # the largest change in a round at which the iteration stops
+MOST_ROUNDS = 50  # a safeguard: the next update goes on from wherever this one stops
 
 
 def estimate(counts: Any, prior: np.ndarray, shape: str) -> np.ndarray:

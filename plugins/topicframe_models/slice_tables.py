@@ -105,7 +105,7 @@ def word_path(
     by
         The fit's `content` column, which is also the default.
     """
-    names = words.split(",") if isinstance(words, str) and words not in fit.vocabulary else _listed(words)
+    names = plugin.as_list(words, is_one=fit.vocabulary.__contains__)
     names = list(dict.fromkeys(str(name).strip() for name in names))
     found = ragged.positions(names, fit.vocabulary)
     if not names:
@@ -148,30 +148,26 @@ def slicing(fit: Fit) -> Slicing:
     return model.compose(fit.corpus).sliced.slicing
 
 
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
 def _topic_numbers(fit: Fit, topics: Topics) -> list[int]:
-    if not (listed := _listed(topics)):
+    if not (listed := plugin.as_list(topics)):
         raise InputError("topics is empty. Give topic numbers, or leave it out.")
     return list(dict.fromkeys(whole_number("A topic's number", k, 0, fit.model.topics - 1) for k in listed))
 
 
-def _pair(own: Slicing, between: Pair) -> np.ndarray:
+def _pair(sliced: Slicing, between: Pair) -> np.ndarray:
     """The places of two slices. A number or date stands for the slice that holds it."""
-    if between is None and (own.lows or len(own.labels) == 2):
-        return np.array([0, len(own.labels) - 1])
-    given = between.split(",") if isinstance(between, str) else _listed(between)
-    keys, places = list(map(plugin.covariates.level_key, own.labels)), []
+    if between is None and (sliced.lows or len(sliced.labels) == 2):
+        return np.array([0, len(sliced.labels) - 1])
+    given = plugin.as_list(between)
+    keys, places = list(map(plugin.covariates.level_key, sliced.labels)), []
     for value in given if len(given) == 2 else ():
         if (key := plugin.covariates.level_key(value)) in keys:
             places.append(keys.index(key))
         else:
-            places.append(own.index(plugin.covariates.Covariate.of(own.column, [value]))[0])
+            places.append(sliced.index(plugin.covariates.Covariate.of(sliced.column, [value]))[0])
     if len(set(places)) != 2:
-        example = [str(label) for label in own.labels[:2]]
-        raise InputError(f"between must name two different slices of {own.column!r}, such as {example}.")
+        example = [str(label) for label in sliced.labels[:2]]
+        raise InputError(f"between must name two different slices of {sliced.column!r}, such as {example}.")
     return np.array(places)
 
 
@@ -194,7 +190,7 @@ def _best(merit: Callable[[np.ndarray], np.ndarray], n: int) -> Callable[..., np
     n = whole_number("The number of words", n)
 
     def choose(fit: Fit, topic: int, slices: Index = ALL) -> np.ndarray:
-        means = np.asarray(sum(own[0] for own in _moments(fit, topic, ALL, slices))) / len(fit.states)
+        means = np.asarray(sum(moments[0] for moments in _moments(fit, topic, ALL, slices))) / len(fit.states)
         listed = np.flatnonzero(fit.listed_words)
         return np.array([listed[ragged.largest(row[listed], n)] for row in merit(means)])
 
@@ -216,17 +212,17 @@ def _most_distinctive(fit: Fit, n: int) -> Callable[..., np.ndarray]:
 
 
 def _by_slice(fit: Fit, by: Any, topics: Iterable[int], choose: Any, contrast: bool) -> pd.DataFrame:
-    own = slicing(fit)
-    if by is not None and str(by).strip().casefold() != own.column.strip().casefold():
+    sliced = slicing(fit)
+    if by is not None and str(by).strip().casefold() != sliced.column.strip().casefold():
         raise InputError(
-            f"This fit's words vary by {own.column!r}, not by {by!r:.40}. For another column, fit again with"
-            " that as content=."
+            f"This fit's words vary by {sliced.column!r}, not by {by!r:.40}. For another column, fit again"
+            " with that as content=."
         )
     excess = bursts(fit)
     frame = pd.concat([_of_topic(fit, topic, choose(fit, topic), excess, contrast) for topic in topics])
     frame = frame.sort_values("slice", kind="stable", ignore_index=True)
-    labels = pd.Index(own.labels).take(frame.pop("slice"))
-    frame.insert(0, plugin.free_name([*frame, "name", "rank"], own.column), labels)
+    labels = pd.Index(sliced.labels).take(frame.pop("slice"))
+    frame.insert(0, plugin.free_name([*frame, "name", "rank"], sliced.column), labels)
     return frame
 
 
@@ -245,8 +241,8 @@ def _of_topic(
     for means, loadings, noise in _moments(fit, topic, columns, among):
         probabilities.append(means[slices, places])
         estimates.append(measured(means)[slices, places])
-        own = noise.T[places.reshape(chosen.shape)] @ (measured(loadings) ** 2)[:, :, None]
-        variance += own.ravel() * excess[chosen.ravel()] / len(fit.states)
+        slice_variances = noise.T[places.reshape(chosen.shape)] @ (measured(loadings) ** 2)[:, :, None]
+        variance += slice_variances.ravel() * excess[chosen.ravel()] / len(fit.states)
     probability, estimate = np.mean(probabilities, axis=0), np.mean(estimates, axis=0)
     variance += np.var(estimates, axis=0)
     spelt = [fit.vocabulary[word] for word in chosen.ravel()]

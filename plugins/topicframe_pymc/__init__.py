@@ -1,11 +1,9 @@
 """NUTS and ADVI for any model that has `pymc_model`."""
 
 from dataclasses import dataclass
-from numbers import Real
 
-from topicframe import InputError, Method, hookimpl, option
-from topicframe.errors import whole_number
-from topicframe.plugin import Wording, on_first_use
+from topicframe import Method, hookimpl, option
+from topicframe.plugin import Options, Wording, on_first_use
 
 # Imported on first use, so that announcing the methods does not load PyMC.
 __getattr__ = on_first_use(
@@ -15,23 +13,17 @@ __getattr__ = on_first_use(
 
 
 @dataclass(frozen=True, kw_only=True)
-class NUTSOptions:
-    target_accept: float = option(0.9, help="Nearer 1 gives smaller, safer steps (nuts).", parse=float)
-
-    def __post_init__(self) -> None:
-        if not (isinstance(self.target_accept, Real) and 0 < self.target_accept < 1):
-            raise InputError(f"target_accept must lie between 0 and 1, not {self.target_accept!r}.")
+class NUTSOptions(Options):
+    target_accept: float = option(
+        0.9, help="Nearer 1 gives smaller, safer steps (nuts).", parse=float, above=0, below=1
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class ADVIOptions:
+class ADVIOptions(Options):
     batches: int | None = option(
-        None, help="Mini-batches to a pass; by default chosen from the corpus (advi).", parse=int
+        None, help="Mini-batches to a pass; by default chosen from the corpus (advi).", parse=int, least=1
     )
-
-    def __post_init__(self) -> None:
-        if self.batches is not None:
-            whole_number("batches", self.batches)
 
 
 @hookimpl

@@ -127,7 +127,7 @@ def _sizes(source: Source, lines: Lines, wanted: int) -> tuple[int, list[int]]:
 
 def _banner(source: Source, lines: Lines) -> set[str]:
     number, line = next(lines, (1, ""))
-    kind = line.lower().split()
+    qualifiers = line.lower().split()
     allowed = {
         "coordinate",
         "array",
@@ -138,19 +138,23 @@ def _banner(source: Source, lines: Lines) -> set[str]:
         "general",
         "symmetric",
     }
-    if kind[:2] != ["%%matrixmarket", "matrix"] or len(kind) != 5 or not allowed.issuperset(kind[2:]):
+    if (
+        qualifiers[:2] != ["%%matrixmarket", "matrix"]
+        or len(qualifiers) != 5
+        or not allowed.issuperset(qualifiers[2:])
+    ):
         raise source.malformed(
             number, "expected a line like %%MatrixMarket matrix coordinate integer general."
         )
-    if {"array", "symmetric"} <= set(kind):
+    if {"array", "symmetric"} <= set(qualifiers):
         raise source.malformed(number, "a symmetric array. Save it as a general or coordinate matrix.")
-    return set(kind)
+    return set(qualifiers)
 
 
 def _coordinates(source: Source, lines: Lines, words: int, format: str) -> Iterator[Cells]:
     """SciPy's reader of Matrix Market allocates whatever a header claims, and cannot work in batches."""
-    kind = _banner(source, lines) if format == "mm" else set()
-    header_line, sizes = _sizes(source, lines, 2 if "array" in kind else 3)
+    qualifiers = _banner(source, lines) if format == "mm" else set()
+    header_line, sizes = _sizes(source, lines, 2 if "array" in qualifiers else 3)
     rows, columns, entries = (*sizes, sizes[0] * sizes[1])[:3]
     transposed = format == "mm" and columns != words == rows
     documents, claimed = (columns, rows) if transposed else (rows, columns)
@@ -160,18 +164,18 @@ def _coordinates(source: Source, lines: Lines, words: int, format: str) -> Itera
         ("entries", entries, limits.MAX_TOKENS),
     ):
         whole_number(f"{source.path}, line {header_line}: the number of {what}", size, 0, most)
-    if claimed != words or ("symmetric" in kind and rows != columns):
+    if claimed != words or ("symmetric" in qualifiers and rows != columns):
         problem = f"the header has {claimed:,} words, but the vocabulary has {words:,}. Check vocabulary=."
         raise source.malformed(header_line, problem)
     seen, last = 0, header_line
     while batch := list(islice(lines, _BATCH_LINES)):
-        cells = _numbers(source, batch, 1 if "array" in kind else 2 if "pattern" in kind else 3)
+        cells = _numbers(source, batch, 1 if "array" in qualifiers else 2 if "pattern" in qualifiers else 3)
         if seen + len(batch) > entries:
             raise source.malformed(batch[entries - seen][0], f"more than the header's {entries:,} entries.")
-        if "array" in kind:
+        if "array" in qualifiers:
             column, row = np.divmod(np.arange(seen, seen + len(cells)), rows)
             cells = np.column_stack([row + 1, column + 1, cells])
-        elif "pattern" in kind:
+        elif "pattern" in qualifiers:
             cells = np.column_stack([cells, np.ones(len(cells))])
         good = (
             (cells >= [1, 1, 0]) & (cells <= [rows, columns, limits.MAX_TOKENS]) & (cells == np.floor(cells))
@@ -183,7 +187,7 @@ def _coordinates(source: Source, lines: Lines, words: int, format: str) -> Itera
             )
             raise source.malformed(number, f"{line.strip()!r:.40} must be whole numbers: {ranges}.")
         cells = cells.compress(cells[:, 2] > 0, axis=0).astype(np.int64) - [1, 1, 0]
-        if "symmetric" in kind:
+        if "symmetric" in qualifiers:
             cells = np.concatenate([cells, cells[cells[:, 0] != cells[:, 1]][:, [1, 0, 2]]])
         seen, last = seen + len(batch), batch[-1][0]
         yield documents, cells[:, [1, 0, 2]] if transposed else cells

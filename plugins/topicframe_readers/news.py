@@ -25,7 +25,7 @@ _DATE = re.compile(
     r"[^\W\d]{3,}\.? \d\d?, \d{4}|\d\d?\.? (?:de )?[^\W\d]{3,}\.? (?:de )?\d{4}|^[A-Z][a-z]{2,8},? \d{4}$"
 )
 _COPYRIGHT = re.compile(r"(?i)(?:copyright\b|©|\(c\)).{0,250}|all rights reserved\.?")
-_HEAD_LINES = 15
+_HEAD_LINES = 15  # after an article's length, in which its date, source and copyright are sought
 _TITLE_LINES = 5  # a section, a headline and a byline. More are a table of contents
 
 

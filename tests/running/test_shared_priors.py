@@ -4,7 +4,7 @@ import pytest
 import topicframe
 from tests.toy_plugin import assert_same_fit
 from topicframe import Prior
-from topicframe.running.shared_priors import shared_priors
+from topicframe.running.chain import shared_priors
 from topicframe_models import LDA, AuthorTopic
 
 CORPUS = LDA(topics=3, alpha=[0.9, 0.3, 0.1]).simulate(30, 20, 15)[0]

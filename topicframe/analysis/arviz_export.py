@@ -217,16 +217,16 @@ class _Export:
     ) -> dict[tuple[str, str], np.ndarray]:
         """One joint draw. A table is drawn whole only where something else is computed from it."""
         model, asked = self.fit.model, self.asked
-        whole: dict[str, np.ndarray] = {}
+        uncut: dict[str, np.ndarray] = {}
 
         def draw_whole(name: str) -> np.ndarray:
-            return whole.setdefault(name, joint[name])
+            return uncut.setdefault(name, joint[name])
 
         joint, parameters = state.sample(rng), Parameters(list(state.tables), draw_whole)
         derived = type(model).doc_topic is not Model.doc_topic
         pointwise = asked.log_likelihood or asked.posterior_predictive
         if derived and (pointwise or "doc_topic" in self.sizes):
-            whole["doc_topic"] = model.doc_topic(parameters, self.fit.corpus)
+            uncut["doc_topic"] = model.doc_topic(parameters, self.fit.corpus)
         drawn = {}
         if pointwise:
             mixture = self._mixture(parameters, state.priors)
@@ -245,7 +245,7 @@ class _Export:
         if asked.log_prior:
             for name, term in self.fit.likelihood.log_prior(parameters, state.priors).items():
                 drawn["log_prior", name] = np.array(term)
-        for name in [name for name in self.sizes if name not in whole]:
+        for name in [name for name in self.sizes if name not in uncut]:
             if isinstance(table := cast(Any, state.tables.get(name)), Nested):  # only the chosen words of it
                 words = self.chosen["word"]
                 drawn["posterior", name] = table.around(parameters[table.root][:, words], rng, words)[
@@ -253,11 +253,11 @@ class _Export:
                 ]
         for name in (name for name in self.sizes if ("posterior", name) not in drawn):
             picks = [order if axis == "topic" else self.chosen.get(axis, ALL) for axis in self.dims[name]]
-            if name not in whole and len(picks) == 2:
+            if name not in uncut and len(picks) == 2:
                 drawn["posterior", name] = state.tables[name].sample(rng, *picks)
             else:
                 drawn["posterior", name] = self._chosen(
-                    name, whole[name] if name in whole else parameters[name], order
+                    name, uncut[name] if name in uncut else parameters[name], order
                 )
         return drawn
 
@@ -346,25 +346,25 @@ def _labels(names: Sequence[Any], chosen: np.ndarray) -> np.ndarray:
     return np.array(labels, object if kinds == {str} else None)
 
 
-def _positions(kind: str, given: Any, names: Sequence[Any]) -> np.ndarray:
+def _positions(axis: str, given: Any, names: Sequence[Any]) -> np.ndarray:
     """Text is a name, a whole number in a list is a position, and a bare number is how many."""
     everything = np.arange(len(names))
     if given is None or isinstance(given, slice):
         return everything[given or ALL]
     if isinstance(given, Integral):
-        count = min(whole_number(f"{kind}s", given), len(names))
+        count = min(whole_number(f"{axis}s", given), len(names))
         return np.arange(count) * len(names) // max(count, 1)
     if not isinstance(given, Iterable):
-        raise InputError(f"{kind}s must be a list of names or positions, or how many, not {given!r:.40}.")
+        raise InputError(f"{axis}s must be a list of names or positions, or how many, not {given!r:.40}.")
     listed = [given] if isinstance(given, str) else list(given)
     if len(listed) == len(names) and all(isinstance(item, bool | np.bool_) for item in listed):
         listed = everything[np.array(listed, bool)].tolist()
     if not listed:
-        raise InputError(f"No {kind}s were chosen. To leave out a table, use variables=.")
+        raise InputError(f"No {axis}s were chosen. To leave out a table, use variables=.")
     index = {name: position for position, name in enumerate(names) if isinstance(name, str)}
     for item in listed:
         if not isinstance(item, str):
-            whole_number(f"A {kind}'s position", item, 0, len(names) - 1)
+            whole_number(f"A {axis}'s position", item, 0, len(names) - 1)
         elif item not in index:
-            raise unknown(kind, item, index)
+            raise unknown(axis, item, index)
     return np.array(list(dict.fromkeys(index.get(item, item) for item in listed)))

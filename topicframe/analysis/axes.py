@@ -67,8 +67,10 @@ def clustered_for(population: Population, axes: Sequence[Axis]) -> Population:
     """With the clusters that suit a comparison along these axes."""
     documents, codes = crossed(axes)
     compared = [
-        Compared(own, False) if axis.positions is None else Compared(np.array(axis.positions)[own], True)
-        for axis, own in zip(axes, codes, strict=True)
+        Compared(axis_codes, False)
+        if axis.positions is None
+        else Compared(np.array(axis.positions)[axis_codes], True)
+        for axis, axis_codes in zip(axes, codes, strict=True)
     ]
     return population.clustered(documents, compared)
 

@@ -65,7 +65,7 @@ def series(fit: Record, states: Mapping[int, list[State]]) -> dict[str, np.ndarr
         word_fit = _word_fit(fit, state, documents, words, counts)
         return word_fit, entr(shares).sum(axis=1).mean(), entr(shares.mean(axis=0)).sum()
 
-    measured = np.moveaxis(np.array([list(map(measure, own)) for own in states.values()]), 2, 0)
+    measured = np.moveaxis(np.array([list(map(measure, of_chain)) for of_chain in states.values()]), 2, 0)
     found = {objective: np.array([trace[len(trace) - shortest :] for trace in traces])}
     found |= dict(zip(OVERALL, measured, strict=True))
     if np.isnan(found["word_fit"]).all():
@@ -79,8 +79,8 @@ def _parameter_series(fit: Record, states: Mapping[int, list[State]]) -> dict[st
     """Chains x states of the mean and the size of each other parameter. Neither depends on topic numbers."""
     found = {}
     for name in fit.model.own_parameters(fit.states[0].tables):
-        cells = ((state.tables[name].mean() for state in own) for own in states.values())
-        pairs = np.array([[(x.mean(), np.sqrt(np.square(x).mean())) for x in own] for own in cells])
+        cells = ((state.tables[name].mean() for state in of_chain) for of_chain in states.values())
+        pairs = np.array([[(x.mean(), np.sqrt(np.square(x).mean())) for x in of_chain] for of_chain in cells])
         for label, values in zip(("mean", "size"), np.moveaxis(pairs, 2, 0), strict=True):
             # Rows that sum to 1 have a constant mean. A value that overflowed still counts as a move.
             if not np.allclose(values, values.flat[0], rtol=1e-6, atol=0):

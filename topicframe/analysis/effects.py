@@ -128,7 +128,7 @@ class Comparison:
             lower, upper = np.minimum(lower, estimate).clip(-1, 1), np.maximum(upper, estimate).clip(-1, 1)
         faults = [~self._in_range, np.isnan(estimate[:, 0]), np.isnan(lower[:, 0])]
         reasons = np.select(faults, [OUT_OF_RANGE, NO_ESTIMATE, NO_INTERVAL], "").tolist()
-        self._own_up(reasons)
+        self._warn_of_gaps(reasons)
         df = np.where(np.isnan(p), np.nan, found.spread.freedom)
         figures = estimate, lower, upper, stderr, df, p, holm(p)
         return Effects(self.values, self.baseline, *figures, [reason or None for reason in reasons])
@@ -136,9 +136,11 @@ class Comparison:
     def joint_p(self, shares: Shares, p: np.ndarray) -> np.ndarray:
         """Groups x topics: the p-value that `of` matters at none of its values. `p` is each value's own."""
         joint = []
-        for group, own in zip(self._groups, np.split(p, len(self._groups)), strict=True):
-            tested = np.flatnonzero(~np.isnan(own[:, 0]))
-            found = (np.fmin.reduce(own) * len(tested)).clip(max=1)  # Bonferroni's, where there is no F test
+        for group, group_p in zip(self._groups, np.split(p, len(self._groups)), strict=True):
+            tested = np.flatnonzero(~np.isnan(group_p[:, 0]))
+            found = (np.fmin.reduce(group_p) * len(tested)).clip(
+                max=1
+            )  # Bonferroni's, where there is no F test
             if 0 < len(tested) <= MOST_JOINT and (wanted := self._hypothesis(group, tested)) is not None:
                 f_test = self._regression.joint_p(wanted, shares.values)
                 found = np.where(np.isnan(f_test), found, f_test)
@@ -182,9 +184,9 @@ class Comparison:
             return estimate / np.maximum(abs(estimate).max(axis=1, keepdims=True), 1)
         return estimate
 
-    def _own_up(self, reasons: list[str]) -> None:
+    def _warn_of_gaps(self, reasons: list[str]) -> None:
         for reason in filter(None, dict.fromkeys(reasons)):
-            places = [self._where(place) for place, own in enumerate(reasons) if own == reason]
+            places = [self._where(place) for place, found in enumerate(reasons) if found == reason]
             (lacking, remedy), where = REMEDIES[reason], ",".join(places[:5]) + ", ..." * (len(places) > 5)
             against = "" if self.baseline is None else f" against {self.baseline!r}"
             message = f"The effect of {self.name}{where}{against} has no {lacking}: {reason}. {remedy}."
@@ -205,7 +207,7 @@ def _labels(steps: Sequence[Change]) -> tuple[list[Level | None], Level | None]:
         return ":".join(map(str, levels)) if levels[1:] else next(iter(levels), None)
 
     levels = [list(step.variable.distinct()[0]) for step in steps]
-    baseline = [own.pop(step.baseline or 0) for own, step in zip(levels, steps, strict=True)]
+    baseline = [step_levels.pop(step.baseline or 0) for step_levels, step in zip(levels, steps, strict=True)]
     return list(map(joined, itertools.product(*levels))), joined(baseline)
 
 

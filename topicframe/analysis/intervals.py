@@ -1,13 +1,12 @@
 """Intervals for shares and their differences."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv, stdtr, stdtrit
 
-from topicframe.errors import InputError
+from topicframe.errors import real_number
 
 LEVEL = 0.95
 TAIL = 0.025  # on each side of an interval at that level
@@ -15,9 +14,7 @@ LEAST_VARIANCE = 0.5  # the part of a difference's variance that allowing for sk
 
 
 def checked_level(level: float) -> float:
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r:.40}.")
-    return float(level)
+    return real_number("level", level, above=0, below=1)
 
 
 def beta_quantile(mean: np.ndarray, variance: np.ndarray, level: float) -> np.ndarray:

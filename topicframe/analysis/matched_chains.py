@@ -9,7 +9,7 @@ from topicframe.results.record import Record
 from topicframe.state import State, Table, average
 
 KEY_WORDS = 2000  # about how many words the draws of one chain are matched on, to keep that quick
-MOST_ROUNDS = 10
+MOST_ROUNDS = 10  # of matching draws to their mean; it stops once hardly any order changes
 
 
 @dataclass(frozen=True, eq=False)

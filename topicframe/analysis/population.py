@@ -9,6 +9,7 @@ import numpy as np
 from topicframe.analysis.clusters import Clusters, Compared, clusters_of, default_clusters
 from topicframe.analysis.naming import column_name
 from topicframe.analysis.sample import Sample
+from topicframe.base.options import as_list
 from topicframe.compute import disk
 from topicframe.corpus import Corpus
 from topicframe.corpus.columns import as_used
@@ -110,7 +111,7 @@ def as_formula(corpus: Corpus, given: Given) -> str:
     """A formula from a formula, a list of columns, or columns with commas between."""
     if isinstance(given, str):
         known = {name.strip().casefold() for name in corpus.metadata}
-        parts = [given] if given.strip().casefold() in known else given.split(",")
+        parts = as_list(given, is_one=lambda text: text.strip().casefold() in known)
         if not all(part.strip().casefold() in known for part in parts):
             return given.strip().removeprefix("~").strip()
         given = parts

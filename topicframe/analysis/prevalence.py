@@ -46,9 +46,9 @@ class Prevalence:
     def shares_at(self, other: "Prevalence") -> np.ndarray:
         """Its shares in the other's cells, topic after topic. NaN where the two kept different values."""
         shares = []
-        for own, theirs in zip(self.topics, other.topics, strict=True):
-            same = np.array_equal(own.codes, theirs.codes)
-            shares.append(own.share if same else np.full(len(theirs.share), np.nan))
+        for ours, theirs in zip(self.topics, other.topics, strict=True):
+            same = np.array_equal(ours.codes, theirs.codes)
+            shares.append(ours.share if same else np.full(len(theirs.share), np.nan))
         return np.concatenate(shares)
 
 
@@ -108,16 +108,16 @@ def prevalence(
         return codes
 
     def cells_of(topic: int) -> Cells:
-        own = Cells(found, counts, *(figure[:, topic] for figure in figures))
+        of_topic = Cells(found, counts, *(figure[:, topic] for figure in figures))
         if not kept:
-            return own
+            return of_topic
         fewer = merged(codes, topic)
         once, _ = distinct_rows(documents, *fewer)
         left, sizes, pooled = cells(documents[once], fewer[:, once], shares.of([topic]))
         # A value that is kept has the same figures as it has unmerged.
         moved = merged(found, topic)
         same, places, table = (moved == found).all(axis=0), distinct_rows(*moved)[1], np.hstack(pooled).T
-        table[:, places[same]] = np.array(own[2:])[:, same]
+        table[:, places[same]] = np.array(of_topic[2:])[:, same]
         return Cells(left, sizes, *table)
 
     topics = range(shares.values.shape[1]) if topics is None else topics

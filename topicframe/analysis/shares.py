@@ -10,7 +10,7 @@ from topicframe.results.record import Record
 
 Z = 1.96
 MOST_DOCUMENTS = 20_000  # that the spread between documents is measured on
-LEAST_DRAWS = 8
+LEAST_DRAWS = 8  # fewer cannot show how a share wanders within a chain
 # Run ten times as long, a random walk moves its mean by WALK times the variance of its kept draws.
 # SPACED draws of one have a correlation of about WALK_CORRELATION with their neighbours.
 WALK, SPACED, WALK_CORRELATION = 34, 20, 0.75

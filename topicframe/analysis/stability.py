@@ -164,7 +164,7 @@ class Stability:
                 "split": "split into", "merged": f"merged with {', '.join(map(str, others))} as",
                 "changed": "changed to", "lost": "nothing like it",
             }[how]  # fmt: skip
-            said.append(f"{opening} {' + '.join(f'({spelt(own)})' for own in words)}".strip())
+            said.append(f"{opening} {' + '.join(f'({spelt(part)})' for part in words)}".strip())
         return said
 
 

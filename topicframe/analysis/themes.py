@@ -9,7 +9,7 @@ import pandas as pd
 from topicframe.analysis.chains import Bounds, depends_on_run, pooled_shares
 from topicframe.analysis.shrinkage import Shares
 from topicframe.compute.ragged import largest
-from topicframe.errors import InputError
+from topicframe.errors import true_or_false
 from topicframe.results.names import Themes
 from topicframe.results.record import Record
 
@@ -18,8 +18,7 @@ class Columns:
     """With `themes=False` each topic stands alone."""
 
     def __init__(self, fit: Record, themes: bool = True) -> None:
-        if themes not in (True, False):
-            raise InputError(f"themes must be True or False, not {themes!r:.40}.")
+        true_or_false("themes", themes)
         self.fit, self.are_merged = fit, themes and len(fit.themes.topics) < fit.model.topics
         self.themes = (
             fit.themes if self.are_merged else Themes(fit.names, [[t] for t in range(len(fit.names))])
@@ -51,7 +50,9 @@ class Columns:
         """What says, in a table, which column each row is about. A theme of several has no one `topic`."""
         if not self.are_merged:
             return {"topic": columns}
-        alone = pd.array([own[0] if len(own) == 1 else None for own in self.themes.topics], "Int64")
+        alone = pd.array(
+            [members[0] if len(members) == 1 else None for members in self.themes.topics], "Int64"
+        )
         listed = pd.Index(map(self.listed, range(len(alone))))
         names = pd.Index(self.themes.names)
         return {"topic": alone.take(columns), "name": names.take(columns), "topics": listed.take(columns)}

@@ -8,9 +8,9 @@ from topicframe.analysis import naming
 from topicframe.results.record import Record
 from topicframe.state import Dirichlet
 
-MAX_MAPPED = 1_000
+MAX_MAPPED = 1_000  # topics: every pair is compared in each round
 INK = 0.3  # the circles' share of the unit disc
-ROUNDS = 60
+ROUNDS = 60  # of placing the circles, and then of parting those that overlap
 
 
 def mapped_topics(fit: Record) -> np.ndarray:

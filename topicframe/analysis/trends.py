@@ -23,8 +23,8 @@ from topicframe.corpus import Corpus
 from topicframe.corpus.formula import MAX_COLUMNS
 from topicframe.errors import InputError, whole_number
 
-POINTS = 50
-FEWEST_VALUES, FEWEST_DOCUMENTS, FEWEST_CLUSTERS = 3, 12, 4
+POINTS = 50  # at which a curve is reported
+FEWEST_VALUES, FEWEST_DOCUMENTS, FEWEST_CLUSTERS = 3, 12, 4  # below these a group gets no curve
 MOST_FREEDOM = 12  # of a spline whose df is not given
 # The chance that noise in any of the topics makes a straight line bend. A lower one misses real bends, and
 # the band then covers less: `tests.benchmarks.effects_designs` measures both.
@@ -104,22 +104,22 @@ def _curves(
         every = points_of(np.arange(len(x)))
         kept = points_of(np.flatnonzero(np.isin(members, list(chosen))))
         centre = every.sample.weights @ every.columns / len(every.x)
-        found = _splines(kept, {code: own for code, (_, own) in chosen.items()}, centre, shares)
+        found = _splines(kept, {code: of_group for code, (_, of_group) in chosen.items()}, centre, shares)
     elif chosen:
         # A group that lacks a topic cannot show how unevenly documents hold it, so all share one dispersion.
         dispersion = (
             None if groups is None else _dispersion(points_of(np.arange(len(x)), 0 * members), shares)
         )
-        for code, (points, own) in chosen.items():
-            found |= _splines(points, {code: own}, np.zeros(0), shares, dispersion)
+        for code, (points, of_group) in chosen.items():
+            found |= _splines(points, {code: of_group}, np.zeros(0), shares, dispersion)
     return {
         code: Curve(
             _grid(chosen[code][1]),
-            Means.of(own.estimate, own.spread, shares, level),
+            Means.of(of_group.estimate, of_group.spread, shares, level),
             len(chosen[code][1]) - 1,
         )
-        for code, own in found.items()
-        if not np.isnan(own.estimate).any()
+        for code, of_group in found.items()
+        if not np.isnan(of_group.estimate).any()
     }
 
 
@@ -180,11 +180,11 @@ def _splines(
         raise InputError(f"{len(knots):,} curves are too many to adjust together. Leave out given=.")
     codes = np.array(list(knots))
     owners = np.repeat(codes, POINTS)
-    grid = np.concatenate([_grid(own) for own in knots.values()])
+    grid = np.concatenate([_grid(of_group) for of_group in knots.values()])
 
     def design(x: np.ndarray, groups: np.ndarray, others: np.ndarray) -> np.ndarray:
         return np.hstack(
-            [*(_basis(own, x) * (groups == code)[:, None] for code, own in knots.items()), others]
+            [*(_basis(of_group, x) * (groups == code)[:, None] for code, of_group in knots.items()), others]
         )
 
     cells = sparse.eye_array(len(codes), format="csr")[np.searchsorted(codes, owners)]

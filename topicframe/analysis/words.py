@@ -1,13 +1,12 @@
 """The words that describe a topic, and how sure their probabilities are."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Real
 
 import numpy as np
 
 from topicframe.analysis.intervals import TAIL, beta_quantile
 from topicframe.compute.ragged import largest
-from topicframe.errors import InputError, whole_number
+from topicframe.errors import InputError, real_number, whole_number
 from topicframe.results.record import Record
 from topicframe.state import Dirichlet
 
@@ -32,7 +31,7 @@ def ranked_words(fit: Record, n: int, relevance: float = 1.0, frex: float | None
 def frex_weight(frex: float, relevance: float = 1.0) -> float:
     if relevance != 1:
         raise InputError("relevance and frex are two ways to rank words. Give one of them.")
-    return USUAL_FREX if frex is True else _weight("frex", frex)
+    return USUAL_FREX if frex is True else real_number("frex", frex, 0, 1)
 
 
 def frex_scores(fit: Record, weight: float) -> Iterator[np.ndarray]:
@@ -54,19 +53,13 @@ def _ranks(values: np.ndarray) -> np.ndarray:
     return np.asarray((ties.cumsum() - (ties - 1) / 2)[places] / len(values))
 
 
-def _weight(name: str, weight: float) -> float:
-    if not (isinstance(weight, Real) and 0 <= float(weight) <= 1):
-        raise InputError(f"{name} must be a number from 0 to 1, not {weight!r}.")
-    return float(weight)
-
-
 def relevant_words(fit: Record, n: int, weights: Sequence[float]) -> np.ndarray:
     """Topics x weights x n word positions, by log p(w | k) − (1 − λ) log p(w) for each weight λ.
 
     This is the relevance of Sievert and Shirley (2014): probability at λ = 1, lift at λ = 0.
     """
     n = whole_number("The number of words", n)
-    weights = [_weight("relevance", weight) for weight in weights]
+    weights = [real_number("relevance", weight, 0, 1) for weight in weights]
     common = np.log(np.maximum(overall(fit), TINY))
     # A word that never occurs has only its prior, which would give it the highest lift in a small topic.
     common[fit.corpus.word_counts == 0 if len(fit.corpus) else common < np.log(2 * TINY)] = 0

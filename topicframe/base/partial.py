@@ -20,16 +20,16 @@ def partial_folder(target: Path) -> Iterator[Path]:
     """An empty folder beside `target`, locked to show that its writer is alive, and removed afterwards."""
     from filelock import FileLock
 
-    own = f"{PREFIX}{zlib.crc32(bytes(Path(target.name))):08x}-"
+    prefix = f"{PREFIX}{zlib.crc32(bytes(Path(target.name))):08x}-"
     for folder in list(target.parent.glob(f"{PREFIX}*")):
         with suppress(OSError, NotImplementedError):  # its writer is alive, or nobody can tell
-            is_own = folder.name.startswith(own)
+            is_own = folder.name.startswith(prefix)
             if _may_be_left_over(folder, is_own):
                 with FileLock(folder / "lock", timeout=0):
                     if is_own:
                         _put_back(folder, target)
                 shutil.rmtree(folder)
-    folder = target.with_name(own + uuid.uuid4().hex)
+    folder = target.with_name(prefix + uuid.uuid4().hex)
     folder.mkdir()
     try:
         with ExitStack() as held:

@@ -704,7 +704,8 @@ class FitCalls:
     def table(self, name: Literal["drift"]) -> pd.DataFrame:
         """What an update changed: each topic's old and new documents, and whether it is new or has moved.
 
-        `drift` is the part of its leading words' probability that a topic has lost.
+        `drift` is the part of its leading words' probability that a topic has lost, and `kept` the
+        share of its earlier documents that it still has.
         """
 
     @overload
@@ -811,6 +812,10 @@ class FitCalls:
     ) -> pd.DataFrame:
         """The n authors whose topics are most like each author's, by their overlap, from 0 to 1.
 
+        For more than 20,000 authors at once the search is approximate: now and then a close author is
+        passed over for the next closest. The overlaps are always exact, and so is the answer for the
+        authors that you name.
+
         Parameters
         ----------
         author
@@ -852,7 +857,7 @@ class FitCalls:
 
     @passes_on("topicframe.tables:table")
     def table(self, name: str = "topics", **options: object) -> pd.DataFrame:
-        """The table of this name: one of `TABLES`, or one of the model's own.
+        """A tidy pandas table. `fit.tables` lists the names that this fit has.
 
         Parameters
         ----------
@@ -1116,7 +1121,7 @@ class FitCalls:
 
     @passes_on("topicframe.views.plots:plot")
     def plot(self, name: str = "topics", **options: object) -> Figure:
-        """The figure of this name, one of `PLOTS` or of the model's own.
+        """A matplotlib figure. `fit.plots` lists the names that this fit has.
 
         Parameters
         ----------

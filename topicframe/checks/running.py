@@ -89,17 +89,17 @@ def crosscheck(
         raise InputError("reference_options needs a reference that takes options, such as reference='nuts'.")
     if reference == "exact" and (reason := built.lacks(*ENUMERATION)):
         raise InputError(f"The model cannot be enumerated: {reason}. Leave reference out.")
-    own = {key: value for key, value in options.items() if key not in values(built)}
-    theirs: dict[str, Any] = {key: own[key] for key in ("threads", "progress") if key in own}
+    ours = {key: value for key, value in options.items() if key not in values(built)}
+    theirs: dict[str, Any] = {key: ours[key] for key in ("threads", "progress") if key in ours}
     theirs |= {"seed": settings.seed + 1, **(reference_options or {})}
     built, corpus = with_few_columns(built, corpus) if sample else (built.for_checks(corpus), corpus)
     results = []
     for name in [reference] if reference else _default_references(built, record, corpus, sample):
         problem = _within_reach(built, corpus, name, settings.seed) if sample else (built, corpus)
-        results.append(_against(*problem, record, own, name, theirs))
+        results.append(_against(*problem, record, ours, name, theirs))
         if results[-1].verdict == "fail":
             break
-    run = {"method": record.name, **among(own, record.options)}
+    run = {"method": record.name, **among(ours, record.options)}
     if not results:
         return _without_reference(built, corpus, record, run, settings.seed)
     best = next((one for one in reversed(results) if one.verdict != "inconclusive"), results[-1])
@@ -141,13 +141,13 @@ def _without_reference(
 
 
 def _against(
-    model: Model, corpus: Corpus, method: Method, own: dict[str, Any], reference: str, theirs: dict[str, Any],
-    uneven: bool = True,
+    model: Model, corpus: Corpus, method: Method, ours: dict[str, Any], reference: str,
+    theirs: dict[str, Any], uneven: bool = True,
 ) -> Crosscheck:  # fmt: skip
     """A side that leaves the answer open runs once more, unless the caller chose how it runs."""
     asked, model = model, with_fixed_priors(model, corpus, uneven and reference == "exact")
-    methods, runs = {"method": method}, {"method": _long_run(method, corpus, own)}
-    may_rerun = {"method": "iterations" not in own and not method.needs}
+    methods, runs = {"method": method}, {"method": _long_run(method, corpus, ours)}
+    may_rerun = {"method": "iterations" not in ours and not method.needs}
     sides: dict[str, Any] = {}
     if reference == "exact":
         if not has_few_assignments(model, corpus, _most_states(corpus)):
@@ -157,13 +157,13 @@ def _against(
         methods["reference"] = plugins().method(reference, model)
         runs["reference"] = _long_run(methods["reference"], corpus, theirs)
         may_rerun["reference"] = theirs.keys() <= {"seed", "threads", "progress"}
-    if "threads" not in own and not method.needs and _depends_on_threads(corpus, model, runs["method"]):
+    if "threads" not in ours and not method.needs and _depends_on_threads(corpus, model, runs["method"]):
         runs["method"]["threads"] = THREADS * runs["method"].get("chains", 1)
     while True:
         sides |= {side: fit_as_it_is(corpus, model, **run) for side, run in runs.items() if side not in sides}
         result = compare(sides["method"], sides["reference"])
         if result.lagging == "labels" and uneven:  # under an even prior, any labelling is the whole posterior
-            return _against(asked, corpus, method, own, reference, theirs, uneven=False)
+            return _against(asked, corpus, method, ours, reference, theirs, uneven=False)
         if not may_rerun.pop(side := str(result.lagging), False):
             return result
         del sides[side]

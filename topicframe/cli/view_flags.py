@@ -98,7 +98,7 @@ def _value(name: str, text: object, annotation: object) -> object:
     if not isinstance(text, str):
         return text
     kinds = set(alternatives(annotation)) - {NoneType}
-    members = {kind for listed in kinds for member in get_args(listed) for kind in alternatives(member)}
+    members = {one for listed in kinds for member in get_args(listed) for one in alternatives(member)}
     if members & {int, float} and "=" not in text and ("," in text or not kinds & {int, float, str}):
         return [_number(name, item.strip(), members) for item in text.split(",")]
     return _number(name, text, kinds)

@@ -34,7 +34,7 @@ _CODE = re.compile(r"\S*[\d/]\S*[a-z]\S*|[a-z]\S*[A-Z]\S*")  # in which case may
 _TIME_NAMES = ("date", "day", "time", "timestamp", "created", "created_at", "created_utc")  # only for a hint
 LABELS = "labels"  # the reading of a column that is neither numbers nor dates
 _WIDE = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_LONGEST_LABEL = 200
+_LONGEST_LABEL = 200  # characters: a longer cell is prose, whose spellings are not merged
 
 
 @dataclass(frozen=True)

@@ -165,8 +165,8 @@ class Design:
         """X'X, with an intercept in front."""
         gram = np.zeros((len(self.names) + 1,) * 2)
         for _, block in self.blocks(values, count):
-            whole = np.column_stack([np.ones(len(block)), block])
-            gram += whole.T @ whole
+            with_intercept = np.column_stack([np.ones(len(block)), block])
+            gram += with_intercept.T @ with_intercept
         return gram
 
     def _values_of(self, corpus: Corpus) -> dict[str, np.ndarray]:

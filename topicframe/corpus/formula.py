@@ -74,18 +74,18 @@ class Piece:
         return _curve(self.function, distinct, self.options, state)[places]
 
 
-def _curve(kind: str, x: np.ndarray, options: Mapping[str, int], state: dict[str, Any]) -> np.ndarray:
+def _curve(function: str, x: np.ndarray, options: Mapping[str, int], state: dict[str, Any]) -> np.ndarray:
     """Knots are spread over the distinct values, so none coincide. Past its ends a spline stays level."""
-    if kind == "poly":
+    if function == "poly":
         columns = np.asarray(transforms.poly(x, options["degree"], _state=state))
         for name, saved in state.items():  # JSON has no whole-number keys
             state[name] = [float(saved[power]) for power in range(len(saved))]
         return columns
-    if kind == "bs":
+    if function == "bs":
         basis = transforms.basis_spline(x, **options, extrapolation="clip", _state=state)
         return np.column_stack(list(basis.values()))
-    spline = transforms.natural_cubic_spline if kind == "cr" else transforms.cyclic_cubic_spline
-    ends = _cycle(x, options["period"]) if kind == "cc" and not state else {}
+    spline = transforms.natural_cubic_spline if function == "cr" else transforms.cyclic_cubic_spline
+    ends = _cycle(x, options["period"]) if function == "cc" and not state else {}
     basis = spline(x, df=options["df"] + 1, **ends, extrapolation="clip", _state=state)
     return np.column_stack(list(basis.values())[1:])  # together they would span the intercept
 

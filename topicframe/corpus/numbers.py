@@ -17,8 +17,8 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
     """No leading zero, and no more digits than a float holds: those are codes."""
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{group} '][0-9]{{3}}){{1,4}}"
     grouped += rf"|[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}}"  # as in India
-    whole, decimals = rf"(?:0|[1-9][0-9]{{0,14}}|{grouped})", rf"{mark}[0-9]{{1,20}}"
-    return re.compile(rf"[+-]?(?:{whole}(?:{decimals})?|{decimals})(?:[eE][+-][0-9]{{1,2}})?")
+    integer, decimals = rf"(?:0|[1-9][0-9]{{0,14}}|{grouped})", rf"{mark}[0-9]{{1,20}}"
+    return re.compile(rf"[+-]?(?:{integer}(?:{decimals})?|{decimals})(?:[eE][+-][0-9]{{1,2}})?")
 
 
 _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}

@@ -26,7 +26,7 @@ _INITIALS = re.compile(r"(?:[^\W\d_]\.-?)+[^\W\d_]?|[A-Z](?:-?[A-Z]){0,2}")
 def split_authors(cells: Sequence[Any], separator: str | None = None) -> list[list[str]]:
     """A list of names per cell. Without a separator, the column as a whole shows how names are parted."""
     texts = {cell: _unescaped(cell).strip() for cell in {cell for cell in cells if isinstance(cell, str)}}
-    whole = set(map(_tidy, texts.values()))
+    full_cells = set(map(_tidy, texts.values()))
     certain = any(map(_CERTAIN.search, texts.values()))
 
     def split(text: str) -> Iterable[Any]:
@@ -36,7 +36,7 @@ def split_authors(cells: Sequence[Any], separator: str | None = None) -> list[li
             with suppress(ValueError, SyntaxError, RecursionError, TypeError, MemoryError):
                 if isinstance(listed := ast.literal_eval(text), list):
                     return listed
-        return _CERTAIN.split(text) if certain else _split_prose(_OTHERS.sub("", _tidy(text)), whole)
+        return _CERTAIN.split(text) if certain else _split_prose(_OTHERS.sub("", _tidy(text)), full_cells)
 
     known = {cell: _names(split(text)) for cell, text in texts.items()}
     return [known[cell] if isinstance(cell, str) else _names(cell) for cell in cells]
@@ -103,13 +103,15 @@ def _names(cell: Any) -> list[str]:
     return [name for name in names if name]
 
 
-def _split_prose(text: str, whole: set[str]) -> list[str]:
+def _split_prose(text: str, full_cells: set[str]) -> list[str]:
     """Cuts at "and" and commas where that evidently gives names: not "Lee, Jo" or "Trinidad and Tobago"."""
 
     def evident(parts: list[str]) -> bool:
-        if any(_OF_A_BODY.search(part) for part in parts) and not all(part in whole for part in parts):
+        if any(_OF_A_BODY.search(part) for part in parts) and not all(part in full_cells for part in parts):
             return False
-        return len(parts) > 2 or all(" " in part for part in parts) or any(part in whole for part in parts)
+        return (
+            len(parts) > 2 or all(" " in part for part in parts) or any(part in full_cells for part in parts)
+        )
 
     def at_commas(group: str) -> list[str]:
         parts: list[str] = []

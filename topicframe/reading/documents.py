@@ -32,7 +32,7 @@ from topicframe.reading.records import (
     matches,
 )
 
-_BATCH_ROWS, _BATCH_CHARACTERS = 512, 1 << 20
+_BATCH_ROWS, _BATCH_CHARACTERS = 512, 1 << 20  # held at once, which changes no result
 
 
 def collect(

@@ -108,8 +108,8 @@ def parted_text(reader: Reader, source: Source, text: Source) -> Records | Corpu
     """The records in a text, where `separator=` parts them or a reader claims them."""
     options = source.options
     if options.separator is not None:
-        whole = is_none(options.separator) and not (source.alone and reader.holds == "text")
-        return None if whole else _noted(separated(text, options.separator), text)
+        undivided = is_none(options.separator) and not (source.alone and reader.holds == "text")
+        return None if undivided else _noted(separated(text, options.separator), text)
     if named_reader(options.format):
         return None
     able = ("records", "document") if reader.holds == "text" else ("records",)

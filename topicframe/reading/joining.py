@@ -18,8 +18,8 @@ from topicframe.reading.source import Source
 
 
 def _exact(value: object) -> str:
-    whole = isinstance(value, float) and value.is_integer()
-    return normalize("NFC", str(int(value) if whole else value).strip())  # type: ignore[call-overload]
+    is_integer = isinstance(value, float) and value.is_integer()
+    return normalize("NFC", str(int(value) if is_integer else value).strip())  # type: ignore[call-overload]
 
 
 def _path(value: object) -> PurePosixPath:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FRAME_ROWS = 4096
-SAMPLE_ROWS = 500
+SAMPLE_ROWS = 500  # that guesses about the header and the text column look at
 MAX_COLUMNS = 20_000
 Row = tuple[int, Sequence[Any]]  # a line number and the cells
 Record = dict[str, Any]  # a document's cells by column name

@@ -26,7 +26,7 @@ _SIGNED = re.compile(
 )
 _MARKED = re.compile(r"([-=*_#~>@$+])\1{2,} ")  # as in "**** *id_1"
 _RULE = re.compile(r"[-=*_#~]{3,}|\W*[^\W\d]+\W{1,3}\d+(?: \w+ \d+)?\W*|\d+ \w+ \d+(?: \w+)?")
-_LEAST_RECORDS = 3
+_LEAST_RECORDS = 3  # a mark that occurs once or twice may be part of one document
 
 
 @dataclass(frozen=True)

@@ -57,13 +57,13 @@ def _refuse_foreign_options(options: Iterable[str], model: Model, method: Method
             methods = [
                 m.name for m in registry.methods(model) if name in {f.name for f in declared(m.options)}
             ]
-            for kind, used, owners in (
+            for what, used, owners in (
                 ("model", registry.model_name(model), registry.models_with(name)),
                 ("method", method.name, methods),
             ):
                 if owners:
                     choices = " or ".join(map(repr, dict.fromkeys(owners)))
-                    raise InputError(f"{name}= is an option of the {kind} {choices}, not of {used!r}.")
+                    raise InputError(f"{name}= is an option of the {what} {choices}, not of {used!r}.")
 
 
 def default_model(options: Mapping[str, Any]) -> str:

@@ -43,13 +43,13 @@ class _Output(io.FileIO):
     error: OSError | None = None
 
     def write(self, data: Any) -> int:
-        left = whole = memoryview(data).cast("B")
+        left = buffer = memoryview(data).cast("B")
         try:
             while left and not self.error:
                 left = left[super().write(left) :]
         except OSError as error:
             self.error = error
-        return len(whole)
+        return len(buffer)
 
     def truncate(self, size: int | None = None) -> int:
         try:
@@ -204,9 +204,9 @@ def _state_from(tree: dict[str, Any]) -> State:
     for _, parts in tree["tables"].values():
         if isinstance(prior := parts.get("prior"), dict):
             parts["prior"] = RowPrior(
-                prior["base"], [Weights(**own) for own in prior["weights"]], prior["boosts"]
+                prior["base"], [Weights(**fields) for fields in prior["weights"]], prior["boosts"]
             )
-    tables = {name: _TABLES[kind](**parts) for name, (kind, parts) in tree["tables"].items()}
+    tables = {name: _TABLES[class_name](**parts) for name, (class_name, parts) in tree["tables"].items()}
     return State(tables, tree["priors"], tree["iteration"])
 
 

@@ -45,8 +45,8 @@ def _refuse_rare_encoding(part: Part, fit: Record) -> None:
     try:
         blurred = type(part)(fit.model, crowd_of(fit).blurred_corpus())
         encodings = {
-            json.dumps(own.encode(), default=lambda array: np.asarray(array).tolist())
-            for own in (part, blurred)
+            json.dumps(version.encode(), default=lambda array: np.asarray(array).tolist())
+            for version in (part, blurred)
         }
     except (ValueError, TypeError, LookupError):  # what a part raises on a blank cell, InputError among it
         encodings = set()

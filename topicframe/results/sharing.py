@@ -56,8 +56,8 @@ def without_documents(fit: Fit) -> Fit:
     }
 
     def public(state: State, rare: np.ndarray) -> State:
-        own = {name: table for shared in declared for name, table in shared.tables(state).items()}
-        tables = _public_tables(fit, state, own, rare)
+        of_parts = {name: table for shared in declared for name, table in shared.tables(state).items()}
+        tables = _public_tables(fit, state, of_parts, rare)
         sizes = Point(np.asarray(fit.state_topic_sizes(state), np.float64)[None])
         return replace(state, tables=tables | {TOPIC_TOKENS: sizes, **summaries})
 

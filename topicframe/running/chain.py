@@ -14,9 +14,9 @@ from topicframe.contracts.registry import plugins
 from topicframe.contracts.searches import Searches
 from topicframe.errors import PluginError
 from topicframe.matching import Outline
+from topicframe.priors import Prior
 from topicframe.running.schedule import Schedule
 from topicframe.running.setup import Setup
-from topicframe.running.shared_priors import shared_priors
 from topicframe.state import State, Table
 
 
@@ -78,6 +78,26 @@ def rewound(chain: Chain, schedule: Schedule) -> Chain:
                 ],
             )
     return Chain()
+
+
+def shared_priors(
+    learnt: Sequence[Mapping[str, np.ndarray]], chain: int, priors: Mapping[str, Prior], pinned: int
+) -> dict[str, np.ndarray]:
+    """The median over chains of each prior that is learnt, under this chain's topic numbers.
+
+    Under different priors, chains would sample different posteriors.
+    Chains number their topics differently, so α is shared by rank. They then have one posterior, up to the
+    numbers of the topics past the `pinned` ones.
+    """
+    shared = {}
+    for name in (name for name, prior in priors.items() if prior.learn):
+        values = np.array([of_chain[name] for of_chain in learnt])
+        places = np.tile(np.arange(values.shape[1]), (len(values), 1))
+        if name == "alpha":
+            places[:, pinned:] = pinned + np.argsort(values[:, pinned:], axis=1, kind="stable")
+        shared[name] = np.empty_like(values[chain])
+        shared[name][places[chain]] = np.median(np.take_along_axis(values, places, axis=1), axis=0)
+    return shared
 
 
 class Runner:

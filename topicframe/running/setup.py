@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from topicframe.base.limits import MAX_CELLS, MAX_CHAINS, MAX_ITERATIONS
-from topicframe.base.options import declared, option, values
+from topicframe.base.options import Options, declared, option, values
 from topicframe.contracts.method import Method
 from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
@@ -24,30 +23,31 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(Options):
     """The options that every method shares."""
 
-    iterations: int | None = option(None, help="Sweeps or passes, warm-up included.", parse=int)
-    warmup: int | None = option(None, help="Sweeps thrown away before draws; half by default.", parse=int)
-    draws: int = option(20, help="Draws kept per chain.", parse=int)
-    chains: int = option(1, help="Independent runs.", parse=int)
-    seed: int = option(0, help="Seed of all randomness.", parse=int)
-    tolerance: float | None = option(None, help="A run has settled below this relative gain.", parse=float)
+    iterations: int | None = option(
+        None, help="Sweeps or passes, warm-up included.", parse=int, least=1, most=MAX_ITERATIONS
+    )
+    warmup: int | None = option(
+        None,
+        help="Sweeps thrown away before draws; half by default.",
+        parse=int,
+        least=0,
+        most=MAX_ITERATIONS,
+    )
+    draws: int = option(20, help="Draws kept per chain.", parse=int, least=1, most=MAX_ITERATIONS)
+    chains: int = option(1, help="Independent runs.", parse=int, least=1, most=MAX_CHAINS)
+    seed: int = option(0, help="Seed of all randomness.", parse=int, least=0)
+    tolerance: float | None = option(
+        None, help="A run has settled below this relative gain.", parse=float, least=0
+    )
     estimator: str = option("minka", help="The plugin that learns a sampler's priors.")
 
     def __post_init__(self) -> None:
-        ranges = {
-            "iterations": (1, MAX_ITERATIONS), "warmup": (0, MAX_ITERATIONS), "draws": (1, MAX_ITERATIONS),
-            "chains": (1, MAX_CHAINS), "seed": (0, None),
-        }  # fmt: skip
-        for name, (least, most) in ranges.items():
-            value = getattr(self, name)
-            if value is not None or name not in ("iterations", "warmup"):
-                object.__setattr__(self, name, whole_number(name, value, least, most))
+        super().__post_init__()
         if not isinstance(self.estimator, str):
             raise InputError(f"estimator must be a plugin's name, not {self.estimator!r:.40}.")
-        if self.tolerance is not None and not (isinstance(self.tolerance, Real) and self.tolerance >= 0):
-            raise InputError(f"tolerance must be a number, 0 or more, not {self.tolerance!r}.")
 
 
 class Merging(NamedTuple):

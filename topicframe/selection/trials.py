@@ -197,9 +197,11 @@ def _setups(
     light = replace(corpus, texts=None, saved_excerpts=None)
     for model, taken in zip(listed, takes, strict=True):
         # An option that no model takes stays in, to be refused with the nearest spelling.
-        own = {k: v for k, v in options.items() if k in taken or not any(k in other for other in takes)}
+        its_options = {
+            k: v for k, v in options.items() if k in taken or not any(k in other for other in takes)
+        }
         default = [model.topics] if isinstance(model, Model) else DEFAULT_TOPICS
-        asked = [configure(model, method, topics=size, **own) for size in sizes or default]
+        asked = [configure(model, method, topics=size, **its_options) for size in sizes or default]
         ready, read = asked[0][0].gathered(corpus, threads)
         read = light if read is corpus else replace(light, vectors=read.vectors)
         made = [Setup(read, replace(ready, topics=one[0].topics), *one[1:]) for one in asked]

@@ -88,14 +88,14 @@ def _codes(fit: Record, labels: str | Sequence[str | None]) -> tuple[list[object
         )
     found: dict[str, tuple[int, object]] = {}
     pairs = set()
-    for whole, cell in zip(corpus.wholes.tolist(), cells, strict=True):
+    for document, cell in zip(corpus.wholes.tolist(), cells, strict=True):
         several = (
             cell.split(";") if isinstance(cell, str) else cell if isinstance(cell, list | tuple) else [cell]
         )
         for code in (code.strip() if isinstance(code, str) else code for code in several):
             code = code.item() if isinstance(code, np.generic) else code
             if code is not pd.NA and not is_missing(code):
-                pairs.add((whole, found.setdefault(level_key(code), (len(found), code))[0]))
+                pairs.add((document, found.setdefault(level_key(code), (len(found), code))[0]))
     whole_number("The number of different codes", len(found), 0, MOST_CODES)
     places = np.reshape(sorted(pairs), (-1, 2)).astype(np.intp).T
     coded = sparse.csr_array((np.ones(len(pairs)), tuple(places)), (corpus.whole_count, len(found)))

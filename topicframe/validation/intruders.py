@@ -20,9 +20,9 @@ RARE_HERE = 0.25  # and has at most this part of its usual probability in the to
 CLOSEST = 10  # of those, it is one of so many nearest in frequency, since a rare word would stand out
 DESCRIBED = 8  # words for each topic in a topic task
 OPENING = 25  # tokens: about as many as are kept of the 300 characters that a fit saves of a document
-FEWEST_TOKENS = 5
+FEWEST_TOKENS = 5  # a shorter passage gives a coder too little to judge by
 PRESENT, ABSENT = 0.15, 0.02  # shares of a passage that a true topic has at least, and an intruder at most
-MOST_TRUE = 3
+MOST_TRUE = 3  # topics beside the intruder, as in Chang et al. (2009)
 QUESTIONS = {"word": "Which word does not belong?", "topic": "Which topic does not belong with the passage?"}
 
 

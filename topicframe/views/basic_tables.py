@@ -1,7 +1,6 @@
 """The tables of topics, words, documents and authors that every fit has."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,10 @@ import pandas as pd
 
 from topicframe.analysis import naming
 from topicframe.analysis.documents import author_profiles, content, group_sizes, typical_documents
+from topicframe.analysis.shares import share_margins
+from topicframe.analysis.stability import stability_of
 from topicframe.analysis.words import frex_scores, frex_weight, ranked_words, word_intervals
-from topicframe.errors import InputError
+from topicframe.errors import real_number
 from topicframe.results.record import Record
 
 
@@ -58,7 +59,9 @@ def words_table(fit: Record, n: int = 10, relevance: float = 1.0, frex: float | 
     if frex is None or frex is False:
         return frame
     scores = frex_scores(fit, frex_weight(frex))
-    return frame.assign(frex=np.concatenate([row[own] for row, own in zip(scores, best, strict=True)]))
+    return frame.assign(
+        frex=np.concatenate([row[positions] for row, positions in zip(scores, best, strict=True)])
+    )
 
 
 def documents_table(fit: Record, show: str | Sequence[str] = ()) -> pd.DataFrame:
@@ -148,8 +151,7 @@ def _column(values: Sequence[Any]) -> Any:
 
 
 def _at_least(shares: np.ndarray, minimum: float) -> tuple[np.ndarray, ...]:
-    if not (isinstance(minimum, Real) and 0 <= minimum <= 1):
-        raise InputError(f"minimum must be a share from 0 to 1, not {minimum!r}.")
+    real_number("minimum", minimum, 0, 1)
     return np.nonzero(shares >= minimum)
 
 
@@ -157,3 +159,32 @@ def _with_metadata(frame: pd.DataFrame, fit: Record, show: str | Sequence[str], 
     for name in naming.column_names(fit.corpus, show):
         frame[naming.free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
     return frame
+
+
+def stability_table(fit: Record, n: int = 10) -> pd.DataFrame:
+    """Which topics independent runs found again, and what those runs made of the others.
+
+    Parameters
+    ----------
+    n
+        Words to show for each topic.
+    """
+    stability, topics, shares = stability_of(fit), range(fit.model.topics), fit.topic_shares
+    margin = error = np.full(len(shares), np.nan)
+    if len(fit.corpus):
+        margin, _, _, error = fit.derived(share_margins)
+    columns = {
+        "topic": topics,
+        "stability": stability.marks,
+        "found": stability.found,
+        "runs": stability.runs,
+        "shared_words": stability.shared_words,
+        "together_with": [", ".join(map(str, stability.partners(topic))) for topic in topics],
+        "share": shares,
+        "lower": np.maximum(shares - margin, 0),
+        "upper": np.minimum(shares + margin, 1),
+        "monte_carlo_error": error,
+        "words": [", ".join(words) for words in fit.top_words(n)],
+        "other_runs": ["; ".join(stability.instead(topic, fit.vocabulary)) for topic in topics],
+    }
+    return pd.DataFrame(columns)

@@ -161,18 +161,18 @@ def _over_time(axes: Axes, chart: Chart, place: int, topic: int, groups: list[in
     cells, across = chart.points.topics[place], chart.points.axes[0]
     highest = 0.0
     for group, colour in zip(groups, COLOURS, strict=False):
-        own = groups_of(cells) == group
-        x = np.take(across.positions or [], cells.codes[0, own])
+        in_group = groups_of(cells) == group
+        x = np.take(across.positions or [], cells.codes[0, in_group])
         if has_dots or group not in chart.curves:
-            axes.plot(x, cells.share[own], ".", color=colour, markersize=4, alpha=0.7)
-            highest = np.fmax.reduce(cells.share[own], initial=highest)
+            axes.plot(x, cells.share[in_group], ".", color=colour, markersize=4, alpha=0.7)
+            highest = np.fmax.reduce(cells.share[in_group], initial=highest)
         if curve := chart.curves.get(group):
             x, (share, lower, upper) = curve.positions, (figure[:, topic] for figure in curve.figures)
             axes.fill_between(x, lower, upper, color=colour, alpha=0.2, linewidth=0)
             axes.plot(x, share, color=colour)
         else:
-            share, upper = cells.share[own], cells.upper[own]
-            axes.vlines(x, cells.lower[own], upper, color=colour, alpha=0.35, linewidth=1)
+            share, upper = cells.share[in_group], cells.upper[in_group]
+            axes.vlines(x, cells.lower[in_group], upper, color=colour, alpha=0.35, linewidth=1)
         # One doubtful stretch must not flatten the rest of the picture.
         highest = np.fmax.reduce(np.minimum(upper, 2 * np.fmax.reduce(share)), initial=highest)
     axes.set_ylim(0, 1.05 * highest or None)

@@ -20,6 +20,7 @@ from topicframe.analysis.sample import Sample, joined
 from topicframe.analysis.shrinkage import Shares
 from topicframe.analysis.themes import Columns
 from topicframe.analysis.trends import FEWEST_CLUSTERS, FEWEST_DOCUMENTS, FEWEST_VALUES, ordered_first, trends
+from topicframe.base.options import as_list
 from topicframe.corpus.corpus import SOURCE, is_blank
 from topicframe.corpus.covariates import is_missing
 from topicframe.errors import InputError, whole_number
@@ -245,8 +246,7 @@ def shares_table(fit: Record, show: str | Sequence[str] = ()) -> pd.DataFrame:
 
 def _shown_columns(fit: Record, show: str | Sequence[str]) -> dict[str, Sequence[object]]:
     corpus, shown = fit.corpus, dict[str, Sequence[object]]()
-    names = show.split(",") if isinstance(show, str) and show not in corpus.metadata else show
-    for name in [names] if isinstance(names, str) else names:
+    for name in as_list(show, is_one=corpus.metadata.__contains__):
         is_column = str(name).strip().casefold() in {column.strip().casefold() for column in corpus.metadata}
         if str(name).strip().casefold() == "authors" and corpus.author_offsets is not None and not is_column:
             teams = np.split(corpus.author_ids, corpus.author_offsets[1:-1])

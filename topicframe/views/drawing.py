@@ -43,10 +43,10 @@ def chosen_topics(fit: Record, topics: Topics, most: int) -> list[int]:
     named = dict(zip(fit.themes.names, fit.themes.topics, strict=True))
     known = [name for name in named if name]
     numbers = (
-        named[one_of("name", own, known)] if known and isinstance(own, str) else [own] for own in listed
+        named[one_of("name", item, known)] if known and isinstance(item, str) else [item] for item in listed
     )
     return [
-        whole_number("A topic's number", topic, 0, fit.model.topics - 1) for own in numbers for topic in own
+        whole_number("A topic's number", topic, 0, fit.model.topics - 1) for item in numbers for topic in item
     ]
 
 
@@ -57,10 +57,10 @@ def chosen_columns(columns: Columns, topics: Topics, most: int, n: int) -> tuple
     if topics is None:
         chosen = [chosen[at] for at in np.argsort(-columns.sizes[chosen], kind="stable")[:most]]
     return chosen, [
-        labels[own[0]]
-        if len(own) == 1
+        labels[members[0]]
+        if len(members) == 1
         else f"{name} ({columns.listed(at)}) {', '.join(columns.top_words(at, n or 1)[:n])}"
-        for at, (name, own) in enumerate(zip(themes.names, themes.topics, strict=True))
+        for at, (name, members) in enumerate(zip(themes.names, themes.topics, strict=True))
     ]
 
 

@@ -206,7 +206,7 @@ def _checks(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
         yield "Words occurred together no more than by chance, so no topic was counted as stable."
     else:
         kinds = zip(stability.needed, ("searches", "other chains"), strict=True)
-        needed = _and([f"{least} of the {kind}" for least, kind in kinds if least])
+        needed = _and([f"{least} of the {what}" for least, what in kinds if least])
         yield (
             f"Of the {(~fit.unused).sum()} topics in use, {stability.stable.sum()} were stable across"
             f" {stability.source}: at least {needed} had a like topic with six of the same top ten words."

@@ -26,7 +26,7 @@ from topicframe.views.drawing import (
 
 
 def plot(fit: Record, name: str = "topics", **options: Any) -> Figure:
-    """The figure of this name, one of `PLOTS` or of the model's own."""
+    """A matplotlib figure. `fit.plots` lists the names that this fit has."""
     refuse_without_option(fit, "plots", name, plots_of(fit))
     return call("plot", plots_of(fit), name, fit, options)
 

@@ -23,17 +23,17 @@ def keyword_lists(given: Any) -> Lists:
     """Each topic's name and its keywords. A list without a name is called by its first keyword."""
     if isinstance(given, str | os.PathLike):
         given = _read(Path(given))
-    if isinstance(given, list | tuple) and all(isinstance(own, list | tuple) for own in given):
-        pairs = [(next(iter(own), ""), own) for own in given]
+    if isinstance(given, list | tuple) and all(isinstance(entries, list | tuple) for entries in given):
+        pairs = [(next(iter(entries), ""), entries) for entries in given]
     elif isinstance(given, Mapping):
         pairs = list(given.items())
     else:
         raise InputError(f"keywords must be like {{'Climate': ['climate', 'emission*']}}, not {given!r:.40}.")
     lists: Lists = {}
-    for key, own in pairs:
+    for key, entries in pairs:
         if not (name := plugin.clean_name(key)) or name in lists:
             raise InputError(f"Each list of keywords needs a name of its own, and {name!r} is not one.")
-        lists[name] = _keywords(name, own)
+        lists[name] = _keywords(name, entries)
     whole_number("The number of lists of keywords", len(lists), 1, MOST_LISTS)
     whole_number("The number of keywords", sum(map(len, lists.values())), 1, MOST_KEYWORDS)
     return lists

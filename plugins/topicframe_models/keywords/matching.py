@@ -19,25 +19,25 @@ Spelling = list[str]  # the last word may end in *
 def spellings(keywords: list[str], rules: Any) -> list[list[Spelling]]:
     """Each keyword as it was typed, and as the corpus's text rules would leave it."""
     texts = [unicodedata.normalize("NFC", keyword.removesuffix("*")) for keyword in keywords]
-    whole, kept = ([text.split() for text in texts],) * 2
+    unfiltered, kept = ([text.split() for text in texts],) * 2
     with suppress(InputError):  # a prepared corpus has only the name of the user's tokeniser
         if rules is not None:
             nothing: frozenset[Any] = frozenset()
             dropping = dict.fromkeys(["stop_words", "stop_forms", "widespread", "boilerplate"], nothing)
             apart = replace(rules, phrases=nothing)
-            whole = replace(apart, min_length=1, numbers=True, **dropping).tokenise(texts).tokens()
+            unfiltered = replace(apart, min_length=1, numbers=True, **dropping).tokenise(texts).tokens()
             kept = apart.tokenise(texts).tokens()
     found = []
-    for keyword, text, every, left in zip(keywords, texts, whole, kept, strict=True):
+    for keyword, text, every, left in zip(keywords, texts, unfiltered, kept, strict=True):
         typed = [text.split(), *[text.lower().split()] * (rules is None or rules.lowercase)]
         # Without its stop words "right to life" would be any "life", and without its symbols "c++" any "c".
         lost = any(unicodedata.category(letter)[0] == "S" or letter in "#@%" for letter in text)
-        own = typed if lost else [*typed, every, *[left] * (len(left) > 1)]
+        forms = typed if lost else [*typed, every, *[left] * (len(left) > 1)]
         if keyword.endswith("*"):
             # A stem or lemma is no start of a word: "us*" must not become "we*".
-            starts = (s for s in own if s and len(s[-1]) >= len(typed[0][-1]))
-            own = [*own, *([*s[:-1], s[-1] + "*"] for s in starts)]
-        found.append([list(spelling) for spelling in dict.fromkeys(map(tuple, own)) if spelling])
+            starts = (s for s in forms if s and len(s[-1]) >= len(typed[0][-1]))
+            forms = [*forms, *([*s[:-1], s[-1] + "*"] for s in starts)]
+        found.append([list(spelling) for spelling in dict.fromkeys(map(tuple, forms)) if spelling])
     return found
 
 
@@ -61,12 +61,12 @@ class Matcher:
     @cached_property
     def words(self) -> sparse.csr_array:
         """Keywords x words, with a 1 where the word alone is the keyword."""
-        return self._table([[self._numbers("_".join(s)) for s in own] for own in self.keywords])
+        return self._table([[self._numbers("_".join(s)) for s in spellings] for spellings in self.keywords])
 
     @cached_property
     def _phrases(self) -> list[tuple[int, list[list[int]]]]:
         """Each spelling of several words that can occur: its keyword, and the choices for each word."""
-        several = ((at, s) for at, own in enumerate(self.keywords) for s in own if len(s) > 1)
+        several = ((at, s) for at, spellings in enumerate(self.keywords) for s in spellings if len(s) > 1)
         numbered = ((at, [self._numbers(word) for word in spelling]) for at, spelling in several)
         return [(at, choices) for at, choices in numbered if all(choices)]
 
@@ -79,7 +79,7 @@ class Matcher:
         return self.words + self._table(lists)
 
     def _table(self, lists: list[list[list[int]]]) -> sparse.csr_array:
-        rows = [sorted(set().union(*own)) for own in lists]
+        rows = [sorted(set().union(*word_sets)) for word_sets in lists]
         columns = np.array([number for row in rows for number in row], np.int64)
         cells = np.ones(len(columns)), columns, ragged.offsets_of(list(map(len, rows)))
         return sparse.csr_array(cells, shape=(len(rows), len(self.corpus.vocabulary)))
@@ -99,12 +99,12 @@ class Matcher:
         found = tokens @ self.words.T
         starts, keywords = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         for at, choices in self._phrases:
-            own = np.flatnonzero(np.isin(words, choices[0]))
-            own = own[places[own] + len(choices) <= part.offsets[documents[own] + 1]]
+            matched = np.flatnonzero(np.isin(words, choices[0]))
+            matched = matched[places[matched] + len(choices) <= part.offsets[documents[matched] + 1]]
             for step, allowed in enumerate(choices[1:], 1):
-                own = own[np.isin(part.words[places[own] + step], allowed)]
-            starts.append(own)
-            keywords.append(np.full(len(own), at))
+                matched = matched[np.isin(part.words[places[matched] + step], allowed)]
+            starts.append(matched)
+            keywords.append(np.full(len(matched), at))
         cells = np.concatenate(starts), np.concatenate(keywords)
         # Several spellings of a keyword may start at one token.
         once = (found + sparse.csr_array((np.ones(len(cells[0])), cells), found.shape)).sign().tocoo()

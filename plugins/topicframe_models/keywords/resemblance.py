@@ -73,9 +73,10 @@ class Judge(NamedTuple):
         kept = ~np.isin(np.arange(len(self.sizes)), concepts)
         seeded, trained = (
             Profile(
-                sparse.csr_array(own.ratios @ sparse.diags_array(kept.astype(np.float32))), own.floors * kept
+                sparse.csr_array(table.ratios @ sparse.diags_array(kept.astype(np.float32))),
+                table.floors * kept,
             )
-            for own in (self.seeded, self.trained)
+            for table in (self.seeded, self.trained)
         )
         bars = np.where(kept, self.bars, np.finfo(np.float32).max)
         return self._replace(common=self.common * kept, bars=bars, seeded=seeded, trained=trained)

@@ -12,22 +12,22 @@ from topicframe.state import dense
 from topicframe_models.parts.keywords import Keywords
 
 SHOWN_WORDS = 20
-LEAST_EXCLUSIVE = 0.3
+LEAST_EXCLUSIVE = 0.3  # a suggested word that is mostly other topics' would draw their documents in
 
 
 def keywords(fit: Fit) -> pd.DataFrame:
     """How often each keyword occurs, in how many whole documents, and the words that it matched."""
     part = Keywords(fit.model, fit.corpus)
     words, counts = part.matcher.all_words, fit.corpus.word_counts
-    found = (own[counts[own] > 0] for own in np.split(words.indices, words.indptr[1:-1]))
-    commonest = (own[np.argsort(-counts[own], kind="stable")[:SHOWN_WORDS]] for own in found)
+    found = (of_topic[counts[of_topic] > 0] for of_topic in np.split(words.indices, words.indptr[1:-1]))
+    commonest = (of_topic[np.argsort(-counts[of_topic], kind="stable")[:SHOWN_WORDS]] for of_topic in found)
     return pd.DataFrame(
         {
             "topic": part.lists.indices.astype(np.int64),
             "keyword": part.keywords,
             "tokens": part.hits.sum(axis=0).astype(np.int64),
             "documents": part.documents_with(part.hits),
-            "words": [", ".join(fit.vocabulary[word] for word in own) for own in commonest],
+            "words": [", ".join(fit.vocabulary[word] for word in of_topic) for of_topic in commonest],
         }
     )
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from topicframe import Corpus, InputError, Part
-from topicframe.errors import printable
+from topicframe.errors import printable, true_or_false
 from topicframe.plugin import Values, Wording, limits, ragged
 from topicframe.priors import Weights
 from topicframe.privacy import FEWEST, Crowd, Shared
@@ -46,8 +46,7 @@ class Keywords(Part):
 
     @classmethod
     def checked_options(cls, model: Any) -> Mapping[str, Any]:
-        if model.confine not in (True, False):
-            raise InputError(f"confine must be True or False, not {model.confine!r:.40}.")
+        true_or_false("confine", model.confine)
         if not cls.is_used(model):
             return {}
         if len(lists := keyword_lists(model.keywords)) > model.topics:
@@ -84,7 +83,7 @@ class Keywords(Part):
 
     @cached_property
     def keywords(self) -> list[str]:
-        return [keyword for own in self.given.values() for keyword in own]
+        return [keyword for of_topic in self.given.values() for keyword in of_topic]
 
     @cached_property
     def lists(self) -> Any:
@@ -159,14 +158,17 @@ class Keywords(Part):
             is_withheld = topic in rare or crowd.has_rare_word(name)
             lists[f"<withheld {topic}>" if is_withheld else name] = [next(shown) for _ in keywords]
         spellings: list[Any] = [
-            own if is_kept else [] for own, is_kept in zip(self.spellings, may_leave, strict=True)
+            of_topic if is_kept else [] for of_topic, is_kept in zip(self.spellings, may_leave, strict=True)
         ]
         return Shared({"keywords": lists}, {"spellings": spellings})
 
     def notes(self) -> list[str]:
         counts = iter(self.hits.sum(axis=0))
-        listed = {name: [f"{word} {next(counts):,.0f}" for word in own] for name, own in self.given.items()}
-        return [f"Keywords of {name}: {_listed(own)}" for name, own in listed.items()]
+        listed = {
+            name: [f"{word} {next(counts):,.0f}" for word in of_topic]
+            for name, of_topic in self.given.items()
+        }
+        return [f"Keywords of {name}: {_listed(of_topic)}" for name, of_topic in listed.items()]
 
     def warn(self) -> None:
         unmatched = [repr(self.keywords[at]) for at in np.flatnonzero(self.hits.sum(axis=0) == 0)]
@@ -233,8 +235,10 @@ class _Judged(Keywords):
         concepts, indices, tables = len(self.given), [], [np.zeros((0, len(self.given)))]
         for piece in self.pieces():
             counts = piece.reindex(self.encoding["vocabulary"]).to_matrix()
-            own = self._judge.weights(counts, self.matcher.counts(piece), self.lists, self.topics > concepts)
-            rows = Weights.of(own)
+            of_piece = self._judge.weights(
+                counts, self.matcher.counts(piece), self.lists, self.topics > concepts
+            )
+            rows = Weights.of(of_piece)
             indices.append(rows.index + sum(map(len, tables)))
             tables.append(rows.values)
         rows = Weights.of(np.vstack(tables))

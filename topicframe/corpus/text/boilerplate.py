@@ -14,12 +14,12 @@ from itertools import chain
 
 from topicframe.corpus.text.words import ADDRESS, BREAK, find_words, normalise, word_count
 
-LEAST_DOCUMENTS, LEAST_SHARE = 10, 0.01
+LEAST_DOCUMENTS, LEAST_SHARE = 10, 0.01  # of the distinct texts; a rarer passage may be a common remark
 NEARLY_ALL = 0.9  # a passage in so many texts cannot tell their topics apart
 LEAST_WORDS = 20  # more than a heading, a headline or a stock remark has
 NOTABLE_SHARE = 0.05  # of the tokens: to drop so many is a warning
-_MOSTLY = 0.6
-_SAMPLE, _SAMPLE_CHARACTERS = 1500, 1 << 24
+_MOSTLY = 0.6  # of a passage's texts: the share that must agree on its place, or on a neighbour
+_SAMPLE, _SAMPLE_CHARACTERS = 1500, 1 << 24  # so that a passage in 1% of the texts is met 15 times
 _EDGE = 400  # the most characters in a passage
 _MOST_PASSAGES = 25  # at each end
 _REMEMBERED = 1024  # passages

@@ -87,8 +87,10 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
     rules = rules_for(options, documents.texts or (), notes)
     if options.split_words:
         hashes.fromlist(_hashes(documents.texts or ()))
-        whole, documents = len(documents), split_documents(documents, rules)
-        notes.append(f"Cut {whole:,} documents into {len(documents):,} (split_words={options.split_words})")
+        count_before, documents = len(documents), split_documents(documents, rules)
+        notes.append(
+            f"Cut {count_before:,} documents into {len(documents):,} (split_words={options.split_words})"
+        )
     texts = documents.texts or ()
     words, offsets, tokeniser = _encode(rules, texts, options.phrases, None if hashes else hashes)
     notes[len(documents.notes) : len(documents.notes)] = _duplicates_note(hashes)

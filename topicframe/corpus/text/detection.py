@@ -102,12 +102,12 @@ def _mixture(sample: list[list[str]], main: str) -> str | None:
 def _may_be_another(words: list[str], language: str) -> bool:
     """Whether another language's list holds more of the words, or the letters suggest one."""
     distinct = {word for word in words if len(word) > 1}
-    own = len(distinct & listed_words(language))
-    if own >= _PROSE_SHARE * len(distinct) > 0:
+    listed_here = len(distinct & listed_words(language))
+    if listed_here >= _PROSE_SHARE * len(distinct) > 0:
         return False
-    if not own and sum(not word.isascii() for word in words) >= len(words) / 4:
+    if not listed_here and sum(not word.isascii() for word in words) >= len(words) / 4:
         return True
-    by_chance = max(own, 1, len(distinct) * _PROSE_SHARE / 2)
+    by_chance = max(listed_here, 1, len(distinct) * _PROSE_SHARE / 2)
     return any(len(distinct & listed_words(code)) > by_chance for code in NAMES)
 
 

@@ -57,12 +57,14 @@ def rules_for(options: TextOptions, texts: Sequence[str], notes: list[str]) -> T
         notes.append(caution)
         warnings.warn(caution + ".", stacklevel=2)
     if rules.forms:
-        own = rules.stop_words.difference(*map(stoplists.stop_list, languages))
+        from_user = rules.stop_words.difference(*map(stoplists.stop_list, languages))
         # Of a whole list of the user's, stems would catch other words: "several" shares one with "severe".
-        own = own if options.stop_words is None or rules.forms == "lemma" else own - stoplists.stop_list("en")
-        reduce = reducer(replace(rules, stop_words=rules.stop_words - own))
-        own |= {word.title() for word in own if rules.lemmas_see_case}  # as German nouns are listed
-        rules = replace(rules, stop_forms=frozenset(map(reduce, own)))
+        if options.stop_words is not None and rules.forms != "lemma":
+            from_user -= stoplists.stop_list("en")
+        reduce = reducer(replace(rules, stop_words=rules.stop_words - from_user))
+        if rules.lemmas_see_case:  # as German nouns are listed
+            from_user |= {word.title() for word in from_user}
+        rules = replace(rules, stop_forms=frozenset(map(reduce, from_user)))
     rules = with_own_words(rules, options)
     if not options.boilerplate and rules.tokeniser != "whitespace":
         found = boilerplate.learn(texts, rules.repaired, rules.stop_words, rules.protected, notes)

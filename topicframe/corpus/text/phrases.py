@@ -7,10 +7,10 @@ import numpy as np
 
 from topicframe.compute import disk, ragged
 
-MIN_COUNT = 5
-MIN_NPMI = 0.5
+MIN_COUNT = 5  # the mutual information of a rarer pair is mostly chance
+MIN_NPMI = 0.5  # halfway from independent words (0) to words that never occur apart (1)
 BUCKET = 1 << 23  # about as many pairs are counted at a time
-MOST_BUCKETS = 64
+MOST_BUCKETS = 64  # each may be an open file
 Pair = tuple[str, str]
 
 

@@ -63,10 +63,10 @@ def _rejoined(found: re.Match[str], language: str | None) -> str:
     if not before or not after.isalpha() or not (after.islower() or (before[0] + after).isupper()):
         return found[0]
     try:
-        whole, *parts = (
+        joined, *parts = (
             simplemma.is_known(word.lower(), language or "") for word in (before[0] + after, before[0], after)
         )
     except ValueError:  # the language has no dictionary
         return after
     near = found.string[max(found.start() - _NEAR, 0) : found.end() + _NEAR]
-    return found[0] if all(parts) and (not whole or f"{before[0]}-{after}" in near) else after
+    return found[0] if all(parts) and (not joined or f"{before[0]}-{after}" in near) else after

@@ -26,8 +26,8 @@ def listed_words(language: str) -> frozenset[str]:
     import stopwordsiso
 
     parts = ("lists", "informal", "added", "removed")
-    whole, informal, added, removed = (_own_lists()[part].get(language, "").split() for part in parts)
-    return frozenset({*(whole or stopwordsiso.stopwords(language)), *informal, *added} - set(removed))
+    full_list, informal, added, removed = (_own_lists()[part].get(language, "").split() for part in parts)
+    return frozenset({*(full_list or stopwordsiso.stopwords(language)), *informal, *added} - set(removed))
 
 
 @cache

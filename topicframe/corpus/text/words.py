@@ -11,7 +11,7 @@ import regex
 
 BREAK = ""  # stands for punctuation, which no phrase may span
 ADDRESS = "\udcfe"  # stands for a dropped address, and is no character of any text
-MAX_WORD_LENGTH = 100
+MAX_WORD_LENGTH = 100  # characters: anything longer is a code or an encoded file
 KEPT, GAP, STOP_WORD, NUMBER, SHORT, LONG = range(6)  # what becomes of a word
 _UNSPACED_LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED = regex.compile(f"[{_UNSPACED_LETTERS}]")

@@ -106,8 +106,8 @@ class Cluster(Backend):
         places, chains = self._places(), setup.settings.chains
         if not places:
             warnings.warn(GOING_ON_HERE, stacklevel=1)
-            with Workers(self._local_threads) as own:
-                yield Placed(Runner(setup, number, chain, own))
+            with Workers(self._local_threads) as local:
+                yield Placed(Runner(setup, number, chain, local))
         elif setup.method.spreads and chains < len(places):
             with Spread(self.client, dict(list(places.items())[number::chains])) as workers:
                 self._has_begun = True

@@ -137,12 +137,12 @@ class Holder:
         def run_pair(pair: tuple[int, int]) -> None:
             function(self.objects[fixed[pair[0]][1]], receive(pair[1]), *pair, *common)
 
-        own = [m for m, holder in enumerate(owners) if holder == here]
-        send_on([(None, m) for m in own])
+        held_here = [m for m, holder in enumerate(owners) if holder == here]
+        send_on([(None, m) for m in held_here])
         for pairs in _steps(schedule, [holder for holder, _ in fixed], here, length):
             self.workers.map(run_pair, pairs)
             send_on(pairs)
-        reports = {m: report(receive(m)) for m in own}
+        reports = {m: report(receive(m)) for m in held_here}
         _confirm(deliveries)
         return reports
 

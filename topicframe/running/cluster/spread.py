@@ -102,7 +102,9 @@ class Spread(Workers):
                 if not self.places.keys() <= living(self.client).keys():
                     raise WorkerLost from None
                 if time.monotonic() > deadline:
-                    late = (place for place, own in zip(self.places, futures, strict=True) if not own.done())
+                    late = (
+                        place for place, future in zip(self.places, futures, strict=True) if not future.done()
+                    )
                     raise WorkersBusy(*late) from None
             except Exception as error:  # a plugin's own errors come back inside the result
                 raise WorkerLost from error
@@ -142,7 +144,9 @@ class Spread(Workers):
         rows: dict[int, list[Any]] = {}
         for remote, *row in zip(placed, *columns, strict=False):
             rows.setdefault(remote.holder, []).append((remote.key, *row))
-        replies = self.ask({holder: (Holder.call_each, function, own) for holder, own in rows.items()})
+        replies = self.ask(
+            {holder: (Holder.call_each, function, its_rows) for holder, its_rows in rows.items()}
+        )
         by_holder = dict(zip(rows, map(iter, replies), strict=True))
         return [next(by_holder[remote.holder]) for remote in placed]
 

@@ -115,8 +115,8 @@ def _words(fit: Record, n: int) -> list[list[tuple[Any, ...]]]:
     rows = zip((fit.vocabulary[w] for w in ids), *numbers, short(words.overall(fit)[ids]), strict=True)
     places = ({word: [place] for place, word in enumerate(best)} for best in by_frex)
     return [
-        [(*next(rows), *place.get(word, ())) for word in own]
-        for own, place in zip(chosen, places, strict=True)
+        [(*next(rows), *place.get(word, ())) for word in of_topic]
+        for of_topic, place in zip(chosen, places, strict=True)
     ]
 
 

@@ -28,7 +28,7 @@ def by_metadata(fit: Reported, options: ReportOptions) -> dict[str, Any]:
     warn_if_circular(fit, [name for by in options.charts(fit.corpus) for name in by])
     comparisons = [_comparison(fit, name, options) for name in options.compared(fit.corpus)]
     themes = Themes.of([None if gone else name for name, gone in zip(fit.names, fit.withheld, strict=True)])
-    several = [place for place, own in enumerate(themes.topics) if len(own) > 1]
+    several = [place for place, members in enumerate(themes.topics) if len(members) > 1]
     shares = short(themes.summed(fit.topic_shares))
     is_judged = bool(several) and stability_of(fit).known
     stable = stability_of(fit).stable_themes(themes.matrix).tolist() if is_judged else [None] * len(shares)
@@ -43,8 +43,10 @@ def by_metadata(fit: Reported, options: ReportOptions) -> dict[str, Any]:
 def _comparison(fit: Reported, name: str, options: ReportOptions) -> Comparison:
     comparison = Comparison.of(fit, name, options.given, options.cluster)
     if fit.is_anonymous and comparison.baseline is not None and not any(_shown_values(fit, comparison)):
-        factors = [own for own, levels in comparison.population.design.variables.items() if levels]
-        columns = [own for own in comparison.question.of if own in column_names(fit.corpus, factors)]
+        factors = [variable for variable, levels in comparison.population.design.variables.items() if levels]
+        columns = [
+            variable for variable in comparison.question.of if variable in column_names(fit.corpus, factors)
+        ]
         baseline = [rare_values.commonest(crowd_of(fit), column) for column in columns]
         if baseline and None not in baseline:
             return Comparison.of(fit, name, options.given, options.cluster, baseline)
@@ -69,18 +71,18 @@ def _figures(
 
     def chart(by: tuple[str, ...], bins: int) -> dict[str, Any]:
         fewest = FEWEST if fit.is_anonymous else 1
-        whole = _chart(Chart.of(fit.corpus, shares, by, bins, options.cluster, fewest, kept), kept)
+        figure = _chart(Chart.of(fit.corpus, shares, by, bins, options.cluster, fewest, kept), kept)
         if not fit.is_anonymous:
-            return whole
-        if whole["positions"] and bins > 2 and rare_values.hidden_share(whole) > MOST_HIDDEN:
-            return chart(by, max(min(bins, len(whole["positions"])) // 2, 2))
-        return rare_values.public_chart(whole, withheld)
+            return figure
+        if figure["positions"] and bins > 2 and rare_values.hidden_share(figure) > MOST_HIDDEN:
+            return chart(by, max(min(bins, len(figure["positions"])) // 2, 2))
+        return rare_values.public_chart(figure, withheld)
 
     def effect(comparison: Comparison) -> dict[str, Any]:
-        whole = _effect(fit, comparison, shares, kept, themes)
+        figure = _effect(fit, comparison, shares, kept, themes)
         if not fit.is_anonymous:
-            return whole
-        return rare_values.public_effect(whole, _shown_values(fit, comparison), withheld)
+            return figure
+        return rare_values.public_effect(figure, _shown_values(fit, comparison), withheld)
 
     remarks = {"caveat": SHRUNK if shares.shrunk else None}
     return {
@@ -136,12 +138,12 @@ def _chart(chart: Chart, kept: list[int]) -> dict[str, Any]:
         "cluster": chart.points.population.cluster,
         "axes": [axis.name for axis in axes],
         "values": [
-            [as_text(value) for value in np.array(chart.points.values(axis), object)[own]]
-            for axis, own in enumerate(used)
+            [as_text(value) for value in np.array(chart.points.values(axis), object)[used_codes]]
+            for axis, used_codes in enumerate(used)
         ],
         "positions": axes[0].positions and [axes[0].positions[code] for code in used[0]],
         "codes": [
-            [own.searchsorted(cells.codes[axis]).tolist() for axis, own in enumerate(used)]
+            [used_codes.searchsorted(cells.codes[axis]).tolist() for axis, used_codes in enumerate(used)]
             for cells in topics
         ],
         "documents": [cells.documents.tolist() for cells in topics],

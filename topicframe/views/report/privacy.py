@@ -67,10 +67,10 @@ class Reported(Record):
         self.automatic_names = fit.automatic_names
         stability_of(fit)  # worked out first, and so from all of the fit
         finer = finest(fit)  # which the diagnosis of a merged fit describes
-        vars(self).update({name: own for name, own in vars(fit).items() if name not in _FROM_NAMES})
+        vars(self).update({name: value for name, value in vars(fit).items() if name not in _FROM_NAMES})
         # A copy, since what is worked out from here on may lack words.
         self._derived = {
-            key: Reported(own, options) if own is finer else own for key, own in fit._derived.items()
+            key: Reported(value, options) if value is finer else value for key, value in fit._derived.items()
         }
         self.withheld = np.zeros(fit.model.topics, bool)
         if self.is_anonymous:

@@ -24,9 +24,10 @@ def hidden_share(chart: dict[str, Any]) -> float:
 def public_chart(chart: dict[str, Any], withheld: np.ndarray) -> dict[str, Any]:
     """`withheld` marks the chart's topics that get no figures at all."""
     shown = [
-        (np.array(own) >= FEWEST) & ~gone for own, gone in zip(chart["documents"], withheld, strict=True)
+        (np.array(of_axis) >= FEWEST) & ~gone
+        for of_axis, gone in zip(chart["documents"], withheld, strict=True)
     ]
-    codes = [np.array(own)[:, kept] for own, kept in zip(chart["codes"], shown, strict=True)]
+    codes = [np.array(of_axis)[:, kept] for of_axis, kept in zip(chart["codes"], shown, strict=True)]
     points = np.hstack(codes)
     used = [np.unique(axis) for axis in points]
     groups = points[1] if len(points) > 1 else np.zeros_like(points[0])
@@ -38,10 +39,13 @@ def public_chart(chart: dict[str, Any], withheld: np.ndarray) -> dict[str, Any]:
         for group in np.unique(groups)
     ]
     return chart | {
-        "values": [[values[code] for code in own] for values, own in zip(chart["values"], used, strict=True)],
+        "values": [
+            [values[code] for code in of_axis] for values, of_axis in zip(chart["values"], used, strict=True)
+        ],
         "positions": chart["positions"] and [chart["positions"][code] for code in used[0]],
         "codes": [
-            [own.searchsorted(cells[axis]).tolist() for axis, own in enumerate(used)] for cells in codes
+            [of_axis.searchsorted(cells[axis]).tolist() for axis, of_axis in enumerate(used)]
+            for cells in codes
         ],
         **{
             part: [list(compress(row, kept)) for row, kept in zip(chart[part], shown, strict=True)]

@@ -21,8 +21,8 @@ def add_keywords(fit: Reported, topics: list[dict[str, Any]]) -> None:
     fewest = FEWEST if fit.is_anonymous else 0
     for row in table(fit, "keywords").to_dict("records"):
         if row["documents"] >= fewest and not fit.withheld[row["topic"]]:
-            own = topics[row["topic"]].setdefault("keywords", [])
-            own.append([row["keyword"], row["tokens"], row["documents"]])
+            listed = topics[row["topic"]].setdefault("keywords", [])
+            listed.append([row["keyword"], row["tokens"], row["documents"]])
     for row in table(fit, "keyword_topics").dropna(subset="without_keyword").to_dict("records"):
         if not fit.withheld[row["topic"]]:
             topics[row["topic"]]["withoutKeyword"] = round(row["without_keyword"], 3)
