@@ -65,18 +65,26 @@ def topicframe_methods() -> list[Method]:
         longest=250,  # four times as many sweeps gain little in perplexity
         spreads=False,
     )
+    with_data = replace(
+        weighted,
+        summary="Gibbs sampling where more data on a document depend on its topics, such as a rating.",
+        kinds=(*weighted.kinds, "token_likelihoods", "share_likelihoods"),
+        kernel="topicframe_gibbs.blocked.owners:DrawnSharesSampler",
+        wording=Wording("partly collapsed Gibbs sampling"),
+    )
+
+    def mixed(method: Method) -> Method:
+        """A mixture of priors moves slowly where texts are few and short. There a long run costs little."""
+        return replace(method, kinds=(*method.kinds, "drawn_index"), shortest=plain.shortest, longest=2000)
+
     return [
         plain,
         weighted,
         sliced,
-        replace(sliced, kinds=(*weighted.kinds, "slices"), shortest=weighted.shortest),
-        replace(
-            weighted,
-            summary="Gibbs sampling where more data on a document depend on its topics, such as a rating.",
-            kinds=(*weighted.kinds, "token_likelihoods", "share_likelihoods"),
-            kernel="topicframe_gibbs.blocked.owners:DrawnSharesSampler",
-            wording=Wording("partly collapsed Gibbs sampling"),
-        ),
+        replace(sliced, kinds=(*weighted.kinds, "slices", "drawn_index"), shortest=weighted.shortest),
+        with_data,
+        mixed(weighted),
+        mixed(with_data),
         replace(
             weighted,
             summary="Collapsed Gibbs sampling of author and topic together.",

@@ -18,6 +18,7 @@ from topicframe_models.simulation import Lengths, Simulated, Simulation
 ALPHA_HELP = "Prior over topics: fixed numbers, or 'symmetric' or 'asymmetric' to learn it."
 BETA_HELP = "Prior over words, given in the same way."
 CONTENT_HELP = "A column by which topics' words vary, such as party or year (lda, dmm)."
+OUTCOME_HELP = "A column for the topics to predict, with any controls: 'stars' or 'stars ~ price' (lda, dmm)."
 SLICES_HELP = "Bin an ordered content column into at most this many slices."
 
 _latest: list[Composition] = []
@@ -83,7 +84,7 @@ class Composed(Model):
                 learnt not in (None, "likelihoods") or "share_likelihoods" in kinds
             ):
                 return f"with {named(part)}, no list of assignments holds the posterior"
-            is_stated = part.is_in_pymc() or learnt == "slices"
+            is_stated = part.is_in_pymc() or learnt == "slices" or part.defines("pymc_rows_and_chances")
             if member == "pymc_model" and not is_stated and (learnt or kinds & DATA - {"token_likelihoods"}):
                 return f"{named(part)} is not written in PyMC"
             if member == "simulate" and (reason := Simulation.obstacle(part, self.shares)):

@@ -55,6 +55,7 @@ class Composition:
         self.on_tokens: list[Part] = [] if new else of_kind("token_likelihoods")
         self.on_shares: list[Part] = [] if new else of_kind("share_likelihoods")
         self.sliced: Any = next(iter(of_kind("slices")), None)
+        self.mixed: Any = next(iter(of_kind("drawn_index")), None)  # whose row is drawn for each document
         # Where a document owns its shares, to bar a topic is to give it no weight.
         self._bars_by_weight = bool(self.barring) and model.shares.are_documents
         self.is_weighted = bool(self.weighing) or self._bars_by_weight
@@ -133,8 +134,12 @@ class Composition:
             return prior
         return RowPrior(prior.base, list(map(self.shares.pooled, prior.weights)))
 
-    def _all_weights(self, values: Values) -> list[Weights]:
-        weights = [self.weights_of(part, values) for part in self.weighing]
+    def unmixed_prior(self, values: Values) -> RowPrior:
+        """α for each document, without the weights of the part that is `mixed`."""
+        return RowPrior(values["alpha"], self._all_weights(values, self.mixed))
+
+    def _all_weights(self, values: Values, without: Part | None = None) -> list[Weights]:
+        weights = [self.weights_of(part, values) for part in self.weighing if part is not without]
         return [*weights, self._barred] if self._bars_by_weight else weights
 
     def weights_of(self, part: Part, values: Values) -> Weights:
@@ -166,14 +171,9 @@ class Composition:
         """Documents whose prior is the same share a pattern: each one's, and a document of each."""
         return patterns_of(self.at_start, len(self.corpus))
 
-    @cached_property
-    def redraws_patterns(self) -> bool:
-        """Whether a document's row of weights is itself drawn, so that `patterns` holds only at the start."""
-        return any(part.defines("draw_index") for part in self.weighing)
-
     def patterns_at(self, prior: RowPrior) -> tuple[np.ndarray, np.ndarray]:
         """The patterns of a `share_prior`."""
-        if self.model.shares.are_documents and not self.redraws_patterns:
+        if self.model.shares.are_documents and not self.mixed:
             return self.patterns
         return patterns_of(prior, self.shares.rows)
 

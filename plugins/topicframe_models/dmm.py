@@ -11,13 +11,14 @@ from topicframe import Corpus, Dirichlet, InputError, option
 from topicframe.nested import compact, leaf_mean
 from topicframe.plugin import Values, Wording
 from topicframe.priors import PriorOption, parse_prior
-from topicframe_models.composed import ALPHA_HELP, CONTENT_HELP, SLICES_HELP, Composed
+from topicframe_models.composed import ALPHA_HELP, CONTENT_HELP, OUTCOME_HELP, SLICES_HELP, Composed
 from topicframe_models.composition import Composition
 from topicframe_models.parts.content import Content
 from topicframe_models.parts.keywords import Keywords, KeywordWeights
 from topicframe_models.parts.known_groups import clean
 from topicframe_models.parts.labels import Labels
 from topicframe_models.parts.one_topic import OneTopic
+from topicframe_models.parts.outcome import Outcome
 from topicframe_models.parts.regression import Regression
 from topicframe_models.simulation import Simulated
 
@@ -43,6 +44,7 @@ class DMM(Composed):
         Keywords,
         KeywordWeights,
         Labels,
+        Outcome,
         "topicframe_embeddings:Embeddings",
     )
     dims: ClassVar = {
@@ -60,6 +62,7 @@ class DMM(Composed):
         None, help="Column of known groups, blank where unknown (dmm)."
     )
     embeddings: Any = option(None, help="The texts' vectors: a .npy file, or a model's name or folder (dmm).")
+    outcome: str | None = option(None, help=OUTCOME_HELP)
 
     def __post_init__(self) -> None:
         super().__post_init__()

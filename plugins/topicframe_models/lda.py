@@ -1,13 +1,15 @@
 """Latent Dirichlet allocation (Blei, Ng and Jordan 2003)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from topicframe import option
-from topicframe.plugin import Wording
-from topicframe_models.composed import CONTENT_HELP, SLICES_HELP, Composed
+from topicframe import Corpus, State, option
+from topicframe.plugin import Doubt, Wording
+from topicframe_models.composed import CONTENT_HELP, OUTCOME_HELP, SLICES_HELP, Composed
 from topicframe_models.parts.content import Content
 from topicframe_models.parts.keywords import Keywords, KeywordWeights
+from topicframe_models.parts.kinds import Kinds, averaged_prior
 from topicframe_models.parts.labels import Labels
+from topicframe_models.parts.outcome import Outcome
 from topicframe_models.parts.regression import Regression
 from topicframe_models.parts.shares import ByDocument
 
@@ -22,7 +24,19 @@ class LDA(Composed):
         ("Blei, Ng and Jordan (2003). Latent Dirichlet allocation. JMLR 3.",),
     )
     kind, shares = "documents", ByDocument
-    optional_parts = (Regression, Content, Keywords, KeywordWeights, Labels)
+    optional_parts = (Regression, Content, Keywords, KeywordWeights, Labels, Kinds, Outcome)
 
     content: str | None = option(None, help=CONTENT_HELP)
     slices: int = option(32, help=SLICES_HELP, parse=int)
+    correlated: bool | None = option(
+        None, help="Let topics go together; on by default only with an outcome (lda).", parse=bool
+    )
+    outcome: str | None = option(None, help=OUTCOME_HELP)
+
+    def doubt(self, state: State, corpus: Corpus) -> Doubt | None:
+        """A row that was drawn for a document has heard its words, so it is no prior for that document."""
+        doubt = super().doubt(state, corpus)
+        if doubt is None or "drawn_index" not in self.kinds():
+            return doubt
+        prior = averaged_prior(self.compose(corpus), state)
+        return prior and Doubt(replace(doubt.table, prior=prior), prior)  # type: ignore[call-arg]

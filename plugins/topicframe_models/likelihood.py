@@ -54,8 +54,9 @@ class OfParts(Plain):
     def has_document_parameters(self, corpus: Corpus) -> bool:
         """They are listed as such in `dims`, or else they grow when a document is added."""
         if self._has_document_parameters is None and len(corpus):
-            weighing = self.model.compose(corpus, new=True).weighing
-            parts = [type(part) for part in weighing if part.dims and not part.defines("draw_index")]
+            composition = self.model.compose(corpus, new=True)
+            weighing = [part for part in composition.weighing if part is not composition.mixed]
+            parts = [type(part) for part in weighing if part.dims]
             one, two = (
                 [np.shape(v) for part in parts for v in part(self.model, corpus.take(rows)).start().values()]
                 for rows in ([0], [0, 0])
@@ -85,7 +86,7 @@ class OfParts(Plain):
 
     def data_log_likelihoods(self, parameters: Values, priors: Values) -> Values:
         """In a mixture the group is summed out, and the words' own term is then given these data."""
-        composition, values, found = self.composition, _joined(priors, parameters), {}
+        composition, values, found = self.composition, _joined(priors, parameters), dict[str, np.ndarray]()
         for part in composition.on_shares:
             if self.model.one_topic_per_document:
                 with np.errstate(divide="ignore"):

@@ -26,6 +26,8 @@ def pymc_model(composition: Composition, priors: Values) -> Any:
         if composition.sliced:
             corpus, topic_word = composition.sliced.pymc_words(topic_word)
         shares, logs = composition.shares.pymc_shares(alpha, *weights), _token_logs(composition)
+        if composition.mixed:
+            _mix(built, alpha * weights[0], *composition.mixed.pymc_rows_and_chances())
         if model.one_topic_per_document:
             logs = [table * corpus.lengths[:, None] for table in logs]
             logs += [part.derived.observe_by_group(part) for part in composition.on_shares]
@@ -44,6 +46,18 @@ def pymc_model(composition: Composition, priors: Values) -> Any:
     return built
 
 
+def _mix(built: Any, alpha: Any, rows: Any, chances: Any) -> None:
+    """Turn the shares' Dirichlet prior into a mixture of them, with each document's row summed out."""
+    shares = built["open_shares" if "open_shares" in built.named_vars else "doc_topic"]
+
+    def density(shapes: Any) -> Any:
+        terms = shapes * pt.log(shares) - pt.gammaln(shapes)
+        return terms.sum(axis=-1) + pt.gammaln(shapes.sum(axis=-1))
+
+    mixed = pt.logsumexp(pt.log(chances)[:, None] + density(alpha * rows[:, None]), axis=0)
+    pm.Potential("mixture_of_priors", (mixed - density(alpha)).sum())
+
+
 def _beta(composition: Composition, priors: Values) -> Any:
     if not composition.draws_boosts:
         return composition.word_prior(priors).block()
@@ -60,6 +74,8 @@ def _weights(composition: Composition) -> tuple[Any, np.ndarray]:
     for part, weights in zip([*composition.weighing, None], composition.at_start.weights, strict=False):
         rows = shares.pooled(weights).rows()
         allowed &= rows > 0
+        if part and part is composition.mixed:
+            continue
         if part and part.dims and part.learnt_kind() == "weights":
             drawn = drawn * shares.pymc_pooled(part.pymc_weights())
         else:

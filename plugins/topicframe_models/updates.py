@@ -54,8 +54,8 @@ class Updates:
     def of_weights(self, counts: sparse.csr_array, learns_alpha: str | None = None) -> dict[str, np.ndarray]:
         """Given the owners x topics counts, with the shares integrated out."""
         composition, rng = self.composition, self.rng
-        if composition.redraws_patterns and rng is not None:
-            self._draw_indices(counts, rng)
+        if composition.mixed and rng is not None:
+            self.of_index(counts)
         prior, alpha = composition.share_prior(self.values), self.values.get("alpha", np.zeros(0))
         # The mixture's weights are gamma variables over their sum, on which nothing else depends.
         scale = 1.0
@@ -86,13 +86,18 @@ class Updates:
             self._keep({"alpha": np.clip(prior.base * gain, 1e-6, 1e3)})
         return self.changed
 
-    def _draw_indices(self, counts: sparse.csr_array, rng: np.random.Generator) -> None:
-        """A part with `draw_index(counts, others, values, rng)` draws which of its rows each document has."""
-        for place, part in enumerate(self.composition.weighing):
-            if draw_index := getattr(part, "draw_index", None):
-                prior = self.composition.share_prior(self.values)
-                others = RowPrior(prior.base, [*prior.weights[:place], *prior.weights[place + 1 :]])
-                self._keep(draw_index(counts, others, self.values, rng))
+    def of_index(self, counts: sparse.csr_array) -> dict[str, np.ndarray]:
+        """Which of the `mixed` part's rows each document has."""
+        others = self.composition.unmixed_prior(self.values)
+        self._keep(self.composition.mixed.draw_index(counts, others, self.values, self.rng))
+        return self.changed
+
+    def of_rows(self, counts: sparse.csr_array) -> dict[str, np.ndarray]:
+        """Those rows alone."""
+        composition, prior = self.composition, self.composition.share_prior(self.values)
+        tallies = Tallies(counts, *composition.patterns_at(prior), prior, self.rng)
+        self._move(composition.mixed, tallies.pooled(composition.mixed.weights(self.values)))
+        return self.changed
 
     def of_boosts(self, counts: Callable[[], sparse.sparray]) -> dict[str, np.ndarray]:
         """Given the topics x words counts. Each table is credited to β or to a boost, in proportion."""

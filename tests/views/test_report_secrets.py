@@ -43,6 +43,7 @@ def planted(holders=1, split=None):
         "tags": column("secret label", ["pets", "money", None]),
         "income": incomes.tolist(),
         "wave": column(7, [3]),
+        "score": incomes[::-1].tolist(),
         "born": [1900 + d for d in range(COUNT)],
         "email": [f"secret{d}@example.org" for d in range(COUNT)],
     }
@@ -94,6 +95,7 @@ MODELS = {
     "keywords": {"keywords": {"Pets": ["cat", "secretword"], "secret theme": ["secretkept"]}},
     "prevalence": {"prevalence": "party + region + bs(income, df=4)"},
     "mixture with prevalence": {"model": "dmm", "prevalence": "party + cr(income, df=3)"},
+    "outcome": {"outcome": "score ~ party + bs(income, df=4)", "correlated": True},
     "content": {"content": "party"},
     "ordered content": {"content": "income", "slices": 4},
 }

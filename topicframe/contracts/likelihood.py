@@ -12,7 +12,7 @@ import numpy as np
 from topicframe.compute import disk, ragged
 from topicframe.compute.workers import Workers
 from topicframe.contracts.model import Model
-from topicframe.contracts.parts import Values
+from topicframe.contracts.parts import HIDDEN, Values
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
@@ -22,7 +22,6 @@ from topicframe.priors import ALL, Index, RowPrior
 from topicframe.state import Dirichlet, Point, State, Table, dirichlet
 
 # Tables outside a model's `dims`, which a method keeps so that the likelihood can be worked out later.
-HIDDEN = "hidden_"
 SHAREABLE = HIDDEN + "shared_"  # those that say nothing of any document, author or column
 
 

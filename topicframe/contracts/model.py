@@ -9,7 +9,7 @@ import numpy as np
 
 from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import option
-from topicframe.contracts.parts import Part, Values
+from topicframe.contracts.parts import HIDDEN, Part, Values
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
@@ -162,12 +162,13 @@ class Model:
         return Doubt(table, table.row_prior) if isinstance(table, Dirichlet) and counts_tokens else None
 
     def own_parameters(self, tables: Mapping[str, Any]) -> list[str]:
-        """Those of a state's tables that are neither topics, nor shares of them, nor tallies of tokens."""
+        """Those of a state's tables that are neither topics, nor shares of them, nor tallies, nor hidden."""
         return [
             name
             for name, table in tables.items()
             if name in self.dims and name not in (*Model.dims, "author_topic")
             and "authorship" not in self.dims[name] and all(table.shape) and not isinstance(table, Nested)
+            and not name.startswith(HIDDEN)
         ]  # fmt: skip
 
     # What its parts say.

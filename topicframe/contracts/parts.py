@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Values = Mapping[str, np.ndarray]  # priors and parameters, by name
 Tensor = Any  # a PyTensor variable
+HIDDEN = "hidden_"  # begins the name of a table that is kept for the model's own use, and never shown
 TUNING = "tuning_"  # begins the name of a value that checkpoints keep, but that is no parameter
 
 # Each kind of part, with the members that declare it: in NumPy, and in PyMC.
@@ -131,6 +132,10 @@ class Part:
     def share_likelihoods(self, shares: np.ndarray, values: Values) -> np.ndarray:
         """The log likelihood of each document's data, given its row of `shares`."""
         return self.derived.pointwise(shares, values)
+
+    def predict(self, shares: np.ndarray, values: Values) -> np.ndarray:
+        """What `fit.predict` gives for its corpus, of new documents with these mean shares."""
+        raise NotImplementedError
 
     # The same in PyMC. Each adds the parameters to the open model.
 
@@ -361,7 +366,8 @@ def _kinds(part: type[Part]) -> frozenset[str]:
     if learnt and not part.is_in_pymc() and (missing := [m for m in needed if not part.defines(m)]):
         instead = "".join(f", or {member}" for member in KINDS[learnt][1:])
         raise PluginError(f"{name} lists parameters in dims, so it needs {' and '.join(missing)}{instead}.")
-    return frozenset(kinds | ({"drawn_boosts"} if learnt == "boosts" else set()))
+    drawn = {"drawn_boosts": learnt == "boosts", "drawn_index": part.defines("draw_index")}
+    return frozenset(kinds | {kind for kind, is_drawn in drawn.items() if is_drawn})
 
 
 def _refuse_misspelt(part: type[Part]) -> None:

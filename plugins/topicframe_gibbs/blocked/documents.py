@@ -122,7 +122,7 @@ class DocumentSampler(BlockedSampler):
             value is not self._sent.get(name) for name, value in values.items()
         ):
             self._sent, prior = values, self.whole.share_prior(values)
-            if self.whole.redraws_patterns or not self._patterns:
+            if self.whole.mixed or not self._patterns:
                 index = self.whole.patterns_at(prior)[0]
                 self._patterns = [_own_patterns(index, documents) for documents in self.documents]
             rows = (prior.take(first) for first, _ in self._patterns)

@@ -14,8 +14,9 @@ from scipy import sparse
 from topicframe import InputError, Job, Point
 from topicframe.plugin import Placed, Values, disk, ragged
 from topicframe.priors import Weights
-from topicframe.state import Table, dirichlet
+from topicframe.state import Table
 from topicframe_gibbs.blocked.author_topic import AuthorShard, coauthors_together
+from topicframe_gibbs.blocked.drawn_shares import carried, drawn_dirichlets
 from topicframe_gibbs.blocked.start import checked, fill_confined, lift_from_barred, starting_topics
 from topicframe_gibbs.blocked.sweeps import SMALLEST_MASS, BlockedSampler
 from topicframe_gibbs.counts import stacked
@@ -24,6 +25,8 @@ from topicframe_gibbs.counts import stacked
 LEAST_FACTOR = 1e-12
 # So many imagined tokens, drawn from θ, hold it to three decimal places. See `DrawnSharesSampler`.
 PINNING_TOKENS = 1 << 20
+# Early in warm-up a mixture's rows follow the words alone, since the data would refuse their long strides.
+UNCHECKED_SWEEPS = 60
 
 
 class OwnerSampler(BlockedSampler):
@@ -64,7 +67,7 @@ class OwnerSampler(BlockedSampler):
         counted = self.job.workers.call_each(self.shards, AuthorShard.drawn_counts)
         for rows, counts in zip(self.drawn_rows, counted, strict=True):
             shapes[rows] += counts
-        return dirichlet(rng, shapes * (prior > 0))  # a start may put tokens where they are barred
+        return drawn_dirichlets(shapes * (prior > 0), rng)  # a start may put tokens where they are barred
 
     def next_shares(self, rng: np.random.Generator) -> np.ndarray:
         return self.drawn_shares(rng)
@@ -90,8 +93,8 @@ class OwnerSampler(BlockedSampler):
 
     def objective(self) -> float:
         total = super().objective()
-        if self.whole.on_tokens:
-            logs, counts = self.whole.token_factors(self.values), self.token_counts().tocoo()
+        if self.whole.on_tokens and (logs := self.whole.token_factors(self.values)) is not None:
+            counts = self.token_counts().tocoo()
             total += counts.data @ logs.values[logs.index[counts.row], counts.col]
         return total
 
@@ -172,7 +175,8 @@ class DrawnSharesSampler(OwnerSampler):
     """LDA with more data on a document, which depend on its tokens' topics or on its shares.
 
     Where they depend on the shares, θ is proposed from the words alone and accepted by the data's likelihood.
-    The weights' parameters must then be drawn given θ, yet their steps take counts. So θ is written down as
+    A mixture of priors is proposed and accepted in the same way, document by document and row by row.
+    Other weights' parameters must be drawn given θ, yet their steps take counts. So θ is written down as
     many imagined tokens, and drawn again from those under the new weights. The data cannot tell so small a
     move: what it leaves of their likelihood unheeded is of the order of 1 / PINNING_TOKENS.
     """
@@ -183,6 +187,7 @@ class DrawnSharesSampler(OwnerSampler):
         assigned, documents = starting_topics(job, guess), np.arange(len(corpus) + 1)
         if self.whole.is_weighted and self.pinned and job.saved is None:
             lift_from_barred(job, assigned, self.whole.at_start)
+        self._moved_at = -2  # the last sweep before which θ moved along with the documents' rows
         places = np.broadcast_to(np.int32(0), len(corpus.words))
         self.place_owners(documents[:-1], documents[:-1], documents, assigned, places)
         if self.whole.on_shares:
@@ -196,21 +201,51 @@ class DrawnSharesSampler(OwnerSampler):
         return shares
 
     def next_shares(self, rng: np.random.Generator) -> np.ndarray:
-        proposed = self.drawn_shares(rng)
         if not self.whole.on_shares:
-            return proposed
-        before, after = (self.whole.share_likelihoods(rows, self.values) for rows in (self.shares, proposed))
-        taken = ~(before - after >= rng.exponential(size=len(before))) & ~np.isnan(after)
-        self.shares = np.where(taken[:, None], proposed, self.shares)
+            return self.drawn_shares(rng)
+        if self._moved_at != self.iteration - 1:
+            self._offer(self.drawn_shares(rng), rng)
         return self.shares
+
+    def _offer(
+        self, proposed: np.ndarray, rng: np.random.Generator, sets: np.ndarray | None = None, count: int = 0
+    ) -> np.ndarray:
+        """Take or leave each document's new shares, or each of `count` sets'. Returns which were taken."""
+        before, after = (self.whole.share_likelihoods(rows, self.values) for rows in (self.shares, proposed))
+        with np.errstate(invalid="ignore"):
+            losses = np.where(np.isnan(after), np.inf, before - after)
+        losses = losses if sets is None else np.bincount(sets, losses, count)
+        taken = ~(losses >= rng.exponential(size=len(losses)))
+        kept = np.flatnonzero(~(taken if sets is None else taken[sets]))
+        proposed[kept], self.shares = self.shares[kept], proposed
+        return taken
+
+    def _draw_mixed(self, counts: sparse.csr_array, rng: np.random.Generator) -> None:
+        """Each document's row, and then the rows, as the words alone propose them. θ goes along with both."""
+        whole, part, before = self.whole, self.whole.mixed, self.drawn
+        self.drawn = before | whole.updates(self.values, rng).of_index(counts)
+        taken = self._offer(self.drawn_shares(rng), rng)
+        for name in (name for name, axes in part.dims.items() if "document" in axes):
+            self.drawn[name] = np.where(taken, self.drawn[name], before[name])
+        self._moved_at, before, values = self.iteration, self.drawn, self.values
+        self.drawn = before | (rows := whole.updates(values, rng).of_rows(counts))
+        if self.iteration >= min(UNCHECKED_SWEEPS, self.job.warmup):
+            old, new = (whole.share_prior(one).block() for one in (values, self.values))
+            weights = part.weights(values)
+            moved = carried(self.shares, counts, old, new, rng)
+            taken = self._offer(moved, rng, weights.index, len(weights.values))
+            self.drawn |= {name: np.where(taken[:, None], rows[name], before[name]) for name in rows}
 
     def draw_weights(self, counts: sparse.csr_array, rng: np.random.Generator) -> None:
         if not self.whole.on_shares:
             super().draw_weights(counts, rng)
             return
-        imagined = rng.multinomial(PINNING_TOKENS, self.shares)
-        super().draw_weights(counts + sparse.csr_array(imagined), rng)
-        self.shares = self.drawn_shares(rng, imagined)
+        if self.whole.mixed:
+            self._draw_mixed(counts, rng)
+        if any(part.dims and part is not self.whole.mixed for part in self.whole.weighing):
+            imagined = rng.multinomial(PINNING_TOKENS, self.shares)
+            super().draw_weights(counts + sparse.csr_array(imagined), rng)
+            self.shares = self.drawn_shares(rng, imagined)
 
     def token_counts(self) -> sparse.csr_array:
         return self.prior_counts()

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from topicframe import Corpus, nested
 from topicframe.plugin import Workers, seeds
 from topicframe.simd import padded_rows
-from topicframe_gibbs.fold_in.kernels import fold_in_coauthored, fold_in_documents
+from topicframe_gibbs.fold_in.kernels import fold_in_coauthored, fold_in_documents, fold_in_mixed
 
 Arrays = Any  # parameters or priors, by name
 
@@ -74,7 +74,7 @@ class Batch:
 def _alphas(composition: Any, parameters: Arrays, priors: Arrays) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows of α, and each document's."""
     patterns, examples = composition.patterns
-    prior = composition.document_prior(ChainMap[str, Any](priors, parameters))
+    prior = composition.unmixed_prior(ChainMap[str, Any](priors, parameters))
     return np.atleast_2d(prior.block(examples)), patterns
 
 
@@ -93,6 +93,9 @@ def infer_documents(
 
     def folded(topic_word: np.ndarray, documents: Corpus, patterns: np.ndarray) -> np.ndarray:
         batch = Batch(topic_word, alpha, documents, seed)
+        if whole.mixed:
+            kernel = partial(fold_in_mixed, *whole.mixed.rows_and_chances(parameters))
+            return batch.run(kernel, workers, effort, patterns)
         rows, empty = batch.run(fold_in_documents, workers, effort, patterns), batch.corpus.lengths == 0
         rows[empty] = (alpha / alpha.sum(axis=1, keepdims=True))[patterns[empty]]
         return rows

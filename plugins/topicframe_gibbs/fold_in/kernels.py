@@ -8,7 +8,7 @@ import numpy as np
 from numpy import float32, uint64
 
 from topicframe.jit import compiled
-from topicframe.plugin import pick, random_bits, uniform
+from topicframe.plugin import draw_row, pick, random_bits, uniform
 from topicframe.simd import LANES, Lanes, inlined, last, load, running_sum, splat, store
 
 CHAINS = 4  # of one document, in step, so that the processor can overlap their work
@@ -76,7 +76,7 @@ def fold_in_documents(
     counts = np.empty((CHAINS, width), np.int32)
     topics = np.empty((len(tokens), CHAINS), np.uint16)
     scratch = np.empty((3, width), np.float32)
-    scales = np.empty(CHAINS, np.float32)
+    scales = np.ones((2, CHAINS), np.float32)
     expected = np.empty(width)
     for document in range(len(result)):
         own = tokens[offsets[document] : offsets[document + 1]]
@@ -96,6 +96,74 @@ def fold_in_documents(
                     expected[k] += scratch[1, k]
         for k in range(result.shape[1]):
             result[document, k] = alpha[k] + expected[k] / (CHAINS * (sweeps[document] - warmup))
+
+
+@compiled
+def fold_in_mixed(
+    rows: np.ndarray, chances: np.ndarray, tokens: np.ndarray, offsets: np.ndarray, words: np.ndarray,
+    weights: np.ndarray, alphas: np.ndarray, seed: uint64, sweeps: np.ndarray, result: np.ndarray,
+    patterns: np.ndarray,
+) -> None:  # fmt: skip
+    """The same where α is multiplied by one of `rows`, which each chain draws anew before each sweep."""
+    width, size = alphas.shape[1], result.shape[1]
+    by_topic, counts = np.ascontiguousarray(rows.T), np.empty((CHAINS, width), np.int32)
+    shapes, nothing = np.zeros((CHAINS, width), np.float32), np.zeros(width, np.float32)
+    topics, cells = np.empty((len(tokens), CHAINS), np.uint16), np.empty((2, size), np.int32)
+    scratch, scales = np.empty((3, width), np.float32), np.empty((2, CHAINS), np.float32)
+    alpha, totals, room = np.zeros(size), np.zeros(len(rows)), np.empty((4, len(rows)))
+    usual = nothing.copy()
+    for document in range(len(result)):
+        own = tokens[offsets[document] : offsets[document + 1]]
+        if not document or patterns[document] != patterns[document - 1]:
+            totals[:], usual[:] = 0, 0
+            for k in range(size):
+                alpha[k] = alphas[patterns[document], k]
+                for row in range(len(rows)):
+                    totals[row] += alpha[k] * by_topic[k, row]
+            for k in range(size):
+                for row in range(len(rows)):
+                    usual[k] += chances[row] * alpha[k] * by_topic[k, row] / totals[row]
+        stream, warmup = _stream(seed, own, words), max(sweeps[document] // 4, 1)
+        _start(own, weights, usual, counts, topics, scratch, stream)
+        for k in range(size):
+            result[document, k] = 0 if len(own) else usual[k]
+        for sweep in range(max(sweeps[document], 2) if len(own) else 0):
+            for chain in range(CHAINS):
+                used = _filled_cells(topics, len(own), chain, counts[chain], cells)
+                stream = random_bits(stream, -2)
+                row = draw_row(
+                    cells[0, :used], cells[1, :used], alpha, totals, by_topic, chances, uniform(stream), room
+                )
+                scales[1, chain] = (sweep >= warmup) / (totals[row] + len(own))
+                for k in range(size):
+                    shapes[chain, k] = counts[chain, k] + alpha[k] * rows[row, k]
+                    result[document, k] += alpha[k] * rows[row, k] * scales[1, chain]
+            for first in range(0, len(own), RUN):
+                stream = random_bits(stream, -1)
+                _sweep(
+                    own[first : first + RUN],
+                    weights,
+                    nothing,
+                    shapes,
+                    topics[first:],
+                    scratch,
+                    scales,
+                    stream,
+                )
+                for k in range(size):
+                    result[document, k] += scratch[1, k]
+
+
+@inlined
+def _filled_cells(topics: np.ndarray, length: int, chain: int, counts: np.ndarray, cells: np.ndarray) -> int:
+    """Count a chain's tokens, and list the topics that have any with their counts. Returns how many."""
+    counts[:], used = 0, 0
+    for i in range(length):
+        counts[topics[i, chain]] += 1
+    for k in range(cells.shape[1]):
+        cells[0, used], cells[1, used] = k, counts[k]
+        used += counts[k] > 0
+    return used
 
 
 @inlined
@@ -125,7 +193,10 @@ def _sweep(
     tokens: np.ndarray, weights: np.ndarray, alpha: np.ndarray, counts: np.ndarray, topics: np.ndarray,
     scratch: np.ndarray, scales: np.ndarray, stream: uint64,
 ) -> None:  # fmt: skip
-    """Resample each token in every chain, leaving the sum of their probabilities in scratch[1]."""
+    """Resample each token in every chain, leaving the sum of their probabilities in scratch[1].
+
+    Each chain's are multiplied by its place in scales[1].
+    """
     running, expected = scratch[0], scratch[1]
     expected[:] = 0
     for i, word in enumerate(tokens):
@@ -133,14 +204,14 @@ def _sweep(
             counts[chain, topics[i, chain]] -= 1
         for chain in range(CHAINS):
             totals = _weigh(counts, chain, alpha, weights, word, running)
-            scales[chain] = float32(1) / _total(totals)
+            scales[0, chain] = scales[1, chain] / _total(totals)
             topics[i, chain] = pick(
                 running, totals, len(alpha) // LANES, random_bits(stream, i * CHAINS + chain)
             )
         for k in range(0, len(alpha), LANES):
             shares = splat(0)
             for chain in range(CHAINS):
-                shares += (load(counts, (chain, k)) + load(alpha, k)) * splat(scales[chain])
+                shares += (load(counts, (chain, k)) + load(alpha, k)) * splat(scales[0, chain])
             store(expected, k, load(expected, k) + shares * load(weights, (word, k)))
         for chain in range(CHAINS):
             counts[chain, topics[i, chain]] += 1

@@ -103,6 +103,8 @@ COMPONENTS = {
     "`content=`": ({"content": "side"}, ()),
     "`groups=`": ({"groups": [0, None, 1, None]}, ()),
     "`embeddings=`": ({"embeddings": VECTORS}, ()),
+    "`correlated=`": ({"correlated": True}, ()),
+    "`outcome=`": ({"outcome": "y"}, ()),
     "`weights`": ({}, (Weighs,)),
     "`allowed`": ({}, (Bars,)),
     "`boosts`": ({}, (Boosts,)),
@@ -171,6 +173,16 @@ def _story(model, component, rng):
             if model == "at"
             else {"weights": composition.at_start.block()}
         )
+    if getattr(built, "correlated", None):  # three kinds of document, each with a row of weights
+        likeness, rates = rng.lognormal(1, 0.3, (DRAWS, 1, 1)), rng.gamma(12, 1 / 8, (DRAWS, 1, 2))
+        rows = rng.gamma(likeness, 1 / (likeness * rates), (DRAWS, 3, 2))
+        story["weights"] = rng.multinomial(1, rng.dirichlet([2] * 3, (DRAWS, 1)), (DRAWS, 4)) @ rows
+    if component == "`outcome=`":
+        slopes, noise = rng.normal(size=(DRAWS, 1, 2)), rng.gamma(6, 1 / 4, (DRAWS, 1)) ** -0.5
+        standard = (np.array([2.0, 2.5, -2.0]) - 0.8) / 2  # by their mean and deviation, to two digits
+        story["data"] = lambda shares: stats.norm.pdf(
+            standard, (shares * slopes).sum(-1)[:, [0, 1, 3]], noise
+        ).prod(axis=1)
     if Weighs in parts:
         story["weights"] = np.exp(X * [1.2, -1.2])
     if Bars in parts:
