@@ -18,6 +18,7 @@ from topicframe.errors import InputError, one_of, unknown
 from topicframe.results.merging import finest
 from topicframe.results.record import Record
 from topicframe.views import parameters, typeset
+from topicframe.views.workbook import write_workbook
 
 # Where a spreadsheet would see a formula start. In much of Europe it also splits cells at semicolons.
 FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋－＠])|^(?=[\t\r])")
@@ -128,8 +129,12 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     """Write CSV, or TSV if the name ends in .tsv, in UTF-8 with the mark that Excel needs to see that.
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front. The index is left out.
-    A name that ends in .tex or .docx gives a rounded table for a paper, in LaTeX or Word.
+    A name that ends in .tex or .docx gives a rounded table for a paper, in LaTeX or Word, and one that ends
+    in .xlsx an Excel workbook.
     """
+    if Path(path).suffix.lower() == ".xlsx":
+        with replacing(path) as scratch:
+            return write_workbook(frame, Path(scratch))
     if (suffix := Path(path).suffix.lower()) in typeset.SUFFIXES:
         with replacing(path) as scratch:
             return typeset.typeset(frame, Path(scratch), suffix)
@@ -151,9 +156,9 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
 def table_separator(path: PathLike) -> str:
     """The separator that a file of this name should have. Refuses a name that promises another format."""
     suffixes = [suffix.lower() for suffix in Path(path).suffixes]
-    if suffixes and suffixes[-1] in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".nc", ".html"):
+    if suffixes and suffixes[-1] in (".xls", ".ods", ".parquet", ".json", ".jsonl", ".nc", ".html"):
         raise InputError(
-            f"Tables are written as CSV, so {path} would not open. End it in .csv, .tsv, .tex or .docx."
+            f"{path} would not open, since it would be CSV. End it in .csv, .tsv, .xlsx, .tex or .docx."
         )
     return "\t" if ".tsv" in suffixes[-2:] else ","
 

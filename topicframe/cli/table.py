@@ -23,7 +23,7 @@ def _catalogue() -> Catalogue:
 @click.command("table", cls=ViewCommand, catalogue=_catalogue)
 @run_argument
 @click.argument("name", default="topics")
-@click.option("--out", type=click.Path(), help="Write a .csv, .tsv, .tex or .docx file instead.")
+@click.option("--out", type=click.Path(), help="Write a .csv, .tsv, .xlsx, .tex or .docx file instead.")
 @overwrite_flag
 @json_flag
 @set_flag
