@@ -30,7 +30,7 @@ def add_keywords(fit: Reported, topics: list[dict[str, Any]]) -> None:
 
 def add_companions(fit: Reported, topics: list[dict[str, Any]]) -> None:
     """The topics that each goes with more than independence would have it, the closest first."""
-    if "correlations" not in tables_of(fit):
+    if "correlations" not in tables_of(fit) or not fit.setup.is_sampler:
         return
     pairs, shown = table(fit, "correlations"), np.flatnonzero(~(fit.unused | fit.withheld))
     pairs = pairs[pairs.topic.isin(shown) & pairs.other.isin(shown) & (pairs.lower > pairs.independent)]
