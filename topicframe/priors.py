@@ -41,7 +41,7 @@ class Prior:
         return cls(np.full(size, value, np.float64))
 
 
-def parse_prior(text: str) -> Any:
+def parse_prior(text: str) -> PriorOption:
     """A prior from the command line: a shape, a number, or numbers with commas between."""
     if text.lower() in SHAPES:
         return text.lower()

@@ -1,27 +1,22 @@
-"""A fit as tidy pandas tables, and tables as CSV files that are safe to open in a spreadsheet."""
+"""A fit's tidy pandas tables, found by name."""
 
-import codecs
 import inspect
-import re
 from collections.abc import Mapping
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from topicframe.analysis import naming
-from topicframe.base.files import PathLike, replacing
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, one_of, unknown
 from topicframe.results.merging import finest
 from topicframe.results.record import Record
-from topicframe.views import parameters, typeset
-from topicframe.views.workbook import write_workbook
+from topicframe.views import parameters
+from topicframe.views.table_files import table_separator, write_table
 
-# Where a spreadsheet would see a formula start. In much of Europe it also splits cells at semicolons.
-FORMULA = re.compile(r"(?:^|(?<=;))(?![-+]?\d+\.?\d*\Z)(?=[\s\"\x00]*[-=+@＝＋－＠])|^(?=[\t\r])")
+__all__ = ["table", "table_separator", "write_table"]
 
 
 TABLES: dict[str, Reference] = {
@@ -111,7 +106,9 @@ def with_names(frame: pd.DataFrame, fit: Record) -> pd.DataFrame:
     return frame
 
 
-def call(what: str, makers: Mapping[str, Any], name: str, fit: Record, options: Mapping[str, Any]) -> Any:
+def call(
+    what: str, makers: Mapping[str, Reference], name: str, fit: Record, options: Mapping[str, Any]
+) -> Any:
     """`makers[name](fit, **options)`, with a readable error for a wrong name or option."""
     maker = resolve(makers[one_of(what, name, makers)])
     _, *taken = inspect.signature(maker).parameters.values()
@@ -123,49 +120,3 @@ def call(what: str, makers: Mapping[str, Any], name: str, fit: Record, options: 
         if parameter.default is parameter.empty and option not in options:
             raise InputError(f"The {what} {name!r} needs {option}=.")
     return maker(fit, **options)
-
-
-def write_table(frame: pd.DataFrame, path: PathLike) -> None:
-    """Write CSV, or TSV if the name ends in .tsv, in UTF-8 with the mark that Excel needs to see that.
-
-    Text that a spreadsheet would run as a formula gets an apostrophe in front. The index is left out.
-    A name that ends in .tex or .docx gives a rounded table for a paper, in LaTeX or Word, and one that ends
-    in .xlsx an Excel workbook.
-    """
-    if Path(path).suffix.lower() == ".xlsx":
-        with replacing(path) as scratch:
-            return write_workbook(frame, Path(scratch))
-    if (suffix := Path(path).suffix.lower()) in typeset.SUFFIXES:
-        with replacing(path) as scratch:
-            return typeset.typeset(frame, Path(scratch), suffix)
-    import pyarrow
-    from pyarrow import csv  # it formats numbers many times as fast as pandas does
-
-    layout = csv.WriteOptions(delimiter=table_separator(path))
-    columns = [
-        pyarrow.array(column)
-        if pd.api.types.is_numeric_dtype(column)
-        else pyarrow.array(map(_inert, column.astype(object)), pyarrow.large_string())
-        for _, column in frame.items()
-    ]
-    with replacing(path) as scratch, Path(scratch).open("wb") as file:
-        file.write(codecs.BOM_UTF8)
-        csv.write_csv(pyarrow.table(columns, [_inert(str(name)) for name in frame.columns]), file, layout)
-
-
-def table_separator(path: PathLike) -> str:
-    """The separator that a file of this name should have. Refuses a name that promises another format."""
-    suffixes = [suffix.lower() for suffix in Path(path).suffixes]
-    if suffixes and suffixes[-1] in (".xls", ".ods", ".parquet", ".json", ".jsonl", ".nc", ".html"):
-        raise InputError(
-            f"{path} would not open, since it would be CSV. End it in .csv, .tsv, .xlsx, .tex or .docx."
-        )
-    return "\t" if ".tsv" in suffixes[-2:] else ","
-
-
-def _inert(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        value = "; ".join(map(str, value))
-    if pd.isna(value) is True:
-        return None
-    return FORMULA.sub("'", str(value)).encode("utf-8", "replace").decode()

@@ -54,7 +54,7 @@ def _dialects(options: ReadOptions, usual: str, sample: str) -> list[Dialect]:
     return [(d, q) for q in quotes for d in delimiters if d != q and (q or d == "\t")]
 
 
-def _character(name: str, value: Any) -> str:
+def _character(name: str, value: object) -> str:
     value = "\t" if value in ("tab", "\\t") else value
     if not isinstance(value, str) or len(value) != 1 or value in "\r\n":
         raise InputError(f"{name} must be one character, not {value!r:.40}.")

@@ -17,7 +17,7 @@ _ORANGE_FLAG = re.compile(r"((c|class|m|meta|i|ignore|w|weight|\w+=\S+) ?)*")
 _MEASURE = re.compile(r"[\d\s.,:/+TZ-]*\d[\d\s.,:/+TZ-]*(?:[AP]M)?")
 
 
-def is_mallet(rows: Sequence[Sequence[Any]]) -> bool:
+def is_mallet(rows: Sequence[Sequence[object]]) -> bool:
     """Whether every row is a distinct name with a digit in it, one of a few labels, and then a text."""
     if len(rows) < 3 or any(len(row) < 2 for row in rows) or max(map(len, rows)) != 3:
         return False
@@ -39,7 +39,7 @@ def mallet_start(sample: list[Row]) -> int | None:
     return rows[0][0] if is_mallet([cells for _, cells in rows]) else None
 
 
-def header_row(name: str, sample: list[Row], text: Any, exists: bool) -> Row | None:
+def header_row(name: str, sample: list[Row], text: object, exists: bool) -> Row | None:
     """The row of column names, below any title."""
     width = Counter(filled(cells)[-1] + 1 for _, cells in reversed(sample)).most_common(1)[0][0]
     margin = min(filled(cells)[0] for _, cells in sample)
@@ -84,11 +84,11 @@ def _holds_names(name: str, row: Row, below: list[Sequence[Any]]) -> bool:
     return True
 
 
-def _is_survey_row(cells: Sequence[Any]) -> bool:
+def _is_survey_row(cells: Sequence[object]) -> bool:
     return any(re.match(r"""\{["']ImportId["']|Open-Ended Response$""", str(cell).strip()) for cell in cells)
 
 
-def extra_headers(header: Sequence[Any], below: Sequence[Sequence[Any]]) -> int:
+def extra_headers(header: Sequence[object], below: Sequence[Sequence[object]]) -> int:
     """How many rows under the column names describe the columns, as survey tools' rows of questions do."""
     if marked := [number for number, cells in enumerate(below[:2], 1) if _is_survey_row(cells)]:
         return marked[-1]
@@ -123,7 +123,7 @@ def extra_headers(header: Sequence[Any], below: Sequence[Sequence[Any]]) -> int:
     return int(units or (words == measured and (len(questions) >= 2 or renames)))
 
 
-def _orange_rows(below: Sequence[Sequence[Any]]) -> int:
+def _orange_rows(below: Sequence[Sequence[object]]) -> int:
     """Orange writes a row of types and then a row of roles, which may be blank."""
     types, roles = ([str(cell).strip() for cell in cells] for cells in [*below[:2], ["?"], ["?"]][:2])
     if not ({"s", "string", "text"} & set(types) and all(map(_ORANGE_TYPE.fullmatch, types))):
@@ -133,7 +133,7 @@ def _orange_rows(below: Sequence[Sequence[Any]]) -> int:
     return int("string" in types)
 
 
-def is_total(cells: Sequence[Any]) -> bool:
+def is_total(cells: Sequence[object]) -> bool:
     """Whether a row is labelled as a total, and otherwise holds only numbers."""
     label = next(str(cell) for cell in cells if is_filled(cell))
     if not TOTAL.fullmatch(label):

@@ -61,7 +61,7 @@ def read_json(source: Source) -> Records:
     return Records(rows())
 
 
-def _from_messenger(cell: Any) -> Any:
+def _from_messenger(cell: object) -> Any:
     """Facebook and Instagram write each byte of UTF-8 as if it were a letter."""
     try:
         return cell.encode("latin-1").decode() if isinstance(cell, str) else cell
@@ -69,7 +69,7 @@ def _from_messenger(cell: Any) -> Any:
         return cell
 
 
-def _listed(value: Any) -> list[Any]:
+def _listed(value: object) -> list[Any]:
     """The documents of a file that is one JSON value, in any of the layouts that pandas writes."""
     if not isinstance(value, dict) or not value:
         return value if isinstance(value, list) else [value]
@@ -90,7 +90,7 @@ def _listed(value: Any) -> list[Any]:
     return _unwrapped(value)
 
 
-def _unwrapped(value: Any) -> list[Any]:
+def _unwrapped(value: object) -> list[Any]:
     """The documents in a reply such as {"data": [...], "next": ...}, or else the one that the value is."""
     if not isinstance(value, dict) or value.keys().isdisjoint(_WRAPPERS):
         return [value]

@@ -17,7 +17,7 @@ def read_workbook(source: Source) -> Records:
 
     path, options = source.path, source.options
 
-    def plain(cell: Any) -> Any:
+    def plain(cell: object) -> Any:
         if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
             return int(cell)  # a workbook holds every number as a float
         return cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell

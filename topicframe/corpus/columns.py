@@ -68,7 +68,7 @@ def plain_values(name: str, column: Any) -> list[Any]:
     if isinstance(column, str | bytes) or not isinstance(column, Iterable):
         raise InputError(f"{name} must be a list with one entry per document, not {column!r:.40}.")
 
-    def plain(value: Any) -> Any:
+    def plain(value: object) -> Any:
         if isinstance(value, np.number | np.bool_ | np.str_ | np.ndarray):
             value = value.tolist()
         if isinstance(value, list | tuple):
@@ -134,7 +134,7 @@ def cleaned(
     return result, readings, notes
 
 
-def as_used(name: str, values: Sequence[Any], compact_dates: bool = True) -> list[Any]:
+def as_used(name: str, values: Sequence[object], compact_dates: bool = True) -> list[Any]:
     """A column's values as a table or formula takes them. This is where a doubt about it is raised.
 
     With `compact_dates`, numbers such as 202103 are months, since 202112 to 202201 is not a step of 89.
@@ -219,20 +219,20 @@ def one_spelling(counts: Counter[str], key: Callable[[str], Any] = _case_key) ->
     return {label: spellings.get(label.strip()) for label in counts}
 
 
-def _spelt(cell: Any) -> str:
+def _spelt(cell: object) -> str:
     if isinstance(cell, float):  # it must not look like 1.200, whose mark is in doubt
         return str(cell) if cell.is_integer() else f"{cell:.17e}"
     return text if (text := str(cell).strip()).isascii() else text.translate(_WIDE)
 
 
-def _without(column: Sequence[Any], marks: Collection[str]) -> list[Any]:
+def _without(column: Sequence[object], marks: Collection[str]) -> list[Any]:
     """The column with None for these marks."""
     if not marks:
         return list(column)
     return [None if str(cell).strip().removesuffix(".0") in marks else cell for cell in column]
 
 
-def _measurable(column: Sequence[Any]) -> list[str]:
+def _measurable(column: Sequence[object]) -> list[str]:
     """The distinct cells that are not missing, if they could all be numbers or dates."""
     if not set(map(type, column)) <= {str, int, float, type(None)}:
         return []
@@ -262,7 +262,7 @@ def _measures(
 
 
 def _declared_dates(
-    name: str, column: Sequence[Any], cells: Collection[str], order: str | None
+    name: str, column: Sequence[object], cells: Collection[str], order: str | None
 ) -> tuple[Mapping[str, Any], str | None]:
     plain = {cell: cell.removesuffix(".0") for cell in cells}
     if all(len(text) == 4 and text.isdecimal() for text in plain.values()) and (
@@ -277,17 +277,17 @@ def _declared_dates(
     raise InputError(f"Not every cell of the column {name!r} is a date. Mend it, or leave it out of dates=.")
 
 
-def _flat(column: Sequence[Any]) -> Iterable[Any]:
+def _flat(column: Sequence[object]) -> Iterable[Any]:
     if list not in set(map(type, column)):
         return column
     return (part for cell in column for part in (cell if isinstance(cell, list) else [cell]))
 
 
-def _texts(column: Sequence[Any]) -> Counter[str]:
+def _texts(column: Sequence[object]) -> Counter[str]:
     return Counter(cell for cell in _flat(column) if isinstance(cell, str))
 
 
-def _mapped(column: Sequence[Any], changes: Mapping[str, Any]) -> list[Any]:
+def _mapped(column: Sequence[object], changes: Mapping[str, Any]) -> list[Any]:
     return [
         [part for part in _mapped(cell, changes) if part is not None]
         if isinstance(cell, list)
@@ -296,14 +296,14 @@ def _mapped(column: Sequence[Any], changes: Mapping[str, Any]) -> list[Any]:
     ]
 
 
-def _labels(column: Sequence[Any]) -> list[Any]:
+def _labels(column: Sequence[object]) -> list[Any]:
     counts = _texts(column)
     # Where hardly a value repeats, the column names documents and has no levels to bring together.
     changes = one_spelling(counts, str if len(counts) > max(50, 0.9 * counts.total()) else _case_key)
     return list(column) if all(old == new for old, new in changes.items()) else _mapped(column, changes)
 
 
-def _example(old: Sequence[Any], new: Sequence[Any]) -> str | None:
+def _example(old: Sequence[object], new: Sequence[object]) -> str | None:
     """A cell that now reads differently, beyond its outer spaces and last zeros."""
     for before, after in zip(old, new, strict=True):
         if before is after or isinstance(before, list) or (text := str(before).strip()) in ("", str(after)):

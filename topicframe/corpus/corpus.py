@@ -300,7 +300,7 @@ class Corpus(CorpusCalls):
         return split(self, fraction, seed, by)
 
 
-def is_blank(value: Any) -> bool:
+def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 

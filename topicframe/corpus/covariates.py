@@ -25,14 +25,14 @@ def spelling(name: str, columns: Iterable[str]) -> str:
     return name if name in known else matches[0]
 
 
-def level_key(value: Any) -> str:
+def level_key(value: object) -> str:
     """Equal for the spellings of one level: "Whig" and " whig", or 7, 7.0 and "7"."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return str(value).strip().casefold()
 
 
-def is_missing(value: Any) -> bool:
+def is_missing(value: object) -> bool:
     return is_blank(value) or value != value or value == []
 
 
@@ -45,7 +45,7 @@ class Covariate:
     codes: np.ndarray
 
     @classmethod
-    def of(cls, name: str, cells: Sequence[Any]) -> "Covariate":
+    def of(cls, name: str, cells: Sequence[object]) -> "Covariate":
         if list in set(map(type, cells)):
             if several := next((cell for cell in cells if isinstance(cell, list) and len(cell) > 1), None):
                 raise InputError(

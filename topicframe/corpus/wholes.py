@@ -1,14 +1,14 @@
 """Whole documents in place of their parts, which are not independent and must not count as several."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from topicframe.corpus import Corpus
 
 
-def rejoined(corpus: Corpus, members: Any, shares: np.ndarray) -> tuple[Any, np.ndarray]:
+def rejoined(
+    corpus: Corpus, members: sparse.csr_array, shares: np.ndarray
+) -> tuple[sparse.csr_array, np.ndarray]:
     """From sets x rows and the rows' shares, sets x whole documents and theirs. Parts weigh by length."""
     if corpus.whole_count == len(corpus):
         return members, shares

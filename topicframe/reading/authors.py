@@ -23,7 +23,7 @@ _OF_A_BODY = re.compile(r"^the |\b(?:of|for)\b")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.-?)+[^\W\d_]?|[A-Z](?:-?[A-Z]){0,2}")
 
 
-def split_authors(cells: Sequence[Any], separator: str | None = None) -> list[list[str]]:
+def split_authors(cells: Sequence[object], separator: str | None = None) -> list[list[str]]:
     """A list of names per cell. Without a separator, the column as a whole shows how names are parted."""
     texts = {cell: _unescaped(cell).strip() for cell in {cell for cell in cells if isinstance(cell, str)}}
     full_cells = set(map(_tidy, texts.values()))
@@ -90,7 +90,7 @@ def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(_unescaped(name).split()))
 
 
-def _names(cell: Any) -> list[str]:
+def _names(cell: object) -> list[str]:
     names = []
     for name in cell if isinstance(cell, Iterable) and not isinstance(cell, Mapping) else [cell]:
         if isinstance(name, Mapping):

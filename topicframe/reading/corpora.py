@@ -65,7 +65,7 @@ def read(source: Input, fit: "Record | None" = None, store: PathLike | None = No
     return replace(prepared.load(target), rules=rules)
 
 
-def _read(source: Any, fit: "Record | None", options: dict[str, Any], folder: Path | None) -> Corpus:
+def _read(source: Input, fit: "Record | None", options: dict[str, Any], folder: Path | None) -> Corpus:
     """With a folder, whatever grows with the number of tokens goes in scratch files there."""
     from topicframe.corpus import folder as prepared
     from topicframe.corpus.text import building
@@ -125,13 +125,13 @@ def _refuse(options: dict[str, Any], names: Iterable[str], what: str) -> None:
             raise InputError(f"{name}= does not apply to {what}. Leave it out.")
 
 
-def _suffix(source: Any) -> str:
+def _suffix(source: Input) -> str:
     return (
         uncompressed(as_path(source)).suffix.lower() if is_path(source) and as_path(source).is_file() else ""
     )
 
 
-def _alike(source: Any, layout: ReadOptions, folder: Path | None, earlier: Recipe) -> Corpus:
+def _alike(source: Input, layout: ReadOptions, folder: Path | None, earlier: Recipe) -> Corpus:
     """New documents by the fit's recipe. An option that is given now overrules it."""
 
     def inheriting(options: ReadOptions, names: Iterable[str]) -> ReadOptions:
@@ -151,7 +151,7 @@ def _alike(source: Any, layout: ReadOptions, folder: Path | None, earlier: Recip
 
 
 def _documents(
-    source: Any, layout: ReadOptions, folder: Path | None, earlier: Recipe | None = None
+    source: Input, layout: ReadOptions, folder: Path | None, earlier: Recipe | None = None
 ) -> Corpus:
     """Counts as their tokens; raw text as documents with `texts` and no tokens yet."""
     from topicframe.reading.documents import collect
@@ -170,7 +170,7 @@ def _documents(
 
 
 def _opened(
-    source: Any, layout: ReadOptions, folder: Path | None, earlier: Recipe | None
+    source: Input, layout: ReadOptions, folder: Path | None, earlier: Recipe | None
 ) -> Records | Corpus:
     from topicframe.corpus.text.building import blank, checked_texts
     from topicframe.reading import folders, formats
@@ -211,7 +211,7 @@ def read_vocabulary(vocabulary: Any, encoding: str | None = None) -> list[str]:
     return list(words)
 
 
-def _existing(source: Any) -> Path:
+def _existing(source: Input) -> Path:
     path = as_path(source)
     with reading(f"{source!s:.200}"):
         path.stat()

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -193,10 +193,10 @@ def _long_columns(columns: Sequence[str]) -> list[str] | None:
     return [names[0] for names in found] if all(found) and len(columns) <= _WIDEST_LONG_TABLE else None
 
 
-def _words_in_rows(label: str, labels: Sequence[Any], names: Sequence[str]) -> bool:
+def _words_in_rows(label: str, labels: Sequence[object], names: Sequence[str]) -> bool:
     """Whether a table of counts has a row for each word, and so a column for each document."""
     return name_key(label) in _WORD_NAMES or (_like_files(names) and not _like_files(labels))
 
 
-def _like_files(cells: Sequence[Any]) -> bool:
+def _like_files(cells: Sequence[object]) -> bool:
     return sum(bool(re.search(r"\d|\.\w+$", str(cell))) for cell in cells) > len(cells) / 2

@@ -146,7 +146,7 @@ def _column_of_text(records: Records, rows: list[tuple[int, Record]], name: str)
     return [_text(records, line, cell) for (line, _), cell in zip(rows, cells, strict=True)]
 
 
-def _text(records: Records, line: int, cell: Any) -> str:
+def _text(records: Records, line: int, cell: object) -> str:
     if isinstance(cell, str):
         return cell
     if hasattr(cell, "tolist"):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from types import NoneType
-from typing import Any
 
 from topicframe.corpus.text.words import word_count
 from topicframe.errors import InputError
@@ -62,6 +61,6 @@ def id_column(columns: Columns) -> str | None:
     return next((name for name in named if _are_distinct(columns[name])), None)
 
 
-def _are_distinct(cells: Sequence[Any]) -> bool:
+def _are_distinct(cells: Sequence[object]) -> bool:
     spelt = set(map(str, cells))
     return len(spelt) == len(cells) and NoneType not in set(map(type, cells)) and all(map(str.strip, spelt))

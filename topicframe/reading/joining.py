@@ -68,7 +68,12 @@ def table_of(table: Any) -> tuple[Records, Columns]:
 
 
 def matched(
-    records: Records, table: Columns, ids: Sequence[Any] | None, count: int, key: str | None, notes: list[str]
+    records: Records,
+    table: Columns,
+    ids: Sequence[object] | None,
+    count: int,
+    key: str | None,
+    notes: list[str],
 ) -> tuple[Columns, list[Any] | None]:
     """The table's columns in the order of `count` documents, and its ids if they had none."""
     rows = len(next(iter(table.values())))
@@ -103,7 +108,7 @@ def matched(
 
 
 def _best_match(
-    records: Records, table: Columns, ids: Sequence[Any], candidates: list[str]
+    records: Records, table: Columns, ids: Sequence[object], candidates: list[str]
 ) -> tuple[str, list[int | None]]:
     """The column that names most of the documents, and each document's row."""
     best: dict[str, tuple[int, list[str], list[str]]] = {}

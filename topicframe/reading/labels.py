@@ -117,11 +117,11 @@ def _labelled(corpus: Corpus, ids: Any, authors: Any, separator: str | None, mer
     return replace(corpus, notes=(*corpus.notes, *notes)).labelled(authors, ids)
 
 
-def names_column(value: Any, columns: Any) -> bool:
+def names_column(value: object, columns: Any) -> bool:
     return isinstance(value, str | int) and (value in columns or not (is_none(value) or is_file(value)))
 
 
-def _entries(name: str, value: Any, documents: int) -> list[Any] | None:
+def _entries(name: str, value: object, documents: int) -> list[Any] | None:
     if value is None or is_none(value):
         return None
     if not is_path(value):

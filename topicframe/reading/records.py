@@ -74,7 +74,7 @@ def filled(cells: Sequence[object]) -> list[int]:
     return [at for at, cell in enumerate(cells) if is_filled(cell)]
 
 
-def column_names(cells: Iterable[Any]) -> list[str]:
+def column_names(cells: Iterable[object]) -> list[str]:
     """Distinct names. A column without one is named by its number from 1."""
     names: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):

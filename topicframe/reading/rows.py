@@ -2,7 +2,6 @@
 
 import re
 from itertools import islice
-from typing import Any
 
 from topicframe.base.files import PathLike
 from topicframe.errors import InputError
@@ -32,6 +31,6 @@ def read_rows(path: PathLike) -> list[tuple[int, list[str]]]:
     return [(line, cells) for line, cells in rows if any(cells)]
 
 
-def _text(cell: Any) -> str:
+def _text(cell: object) -> str:
     cell = int(cell) if isinstance(cell, float) and cell.is_integer() else cell
     return "" if cell is None else _GUARD.sub("", str(cell)).strip()

@@ -122,14 +122,14 @@ def load(path: PathLike) -> Fit:
     return fit
 
 
-def _overflow_folder(source: Path, run: Any) -> Path | None:
+def _overflow_folder(source: Path, run: h5netcdf.Group) -> Path | None:
     """A large fit stays out of memory when it is opened, if there is a folder to write in."""
     folder = source.resolve().parent
     large = run.attrs.get("bytes", source.stat().st_size) > disk.HELD_BYTES
     return folder if large and os.access(disk.scratch_folder(folder), os.W_OK) else None
 
 
-def _write_estimates(file: Any, fit: Fit) -> None:
+def _write_estimates(file: h5netcdf.File, fit: Fit) -> None:
     """Labelled point estimates for xarray and other readers. `load` does not need them."""
     labels = {"topic": range(fit.model.topics), "word": fit.vocabulary, "document": fit.corpus.ids}
     arrays = {
@@ -159,7 +159,7 @@ def _write_estimates(file: Any, fit: Fit) -> None:
                 variable[rows] = array[rows]
 
 
-def _write_texts(file: Any, name: str, axis: str, entries: Any) -> None:
+def _write_texts(file: h5netcdf.File, name: str, axis: str, entries: Any) -> None:
     # HDF5 strings cannot hold these characters. The exact spelling is in the "run" group.
     spelt = [re.sub("[\0\ud800-\udfff]", "\ufffd", str(entry)) for entry in entries]
     file.create_variable(name, (axis,), h5py.string_dtype(), data=np.array(spelt, object))

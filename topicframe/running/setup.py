@@ -63,7 +63,7 @@ class Setup:
     corpus: Corpus
     model: Model
     method: Method
-    options: Any
+    options: object  # an instance of the method's dataclass of options
     settings: Settings
     start: State | None = None
     length: int | None = None  # the iterations that an open-ended run has grown to

@@ -145,7 +145,7 @@ def _ids(fit: Record) -> Any:
     return _column(fit.corpus.ids)
 
 
-def _column(values: Sequence[Any]) -> Any:
+def _column(values: Sequence[object]) -> Any:
     """Values as a pandas array. Whole numbers among others stay whole, where floats would round a long id."""
     return pd.Series(values, dtype=object if len(set(map(type, values))) > 1 else None).array
 

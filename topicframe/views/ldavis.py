@@ -34,7 +34,7 @@ def to_pyldavis(fit: Record, **options: Any) -> Prepared:
     topics, shares = (np.maximum(table, FLOOR) for table in (fit.topic_word, fit.topic_shares))
     tokens = len(fit.corpus.words) or 1_000_000
 
-    def our_map(_: Any) -> np.ndarray:
+    def our_map(_: object) -> np.ndarray:
         return topic_map(overlaps_without_prior(fit, np.arange(len(topics))), shares)[0]
 
     settings: dict[str, Any] = {"sort_topics": False, "start_index": 0, "n_jobs": 1, "lambda_step": 0.05}

@@ -49,7 +49,7 @@ def checked_texts(texts: Any, folder: Path | None = None) -> Sequence[str]:
     return stored
 
 
-def _strings(texts: Iterable[Any]) -> Iterator[str]:
+def _strings(texts: Iterable[object]) -> Iterator[str]:
     for position, text in enumerate(texts):
         if not isinstance(text, str) and not ragged.is_missing(text):
             raise InputError(

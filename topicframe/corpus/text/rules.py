@@ -86,7 +86,7 @@ class TextRules:
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"The saved text rules are damaged ({error!r}). Use another copy.") from None
 
-    def using(self, tokeniser: Any) -> "TextRules":
+    def using(self, tokeniser: str | Callable[[str], Iterable[str]]) -> "TextRules":
         """These rules with the user's tokeniser: a built-in name, a function or module:function."""
         if callable(tokeniser):
             named = tokeniser if hasattr(tokeniser, "__qualname__") else type(tokeniser)

@@ -21,7 +21,7 @@ from topicframe.compute.workers import WorkerLost, Workers, single_threaded_libr
 Pairs = list[tuple[int, int]]  # of a fixed piece and a moving one
 
 
-def pack(item: Any) -> bytes:
+def pack(item: object) -> bytes:
     """One message, since Dask's cost is per piece. Arrays lie beside the pickle, to be aligned on arrival."""
     buffers: list[pickle.PickleBuffer] = []
     head = cloudpickle.dumps(item, protocol=5, buffer_callback=buffers.append)

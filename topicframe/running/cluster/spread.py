@@ -12,7 +12,7 @@ from itertools import count
 from math import inf
 from typing import Any, Self
 
-from distributed import Client
+from distributed import Actor, Client, Future
 
 from topicframe.base.progress import stop_if_interrupted
 from topicframe.compute.workers import Item, Placed, Result, WorkerLost, Workers
@@ -47,9 +47,9 @@ class Spread(Workers):
         super().__init__(sum(places.values()))
         self.client, self.places, self.abandon = client, dict(places), abandon or threading.Event()
         self.by_thread = [holder for holder, threads in enumerate(places.values()) for _ in range(threads)]
-        self.holders: list[Any] = []
+        self.holders: list[Actor] = []
         self.moved = 0  # bytes between the client and the holders
-        self._futures: list[Any] = []
+        self._futures: list[Future] = []
         self._keys = count()
 
     def __enter__(self) -> Self:
@@ -84,7 +84,7 @@ class Spread(Workers):
 
     def _wait(
         self,
-        futures: Sequence[Any],
+        futures: Sequence[Future],
         check: Callable[[Any], Any] = lambda result: result,
         deadline: float = inf,
     ) -> list[Any]:

@@ -144,7 +144,7 @@ def settings(fit: Record) -> dict[str, dict[str, str]]:
 
 
 def _shown(values: dict[str, Any]) -> dict[str, str]:
-    def text(name: str, value: Any) -> str:
+    def text(name: str, value: object) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
         if isinstance(value, Real):

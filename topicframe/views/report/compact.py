@@ -10,7 +10,7 @@ def short(values: np.ndarray, digits: int = 4) -> list[Any]:
     return [float(f"{value:.{digits}g}") if np.isfinite(value) else None for value in values.tolist()]
 
 
-def as_text(value: Any) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(as_text, value))
     return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -10,12 +10,12 @@ import jinja2
 from topicframe.analysis.tree import merged
 from topicframe.results.merging import finest
 from topicframe.results.record import Record
-from topicframe.tables import FORMULA
 from topicframe.version import __version__
 from topicframe.views.methods import methods
 from topicframe.views.report import ReportOptions, about, rebuild
 from topicframe.views.report.data import report_data
 from topicframe.views.report.privacy import Reported
+from topicframe.views.table_files import FORMULA
 
 USUAL_FIT_FILE, USUAL_REPORT_FILE = "run.nc", "topics.html"
 SCRIPTS = (
