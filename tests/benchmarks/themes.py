@@ -224,14 +224,14 @@ def assigning(options):
 def least_seconds(work, repeats=3):
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         result = work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return result, min(times)
 
 
 def timings(options):
-    header("Corpus", "Model", "Topics", "Choosing and fitting, s", "Told the number, s", "Ratio")
+    header("Corpus", "Model", "Topics", "Choosing and fitting, processor s", "Told the number", "Ratio")
     texts, vectors = labelled("banking-30")[0], vectors_of("banking-30", options.cache)
     messages = Corpus.from_texts(texts)
     for name, corpus, given in [

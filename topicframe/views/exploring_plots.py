@@ -68,7 +68,12 @@ def documents_plot(fit: Record, most: int = 3000, level: int | None = None) -> F
     topics, words = content(shown)[rows].argmax(axis=1), shown.top_words(2)
     drawing, (axes,) = new_panels(1, 9, 9)
     axes.scatter(
-        places[:, 0], places[:, 1], s=7, c=colormaps["tab20"](topics * 7 % 20), linewidths=0, alpha=0.8
+        places[:, 0],
+        places[:, 1],
+        s=np.clip(20_000 / max(len(rows), 1), 4, 40),
+        c=colormaps["tab20"](topics * 7 % 20),
+        linewidths=0,
+        alpha=0.8,
     )
     boxes, halo = (
         list[tuple[float, float, float]](),
