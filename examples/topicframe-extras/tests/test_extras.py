@@ -121,9 +121,7 @@ def test_it_finds_what_was_planted_and_gets_all_that_lda_has(model, tmp_path):
     stars = (1 + 4 * shares[:, 2] + rng.normal(0, 0.3, len(years))).tolist()
     corpus = LDA(topics=3).simulate(length=30, topic_word=topics, doc_topic=shares)[0]
     train, test = corpus.labelled(metadata={"year": 2000 + years, "stars": [None, *stars[1:]]}).split(0.1)
-    # At full weight a date counts once for every token, and the topics become eras.
-    options = {"balance": 0.1} if model == "tot" else {}
-    fit = topicframe.fit(train, model, topics=3, **options, iterations=120, threads=1, progress=False)
+    fit = topicframe.fit(train, model, topics=3, iterations=120, threads=1, progress=False)
     order = match_topics(topics, fit.topic_word)[0]
     if model == "walk":
         weights = softmax(fit.parameters["log_weights"][:, order], axis=1)

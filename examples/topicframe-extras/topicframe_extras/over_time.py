@@ -25,4 +25,6 @@ class TopicsOverTime(LDA):
 
     name, optional_parts = "tot", (*LDA.optional_parts, Timestamps)
     time: str = option("year", help="Column of numbers or dates that say when each document was written.")
-    balance: float = option(1.0, help="Weight of a token's date beside its word; try 0.1.", parse=float)
+    balance: float = option(
+        0.1, help="Weight of a date beside a word; at 1, topics become eras.", parse=float
+    )
