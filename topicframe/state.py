@@ -123,15 +123,9 @@ Table = Dirichlet | Point  # or, with three axes, a `nested.Nested`
 
 def dirichlet(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
     """A Dirichlet draw along the last axis, in log space so that tiny shapes cannot underflow a row."""
-    if shapes.size > 1 << 20:  # enough to repay loading a kernel
-        from topicframe.compute.gammas import fill_log_gammas
-
-        logs, seed = np.empty(shapes.shape), rng.integers(2**64, dtype=np.uint64)
-        fill_log_gammas(np.asarray(shapes, np.float64).ravel(), seed, logs.ravel())
-    else:
-        with np.errstate(divide="ignore"):
-            # Gamma(a) is Gamma(a + 1) · U^(1/a).
-            logs = np.log(rng.standard_gamma(shapes + 1.0)) - rng.standard_exponential(shapes.shape) / shapes
+    with np.errstate(divide="ignore"):
+        # Gamma(a) is Gamma(a + 1) · U^(1/a).
+        logs = np.log(rng.standard_gamma(shapes + 1.0)) - rng.standard_exponential(shapes.shape) / shapes
     logs -= logs.max(axis=-1, keepdims=True)
     weights = np.exp(logs, out=logs)
     weights /= weights.sum(axis=-1, keepdims=True)
