@@ -35,6 +35,8 @@ SAMPLE_CELLS = 1 << 25  # of documents x topics, and of words x topics
 DOCUMENTS_PER_TOPIC = 10  # at least, or a sample of a few books would give each book its own topics
 MOST_SPARE = 128
 MANY_TOPICS = 32  # with fewer, soft counts are as quick as sampled ones, and better at parting close topics
+# On this many tokens the samples' noise is slight, and in texts this short soft counts are far slower.
+MUCH_TEXT, SHORT_TEXT = 1_000_000, 30
 # Passes after the random start, after a split, after each merge, and at the end.
 FIRST_PASSES, SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 17, 12, 2, 8
 MERGES = 4  # in a round; each takes away half of the spare topics that are left, and the last all
@@ -82,7 +84,8 @@ def search(
     beta = min(0.13 * per_cell**0.5, 0.2 * per_cell, 0.5)
     alpha = min(1.2, 60 / topics, 0.18 * tokens / len(sample) / topics)
     task = Task(sample, topics, patterns, weights, boosts, beta)
-    searcher: Searcher = SoftSearcher(task, workers) if topics < MANY_TOPICS else SampledSearcher(task)
+    is_sampled = topics >= MANY_TOPICS or MUCH_TEXT < tokens < SHORT_TEXT * len(sample)
+    searcher: Searcher = SampledSearcher(task) if is_sampled else SoftSearcher(task, workers)
     del task, sample
 
     def search_once(rng: np.random.Generator) -> tuple[Run, sparse.csr_array, sparse.csr_array]:
