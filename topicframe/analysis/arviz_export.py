@@ -14,6 +14,7 @@ from topicframe.analysis import predictive
 from topicframe.analysis.matched_chains import MatchedChain, match_chains
 from topicframe.base.options import Options, build, option
 from topicframe.base.quiet import quiet_import
+from topicframe.compute.workers import Workers
 from topicframe.contracts.likelihood import HIDDEN, WordMixture
 from topicframe.contracts.model import Model
 from topicframe.contracts.parts import Values
@@ -147,15 +148,26 @@ class _Export:
     def draws(self, chains: list[MatchedChain]) -> dict[str, xr.Dataset]:
         count = self.count(chains[0].states)
         arrays: dict[tuple[str, str], np.ndarray] = {}
-        for row, chain in enumerate(chains):
-            for draw in range(count):
-                place = draw * len(chain.states) // count
-                rng = np.random.default_rng([self.seed, chain.number, draw])
-                order = chain.orders[place] if self.asked.match else np.arange(self.fit.model.topics)
-                for key, value in self._draw(chain.states[place], order, rng).items():
+        places = [(row, draw) for row in range(len(chains)) for draw in range(count)]
+
+        def drawn(at: tuple[int, int]) -> dict[tuple[str, str], np.ndarray]:
+            chain, draw = chains[at[0]], at[1]
+            place = draw * len(chain.states) // count
+            order = chain.orders[place] if self.asked.match else np.arange(self.fit.model.topics)
+            return self._draw(
+                chain.states[place], order, np.random.default_rng([self.seed, chain.number, draw])
+            )
+
+        # Each draw has its own generator. A model's likelihood need not be safe on several threads.
+        reads_likelihood = (
+            self.asked.log_likelihood or self.asked.posterior_predictive or self.asked.log_prior
+        )
+        with Workers(1 if reads_likelihood else None) as workers:
+            for at, values in zip(places, workers.in_waves(drawn, places), strict=True):
+                for key, value in values.items():
                     if key not in arrays:
                         arrays[key] = np.empty((len(chains), count, *value.shape), value.dtype)
-                    arrays[key][row, draw] = value
+                    arrays[key][at] = value
         return self._groups(arrays, [chain.number for chain in chains])
 
     def prior(self, count: int) -> dict[str, xr.Dataset]:
