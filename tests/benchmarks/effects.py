@@ -45,6 +45,14 @@ CELLS = {
     "overlap-logistic": Cell(replace(SHORT, beta=0.3, law="logistic-normal")),
     "cvb0": Cell(SHORT, {"method": "cvb0"}),
     "cavi": Cell(SHORT, {"method": "cavi"}),
+    "long-cavi": Cell(LONG, {"method": "cavi"}),
+    "overlap-cavi": Cell(replace(SHORT, beta=0.3), {"method": "cavi"}),
+    "mixed-cavi": Cell(
+        replace(SHORT, documents=1000, length=25, beta=0.3, law="logistic-normal"), {"method": "cavi"}
+    ),
+    "overlap-cvb0": Cell(replace(SHORT, beta=0.3), {"method": "cvb0"}),
+    "overlap-correlated": Cell(replace(SHORT, beta=0.3, law="logistic-normal"), {"correlated": True}),
+    "correlated": Cell(SHORT, {"correlated": True}),
     "groups-cavi": Cell(GROUPS, {"model": "dmm", "method": "cavi"}),
     "authors": Cell(replace(SHORT, clusters=40, signed=True)),
     "author-topic": Cell(replace(SHORT, clusters=200, signed=True), {"model": "at"}),

@@ -34,6 +34,14 @@ MOST_TOPICS = 2_000  # A is topics x topics
 MOST_REMEMBERED = 50_000_000  # documents x topics, which stay in memory for the next table or plot
 FEWEST_ALIKE, MOST_ALIKE = 200, 50_000  # documents of about one length from which an A is estimated
 LEAST_SIGNAL = 0.1  # the least eigenvalue of A that is undone in full; twin topics have one near 0
+# Draws miss the topics' slowest moves, and any misfit of the model. Both grow with the gain, which is how
+# much the correction spreads the shares. These allow for them; tests/benchmarks/effects.py checks all four.
+UNSEEN_SHIFT = 1.5  # times gain² (gain² − 1), in sampling variances of the corpus's mean share
+UNSEEN_STRETCH = 0.25  # the part of the correction itself by which it is typically off
+# An optimiser mistakes topics that overlap for documents that mix them, and so learns a heavy prior. Its
+# differences are off by about the square of the prior's weight against a document's tokens, up to this.
+MOST_APPROXIMATE = 0.35
+APPROXIMATE_SHIFT = 0.75  # times that, is how far its shares are off, as a part of share · (1 − share)
 SHRUNK = (
     "These are means of the model's estimated shares. Its prior pulls those together, most of all in short "
     "texts, so differences may be too small and intervals too narrow."
@@ -51,6 +59,9 @@ class Drift(NamedTuple):
     shift: np.ndarray
     stretch: np.ndarray
     both: np.ndarray
+
+    def widened(self, shift: np.ndarray, stretch: np.ndarray | float) -> "Drift":
+        return self._replace(shift=self.shift + shift, stretch=self.stretch + stretch)
 
     @classmethod
     def pooled(cls, chains: Sequence[tuple["Drift", np.ndarray]]) -> "Drift":
@@ -129,7 +140,8 @@ def _unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summin
     for alike, undo in zip(sets, undoings, strict=True):
         for run in disk.pieces(len(alike), topics):
             values[alike[run]] += (gap - gap @ undo + offset) @ summing
-    return Shares(values, _drift(values, draws.drifting, lengths, summing))
+    drift = _drift(values, draws.drifting, lengths, summing)
+    return Shares(values, drift if fit.setup.is_sampler else _approximate(drift, draws.tables[-1], lengths))
 
 
 def _prior_means(priors: Sequence[RowPrior], rows: np.ndarray) -> np.ndarray:
@@ -187,11 +199,24 @@ def _drift(
     centre = mean.T @ weights
     spread = np.maximum(mean.multiply(mean).T @ weights - centre**2, 1e-12)
     squares = sum(weights[run] @ values[run].astype(float) ** 2 for run in disk.pieces(*values.shape))
-    gain = np.sqrt(np.maximum((squares - (weights.astype(values.dtype) @ values) ** 2) / spread, 1))
+    variance = np.maximum(squares - (weights.astype(values.dtype) @ values) ** 2, 0)
+    gain = np.sqrt(np.maximum(variance / spread, 1))
     levels, slopes = np.empty((2, len(tables), len(centre)))
     for place, table in enumerate(tables):
         drawn = token_shares(table, lengths) @ summing
         levels[place] = drawn.T @ weights
         slopes[place] = (drawn.multiply(mean).T @ weights - levels[place] * centre) / spread
     shifts, stretches = gain * (levels - centre), gain * (slopes - slopes.mean(axis=0))
-    return Drift(centre, *np.mean([shifts**2, stretches**2, shifts * stretches], axis=1))
+    seen = Drift(centre, *np.mean([shifts**2, stretches**2, shifts * stretches], axis=1))
+    shift = UNSEEN_SHIFT * gain**2 * (gain**2 - 1) * variance / np.count_nonzero(lengths)
+    # However faint a topic's signal, its mean share is not in doubt by more than half of itself.
+    return seen.widened(np.minimum(shift, (centre / 2) ** 2), (UNSEEN_STRETCH * (1 - 1 / gain)) ** 2)
+
+
+def _approximate(drift: Drift, table: Table, lengths: np.ndarray) -> Drift:
+    """With an allowance for an optimiser's bias, which is in the topics and so cannot be undone here."""
+    if not isinstance(table, Dirichlet):
+        return drift
+    pull = np.mean((1 - lengths / table.totals())[lengths > 0])
+    error = min((pull / (1 - pull)) ** 2, MOST_APPROXIMATE)
+    return drift.widened((APPROXIMATE_SHIFT * error * drift.centre * (1 - drift.centre)) ** 2, error**2)
