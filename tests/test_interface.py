@@ -1,12 +1,13 @@
 """What an editor shows of the calls: every option, with its type, default and meaning."""
 
 import inspect
+import re
 from typing import get_overloads
 
 import pytest
 
 import topicframe
-from tools.interface import files
+from tools.interface import ROOT, files
 from topicframe.base.signatures import parameters
 from topicframe.tables import TABLES
 from topicframe.views.plots import PLOTS
@@ -15,7 +16,7 @@ FUNCTIONS = [name for name in topicframe.__all__ if inspect.isfunction(getattr(t
 METHODS = [
     name
     for name, member in inspect.getmembers(topicframe.Fit, inspect.isfunction)
-    if not name.startswith("_") and member.__qualname__.startswith("Fit")
+    if not name.startswith("_") and member.__qualname__.startswith(("Fit", "Record"))
 ]
 
 
@@ -42,7 +43,7 @@ def test_every_parameter_has_a_meaning():
         *(getattr(topicframe.Fit, name) for name in METHODS),
         *get_overloads(topicframe.Fit.table),
         *get_overloads(topicframe.Fit.plot),
-        topicframe.Corpus.from_texts,
+        *(getattr(topicframe.Corpus, name) for name in ("from_texts", "from_tokens", "from_matrix", "split")),
     ]
     silent = [
         f"{call.__name__}({call.__annotations__.get('name', '')} {one.name})"
@@ -60,3 +61,21 @@ def test_only_the_options_given_are_handed_on():
     assert "groups" in fit.tables
     assert "attribution" not in fit.tables
     assert set(PLOTS) <= set(fit.plots)
+
+
+def test_no_public_signature_has_any():
+    calls = [
+        *(getattr(topicframe, name) for name in FUNCTIONS if name not in ("option", "register")),
+        *(getattr(topicframe.Fit, name) for name in METHODS),
+        *get_overloads(topicframe.Fit.table),
+        *get_overloads(topicframe.Fit.plot),
+    ]
+    assert [call.__name__ for call in calls if re.search(r"\bAny\b", str(inspect.signature(call)))] == []
+
+
+def test_a_fit_offers_only_what_the_manual_shows(tmp_path):
+    fit = topicframe.fit(topicframe.Corpus.from_tokens([["a", "b"], ["c"]]), topics=2, iterations=4)
+    fit.report(path=tmp_path / "report.html")  # which fills its caches
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    public = [name for name in dir(fit) if not name.startswith("_")]
+    assert [name for name in public if not re.search(rf"(?:fit\.|`){name}\b", manual)] == []

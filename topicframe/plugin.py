@@ -39,6 +39,16 @@ if TYPE_CHECKING:
     from topicframe.corpus.design import Design
     from topicframe.reading.rows import read_rows
     from topicframe.results.merging import finest, summed
+    from topicframe.results.record import (
+        documents_withheld,
+        likelihood_of,
+        listed_words,
+        need_documents,
+        once_per_fit,
+        setup_of,
+        state_doc_topic,
+        top_word_ids,
+    )
     from topicframe.results.transform import align, infer, predict
     from topicframe.results.update import joined
     from topicframe.views import drawing
@@ -55,6 +65,10 @@ __getattr__ = on_first_use(
         "topicframe.reading.rows": "read_rows",
         "topicframe.analysis.matched_chains": "shown_chain",
         "topicframe.results.merging": "finest summed",
+        "topicframe.results.record": (
+            "documents_withheld likelihood_of listed_words need_documents "
+            "once_per_fit setup_of state_doc_topic top_word_ids"
+        ),
         "topicframe.results.transform": "align infer predict",
         "topicframe.results.update": "joined",
         "topicframe.analysis.naming": "free_name",
@@ -98,6 +112,7 @@ __all__ = [
     "clean_name",
     "covariates",
     "disk",
+    "documents_withheld",
     "draw_row",
     "drawing",
     "drawn_rows",
@@ -108,11 +123,15 @@ __all__ = [
     "infer",
     "intervals",
     "joined",
+    "likelihood_of",
     "limits",
+    "listed_words",
     "merge_homes",
     "merged",
+    "need_documents",
     "neighbours",
     "on_first_use",
+    "once_per_fit",
     "pick",
     "pick_of_four",
     "predict",
@@ -123,8 +142,11 @@ __all__ = [
     "read_rows",
     "resolve",
     "seeds",
+    "setup_of",
     "shown_chain",
+    "state_doc_topic",
     "summed",
+    "top_word_ids",
     "turns",
     "uniform",
 ]

@@ -12,7 +12,7 @@ from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, one_of, unknown
 from topicframe.results.merging import finest
-from topicframe.results.record import Record
+from topicframe.results.record import Record, need_documents, setup_of
 from topicframe.views import parameters
 from topicframe.views.table_files import table_separator, write_table
 
@@ -61,7 +61,7 @@ def tables_of(fit: Record) -> dict[str, Reference]:
 
 def offered(fit: Record, member: str) -> dict[str, Reference]:
     """The model's own "tables" or "plots". A merged fit keeps those whose function has `serves_merged`."""
-    finer = getattr(finest(fit).model, member) if fit.setup.merging else {}
+    finer = getattr(finest(fit).model, member) if setup_of(fit).merging else {}
     kept = {name: maker for name, maker in finer.items() if getattr(resolve(maker), "serves_merged", False)}
     return {**getattr(fit.model, member), **kept}
 
@@ -84,7 +84,7 @@ def table(fit: Record, name: str = "topics", **options: Any) -> pd.DataFrame:
     refuse_without_option(fit, "tables", name, makers)
     public = one_of("table", name, makers) in ("topics", "words", "trace", "stability", *of_parameters)
     if not public and getattr(resolve(makers[name]), "needs_documents", True):
-        fit.need_documents(f"The table {name!r}")
+        need_documents(fit, f"The table {name!r}")
     return with_names(call("table", makers, name, fit, options), fit)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from topicframe import Corpus, Fit, InputError, Score
 from topicframe.errors import whole_number
 from topicframe.jit import compiled
-from topicframe.plugin import limits, ragged
+from topicframe.plugin import limits, ragged, top_word_ids
 from topicframe_evaluators import CoherenceOptions
 from topicframe_evaluators.top_words import holds_tokens, over_topics
 
@@ -24,7 +24,7 @@ def coherence(fit: Fit, corpus: Corpus | None, options: CoherenceOptions) -> Sco
         raise InputError(
             "This corpus holds counts without word order, so a window means nothing. Leave it out."
         )
-    top = fit.top_word_ids(options.top or 10)
+    top = top_word_ids(fit, options.top or 10)
     whole_number("For coherence, the number of top words", top.shape[1], 2)
     if reference.vocabulary != fit.vocabulary:
         top = ragged.positions((fit.vocabulary[word] for word in top.flat), reference.vocabulary).reshape(

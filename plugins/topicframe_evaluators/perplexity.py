@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from topicframe import Corpus, Fit, InputError, Score, State
-from topicframe.plugin import WordMixture, fingerprints, predict
+from topicframe.plugin import WordMixture, fingerprints, likelihood_of, need_documents, predict
 from topicframe_evaluators import PerplexityOptions, leaks, left_to_right
 from topicframe_evaluators.likelihood import Targets, log_mean_over_states
 from topicframe_evaluators.unknown_words import scorable
@@ -126,7 +126,7 @@ def _log_likelihoods(
     mixture_of = _source(fit, observed, options.method)
     # Labels differ between chains, which is harmless: products are taken within a state.
     states = [state for chain in fit.chains for state in chain.states]
-    count = min(options.states or fit.likelihood.most_states or len(states), len(states))
+    count = min(options.states or likelihood_of(fit).most_states or len(states), len(states))
     states = [states[len(states) * step // count - 1] for step in range(1, count + 1)]
     particles = options.particles or left_to_right.default_particles(count)
 
@@ -143,9 +143,9 @@ def _log_likelihoods(
 
 def _source(fit: Fit, observed: Corpus, method: str | None) -> Source:
     if method in ("tokens", "training"):
-        fit.need_documents("A table of documents x topics")
+        need_documents(fit, "A table of documents x topics")
         rows = slice(None) if method == "training" else leaks.training_rows(fit.corpus, observed)
-        return lambda state, *_: fit.likelihood.of_state(state, rows)
+        return lambda state, *_: likelihood_of(fit).of_state(state, rows)
     if method == "authors" and observed.author_offsets is None:
         raise InputError("method='authors' needs the test documents' authors. Read them with authors=.")
     return lambda state, seed, threads: predict(fit, observed, state, seed, threads)

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.special import stdtrit
 
 from topicframe import Fit, InputError
-from topicframe.plugin import intervals
+from topicframe.plugin import intervals, setup_of
 
 FEWEST_EFFECTIVE = 3  # draws, however alike they are
 
 
 def need_draws(fit: Fit, what: str) -> None:
-    if not fit.setup.is_sampler:
+    if not setup_of(fit).is_sampler:
         raise InputError(
             f"The {what} of a fit by {fit.method.name!r} can be far out, and have no honest interval. Fit"
             " with a sampler, as the default method is."

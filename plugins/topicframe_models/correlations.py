@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from topicframe import Point, State, plugin
-from topicframe.plugin import SHAREABLE, disk
+from topicframe.plugin import SHAREABLE, disk, once_per_fit
 from topicframe.privacy import FEWEST
 
 if TYPE_CHECKING:
@@ -26,12 +26,9 @@ class Correlations(NamedTuple):
     independent: np.ndarray  # topics x topics: what any Dirichlet with the same mean shares would give
 
 
+@once_per_fit
 def correlations(fit: "Record") -> Correlations:
     """Under the fit's topic numbers. A merged topic's share is the sum of its members'."""
-    return fit.derived(_correlations)
-
-
-def _correlations(fit: "Record") -> Correlations:
     fine = plugin.finest(fit)
     chain, members = plugin.shown_chain(fine), plugin.summed(fit, np.eye(fine.model.topics))
     draws, means, step = [], [], -(-len(chain.states) // MOST_STATES)

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from topicframe import Fit, InputError, plugin, tables
 from topicframe.errors import unknown, whole_number
 from topicframe.nested import Nested
-from topicframe.plugin import ragged
+from topicframe.plugin import documents_withheld, likelihood_of, listed_words, ragged
 from topicframe.priors import ALL, Index
 from topicframe_models.parts.slicing import Slicing
 
@@ -131,10 +131,10 @@ def bursts(fit: Fit) -> np.ndarray:
 
     This is Σ (c − e)² / Σ c, and at least 1. Writers repeat words, so tokens say less than the model thinks.
     """
-    if fit.documents_withheld:
+    if documents_withheld(fit):
         return fit.parameters[BURSTS][0]
     squares = np.zeros(len(fit.vocabulary))
-    for _, words, corpus, mixture in fit.likelihood.of_state(fit.states[-1]).by_slice(fit.corpus):
+    for _, words, corpus, mixture in likelihood_of(fit).of_state(fit.states[-1]).by_slice(fit.corpus):
         assert mixture.components is not None
         counts, topics = corpus.to_matrix().astype(np.float64), mixture.components.mean()
         tokens = mixture.shares * corpus.lengths[:, None]
@@ -191,7 +191,7 @@ def _best(merit: Callable[[np.ndarray], np.ndarray], n: int) -> Callable[..., np
 
     def choose(fit: Fit, topic: int, slices: Index = ALL) -> np.ndarray:
         means = np.asarray(sum(moments[0] for moments in _moments(fit, topic, ALL, slices))) / len(fit.states)
-        listed = np.flatnonzero(fit.listed_words)
+        listed = np.flatnonzero(listed_words(fit))
         return np.array([listed[ragged.largest(row[listed], n)] for row in merit(means)])
 
     return choose

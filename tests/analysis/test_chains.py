@@ -10,6 +10,7 @@ import topicframe
 from topicframe import Corpus, Fit
 from topicframe.analysis.chains import pooled_shares
 from topicframe.analysis.shrinkage import unshrunk
+from topicframe.results.record import setup_of
 
 SIDE = np.arange(240) % 2
 TABLES = [("effects", {"of": "side"}), ("prevalence", {"by": "side"}), ("trend", {"by": "year"})]
@@ -31,7 +32,7 @@ def with_other_chain_changed(fit, name, change):
 
     chains, other = list(fit.chains), 1 - fit.best_chain
     chains[other] = replace(chains[other], states=list(map(changed, chains[other].states)))
-    return Fit(fit.setup, chains)
+    return Fit(setup_of(fit), chains)
 
 
 def test_matched_topics_are_averaged_whatever_their_numbers():
@@ -73,7 +74,7 @@ def test_a_topic_that_a_chain_lacks_is_marked_and_rows_still_sum_to_one():
 
 def test_a_topic_that_only_the_shown_chain_has_is_not_pooled(monkeypatch):
     fit = fitted(chains=3)
-    fit = Fit(fit.setup, fit.chains)
+    fit = Fit(setup_of(fit), fit.chains)
     lacking = [(number, order, np.arange(3) > 0) for number, order, _ in fit.stability.other_chains()]
     monkeypatch.setattr(fit.stability, "other_chains", lambda: lacking)
     pooled, shown = pooled_shares(fit), unshrunk(fit)
@@ -92,7 +93,7 @@ def test_one_chain_marks_its_unstable_topics_or_says_nothing(name, options):
     ]
     assert not fit.table(name, **options)["depends_on_run"].any()
     assert (
-        Fit(fit.setup, [replace(fit.chains[0], searches=lacking)])
+        Fit(setup_of(fit), [replace(fit.chains[0], searches=lacking)])
         .table(name, **options)["depends_on_run"]
         .all()
     )

@@ -16,6 +16,7 @@ from tests.commands import call
 from topicframe import Fit, InputError
 from topicframe.analysis.chains import pooled_shares
 from topicframe.analysis.documents import content
+from topicframe.results.record import setup_of
 from topicframe.tables import write_table
 from topicframe.views.drawing import DARK
 
@@ -110,7 +111,7 @@ def test_every_plot_marks_what_depends_on_the_run(name, options):
         found._replace(probabilities=found.probabilities * (found.words == found.words[:, :1]))
         for found in fit.chains[0].searches
     ]
-    for own in (fit, Fit(fit.setup, [replace(fit.chains[0], searches=lacking)])):
+    for own in (fit, Fit(setup_of(fit), [replace(fit.chains[0], searches=lacking)])):
         drawing, table = own.plot(name, **options), own.table(name, **options)
         labels = [
             text

@@ -16,6 +16,7 @@ from topicframe.base.quiet import quiet_import
 from topicframe.cli import main
 from topicframe.matching import match_topics
 from topicframe.plugin import WordMixture
+from topicframe.results.record import setup_of
 from topicframe.running.chain import Chain
 from topicframe.state import dense
 
@@ -34,7 +35,7 @@ def fit():
 def with_states(fit, number, change):
     chains = list(fit.chains)
     chains[number] = replace(chains[number], states=[change(state) for state in chains[number].states])
-    return Fit(fit.setup, chains)
+    return Fit(setup_of(fit), chains)
 
 
 def permuted(state, order):
@@ -152,7 +153,7 @@ def test_an_interrupted_fit_gives_what_it_has(fit):
     first, second, _ = fit.chains
     stop = second.states[29].iteration
     cut = Chain(stop, second.states[:30], [row for row in second.trace if row["iteration"] <= stop])
-    stopped = Fit(fit.setup, [first, cut, Chain()])
+    stopped = Fit(setup_of(fit), [first, cut, Chain()])
     with pytest.warns(UserWarning, match="interrupted"):
         assert stopped.to_arviz().posterior["topic_word"].shape[:2] == (2, 30)
     assert stopped.diagnose().status == "interrupted"
@@ -175,7 +176,7 @@ def test_convergence_is_claimed_only_within_the_limits_of_arviz():
     assert diagnosis.rhat <= 1.01
     assert diagnosis.ess >= 200
     assert "the run met the usual limits" in long.methods()
-    alone = Fit(replace(long.setup, settings=replace(long.settings, chains=1)), long.chains[:1])
+    alone = Fit(replace(setup_of(long), settings=replace(long.settings, chains=1)), long.chains[:1])
     assert not alone.diagnose().converged
     assert "did not meet" in alone.methods()
     assert "Monte Carlo error" in alone.methods()
@@ -234,7 +235,7 @@ def test_twenty_draws_tell_drift_from_noise():
 
 def test_divergences_fail_a_run(fit):
     chains = [replace(chain, trace=[row | {"diverging": 1.0} for row in chain.trace]) for chain in fit.chains]
-    diagnosis = Fit(fit.setup, chains).diagnose()
+    diagnosis = Fit(setup_of(fit), chains).diagnose()
     assert not diagnosis.converged
     assert "target_accept" in diagnosis.advice[0]
 

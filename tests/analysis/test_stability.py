@@ -14,6 +14,7 @@ from topicframe.analysis.shares import share_margins, wander
 from topicframe.cli import main
 from topicframe.contracts.searches import Outline
 from topicframe.corpus.association import words_go_together
+from topicframe.results.record import setup_of
 from topicframe.state import dense
 
 THEMES, WORDS = 4, 30
@@ -37,7 +38,7 @@ def fitted(model="lda", shuffled=False, **options):
 
 
 def with_searches(fit, *tables):
-    return Fit(fit.setup, [replace(fit.chains[0], searches=[Outline.of(table) for table in tables])])
+    return Fit(setup_of(fit), [replace(fit.chains[0], searches=[Outline.of(table) for table in tables])])
 
 
 def counts(fit):
@@ -154,7 +155,7 @@ def test_shares_that_drift_call_for_a_longer_run():
 
     assert fit.diagnose().longer_run.changes is False
     states = [grown(*pair) for pair in enumerate(fit.states)]
-    drifting = Fit(fit.setup, [replace(fit.chains[0], states=states)])
+    drifting = Fit(setup_of(fit), [replace(fit.chains[0], states=states)])
     margins = share_margins(drifting)
     assert margins.margin[0] > 2 * margins.noise[0]
     diagnosis = drifting.diagnose(path="my run.nc")

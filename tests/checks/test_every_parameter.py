@@ -9,6 +9,7 @@ from scipy.stats import dirichlet, norm
 import topicframe
 from tests.checks import outside
 from topicframe.contracts.registry import registered
+from topicframe.results.record import setup_of
 from topicframe.testing import check_calibration, compare, exact_posterior, small_corpus, tiny_problem
 
 QUIET = {"threads": 1, "progress": False}
@@ -88,7 +89,10 @@ def test_arviz_gets_every_step_of_nuts_and_a_graphs_own_prior():
     np.testing.assert_array_equal(data.sample_stats["energy"][0], fit.trace["energy"][10:])
     assert int(data.sample_stats["diverging"].sum()) == steps.sum() > 0
     chain = replace(fit.chains[0], states=fit.states[9::10])
-    assert int(topicframe.Fit(fit.setup, [chain]).to_arviz().sample_stats["divergences"].sum()) == steps.sum()
+    assert (
+        int(topicframe.Fit(setup_of(fit), [chain]).to_arviz().sample_stats["divergences"].sum())
+        == steps.sum()
+    )
     assert 2 < float(data.prior["slopes"].std()) < 4
     expected = norm.logpdf(data.posterior["slopes"][0], 0, 3).sum(axis=1)
     np.testing.assert_allclose(data.log_prior["slopes"][0], expected)

@@ -9,9 +9,10 @@ from scipy.special import softmax
 import topicframe
 from tests.checks import outside
 from topicframe import Corpus, InputError
+from topicframe.checks.likelihood import check_likelihood
 from topicframe.contracts.registry import registered
 from topicframe.matching import match_topics
-from topicframe.checks.likelihood import check_likelihood
+from topicframe.results.record import setup_of
 from topicframe_models import DMM, LDA
 
 QUIET = {"threads": 1, "progress": False}
@@ -27,7 +28,7 @@ def plugin():
 
 
 def as_built_in(fit, model):
-    return topicframe.Fit(replace(fit.setup, model=model), fit.chains)
+    return topicframe.Fit(replace(setup_of(fit), model=model), fit.chains)
 
 
 def test_a_model_that_predicts_like_lda_gives_ldas_answers(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 import topicframe
 from tests.commands import FIT, before_call, call, spawn, write_notes
 from topicframe.base.files import check_output, replacing
+from topicframe.results.record import documents_withheld
 
 KILL = "os.kill(os.getpid(), signal.SIGKILL)"
 SELECT = ["select", "notes.csv", "--topics", "2", "--iterations", "10", "--plot"]
@@ -133,7 +134,7 @@ def test_one_kind_of_output_does_not_replace_another():
 )
 def test_a_fit_without_documents_never_costs_a_full_one(command):
     assert call(*command, "--out", "topics.nc").exit_code == 0
-    assert topicframe.load("topics.nc").documents_withheld
+    assert documents_withheld(topicframe.load("topics.nc"))
     assert call("transform", "topics.nc", "notes.csv").exit_code == 0
     Path("full.nc").write_bytes(full := Path("run.nc").read_bytes())
     assert "without its documents" in call(*command, "--out", "full.nc").stderr

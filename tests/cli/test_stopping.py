@@ -9,6 +9,7 @@ import pytest
 import topicframe
 from tests.commands import FIT, before_call, call, spawn, write_notes
 from tests.toy_plugin import assert_same_fit
+from topicframe.results.record import documents_withheld
 from topicframe.running.chain import Runner
 
 pytestmark = pytest.mark.filterwarnings("ignore:The language is unclear")
@@ -103,7 +104,7 @@ def test_a_stopped_run_keeps_its_documents_out_of_a_file_meant_to_have_none(monk
     assert call(*stopped.stderr.split("Finish with: topicframe")[1].split()).exit_code == 0
     assert sorted(path.name for path in Path().iterdir()) == ["notes.csv", "run.nc"]
     shared = topicframe.load("run.nc")
-    assert shared.documents_withheld
+    assert documents_withheld(shared)
     np.testing.assert_allclose(shared.topic_word, whole().topic_word)
 
 

@@ -9,6 +9,7 @@ import topicframe
 from tests.commands import call
 from tests.planted import planted, tokens_on, words_of
 from topicframe import Corpus, InputError
+from topicframe.results.record import top_word_ids
 
 OLD = planted({"war": 40, "tax": 20})
 NEW = planted({"war": 10, "bee": 60, "art": 60}, seed=1)
@@ -44,7 +45,7 @@ def test_a_topic_that_was_taken_over_is_reported():
     old = fit()
     with pytest.warns(UserWarning, match="changed . of the earlier topics"):
         later = old.update(NEW, progress=False)
-    table, leading = later.table("drift"), old.top_word_ids(20)
+    table, leading = later.table("drift"), top_word_ids(old, 20)
     for topic, words in enumerate(leading):
         before, after = old.topic_word[topic, words], later.topic_word[topic, words]
         assert table["drift"][topic] == pytest.approx(1 - np.minimum(before, after).sum() / before.sum())

@@ -12,6 +12,7 @@ from tests.saved_files import contents
 from topicframe import Corpus, InputError
 from topicframe.cli import main
 from topicframe.contracts.registry import registered
+from topicframe.results.record import setup_of
 
 THEMES = ["cats chase mice and dogs", "banks raise rates and fees"]
 COUNT = 23  # no other axis has this length
@@ -51,7 +52,7 @@ def shared(fit, tmp_path):
 def test_it_transforms_as_the_full_fit_does_and_holds_nothing_of_a_document(model, method, options, tmp_path):
     fit = fitted(model, method, **options).update(THEMES, progress=False)
     bare = shared(fit, tmp_path)
-    assert (len(bare.corpus), len(bare.corpus.words), bare.setup.start) == (0, 0, None)
+    assert (len(bare.corpus), len(bare.corpus.words), setup_of(bare).start) == (0, 0, None)
     for chain in bare.chains:
         assert not chain.checkpoints
         for state in chain.states:

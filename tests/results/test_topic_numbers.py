@@ -11,6 +11,7 @@ import topicframe
 from topicframe import Corpus, Dirichlet, Fit
 from topicframe.cli import main
 from topicframe.matching import match_topics
+from topicframe.results.record import setup_of
 from topicframe.results.renumbering import _reordered_state, numbered
 from topicframe.running.chain import Chain
 from topicframe.state import dense
@@ -57,7 +58,7 @@ def test_resuming_several_chains_keeps_numbers_and_names(model, tmp_path):
     fit = fitted(model, chains=3)
     for number in range(3):
         chains = [replace(chain, shown=n == number) for n, chain in enumerate(fit.chains)]
-        (first := Fit(fit.setup, chains).named(NAMES)).save(tmp_path / "run.nc")
+        (first := Fit(setup_of(fit), chains).named(NAMES)).save(tmp_path / "run.nc")
         longer = topicframe.load(tmp_path / "run.nc").resume(40, **QUIET)
         assert longer.best_chain == number
         assert_same_topics(first, longer)
@@ -89,10 +90,10 @@ def test_the_chain_that_most_others_agree_with_is_shown_whatever_its_objective(t
     chains = [replace(chain, shown=False) for chain in fit.chains]
     highest = [row | {"log_joint": 0.0} for row in chains[0].trace]
     chains[0] = replace(chains[0], states=list(map(odd, chains[0].states)), trace=highest)
-    assert Fit(fit.setup, chains).best_chain != 0
+    assert Fit(setup_of(fit), chains).best_chain != 0
     chains[0].shown = True  # as it is once its topics have been seen
     for documents in (True, False):
-        Fit(fit.setup, chains).save(tmp_path / "run.nc", documents=documents)
+        Fit(setup_of(fit), chains).save(tmp_path / "run.nc", documents=documents)
         assert topicframe.load(tmp_path / "run.nc").best_chain == 0
 
 
@@ -106,8 +107,8 @@ def test_topics_that_changed_places_are_put_back_with_all_their_tables(model, op
     for name, axes in fit.model.dims.items():
         if name in fit.parameters and "topic" in axes:
             expected = np.take(fit.parameters[name], [2, 0, 3, 1], axes.index("topic"))
-            np.testing.assert_allclose(Fit(fit.setup, [swapped]).parameters[name], expected, rtol=1e-5)
-    again = Fit(*numbered(fit.setup, [swapped], fit.chains))
+            np.testing.assert_allclose(Fit(setup_of(fit), [swapped]).parameters[name], expected, rtol=1e-5)
+    again = Fit(*numbered(setup_of(fit), [swapped], fit.chains))
     assert again.names == fit.names
     np.testing.assert_array_equal(again.alpha, fit.alpha)
     for name in fit.parameters:
@@ -125,7 +126,7 @@ def test_a_name_does_not_pass_to_another_topic():
 
     chain = replace(fit.chains[0], states=list(map(replaced, fit.states)))
     with pytest.warns(UserWarning, match=r"gone.*1 \(B\)"):
-        assert Fit(*numbered(fit.setup, [chain], fit.chains)).names == ["A", None, "C", "D"]
+        assert Fit(*numbered(setup_of(fit), [chain], fit.chains)).names == ["A", None, "C", "D"]
 
 
 def test_a_topic_of_leftovers_keeps_its_name():
@@ -138,14 +139,14 @@ def test_a_topic_of_leftovers_keeps_its_name():
         return replace(state, tables={**state.tables, "topic_word": Dirichlet(counts, table.prior)})
 
     chain = replace(fit.chains[0], states=list(map(wandering, fit.states)))
-    assert Fit(*numbered(fit.setup, [chain], fit.chains)).names == fit.names
+    assert Fit(*numbered(setup_of(fit), [chain], fit.chains)).names == fit.names
 
 
 def test_naming_an_unfinished_run_fixes_its_chain():
     fit = fitted(chains=3)
     other = (fit.best_chain + 1) % 3
     chains = [replace(chain, shown=False) if n == other else Chain() for n, chain in enumerate(fit.chains)]
-    stopped = Fit(fit.setup, chains)
+    stopped = Fit(setup_of(fit), chains)
     assert stopped.resume(**QUIET).best_chain == fit.best_chain
     assert_same_topics(stopped.named(NAMES), stopped.named(NAMES).resume(**QUIET))
 

@@ -10,6 +10,7 @@ import topicframe
 from tests.toy_plugin import assert_same_fit
 from topicframe.cli import main
 from topicframe.results.fit import Fit
+from topicframe.results.record import setup_of
 from topicframe.running.chain import Runner
 from topicframe_gibbs.blocked.documents import DocumentSampler
 from topicframe_models import LDA
@@ -89,7 +90,7 @@ def test_a_saved_run_keeps_its_length_under_later_defaults(climbs_until, tmp_pat
     climbs_until(110)
     fit().save(tmp_path / "run.nc")
     saved = topicframe.load(tmp_path / "run.nc")
-    assert replace(saved.setup, method=replace(saved.method, shortest=64)).schedule.iterations == 500
+    assert replace(setup_of(saved), method=replace(saved.method, shortest=64)).schedule.iterations == 500
     assert_same_fit(saved.resume(iterations=20, progress=False), fit(iterations=520))
 
 

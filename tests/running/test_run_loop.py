@@ -14,6 +14,7 @@ from tests.toy_plugin import Hopper, assert_same_fit
 from topicframe import InputError
 from topicframe.compute.workers import Workers
 from topicframe.contracts.registry import registered
+from topicframe.results.record import setup_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:The run in .* was interrupted")
 
@@ -48,10 +49,10 @@ def test_a_fixed_prior_stays_fixed():
 @pytest.mark.parametrize(("lead", "shown"), [(0.5, 0), (10, 1)])
 def test_of_two_chains_the_second_is_shown_alone_if_it_is_clearly_better(lead, shown):
     first, second = (both := fit(chains=2)).chains
-    spread = np.std([row["log_joint"] for row in both.setup.schedule.after_warmup(first)])
+    spread = np.std([row["log_joint"] for row in setup_of(both).schedule.after_warmup(first)])
     trace = [row | {"log_joint": row["log_joint"] + lead * spread} for row in first.trace]
     result = topicframe.Fit(
-        both.setup, [replace(first, shown=False), replace(second, shown=False, trace=trace)]
+        setup_of(both), [replace(first, shown=False), replace(second, shown=False, trace=trace)]
     )
     states = result.chains[shown].states
     np.testing.assert_allclose(result.topic_word, np.mean([s.means()["topic_word"] for s in states], axis=0))

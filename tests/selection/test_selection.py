@@ -96,7 +96,7 @@ def test_trials_can_travel_and_ctrl_c_keeps_the_finished_ones(monkeypatch):
     ],
 )
 def test_bad_input_is_refused_before_any_fit(options, message, monkeypatch):
-    monkeypatch.setattr(trials, "Fit", None)
+    monkeypatch.setattr(trials, "run_setup", None)
     with pytest.raises(InputError, match=message):
         select(**options)
 

@@ -4,6 +4,7 @@ import pytest
 import topicframe
 from tests.messages import SUBJECTS, majority, messages
 from topicframe import Corpus, InputError
+from topicframe.results.record import setup_of
 
 
 def test_names_are_the_texts_own_phrases(fit, planted):
@@ -49,7 +50,7 @@ def test_no_name_quotes_what_few_documents_say(tmp_path):
     with pytest.warns(UserWarning):
         leaky.save(tmp_path / "shared.nc", documents=False)
     shared = topicframe.load(tmp_path / "shared.nc")
-    assert "zelda" not in str([shared.names, shared.setup.automatic_names]).lower()
+    assert "zelda" not in str([shared.names, setup_of(shared).automatic_names]).lower()
     assert "zelda" not in str(shared.auto_named().names).lower()
 
 

@@ -136,7 +136,7 @@ def test_the_plot_has_a_line_for_each_run():
 )
 def test_a_wrong_request_is_refused_before_any_refit(options, message, monkeypatch):
     fit = fitted()
-    monkeypatch.setattr(topicframe.Fit, "run", None)
+    monkeypatch.setattr("topicframe.validation.refits.run_setup", None)
     with pytest.raises(InputError, match=message):
         topicframe.robustness(fit, **{"of": "treatment"} | options)
 

@@ -12,6 +12,7 @@ from topicframe.analysis.estimator import estimator_wording
 from topicframe.base.options import declared
 from topicframe.contracts.registry import registered
 from topicframe.corpus.text.options import TextOptions
+from topicframe.results.record import setup_of
 from topicframe.running.setup import Settings
 from topicframe_models import LDA
 
@@ -128,7 +129,7 @@ def test_every_option_of_a_method_and_of_the_run_is_stated():
     fit = fitted()
     for method in {(one.name, one.options): one for one in plugins().records("method")}.values():
         method = replace(method, objective=fit.method.objective, needs=None, likelihood=None)
-        setup = replace(fit.setup, method=method, options=method.options())
+        setup = replace(setup_of(fit), method=method, options=method.options())
         plain = Fit(setup, fit.chains).methods()
         for field in options_of(method.options):
             options = method.options(**{field.name: another_value(field)})
@@ -154,7 +155,7 @@ def test_an_option_that_a_plugin_does_not_describe_is_listed_without_its_data():
     model = Tempered(topics=3, heat=0.5, source="/home/someone/secret.csv")
     plugin = type("Plugin", (), {"topicframe_models": topicframe.hookimpl(lambda self: [Tempered])})()
     with registered(plugin):
-        paragraph = Fit(replace(fit.setup, model=model), fit.chains).methods()
+        paragraph = Fit(replace(setup_of(fit), model=model), fit.chains).methods()
     assert "We also set heat=0.5 and our own source." in paragraph
 
 

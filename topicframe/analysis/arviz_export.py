@@ -21,7 +21,7 @@ from topicframe.contracts.parts import Values
 from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, unknown, whole_number
 from topicframe.nested import Nested
-from topicframe.results.record import Record
+from topicframe.results.record import Record, likelihood_of, need_documents, setup_of, top_word_ids
 from topicframe.state import ALL, Index, Parameters, State
 from topicframe.version import __version__
 
@@ -52,14 +52,14 @@ class ExportOptions(Options):
 
 def to_arviz(fit: Record, **options: Any) -> xr.DataTree:
     """Labelled posterior draws in ArviZ's own container: a DataTree, or an InferenceData before ArviZ 1."""
-    fit.need_documents("Exporting to ArviZ")
+    need_documents(fit, "Exporting to ArviZ")
     (asked,) = build(options, ExportOptions)
     export = _Export(fit, asked)
     chains = match_chains(fit)
     _warn(fit, chains, asked.match)
     groups = export.draws(chains) | _statistics(fit, chains, export.count(chains[0].states))
     groups |= export.data(chains) | export.prior(len(chains) * export.count(chains[0].states))
-    if asked.log_likelihood and not fit.setup.is_sampler:
+    if asked.log_likelihood and not setup_of(fit).is_sampler:
         groups["in_sample_log_likelihood"] = groups.pop("log_likelihood")
         warnings.warn(
             "Leave-one-out does not hold for an optimiser's approximation, so its log-likelihood is in"
@@ -95,7 +95,7 @@ class _Export:
         self.seed = asked.seed
         words = asked.words
         if isinstance(words, Integral):
-            words = list(dict.fromkeys(fit.top_word_ids(int(words)).ravel().tolist()))
+            words = list(dict.fromkeys(top_word_ids(fit, int(words)).ravel().tolist()))
         names = {"word": corpus.vocabulary, "document": corpus.ids, "author": corpus.author_names}
         given = {"word": words, "document": asked.documents, "author": asked.authors}
         self.chosen = {axis: _positions(axis, given[axis], names[axis]) for axis in names}
@@ -141,7 +141,7 @@ class _Export:
 
     def count(self, states: Sequence[State]) -> int:
         """Draws for each chain. An optimiser's one state is a whole posterior, and gives as many as asked."""
-        count = len(states) if self.fit.setup.is_sampler or len(states) > 1 else self.fit.settings.draws
+        count = len(states) if setup_of(self.fit).is_sampler or len(states) > 1 else self.fit.settings.draws
         repeats = math.ceil(LOO_DRAWS / count / len(self.fit.chains)) if self.asked.log_likelihood else 1
         return count * repeats
 
@@ -175,14 +175,14 @@ class _Export:
         fit, draws = self.fit, list[dict[tuple[str, str], np.ndarray]]()
         for draw in range(count if self.asked.prior or self.asked.prior_predictive else 0):
             rng = np.random.default_rng([self.seed, len(fit.chains), draw])
-            tables = dict(fit.likelihood.prior_draw(fit.priors, rng))
+            tables = dict(likelihood_of(fit).prior_draw(fit.priors, rng))
             drawn = {}
             if self.asked.prior_predictive:
                 drawn["prior_predictive", "words"] = predictive.replicate(
                     self.observed, self._mixture(tables, fit.priors), rng
                 )
                 drawn |= self._by_document(
-                    "prior_predictive", fit.likelihood.replicated_data(tables, fit.priors, rng)
+                    "prior_predictive", likelihood_of(fit).replicated_data(tables, fit.priors, rng)
                 )
             for name in (name for name in self.sizes if self.asked.prior and name in tables):
                 drawn["prior", name] = self._chosen(name, np.atleast_1d(tables[name]), ALL)
@@ -210,7 +210,7 @@ class _Export:
 
     def _mixture(self, parameters: Values, priors: Values) -> WordMixture:
         """For the chosen documents. Groups get the chances that they have before the words are seen."""
-        likelihood, grouped = self.fit.likelihood, self.fit.model.one_topic_per_document
+        likelihood, grouped = likelihood_of(self.fit), self.fit.model.one_topic_per_document
         mixture = (
             likelihood.before_words(parameters, priors) if grouped else likelihood.given(parameters, priors)
         )
@@ -244,18 +244,18 @@ class _Export:
             mixture = self._mixture(parameters, state.priors)
             if asked.log_likelihood:
                 drawn["log_likelihood", "words"] = predictive.log_likelihood(self.observed, mixture)
-                logs = self.fit.likelihood.data_log_likelihoods(parameters, state.priors)
+                logs = likelihood_of(self.fit).data_log_likelihoods(parameters, state.priors)
                 drawn |= self._by_document("log_likelihood", logs)
             if asked.posterior_predictive:
                 if mixture.grouped:  # a replicate keeps each document's group
-                    mixture = self.fit.likelihood.given(parameters, state.priors).take(
-                        self.chosen["document"]
+                    mixture = (
+                        likelihood_of(self.fit).given(parameters, state.priors).take(self.chosen["document"])
                     )
                 drawn["posterior_predictive", "words"] = predictive.replicate(self.observed, mixture, rng)
-                columns = self.fit.likelihood.replicated_data(parameters, state.priors, rng)
+                columns = likelihood_of(self.fit).replicated_data(parameters, state.priors, rng)
                 drawn |= self._by_document("posterior_predictive", columns)
         if asked.log_prior:
-            for name, term in self.fit.likelihood.log_prior(parameters, state.priors).items():
+            for name, term in likelihood_of(self.fit).log_prior(parameters, state.priors).items():
                 drawn["log_prior", name] = np.array(term)
         for name in [name for name in self.sizes if name not in uncut]:
             if isinstance(table := cast(Any, state.tables.get(name)), Nested):  # only the chosen words of it
@@ -289,7 +289,7 @@ class _Export:
             rows = [chain.states[-1].priors["beta"][self.chosen["word"]] for chain in chains]
             constants["beta"] = ("chain", "word"), np.array(rows)
         numbers = [chain.number for chain in chains]
-        columns = self._by_document("observed_data", self.fit.likelihood.observed_data())
+        columns = self._by_document("observed_data", likelihood_of(self.fit).observed_data())
         observed = {name: (("document",), values) for (_, name), values in columns.items()}
         return {
             "observed_data": self._labelled(
@@ -317,14 +317,14 @@ def _statistics(fit: Record, chains: list[MatchedChain], count: int) -> dict[str
             iteration=np.repeat([s.iteration for s in chain.states], count // len(chain.states))
         )
         if "diverging" in at_draws:  # a draw also answers for the steps that were skipped before it
-            late = traces[-1]["diverging"].where(traces[-1]["iteration"] > fit.setup.schedule.warmup, 0)
+            late = traces[-1]["diverging"].where(traces[-1]["iteration"] > setup_of(fit).schedule.warmup, 0)
             so_far = late.cumsum().values[np.searchsorted(late["iteration"], at_draws["iteration"])]
             at_draws["divergences"] = "iteration", np.diff(so_far, prepend=0).astype(np.int64)
             at_draws["diverging"] = at_draws["divergences"]
         samples.append(at_draws.swap_dims(iteration="draw").reset_coords().assign_coords(draw=range(count)))
     numbers = xr.DataArray([chain.number for chain in chains], dims="chain")
     sweeps, stats = (xr.concat(parts, numbers, join="outer") for parts in (traces, samples))
-    if fit.setup.is_sampler:
+    if setup_of(fit).is_sampler:
         stats["lp"] = stats[fit.method.objective]
     if "diverging" in stats:
         stats["diverging"] = stats["diverging"].astype(bool)

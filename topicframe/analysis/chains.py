@@ -13,7 +13,7 @@ from scipy import sparse
 from topicframe.analysis.shrinkage import MOST_REMEMBERED, Drift, Shares, Summing, unshrunk
 from topicframe.analysis.stability import stability_of
 from topicframe.compute import disk
-from topicframe.results.record import Record
+from topicframe.results.record import Record, once_per_fit
 
 Matched = tuple[Shares, np.ndarray]  # a chain's shares in the fit's columns, and which of those it has
 
@@ -32,13 +32,14 @@ def _matched(fit: Record, themes: Summing | None) -> Iterator[Matched]:
         yield unshrunk(fit, fit.chains[number].states, columns[np.argsort(order)]), ~same @ columns == 0
 
 
+@once_per_fit
 def _matched_topics(fit: Record) -> list[Matched]:
     return list(_matched(fit, None))
 
 
 def _other_chains(fit: Record, themes: Summing | None) -> Iterable[Matched]:
     is_small = len(fit.chains) * len(fit.corpus) * fit.model.topics <= MOST_REMEMBERED
-    return fit.derived(_matched_topics) if is_small and themes is None else _matched(fit, themes)
+    return _matched_topics(fit) if is_small and themes is None else _matched(fit, themes)
 
 
 def pooled_shares(fit: Record, themes: Summing | None = None) -> Shares:

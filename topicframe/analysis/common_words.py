@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from topicframe.results.record import Record
+from topicframe.results.record import Record, top_word_ids
 
 TOP_WORDS = 10  # as many as people read of a topic
 # A word of real content may lead a few related topics, as "war" does.
@@ -29,7 +29,7 @@ def leading_words(record: Record) -> dict[str, int]:
     # Where a topic has under ten words of its own, the prior alone fills its list.
     leaders = [
         word
-        for topic, words in zip(used, record.top_word_ids(TOP_WORDS)[used], strict=True)
+        for topic, words in zip(used, top_word_ids(record, TOP_WORDS)[used], strict=True)
         for word in words[record.topic_word[topic, words] > 1 / len(record.vocabulary)].tolist()
     ]
     least = max(LEAST_TOPICS, LEAST_SHARE * len(used))

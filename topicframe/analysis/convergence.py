@@ -13,7 +13,7 @@ from scipy.special import entr, fdtri
 
 from topicframe.base.quiet import quiet_import
 from topicframe.errors import InputError
-from topicframe.results.record import Record
+from topicframe.results.record import Record, likelihood_of, setup_of, state_doc_topic
 from topicframe.state import State
 
 LEAST_VALUES = 16  # per chain; fewer can show nothing
@@ -51,7 +51,7 @@ class Quantity:
 def series(fit: Record, states: Mapping[int, list[State]]) -> dict[str, np.ndarray]:
     """Chains x values after warm-up. States give their conditional means, which hide no drift in noise."""
     corpus, objective = fit.corpus, fit.method.objective
-    traces = [[row[objective] for row in fit.setup.schedule.after_warmup(fit.chains[n])] for n in states]
+    traces = [[row[objective] for row in setup_of(fit).schedule.after_warmup(fit.chains[n])] for n in states]
     shortest = min(map(len, traces))
     filled = np.flatnonzero(corpus.lengths)
     documents = filled[:: -(-len(filled) // PROBES)]
@@ -61,7 +61,7 @@ def series(fit: Record, states: Mapping[int, list[State]]) -> dict[str, np.ndarr
 
     def measure(state: State) -> tuple[float, float, float]:
         table = state.tables.get("doc_topic")
-        shares = fit.state_doc_topic(state)[documents] if table is None else table.mean(documents)
+        shares = state_doc_topic(fit, state)[documents] if table is None else table.mean(documents)
         word_fit = _word_fit(fit, state, documents, words, counts)
         return word_fit, entr(shares).sum(axis=1).mean(), entr(shares.mean(axis=0)).sum()
 
@@ -93,7 +93,7 @@ def _word_fit(
 ) -> float:
     """The mean log probability of these documents x words counts, or NaN if the likelihood is unknown."""
     with suppress(InputError):
-        predicted = fit.likelihood.of_state(state, documents).probabilities(words)
+        predicted = likelihood_of(fit).of_state(state, documents).probabilities(words)
         return (counts * np.log(np.maximum(predicted, 1e-300))).sum() / counts.sum()
     return np.nan
 

@@ -14,7 +14,7 @@ from topicframe.analysis.stability import stability_of
 from topicframe.analysis.verdict import Answer, Diagnosis, TopicCheck
 from topicframe.contracts.searches import READABLE
 from topicframe.results.merging import finest
-from topicframe.results.record import Record
+from topicframe.results.record import Record, documents_withheld, setup_of
 
 MOST_DIVERGENCES = 0.01  # of the steps after warm-up
 # A share is at rest if it drifts by less than this part of its margin, and so many of them must be.
@@ -52,7 +52,7 @@ def diagnose(fit: Record, path: str = "run.nc") -> Diagnosis:
     summary, next_step = _judge_topics(fit, file)
     if run.remedy:
         summary, next_step = f"Do not report this fit yet: {run.fault}.", run.remedy
-    elif fit.documents_withheld:
+    elif documents_withheld(fit):
         summary, next_step = (
             "These topics were saved without their documents, so the run cannot be judged.",
             score,
@@ -86,7 +86,7 @@ def monte_carlo_errors(fit: Record) -> np.ndarray:
     if not len(fit.corpus):
         return np.zeros(0)
     stable = stability_of(fit).stable
-    errors = fit.derived(share_margins).error[stable if stable.any() else ~fit.unused]
+    errors = share_margins(fit).error[stable if stable.any() else ~fit.unused]
     return errors[np.isfinite(errors)]
 
 
@@ -105,7 +105,7 @@ def describe_errors(fit: Record) -> list[str]:
 
 
 def _quantities(fit: Record) -> list[Quantity]:
-    if not fit.setup.is_sampler or fit.documents_withheld:
+    if not setup_of(fit).is_sampler or documents_withheld(fit):
         return []
     chains = match_chains(fit)
     series = convergence.series(fit, {chain.number: chain.states for chain in chains})
@@ -119,19 +119,19 @@ def _judge_run(fit: Record, quantities: list[Quantity], file: str) -> _Run:
     more = max(3 * fit.iterations, fit.method.iterations)
     longer = f"Run longer, with fit.resume({more}) or:\ntopicframe resume {file} --iterations {more}"
     if fit.interrupted:
-        fault = f"the run was interrupted before its {fit.setup.schedule.iterations:,} iterations"
+        fault = f"the run was interrupted before its {setup_of(fit).schedule.iterations:,} iterations"
         finish = f"Finish the run, with fit.resume() or:\ntopicframe resume {file}"
         return _Run("interrupted", Answer(True, "Yes: this one is unfinished."), [], fault, finish)
-    if fit.documents_withheld:
+    if documents_withheld(fit):
         return _Run("unknown", Answer(None, "Not known."), [])
-    if not fit.setup.is_sampler:
+    if not setup_of(fit).is_sampler:
         return _judge_optimiser(fit, longer)
     if not quantities:
         fault = f"the run is too short to judge, which takes {LEAST_VALUES} draws after warm-up"
         is_short = fit.iterations < fit.method.iterations
         remedy = longer if is_short else f"Fit again with draws={LEAST_VALUES} or more."
         return _Run("too short", Answer(None, "Not known."), [], fault, remedy)
-    steps = [row for chain in fit.chains for row in fit.setup.schedule.after_warmup(chain)]
+    steps = [row for chain in fit.chains for row in setup_of(fit).schedule.after_warmup(chain)]
     divergences = int(sum(row.get("diverging", 0) for row in steps))
     findings = [f"{divergences:,} of {len(steps):,} steps diverged, which can bias the draws."] * (
         divergences > 0
@@ -154,7 +154,7 @@ def _sampler_status(fit: Record, quantities: list[Quantity], longer_run: Answer,
     if not all((chain.same | fit.unused).all() for chain in chains):
         return "chains disagree"
     # Chains that share a start, as an update's do, could agree without having explored anything.
-    enough = len(chains) > 1 and fit.setup.start is None and len(chains[0].states) >= LEAST_VALUES
+    enough = len(chains) > 1 and setup_of(fit).start is None and len(chains[0].states) >= LEAST_VALUES
     if enough and not divergences and all(quantity.passed for quantity in quantities):
         return "converged"
     apart = all(quantity.settled for quantity in quantities) and not all(q.agrees for q in quantities)
@@ -168,7 +168,7 @@ def _longer_run(fit: Record, quantities: list[Quantity]) -> Answer:
         return Answer(
             True, f"Yes, it may: the draws of {', '.join(parameters)} still drift, or move too slowly."
         )
-    stable, margins = stability_of(fit).stable, fit.derived(share_margins)
+    stable, margins = stability_of(fit).stable, share_margins(fit)
     # In a run shorter than the method would choose, slow shares have had no time to show their drift.
     hurried = fit.iterations < (fit.method.shortest or 0)
     if not stable.any() or margins.drift is None or (hurried and drifting):
@@ -191,7 +191,7 @@ def _judge_optimiser(fit: Record, longer: str) -> _Run:
     if all(chain.converged for chain in fit.chains):
         answer = Answer(False, f"No: the {objective} stopped rising after {fit.iterations:,} iterations.")
         return _Run("converged", answer, [note])
-    schedule = fit.setup.schedule
+    schedule = setup_of(fit).schedule
     fault = f"the {objective} had not levelled off by iteration {schedule.iterations:,}"
     answer = Answer(True, "Yes, it may: it has not met a tolerance.")
     return _Run(
@@ -206,7 +206,7 @@ def _judge_topics(fit: Record, file: str) -> tuple[str, str]:
     if fit.model.topics == 1:
         return "You can report this fit: it has one topic.", nothing
     if not stability.known:
-        again = "Fit all the documents afresh" if fit.setup.start else "Fit again"
+        again = "Fit all the documents afresh" if setup_of(fit).start else "Fit again"
         return (
             "The run has come to rest, but whether another seed would find these topics is not known.",
             f"{again} with chains=4 (--chains 4) to see which topics are stable.",

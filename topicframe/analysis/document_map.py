@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 from topicframe.analysis.documents import content
 from topicframe.errors import whole_number
 from topicframe.results.neighbours import directions, nearest, sampled
-from topicframe.results.record import Record
+from topicframe.results.record import Record, need_documents
 
 MOST_MAPPED = 20_000  # documents: every pair of them is compared
 NEIGHBOURS, STRANGERS, ROUNDS = 12, 24, 250
@@ -21,7 +21,7 @@ SHARES_WEIGHT = 0.3  # of the topics' shares in two documents' likeness, beside 
 
 def document_map(fit: Record, most: int = 3000) -> tuple[np.ndarray, np.ndarray]:
     """The positions in the corpus of up to `most` documents, and their coordinates, from -1 to 1."""
-    fit.need_documents("A map of the documents")
+    need_documents(fit, "A map of the documents")
     corpus, most = fit.corpus, whole_number("The number of documents on the map", most, 1, MOST_MAPPED)
     rows = sampled(np.flatnonzero((corpus.lengths > 0) | (corpus.vectors is not None)), most)
     if len(rows) < 3:

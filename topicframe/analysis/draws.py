@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe.priors import RowPrior
-from topicframe.results.record import Record
+from topicframe.results.record import Record, setup_of, state_doc_topic
 from topicframe.state import Dirichlet, Point, State, Table
 
 FEWEST_DRAWS, MOST_DRAWS = 10, 40
@@ -38,7 +38,7 @@ def assignment_draws(fit: Record, states: Sequence[State]) -> Draws | None:
     held = _held(fit, states)
     if kept:
         return held._replace(drifting=kept.tables)
-    return held._replace(drifting=_readings(fit, states)) if fit.setup.is_sampler and states[1:] else held
+    return held._replace(drifting=_readings(fit, states)) if setup_of(fit).is_sampler and states[1:] else held
 
 
 def can_be_corrected(fit: Record) -> bool:
@@ -48,7 +48,7 @@ def can_be_corrected(fit: Record) -> bool:
 def _kept(fit: Record, states: Sequence[State]) -> Draws | None:
     """Counts show their doubt by how they vary between draws, and probabilities in a single one."""
     doubts = []
-    for state in states if fit.setup.is_sampler else ():
+    for state in states if setup_of(fit).is_sampler else ():
         if (doubt := fit.model.doubt(state, fit.corpus)) is None or doubt.owners is not None:
             return None
         doubts.append(doubt)
@@ -68,7 +68,7 @@ def _held(fit: Record, states: Sequence[State]) -> Draws:
     from topicframe.analysis.held_topics import HeldTopics  # it loads Numba
 
     corpus, doubt = fit.corpus, fit.model.doubt(states[-1], fit.corpus)
-    shares = sum(map(fit.state_doc_topic, states)) / len(states)
+    shares = sum(state_doc_topic(fit, state) for state in states) / len(states)
     topics = HeldTopics(corpus, [state.tables["topic_word"] for state in states], np.asarray(shares))
     # An author's shares are no prior for one of the author's documents, which may differ from the rest.
     prior = doubt.prior if doubt and doubt.owners is None else RowPrior(topics.overall + 1e-6)
@@ -91,7 +91,7 @@ def _readings(fit: Record, states: Sequence[State]) -> list[Table]:
     def reading(state: State) -> Table:
         by_word = np.ascontiguousarray(state.tables["topic_word"].mean().T)
         shares = tokens.token_shares(
-            watched.words, watched.offsets, fit.state_doc_topic(state)[rows], by_word
+            watched.words, watched.offsets, state_doc_topic(fit, state)[rows], by_word
         )
         return Point(placing @ sparse.csr_array(shares))
 

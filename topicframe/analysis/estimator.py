@@ -5,7 +5,7 @@ from topicframe.analysis.effects import Comparison
 from topicframe.analysis.population import Population
 from topicframe.analysis.shrinkage import MOST_TOPICS
 from topicframe.contracts.wording import Wording
-from topicframe.results.record import Record
+from topicframe.results.record import Record, documents_withheld
 
 BELL = (
     "Bell and McCaffrey (2002). Bias reduction in standard errors for linear regression with multi-stage"
@@ -53,7 +53,7 @@ def _how(fit: Record, population: Population, level: float) -> str:
 
 
 def _shares(fit: Record) -> str:
-    if fit.documents_withheld:
+    if documents_withheld(fit):
         return "each document's topic shares"
     pooled = ", averaged over the chains that have each topic" * (len(fit.chains) > 1)
     if fit.model.topics <= MOST_TOPICS and can_be_corrected(fit):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topicframe.matching import Comparison, Profiles, match_topics
-from topicframe.results.record import Record
+from topicframe.results.record import Record, once_per_fit, profiles_of, setup_of, state_topic_sizes
 from topicframe.state import State, Table, average
 
 KEY_WORDS = 2000  # about how many words the draws of one chain are matched on, to keep that quick
@@ -25,17 +25,13 @@ class MatchedChain:
     same: np.ndarray  # whether the chain has each of the fit's topics
 
 
-def match_chains(fit: Record) -> list[MatchedChain]:
-    """The chains that can be compared, the shown one among them."""
-    return fit.derived(_match_chains)
-
-
 def shown_chain(fit: Record) -> MatchedChain:
     return next(chain for chain in match_chains(fit) if chain.number == fit.best_chain)
 
 
-def _match_chains(fit: Record) -> list[MatchedChain]:
-    """Match the draws within each chain, and then each chain with the shown one."""
+@once_per_fit
+def match_chains(fit: Record) -> list[MatchedChain]:
+    """The chains that can be compared: draws are matched within each, and then each with the shown one."""
     kept, numbers = _comparable_states(fit), np.arange(fit.model.topics)
     chains: dict[int, MatchedChain] = {}
     for number in sorted(kept, key=lambda number: number != fit.best_chain):
@@ -43,9 +39,9 @@ def _match_chains(fit: Record) -> list[MatchedChain]:
         orders = _match_draws(states)
         as_shown = is_shown and np.all(orders == numbers) and len(states) == len(fit.states)
         topics = fit.topic_word if as_shown else _mean_topics(states, orders)
-        sizes = np.array([fit.state_topic_sizes(state) for state in states], np.float64)
+        sizes = np.array([state_topic_sizes(fit, state) for state in states], np.float64)
         shares = np.take_along_axis(sizes / sizes.sum(axis=1, keepdims=True), orders, axis=1)
-        profiles = fit.profiles_of(topics, shares.mean(axis=0))
+        profiles = profiles_of(fit, topics, shares.mean(axis=0))
         if is_shown:
             reference, shown_profiles = topics, profiles
             order, overlap, same = numbers, np.ones(len(numbers)), np.ones(len(numbers), bool)
@@ -61,7 +57,7 @@ def _match_chains(fit: Record) -> list[MatchedChain]:
 
 def _comparable_states(fit: Record) -> dict[int, list[State]]:
     """Equally many states of each chain. After Ctrl-C, one with under half the shown one's is left out."""
-    warmup = fit.setup.schedule.warmup if fit.setup.is_sampler else -1
+    warmup = setup_of(fit).schedule.warmup if setup_of(fit).is_sampler else -1
     kept = {n: [s for s in chain.states if s.iteration > warmup] for n, chain in enumerate(fit.chains)}
     if not kept[fit.best_chain]:
         return {fit.best_chain: fit.states}

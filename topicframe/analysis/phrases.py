@@ -19,7 +19,7 @@ from topicframe.errors import InputError
 from topicframe.privacy import FEWEST
 from topicframe.results.names import LONGEST_NAME, clean_name
 from topicframe.results.neighbours import sampled
-from topicframe.results.record import Record
+from topicframe.results.record import Record, listed_words, once_per_fit, setup_of
 from topicframe.results.withheld import crowd_of
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -61,11 +61,11 @@ Namer = Callable[[TopicSketch], str | None]
 def auto_named(fit: AnyRecord, namer: Namer | None = None) -> AnyRecord:
     """The fit with an automatic name for each topic in use that has no name of the user's or the model's."""
     made = automatic_names(fit, namer)
-    kept = [*fit.setup.names, *[None] * (fit.model.topics - len(fit.setup.names))]
+    kept = [*setup_of(fit).names, *[None] * (fit.model.topics - len(setup_of(fit).names))]
     names = [
         new if new or old else name for new, old, name in zip(made, fit.automatic_names, kept, strict=True)
     ]
-    return type(fit)(replace(fit.setup, names=tuple(names), automatic_names=tuple(made)), fit.chains)
+    return type(fit)(replace(setup_of(fit), names=tuple(names), automatic_names=tuple(made)), fit.chains)
 
 
 def automatic_names(fit: Record, namer: Namer | None = None) -> list[str | None]:
@@ -76,7 +76,7 @@ def automatic_names(fit: Record, namer: Namer | None = None) -> list[str | None]
         )
     given = [None if auto else name for name, auto in zip(fit.names, fit.automatic_names, strict=True)]
     taken, names = {_key(name) for name in given if name}, list[str | None]([None] * fit.model.topics)
-    candidates, sketches = fit.derived(_candidates), _sketches(fit) if namer else []
+    candidates, sketches = _candidates(fit), _sketches(fit) if namer else []
     for topic in by_size(fit):
         if given[topic] or fit.unused[topic]:
             continue
@@ -108,7 +108,7 @@ def _sketches(fit: Record) -> list[TopicSketch]:
     if excerpts:
         typical = typical_documents(fit, content(fit), SHOWN_TEXTS)
         texts = [[excerpts[row] for row in rows] for rows in typical]
-    parts = zip(fit.top_words(SHOWN_WORDS), fit.derived(_candidates), texts, strict=True)
+    parts = zip(fit.top_words(SHOWN_WORDS), _candidates(fit), texts, strict=True)
     return [
         TopicSketch(topic, list(map(_spaced, words)), phrases[:SHOWN_PHRASES], examples)
         for topic, (words, phrases, examples) in enumerate(parts)
@@ -119,11 +119,12 @@ def _spaced(word: str) -> str:
     return word.replace("_", " ")
 
 
+@once_per_fit
 def _candidates(fit: Record) -> list[list[str]]:
     """For each topic, names from the best down: phrases of its texts, and then pairs of its words."""
     # A word matters to a topic if it is likely there, and if the topic has most of its uses.
     weights = fit.topic_word**2 / np.maximum(overall(fit), TINY)
-    weights = weights * (crowd_of(fit).words if len(fit.corpus) else fit.listed_words)
+    weights = weights * (crowd_of(fit).words if len(fit.corpus) else listed_words(fit))
     if fit.tokens:  # and it is no word of a topic that has it only from the prior
         weights *= fit.topic_word * (fit.topic_shares * fit.tokens)[:, None] >= 0.5
     weights = np.sqrt(weights / np.maximum(weights.max(axis=1, keepdims=True), TINY))

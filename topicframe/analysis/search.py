@@ -13,7 +13,7 @@ from topicframe.results.familiarity import familiarity_of
 from topicframe.results.incoming import prepare
 from topicframe.results.merging import finest, homes_of
 from topicframe.results.neighbours import unit_rows
-from topicframe.results.record import Record
+from topicframe.results.record import Record, once_per_fit
 
 SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b
 FEEDBACK = 5  # best matches by words, whose vectors stand for a query that cannot be embedded
@@ -49,9 +49,10 @@ def _by_meaning(fit: Record, vectors: Any) -> Scores:
     np.maximum.at(topics, homes_of(fit), np.where(centres.any(axis=1), centres @ query, -np.inf))
     if fit.corpus.vectors is None:
         return Scores(np.zeros(0), topics)
-    return Scores((fit.corpus.vectors @ query / fit.derived(_vector_lengths)).clip(-1, 1), topics)
+    return Scores((fit.corpus.vectors @ query / _vector_lengths(fit)).clip(-1, 1), topics)
 
 
+@once_per_fit
 def _vector_lengths(fit: Record) -> np.ndarray:
     vectors: Any = fit.corpus.vectors
     return np.maximum(np.sqrt(np.einsum("dp,dp->d", vectors, vectors, dtype=np.float64)), TINY)
@@ -67,7 +68,7 @@ def _by_words(fit: Record, query: Corpus) -> Scores:
     topics = fit.topic_shares * (fit.topic_word[:, words] / usual @ rarity) / rarity.sum()
     if not len(fit.corpus):
         return Scores(np.zeros(0), topics)
-    counts, lengths = fit.derived(_counts_by_word)[:, words].toarray(), fit.corpus.lengths
+    counts, lengths = _counts_by_word(fit)[:, words].toarray(), fit.corpus.lengths
     holders = np.count_nonzero(counts, axis=0)
     idf = np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5))
     damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / lengths.mean())
@@ -75,5 +76,6 @@ def _by_words(fit: Record, query: Corpus) -> Scores:
     return Scores(np.where(lengths > 0, matches + fit.doc_topic @ topics, -np.inf), topics)
 
 
+@once_per_fit
 def _counts_by_word(fit: Record) -> sparse.csc_array:
     return fit.corpus.to_matrix().tocsc()

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe.analysis.matched_chains import match_chains, shown_chain
-from topicframe.results.record import Record
+from topicframe.results.record import Record, once_per_fit, setup_of
 
 Z = 1.96
 MOST_DOCUMENTS = 20_000  # that the spread between documents is measured on
@@ -23,11 +23,12 @@ class ShareMargins(NamedTuple):
     error: np.ndarray  # the Monte Carlo error of the share; NaN if there are too few draws to tell
 
 
+@once_per_fit
 def share_margins(fit: Record) -> ShareMargins:
     draws = shown_chain(fit).shares
     variance = draws.var(axis=0) + _variance_over_documents(fit)
     noise = Z * np.sqrt(variance)
-    if len(draws) < LEAST_DRAWS or not fit.setup.is_sampler:
+    if len(draws) < LEAST_DRAWS or not setup_of(fit).is_sampler:
         return ShareMargins(noise, noise, None, np.full(len(noise), np.nan))
     early, late = np.array_split(draws, 2)
     within_chain = draws.var(axis=0, ddof=1) / len(draws) + wander(draws)

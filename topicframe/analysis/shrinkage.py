@@ -27,7 +27,7 @@ from topicframe.analysis.draws import assignment_draws, mean_token_shares, token
 from topicframe.compute import disk
 from topicframe.compute.workers import single_threaded_libraries
 from topicframe.priors import RowPrior
-from topicframe.results.record import Record
+from topicframe.results.record import Record, need_documents, once_per_fit, state_doc_topic
 from topicframe.state import Dirichlet, State, Table
 
 MOST_TOPICS = 2_000  # A is topics x topics
@@ -110,17 +110,22 @@ def unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summing
 
     `themes`, such as `fit.themes.matrix`, gives the columns.
     """
-    fit.need_documents("Prevalence")
+    need_documents(fit, "Prevalence")
     if states is None and themes is None and len(fit.corpus) * fit.model.topics <= MOST_REMEMBERED:
-        return fit.derived(_unshrunk)
+        return _kept_unshrunk(fit)
     return _unshrunk(fit, states, themes)
+
+
+@once_per_fit
+def _kept_unshrunk(fit: Record) -> Shares:
+    return _unshrunk(fit)
 
 
 @single_threaded_libraries()
 def _unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summing | None = None) -> Shares:
     draws = assignment_draws(fit, states or fit.states) if fit.model.topics <= MOST_TOPICS else None
     if draws is None:
-        shares = content(fit) if states is None else np.mean(list(map(fit.state_doc_topic, states)), axis=0)
+        shares = content(fit) if states is None else np.mean([state_doc_topic(fit, s) for s in states], 0)
         return Shares(np.asarray(shares if themes is None else shares @ themes))
     lengths, topics = fit.corpus.lengths, fit.model.topics
     mean = mean_token_shares(draws.tables, lengths)

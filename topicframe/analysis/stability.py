@@ -9,7 +9,7 @@ import numpy as np
 
 from topicframe.analysis.matched_chains import MatchedChain, match_chains
 from topicframe.matching import RELATED, TOP, Comparison, Profiles
-from topicframe.results.record import Record
+from topicframe.results.record import Record, has_associated_words, once_per_fit, setup_of, topic_profiles
 from topicframe.state import dense
 
 STABLE, UNSTABLE, UNUSED, NOT_KNOWN = "stable", "unstable", "unused", "not known"
@@ -36,15 +36,15 @@ class Stability:
         searches = [outline for chain in fit.chains for outline in chain.searches]
         self._others: list[MatchedChain] = []
         # The chains of an update all start from the same topics.
-        if len(fit.chains) > 1 and fit.setup.start is None and not fit.interrupted:
+        if len(fit.chains) > 1 and setup_of(fit).start is None and not fit.interrupted:
             self._others = [chain for chain in match_chains(fit) if chain.number != fit.best_chain]
         self.searches, self.chains = len(searches), len(self._others)
         # Runs can agree on the accidents of a small corpus, so there must be more than those to find.
-        self.is_noise = self.known and not fit.words_go_together
+        self.is_noise = self.known and not has_associated_words(fit)
         self._shares = fit.topic_shares
-        runs = [Profiles(outline, fit.profiles.usual) for outline in searches]
+        runs = [Profiles(outline, topic_profiles(fit).usual) for outline in searches]
         runs += [chain.profiles for chain in self._others]
-        self._comparisons = [Comparison(fit.profiles, run) for run in runs]
+        self._comparisons = [Comparison(topic_profiles(fit), run) for run in runs]
         self._found = np.reshape([run.found for run in self._comparisons], (self.runs, fit.model.topics))
 
     @property
@@ -173,5 +173,6 @@ def _variant(run: Comparison, topic: int) -> Variant:
     return Variant(how, [run.theirs.words[other, :TOP].tolist() for other in theirs[:3]], others)
 
 
+@once_per_fit
 def stability_of(fit: Record) -> Stability:
-    return fit.derived(Stability)
+    return Stability(fit)

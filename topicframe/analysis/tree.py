@@ -11,7 +11,7 @@ from topicframe.errors import whole_number
 from topicframe.matching import Comparison
 from topicframe.results.merging import AnyRecord, merged_into
 from topicframe.results.neighbours import sampled, unit_rows
-from topicframe.results.record import Record
+from topicframe.results.record import Record, once_per_fit, setup_of, topic_profiles
 from topicframe.results.withheld import public_names
 
 MOST_TOPICS = 5000  # in use: the tree compares every pair
@@ -29,11 +29,6 @@ class Join(NamedTuple):
     height: float  # rises from join to join; 0 where an unused topic is taken in
     similarity: float  # the mean over pairs of topics from its two sides, from -1 to 1
     is_copy: bool  # whether every such pair is the same topic twice
-
-
-def tree_of(fit: Record) -> list[Join]:
-    """The joins in order. Unused topics go first, and then Ward's rule joins the rest."""
-    return fit.derived(_tree)
 
 
 def groups_at(fit: Record, n: int) -> np.ndarray:
@@ -59,16 +54,18 @@ def merged(fit: AnyRecord, n: int) -> AnyRecord:
         names.append(
             " / ".join(map(str, parts)) if all(parts) and 0 < len(parts) <= MOST_NAMES_JOINED else None
         )
-    result = type(fit)(replace(result.setup, names=tuple(names)), result.chains)
+    result = type(fit)(replace(setup_of(result), names=tuple(names)), result.chains)
     return auto_named(result) if any(fit.automatic_names) else result
 
 
-def _tree(fit: Record) -> list[Join]:
+@once_per_fit
+def tree_of(fit: Record) -> list[Join]:
+    """The joins in order. Unused topics go first, and then Ward's rule joins the rest."""
     used = np.flatnonzero(~fit.unused)
     whole_number("The number of topics in use, for a tree,", len(used), most=MOST_TOPICS)
     wording, use = _wording(fit, used), _use(fit, used)
     similarity = wording if use is None else (wording + use) / 2
-    profiles = fit.profiles.take(used)
+    profiles = topic_profiles(fit).take(used)
     same = Comparison(profiles, profiles).same
     copies = same & same.T
     if use is not None and not fit.model.one_topic_per_document:
@@ -100,13 +97,14 @@ def _tree(fit: Record) -> list[Join]:
 
 def _host(fit: Record, topic: int, used: np.ndarray) -> int:
     """The place in `used` of the topic that best explains an unused one's few words."""
-    words, chances = fit.profiles.words[topic], fit.profiles.probabilities[topic]
+    profiles = topic_profiles(fit)
+    words, chances = profiles.words[topic], profiles.probabilities[topic]
     return int((np.sqrt(fit.topic_word[np.ix_(used, words)]) @ np.sqrt(chances)).argmax())
 
 
 def _wording(fit: Record, used: np.ndarray) -> np.ndarray:
     """Cosines of what each topic says more often than the corpus does."""
-    usual = np.sqrt(fit.profiles.usual, dtype=np.float32)
+    usual = np.sqrt(topic_profiles(fit).usual, dtype=np.float32)
     excess = unit_rows(np.maximum(np.sqrt(fit.topic_word[used], dtype=np.float32) - usual, 0))
     return excess @ excess.T
 

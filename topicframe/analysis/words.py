@@ -7,7 +7,7 @@ import numpy as np
 from topicframe.analysis.intervals import TAIL, beta_quantile
 from topicframe.compute.ragged import largest
 from topicframe.errors import InputError, real_number, whole_number
-from topicframe.results.record import Record
+from topicframe.results.record import Record, listed_words
 from topicframe.state import Dirichlet
 
 TINY = 1e-300  # stands in for a probability of 0 under a logarithm
@@ -23,7 +23,7 @@ def ranked_words(fit: Record, n: int, relevance: float = 1.0, frex: float | None
     """Topics x n word positions, by relevance, or by FREX where its weight is given."""
     if frex is None or frex is False:
         return relevant_words(fit, n, [relevance])[:, 0]
-    n, listed = whole_number("The number of words", n), np.flatnonzero(fit.listed_words)
+    n, listed = whole_number("The number of words", n), np.flatnonzero(listed_words(fit))
     scores = frex_scores(fit, frex_weight(frex, relevance))
     return np.array([listed[largest(row[listed], n)] for row in scores])
 
@@ -63,7 +63,7 @@ def relevant_words(fit: Record, n: int, weights: Sequence[float]) -> np.ndarray:
     common = np.log(np.maximum(overall(fit), TINY))
     # A word that never occurs has only its prior, which would give it the highest lift in a small topic.
     common[fit.corpus.word_counts == 0 if len(fit.corpus) else common < np.log(2 * TINY)] = 0
-    allowed = np.flatnonzero(fit.listed_words)
+    allowed = np.flatnonzero(listed_words(fit))
     if not len(allowed):
         return np.zeros((fit.model.topics, len(weights), 0), np.intp)
     common, ranked = common[allowed], []

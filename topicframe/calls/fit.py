@@ -795,6 +795,35 @@ class FitCalls:
         """
 
     @overload
+    def table(self, name: Literal["correlations"], *, level: float = 0.95) -> pd.DataFrame:
+        """The correlation across documents of each topic's share with each other's, with an interval.
+
+        Shares sum to 1, so even topics that have nothing to do with each other correlate a little below
+        0. `independent` is that value. Two topics go together where `lower` is above it.
+
+        Parameters
+        ----------
+        level
+            The chance that an interval holds the truth.
+        """
+
+    @overload
+    def table(
+        self, name: Literal["outcome"], *, versus: int | str | None = None, level: float = 0.95
+    ) -> pd.DataFrame:
+        """The expected outcome of a document that is wholly of each topic, with an interval.
+
+        For a yes and no it is the chance of a yes. Any controls are held at their means.
+
+        Parameters
+        ----------
+        versus
+            A topic's number or name: give each other topic's difference from it. "each" gives every pair.
+        level
+            The chance that an interval holds the truth.
+        """
+
+    @overload
     def table(self, name: Literal["groups"]) -> pd.DataFrame:
         """Each document's likeliest group and whether it was known beforehand."""
 
@@ -1113,6 +1142,52 @@ class FitCalls:
             The numbers of the topics to follow them in; by default the one that uses each word most.
         by
             The fit's `content` column, which is also the default.
+        """
+
+    @overload
+    def plot(
+        self,
+        name: Literal["correlations"],
+        *,
+        topics: int | str | list[int | str] | None = None,
+        least: float = 0.1,
+        n: int = 3,
+    ) -> Figure:
+        """A network in which a line joins topics that go together, and is thicker the more they do.
+
+        Parameters
+        ----------
+        topics
+            The numbers or names of the topics to draw; by default the 40 largest.
+        least
+            Join two topics if their correlation is at least this much above what independence would give, and
+            its interval lies wholly above that.
+        n
+            How many words to label each topic with.
+        """
+
+    @overload
+    def plot(
+        self,
+        name: Literal["outcome"],
+        *,
+        topics: int | str | list[int | str] | None = None,
+        versus: int | str | None = None,
+        level: float = 0.95,
+        n: int = 3,
+    ) -> Figure:
+        """Each topic's expected outcome with its interval, from the highest to the lowest.
+
+        Parameters
+        ----------
+        topics
+            The numbers or names of the topics to draw; by default the 40 largest.
+        versus
+            A topic's number or name: draw each other topic's difference from it.
+        level
+            The chance that an interval holds the truth.
+        n
+            How many words to label each topic with.
         """
 
     @overload

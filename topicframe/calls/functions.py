@@ -183,6 +183,8 @@ def fit(
     labels: str | None = None,
     content: str | None = None,
     slices: int = 32,
+    correlated: bool | None = None,
+    outcome: str | None = None,
     groups: str | Sequence[Any] | None = None,
     embeddings: Any = None,
     iterations: int | None = None,
@@ -239,6 +241,10 @@ def fit(
         A column by which topics' words vary, such as party or year (lda, dmm).
     slices
         Bin an ordered content column into at most this many slices.
+    correlated
+        Let topics go together; on by default only with an outcome (lda).
+    outcome
+        A column for the topics to predict, with any controls: 'stars' or 'stars ~ price' (lda, dmm).
     groups
         Column of known groups, blank where unknown (dmm).
     embeddings
@@ -313,6 +319,8 @@ def select(
     labels: str | None = None,
     content: str | None = None,
     slices: int = 32,
+    correlated: bool | None = None,
+    outcome: str | None = None,
     groups: str | Sequence[Any] | None = None,
     embeddings: Any = None,
     iterations: int | None = None,
@@ -379,6 +387,10 @@ def select(
         A column by which topics' words vary, such as party or year (lda, dmm).
     slices
         Bin an ordered content column into at most this many slices.
+    correlated
+        Let topics go together; on by default only with an outcome (lda).
+    outcome
+        A column for the topics to predict, with any controls: 'stars' or 'stars ~ price' (lda, dmm).
     groups
         Column of known groups, blank where unknown (dmm).
     embeddings
@@ -438,6 +450,8 @@ def crosscheck(
     labels: str | None = None,
     content: str | None = None,
     slices: int = 32,
+    correlated: bool | None = None,
+    outcome: str | None = None,
     groups: str | Sequence[Any] | None = None,
     embeddings: Any = None,
     iterations: int | None = None,
@@ -501,6 +515,10 @@ def crosscheck(
         A column by which topics' words vary, such as party or year (lda, dmm).
     slices
         Bin an ordered content column into at most this many slices.
+    correlated
+        Let topics go together; on by default only with an outcome (lda).
+    outcome
+        A column for the topics to predict, with any controls: 'stars' or 'stars ~ price' (lda, dmm).
     groups
         Column of known groups, blank where unknown (dmm).
     embeddings

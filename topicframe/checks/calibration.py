@@ -20,6 +20,7 @@ from topicframe.contracts.likelihood import HIDDEN
 from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
+from topicframe.results.record import likelihood_of
 from topicframe.state import Point, State
 
 Simulate = Callable[[int], tuple[Corpus, Mapping[str, np.ndarray]]]  # from a seed
@@ -117,7 +118,7 @@ def _replicate(
         }
     )
     true, first, *others = (
-        quantities(parameter_draws(states, fit.model, corpus, rng), fit.likelihood, cells=False)
+        quantities(parameter_draws(states, fit.model, corpus, rng), likelihood_of(fit), cells=False)
         for states in ([state], *(chain.states for chain in fit.chains))
     )
     found = {}

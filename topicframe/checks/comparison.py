@@ -20,6 +20,7 @@ from topicframe.checks.quantities import (
 from topicframe.checks.result import Crosscheck, Lagging, Row, Verdict
 from topicframe.errors import InputError
 from topicframe.results.fit import Fit
+from topicframe.results.record import likelihood_of, setup_of
 from topicframe.state import State, average
 
 FALSE_ALARMS = 1e-4  # the share of right samplers that may fail
@@ -54,7 +55,7 @@ def compare(fit: Fit, reference: Fit | ExactPosterior) -> Crosscheck:
 
 def _keeps_to_one_labelling(fit: Fit, reference: Fit | ExactPosterior) -> bool:
     """Whether each chain keeps its topics' numbers, though the exact posterior gives weight to others."""
-    if isinstance(reference, Fit) or not fit.setup.is_sampler or not np.ptp(fit.priors.get("alpha", 0)):
+    if isinstance(reference, Fit) or not setup_of(fit).is_sampler or not np.ptp(fit.priors.get("alpha", 0)):
         return False
 
     def is_in_order(states: Sequence[State], anchor: np.ndarray) -> np.ndarray:
@@ -75,8 +76,8 @@ def _lagging(fit: Fit, reference: Fit | ExactPosterior, rows: list[Row]) -> Lagg
     if not (varying := [row for row in rows if not np.isnan(row.gap)]):
         return None
     if isinstance(reference, Fit) and _doubt_about_reference(reference, varying):
-        return "reference" if reference.setup.is_sampler else None
-    return "method" if fit.setup.is_sampler and any(row.ess < row.reference_ess for row in rows) else None
+        return "reference" if setup_of(reference).is_sampler else None
+    return "method" if setup_of(fit).is_sampler and any(row.ess < row.reference_ess for row in rows) else None
 
 
 def _require_same_problem(fit: Fit, reference: Fit | ExactPosterior) -> None:
@@ -86,7 +87,7 @@ def _require_same_problem(fit: Fit, reference: Fit | ExactPosterior) -> None:
     theirs = reference.model.priors(reference.corpus)
     if not same or any(
         prior.learn or theirs[name].learn or not np.array_equal(prior.value, theirs[name].value)
-        for name, prior in fit.setup.priors.items()
+        for name, prior in setup_of(fit).priors.items()
     ):
         raise InputError(
             "To be compared, two posteriors need one corpus, one model and the same fixed priors."
@@ -101,7 +102,7 @@ def _sides(
     left_out = not_compared(fit.model, ours[0].keys() & theirs[0].keys(), fit.states[0], reference.states[0])
 
     def side(tables: Arrays, chains: int, probabilities: np.ndarray | None = None) -> Side:
-        found = quantities({n: v for n, v in tables.items() if n not in left_out}, fit.likelihood)
+        found = quantities({n: v for n, v in tables.items() if n not in left_out}, likelihood_of(fit))
         return Side({n: v.reshape(chains, -1, v.shape[1]) for n, v in found.items()}, probabilities)
 
     return side(*ours), side(*theirs), left_out
@@ -112,7 +113,7 @@ def _tables(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator)
     model, corpus = fit.model, fit.corpus
 
     def drawn(source: Fit, points: bool = True) -> tuple[Arrays, int]:
-        if not source.setup.is_sampler:
+        if not setup_of(source).is_sampler:
             repeated = list(islice(cycle(source.states), APPROXIMATE_DRAWS))
             return parameter_draws(repeated, model, corpus, rng), 4
         states = [state for chain in source.chains for state in chain.states]
@@ -121,7 +122,7 @@ def _tables(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator)
     if isinstance(reference, Fit):
         return drawn(fit), drawn(reference)
     names = dirichlet_names(reference.states[0])
-    if not (fit.setup.is_sampler and names <= dirichlet_names(fit.states[0])):
+    if not (setup_of(fit).is_sampler and names <= dirichlet_names(fit.states[0])):
         return drawn(fit), drawn(reference.to_fit(EXACT_DRAWS // 4, 4, fit.settings.seed), points=False)
     states = [state for chain in fit.chains for state in chain.states]
     return (
@@ -157,13 +158,13 @@ def _judge(
     fit: Fit, reference: Fit | ExactPosterior, rows: list[Row], broken: set[str]
 ) -> tuple[Verdict, str]:
     varying = [row for row in rows if not np.isnan(row.gap)]
-    if broken and fit.setup.is_sampler and not rows:
+    if broken and setup_of(fit).is_sampler and not rows:
         return "fail", "Its tables do not hold probability distributions."
     if not varying:
         return "inconclusive", "Nothing compared varies in this posterior. Use more topics or more words."
     if isinstance(reference, Fit) and (doubt := _doubt_about_reference(reference, varying)):
         return "inconclusive", f"The reference {doubt}, so it cannot judge."
-    if not fit.setup.is_sampler or (isinstance(reference, Fit) and not reference.setup.is_sampler):
+    if not setup_of(fit).is_sampler or (isinstance(reference, Fit) and not setup_of(reference).is_sampler):
         shown = next((row for row in varying if row.quantity == "doc_topic @ topic_word"), varying[0])
         return "approximate", (
             f"An approximation is described, not judged: on {shown.quantity} the means differ by "
@@ -188,9 +189,9 @@ def _judge(
 
 
 def _doubt_about_reference(reference: Fit, rows: list[Row]) -> str | None:
-    if not reference.setup.is_sampler:
+    if not setup_of(reference).is_sampler:
         return None if reference.converged else "stopped before it converged"
-    kept = [row for chain in reference.chains for row in reference.setup.schedule.after_warmup(chain)]
+    kept = [row for chain in reference.chains for row in setup_of(reference).schedule.after_warmup(chain)]
     if (share := np.mean([row.get("diverging", 0) for row in kept])) > MOST_DIVERGENT:
         return f"diverged in {share:.0%} of its steps"
     return _unmixed(min(row.reference_ess for row in rows), max(row.reference_rhat for row in rows))

@@ -20,6 +20,7 @@ from topicframe.matching import RELATED, Comparison
 from topicframe.results.create import finished_fit
 from topicframe.results.fit import Fit
 from topicframe.results.netcdf import load
+from topicframe.results.record import profiles_of, setup_of, topic_profiles
 from topicframe.state import Dirichlet
 
 ITERATIONS = 44  # a warm-up of half as many learns the priors once
@@ -107,7 +108,7 @@ class Contract:
         # Several chains go on from checkpoints in any run, so only a lone one is ever truly unbroken.
         for earlier in (self.reloaded, self.run(chains=1)):
             resumed = earlier.resume(MORE, threads=1, progress=False)
-            unbroken = self.run(iterations=resumed.setup.schedule.iterations, chains=len(earlier.chains))
+            unbroken = self.run(iterations=setup_of(resumed).schedule.iterations, chains=len(earlier.chains))
             same = same_draws(resumed, unbroken)
             require(same, "A resumed run differs from an unbroken one. See checkpoint.")
 
@@ -121,7 +122,7 @@ class Contract:
         if self.method.kinds or self.method.needs or any(fit.names):  # on so few tokens, topics may drift
             return
         order = Comparison(
-            fit.profiles, fit.profiles_of(updated.topic_word[:, :words], updated.topic_shares)
+            topic_profiles(fit), profiles_of(fit, updated.topic_word[:, :words], updated.topic_shares)
         ).order(RELATED)
         in_place = (order == np.arange(topics)) | fit.unused
         require(in_place.all(), "The topics were renumbered. List every table in the model's dims.")

@@ -9,6 +9,7 @@ from topicframe.checks.assertions import require
 from topicframe.compute.workers import Workers
 from topicframe.contracts.likelihood import Stated, Underivable, likelihood_for
 from topicframe.results.fit import Fit
+from topicframe.results.record import likelihood_of
 from topicframe.results.transform import infer
 from topicframe.state import State
 
@@ -20,15 +21,13 @@ SIMULATED = 4, 20_000, 6  # documents, their length, and words
 def check_likelihood(fit: Fit) -> None:
     state, corpus = fit.states[-1], fit.corpus
     states = [one for chain in fit.chains for one in chain.states]
-    chances = np.mean([fit.likelihood.of_state(one).of_tokens(corpus) for one in states], axis=0)
+    chances = np.mean([likelihood_of(fit).of_state(one).of_tokens(corpus) for one in states], axis=0)
     found = fit.evaluate("perplexity", method="training", states=len(states)).value
     wanted = np.exp(-np.log(chances).mean())
     require(np.isclose(found, wanted), f"The perplexity is {found:.4g}; the likelihood gives {wanted:.4g}.")
-    if isinstance(fit.likelihood, Stated):
+    if isinstance(stated := likelihood_of(fit), Stated):
         with suppress(Underivable):
-            ours, theirs = (
-                one.of_state(state).probabilities() for one in (fit.likelihood, fit.likelihood.derived)
-            )
+            ours, theirs = (one.of_state(state).probabilities() for one in (stated, stated.derived))
             require(
                 np.allclose(ours, theirs, atol=1e-6), "word_mixture disagrees with the model's mathematics."
             )
@@ -59,7 +58,7 @@ def _against_derived(fit: Fit, state: State) -> None:
     ours = np.mean([infer(fit, corpus, seed=seed, state=state) for seed in range(SEEDS)], axis=0)
     with Workers(1) as workers:
         theirs = [
-            fit.likelihood.infer(means, state.priors, corpus, s, workers, False)[0] for s in range(SEEDS)
+            likelihood_of(fit).infer(means, state.priors, corpus, s, workers, False)[0] for s in range(SEEDS)
         ]
     gap, noise = np.abs(ours - np.mean(theirs, axis=0)).mean(), np.std(theirs, axis=0, ddof=1).mean()
     require(gap < MOST_GAP + noise, f"transform is {gap:.2f} a share away from the model's own posterior.")

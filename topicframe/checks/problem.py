@@ -17,7 +17,7 @@ from topicframe.contracts.model import Model
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
 from topicframe.results.create import configure
-from topicframe.results.fit import Fit
+from topicframe.results.fit import Fit, run_setup
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
 
@@ -36,7 +36,9 @@ def fit_as_it_is(corpus: Corpus, model: Model, **options: Any) -> Fit:
     Part of a run can support no verdict, so Ctrl-C raises.
     """
     with interruptible() as interrupted:
-        result = Fit.run(Setup(corpus, *configure(model, **options)), Execution(**among(options, Execution)))
+        result = run_setup(
+            Setup(corpus, *configure(model, **options)), Execution(**among(options, Execution))
+        )
         if interrupted.is_set():
             raise KeyboardInterrupt
     return result

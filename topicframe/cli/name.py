@@ -7,6 +7,7 @@ from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import json_flag, run_argument
 from topicframe.cli.topics import print_topics
 from topicframe.errors import InputError
+from topicframe.results.record import documents_withheld
 
 
 @click.command("name")
@@ -39,7 +40,7 @@ def command(
     fit = topicframe.load(run)
     fit = fit if names is None else fit.named(names)
     fit = fit.auto_named(function or None) if auto or namer else fit
-    Outputs(overwrite, revised="run").fit(out := out or run, documents=not fit.documents_withheld)
+    Outputs(overwrite, revised="run").fit(out := out or run, documents=not documents_withheld(fit))
     fit.save(out)
     click.echo(f"Saved {out}", err=True)
     print_topics(fit, as_json=as_json)

@@ -20,7 +20,8 @@ from topicframe.cli.help import section
 from topicframe.cli.outputs import Outputs
 from topicframe.cli.shared import flags_from, quiet_flag, scheduler_flag
 from topicframe.errors import InputError
-from topicframe.results.fit import Fit
+from topicframe.results.fit import Fit, run_setup
+from topicframe.results.record import need_documents, setup_of, topic_profiles
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
@@ -54,7 +55,7 @@ def load_to_resume(path: PathLike) -> Fit:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* was interrupted")
         fit = topicframe.load(path)
-    fit.need_documents("Resuming")
+    need_documents(fit, "Resuming")
     return _with_later_names(fit, Path(str(path).removesuffix(".checkpoint.nc") + ".nc").expanduser())
 
 
@@ -63,13 +64,13 @@ def _with_later_names(stopped: Fit, out: Path) -> Fit:
     if (earlier := stopped.chains[stopped.best_chain].earlier_topics) is not None and out.is_file():
         with suppress(InputError):
             saved = topicframe.load(out)
-            if np.array_equal(saved.profiles.probabilities, earlier.probabilities):
-                return Fit(_with_names_of(saved, stopped.setup), stopped.chains)
+            if np.array_equal(topic_profiles(saved).probabilities, earlier.probabilities):
+                return Fit(_with_names_of(saved, setup_of(stopped)), stopped.chains)
     return stopped
 
 
 def _with_names_of(fit: Fit, setup: Setup) -> Setup:
-    return replace(setup, names=fit.setup.names, automatic_names=fit.setup.automatic_names)
+    return replace(setup, names=setup_of(fit).names, automatic_names=setup_of(fit).automatic_names)
 
 
 def stopped_run(setup: Setup, out: str) -> tuple[Setup, list[Chain]]:
@@ -77,7 +78,7 @@ def stopped_run(setup: Setup, out: str) -> tuple[Setup, list[Chain]]:
     for path in (checkpoint_of(out), Path(out).expanduser()):
         if path.exists():
             earlier = load_to_resume(path)
-            if difference := setup.difference(earlier.setup):
+            if difference := setup.difference(setup_of(earlier)):
                 raise InputError(f"Cannot resume {path}: its {difference} differs from this command's.")
             return _with_names_of(earlier, setup), earlier.chains
     click.echo(f"There is no checkpoint of {out} yet, so the run starts afresh.", err=True)
@@ -96,7 +97,7 @@ def carry_out(
     checkpoint = None if out is None else checkpoint_of(out)
     execution = Execution(progress=not quiet, checkpoint=checkpoint, **among(options, Execution))
     with interruptible() as interrupted:
-        fit = Fit.run(setup, execution, earlier, keep_last=False)
+        fit = run_setup(setup, execution, earlier, keep_last=False)
         if out is not None:
             with uninterrupted():
                 _save(fit, out, documents, quiet and not interrupted.is_set())

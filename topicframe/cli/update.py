@@ -18,6 +18,7 @@ from topicframe.cli.shared import (
 )
 from topicframe.cli.wording import print_note
 from topicframe.results.new_words import WordFilters
+from topicframe.results.record import need_documents
 from topicframe.results.topic_count import parse_topics
 
 
@@ -58,7 +59,7 @@ def command(
     options = given(flags)
     claim_run(Outputs(overwrite, input_paths(source, options)), out, documents, from_checkpoint=False)
     earlier = topicframe.load(run)
-    earlier.need_documents("An update")
+    need_documents(earlier, "An update")
     filters = {name: options.pop(name) for name in among(options, WordFilters)}
     added = read_input(source, options, earlier, quiet=True)  # its notes come with the update's
     setup = update_setup(earlier, added, **options, **filters)

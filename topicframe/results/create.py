@@ -17,7 +17,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.priors import PriorOption
-from topicframe.results.fit import Fit
+from topicframe.results.fit import Fit, run_setup
 from topicframe.results.topic_count import AUTO, ROOM, with_chosen_topics
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution
@@ -120,7 +120,7 @@ def fit(
     setup = asked_setup(corpus, model, method, **options)
     if setup.choice and execution.progress:
         print(setup.choice, file=sys.stderr)
-    return Fit.run(setup, execution)
+    return run_setup(setup, execution)
 
 
 def finished_fit(corpus: Corpus, model: str | Model | type[Model], **options: Any) -> Fit:

@@ -12,7 +12,7 @@ from topicframe.matching import Comparison, Outline, Profiles
 from topicframe.privacy import FEWEST
 from topicframe.results.familiarity import whole_means
 from topicframe.results.merging import finest, homes_of
-from topicframe.results.record import Record
+from topicframe.results.record import Record, once_per_fit, setup_of, top_word_ids, topic_profiles
 from topicframe.state import Point, Table
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _WORDS, _PROBABILITIES, _SIZES = "earlier_words", "earlier_probabilities", "earl
 
 
 def before_update(fit: Record) -> dict[str, Table]:
-    words = fit.top_word_ids(LEADING)
+    words = top_word_ids(fit, LEADING)
     return {
         _WORDS: Point(words),
         _PROBABILITIES: Point(np.take_along_axis(fit.topic_word, words, axis=1)),
@@ -43,12 +43,12 @@ def drift_table(fit: Record) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    return pd.DataFrame(fit.derived(_columns))
+    return pd.DataFrame(_columns(fit))
 
 
 def report_changes(fit: Record, progress: bool) -> None:
     """Warn of topics that have lost their meaning. With `progress`, also name the new themes."""
-    found = fit.derived(_columns)
+    found = _columns(fit)
 
     def said(topic: int, column: str) -> str:
         return repr(" ".join(found[column][topic].split(", ")[:3]))
@@ -77,8 +77,9 @@ def report_changes(fit: Record, progress: bool) -> None:
         warnings.warn(printable(message), stacklevel=4)
 
 
+@once_per_fit
 def _columns(fit: Record) -> dict[str, Any]:
-    start: Any = finest(fit).setup.start
+    start: Any = setup_of(finest(fit)).start
     if start is None or _WORDS not in start.tables:
         raise InputError("Drift compares a fit from update with the one before, and this fit records none.")
     earlier, was_used = _earlier(
@@ -87,9 +88,9 @@ def _columns(fit: Record) -> dict[str, Any]:
     count, added = len(was_used), fit.model.topics - len(was_used)
     after = np.take_along_axis(fit.topic_word[:count], earlier.words, axis=1)
     drift = np.maximum(earlier.probabilities - after, 0).sum(axis=1) / earlier.probabilities.sum(axis=1)
-    is_same = Comparison(earlier, fit.profiles).same.diagonal()
+    is_same = Comparison(earlier, topic_profiles(fit)).same.diagonal()
     is_same = is_same | [
-        {*was[:3]} == {*now} for was, now in zip(earlier.words, fit.top_word_ids(3), strict=False)
+        {*was[:3]} == {*now} for was, now in zip(earlier.words, top_word_ids(fit, 3), strict=False)
     ]
     # A topic that held nothing had no meaning to lose.
     drifted = np.pad(was_used & (drift > DRIFTED) & ~is_same, (0, added))
@@ -117,8 +118,8 @@ def _earlier(
     fit: Record, words: np.ndarray, probabilities: np.ndarray, sizes: np.ndarray
 ) -> tuple[Profiles, np.ndarray]:
     """The topics before the update, merged as the fit's are, and which of them were in use."""
-    fine = Profiles(Outline(words, probabilities, sizes[:, 0] + 1e-12), fit.profiles.usual)
-    if fit.setup.merging is None:
+    fine = Profiles(Outline(words, probabilities, sizes[:, 0] + 1e-12), topic_profiles(fit).usual)
+    if setup_of(fit).merging is None:
         return fine, sizes[:, 1] == 0
     homes = homes_of(fit)[: len(words)]
     sums = [fine.summed(np.flatnonzero(homes == home)) for home in range(homes.max() + 1)]

@@ -17,7 +17,7 @@ from topicframe.corpus.text.rules import BUILT_IN
 from topicframe.errors import InputError
 from topicframe.privacy import FEWEST
 from topicframe.results.neighbours import directions, nearest, sampled, unit_rows
-from topicframe.results.record import Record
+from topicframe.results.record import Record, once_per_fit
 from topicframe.results.transform import infer
 from topicframe.state import Point
 
@@ -72,11 +72,8 @@ def placed(fit: Record, parts: Corpus, threads: int | None = None) -> Placed:
     return Placed(shares * is_known[:, None], np.where(is_known, novelty, 1))
 
 
+@once_per_fit
 def familiarity_of(fit: Record) -> Familiarity:
-    return fit.derived(_familiarity)
-
-
-def _familiarity(fit: Record) -> Familiarity:
     if _PREFIX + "distances" in fit.parameters:
         return Familiarity(*(fit.states[0].tables[_PREFIX + name].mean() for name in Familiarity._fields))
     if not len(fit.corpus):

@@ -33,34 +33,6 @@ if TYPE_CHECKING:
 class Fit(FitCalls, Record):
     """A fitted topic model: its estimates, and the tables, plots, scores and files that can be made of it."""
 
-    @classmethod
-    def run(
-        cls, setup: Setup, execution: Execution, earlier: Sequence[Chain] = (), keep_last: bool = True
-    ) -> "Fit":
-        """Carry out a setup. With `keep_last`, the checkpoint file ends up holding the result."""
-        if setup.merging is not None:
-            finer = cls.run(setup.merging.setup, execution, setup.merging.chains, keep_last=False)
-            fit = merged_like(finer, setup)
-            if keep_last and execution.checkpoint is not None:
-                fit.save(execution.checkpoint)
-            return fit
-
-        def keep(fit: "Fit") -> None:
-            if execution.checkpoint is not None:
-                try:
-                    fit.save(execution.checkpoint)
-                except InputError as error:  # a full disk must not cost the run as well
-                    warnings.warn(f"No checkpoint was written. {error}", stacklevel=1)
-
-        def so_far(setup: Setup, chains: list[Chain]) -> "Fit":
-            return cls(*numbered(setup, chains, earlier))
-
-        with interruptible():
-            fit = so_far(*run(setup, earlier, execution, lambda *done: keep(so_far(*done))))
-            if keep_last:
-                keep(fit)
-            return fit
-
     def __repr__(self) -> str:
         name = plugins().model_name(self.model)
         topics = f"{self.model.topics} topics" + ", interrupted" * self.interrupted
@@ -79,7 +51,7 @@ class Fit(FitCalls, Record):
         names
             {name: topic or topics}, or a file with the columns topic and name.
         """
-        return Fit(replace(self.setup, names=renamed(names, self.names, self.setup.names)), self.chains)
+        return Fit(replace(self._setup, names=renamed(names, self.names, self._setup.names)), self.chains)
 
     def with_metadata(
         self,
@@ -316,3 +288,31 @@ class Fit(FitCalls, Record):
         from topicframe.views.ldavis import to_pyldavis
 
         return to_pyldavis(self, **options)
+
+
+def run_setup(
+    setup: Setup, execution: Execution, earlier: Sequence[Chain] = (), keep_last: bool = True
+) -> Fit:
+    """Carry out a setup. With `keep_last`, the checkpoint file ends up holding the result."""
+    if setup.merging is not None:
+        finer = run_setup(setup.merging.setup, execution, setup.merging.chains, keep_last=False)
+        fit = merged_like(finer, setup)
+        if keep_last and execution.checkpoint is not None:
+            fit.save(execution.checkpoint)
+        return fit
+
+    def keep(fit: Fit) -> None:
+        if execution.checkpoint is not None:
+            try:
+                fit.save(execution.checkpoint)
+            except InputError as error:  # a full disk must not cost the run as well
+                warnings.warn(f"No checkpoint was written. {error}", stacklevel=1)
+
+    def so_far(setup: Setup, chains: list[Chain]) -> Fit:
+        return Fit(*numbered(setup, chains, earlier))
+
+    with interruptible():
+        fit = so_far(*run(setup, earlier, execution, lambda *done: keep(so_far(*done))))
+        if keep_last:
+            keep(fit)
+        return fit

@@ -6,7 +6,7 @@ hold the summed tables under a plain model, so that every table and plot reads i
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
 
@@ -14,7 +14,18 @@ from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
 from topicframe.matching import Comparison, Outline, Profiles
 from topicframe.priors import RowPrior, Weights
-from topicframe.results.record import ASSOCIATED, TOPIC_TOKENS, UNUSED, Record
+from topicframe.results.record import (
+    ASSOCIATED,
+    TOPIC_TOKENS,
+    UNUSED,
+    Record,
+    documents_withheld,
+    once_per_fit,
+    setup_of,
+    state_doc_topic,
+    state_topic_sizes,
+    topic_profiles,
+)
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Merging, Setup
 from topicframe.state import Dirichlet, Point, State, Table
@@ -27,21 +38,24 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 def finest(fit: AnyRecord) -> AnyRecord:
     """The fit that a merged one was made from. Any other is its own."""
-    return fit if fit.setup.merging is None else fit.derived(_finer)
+    return cast(AnyRecord, _finer(fit) or fit)
 
 
-def _finer(fit: Any) -> Any:
-    return type(fit)(fit.setup.merging.setup, fit.setup.merging.chains)
+@once_per_fit
+def _finer(fit: Record) -> Record | None:
+    merging = setup_of(fit).merging
+    return merging and type(fit)(merging.setup, merging.chains)
 
 
 def homes_of(fit: Record) -> np.ndarray:
     """For each topic of `finest(fit)`, the topic of `fit` that holds it."""
-    return np.arange(fit.model.topics) if fit.setup.merging is None else np.array(fit.setup.merging.homes)
+    merging = setup_of(fit).merging
+    return np.arange(fit.model.topics) if merging is None else np.array(merging.homes)
 
 
 def summed(fit: Record, shares: np.ndarray) -> np.ndarray:
     """From rows over the topics of `finest(fit)`, rows over the fit's own."""
-    return shares if fit.setup.merging is None else shares @ _membership(homes_of(fit))
+    return shares if setup_of(fit).merging is None else shares @ _membership(homes_of(fit))
 
 
 def merged_into(fit: AnyRecord, homes: Sequence[int] | np.ndarray) -> AnyRecord:
@@ -60,15 +74,15 @@ def merged_into(fit: AnyRecord, homes: Sequence[int] | np.ndarray) -> AnyRecord:
         shown=True,
     )
     chains = [replace(one, shown=one is shown) for one in fine.chains]
-    merging = Merging(replace(fine.setup, names=(), automatic_names=()), chains, tuple(homes.tolist()))
+    merging = Merging(replace(setup_of(fine), names=(), automatic_names=()), chains, tuple(homes.tolist()))
     settings = replace(fine.settings, chains=1)
     setup = Setup(
         fine.corpus,
         model,
         fine.method,
-        fine.setup.options,
+        setup_of(fine).options,
         settings,
-        length=fine.setup.length,
+        length=setup_of(fine).length,
         merging=merging,
     )
     return type(fit)(setup, [chain])
@@ -80,7 +94,7 @@ def merged_like(fine: AnyRecord, earlier: Setup) -> AnyRecord:
     homes, count = earlier.merging.homes, earlier.model.topics
     fit = merged_into(fine, [*homes, *range(count, count + fine.model.topics - len(homes))])
     return type(fit)(
-        replace(fit.setup, names=earlier.names, automatic_names=earlier.automatic_names), fit.chains
+        replace(setup_of(fit), names=earlier.names, automatic_names=earlier.automatic_names), fit.chains
     )
 
 
@@ -108,8 +122,8 @@ def _merged_state(fine: Record, state: State, model: Model, members: "csr_array"
             tables[name] = Point(((table.mean() == 0) @ members == 0).astype(float))
         elif name == ASSOCIATED or (axes and "topic" not in axes):
             tables[name] = table
-    if "doc_topic" not in tables and not fine.documents_withheld:
-        tables["doc_topic"] = Point(fine.state_doc_topic(state) @ members)
+    if "doc_topic" not in tables and not documents_withheld(fine):
+        tables["doc_topic"] = Point(state_doc_topic(fine, state) @ members)
     priors = {
         "beta": state.priors.get("beta"),
         "alpha": state.priors.get("alpha", fine.topic_shares) @ members,
@@ -130,7 +144,7 @@ def _merged_shares(table: Table, members: "csr_array") -> Table:
 
 def _merged_words(fine: Record, state: State, members: "csr_array") -> Table:
     """The pooled counts or, where the table is not of tokens, the topics' mean by their sizes."""
-    table, sizes = state.tables["topic_word"], fine.state_topic_sizes(state)
+    table, sizes = state.tables["topic_word"], state_topic_sizes(fine, state)
     if isinstance(table, Dirichlet) and not table.row_prior.weights and np.allclose(table.sizes(), sizes):
         prior = table.row_prior
         boosts = None if prior.boosts is None else (members.T @ prior.boosts).tocsr()
@@ -141,8 +155,8 @@ def _merged_words(fine: Record, state: State, members: "csr_array") -> Table:
 
 def _merged_outline(fine: Record, outline: Outline, homes: np.ndarray) -> Outline:
     """What an independent search found for each merged topic: the sum of its topics that hold the members."""
-    theirs = Profiles(outline, fine.profiles.usual)
-    comparison = Comparison(fine.profiles, theirs)
+    theirs = Profiles(outline, topic_profiles(fine).usual)
+    comparison = Comparison(topic_profiles(fine), theirs)
     words, probabilities = (np.zeros((homes.max() + 1, table.shape[1]), table.dtype) for table in outline[:2])
     shares = np.zeros(len(words), np.float32)
     for home in range(len(words)):

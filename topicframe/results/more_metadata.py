@@ -11,13 +11,13 @@ from topicframe.errors import InputError, printable
 from topicframe.reading import joining
 from topicframe.reading.options import ReadOptions
 from topicframe.reading.records import find_columns, listed, matches
-from topicframe.results.record import Record
+from topicframe.results.record import Record, need_documents, setup_of
 from topicframe.running.setup import Setup
 
 
 def with_metadata(fit: Record, table: Any, id: str | None, settings: ReadOptions) -> Setup:
     """The fit's setup with the table's new columns. `settings` say how to read them."""
-    fit.need_documents("Adding metadata")
+    need_documents(fit, "Adding metadata")
     corpus = fit.corpus
     about, columns = joining.table_of(table)
     # The parts of a document share its row.
@@ -63,4 +63,4 @@ def with_metadata(fit: Record, table: Any, id: str | None, settings: ReadOptions
         notes=(*corpus.notes, *map(printable, [*notes, *more, f"Added the columns {listed(list(added))}"])),
         recipe=replace(recipe, options={**recipe.options, **kept}, columns={**recipe.columns, **readings}),
     )
-    return replace(fit.setup, corpus=corpus)
+    return replace(setup_of(fit), corpus=corpus)

@@ -26,7 +26,8 @@ from topicframe.priors import RowPrior, Weights
 from topicframe.results import json_arrays
 from topicframe.results.create import EXACT, GIVEN
 from topicframe.results.fit import Fit
-from topicframe.results.merging import finest, merged_into
+from topicframe.results.merging import finest, homes_of, merged_into
+from topicframe.results.record import documents_withheld, setup_of
 from topicframe.running.chain import Chain, Checkpoint
 from topicframe.running.setup import Settings, Setup
 from topicframe.state import Dirichlet, Point, State
@@ -66,16 +67,16 @@ class _Output(io.FileIO):
 
 def save(fit: Fit, path: PathLike) -> None:
     fine = finest(fit)  # a merged fit is saved as the finer one, and how to merge that
-    setup, model = fine.setup, plugins().model_name(fine.model)
+    setup, model = setup_of(fine), plugins().model_name(fine.model)
     tree = {
         "corpus": _corpus_tree(fit.corpus),
         "model": {"name": model, "options": values(fine.model)},
         "method": {"name": fit.method.name, "options": values(setup.options)},
         "settings": values(setup.schedule.settings_to_save()),
-        "names": list(fit.setup.names),
-        "automatic_names": list(fit.setup.automatic_names),
+        "names": list(setup_of(fit).names),
+        "automatic_names": list(setup_of(fit).automatic_names),
         "choice": setup.choice,
-        "homes": fit.setup.merging and list(fit.setup.merging.homes),
+        "homes": None if fine is fit else homes_of(fit).tolist(),
         "open_ended": setup.schedule.is_open_ended,
         "start": setup.start and _state_tree(setup.start),
         "chains": [_chain_tree(chain) for chain in fine.chains],
@@ -116,7 +117,7 @@ def load(path: PathLike) -> Fit:
             f"{path} is not a fit saved by topicframe, or it is cut short or damaged."
         ) from error
     if fit.interrupted:
-        done = f"{fit.iterations:,} of {fit.setup.schedule.iterations:,} iterations"
+        done = f"{fit.iterations:,} of {setup_of(fit).schedule.iterations:,} iterations"
         message = f"The run in {path} was interrupted after {done}, so it is unfinished. resume finishes it."
         warnings.warn(printable(message), stacklevel=2)
     return fit
@@ -134,7 +135,7 @@ def _write_estimates(file: h5netcdf.File, fit: Fit) -> None:
     labels = {"topic": range(fit.model.topics), "word": fit.vocabulary, "document": fit.corpus.ids}
     arrays = {
         "topic_word": (("topic", "word"), fit.topic_word),
-        "doc_topic": (("document", "topic"), None if fit.documents_withheld else fit.doc_topic),
+        "doc_topic": (("document", "topic"), None if documents_withheld(fit) else fit.doc_topic),
         "alpha": (("topic",), fit.alpha),
         "beta": (("word",), fit.beta),
     }
@@ -251,4 +252,4 @@ def _fit_from(tree: dict[str, Any], version: int) -> Fit:
     if tree.get("homes"):
         fit = merged_into(fit, tree["homes"])
     names: dict[str, Any] = {field: tuple(tree.get(field, ())) for field in ("names", "automatic_names")}
-    return Fit(replace(fit.setup, **names), fit.chains)
+    return Fit(replace(setup_of(fit), **names), fit.chains)

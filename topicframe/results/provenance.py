@@ -2,7 +2,7 @@
 
 from topicframe.contracts.wording import Wording
 from topicframe.results.merging import finest
-from topicframe.results.record import Record
+from topicframe.results.record import Record, setup_of
 
 BY_WORDS = Wording(
     "The number of topics was chosen automatically, by comparing the eigenvalues of the words' co-occurrence"
@@ -22,7 +22,7 @@ BY_VECTORS = Wording(
 def run_wordings(fit: Record) -> list[Wording]:
     """They follow the sentences that describe `finest(fit)`, and quote no word of the corpus."""
     fine, wordings = finest(fit), []
-    if fine.setup.choice:
+    if setup_of(fine).choice:
         by_vectors = getattr(fine.model, "embeddings", None) is not None
         wordings.append(BY_VECTORS if by_vectors else BY_WORDS)
     if fine is not fit:

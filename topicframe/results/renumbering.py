@@ -15,7 +15,15 @@ from topicframe.errors import printable
 from topicframe.matching import RELATED, Comparison, Outline, Profiles
 from topicframe.nested import Nested
 from topicframe.priors import RowPrior, Weights
-from topicframe.results.record import UNUSED_BELOW, Record
+from topicframe.results.record import (
+    UNUSED_BELOW,
+    Record,
+    has_associated_words,
+    model_names,
+    profiles_in,
+    setup_of,
+    topic_profiles,
+)
 from topicframe.running.chain import Chain, rewound
 from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table
@@ -38,7 +46,7 @@ def numbered(
     reference: Outline | None
     if is_chosen:
         number = before.best_chain
-        reference = earlier[number].earlier_topics or _outline(before.profiles)
+        reference = earlier[number].earlier_topics or _outline(topic_profiles(before))
     else:
         number = Record(setup, chains).best_chain
         reference = None if setup.start is None else _outline_of_start(setup.start)
@@ -46,7 +54,9 @@ def numbered(
     if reference is None:
         return setup, chains
     fit = Record(setup, chains)
-    if is_chosen and not any(setup.names) and not fit.words_go_together:  # topics of noise have no identity
+    if (
+        is_chosen and not any(setup.names) and not has_associated_words(fit)
+    ):  # topics of noise have no identity
         return setup, chains
     # States that a stopped run had already kept may be in another order than those that follow.
     carried = len(rewound(earlier[number], setup.schedule).states) if earlier else 0
@@ -79,11 +89,11 @@ def _renumbered(fit: Record, states: list[State], reference: Outline) -> list[St
     if states[0].tables.keys() - dims.keys():  # a table without named axes could not follow
         return states
     # A topic that keywords or labels define has its number by that definition.
-    free = np.array([topic for topic, name in enumerate(fit.model_names) if name is None], np.intp)
+    free = np.array([topic for topic, name in enumerate(model_names(fit)) if name is None], np.intp)
     old = free[free < len(reference.shares)]
     if not len(old):
         return states
-    now = fit.profiles_in(states)
+    now = profiles_in(fit, states)
     matched = Comparison(Profiles(reference, now.usual).take(old), now.take(free)).order(reluctance=RELATED)
     order = np.arange(fit.model.topics)
     order[free] = np.concatenate([free[matched], np.delete(free, matched)])
@@ -94,19 +104,19 @@ def _renumbered(fit: Record, states: list[State], reference: Outline) -> list[St
 
 def _without_stale_names(fit: Record, reference: Outline, warn: bool) -> Setup:
     """Where a topic is gone and a lasting one has its number, its name must not pass to that one."""
-    comparison = Comparison(Profiles(reference, fit.profiles.usual), fit.profiles)
+    comparison = Comparison(Profiles(reference, topic_profiles(fit).usual), topic_profiles(fit))
     # Where no word sets a topic apart, as when there is only one, there is nothing to lose.
     distinct = comparison.ours.excess.sum(axis=1) > 0.5
     lost = (comparison.likeness.diagonal() < RELATED) & (_in_use(reference) & distinct)[: fit.model.topics]
-    gone = [topic for topic in np.flatnonzero(lost).tolist() if fit.model_names[topic] is None]
+    gone = [topic for topic in np.flatnonzero(lost).tolist() if model_names(fit)[topic] is None]
     # A topic that only gathers leftover words changes all the time, and is no other topic for that.
     if gone and len(fit.states) > 1:
         half = len(fit.states) // 2
         lasts = Comparison(
-            fit.profiles_in(fit.states[:half]), fit.profiles_in(fit.states[half:])
+            profiles_in(fit, fit.states[:half]), profiles_in(fit, fit.states[half:])
         ).same.diagonal()
         gone = [topic for topic in gone if lasts[topic]]
-    gone, names = [topic for topic in gone if not fit.unused[topic]], list(fit.setup.names)
+    gone, names = [topic for topic in gone if not fit.unused[topic]], list(setup_of(fit).names)
     dropped = [topic for topic in gone if topic < len(names) and names[topic]]
     if dropped or (warn and gone):
         topics = printable(", ".join(f"{k} ({names[k]})" if k in dropped else str(k) for k in gone))
@@ -114,7 +124,7 @@ def _without_stale_names(fit: Record, reference: Outline, warn: bool) -> Setup:
         warnings.warn(
             f"These topics are gone, and others have their numbers: {topics}. {then}.", stacklevel=5
         )
-    return replace(fit.setup, names=tuple(None if k in dropped else name for k, name in enumerate(names)))
+    return replace(setup_of(fit), names=tuple(None if k in dropped else name for k, name in enumerate(names)))
 
 
 def _reordered_state(state: State, dims: dict[str, tuple[str, ...]], order: np.ndarray) -> State:

@@ -22,7 +22,14 @@ from topicframe.privacy import FEWEST, Crowd
 from topicframe.results.familiarity import shared_familiarity
 from topicframe.results.fit import Fit
 from topicframe.results.merging import finest, merged_like
-from topicframe.results.record import ASSOCIATED, TOPIC_TOKENS, UNUSED
+from topicframe.results.record import (
+    ASSOCIATED,
+    TOPIC_TOKENS,
+    UNUSED,
+    has_associated_words,
+    setup_of,
+    state_topic_sizes,
+)
 from topicframe.results.shared_model import public_options, shared_model
 from topicframe.results.withheld import crowd_of, public_names, rare_topics, withheld_topics
 from topicframe.running.chain import Chain
@@ -39,8 +46,8 @@ def without_documents(fit: Fit) -> Fit:
         return fit
     names = tuple(name or "" for name in public_names(fit, from_columns=False))
     automatic = tuple(name * is_made for name, is_made in zip(names, fit.automatic_names, strict=True))
-    if fit.setup.merging is not None:
-        named = replace(fit.setup, names=names, automatic_names=automatic)
+    if setup_of(fit).merging is not None:
+        named = replace(setup_of(fit), names=names, automatic_names=automatic)
         return merged_like(without_documents(finest(fit)), named)
     crowd = crowd_of(fit)
     if not crowd.words.any():
@@ -50,7 +57,7 @@ def without_documents(fit: Fit) -> Fit:
     model, declared = shared_model(fit)
     withheld = withheld_topics(fit)
     summaries = {
-        ASSOCIATED: Point(np.full((1, 1), float(fit.words_go_together))),
+        ASSOCIATED: Point(np.full((1, 1), float(has_associated_words(fit)))),
         UNUSED: Point((fit.unused | withheld)[None].astype(float)),
         **shared_familiarity(fit, withheld),
     }
@@ -58,7 +65,7 @@ def without_documents(fit: Fit) -> Fit:
     def public(state: State, rare: np.ndarray) -> State:
         of_parts = {name: table for shared in declared for name, table in shared.tables(state).items()}
         tables = _public_tables(fit, state, of_parts, rare)
-        sizes = Point(np.asarray(fit.state_topic_sizes(state), np.float64)[None])
+        sizes = Point(np.asarray(state_topic_sizes(fit, state), np.float64)[None])
         return replace(state, tables=tables | {TOPIC_TOKENS: sizes, **summaries})
 
     chains = []
@@ -77,8 +84,8 @@ def without_documents(fit: Fit) -> Fit:
     columns = [name for name in fit.corpus.metadata if name.strip().casefold() in read]
     recipe = fit.corpus.recipe and fit.corpus.recipe.shareable(columns)
     corpus = replace(Corpus.from_tokens([]), vocabulary=crowd.vocabulary, rules=rules, recipe=recipe)
-    options = public_options(fit.setup.options, fit, {})
-    setup = Setup(corpus, model, fit.method, options, fit.settings, length=fit.setup.length, names=names)
+    options = public_options(setup_of(fit).options, fit, {})
+    setup = Setup(corpus, model, fit.method, options, fit.settings, length=setup_of(fit).length, names=names)
     return Fit(replace(setup, automatic_names=automatic, choice=fit.choice), chains)
 
 

@@ -14,7 +14,7 @@ from topicframe.corpus import Authors, Corpus
 from topicframe.errors import InputError, PluginError, whole_number
 from topicframe.results.incoming import prepare
 from topicframe.results.merging import finest, summed
-from topicframe.results.record import Record
+from topicframe.results.record import Record, likelihood_of, setup_of
 from topicframe.state import Parameters, State
 
 MANY_STATES = 10  # from here on, averaging over states does the work of a longer inference in each
@@ -57,7 +57,7 @@ def infer(
     if state is None and finest(fit) is not fit:
         return summed(fit, infer(finest(fit), corpus, method, seed, threads))
     states: list[State | None] = [state]
-    if state is None and fit.setup.is_sampler and any(n.startswith(HIDDEN) for n in fit.states[0].tables):
+    if state is None and setup_of(fit).is_sampler and any(n.startswith(HIDDEN) for n in fit.states[0].tables):
         # Such variables need not be identified, and then their means say nothing.
         states = [*fit.states[:: -(-len(fit.states) // MANY_STATES)]]
     rows = [_inferred(fit, corpus, method, seed, threads, one, scored=False)[0] for one in states]
@@ -82,7 +82,7 @@ def _inferred(
     parameters, corpus = model.for_new_documents(means, fit.corpus, corpus)
     rough = state is not None and len(fit.states) >= MANY_STATES
     able = [record for record in registry.methods(model, held=True) if record.infer]
-    if fit.likelihood.has_document_parameters(corpus):
+    if likelihood_of(fit).has_document_parameters(corpus):
         able = []
     if method is not None and registry.method(method, model, held=True) not in able:
         raise InputError(f"The method {method!r} cannot transform. Leave method out to use the default.")
@@ -94,11 +94,11 @@ def _inferred(
             function = resolve((rough and record.rough_infer) or record.infer)
             found = function(model, parameters, priors, corpus, seed, workers)
         else:
-            return fit.likelihood.infer(parameters, priors, corpus, seed, workers, rough)
+            return likelihood_of(fit).infer(parameters, priors, corpus, seed, workers, rough)
     own = dict(found) if isinstance(found, Mapping) else {"doc_topic": found}
     if (shape := np.shape(own.get("doc_topic", ()))) != (len(corpus), model.topics):
         raise PluginError(f"The model must give one row of topics per document, not shape {shape}.")
     shared = [name for name in parameters if "document" not in model.dims.get(name, ())]
     states = getattr(parameters, "states", ())
     tables = Parameters([*shared, *own], lambda name: own[name] if name in own else parameters[name], states)
-    return np.asarray(own["doc_topic"]), fit.likelihood.given(tables, priors, corpus) if scored else None
+    return np.asarray(own["doc_topic"]), likelihood_of(fit).given(tables, priors, corpus) if scored else None

@@ -14,11 +14,12 @@ from topicframe.corpus import Authors, Corpus
 from topicframe.errors import InputError, printable, whole_number
 from topicframe.results.create import configure
 from topicframe.results.drift import before_update, report_changes
-from topicframe.results.fit import Fit
+from topicframe.results.fit import Fit, run_setup
 from topicframe.results.incoming import additions
 from topicframe.results.merging import finest
 from topicframe.results.new_topics import new_theme_count, with_new_topics
 from topicframe.results.new_words import WordFilters, frequent
+from topicframe.results.record import need_documents, setup_of
 from topicframe.results.topic_count import AUTO
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Merging, Setup
@@ -56,7 +57,7 @@ def update(
     """
     execution = Execution(**among(options, Execution))
     setup = update_setup(fit, documents, authors, method, metadata, embeddings, topics, **options)
-    updated = Fit.run(setup, execution)
+    updated = run_setup(setup, execution)
     report_changes(updated, execution.progress)
     return updated
 
@@ -72,21 +73,21 @@ def update_setup(
     **options: Any,
 ) -> Setup:
     """The method and its options are the old fit's unless given. The old state is the setup's `start`."""
-    fit.need_documents("An update")
-    if merging := fit.setup.merging:  # the finer fit learns, and `Fit.run` merges it again
+    need_documents(fit, "An update")
+    if merging := setup_of(fit).merging:  # the finer fit learns, and `Fit.run` merges it again
         if topics is not None and topics != AUTO:
             topics = len(merging.homes) + _added_topics(fit, topics)
         finer = update_setup(finest(fit), documents, authors, method, metadata, embeddings, topics, **options)
-        return replace(fit.setup, corpus=finer.corpus, merging=Merging(finer, [], merging.homes))
+        return replace(setup_of(fit), corpus=finer.corpus, merging=Merging(finer, [], merging.homes))
     if fit.method.kernel is None:
         raise InputError("These topics came from another tool, with no counts to add to. Fit the documents.")
     if fixed := sorted(options.keys() & values(fit.model).keys()):
         raise InputError(f"An update keeps the model, so it takes no {fixed[0]}=. To change that, fit again.")
-    is_automatic = topics == AUTO or (topics is None and fit.setup.choice is not None)
+    is_automatic = topics == AUTO or (topics is None and setup_of(fit).choice is not None)
     more = 0 if is_automatic or topics is None else _added_topics(fit, topics)
     filters = WordFilters(**{name: options.pop(name) for name in among(options, WordFilters)})
     added = additions(fit, documents, authors, metadata, embeddings, options.get("threads"))
-    choice = fit.setup.choice
+    choice = setup_of(fit).choice
     if is_automatic and (more := new_theme_count(fit, added, options.get("threads"))) and choice:
         choice += f" An update added {more}, for documents that were unlike the earlier ones."
     topics = fit.model.topics + more
@@ -97,12 +98,14 @@ def update_setup(
     inherited = {"seed": fit.settings.seed}
     if method == fit.method.name:
         # Chains from one start could not show disagreement, so one is the default.
-        inherited = values(fit.setup.options) | values(fit.settings) | {"chains": 1}
+        inherited = values(setup_of(fit).options) | values(fit.settings) | {"chains": 1}
         if "iterations" in options:
             del inherited["warmup"]
     model = fit.model.extended(fit.corpus, corpus).with_topics(topics)
     setup = Setup(corpus, *configure(model, method, **inherited | options))
-    setup = replace(setup, names=fit.setup.names, automatic_names=fit.setup.automatic_names, choice=choice)
+    setup = replace(
+        setup, names=setup_of(fit).names, automatic_names=setup_of(fit).automatic_names, choice=choice
+    )
     start = _start(fit, averaged=not setup.is_sampler)
     if topics > fit.model.topics:
         setup.check()

@@ -8,25 +8,19 @@ from scipy import sparse
 from topicframe.privacy import FEWEST, Crowd
 from topicframe.results.merging import finest, homes_of
 from topicframe.results.names import overlaid
-from topicframe.results.record import Record
+from topicframe.results.record import Record, once_per_fit, setup_of, state_doc_topic
 from topicframe.state import Dirichlet, State
 
 
+@once_per_fit
 def crowd_of(fit: Record) -> Crowd:
-    return fit.derived(_crowd)
-
-
-def _crowd(fit: Record) -> Crowd:
     return Crowd(fit.corpus)
 
 
+@once_per_fit
 def withheld_topics(fit: Record) -> np.ndarray:
     """A mask of the topics whose words come from some documents, but from too few."""
-    return fit.derived(_withheld_topics)
-
-
-def _withheld_topics(fit: Record) -> np.ndarray:
-    if fit.setup.merging is None:
+    if setup_of(fit).merging is None:
         return rare_topics(fit, fit.states)
     # A merged fit has no parts to ask. Joined with unused topics alone, a rare one is as rare as it was.
     fine = finest(fit)
@@ -47,11 +41,11 @@ def _rare_in(fit: Record, state: State) -> np.ndarray:
     crowd, topics = crowd_of(fit), fit.model.topics
     table = state.tables.get("doc_topic")
     if fit.model.one_topic_per_document:
-        rows, held = np.arange(len(fit.corpus)), fit.state_doc_topic(state).argmax(axis=1)
+        rows, held = np.arange(len(fit.corpus)), state_doc_topic(fit, state).argmax(axis=1)
     elif isinstance(table, Dirichlet):
         rows, held = (table.counts >= 0.5).nonzero()  # a variational count of a token is a fraction
     else:
-        rows, held = np.nonzero(fit.state_doc_topic(state) * fit.corpus.lengths[:, None] >= 0.5)
+        rows, held = np.nonzero(state_doc_topic(fit, state) * fit.corpus.lengths[:, None] >= 0.5)
     sizes = crowd.sizes(rows, held, topics)
     rare = (sizes > 0) & (sizes < FEWEST)
     if fit.model.one_topic_per_document and isinstance(weights := state.tables.get("weights"), Dirichlet):
@@ -67,7 +61,7 @@ def public_names(fit: Record, from_columns: bool) -> list[str | None]:
     `from_columns` lets a name that is a value of a column, such as a label, stay if enough documents have it.
     """
     crowd, withheld, count = crowd_of(fit), withheld_topics(fit), fit.model.topics
-    typed, asked = overlaid(count, fit.setup.names), overlaid(count, fit.model.given_names())
+    typed, asked = overlaid(count, setup_of(fit).names), overlaid(count, fit.model.given_names())
     automatic = fit.automatic_names
     largest = fit.doc_topic.argmax(axis=1)
     is_crowded = crowd.backs(np.arange(len(largest)), largest, count)

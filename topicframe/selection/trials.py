@@ -18,7 +18,7 @@ from topicframe.contracts.score import Score, pool
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, one_of, whole_number
 from topicframe.results.create import configure, default_model
-from topicframe.results.fit import Fit
+from topicframe.results.fit import run_setup
 from topicframe.results.topic_count import supported_count
 from topicframe.running.backend import backend_for
 from topicframe.running.driver import Execution
@@ -67,7 +67,7 @@ def run_trial(trial: Trial, threads: int) -> Outcome | None:
             return None
     train, test = trial.halves()
     setup = replace(trial.setup, corpus=train)
-    fit = Fit.run(setup, Execution(threads=threads, progress=False))
+    fit = run_setup(setup, Execution(threads=threads, progress=False))
     if fit.interrupted:
         return None
     perplexity = fit.evaluate("perplexity", test, threads=threads, **trial.scoring)

@@ -10,7 +10,7 @@ from topicframe.compute import disk
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.matching import Comparison, Profiles
-from topicframe.results.record import Record
+from topicframe.results.record import Record, profiles_of
 
 # A translation needs only each topic's leading words, which so many tokens and steps of EM settle.
 MOST_TOKENS, STEPS = 500_000, 10
@@ -34,7 +34,7 @@ def follow(fit: Record, other: Record) -> list[Followed]:
     themes, used = themes_in_use(fit), np.flatnonzero(~other.unused)
     shares = np.array([fit.topic_shares[topics].sum() for topics in themes])
     words = np.array([fit.topic_shares[topics] @ fit.topic_word[topics] for topics in themes])
-    ours = fit.profiles_of(words / shares[:, None], shares)
+    ours = profiles_of(fit, words / shares[:, None], shares)
     theirs = _profiles_in_words_of(fit, other).take(used)
     comparison, followed = Comparison(ours, theirs), []
     for theme in range(len(themes)):
@@ -47,8 +47,8 @@ def follow(fit: Record, other: Record) -> list[Followed]:
 
 def _profiles_in_words_of(fit: Record, other: Record) -> Profiles:
     same_tokens = other.vocabulary == fit.vocabulary and np.array_equal(other.corpus.words, fit.corpus.words)
-    return fit.profiles_of(
-        other.topic_word if same_tokens else translated(other, fit.corpus), other.topic_shares
+    return profiles_of(
+        fit, other.topic_word if same_tokens else translated(other, fit.corpus), other.topic_shares
     )
 
 

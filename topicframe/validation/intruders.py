@@ -9,7 +9,7 @@ import pandas as pd
 from topicframe.compute.ragged import largest
 from topicframe.corpus.corpus import EXCERPT_LENGTH
 from topicframe.errors import InputError, one_of, whole_number
-from topicframe.results.record import Record
+from topicframe.results.record import Record, top_word_ids, topic_profiles
 
 Kind = Literal["both", "word", "topic"]
 SHOWN = 5  # true words in a word task, as in Chang et al.
@@ -123,8 +123,8 @@ def _shuffled(true: list[str], intruder: str, rng: np.random.Generator) -> tuple
 
 
 def _word_tasks(fit: Record, per_topic: int, rng: np.random.Generator) -> list[Task]:
-    used, themes, usual = np.flatnonzero(~fit.unused), fit.themes.of_topic, fit.profiles.usual
-    ranked = fit.top_word_ids(max(LEADING, SHOWN * per_topic))
+    used, themes, usual = np.flatnonzero(~fit.unused), fit.themes.of_topic, topic_profiles(fit).usual
+    ranked = top_word_ids(fit, max(LEADING, SHOWN * per_topic))
     found, taken = [], np.zeros(len(usual), bool)
     for topic in used.tolist():
         others = used[themes[used] != themes[topic]]

@@ -16,8 +16,9 @@ from topicframe.base.files import PathLike
 from topicframe.base.progress import progress_bar
 from topicframe.corpus import Corpus, folder
 from topicframe.errors import InputError, whole_number
-from topicframe.results.fit import Fit
+from topicframe.results.fit import Fit, run_setup
 from topicframe.results.merging import finest
+from topicframe.results.record import model_names, need_documents, setup_of
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
 from topicframe.validation.following import Followed, follow, themes_in_use, whole_places
@@ -88,7 +89,7 @@ def robustness(
     """
     if not isinstance(fit, Fit):
         raise InputError(f"robustness needs a Fit, not a {type(fit).__name__}. Use topicframe.fit or load.")
-    fit.need_documents("Refitting")
+    need_documents(fit, "Refitting")
     if fit.method.kernel is None or fit.interrupted:
         raise InputError("robustness repeats a finished run of topicframe's, and this fit is not one.")
     asked = {
@@ -107,7 +108,7 @@ def robustness(
     with progress_bar(len(refits), "robustness", progress) as advance, warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # the fit's own table has given them
         for preparation, setup in refits:
-            other = Fit.run(setup, Execution(threads=threads, progress=False))
+            other = run_setup(setup, Execution(threads=threads, progress=False))
             if other.interrupted:
                 raise KeyboardInterrupt
             frames.append(_rows(fit, other, follow(fit, other), preparation, question))
@@ -128,7 +129,7 @@ def _refits(
         finest(fit),
     )  # merging drops a model's options
     if topics is None:
-        named = max((topic + 1 for topic, name in enumerate(made.model_names) if name), default=0)
+        named = max((topic + 1 for topic, name in enumerate(model_names(made)) if name), default=0)
         topics = [half for half in [size // 2] if half >= max(named + 1, 2)] + [size, 2 * size]
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         seeds = range(first, first + whole_number("seeds", seeds, most=MOST_REFITS))
@@ -139,7 +140,7 @@ def _refits(
         for count in sizes:
             # What the model remembers of its corpus, such as where its keywords are, is worked out afresh.
             model = replace(made.model, topics=count, encodings=None)
-            setup = Setup(corpus, model, fit.method, fit.setup.options, replace(fit.settings, chains=1))
+            setup = Setup(corpus, model, fit.method, setup_of(fit).options, replace(fit.settings, chains=1))
             setup.check()
             for seed in chosen_seeds:
                 yield _Refit(name, replace(setup, settings=replace(setup.settings, seed=seed)))
@@ -217,7 +218,7 @@ def _effects_of_sums(
             if not any(names[topic] for topic in topics):
                 turn[name := f"set {number}"] = topics
                 names = [name if topic in topics else known for topic, known in enumerate(names)]
-        frame = Fit(replace(fit.setup, names=tuple(names)), fit.chains).table("effects", **question)
+        frame = Fit(replace(setup_of(fit), names=tuple(names)), fit.chains).table("effects", **question)
         leading = list(frame)[: list(frame).index("estimate")]
         contrast = [column for column in leading if column not in ("topic", "name", "topics")]
         for name, topics in turn.items():

@@ -172,7 +172,7 @@ def stability_table(fit: Record, n: int = 10) -> pd.DataFrame:
     stability, topics, shares = stability_of(fit), range(fit.model.topics), fit.topic_shares
     margin = error = np.full(len(shares), np.nan)
     if len(fit.corpus):
-        margin, _, _, error = fit.derived(share_margins)
+        margin, _, _, error = share_margins(fit)
     columns = {
         "topic": topics,
         "stability": stability.marks,

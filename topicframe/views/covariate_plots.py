@@ -17,7 +17,7 @@ from topicframe.analysis.prevalence import By, Cells, columns_of
 from topicframe.analysis.shrinkage import Shares
 from topicframe.analysis.themes import Columns
 from topicframe.errors import InputError, whole_number
-from topicframe.results.record import Record
+from topicframe.results.record import Record, need_documents
 from topicframe.views.covariate_options import documented
 from topicframe.views.drawing import (
     DARK,
@@ -116,7 +116,7 @@ def trend_plot(
 def _panels(
     fit: Record, by: By, chart_of: Callable[..., Chart], topics: Topics, themes: bool, has_dots: bool
 ) -> Figure:
-    fit.need_documents("A plot of prevalence")
+    need_documents(fit, "A plot of prevalence")
     warn_if_circular(fit, columns_of(fit.corpus, by))
     columns = Columns(fit, themes)
     chosen, labels = chosen_columns(columns, topics, MOST_PANELS, 3)
@@ -225,7 +225,7 @@ def effects_plot(
     level
         {level}
     """
-    fit.need_documents("The plot 'effects'")
+    need_documents(fit, "The plot 'effects'")
     columns = Columns(fit, themes)
     listed, labels = chosen_columns(columns, topics, fit.model.topics, n)
     comparison = Comparison.of(fit, of, given, cluster, baseline, by=by, at=at, weights=weights)

@@ -12,7 +12,7 @@ from topicframe.analysis.search import scores
 from topicframe.analysis.tree import tree_of
 from topicframe.compute.ragged import largest
 from topicframe.errors import one_of, whole_number
-from topicframe.results.record import Record
+from topicframe.results.record import Record, listed_words, need_documents
 
 
 def tree_table(fit: Record, n: int = 6) -> pd.DataFrame:
@@ -27,7 +27,7 @@ def tree_table(fit: Record, n: int = 6) -> pd.DataFrame:
         How many words to give for each joined topic.
     """
     count, n, rows = fit.model.topics, whole_number("The number of words", n), []
-    listed = np.flatnonzero(fit.listed_words)
+    listed = np.flatnonzero(listed_words(fit))
     tokens = dict(enumerate(fit.topic_shares[:, None] * fit.topic_word[:, listed]))
     for step, join in enumerate(tree_of(fit)):
         tokens[count + step] = both = tokens.pop(join.first) + tokens.pop(join.second)
@@ -61,7 +61,7 @@ def search(
     """The table of `Fit.search`."""
     n = whole_number("The number of results", n)
     if one_of("thing to search among", among, ("documents", "topics")) == "documents":
-        fit.need_documents("A search among documents")
+        need_documents(fit, "A search among documents")
     found = scores(fit, query, embeddings)
     if among == "topics":
         topics = _best(np.where(fit.unused, -np.inf, found.topics), np.arange(fit.model.topics), n)

@@ -17,7 +17,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.contracts.wording import Wording
 from topicframe.results.merging import finest
 from topicframe.results.provenance import run_wordings
-from topicframe.results.record import Record
+from topicframe.results.record import Record, documents_withheld, setup_of
 from topicframe.version import __version__
 
 GREEK = {"alpha": "α", "beta": "β"}
@@ -57,7 +57,7 @@ def methods(fit: Record) -> str:
         sentences += section(finest(fit), paragraph)
     sentences += map(paragraph.say, run_wordings(fit))
     sentences += [*_checks(fit, paragraph), *_effects(fit, paragraph)]
-    if fit.documents_withheld:
+    if documents_withheld(fit):
         sentences.append(
             "[This copy was saved without its documents, and lacks the options that describe them."
             " Take the paragraph for a paper from the full fit.]"
@@ -71,7 +71,7 @@ def _preparation(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
     if corpus.recipe is not None:
         yield corpus.recipe.describe()
     if corpus.rules is not None:
-        yield from corpus.rules.describe(withheld=fit.documents_withheld, notes=corpus.notes)
+        yield from corpus.rules.describe(withheld=documents_withheld(fit), notes=corpus.notes)
         paragraph.references.update(corpus.rules.references())
     else:  # counts have no rules, so only the notes say how they were filtered
         if any(note.startswith("Dropped") and "as stop words" in note for note in corpus.notes):
@@ -82,7 +82,7 @@ def _preparation(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
         parts = f", cut into {len(corpus):,} parts," if corpus.whole_count < len(corpus) else ""
         authors = f" by {len(fit.authors):,} authors" if fit.authors else ""
         yield f"The corpus had {corpus.whole_count:,} documents{authors}{parts} with {words}."
-    elif fit.documents_withheld:
+    elif documents_withheld(fit):
         yield f"The corpus had {words}."
 
 
@@ -98,7 +98,7 @@ def _model(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
 
 
 def _inference(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
-    setup, schedule, chains = fit.setup, fit.setup.schedule, len(fit.chains)
+    setup, schedule, chains = setup_of(fit), setup_of(fit).schedule, len(fit.chains)
     method = paragraph.say(fit.method.wording or Wording(f"the method {fit.method.name!r}"), setup.options)
     yield f"Inference was by {method}, in topicframe {__version__} with seed {fit.settings.seed}."
     if setup.start is not None:
@@ -140,7 +140,7 @@ def _inference(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
 
 
 def _priors(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
-    asked, said = {} if fit.documents_withheld else fit.setup.priors, []
+    asked, said = {} if documents_withheld(fit) else setup_of(fit).priors, []
     for name, value in fit.priors.items():
         low, high = value.min(), value.max()
         size = f"{low:.3g}" if low == high else f"{low:.3g} to {high:.3g}, with sum {value.sum():.3g}"
@@ -155,11 +155,13 @@ def _priors(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
         paragraph.stated.add(name)
     if said:
         yield f"The Dirichlet priors were {_and(said)}."
-    if fit.setup.is_sampler and any(prior.learn for prior in asked.values()):
+    if setup_of(fit).is_sampler and any(prior.learn for prior in asked.values()):
         name = fit.settings.estimator
         how = paragraph.say(plugins().find("estimator", name).wording or Wording(f"the estimator {name!r}"))
         then = (
-            "shared between the chains and held fixed" if fit.setup.schedule.shares_priors else "held fixed"
+            "shared between the chains and held fixed"
+            if setup_of(fit).schedule.shares_priors
+            else "held fixed"
         )
         yield f"Priors were learnt during warm-up by {how}, and then {then}."
         paragraph.stated.add("estimator")
@@ -168,7 +170,7 @@ def _priors(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
 def _other_options(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
     """Every option that is not at its default, and that no sentence so far has stated."""
     others = []
-    for holder in (fit.model, fit.setup.options, fit.settings):
+    for holder in (fit.model, setup_of(fit).options, fit.settings):
         for field in declared(holder):
             value = getattr(holder, field.name)
             is_default = value is field.default or (isinstance(value, Real | str) and value == field.default)

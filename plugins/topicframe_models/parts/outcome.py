@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from topicframe import Corpus, InputError, Part, Point, State, plugin
-from topicframe.plugin import Tensor, Values, Wording
+from topicframe.plugin import Tensor, Values, Wording, state_doc_topic
 from topicframe.privacy import FEWEST, Crowd, Shared
 from topicframe_models.outcome_column import Scale, split_formula
 from topicframe_models.parts.shared_design import shared_design
@@ -230,7 +230,7 @@ class Outcome(Part):
 
         def tables(state: State) -> dict[str, Point]:
             values = state.means()
-            is_backed = weights @ fit.state_doc_topic(state)[known] >= FEWEST
+            is_backed = weights @ state_doc_topic(fit, state)[known] >= FEWEST
             found = {SLOPES: Point(values[SLOPES] * is_backed)}
             return found | ({CONTROLS: Point(shared.change[1:, 1:] @ values[CONTROLS])} if shared else {})
 

@@ -18,6 +18,7 @@ import topicframe
 from tests.saved_files import contents
 from tests.tiny_model import TABLE, WORDS, write_model
 from topicframe import Corpus, Fit, InputError
+from topicframe.results.record import setup_of
 from topicframe_embeddings import embed, encoder
 
 TEXT, PIECES = "apple goal vote", TABLE[[0, 3, 6]]
@@ -210,7 +211,9 @@ def test_a_fit_of_format_2_gets_vectors_as_its_own_were_made(model, tmp_path):
     fit = fitted(model)
     wanted = fit.transform(TEXTS)
     origin = {"name": "tiny", "sha256": hashlib.sha256((model / "onnx/model.onnx").read_bytes()).hexdigest()}
-    old = reloaded(Fit(replace(fit.setup, model=replace(fit.model, embeddings=origin)), fit.chains), tmp_path)
+    old = reloaded(
+        Fit(replace(setup_of(fit), model=replace(fit.model, embeddings=origin)), fit.chains), tmp_path
+    )
     describe(model, {"pooling_mode": "max"})  # which that format's release did not read
     assert old.transform(TEXTS, embeddings=model) == pytest.approx(wanted)
     with pytest.raises(InputError, match="not the one that made"):

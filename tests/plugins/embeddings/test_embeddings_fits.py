@@ -13,7 +13,8 @@ from tests.saved_files import contents
 from tests.tiny_model import WORDS, write_model
 from topicframe import Corpus, InputError
 from topicframe.plugin import LEAST_SEARCHED
-from topicframe.results.fit import Fit
+from topicframe.results.record import setup_of
+from topicframe.selection import trials
 from topicframe_embeddings import encoder, with_embeddings
 
 QUICK = {"iterations": 60, "draws": 4, "progress": False}
@@ -87,8 +88,10 @@ def test_save_load_and_resume(fit, corpus, tmp_path):
     fit.save(tmp_path / "run.nc")
     again = topicframe.load(tmp_path / "run.nc")
     assert np.array_equal(again.transform(TEXTS, embeddings=VECTORS), fit.transform(fit.corpus))
-    assert again.setup.difference(fit.setup) is None
-    assert "embeddings" in fit.setup.difference(replace(fit.setup, corpus=with_embeddings(corpus, -VECTORS)))
+    assert setup_of(again).difference(setup_of(fit)) is None
+    assert "embeddings" in setup_of(fit).difference(
+        replace(setup_of(fit), corpus=with_embeddings(corpus, -VECTORS))
+    )
     assert np.array_equal(again.resume(20).doc_topic, fitted(corpus, VECTORS, iterations=80).doc_topic)
 
 
@@ -136,8 +139,10 @@ def test_vectors_follow_splits_and_stay_out_of_perplexity(corpus):
 
 
 def test_select_embeds_once_and_gives_each_trial_its_own_rows(corpus, model, monkeypatch):
-    trained, calls, run, encode = [], [], Fit.run, encoder.Encoder.encode
-    monkeypatch.setattr(Fit, "run", lambda setup, how: trained.append(setup.corpus) or run(setup, how))
+    trained, calls, run, encode = [], [], trials.run_setup, encoder.Encoder.encode
+    monkeypatch.setattr(
+        trials, "run_setup", lambda setup, how: trained.append(setup.corpus) or run(setup, how)
+    )
     monkeypatch.setattr(encoder.Encoder, "encode", lambda *given: calls.append(1) or encode(*given))
     topicframe.select(corpus, "dmm", topics=[2, 4], folds=2, embeddings=model, **QUICK)
     assert (len(trained), len(calls)) == (4, 1)

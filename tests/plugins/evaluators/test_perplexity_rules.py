@@ -13,6 +13,7 @@ from scipy.sparse import random_array
 import topicframe
 from tests.plugins.evaluators.built_fits import TRAIN, WORDS, built
 from topicframe import Corpus, Dirichlet, InputError, Point, State, splits
+from topicframe.results.record import setup_of
 from topicframe_models import DMM, LDA, AuthorTopic
 
 CORPUS, _ = LDA(topics=3, alpha=0.2, beta=0.1).simulate(200, 60, 60, seed=1)
@@ -207,7 +208,7 @@ def test_memory_does_not_grow_with_the_states():
     state = replace(state, tables={**state.tables, "topic_word": Dirichlet(counts, state.priors["beta"])})
 
     def peak(states):
-        fit = topicframe.Fit(one.setup, [replace(one.chains[0], states=[state] * states)])
+        fit = topicframe.Fit(setup_of(one), [replace(one.chains[0], states=[state] * states)])
         tracemalloc.start()
         fit.evaluate("perplexity", [words[:1000]], threads=1)
         most = tracemalloc.get_traced_memory()[1]
@@ -253,7 +254,7 @@ def test_a_third_party_model_with_point_estimates(by):
     train, test = CORPUS.split(0.25, by=by)
     lda = fitted(train)
     state = State({"topic_word": Point(lda.topic_word), "doc_topic": Point(lda.doc_topic)})
-    setup = replace(lda.setup, model=Outsider(topics=3))
+    setup = replace(setup_of(lda), model=Outsider(topics=3))
     outsider = topicframe.Fit(setup, [replace(lda.chains[0], states=[state])])
     ours, theirs = (fit.evaluate("perplexity", test) for fit in (lda, outsider))
     assert abs(theirs.compare(ours).difference) < 0.01 * ours.value

@@ -26,6 +26,7 @@ from tests.plugins.models.combinations import (
 )
 from topicframe import InputError
 from topicframe.contracts.registry import registered
+from topicframe.results.record import likelihood_of, setup_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 RUNS = {
@@ -84,8 +85,8 @@ def test_nothing_is_dropped(model, component, method, monkeypatch):
     assert not np.allclose(found, plain(model, method))
     if np.abs(effect := means(wanted) - without).max() > CLEAR:
         assert (found - without) @ effect / (effect @ effect) == pytest.approx(1, abs=0.35)
-    words = np.array([fit.likelihood.of_state(state).probabilities() for state in fit.states])
-    if not fit.setup.is_sampler:  # no more is claimed of an approximation
+    words = np.array([likelihood_of(fit).of_state(state).probabilities() for state in fit.states])
+    if not setup_of(fit).is_sampler:  # no more is claimed of an approximation
         assert words.mean(axis=0) == pytest.approx(wanted["next word"], abs=0.3)
         return
     draws = {

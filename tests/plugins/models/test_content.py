@@ -15,6 +15,7 @@ from topicframe.corpus import folder
 from topicframe.corpus.covariates import Covariate
 from topicframe.matching import match_topics
 from topicframe.nested import Nested
+from topicframe.results.record import setup_of
 from topicframe.testing import check_contract
 from topicframe_models import LDA
 from topicframe_models.parts.slicing import Slicing
@@ -119,7 +120,7 @@ def test_the_command_line(planted, tmp_path):
 
 def test_no_result_needs_the_dense_table(planted, monkeypatch, tmp_path):
     monkeypatch.setattr(Nested, "mean", None)
-    fit = topicframe.Fit(planted[0].setup, planted[0].chains)
+    fit = topicframe.Fit(setup_of(planted[0]), planted[0].chains)
     fit.save(tmp_path / "run.nc", documents=False)
     shared = topicframe.load(tmp_path / "run.nc")
     assert np.array_equal(shared.transform(fit.corpus), fit.transform(fit.corpus))

@@ -12,6 +12,7 @@ from scipy.special import expit
 import topicframe
 from topicframe import Corpus, InputError
 from topicframe.cli import main
+from topicframe.results.record import setup_of
 from topicframe_models.parts.kinds import KIND, ROWS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -125,7 +126,7 @@ def test_saving_sharing_and_merging_keep_the_tables(fit, tmp_path):
             assert loaded.plot(name).axes
     assert KIND not in loaded.parameters
     merged, outcomes = fit.merged(3), fit.table("outcome").estimate
-    homes = np.eye(3)[list(merged.setup.merging.homes)]
+    homes = np.eye(3)[list(setup_of(merged).merging.homes)]
     sizes = fit.topic_shares[:, None] * homes
     assert merged.table("outcome").estimate.to_numpy() == pytest.approx(outcomes @ sizes / sizes.sum(axis=0))
     rows, wanted = merged.table("correlations"), np.corrcoef((SHARES[:, np.argsort(order(fit))] @ homes).T)

@@ -12,6 +12,7 @@ import topicframe
 from tests.plugins.pymc_plugin.pymc_models import LogisticNormal, Unigram, built_in
 from topicframe import Corpus, InputError
 from topicframe.matching import match_topics
+from topicframe.results.record import setup_of
 from topicframe.state import dense
 
 TINY = Corpus.from_tokens([list("aab"), list("bc"), ["c"]], [["x"], ["x", "y"], ["y"]])
@@ -111,7 +112,7 @@ def test_threads_saving_and_resuming_change_nothing(method, iterations, tmp_path
     ours, theirs = ([c.states[-1].tables["topic_word"].mean() for c in f.chains] for f in (whole, resumed))
     np.testing.assert_array_equal(ours, theirs)
     assert not np.array_equal(*ours)
-    assert whole.alpha[0] != whole.setup.priors["alpha"].value[0]
+    assert whole.alpha[0] != setup_of(whole).priors["alpha"].value[0]
 
 
 @pytest.mark.parametrize("method", ["advi", "nuts"])

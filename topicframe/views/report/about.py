@@ -11,7 +11,7 @@ from topicframe.analysis.diagnosis import diagnose
 from topicframe.analysis.stability import stability_of
 from topicframe.base.options import values
 from topicframe.contracts.registry import plugins
-from topicframe.results.record import Record
+from topicframe.results.record import Record, documents_withheld, listed_words, setup_of
 from topicframe.state import Dirichlet
 from topicframe.views.report.privacy import Reported
 
@@ -69,7 +69,7 @@ def _stability(fit: Reported, topic: int) -> dict[str, Any] | None:
     stability = stability_of(fit)
     if fit.withheld[topic] or not (stability.stable[topic] or stability.unstable[topic]):
         return None
-    partners, instead = stability.partners(topic), stability.instead(topic, fit.vocabulary, fit.listed_words)
+    partners, instead = stability.partners(topic), stability.instead(topic, fit.vocabulary, listed_words(fit))
     text = f"{stability.marks[topic].capitalize()}: found by {stability.found[topic]} of {stability.source}"
     if partners and stability.unstable[topic]:
         text += f". Stable together with {', '.join(map(str, partners))}"
@@ -81,7 +81,7 @@ def _stability(fit: Reported, topic: int) -> dict[str, Any] | None:
 def _about_intervals(fit: Record) -> str:
     if len(fit.states) == 1 and not isinstance(fit.states[0].tables["topic_word"], Dirichlet):
         return "This fit is a single estimate, with no intervals."
-    if fit.setup.is_sampler:
+    if setup_of(fit).is_sampler:
         return "Lines are 95% posterior intervals within one chain."
     return "Lines are 95% intervals of an approximation, which tend to be too narrow."
 
@@ -113,13 +113,13 @@ def trace(fit: Record) -> dict[str, Any] | None:
 
 def settings(fit: Record) -> dict[str, dict[str, str]]:
     """Tables of names and values. The corpus's notes stay out: they quote file names and dropped words."""
-    corpus, setup = fit.corpus, fit.setup
+    corpus, setup = fit.corpus, setup_of(fit)
     model = {"model": plugins().model_name(fit.model), **_shown(values(fit.model))}
     model.pop("encodings", None)  # learnt from the corpus, and no choice of the user's
     for name, needed in IDLE_WITHOUT.items():
         if needed not in model:
             model.pop(name, None)
-    priors = {} if fit.documents_withheld else setup.priors  # a model may need documents to give them
+    priors = {} if documents_withheld(fit) else setup.priors  # a model may need documents to give them
     for name, prior in priors.items():
         model[name] = f"{f'learnt, {prior.learn}' if prior.learn else 'fixed'}: {_range(fit.priors[name])}"
     model["unused topics"] = f"{np.count_nonzero(fit.unused):,}"

@@ -11,7 +11,7 @@ from topicframe.analysis.prevalence import OTHERS
 from topicframe.compute.ragged import largest
 from topicframe.privacy import FEWEST
 from topicframe.results.names import LONGEST_NAME
-from topicframe.results.record import Record
+from topicframe.results.record import Record, listed_words
 from topicframe.views.report import ReportOptions, metadata, overviews, passages, steering
 from topicframe.views.report.compact import short
 from topicframe.views.report.privacy import Reported, masked
@@ -168,8 +168,8 @@ def _index(fit: Reported) -> list[list[Any]]:
     The topics are those that hold most of the word's tokens, and the one in which it weighs most.
     """
     counts = fit.corpus.word_counts if len(fit.corpus) else words.overall(fit)
-    common = largest(counts * fit.listed_words, SEARCHED_WORDS)
-    common = common[fit.listed_words[common] & (counts[common] >= SEARCHED_FROM * bool(len(fit.corpus)))]
+    common = largest(counts * listed_words(fit), SEARCHED_WORDS)
+    common = common[listed_words(fit)[common] & (counts[common] >= SEARCHED_FROM * bool(len(fit.corpus)))]
     rows, is_listed = [], ~(fit.unused | fit.withheld)
     for chunk in np.split(common, range(1024, len(common), 1024)):
         weights = fit.topic_word.T[chunk]

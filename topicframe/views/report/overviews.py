@@ -9,6 +9,7 @@ from topicframe.analysis.documents import content
 from topicframe.analysis.tree import tree_of
 from topicframe.analysis.words import TINY, overall
 from topicframe.compute.ragged import largest
+from topicframe.results.record import listed_words
 from topicframe.views.report.privacy import Reported
 
 FEWEST_TOPICS, MOST_TOPICS = 4, 1_000  # in use, for a tree that is worth showing and quick to find
@@ -22,7 +23,7 @@ def joins(fit: Reported) -> list[list[Any]]:
     """Each join's two nodes, whether they are copies, and its words. Join j makes the node `topics + j`."""
     if not FEWEST_TOPICS <= np.count_nonzero(~fit.unused) <= MOST_TOPICS:
         return []
-    listed, sizes = np.flatnonzero(fit.listed_words), fit.topic_shares * ~fit.withheld
+    listed, sizes = np.flatnonzero(listed_words(fit)), fit.topic_shares * ~fit.withheld
     discount = np.maximum(overall(fit)[listed], TINY) ** (NODE_RELEVANCE - 1)
     masses: dict[int, np.ndarray] = {}
 

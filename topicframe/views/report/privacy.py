@@ -8,7 +8,7 @@ from topicframe.analysis.stability import stability_of
 from topicframe.corpus import EXCERPT_LENGTH
 from topicframe.errors import InputError
 from topicframe.results.merging import finest
-from topicframe.results.record import Record
+from topicframe.results.record import Record, listed_words
 from topicframe.results.withheld import crowd_of, public_names, withheld_topics
 from topicframe.views.report import ReportOptions
 
@@ -74,7 +74,7 @@ class Reported(Record):
         }
         self.withheld = np.zeros(fit.model.topics, bool)
         if self.is_anonymous:
-            self.withheld, self.listed_words = withheld_topics(fit), crowd_of(fit).words
+            self.withheld, self._derived[listed_words] = withheld_topics(fit), crowd_of(fit).words
             self.names = public_names(fit, from_columns=True)
         self._quotes = options.excerpts or not len(fit.corpus)
         pairs = zip(self.names, self.automatic_names, strict=True)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from topicframe.privacy import FEWEST
+from topicframe.results.record import setup_of
 from topicframe.tables import table, tables_of
 from topicframe.views.report import ReportOptions
 from topicframe.views.report.compact import as_text, short
@@ -30,7 +31,7 @@ def add_keywords(fit: Reported, topics: list[dict[str, Any]]) -> None:
 
 def add_companions(fit: Reported, topics: list[dict[str, Any]]) -> None:
     """The topics that each goes with more than independence would have it, the closest first."""
-    if "correlations" not in tables_of(fit) or not fit.setup.is_sampler:
+    if "correlations" not in tables_of(fit) or not setup_of(fit).is_sampler:
         return
     pairs, shown = table(fit, "correlations"), np.flatnonzero(~(fit.unused | fit.withheld))
     pairs = pairs[pairs.topic.isin(shown) & pairs.other.isin(shown) & (pairs.lower > pairs.independent)]
