@@ -27,7 +27,7 @@ from topicframe.analysis.draws import assignment_draws, mean_token_shares, token
 from topicframe.compute import disk
 from topicframe.compute.workers import single_threaded_libraries
 from topicframe.priors import RowPrior
-from topicframe.results.record import Record, need_documents, once_per_fit, state_doc_topic
+from topicframe.results.record import Record, need_documents, once_per_fit, setup_of, state_doc_topic
 from topicframe.state import Dirichlet, State, Table
 
 MOST_TOPICS = 2_000  # A is topics x topics
@@ -146,7 +146,9 @@ def _unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summin
         for run in disk.pieces(len(alike), topics):
             values[alike[run]] += (gap - gap @ undo + offset) @ summing
     drift = _drift(values, draws.drifting, lengths, summing)
-    return Shares(values, drift if fit.setup.is_sampler else _approximate(drift, draws.tables[-1], lengths))
+    return Shares(
+        values, drift if setup_of(fit).is_sampler else _approximate(drift, draws.tables[-1], lengths)
+    )
 
 
 def _prior_means(priors: Sequence[RowPrior], rows: np.ndarray) -> np.ndarray:
