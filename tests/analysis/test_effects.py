@@ -118,6 +118,27 @@ def test_short_texts_give_the_difference_of_their_true_shares(world, options):
     np.testing.assert_allclose(levels["treated"] - levels["control"], table["estimate"], atol=1e-9)
 
 
+@pytest.mark.slow
+def test_shares_of_short_texts_with_overlapping_topics_are_covered():
+    """The draws' own variation covers three in four. Of 80 at 95%, 68 is four errors short."""
+    covered = 0
+    for seed in range(8):
+        corpus, topics, expected, _ = World(beta=0.3, law="logistic-normal").simulate(seed)
+        fit = topicframe.fit(corpus, topics=5, iterations=200, threads=1, progress=False)
+        bounds = fit.table("prevalence", by="x").pivot(index="x", columns="topic", values=["lower", "upper"])
+        lower, upper = (
+            bounds[side].to_numpy()[:, order(topics, fit.topic_word)] for side in ("lower", "upper")
+        )
+        covered += np.count_nonzero((lower <= expected) & (expected <= upper))
+    assert covered >= 68
+
+
+def test_a_variational_fit_names_the_method_whose_intervals_hold():
+    fit = topicframe.fit(World(documents=200).simulate(0)[0], topics=3, method="cavi", progress=False)
+    with pytest.warns(UserWarning, match="default method, 'gibbs'"):
+        fit.table("prevalence", by="x")
+
+
 def test_themes_chains_and_saved_fits(tmp_path):
     corpus = World(documents=300).simulate(0)[0]
     fit = topicframe.fit(corpus, topics=5, iterations=60, chains=2, progress=False)

@@ -46,6 +46,10 @@ SHRUNK = (
     "These are means of the model's estimated shares. Its prior pulls those together, most of all in short "
     "texts, so differences may be too small and intervals too narrow."
 )
+APPROXIMATE = (
+    "This fit is by a variational method, whose intervals are too narrow where topics share many words. "
+    "For figures to publish, fit with the default method, 'gibbs'."
+)
 Summing: TypeAlias = np.ndarray | sparse.csr_array  # topics x themes
 
 
@@ -78,16 +82,21 @@ class Shares:
 
     values: np.ndarray
     drift: Drift | None = None
+    approximate: bool = False  # whether the topics are an optimiser's, whose bias is only guessed at
 
     @property
     def shrunk(self) -> bool:
         """Whether these are only the model's own estimates."""
         return self.drift is None
 
+    @property
+    def caveat(self) -> str | None:
+        return SHRUNK if self.shrunk else APPROXIMATE if self.approximate else None
+
     def of(self, topics: Sequence[int]) -> "Shares":
         """Only these columns."""
         drift = self.drift and Drift(*(part.take(topics) for part in self.drift))
-        return Shares(self.values.take(topics, axis=1), drift)
+        return Shares(self.values.take(topics, axis=1), drift, self.approximate)
 
     def variance_of_means(self, means: np.ndarray) -> np.ndarray | float:
         """What the topics' own uncertainty adds to the variance of each row of mean shares."""
@@ -100,8 +109,8 @@ class Shares:
         return 0.0 if self.drift is None else self.drift.stretch * differences**2
 
     def warn_if_shrunk(self) -> "Shares":
-        if self.shrunk:
-            warnings.warn(SHRUNK, stacklevel=6)
+        if self.caveat:
+            warnings.warn(self.caveat, stacklevel=6)
         return self
 
 
@@ -146,9 +155,9 @@ def _unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summin
         for run in disk.pieces(len(alike), topics):
             values[alike[run]] += (gap - gap @ undo + offset) @ summing
     drift = _drift(values, draws.drifting, lengths, summing)
-    return Shares(
-        values, drift if setup_of(fit).is_sampler else _approximate(drift, draws.tables[-1], lengths)
-    )
+    if setup_of(fit).is_sampler or not isinstance(table := draws.tables[-1], Dirichlet):
+        return Shares(values, drift)
+    return Shares(values, _approximate(drift, table, lengths), approximate=True)
 
 
 def _prior_means(priors: Sequence[RowPrior], rows: np.ndarray) -> np.ndarray:
@@ -220,10 +229,8 @@ def _drift(
     return seen.widened(np.minimum(shift, (centre / 2) ** 2), (UNSEEN_STRETCH * (1 - 1 / gain)) ** 2)
 
 
-def _approximate(drift: Drift, table: Table, lengths: np.ndarray) -> Drift:
+def _approximate(drift: Drift, table: Dirichlet, lengths: np.ndarray) -> Drift:
     """With an allowance for an optimiser's bias, which is in the topics and so cannot be undone here."""
-    if not isinstance(table, Dirichlet):
-        return drift
     pull = np.mean((1 - lengths / table.totals())[lengths > 0])
     error = min((pull / (1 - pull)) ** 2, MOST_APPROXIMATE)
     return drift.widened((APPROXIMATE_SHIFT * error * drift.centre * (1 - drift.centre)) ** 2, error**2)
