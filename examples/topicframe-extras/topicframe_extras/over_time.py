@@ -25,6 +25,4 @@ class TopicsOverTime(LDA):
 
     name, optional_parts = "tot", (*LDA.optional_parts, Timestamps)
     time: str = option("year", help="Column of numbers or dates that say when each document was written.")
-    balance: float = option(
-        0.1, help="Weight of a date beside a word; at 1, topics become eras.", parse=float
-    )
+    balance: float = option(0.1, help="Weight of a date beside a word; 1 makes eras.", parse=float)
