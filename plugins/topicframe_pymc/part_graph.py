@@ -69,7 +69,9 @@ class PartGraph(Variables):
 
     def _check(self, part: Part) -> None:
         model = self.model
-        if missing := [name for name in part.dims if name not in model.named_vars]:
+        # A part that starts its own parameters may do without some, as an outcome with no controls does.
+        wanted = part.dims.keys() & (part.start() if part.defines("start") else part.dims)
+        if missing := sorted(wanted - model.named_vars.keys()):
             raise PluginError(f"{self.owner} has no variable {missing[0]!r}. pm.Deterministic names one.")
         if model.free_RVs and not part.dims:
             raise PluginError(

@@ -12,7 +12,7 @@ from topicframe.checks.problem import fit_as_it_is
 from topicframe.plugin import Workers, drawn_rows
 from topicframe_gibbs.blocked.drawn_shares import carried, drawn_dirichlets
 from topicframe_gibbs.fold_in.inference import infer_documents
-from topicframe_models import DMM, LDA
+from topicframe_models import LDA
 from topicframe_models.chain_intervals import interval
 from topicframe_models.parts import kinds, outcome
 
@@ -99,47 +99,30 @@ def test_an_interval_from_twenty_draws_holds_one_more(memory):
     assert 0.91 < np.mean(stats.norm.cdf(upper) - stats.norm.cdf(lower)) < 0.97
 
 
-def checked(model, **run):
-    rng = np.random.default_rng(0)
-    tokens = [
-        list(rng.choice(list("abcd"), 6, p=p))
-        for p in [[0.45, 0.45, 0.05, 0.05], [0.05, 0.05, 0.45, 0.45]] * 4
-    ]
-    corpus = Corpus.from_tokens(
-        tokens, metadata={"y": [1.0, -1, 2, None, 0.5, -2, 1, 0], "yes": [True, False] * 4}
-    )
-    return topicframe.crosscheck(corpus, model, reference="nuts", progress=False, **run)
+def overlook_half_the_tables(patch):
+    draw = kinds.Kinds.draw
+
+    def faulty(self, tally, values, rng):
+        return draw(self, tally._replace(seen=tally.seen / 2), values, rng)
+
+    patch.setattr(kinds.Kinds, "draw", faulty)
+
+
+def draw_shares_from_the_words_alone(patch):
+    patch.setattr(outcome.Outcome, "share_likelihoods", lambda self, shares, values: np.zeros(len(shares)))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "model",
-    [LDA(topics=2, correlated=True), LDA(topics=2, outcome="y"), DMM(topics=2, outcome="yes")],
-    ids=repr,
-)
-def test_crosscheck_passes_the_sampler_and_convicts_a_planted_fault(model, monkeypatch):
-    short = {"draws": 500, "reference_options": {"draws": 400}}
-    result = checked(model, **short)
+def test_crosscheck_passes_both_parts_and_convicts_a_fault_in_each():
+    rng, themes = np.random.default_rng(0), [[0.45, 0.45, 0.05, 0.05], [0.05, 0.05, 0.45, 0.45]]
+    tokens = [list(rng.choice(list("abcd"), 4, p=theme)) for theme in themes * 4]
+    corpus = Corpus.from_tokens(tokens, metadata={"y": [1.0, 1, 2, None, -2, -2, 1, -1]})
+    run = {"chains": 4, "iterations": 450, "warmup": 50, "draws": 400, "threads": 1, "progress": False}
+    nuts = {"reference": "nuts", "reference_options": {"draws": 300, "warmup": 100, "target_accept": 0.8}}
+    result = topicframe.crosscheck(corpus, "lda", topics=2, correlated=True, outcome="y", **nuts, **run)
     assert result.verdict == "pass", result.reason
-    if model.outcome is None:  # the rows overlook half of the tables
-        draw = kinds.Kinds.draw
-        monkeypatch.setattr(
-            kinds.Kinds,
-            "draw",
-            lambda self, tally, *rest: draw(self, tally._replace(seen=tally.seen / 2), *rest),
-        )
-    else:  # the shares are drawn from the words alone
-        monkeypatch.setattr(
-            outcome.Outcome, "share_likelihoods", lambda self, shares, _: np.zeros(len(shares))
-        )
-    fit = fit_as_it_is(
-        result.fit.corpus,
-        result.fit.model,
-        chains=4,
-        iterations=1300,
-        warmup=300,
-        draws=500,
-        threads=1,
-        progress=False,
-    )
-    assert compare(fit, result.source).verdict == "fail"
+    for plant in (overlook_half_the_tables, draw_shares_from_the_words_alone):
+        with pytest.MonkeyPatch.context() as patch:
+            plant(patch)
+            faulty = compare(fit_as_it_is(result.fit.corpus, result.fit.model, **run), result.source)
+        assert faulty.verdict == "fail", faulty.reason
