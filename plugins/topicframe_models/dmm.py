@@ -9,7 +9,7 @@ import numpy as np
 
 from topicframe import Corpus, Dirichlet, InputError, option
 from topicframe.nested import compact, leaf_mean
-from topicframe.plugin import Values, Wording
+from topicframe.plugin import Values, Vectors, Wording
 from topicframe.priors import PriorOption, parse_prior
 from topicframe_models.composed import ALPHA_HELP, CONTENT_HELP, OUTCOME_HELP, SLICES_HELP, Composed
 from topicframe_models.composition import Composition
@@ -58,10 +58,12 @@ class DMM(Composed):
     alpha: PriorOption = option("symmetric", help=ALPHA_HELP, parse=parse_prior)
     content: str | None = option(None, help=CONTENT_HELP)
     slices: int = option(32, help=SLICES_HELP, parse=int)
-    groups: str | Sequence[Any] | None = option(
+    groups: str | Sequence[object] | None = option(
         None, help="Column of known groups, blank where unknown (dmm)."
     )
-    embeddings: Any = option(None, help="The texts' vectors: a .npy file, or a model's name or folder (dmm).")
+    embeddings: Vectors | None = option(
+        None, help="The texts' vectors: a .npy file, or a model's name or folder (dmm)."
+    )
     outcome: str | None = option(None, help=OUTCOME_HELP)
 
     def __post_init__(self) -> None:

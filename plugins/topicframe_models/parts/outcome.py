@@ -17,7 +17,6 @@ from topicframe import Corpus, InputError, Part, Point, State, plugin
 from topicframe.plugin import Tensor, Values, Wording, state_doc_topic
 from topicframe.privacy import FEWEST, Crowd, Shared
 from topicframe_models.outcome_column import Scale, split_formula
-from topicframe_models.parts.shared_design import shared_design
 
 if TYPE_CHECKING:
     from topicframe.results.record import Record
@@ -214,6 +213,8 @@ class Outcome(Part):
 
     def for_sharing(self, fit: "Record") -> Shared:
         """A slope that rests on few documents would give their outcome away, so it is saved as 0."""
+        from topicframe_models.parts.shared_design import shared_design  # it loads pandas
+
         known = np.arange(len(self.corpus))[self._data[0]]
         crowd, encoding = Crowd(self.corpus.take(known)), dict(self.encoding)
         answers = self._data[1].astype(np.int64) * self.scale.is_binary
