@@ -68,21 +68,21 @@ class AuthorFamily(Family):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        shares = self.whole.shares
+        shares = self.composition.shares
         self.authors, self.offsets, self.rows = shares.ids, shares.offsets, shares.rows
 
     def shard(self, documents: np.ndarray) -> Shard:
-        return AuthorShard(self.corpus, documents, self.authors, self.offsets, self.whole.allowed)
+        return AuthorShard(self.corpus, documents, self.authors, self.offsets, self.composition.allowed)
 
     def start(self) -> tuple[Topics, np.ndarray]:
         topics = self.first_topics()
-        if (allowed := self.whole.allowed) is not None:
+        if (allowed := self.composition.allowed) is not None:
             # That search knows nothing of pinned topics, so each starts as the documents that may use it.
             counts = topics.counts * topics.scale
-            for topic in range(self.whole.pinned):
+            for topic in range(self.composition.pinned):
                 documents = np.flatnonzero(allowed.values[allowed.index, topic])
-                own = ragged.take(self.corpus.words, self.corpus.offsets, documents)[0]
-                counts[:, topic] = ragged.tally(own, len(counts)) / 2
+                its_words = ragged.take(self.corpus.words, self.corpus.offsets, documents)[0]
+                counts[:, topic] = ragged.tally(its_words, len(counts)) / 2
             topics = Topics.of(counts)
         return topics, self.earlier_shared()
 

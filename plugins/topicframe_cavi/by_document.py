@@ -9,10 +9,12 @@ import numpy as np
 from topicframe import Corpus, Dirichlet
 from topicframe.plugin import Workers
 from topicframe.priors import RowPrior
+from topicframe.simd import aligned_zeros
 from topicframe.state import Table
-from topicframe_cavi.documents import DocumentShard
+from topicframe_cavi.dirichlet import Evidence, evidence
 from topicframe_cavi.family import Family
-from topicframe_cavi.shards import Plan, Shard, cut
+from topicframe_cavi.mixing import finish, mix_documents
+from topicframe_cavi.shards import Outcome, Plan, Shard, cut
 from topicframe_cavi.topics import Topics, fixed_weights
 
 
@@ -58,3 +60,26 @@ def infer(
 
     workers.map(settle, cut(corpus, np.arange(len(corpus))))
     return gamma / gamma.sum(axis=1, keepdims=True)
+
+
+class DocumentShard(Shard):
+    """Its state is γ − α, documents x topics. Each E-step goes on from the last, so the bound cannot fall."""
+
+    def __init__(self, corpus: Corpus, documents: np.ndarray, topics: int) -> None:
+        super().__init__(corpus, documents)
+        self.state = np.repeat((self.lengths / topics).astype(np.float32)[:, None], topics, axis=1)
+
+    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
+        norms, counts = np.empty_like(self.bags.counts), aligned_zeros(weights.shape, np.float32)
+        settled = plan.tolerance * self.lengths
+        alphas = plan.alpha[None] if plan.rows is None else plan.rows.block(self.documents)
+        logs = mix_documents(
+            self.bags, weights, alphas, plan.means, plan.rounds, settled, self.state, norms, counts
+        )
+        entropy = finish(self.bags, weights, norms, counts, plan.scored) - logs
+        if plan.rows is None or not plan.scored:
+            return Outcome(
+                counts, shared, entropy, evidence(self.state[: None if plan.scored else 0], plan.alpha)
+            )
+        of_rows = Dirichlet(self.state, plan.rows.take(self.documents)).log_evidence()
+        return Outcome(counts, shared, entropy, Evidence(of_rows, np.zeros(len(plan.alpha)), 0))

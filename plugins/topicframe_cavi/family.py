@@ -21,9 +21,9 @@ class Family(ABC):
 
     def __init__(self, job: Job) -> None:
         self.job, self.corpus, self.topics = job, job.corpus, job.model.topics
-        self.whole = job.model.compose(job.corpus)
+        self.composition = job.model.compose(job.corpus)
         # The parts' parameters are fitted during the start, and then stay as they are.
-        self.fitted = self.whole.start(job.saved, job.start and job.start.means())
+        self.fitted = self.composition.start(job.saved, job.start and job.start.means())
         self.earlier = {} if job.start is None else job.start.tables
 
     @property

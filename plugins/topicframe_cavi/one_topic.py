@@ -90,7 +90,7 @@ class MixtureFamily(Family):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.known = self.whole.shares.known
+        self.known = self.composition.shares.known
 
     def shard(self, documents: np.ndarray) -> Shard:
         return GroupShard(self.corpus, documents, self.topics, self.known)
@@ -107,7 +107,7 @@ class MixtureFamily(Family):
         }
         starts: list[State | None] = [None]
         if (
-            np.all(self.known < 0) and not self.whole.pinned
+            np.all(self.known < 0) and not self.composition.pinned
         ):  # known groups fix the topics' numbers, and seed the first run
             mixed = self.first_topics()
             topic_word = Dirichlet(mixed.counts.T * mixed.scale, priors["beta"].value)

@@ -19,8 +19,7 @@ from topicframe_cavi.dirichlet import Evidence, evidence, learn, minka_step
 from topicframe_cavi.family import Family
 from topicframe_cavi.one_topic import MixtureFamily
 from topicframe_cavi.passes import Sums, deal, stream
-from topicframe_cavi.placed import PlacedShard
-from topicframe_cavi.shards import Plan, build, dispatch
+from topicframe_cavi.shards import PlacedShard, Plan, build, dispatch
 from topicframe_cavi.topics import Topics
 
 FAMILIES: dict[str, type[Family]] = {
@@ -51,9 +50,9 @@ class BatchOptimiser(Kernel):
         self.shards = [shard for batch in self.batches for shard in batch]
         # An update revisits too few documents to judge the priors by, so it keeps them.
         self.learnt = {name: p.learn for name, p in job.priors.items() if p.learn and job.start is None}
-        if family.whole.is_weighted:
+        if family.composition.is_weighted:
             self.learnt.pop("alpha", None)  # it is fitted with the parts' parameters
-        if family.whole.boosts is not None:
+        if family.composition.boosts is not None:
             self.learnt.pop("beta", None)  # Newton's method would take the boosts for tokens
         if job.start is not None:
             for name, value in job.start.priors.items():
@@ -70,12 +69,12 @@ class BatchOptimiser(Kernel):
             counts = self.topics.counts.copy()
             counts[: seeds.shape[1]] += seeds.T
             self.topics = Topics.of(counts)
-        if job.start is None and family.whole.boosts is not None:
+        if job.start is None and family.composition.boosts is not None:
             self.topics = Topics.of(self.topics.counts * self.topics.scale + self.earlier[0].counts)
         for _ in range(family.settling_passes if job.start is None else UPDATE_SETTLING_PASSES):
             sums = self._batch_pass(self._plan()._replace(means=True, tolerance=0.01, scored=False))
             self.topics, self.shared = sums.topics, sums.shared
-        if job.start is None and family.whole.is_weighted and job.model.kind == "documents":
+        if job.start is None and family.composition.is_weighted and job.model.kind == "documents":
             for _ in range(FITTING_PASSES):
                 self.topics = self._batch_pass(self._plan()._replace(scored=False)).topics
                 self._fit_parts()
@@ -84,13 +83,13 @@ class BatchOptimiser(Kernel):
         """Expected counts are rounded at random, since their many small values would pass for a large α."""
         family, expected = self.family, self.family.gathered(self.shards)
         counts = sparse.csr_array(np.floor(expected + self.job.rng.random(expected.shape, np.float32)))
-        better = family.whole.improve(counts, self.priors | family.fitted, self.job.priors)
+        better = family.composition.improve(counts, self.priors | family.fitted, self.job.priors)
         family.fitted = {name: better.pop(name) for name in family.fitted}
         self.priors |= better
 
     def _earlier_bound(self) -> float:
         """The part of the bound that belongs to an earlier fit's documents, or to the boosts."""
-        is_blank = self.job.start is None and self.family.whole.boosts is None
+        is_blank = self.job.start is None and self.family.composition.boosts is None
         return 0.0 if is_blank else self._measure(Sums(*self.earlier))[0]
 
     def _parts(self, documents: np.ndarray) -> list[np.ndarray]:
@@ -105,12 +104,12 @@ class BatchOptimiser(Kernel):
                 counts[: table.shape[1]] = table.mean().T * family.earlier_sizes()
             else:
                 counts[: table.shape[1]] = family.earlier_counts("topic_word").T
-        if family.whole.boosts is not None:  # they count as tokens that never move
-            counts += family.whole.boosts.T.toarray()
+        if family.composition.boosts is not None:  # they count as tokens that never move
+            counts += family.composition.boosts.T.toarray()
         return Topics.of(counts)
 
     def _plan(self) -> Plan:
-        rows = self.family.whole.share_prior(self.priors | self.family.fitted)
+        rows = self.family.composition.share_prior(self.priors | self.family.fitted)
         return Plan(self.priors["alpha"], self.priors["beta"], rows=None if rows.is_even else rows)
 
     def _batch_pass(self, plan: Plan) -> Sums:
@@ -141,7 +140,7 @@ class BatchOptimiser(Kernel):
     def _measure(self, sums: Sums) -> tuple[float, dict[str, Evidence]]:
         """The bound, and what each prior can be learnt from."""
         seen = {
-            "alpha": sums.own.plus(evidence(sums.shared, self.priors["alpha"])),
+            "alpha": sums.evidence.plus(evidence(sums.shared, self.priors["alpha"])),
             "beta": sums.topics.evidence(self.priors["beta"], self.job.workers),
         }
         return sums.entropy + seen["alpha"].log_ratio + seen["beta"].log_ratio, seen
@@ -152,17 +151,17 @@ class BatchOptimiser(Kernel):
 
     def draw(self) -> Mapping[str, Table]:
         beta, counts = self.priors["beta"], self.topics.counts.T.copy()
-        whole, fitted = self.family.whole, self.family.fitted
-        if whole.boosts is not None:
-            counts = np.maximum(counts - whole.boosts.toarray(), 0, dtype=np.float32)
-        topic_word: Table = Dirichlet(counts, whole.word_prior(self.priors), "beta")
+        composition, fitted = self.family.composition, self.family.fitted
+        if composition.boosts is not None:
+            counts = np.maximum(counts - composition.boosts.toarray(), 0, dtype=np.float32)
+        topic_word: Table = Dirichlet(counts, composition.word_prior(self.priors), "beta")
         if not beta.any():
             # A topic that holds no token has no estimate, so it gets the corpus's own frequencies.
             counts[~counts.any(axis=1)] = self.job.corpus.word_counts
             topic_word = Point(counts / counts.sum(axis=1, dtype=np.float64, keepdims=True))
         return {
             "topic_word": topic_word,
-            **self.family.tables(self.shards, self.shared, whole.share_prior(self.priors | fitted)),
+            **self.family.tables(self.shards, self.shared, composition.share_prior(self.priors | fitted)),
             **{name: Point(value) for name, value in fitted.items()},
         }
 

@@ -19,13 +19,13 @@ class Sums:
     def __init__(self, topics: Topics, shared: np.ndarray) -> None:
         self.topics, self.shared = topics.copy(), shared.copy()
         self.entropy = 0.0
-        self.own = Evidence(0.0, np.zeros(shared.shape[1]), 0)
+        self.evidence = Evidence(0.0, np.zeros(shared.shape[1]), 0)
 
     def absorb(self, shard: Shard, outcome: Outcome) -> None:
         self.topics.add(shard.vocabulary, outcome.word_counts)
         self.shared[shard.shared_rows] += outcome.shared_counts
         self.entropy += outcome.entropy
-        self.own = self.own.plus(outcome.own)
+        self.evidence = self.evidence.plus(outcome.evidence)
 
 
 def deal(documents: np.ndarray, size: int) -> list[np.ndarray]:

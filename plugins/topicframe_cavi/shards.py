@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from itertools import chain, islice
+from operator import attrgetter, methodcaller
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -43,7 +44,7 @@ class Outcome(NamedTuple):
     word_counts: np.ndarray  # a row for each word in the shard's vocabulary
     shared_counts: np.ndarray  # a row for each of its `shared_rows`
     entropy: float  # of the assignments, with any constant of the log joint
-    own: Evidence  # of the Dirichlets that belong to the shard alone
+    evidence: Evidence  # of the Dirichlets that belong to the shard alone
 
 
 class Shard(ABC):
@@ -144,3 +145,23 @@ def _bag(
         end += -end % GROUP
         offsets[position + 1] = end
     return vocabulary[:known].copy(), words[:end].copy(), counts[:end].astype(np.float32), offsets
+
+
+class PlacedShard(Shard):
+    """A shard that lives wherever the workers keep it. Only what `dispatch` needs stays here."""
+
+    def __init__(self, workers: Workers, shard: Shard) -> None:
+        self.documents, self.lengths, self.vocabulary = shard.documents, shard.lengths, shard.vocabulary
+        self.shared_rows, self.reads_logs = shard.shared_rows, shard.reads_logs
+        self._placed = workers.place(lambda built: built, shard)
+
+    @property
+    def state(self) -> np.ndarray:
+        return self._placed.call(attrgetter("state"))
+
+    @state.setter
+    def state(self, value: np.ndarray) -> None:
+        self._placed.call(lambda shard, saved: np.copyto(shard.state, saved), value)
+
+    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
+        return self._placed.call(methodcaller("expect", weights, shared, plan))

@@ -45,9 +45,9 @@ class Gaussians:
         (self.size, self.width), self.kappa = points.shape, kappa or KAPPA
         self.sums = np.zeros((count, self.width))
         for run in disk.pieces(*points.shape):
-            own = groups[run]
-            cells = np.ones(len(own)), own, np.arange(len(own) + 1)
-            self.sums += sparse.csc_array(cells, shape=(count, len(own))) @ points[run]
+            run_groups = groups[run]
+            cells = np.ones(len(run_groups)), run_groups, np.arange(len(run_groups) + 1)
+            self.sums += sparse.csc_array(cells, shape=(count, len(run_groups))) @ points[run]
         self.weights = np.bincount(groups, minlength=count) + self.kappa
         self.means = self.sums / self.weights[:, None]
         self.freedom = self.width + SPARE_FREEDOM + self.size

@@ -14,7 +14,7 @@ from topicframe.plugin import disk
 from topicframe_embeddings.encoder import Encoder, downloaded_model, open_model
 from topicframe_embeddings.pooling import unit_length
 
-OPTION = "embeddings= (--embeddings)"
+OPTION = "embeddings="
 MOST_COLUMNS = 8192
 UNIT_TOLERANCE = 0.01  # vectors kept in half precision, or rounded, miss length 1 by less than this
 # New vectors are of another scale if their median length is this many times outside the range of a fit's.

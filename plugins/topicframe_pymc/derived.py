@@ -101,9 +101,11 @@ class GraphLikelihood(Likelihood):
         with self._deriving("posterior of a new document", "`transform(parameters, priors, corpus, seed)`"):
             for part, documents in self._batches(parameters, priors, corpus):
                 posterior, rng = Posterior(documents, parameters, part), np.random.default_rng(seed)
-                own, *named = posterior_means(posterior, (len(part), documents.size), *EFFORT[rough], rng)
-                rows.append(self._doc_topic(documents, parameters, own, named))
-                shares.append(own)
+                per_document, *named = posterior_means(
+                    posterior, (len(part), documents.size), *EFFORT[rough], rng
+                )
+                rows.append(self._doc_topic(documents, parameters, per_document, named))
+                shares.append(per_document)
                 components, grouped = posterior.components, documents.grouped
         return np.vstack(rows), self._mixture(np.vstack(shares or rows), components, grouped)
 
@@ -176,8 +178,8 @@ class GraphLikelihood(Likelihood):
             with suppress(Unreadable, ValueError):
                 part = both.take(slice(len(old), None))
                 alone = Documents(self._built(self.model, part, priors), axes, shared, 0)
-                own, same = alone.probe(parameters)
-                if np.allclose(own, after[len(old) :]) and np.allclose(same, common):
+                probed, same = alone.probe(parameters)
+                if np.allclose(probed, after[len(old) :]) and np.allclose(same, common):
                     return alone
         return Documents(graph, axes, shared, len(old))
 

@@ -45,9 +45,11 @@ class Documents:
             inputs, opened = graph.opened([*outputs, *values.values()], [*shared, *values])
             outputs, values = opened[: len(outputs)], dict(zip(values, opened[len(outputs) :], strict=True))
             swaps = {
-                own: own.type.filter_variable(pt.specify_shape(values[name], own.type.shape))
+                variable_input: variable_input.type.filter_variable(
+                    pt.specify_shape(values[name], variable_input.type.shape)
+                )
                 for name in values
-                if (own := inputs.pop(name, None)) is not None
+                if (variable_input := inputs.pop(name, None)) is not None
             }
             for _ in swaps:  # one variable's bounds may depend on another
                 outputs = pytensor.graph.clone_replace(outputs, swaps)
@@ -64,8 +66,10 @@ class Documents:
             shape = function([], [transform.forward(rv, *rv.owner.inputs).shape])()[0].tolist()
         del shape[axis]
         start, self.size = self.size, self.size + math.prod(shape)
-        own = pt.concatenate([pt.zeros((self.first, self.size - start)), self.position[:, start : self.size]])
-        free = pt.moveaxis(own.reshape((len(graph.corpus), *shape)), 0, axis)
+        padded = pt.concatenate(
+            [pt.zeros((self.first, self.size - start)), self.position[:, start : self.size]]
+        )
+        free = pt.moveaxis(padded.reshape((len(graph.corpus), *shape)), 0, axis)
         if simplex:  # as in NUTS: normalised gamma variables, whose sum is near the number of tokens
             prior, logs = rv.owner.op.dist_params(rv.owner)[0], free - pt.exp(-free)
             top = pytensor.gradient.disconnected_grad(logs.max(axis=-1, keepdims=True))

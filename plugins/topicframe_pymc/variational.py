@@ -144,9 +144,9 @@ class MeanField:
                 table = np.concatenate([counts[block.cells] for block in blocks]).reshape(
                     -1, len(prior.value)
                 )
-                whole = np.floor(table + rng.random(table.shape)).astype(np.int64)
+                rounded = np.floor(table + rng.random(table.shape)).astype(np.int64)
                 priors[name] = resolve(plugins().find("estimator", "minka").function)(
-                    whole, priors[name], prior.learn
+                    rounded, priors[name], prior.learn
                 )
         if any(priors[name] is not value for name, value in self.priors.items()):
             self.set_priors(priors)

@@ -7,7 +7,6 @@ from topicframe.analysis.words import TINY, overall
 from topicframe.compute import disk
 from topicframe.compute.ragged import largest
 from topicframe.corpus import Corpus
-from topicframe.corpus.wholes import documents_in_groups, rejoined
 from topicframe.errors import InputError, whole_number
 from topicframe.results.neighbours import unit_rows
 from topicframe.results.record import Record
@@ -94,7 +93,7 @@ def author_profiles(fit: Record) -> tuple[np.ndarray, np.ndarray]:
     """
     corpus = fit.corpus
     if corpus.author_offsets is None:
-        raise InputError("This corpus has no authors. Read it with authors= (--authors) and fit again.")
+        raise InputError("This corpus has no authors. Read it with authors= and fit again.")
     weights = np.repeat(corpus.lengths > 0, np.diff(corpus.author_offsets)).astype(float)
     shape = len(corpus), len(corpus.author_names)
     wrote = sparse.csr_array((weights, corpus.author_ids, corpus.author_offsets), shape=shape).T
@@ -105,3 +104,23 @@ def author_profiles(fit: Record) -> tuple[np.ndarray, np.ndarray]:
     profiles = wrote @ shares / np.maximum(counts, 1)[:, None]
     profiles[counts == 0] = fit.topic_shares
     return profiles, counts
+
+
+def rejoined(
+    corpus: Corpus, members: sparse.csr_array, shares: np.ndarray
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """From sets x rows and the rows' shares, sets x whole documents and theirs. Parts weigh by length."""
+    if corpus.whole_count == len(corpus):
+        return members, shares
+    sets, parts = members.nonzero()
+    keys, wholes = np.unique(sets.astype(np.int64) * len(corpus) + corpus.wholes[parts], return_inverse=True)
+    weights = corpus.lengths[parts] / np.bincount(wholes, corpus.lengths[parts])[wholes]
+    joining = sparse.csr_array((weights, (wholes, parts)), shape=(len(keys), len(corpus)))
+    entries = np.ones(len(keys)), (keys // len(corpus), np.arange(len(keys)))
+    return sparse.csr_array(entries, shape=(members.shape[0], len(keys))), joining @ shares
+
+
+def documents_in_groups(corpus: Corpus, groups: np.ndarray, count: int) -> np.ndarray:
+    """The number of whole documents that have tokens in each of `count` groups, given each row's group."""
+    filled = corpus.lengths > 0
+    return np.bincount(np.unique(corpus.wholes[filled] * count + groups[filled]) % count, minlength=count)

@@ -84,8 +84,8 @@ def check_nuts(
 
     `options` are those of `fit`, such as `topics` (3), and crosscheck's `reference_options`.
     """
-    own = {name: value for name, value in options.items() if name != "reference_options"}
-    built, record = resolved(model, method, own, topics=3)
+    ours = {name: value for name, value in options.items() if name != "reference_options"}
+    built, record = resolved(model, method, ours, topics=3)
     require_sampler(record)
     if record.name == "nuts":
         raise Skipped("NUTS is the reference itself.")

@@ -68,17 +68,17 @@ def quantities(tables: Mapping[str, np.ndarray], likelihood: Likelihood, cells: 
         if cells:
             found["word pairs"] = _pairs(topics.transpose(0, 2, 1))
         found |= _log_predictive(tables, likelihood) if "doc_topic" in rows else {}
-    own = model.own_parameters(tables)
+    of_model = model.own_parameters(tables)
     for name, values in tables.items():
         axes = model.dims.get(name, ("",))
         if name in rows and axes[-1] == "topic" and values.shape[1] > 1:
             found[f"{name} balance"] = np.square(values.mean(axis=1)).sum(axis=1)
             if cells:
                 found[f"{name} pairs"] = _pairs(values)
-        if name in own and name not in rows:
+        if name in of_model and name not in rows:
             flat = values.reshape(len(values), -1)
             found[f"{name} mean"], found[f"{name} size"] = flat.mean(axis=1), np.abs(flat).mean(axis=1)
-        if cells and (name in own or (name in rows and axes[-1] == "topic")):
+        if cells and (name in of_model or (name in rows and axes[-1] == "topic")):
             if "topic" not in axes:
                 found[name] = values
             elif topics is not None:
@@ -111,10 +111,10 @@ def _log_predictive(tables: Mapping[str, np.ndarray], likelihood: Likelihood) ->
 
 def not_compared(model: Model, compared: Collection[str], *states: State) -> list[str]:
     """The model's own parameters, and the variables outside its `dims`, that are not among these."""
-    own = model.own_parameters(dict.fromkeys(model.dims, np.ones(1)))
+    of_model = model.own_parameters(dict.fromkeys(model.dims, np.ones(1)))
     hidden = [name for state in states for name in state.tables if name.startswith(HIDDEN)]
     others = [name.removeprefix(SHAREABLE).removeprefix(HIDDEN) for name in hidden]
-    return list(dict.fromkeys(name for name in own + others if name not in compared))
+    return list(dict.fromkeys(name for name in of_model + others if name not in compared))
 
 
 def _holds_distributions(values: np.ndarray) -> bool:

@@ -70,8 +70,8 @@ def checks(*names: str, only: str | Collection[str] = GROUPS, seed: int = 0) -> 
     kinds = {kind for kind, _ in wanted}
     found = [
         check
-        for own, group, check in _everything(seed)
-        if group in groups and kinds == {kind for kind, _ in own & wanted}
+        for subject, group, check in _everything(seed)
+        if group in groups and kinds == {kind for kind, _ in subject & wanted}
     ]
     if not found:
         raise InputError(f"No check among {', '.join(groups)} applies to {' with '.join(names)}.")

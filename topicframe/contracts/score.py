@@ -34,7 +34,9 @@ class Score:
     targets: np.ndarray | None = None
 
     @classmethod
-    def of_topics(cls, name: str, per_topic: np.ndarray, counted: Any = slice(None), **more: Any) -> "Score":
+    def of_topics(
+        cls, name: str, per_topic: np.ndarray, counted: np.ndarray | slice = slice(None), **more: Any
+    ) -> "Score":
         """The mean over the `counted` topics."""
         terms = per_topic[counted]
         return cls(name, float(terms.mean()), _error(terms / len(terms)), per_topic=per_topic, **more)

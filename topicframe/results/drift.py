@@ -72,7 +72,7 @@ def report_changes(fit: Record, progress: bool) -> None:
         changes = list(map(change, moved))
         message = (
             f"The update changed {len(moved):,} of the earlier topics by more than half: {listed(changes)}."
-            " See the table 'drift'. To make room for new themes, give topics='auto' (--topics auto)."
+            " See the table 'drift'. To make room for new themes, give topics='auto'."
         )
         warnings.warn(printable(message), stacklevel=4)
 

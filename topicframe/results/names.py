@@ -30,7 +30,7 @@ class Themes:
         members: dict[str | int, list[int]] = {}
         for topic, name in enumerate(names):
             members.setdefault(name or topic, []).append(topic)
-        return cls([names[own[0]] for own in members.values()], list(members.values()))
+        return cls([names[its_topics[0]] for its_topics in members.values()], list(members.values()))
 
     @cached_property
     def of_topic(self) -> np.ndarray:
@@ -89,9 +89,13 @@ def renamed(given: Any, current: Names, chosen: Names) -> tuple[str | None, ...]
     if not isinstance(given, Mapping) or any(not isinstance(name, str | None) for name in given):
         raise InputError("Give each name's topics, as in {'Trade': 3, 'Development': [4, 5]}, or a file.")
     wanted: dict[int, str] = {}
-    for key, own in given.items():
+    for key, its_topics in given.items():
         name = clean_name(key or "")
-        for number in own if isinstance(own, Iterable) and not isinstance(own, str) else [own]:
+        for number in (
+            its_topics
+            if isinstance(its_topics, Iterable) and not isinstance(its_topics, str)
+            else [its_topics]
+        ):
             topic = whole_number(f"The topic of {name!r:.40}", number, 0, len(current) - 1)
             if wanted.setdefault(topic, name) != name:
                 raise InputError(f"Topic {topic} is given two names, {wanted[topic]!r} and {name!r}.")

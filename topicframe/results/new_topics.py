@@ -41,7 +41,8 @@ def with_new_topics(start: State, fit: Record, setup: Setup, threads: int | None
     old, topics, words = fit.model.topics, setup.model.topics, len(setup.corpus.vocabulary)
     sizes = {"alpha": topics, "beta": words}
     priors = {
-        name: _padded(own, (sizes.get(name, len(own)),), "median") for name, own in start.priors.items()
+        name: _padded(earlier_prior, (sizes.get(name, len(earlier_prior)),), "median")
+        for name, earlier_prior in start.priors.items()
     }
     tables: dict[str, Table] = dict(start.tables)
     for name, table in start.tables.items():
@@ -85,7 +86,7 @@ def _seeds(fit: Record, setup: Setup, threads: int | None) -> sparse.csr_array:
     )
     chances = np.maximum(1 - SURPRISE * expected / np.maximum(part.word_counts, 1), 0.01)
     surprising = part.keep_tokens(rng.random(len(part.words)) < chances[part.words])
-    source = next((own for own in (surprising, part) if len(own.words)), corpus)
+    source = next((one for one in (surprising, part) if len(one.words)), corpus)
     count = setup.model.topics - fit.model.topics
     found = finished_fit(
         Corpus(source.words, source.offsets, corpus.vocabulary), "lda", topics=count, iterations=SWEEPS,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from topicframe.base.types import Documents, Metadata, Vectors
 from topicframe.compute.workers import Workers
 from topicframe.contracts.likelihood import HIDDEN, WordMixture
 from topicframe.contracts.reference import resolve
@@ -21,8 +22,8 @@ MANY_STATES = 10  # from here on, averaging over states does the work of a longe
 
 
 def align(
-    fit: Record, documents: Any, authors: Authors = None, metadata: Any = None, embeddings: Any = None,
-    threads: int | None = None,
+    fit: Record, documents: Documents, authors: Authors = None, metadata: Metadata = None,
+    embeddings: Vectors | None = None, threads: int | None = None,
 ) -> Corpus:  # fmt: skip
     """The documents with the fit's numbers for words and authors. Unknown words are dropped."""
     fit = finest(fit)
@@ -95,10 +96,14 @@ def _inferred(
             found = function(model, parameters, priors, corpus, seed, workers)
         else:
             return likelihood_of(fit).infer(parameters, priors, corpus, seed, workers, rough)
-    own = dict(found) if isinstance(found, Mapping) else {"doc_topic": found}
-    if (shape := np.shape(own.get("doc_topic", ()))) != (len(corpus), model.topics):
+    inferred = dict(found) if isinstance(found, Mapping) else {"doc_topic": found}
+    if (shape := np.shape(inferred.get("doc_topic", ()))) != (len(corpus), model.topics):
         raise PluginError(f"The model must give one row of topics per document, not shape {shape}.")
     shared = [name for name in parameters if "document" not in model.dims.get(name, ())]
     states = getattr(parameters, "states", ())
-    tables = Parameters([*shared, *own], lambda name: own[name] if name in own else parameters[name], states)
-    return np.asarray(own["doc_topic"]), likelihood_of(fit).given(tables, priors, corpus) if scored else None
+    tables = Parameters(
+        [*shared, *inferred], lambda name: inferred[name] if name in inferred else parameters[name], states
+    )
+    return np.asarray(inferred["doc_topic"]), likelihood_of(fit).given(
+        tables, priors, corpus
+    ) if scored else None

@@ -74,7 +74,7 @@ def update_setup(
 ) -> Setup:
     """The method and its options are the old fit's unless given. The old state is the setup's `start`."""
     need_documents(fit, "An update")
-    if merging := setup_of(fit).merging:  # the finer fit learns, and `Fit.run` merges it again
+    if merging := setup_of(fit).merging:  # the finer fit learns, and `run_setup` merges it again
         if topics is not None and topics != AUTO:
             topics = len(merging.homes) + _added_topics(fit, topics)
         finer = update_setup(finest(fit), documents, authors, method, metadata, embeddings, topics, **options)

@@ -182,11 +182,18 @@ class Selection:
         figure, table = Figure(figsize=(14, 3.6), layout="constrained"), self.table()
         for axes, (value, error, title) in zip(figure.subplots(1, 4), panels, strict=True):
             for name in table["model"].unique():
-                own = table[table["model"] == name]
+                of_model = table[table["model"] == name]
                 style: dict[str, Any] = {"marker": "o", "markersize": 4, "capsize": 3, "label": name}
-                line = axes.errorbar(own["topics"], own[value].astype(float), own.get(error), **style)[0]
+                line = axes.errorbar(
+                    of_model["topics"], of_model[value].astype(float), of_model.get(error), **style
+                )[0]
                 if value == "stable":
-                    axes.plot(own["topics"], own["exclusivity"].astype(float), "--", color=line.get_color())
+                    axes.plot(
+                        of_model["topics"],
+                        of_model["exclusivity"].astype(float),
+                        "--",
+                        color=line.get_color(),
+                    )
             axes.axvline(self.topics, color="grey", linestyle=":", label="recommended")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.set_xlabel("Topics")

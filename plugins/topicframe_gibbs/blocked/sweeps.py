@@ -138,7 +138,7 @@ class BlockedSampler(ComposedSampler):
             return [None] * layout.groups
         by_word = boosts.T.tocsr()[layout.words]
         starts = (layout.block_starts[first : end + 1] for first, end in pairwise(layout.group_starts))
-        return [Boosts.of(by_word[own[0] : own[-1]], own - own[0]) for own in starts]
+        return [Boosts.of(by_word[bounds[0] : bounds[-1]], bounds - bounds[0]) for bounds in starts]
 
     def _word_priors(self, rng: np.random.Generator) -> list[tuple[Any, ...]]:
         """Each group's β_w and β_b, and a fresh draw of its masses."""
@@ -147,7 +147,7 @@ class BlockedSampler(ComposedSampler):
         beta_totals = np.add.reduceat(beta, layout.block_starts[:-1])
         shapes = self.totals[:, : self.topics].T + beta_totals
         if self.whole.boosts is not None:
-            shapes += np.concatenate([own.totals for own in self.boosts])[:, : self.topics].T
+            shapes += np.concatenate([of_group.totals for of_group in self.boosts])[:, : self.topics].T
         mass = drawn_masses(rng, shapes)
         beta, beta_totals, rows = beta.astype(np.float32), beta_totals.astype(np.float32), layout.block_starts
         return [

@@ -42,7 +42,7 @@ class GroupSlice:
         return cells._replace(words=self.words[cells.words].astype(np.int32))
 
     def under(
-        self, parent: np.ndarray, groups: np.ndarray, members: np.ndarray, whole: Smoothing
+        self, parent: np.ndarray, groups: np.ndarray, members: np.ndarray, pooled: Smoothing
     ) -> tuple[Counts, Smoothing]:
         """What the kernel reads, with a words x groups prior held among the counts as boosts are."""
         topics, words = len(members), len(self.words)
@@ -54,8 +54,8 @@ class GroupSlice:
         count_all(self.documents, groups, counts)
         most, total = counts.tokens.reshape(words, topics).sum(axis=1), FLOOR * len(parent)
         reach = np.log1p(counts.sizes.sum() / total)
-        return counts._replace(members=members), whole._replace(
-            patterns=whole.patterns[self.places], rows=whole.rows[self.places], beta=np.full(words, FLOOR),
+        return counts._replace(members=members), pooled._replace(
+            patterns=pooled.patterns[self.places], rows=pooled.rows[self.places], beta=np.full(words, FLOOR),
             beta_sum=total, word_reach=np.log1p(most / FLOOR), length_reach=reach,
         )  # fmt: skip
 
@@ -87,13 +87,13 @@ class SlicedMixtureSampler(MixtureSampler):
         self.draw_parameters(rng)
         if self.observed.is_used:
             self.observed.draw(self._groups(), self.values, rng)
-        whole = self._smoothing(self.priors)
+        pooled = self._smoothing(self.priors)
 
         def swept(number: int, parent: np.ndarray, rng: np.random.Generator) -> Cells | None:
             if (part := self.slices.get(number)) is None:
                 return None
             groups = self.assigned[part.places]
-            state = groups, *part.under(parent, groups, self.counts.members, whole), self._scratch()
+            state = groups, *part.under(parent, groups, self.counts.members, pooled), self._scratch()
             sweep(part.documents, part.free, *state, rng.random(len(part.free)))
             self.assigned[part.places] = groups
             return part.cells(groups, self.topics)

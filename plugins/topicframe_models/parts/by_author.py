@@ -37,7 +37,7 @@ class ByAuthor(Shares):
         if corpus.author_offsets is None or not len(corpus.author_ids):
             raise InputError(
                 "The author-topic model needs authors, and no document has any."
-                " Give authors= when making the corpus (--authors COLUMN on the command line)."
+                " Give authors= when making the corpus."
             )
         named, sizes = len(corpus.author_names), np.diff(corpus.author_offsets)
         gaps = corpus.author_offsets[:-1][sizes == 0]

@@ -121,8 +121,8 @@ class Content(Part):
         centre = np.log(len(self.corpus.vocabulary))
 
         def log_density(logs: np.ndarray) -> np.ndarray:
-            own = np.exp(logs)[level]
-            rising = np.add.reduceat(gammaln(own + below) - gammaln(own), starts)
+            of_level = np.exp(logs)[level]
+            rising = np.add.reduceat(gammaln(of_level + below) - gammaln(of_level), starts)
             return passed * logs - rising - ((logs - centre) / SPREAD) ** 2 / 2
 
         # The step depends on the counts alone: about the tokens that were not passed up, or those that were.
@@ -146,9 +146,9 @@ class Content(Part):
         drawn = self.first_closeness() * story.rng.lognormal(0, SPREAD, (len(self._levels), self.topics))
         closeness = _given(story, "closeness", drawn)
         tables = story.truth["topic_word"][None]
-        for parents, own in zip(self._levels, closeness, strict=True):
+        for parents, of_level in zip(self._levels, closeness, strict=True):
             with np.errstate(over="ignore"):
-                tables = dirichlet(story.rng, own[:, None] * tables[parents])
+                tables = dirichlet(story.rng, of_level[:, None] * tables[parents])
         tables = _given(story, "slice_word", tables)
         if not np.allclose(tables.sum(axis=2), 1):
             raise InputError("Each row of slice_word must hold probabilities that sum to 1.")

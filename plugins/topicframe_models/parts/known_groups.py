@@ -37,7 +37,7 @@ def labels_of(groups: Any, corpus: Corpus) -> list[Label]:
         return [None] * len(corpus)
     if isinstance(groups, str):
         if groups not in corpus.metadata:
-            raise InputError(f"groups= (--groups): {unknown('column', groups, corpus.metadata)}")
+            raise InputError(f"groups=: {unknown('column', groups, corpus.metadata)}")
         return clean(corpus.metadata[groups])
     if len(groups) != len(corpus):
         raise InputError(
@@ -53,8 +53,6 @@ def topic_numbers(labels: list[Label], topics: int) -> dict[Label, int]:
     if all(type(label) is int and 0 <= label < topics for label in distinct):
         return {label: label for label in distinct}
     if len(distinct) > topics:
-        raise InputError(
-            f"groups has {len(distinct):,} different labels, so topics= (--topics) must be at least that."
-        )
+        raise InputError(f"groups has {len(distinct):,} different labels, so topics= must be at least that.")
     ordered = sorted(distinct, key=lambda label: (isinstance(label, str), label))
     return {label: number for number, label in enumerate(ordered)}

@@ -49,7 +49,7 @@ class Labels(Part):
         columns = self.corpus.metadata
         alike = [name for name in columns if name.casefold() == self.given.strip().casefold()]
         if self.given not in columns and len(alike) != 1:
-            raise InputError(f"labels= (--labels): {unknown('column', self.given, columns)}")
+            raise InputError(f"labels=: {unknown('column', self.given, columns)}")
         cells = [
             tuple(map(_text, cell)) if isinstance(cell, list) else _text(cell)
             for cell in columns[self.given if self.given in columns else alike[0]]
@@ -69,16 +69,21 @@ class Labels(Part):
         """A label shares the topic of the keywords of its name. Others follow those, in sorted order."""
         named = {name: topic for topic, name in enumerate(self.model.keywords or ())}
         if not any(self._sets):
-            raise InputError(f"The column {self.given!r} of labels= (--labels) is blank in every document.")
+            raise InputError(f"The column {self.given!r} of labels= is blank in every document.")
         return self._numbered(named, len(named))
 
     def extended(self) -> Any:
         """A new label takes a topic that the update adds."""
         named = {name: topic for topic, name in enumerate(self.model.keywords or ())}
-        return self._numbered(named | {label: own[0] for label, own in self.encoding.items()}, self.topics)
+        return self._numbered(
+            named | {label: its_topics[0] for label, its_topics in self.encoding.items()}, self.topics
+        )
 
     def _numbered(self, known: dict[str, int], first: int) -> dict[str, list[Any]]:
-        uses, labelled = Counter(label for own in self._sets for label in own), sum(map(bool, self._sets))
+        uses, labelled = (
+            Counter(label for label_set in self._sets for label in label_set),
+            sum(map(bool, self._sets)),
+        )
         new = sorted(uses.keys() - known.keys(), key=lambda label: (label.isdecimal() and len(label), label))
         topics = known | {label: topic for topic, label in enumerate(new, first)}
         return {label: [topics[label], count / labelled] for label, count in sorted(uses.items())}
@@ -88,7 +93,9 @@ class Labels(Part):
         return [names.get(topic) for topic in range(self.topics)]
 
     def rare_topics(self, crowd: Crowd) -> list[int]:
-        pairs = [(row, self.encoding[label][0]) for row, own in enumerate(self._sets) for label in own]
+        pairs = [
+            (row, self.encoding[label][0]) for row, label_set in enumerate(self._sets) for label in label_set
+        ]
         rows, topics = np.array(pairs, np.int64).reshape(-1, 2).T
         return np.unique(topics[~crowd.backs(rows, topics, self.topics)[topics]]).tolist()
 
@@ -97,10 +104,10 @@ class Labels(Part):
             last = max(self.encoding, key=self.encoding.get)
             raise InputError(
                 f"There are {len(self.encoding):,} labels, and no topic is left for {last!r:.60}."
-                f" topics= (--topics) must be at least {needed:,}."
+                f" topics= must be at least {needed:,}."
             )
         numbers: dict[frozenset[str], int] = {}
-        index = np.array([numbers.setdefault(own, len(numbers)) for own in self._sets], np.int64)
+        index = np.array([numbers.setdefault(label_set, len(numbers)) for label_set in self._sets], np.int64)
         rows, reserved = np.ones((len(numbers), self.topics)), [topic for topic, _ in self.encoding.values()]
         for row, labels in zip(rows, numbers, strict=True):
             row[reserved] = not labels

@@ -65,8 +65,8 @@ class Regression(Part):
     @cached_property
     def _terms(self) -> np.ndarray:
         """Terms x columns, with a 1 where the column belongs to the term."""
-        own = np.array([*self._intercept, *self._design.terms])
-        return (np.array(self.coordinates()["term"])[:, None] == own).astype(np.float64)
+        of_columns = np.array([*self._intercept, *self._design.terms])
+        return (np.array(self.coordinates()["term"])[:, None] == of_columns).astype(np.float64)
 
     def coordinates(self) -> Mapping[str, Sequence[Any]]:
         names, terms = self._design.names, dict.fromkeys(self._design.terms)
@@ -149,9 +149,9 @@ class Regression(Part):
 def _information(x: np.ndarray, rates: np.ndarray, precisions: np.ndarray) -> np.ndarray:
     """For each topic, xᵀ diag(rates) x plus the prior's precisions."""
     matrices = precisions[:, None] * np.eye(x.shape[1])
-    for matrix, own in zip(matrices, rates, strict=True):
-        used = np.flatnonzero(own)
-        scaled = x[used] * np.sqrt(own[used, None])
+    for matrix, topic_rates in zip(matrices, rates, strict=True):
+        used = np.flatnonzero(topic_rates)
+        scaled = x[used] * np.sqrt(topic_rates[used, None])
         matrix += scaled.T @ scaled
     return matrices
 

@@ -20,7 +20,7 @@ def shared_design(design: Design, crowd: Crowd) -> SharedDesign | None:
     """The design learnt again from blurred numbers and common levels, or None if nothing in it is rare."""
     corpus = crowd.corpus
     exact, rows = design.read(corpus.metadata), np.arange(len(corpus))
-    values = {name: own if design.variables[name] else crowd.blurred(own) for name, own in exact.items()}
+    values = {name: one if design.variables[name] else crowd.blurred(one) for name, one in exact.items()}
     kept = np.ones(len(corpus), bool)
     for term in dict.fromkeys(design.terms):  # each cell of an interaction has a coefficient of its own
         if factors := [values[name] for name in Design.variables_of(term) if design.variables.get(name)]:
@@ -40,5 +40,5 @@ def shared_design(design: Design, crowd: Crowd) -> SharedDesign | None:
             f"A shared fit leaves out the values that fewer than {FEWEST} documents have, and then the"
             f" formula {design.formula!r} no longer holds. {error}"
         ) from None
-    old, new = (np.insert(own.matrix(common), 0, 1, axis=1) for own in (design, relearnt))
+    old, new = (np.insert(one.matrix(common), 0, 1, axis=1) for one in (design, relearnt))
     return SharedDesign(relearnt, np.linalg.lstsq(new, old, rcond=None)[0])

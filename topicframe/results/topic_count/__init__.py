@@ -20,7 +20,7 @@ def parse_topics(text: str) -> int | str:
 def with_chosen_topics(model: Model, corpus: Corpus, seed: int) -> tuple[Model, str]:
     """A gathered model with the number of topics that suits its corpus, and a sentence or two on why."""
     if np.ndim(getattr(model, "alpha", 0)):
-        raise InputError("alpha has a value for each topic, so give their number too, as topics= (--topics).")
+        raise InputError("alpha has a value for each topic, so give their number too, as topics=.")
     if not len(corpus.words):
         raise InputError("The corpus has no tokens, so there is nothing to fit.")
     count, reason = supported_count(corpus, model.one_topic_per_document, seed)
