@@ -19,7 +19,7 @@ from topicframe_cavi.shards import Bags, Outcome, Plan, Shard
 from topicframe_cavi.topics import Topics
 
 FAINT = -25.0  # a group whose log probability is this far below the best gets 0, which keeps the table sparse
-START_SWEEPS = 30
+START_SWEEPS = 30  # of the Gibbs sampler, whose groups are the start
 START_PRIOR = 0.1  # stands in for a prior of 0, which a sampler cannot take
 
 

@@ -30,7 +30,7 @@ FAMILIES: dict[str, type[Family]] = {
 UPDATE_SETTLING_PASSES = 10
 FITTING_PASSES = 8  # more at the start, where parts weigh α
 BATCH_TOKENS = 1 << 16  # in a mini-batch, by default
-LEAST_BATCHES = 8
+LEAST_BATCHES = 8  # so that a pass over a small corpus still takes several stochastic steps
 
 
 class BatchOptimiser(Kernel):

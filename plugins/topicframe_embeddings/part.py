@@ -17,7 +17,7 @@ from topicframe_embeddings.gaussians import Gaussians, from_prior, log_likelihoo
 from topicframe_embeddings.sources import OPTION
 from topicframe_embeddings.start import starting_groups
 
-DIMENSIONS = 64
+DIMENSIONS = 64  # principal components kept at most, since a sweep's time grows with them
 DOCUMENTS_PER_DIMENSION = 10  # with fewer, the components would describe single documents
 SAMPLE = 50_000  # documents from which the components are found
 SIMULATED_DIMENSIONS = 4

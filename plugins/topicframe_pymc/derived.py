@@ -21,7 +21,7 @@ EFFORT = {False: (25, 150), True: (10, 20)}  # steps of warm-up and draws: in fu
 MOST_CELLS = 20_000_000  # of the mass matrices of the documents that are inferred together
 FEW_CELLS = 10_000  # training documents x topics, under which they cost nothing to carry along
 COPIED_CELLS, MOST_COPIES = 60_000, 30
-UNMOVED = 1e-6
+UNMOVED = 1e-6  # a change in a share that is put down to rounding
 DRIFT = 0.02  # how far new documents may move a training document's shares or log prior
 
 

@@ -12,10 +12,10 @@ import numpy as np
 Density = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, list[np.ndarray]]]
 
 CLIMB = 50  # steps towards the mode
-LEAPFROGS = 4
-ACCEPTANCE = 0.8
-LEAST_CURVATURE = 0.02
-NUDGE = 1e-4
+LEAPFROGS = 4  # steps in one proposal
+ACCEPTANCE = 0.8  # that warm-up tunes the step size to, as Stan does
+LEAST_CURVATURE = 0.02  # keeps steps finite along a flat direction
+NUDGE = 1e-4  # the finite difference by which curvature is measured
 
 
 def posterior_means(

@@ -14,11 +14,11 @@ Density = Callable[[np.ndarray], tuple[float, np.ndarray]]  # a position → its
 
 MOST_DENSE = 1000  # coordinates; with more, the mass matrix is diagonal
 PROBES = 16  # random directions from which a diagonal one is found
-MOST_LEAPFROGS = 24
+MOST_LEAPFROGS = 24  # bounds the cost of a proposal when steps are small
 CLIMB = 150  # steps towards the mode, before the first draw
 LONGEST_STEP = 0.9  # in posterior standard deviations
-ACCEPTANCE = 0.8
-NUDGE = 1e-5
+ACCEPTANCE = 0.8  # that warm-up tunes the step size to, as Stan does
+NUDGE = 1e-5  # the finite difference by which curvature is measured
 # A scale's log has a tail with no curvature, where steps must still be of about unit size.
 CONSTRAINED_MASS, LEAST_MASS = 0.5, 1e-8
 

@@ -19,7 +19,7 @@ TRIAL = 40  # steps by which starts are compared
 MOST_STARTS = 8
 START_WORK = 2e7  # cells x topics that all the starts together may read in one step
 LEAST_SHAPE = 1e-3  # of a Dirichlet whose prior is random
-LEARN_EVERY = 10
+LEARN_EVERY = 10  # steps between updates of the learnt priors
 
 
 def trigamma(x: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from topicframe.results.neighbours import directions, nearest, sampled
 from topicframe.results.record import Record, need_documents
 
 MOST_MAPPED = 20_000  # documents: every pair of them is compared
-NEIGHBOURS, STRANGERS, ROUNDS = 12, 24, 250
+NEIGHBOURS, STRANGERS, ROUNDS = 12, 24, 250  # each round, neighbours pull a point and strangers push it
 ROOM = 0.5  # forces fade within this squared distance, or groups would shrink to dots and strangers jump
 PUSH = 4  # the weight of a stranger, beside a neighbour
 GRAVITY = 0.015  # towards the centre, so that groups with no link to the rest do not drift away

@@ -24,12 +24,12 @@ from topicframe.results.record import likelihood_of, setup_of
 from topicframe.state import State, average
 
 FALSE_ALARMS = 1e-4  # the share of right samplers that may fail
-LEAST_ESS = 200
-MOST_RHAT = 1.03
+LEAST_ESS = 200  # effective draws, below which a side counts as not mixed
+MOST_RHAT = 1.03  # and the R-hat above which it does
 MOST_UNSEEN = 0.25  # a pass needs the power to see an error of this many posterior s.d.
-MOST_DIVERGENT = 0.01
+MOST_DIVERGENT = 0.01  # the share of NUTS's steps that may diverge in a reference
 APPROXIMATE_DRAWS = 4000  # from an optimiser's posterior
-EXACT_DRAWS = 20_000
+EXACT_DRAWS = 20_000  # from an enumerated posterior
 ROUNDING = 1e-6  # a relative difference that single precision explains
 
 

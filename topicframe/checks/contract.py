@@ -24,7 +24,7 @@ from topicframe.results.record import profiles_of, setup_of, topic_profiles
 from topicframe.state import Dirichlet
 
 ITERATIONS = 44  # a warm-up of half as many learns the priors once
-MORE = 16
+MORE = 16  # iterations that a resumed run adds
 
 
 def require_distributions(name: str, rows: Any, shape: tuple[int, ...]) -> None:

@@ -16,8 +16,8 @@ from topicframe.compute.ragged import offsets_of
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
 
-DOCUMENTS = 12
-LONGEST = 2000
+DOCUMENTS = 12  # whose lengths are quantiles of the corpus's
+LONGEST = 2000  # tokens in one of them
 TOKENS_PER_WORD = 4
 MEMORY = 15  # sweeps for which a document's shares stay much the same: its length over Σα
 RUN = {"warmup": 60, "iterations": 100, "draws": 10}

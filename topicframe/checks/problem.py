@@ -23,10 +23,10 @@ from topicframe.running.setup import Setup
 
 # Small priors leave modes that no sampler crosses in the time a check takes.
 EVEN_PRIOR = 0.7
-UNEVEN_PRIOR = (0.25, 0.7)
+UNEVEN_PRIOR = (0.25, 0.7)  # its ends: equal values would hide a mix-up of topics
 POOL = 10  # candidates for each document of a sample
 MOST_LABELS = 12  # on an axis of the model's own, above which columns get fewer values
-LEVELS = 3
+LEVELS = 3  # the values that such a column keeps
 COAUTHORS = 2  # kept for each document of a sample
 
 

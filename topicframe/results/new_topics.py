@@ -16,9 +16,9 @@ from topicframe.running.setup import Setup
 from topicframe.state import Dirichlet, Point, State, Table, dense
 
 SURPRISE = 3  # a word's tokens count as new beyond this many times what the old corpus predicts
-BACKGROUND = 0.2
-SWEEPS = 50
-MOST_TOKENS = 1 << 21
+BACKGROUND = 0.2  # of a seed's weight is spread over the new documents' words, so none is ruled out
+SWEEPS = 50  # of the rough fit that seeds the new topics
+MOST_TOKENS = 1 << 21  # of the new documents, which that fit samples
 CLEAR = 3  # standard deviations by which outliers must exceed their usual number
 DOCUMENTS_PER_THEME = 15  # of those extra outliers, at least
 

@@ -37,7 +37,7 @@ PIECE = 2048  # documents whose probabilities a thread works out at a time
 # With more groups than this, a state pools each document's probabilities that lie under FAINT.
 FEW_GROUPS = 16
 FAINT = 0.005
-LEAST_CHANCE = 1e-30
+LEAST_CHANCE = 1e-30  # keeps the logarithm of an allowed group's prior finite
 
 
 class MixtureSampler(ComposedSampler):

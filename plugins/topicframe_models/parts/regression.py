@@ -18,7 +18,7 @@ from topicframe.privacy import Crowd, Shared
 
 INTERCEPT = "Intercept"
 SHAPE = RATE = 3.0  # of each precision's gamma prior
-LEAPFROGS = 3
+LEAPFROGS = 3  # steps in one Hamiltonian proposal, each of which costs a gradient
 LONGEST_MOVE = 2.0  # of any log α, in one step towards the mode
 
 
