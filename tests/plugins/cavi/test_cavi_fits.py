@@ -11,7 +11,7 @@ import topicframe
 from topicframe import Corpus, InputError
 from topicframe.compute.workers import Workers
 from topicframe_cavi import shards
-from topicframe_cavi.documents import DocumentShard
+from topicframe_cavi.by_document import DocumentShard
 from topicframe_cavi.topics import Topics
 from topicframe_models import DMM, LDA, AuthorTopic
 
