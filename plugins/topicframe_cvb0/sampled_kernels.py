@@ -169,7 +169,7 @@ def _draw(lanes: np.ndarray, offset: float32, topics: int, samples: np.ndarray) 
 
 
 @inlined
-def _topic_at(lanes: np.ndarray, target: float32, topics: int) -> int:
+def _topic_at(lanes: np.ndarray, target: float32, topics: int) -> np.int32:
     """Rounding can carry a target past the last lane with any weight, so both indices are bounded."""
     lane = lowest_bit(~at_most(load(lanes, 0), splat(target))) & uint64(LANES - 1)
     return min(np.int32(lanes[lane + uint64(LANES)]), np.int32(topics - 1))

@@ -136,7 +136,8 @@ def _merge(run: Run, topics: int, pinned: int) -> None:
 def _default_searches(tokens: int, topics: int) -> int:
     """Fewer on a large corpus, or for few topics, where searches differ less and cost more beside sweeps."""
     if topics >= MANY_TOPICS and tokens < 300_000:
-        return 15  # the samples' noise tells most on little text, and more searches average it out
+        # The samples' noise tells most on little text. With 16, a stable topic needs six to find it.
+        return 16
     return 6 if tokens > 1_200_000 else 9 if tokens > 800_000 or topics <= 20 else 12
 
 

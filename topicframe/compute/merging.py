@@ -1,5 +1,7 @@
 """Joining topics, which every start that fits spare ones or pools several searches must do."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy import float32
 from scipy import sparse
@@ -11,7 +13,7 @@ from topicframe.jit import compiled
 MOST_POOLED, POOLED_CELLS = 3000, 1 << 25
 FULL = 1 / 6  # a row with more of its cells filled is multiplied sooner by BLAS than cell by cell
 
-Counts = np.ndarray | sparse.sparray
+Counts: TypeAlias = np.ndarray | sparse.sparray
 
 
 def merged(

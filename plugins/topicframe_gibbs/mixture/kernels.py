@@ -144,7 +144,7 @@ def _likeliest_log(weights: np.ndarray, logs: np.ndarray) -> float:
     for k in range(len(weights)):
         # With the other bits of a negative float flipped, floats are in the order of integers.
         ordered = bits[k] ^ ((bits[k] >> 63) & (2**63 - 1))
-        top = max(top, ordered if weights[k] > 0 else -(2**63))
+        top = max(top, ordered if weights[k] > 0 else np.int64(-(2**63)))
     return np.int64(top ^ ((top >> 63) & (2**63 - 1))).view(np.float64)
 
 
