@@ -18,7 +18,7 @@ from topicframe_cavi.mixing import finish, mix_authors
 from topicframe_cavi.shards import Outcome, Plan, Shard, cut
 from topicframe_cavi.topics import ABSENT, Topics, fixed_weights
 
-INFER_ROUNDS = 100  # at most, for the shares of a new author
+INFER_ROUNDS = 100  # E-steps that find the shares of a new author
 
 
 def expected_logs(gamma: np.ndarray) -> np.ndarray:

@@ -64,3 +64,31 @@ def test_it_gives_its_tables_and_its_paragraph(name):
         assert isinstance(frame := fit.table(table, **ARGUMENTS.get(table, {})), pd.DataFrame)
         assert len(frame) or table == "suggestions"
     assert f"{fit.model.topics} " in fit.methods()
+
+
+def test_the_paragraph_names_the_versions_that_did_the_work(tmp_path):
+    with xarray.open_dataset(FOLDER / "lda.nc") as written:
+        old = written.attrs["topicframe_version"]
+    assert old != topicframe.__version__
+    fit, quiet = opened("lda"), {"threads": 1, "progress": False}
+
+    def saved(one, **options):
+        one.save(tmp_path / "again.nc", **options)
+        return topicframe.load(tmp_path / "again.nc")
+
+    merged, more = fit.merged(1), {"more": list(range(len(fit.corpus)))}
+    unchanged = [
+        fit.named({"A": 0}),
+        fit.with_metadata(more, "none"),
+        saved(fit, documents=False),
+        saved(merged),
+    ]
+    for one in (fit, *unchanged):
+        assert f"in topicframe {old} with" in one.methods()
+    continued = [
+        fit.resume(2, **quiet),
+        merged.resume(2, **quiet),
+        fit.update(NEW_TEXTS, iterations=4, **quiet),
+    ]
+    for one in continued:
+        assert f"in topicframe {old} and then {topicframe.__version__} with" in saved(one).methods()

@@ -80,6 +80,7 @@ def stopped_run(setup: Setup, out: str) -> tuple[Setup, list[Chain]]:
             earlier = load_to_resume(path)
             if difference := setup.difference(setup_of(earlier)):
                 raise InputError(f"Cannot resume {path}: its {difference} differs from this command's.")
+            setup = replace(setup, versions=setup_of(earlier).versions)
             return _with_names_of(earlier, setup), earlier.chains
     click.echo(f"There is no checkpoint of {out} yet, so the run starts afresh.", err=True)
     return setup, []

@@ -20,6 +20,7 @@ from topicframe.results.renumbering import numbered
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution, run
 from topicframe.running.setup import Setup
+from topicframe.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -300,6 +301,7 @@ def run_setup(
         if keep_last and execution.checkpoint is not None:
             fit.save(execution.checkpoint)
         return fit
+    setup = replace(setup, versions=tuple(dict.fromkeys([*setup.versions, __version__])))
 
     def keep(fit: Fit) -> None:
         if execution.checkpoint is not None:

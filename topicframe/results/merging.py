@@ -84,6 +84,7 @@ def merged_into(fit: AnyRecord, homes: Sequence[int] | np.ndarray) -> AnyRecord:
         settings,
         length=setup_of(fine).length,
         merging=merging,
+        versions=setup_of(fine).versions,
     )
     return type(fit)(setup, [chain])
 

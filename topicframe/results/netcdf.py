@@ -76,6 +76,7 @@ def save(fit: Fit, path: PathLike) -> None:
         "names": list(setup_of(fit).names),
         "automatic_names": list(setup_of(fit).automatic_names),
         "choice": setup.choice,
+        "versions": list(setup.versions),
         "homes": None if fine is fit else homes_of(fit).tolist(),
         "open_ended": setup.schedule.is_open_ended,
         "start": setup.start and _state_tree(setup.start),
@@ -103,11 +104,11 @@ def load(path: PathLike) -> Fit:
     try:
         # Given a path, HDF5 takes a lock, which some disks refuse. None is needed: saving never edits a file.
         with source.open("rb") as stream, h5netcdf.File(stream, "r") as file:
-            version = int(file.attrs["topicframe_format"])
+            version, writer = int(file.attrs["topicframe_format"]), file.attrs["topicframe_version"]
             if version > FORMAT:
-                writer = file.attrs["topicframe_version"]
                 raise InputError(f"It was saved by topicframe {writer}. Upgrade topicframe to read it.")
-            fit = _fit_from(json_arrays.read(file["run"], _overflow_folder(source, file["run"])), version)
+            tree = json_arrays.read(file["run"], _overflow_folder(source, file["run"]))
+            fit = _fit_from({"versions": [writer]} | tree, version)  # formats 1 and 2 name only their writer
     except InputError as error:
         raise InputError(f"Cannot open {path}. {error}") from error
     except PermissionError as error:
@@ -238,6 +239,7 @@ def _fit_from(tree: dict[str, Any], version: int) -> Fit:
         Settings(**tree["settings"]),
         tree["start"] and _state_from(tree["start"]),
         choice=tree.get("choice"),
+        versions=tuple(map(str, tree["versions"])),
     )
     if tree.get("open_ended"):
         setup = setup.schedule.reopened()

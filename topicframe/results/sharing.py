@@ -85,7 +85,16 @@ def without_documents(fit: Fit) -> Fit:
     recipe = fit.corpus.recipe and fit.corpus.recipe.shareable(columns)
     corpus = replace(Corpus.from_tokens([]), vocabulary=crowd.vocabulary, rules=rules, recipe=recipe)
     options = public_options(setup_of(fit).options, fit, {})
-    setup = Setup(corpus, model, fit.method, options, fit.settings, length=setup_of(fit).length, names=names)
+    setup = Setup(
+        corpus,
+        model,
+        fit.method,
+        options,
+        fit.settings,
+        length=setup_of(fit).length,
+        names=names,
+        versions=setup_of(fit).versions,
+    )
     return Fit(replace(setup, automatic_names=automatic, choice=fit.choice), chains)
 
 

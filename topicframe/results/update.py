@@ -104,7 +104,11 @@ def update_setup(
     model = fit.model.extended(fit.corpus, corpus).with_topics(topics)
     setup = Setup(corpus, *configure(model, method, **inherited | options))
     setup = replace(
-        setup, names=setup_of(fit).names, automatic_names=setup_of(fit).automatic_names, choice=choice
+        setup,
+        names=setup_of(fit).names,
+        automatic_names=setup_of(fit).automatic_names,
+        choice=choice,
+        versions=setup_of(fit).versions,
     )
     start = _start(fit, averaged=not setup.is_sampler)
     if topics > fit.model.topics:

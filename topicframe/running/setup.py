@@ -17,6 +17,7 @@ from topicframe.errors import InputError, whole_number
 from topicframe.priors import Prior
 from topicframe.running.schedule import Schedule
 from topicframe.state import State
+from topicframe.version import __version__
 
 if TYPE_CHECKING:
     from topicframe.running.chain import Chain
@@ -71,6 +72,7 @@ class Setup:
     automatic_names: tuple[str | None, ...] = ()  # what `auto_named` last called them
     choice: str | None = None  # what topics="auto" chose, and why
     merging: Merging | None = None
+    versions: tuple[str, ...] = (__version__,)  # of topicframe, that have worked on the run
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "model", self.model.adapted(self.corpus))

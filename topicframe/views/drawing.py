@@ -67,11 +67,12 @@ def chosen_columns(columns: Columns, topics: Topics, most: int, n: int) -> tuple
 def topic_labels(fit: Record, n: int) -> list[str]:
     """Each topic's number, name and n words."""
     words = fit.top_words(n) if n else [[]] * fit.model.topics
-    parts = zip(fit.names, words, fit.unused, strict=True)
-    return [
-        shortened(" ".join(filter(None, [str(topic), name, "(unused)" if unused else ", ".join(top)])), 60)
-        for topic, (name, top, unused) in enumerate(parts)
-    ]
+    labels = []
+    for topic, (name, top, unused) in enumerate(zip(fit.names, words, fit.unused, strict=True)):
+        said = "(unused)" if unused else ", ".join(top)
+        colon = ":" * bool(name and top and not unused)
+        labels.append(shortened(f"{topic} {name or ''}{colon} {said}", 60))
+    return labels
 
 
 def shortened(text: str, most: int) -> str:

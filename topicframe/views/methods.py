@@ -18,7 +18,6 @@ from topicframe.contracts.wording import Wording
 from topicframe.results.merging import finest
 from topicframe.results.provenance import run_wordings
 from topicframe.results.record import Record, documents_withheld, setup_of
-from topicframe.version import __version__
 
 GREEK = {"alpha": "α", "beta": "β"}
 PLAIN_NAME = re.compile(r"[\w-]{1,40}")  # any other text may be a path, or part of the user's data
@@ -51,7 +50,7 @@ def methods(fit: Record) -> str:
     paragraph = _Paragraph()
     sentences = list(_preparation(fit, paragraph))
     if fit.method.kernel is None:
-        given = f"The {fit.model.topics} topics were given to topicframe {__version__}, not fitted by it."
+        given = f"The {fit.model.topics} topics were given to {_software(fit)}, not fitted by it."
         return " ".join([*sentences, given])
     for section in (_model, _inference, _priors, _other_options):
         sentences += section(finest(fit), paragraph)
@@ -64,6 +63,11 @@ def methods(fit: Record) -> str:
         )
     references = sorted(paragraph.references)
     return "\n".join([" ".join(filter(None, sentences)), *["", "References"] * bool(references), *references])
+
+
+def _software(fit: Record) -> str:
+    """The versions that did the work, which need not be the one that reads the fit."""
+    return "topicframe " + " and then ".join(setup_of(fit).versions)
 
 
 def _preparation(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
@@ -100,7 +104,7 @@ def _model(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
 def _inference(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
     setup, schedule, chains = setup_of(fit), setup_of(fit).schedule, len(fit.chains)
     method = paragraph.say(fit.method.wording or Wording(f"the method {fit.method.name!r}"), setup.options)
-    yield f"Inference was by {method}, in topicframe {__version__} with seed {fit.settings.seed}."
+    yield f"Inference was by {method}, in {_software(fit)} with seed {fit.settings.seed}."
     if setup.start is not None:
         yield "The run started from the topics of an earlier fit."
     elif searches := len(fit.chains[fit.best_chain].searches):
