@@ -61,7 +61,8 @@ def pooled_shares(fit: Record, themes: Summing | None = None) -> Shares:
         sizes = (total[run].clip(0) + 1e-9) * (counts > 1)
         excess = (total[run] - shown.values[run]).sum(axis=1, keepdims=True)
         total[run] -= excess * sizes / sizes.sum(axis=1, keepdims=True)
-    return Shares(total, shown.drift and Drift.pooled([(drift, same) for drift, same in drifts if drift]))
+    pooled = shown.drift and Drift.pooled([(drift, same) for drift, same in drifts if drift])
+    return Shares(total, pooled, shown.approximate)
 
 
 def depends_on_run(

@@ -10,7 +10,7 @@ from topicframe.analysis.effects import Comparison
 from topicframe.analysis.means import Means
 from topicframe.analysis.naming import column_names
 from topicframe.analysis.population import warn_if_circular
-from topicframe.analysis.shrinkage import SHRUNK, Shares
+from topicframe.analysis.shrinkage import Shares
 from topicframe.analysis.stability import stability_of
 from topicframe.privacy import FEWEST
 from topicframe.results.names import Themes
@@ -84,7 +84,7 @@ def _figures(
             return figure
         return rare_values.public_effect(figure, _shown_values(fit, comparison), withheld)
 
-    remarks = {"caveat": SHRUNK if shares.shrunk else None}
+    remarks = {"caveat": shares.caveat}
     return {
         "columns": [remarks | chart(by, options.bins) for by in wanted],
         "effects": [remarks | effect(comparison) for comparison in comparisons],
