@@ -163,6 +163,23 @@ def test_a_curve_bends_only_where_the_documents_show_it():
     assert np.median(freedoms(0.6 - 0.03 * (scale - 3) ** 2)) == 3
 
 
+def test_a_curve_over_few_clusters_shows_an_episode_and_no_noise():
+    rng, year = np.random.default_rng(0), np.repeat(np.arange(28), 20)
+    corpus = having(year=year, speech=year)
+    population, axis = Population.of(corpus, cluster="speech"), Axis.of(corpus, "year")
+
+    def curves(first):
+        for _ in range(20):
+            means = np.column_stack([first, np.full((28, 9), 0.1)]) * rng.lognormal(0, 0.3, (28, 10))
+            drawn = rng.standard_gamma(3 * means[year]) + 1e-12
+            yield trends(population, Shares(drawn / drawn.sum(axis=1, keepdims=True)), axis)[0]
+
+    episode = 0.02 + 0.3 * np.exp(-(((np.arange(28) - 10) / 3.5) ** 2))
+    shares = np.array([curve.figures.share[:, 0] for curve in curves(episode)])
+    assert np.mean((shares[:, 18] > 0.15) & (shares[:, [0, 35]].max(axis=1) < 0.08)) >= 0.8
+    assert np.mean([curve.df == 1 for curve in curves(np.linspace(0.05, 0.2, 28))]) >= 0.6
+
+
 def test_breaks_start_ranges_of_numbers_and_dates():
     corpus = having(
         age=[17, 18, 40, 65, 90], day=["2019-12-31", "2020-01-01", "2020-06-01", "2021-01-01", None]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy import sparse
 from scipy.interpolate import CubicSpline
-from scipy.special import chdtri, ndtri
+from scipy.special import chdtri, ndtri, stdtr
 
 from topicframe.analysis.axes import Axis, break_points, crossed
 from topicframe.analysis.intervals import LEVEL
@@ -29,6 +29,8 @@ MOST_FREEDOM = 12  # of a spline whose df is not given
 # The chance that noise in any of the topics makes a straight line bend. A lower one misses real bends, and
 # the band then covers less: `tests.benchmarks.effects_designs` measures both.
 FALSE_BEND = 0.1
+FALSE_WIGGLE = 0.05  # the same for each further bend of one topic that does bend
+EPISODE_FREEDOM = 9  # what it takes to follow a rise and fall within a quarter of the range
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,8 @@ def _supported_freedom(points: Points, shares: Shares, span: float) -> int:
     distinct, ranks = np.unique(points.x, return_inverse=True)
     clusters, width = points.sample.clusters[-1] + 1, points.columns.shape[1]
     # A spline's best number of knots grows about as the cube root of the sample does, or more slowly.
-    limits = 1.5 * clusters ** (1 / 3), len(distinct) - 1, max(MOST_FREEDOM * np.ptp(distinct) / span, 2)
+    affordable = max(1.5 * clusters ** (1 / 3), min(clusters / 3, EPISODE_FREEDOM))
+    limits = affordable, len(distinct) - 1, max(MOST_FREEDOM * np.ptp(distinct) / span, 2)
     most = round(min(limits))
     powers = legvander(2 * ranks / ranks.max() - 1, most)[:, 2:]
     columns = np.column_stack([points.columns, (points.x - distinct[0]) / np.ptp(distinct), powers])
@@ -156,9 +159,15 @@ def _supported_freedom(points: Points, shares: Shares, span: float) -> int:
     if not len(bends := np.flatnonzero(places > width)):
         return 1
     found = regression.contrasts(rows.take(bends), shares.values)
-    p = np.nan_to_num(found.spread.test(found.estimate, LEVEL).p, nan=1).clip(1e-300)
-    gains = np.cumsum(ndtri(p / 2) ** 2 - chdtri(1, FALSE_BEND / p.shape[1]), axis=0)
-    needed = (gains.argmax(axis=0) + 2)[gains.max(axis=0) > 0]
+    # The polynomials are orthonormal, so they share one variance, which few clusters measure far better than
+    # each one's own. That would also count a hump's height as noise, just where the polynomial looks for it.
+    error = np.sqrt(np.maximum(found.spread.variance.mean(axis=0), 1e-24))
+    spare = max(clusters - len(places) - 1, 1)
+    freedom = np.clip(np.nansum(found.spread.freedom), 1, spare)
+    tails = np.nan_to_num(stdtr(freedom, -abs(found.estimate) / error), nan=0.5)
+    evidence = ndtri(tails.clip(1e-300)) ** 2
+    does_bend = np.cumsum(evidence - chdtri(1, FALSE_BEND / evidence.shape[1]), axis=0).max(axis=0) > 0
+    needed = np.cumsum(evidence - chdtri(1, FALSE_WIGGLE), axis=0).argmax(axis=0)[does_bend] + 2
     return min(int(needed.max()) + 1, most) if len(needed) else 1
 
 
