@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from topicframe import Corpus, State, option
+from topicframe import Corpus, Dirichlet, State, option
 from topicframe.plugin import Doubt, Wording
 from topicframe_models.composed import CONTENT_HELP, OUTCOME_HELP, SLICES_HELP, Composed
 from topicframe_models.parts.content import Content
@@ -39,4 +39,6 @@ class LDA(Composed):
         if doubt is None or "drawn_index" not in self.kinds():
             return doubt
         prior = averaged_prior(self.compose(corpus), state)
-        return prior and Doubt(replace(doubt.table, prior=prior), prior)  # type: ignore[call-arg]
+        if prior is None or not isinstance(doubt.table, Dirichlet):
+            return None
+        return Doubt(replace(doubt.table, prior=prior), prior)

@@ -98,7 +98,7 @@ class OfParts(Plain):
         return found
 
     def replicated_data(self, parameters: Values, priors: Values, rng: np.random.Generator) -> Values:
-        found = {}
+        found: dict[str, np.ndarray] = {}
         for part in self.composition.on_shares:
             shares = self._shares(parameters, self.corpus)
             if self.model.one_topic_per_document:

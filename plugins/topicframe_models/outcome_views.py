@@ -30,6 +30,7 @@ def outcome_table(fit: Fit, versus: int | str | None = None, level: float = 0.95
     """
     need_draws(fit, "expected outcomes")
     scale, every = _part(fit).scale, np.arange(fit.model.topics)
+    about: dict[str, object]
     if versus is None:
         linear = _linear(fit, np.eye(len(every)))
         about, draws = {"topic": every}, scale.expected(linear)

@@ -22,7 +22,7 @@ def pymc_model(composition: Composition, priors: Values) -> Any:
             "topic_word", _beta(composition, priors), shape=shape, dims=("topic", "word")
         )
         alpha = np.asarray(priors["alpha"], np.float64)
-        weights = _weights(composition) if composition.is_weighted else (None, None)
+        weights: tuple[Any, Any] = _weights(composition) if composition.is_weighted else (None, None)
         if composition.sliced:
             corpus, topic_word = composition.sliced.pymc_words(topic_word)
         shares, logs = composition.shares.pymc_shares(alpha, *weights), _token_logs(composition)

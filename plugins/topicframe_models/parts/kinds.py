@@ -138,7 +138,8 @@ class Kinds(Part):
 
     def simulate(self, rng: np.random.Generator) -> Values:
         kinds, (shape, rate) = self.encoding["kinds"], self.encoding["r"]
-        likeness, rates = rng.lognormal(*self.encoding["a"], 1), rng.gamma(shape, 1 / rate, self.topics)
+        centre, deviation = self.encoding["a"]
+        likeness, rates = rng.lognormal(centre, deviation, 1), rng.gamma(shape, 1 / rate, self.topics)
         chances = rng.dirichlet(np.full(kinds, EVENNESS))
         rows = rng.gamma(likeness, 1 / (likeness * rates), (kinds, self.topics))
         return {

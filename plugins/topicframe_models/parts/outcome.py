@@ -53,7 +53,7 @@ class Outcome(Part):
     def encode(self) -> Any:
         name, formula = split_formula(self.given, self.corpus.metadata)
         scale = Scale.learn(name, self.corpus)
-        found = {"scale": scale.to_json(), "design": None, "centres": [], "prior": PRIOR}
+        found: dict[str, Any] = {"scale": scale.to_json(), "design": None, "centres": [], "prior": PRIOR}
         prior_formula = self.model.prior_formula()
         for where, text in (("its own controls", formula), ("prevalence=", prior_formula)):
             read = plugin.Design.variables_of(text) if text else ()

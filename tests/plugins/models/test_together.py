@@ -181,6 +181,35 @@ def test_threads_stops_and_updates_change_nothing(outcome, more):
     assert updated.transform(NEW).sum(axis=1) == pytest.approx(1)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("outcome", [None, "stars"])
+def test_a_disk_and_a_cluster_change_nothing(outcome, tmp_path):
+    from distributed import Client, LocalCluster
+
+    pd.DataFrame({"text": map(" ".join, CORPUS.tokens()), **CORPUS.metadata}).to_csv(
+        path := tmp_path / "a.csv"
+    )
+    options = {"topics": 4, "correlated": True, "outcome": outcome, "blocks": 32, **SHORT}
+    held, stored = (
+        topicframe.read(path, text="text"),
+        topicframe.read(path, text="text", store=tmp_path / "store"),
+    )
+    here, on_disk = (topicframe.fit(corpus, "lda", **options) for corpus in (held, stored))
+    cluster = LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        processes=False,
+        host="127.0.0.1",
+        protocol="tcp",
+        dashboard_address=None,
+    )
+    with cluster, Client(cluster) as client:
+        spread = topicframe.fit(held, "lda", client=client, **options)
+    assert stored.folder
+    for other in (on_disk, spread):
+        pd.testing.assert_frame_equal(other.table("correlations"), here.table("correlations"))
+
+
 def test_with_content():
     fit = topicframe.fit(CORPUS, "lda", topics=4, correlated=True, content="shop", iterations=60, **RUN)
     rows = fit.table("correlations")
