@@ -62,7 +62,8 @@ def execute(page: Path) -> Executed:
 
 def _run_python(code: str, file: str, namespace: dict[str, object]) -> str:
     printed = io.StringIO()
-    with contextlib.redirect_stdout(printed), warnings.catch_warnings():
+    unshown = io.StringIO()  # progress bars and notices
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(unshown), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", UserWarning)
         warnings.showwarning = lambda message, *_, **__: print(f"UserWarning: {message}")

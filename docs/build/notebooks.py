@@ -9,6 +9,8 @@ from nbformat import v4
 from docs.build.examples import EXAMPLE, Executed
 
 FIGURE = re.compile(r"\]\((?:\.\./)*(images/([\w.-]+\.png))\)")
+COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+PAGE_LINK = re.compile(r"\[([^]]+)\]\([\w/.-]+\.md[#\w-]*\)")
 
 
 def notebook(page: Executed) -> str:
@@ -26,11 +28,11 @@ def notebook(page: Executed) -> str:
 
 
 def _prose(text: str, page: Executed) -> list[nbformat.NotebookNode]:
-    """Figures are attached, so that the notebook is whole away from the site."""
+    """Figures are attached and links to pages dropped, so that the notebook is whole away from the site."""
     figures = {
         name: {"image/png": base64.b64encode(page.files[path]).decode()}
         for path, name in FIGURE.findall(text)
         if path in page.files
     }
-    text = FIGURE.sub(r"](attachment:\2)", text).strip()
+    text = FIGURE.sub(r"](attachment:\2)", PAGE_LINK.sub(r"\1", COMMENT.sub("", text))).strip()
     return [v4.new_markdown_cell(text, attachments=figures)] if text else []

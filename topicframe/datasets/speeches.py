@@ -1,4 +1,4 @@
-"""Real text to try things on."""
+"""The State of the Union addresses, a paragraph to a row."""
 
 from typing import TYPE_CHECKING
 
