@@ -26,8 +26,11 @@ class CVB0(Kernel):
         self.priors |= guess.learnt(job.priors)
         self.searches = guess.searches
         self.soft = soft = SoftCounts(job.corpus, job.workers)
-        self.whole = job.model.compose(job.corpus)
-        self.fitted, soft.boosts = self.whole.start(job.start and job.start.means()), self.whole.boosts
+        self.composition = job.model.compose(job.corpus)
+        self.fitted, soft.boosts = (
+            self.composition.start(job.start and job.start.means()),
+            self.composition.boosts,
+        )
         self._set_priors()
         documents, words = soft.blank()
         documents[guess.documents, : soft.topics] = guess.document_counts
@@ -38,9 +41,9 @@ class CVB0(Kernel):
 
     def _set_priors(self) -> None:
         self.soft.alpha, self.soft.beta = self.priors["alpha"], self.priors["beta"]
-        self.share_prior = self.whole.share_prior(self.priors | self.fitted)
-        if self.whole.is_weighted:
-            patterns, examples = self.whole.patterns
+        self.share_prior = self.composition.share_prior(self.priors | self.fitted)
+        if self.composition.is_weighted:
+            patterns, examples = self.composition.patterns
             self.soft.weigh(patterns, self.share_prior.block(examples) / self.soft.alpha)
 
     def _learn_priors(self) -> None:
@@ -53,8 +56,8 @@ class CVB0(Kernel):
             # Expected counts vary less than real ones, so the priors are learnt from a draw.
             documents, words = soft.drawn(rng)
             counts = {"alpha": documents, "beta": words.T}
-            if self.whole.is_weighted:
-                better = self.whole.improve(
+            if self.composition.is_weighted:
+                better = self.composition.improve(
                     sparse.csr_array(counts.pop("alpha")), self.priors | self.fitted, self.job.priors
                 )
                 self.fitted = {name: better.pop(name) for name in self.fitted}
@@ -73,8 +76,8 @@ class CVB0(Kernel):
         np.maximum(self.soft.documents, 0, out=documents)
         return {
             "topic_word": Dirichlet(
-                np.maximum(self.soft.words.T, 0, order="C"), self.whole.word_prior(self.priors), "beta"
+                np.maximum(self.soft.words.T, 0, order="C"), self.composition.word_prior(self.priors), "beta"
             ),
             "doc_topic": Dirichlet(documents, self.share_prior, "alpha"),
-            **self.whole.tables(self.fitted),
+            **self.composition.tables(self.fitted),
         }

@@ -51,12 +51,12 @@ def start(job: Job, options: SearchOptions) -> Guess | None:
 
 def search_for(job: Job, options: SearchOptions) -> Guess:
     """Under a fixed, uneven α the larger topics take the larger values."""
-    prior, whole = job.priors["alpha"], job.model.compose(job.corpus)
-    even = prior.learn != "asymmetric" and not np.ptp(prior.value) and not whole.start()
-    guess = search(whole, options, even, job.rng, job.workers)
+    prior, composition = job.priors["alpha"], job.model.compose(job.corpus)
+    even = prior.learn != "asymmetric" and not np.ptp(prior.value) and not composition.start()
+    guess = search(composition, options, even, job.rng, job.workers)
     if not np.ptp(prior.value):
         return guess
-    order, free = np.arange(whole.topics), slice(whole.pinned, None)
+    order, free = np.arange(composition.topics), slice(composition.pinned, None)
     order[free] = order[free][np.argsort(guess.word_counts.sum(axis=0)[free])][
         prior.value[free].argsort().argsort()
     ]
@@ -65,20 +65,23 @@ def search_for(job: Job, options: SearchOptions) -> Guess:
 
 
 def search(
-    whole: Any, options: SearchOptions, even: bool, rng: np.random.Generator, workers: Workers
+    composition: Any, options: SearchOptions, even: bool, rng: np.random.Generator, workers: Workers
 ) -> Guess:
     """For a model's parts on a corpus. With `even`, all topics get the same α."""
-    topics, pinned = whole.topics, whole.pinned
+    topics, pinned = composition.topics, composition.pinned
     spare = min(topics + 2, MOST_SPARE) if pinned < topics else 0
-    documents, words, sample = _sample(whole.corpus, topics + spare, rng)
+    documents, words, sample = _sample(composition.corpus, topics + spare, rng)
     rows: np.ndarray | slice = slice(None)
-    if whole.model.kind == "authors":
-        rows, sample = _by_team(whole.shares, documents, sample)
+    if composition.model.kind == "authors":
+        rows, sample = _by_team(composition.shares, documents, sample)
     patterns, weights = np.zeros(len(sample), np.int64), np.ones((1, 0))
-    if whole.is_weighted and pinned and whole.model.shares.are_documents:
-        _, examples, patterns = np.unique(whole.patterns[0][documents], True, True)
-        weights = whole.at_start.block(documents[examples], slice(pinned))
-    boosts, tokens = None if whole.boosts is None else whole.boosts[:, words].tocoo(), len(sample.words)
+    if composition.is_weighted and pinned and composition.model.shares.are_documents:
+        _, examples, patterns = np.unique(composition.patterns[0][documents], True, True)
+        weights = composition.at_start.block(documents[examples], slice(pinned))
+    boosts, tokens = (
+        None if composition.boosts is None else composition.boosts[:, words].tocoo(),
+        len(sample.words),
+    )
     # Smoothing well above a fit's keeps rare words from locking topics in, but far more would kill topics.
     per_cell = tokens / (len(words) * topics)
     beta = min(0.13 * per_cell**0.5, 0.2 * per_cell, 0.5)

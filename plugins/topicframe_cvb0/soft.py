@@ -117,21 +117,25 @@ class SoftCounts:
 
     def _pass(self, given: Tables, rng: np.random.Generator, scored: bool = False) -> float:
         stop_if_interrupted()
-        own, alphas = self._tables, padded_rows(self.alphas)
+        tables, alphas = self._tables, padded_rows(self.alphas)
         beta = self.beta.astype(np.float32), np.float32(self.beta.sum())
 
         def work(cell: Cell, shard: slice, seed: np.uint64) -> tuple[np.ndarray, float]:
             # Each cell has its own copy of N_k, and the others hear of its changes after the turn.
             old = Tables(given.documents[shard], given.words, given.totals.copy())
-            new = old if given is own else Tables(own.documents[shard], own.words, own.totals.copy())
+            new = (
+                old
+                if given is tables
+                else Tables(tables.documents[shard], tables.words, tables.totals.copy())
+            )
             space = Space.of(cell, alphas.shape[1])
             sweep(cell, old, new, Priors(alphas, self.patterns[shard], *beta), self.repeats, seed, space)
-            return new.totals - own.totals, float(np.log(space.norms) @ cell.counts) if scored else 0.0
+            return new.totals - tables.totals, float(np.log(space.norms) @ cell.counts) if scored else 0.0
 
         score = 0.0
         for tasks in self._turns(rng):
             for change, logs in self.workers.map(lambda task: work(*task), tasks):
-                own.totals[:] += change
+                tables.totals[:] += change
                 score += logs
         return score
 

@@ -13,13 +13,14 @@ if TYPE_CHECKING:
     import os
     from collections.abc import Callable, Iterable, Mapping, Sequence
     from pathlib import Path
-    from typing import Any, Literal
+    from typing import Literal
 
     import numpy as np
     import pandas as pd
     from distributed import Client
     from scipy.sparse import sparray, spmatrix
 
+    from topicframe.base.types import Encodes
     from topicframe.checks.result import Crosscheck
     from topicframe.contracts.model import Model
     from topicframe.corpus import Corpus
@@ -185,8 +186,15 @@ def fit(
     slices: int = 32,
     correlated: bool | None = None,
     outcome: str | None = None,
-    groups: str | Sequence[Any] | None = None,
-    embeddings: Any = None,
+    groups: str | Sequence[object] | None = None,
+    embeddings: np.ndarray
+    | Iterable[Iterable[float]]
+    | str
+    | os.PathLike[str]
+    | Callable[[list[str]], object]
+    | Encodes
+    | bool
+    | None = None,
     iterations: int | None = None,
     warmup: int | None = None,
     draws: int = 20,
@@ -321,8 +329,15 @@ def select(
     slices: int = 32,
     correlated: bool | None = None,
     outcome: str | None = None,
-    groups: str | Sequence[Any] | None = None,
-    embeddings: Any = None,
+    groups: str | Sequence[object] | None = None,
+    embeddings: np.ndarray
+    | Iterable[Iterable[float]]
+    | str
+    | os.PathLike[str]
+    | Callable[[list[str]], object]
+    | Encodes
+    | bool
+    | None = None,
     iterations: int | None = None,
     warmup: int | None = None,
     draws: int = 20,
@@ -452,8 +467,15 @@ def crosscheck(
     slices: int = 32,
     correlated: bool | None = None,
     outcome: str | None = None,
-    groups: str | Sequence[Any] | None = None,
-    embeddings: Any = None,
+    groups: str | Sequence[object] | None = None,
+    embeddings: np.ndarray
+    | Iterable[Iterable[float]]
+    | str
+    | os.PathLike[str]
+    | Callable[[list[str]], object]
+    | Encodes
+    | bool
+    | None = None,
     iterations: int | None = None,
     warmup: int | None = None,
     draws: int = 20,

@@ -51,8 +51,8 @@ def shard_count(tokens: int, smallest_cell: int) -> int:
 def validate(what: str, values: Any, offsets: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The arrays in the types that kernels expect. Kernels check no bounds, so this does."""
     values, offsets = np.asanyarray(values), np.asarray(offsets)
-    whole = offsets.dtype.kind in "iu" and (values.dtype.kind in "iu" or not values.size)
-    if not whole or values.ndim != 1 or offsets.ndim != 1:
+    is_integer = offsets.dtype.kind in "iu" and (values.dtype.kind in "iu" or not values.size)
+    if not is_integer or values.ndim != 1 or offsets.ndim != 1:
         raise InputError(f"The {what} and their offsets must be flat arrays of whole numbers.")
     if offsets[0] != 0 or offsets[-1] != len(values) or np.any(offsets[1:] < offsets[:-1]):
         raise InputError(f"The offsets of the {what} must rise from 0 to {len(values):,}.")
@@ -135,8 +135,8 @@ def positions(names: Iterable[str], among: Sequence[str]) -> np.ndarray:
 def spans(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The positions that some rows take up, and the rows' offsets among those."""
     lengths = offsets[rows + 1] - offsets[rows]
-    own = offsets_of(lengths)
-    return np.repeat(offsets[rows] - own[:-1], lengths) + np.arange(own[-1]), own
+    bounds = offsets_of(lengths)
+    return np.repeat(offsets[rows] - bounds[:-1], lengths) + np.arange(bounds[-1]), bounds
 
 
 def take(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

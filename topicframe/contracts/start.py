@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicframe.base.options import option
+from topicframe.base.options import Options, option
 from topicframe.contracts.method import Job
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.searches import Searches
-from topicframe.errors import one_of, whole_number
+from topicframe.errors import one_of
 from topicframe.priors import Prior
 from topicframe.state import Dirichlet, State
 
@@ -21,25 +21,25 @@ RANDOM = "random"
 
 
 @dataclass(frozen=True, kw_only=True)
-class PoolOptions:
+class PoolOptions(Options):
     searches: int | None = option(
         None,
         help="Independent searches that are pooled into the start, and show which topics are stable.",
         parse=int,
+        least=1,
+        most=MOST_SEARCHES,
     )
-
-    def __post_init__(self) -> None:
-        if self.searches is not None:
-            object.__setattr__(self, "searches", whole_number("searches", self.searches, 1, MOST_SEARCHES))
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(PoolOptions):
-    rounds: int = option(0, help="Most rounds of splitting and merging the pooled topics.", parse=int)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "rounds", whole_number("rounds", self.rounds, 0, MOST_ROUNDS))
+    rounds: int = option(
+        0,
+        help="Most rounds of splitting and merging the pooled topics.",
+        parse=int,
+        least=0,
+        most=MOST_ROUNDS,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
