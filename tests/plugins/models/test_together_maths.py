@@ -117,8 +117,8 @@ def test_crosscheck_passes_both_parts_and_convicts_a_fault_in_each():
     rng, themes = np.random.default_rng(0), [[0.45, 0.45, 0.05, 0.05], [0.05, 0.05, 0.45, 0.45]]
     tokens = [list(rng.choice(list("abcd"), 4, p=theme)) for theme in themes * 4]
     corpus = Corpus.from_tokens(tokens, metadata={"y": [1.0, 1, 2, None, -2, -2, 1, -1]})
-    run = {"chains": 4, "iterations": 2100, "warmup": 100, "draws": 500, "threads": 1, "progress": False}
-    nuts = {"reference": "nuts", "reference_options": {"draws": 400, "warmup": 100, "target_accept": 0.8}}
+    run = {"chains": 4, "iterations": 3100, "warmup": 100, "draws": 750, "threads": 1, "progress": False}
+    nuts = {"reference": "nuts", "reference_options": {"draws": 600, "warmup": 100, "target_accept": 0.8}}
     result = topicframe.crosscheck(corpus, "lda", topics=2, correlated=True, outcome="y", **nuts, **run)
     assert result.verdict == "pass", result.reason
     for plant in (overlook_half_the_tables, draw_shares_from_the_words_alone):
