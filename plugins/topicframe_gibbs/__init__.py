@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from topicframe import Method, hookimpl, option
-from topicframe.errors import whole_number
 from topicframe.plugin import PoolOptions, StartOptions, Wording
 
 WORDING = Wording("collapsed Gibbs sampling")
@@ -11,12 +10,9 @@ WORDING = Wording("collapsed Gibbs sampling")
 
 @dataclass(frozen=True, kw_only=True)
 class BlockOptions(StartOptions):
-    blocks: int | None = option(None, help="Vocabulary blocks; by default chosen from the corpus.", parse=int)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.blocks is not None:
-            whole_number("blocks", self.blocks)
+    blocks: int | None = option(
+        None, help="Vocabulary blocks; by default chosen from the corpus.", parse=int, least=1
+    )
 
 
 @hookimpl

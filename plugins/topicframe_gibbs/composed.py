@@ -24,13 +24,18 @@ class ComposedSampler(Kernel):
         super().__init__(job)
         self.topics: int = job.model.topics
         self.iteration = job.iteration
-        self.whole: Composition = job.model.compose(job.corpus)
-        self.pinned = self.whole.pinned
-        self.drawn = self.whole.start(job.saved, job.start and job.start.means())
+        self.composition: Composition = job.model.compose(job.corpus)
+        self.pinned = self.composition.pinned
+        self.drawn = self.composition.start(job.saved, job.start and job.start.means())
         # A draw costs about as much for each cell of the prior as a sweep does for each token.
-        tokens, cells = len(job.corpus.words), len(self.whole.patterns[1]) * self.topics if self.drawn else 0
+        tokens, cells = (
+            len(job.corpus.words),
+            len(self.composition.patterns[1]) * self.topics if self.drawn else 0,
+        )
         self._wait = 1 if tokens < SMALL else min(3 + 4 * cells // tokens, LONGEST_WAIT)
-        self._draws_weights = self.whole.draws_mixture or any(part.dims for part in self.whole.weighing)
+        self._draws_weights = self.composition.draws_mixture or any(
+            part.dims for part in self.composition.weighing
+        )
 
     @property
     def values(self) -> Values:
@@ -46,23 +51,23 @@ class ComposedSampler(Kernel):
         self.iteration += 1
 
     def draw_weights(self, counts: sparse.csr_array, rng: np.random.Generator) -> None:
-        updates = self.whole.updates(self.values, rng, tunes=self.iteration < self.job.warmup)
+        updates = self.composition.updates(self.values, rng, tunes=self.iteration < self.job.warmup)
         self.drawn = self.drawn | updates.of_weights(counts)
 
     def _update_others(self, rng: np.random.Generator | None) -> None:
-        updates = self.whole.updates(self.values, rng, tunes=self.iteration < self.job.warmup)
+        updates = self.composition.updates(self.values, rng, tunes=self.iteration < self.job.warmup)
         updates.of_boosts(self.word_counts)
         self.drawn = self.drawn | updates.of_data(self.token_counts, self.document_shares)
 
     def improve_weights(self) -> None:
         """Bring the weights' parameters, and α if it is learnt, nearer to what suits the assignments."""
-        better = self.whole.improve(self.prior_counts(), self.values, self.job.priors)
+        better = self.composition.improve(self.prior_counts(), self.values, self.job.priors)
         self.drawn = {name: better.pop(name) for name in self.drawn}
         self.priors = self.priors | better
 
     def improve_parameters(self) -> None:
         """The same for all the parameters. It is no draw, so it belongs to a start."""
-        if self.whole.is_weighted:
+        if self.composition.is_weighted:
             self.improve_weights()
         self._update_others(None)
 
@@ -83,4 +88,4 @@ class ComposedSampler(Kernel):
         raise NotImplementedError
 
     def parameter_tables(self) -> dict[str, Table]:
-        return self.whole.tables(self.drawn)
+        return self.composition.tables(self.drawn)

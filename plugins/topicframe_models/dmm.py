@@ -154,7 +154,7 @@ class DMM(Composed):
             )
         if missing := np.count_nonzero(composition.shares.known < 0):
             raise InputError(
-                f"The closed form needs every document's group in groups= (--groups); {missing:,} lack one."
+                f"The closed form needs every document's group in groups=; {missing:,} lack one."
             )
         return self._counted(composition, composition.shares.known, priors)
 

@@ -297,7 +297,7 @@ class Model:
         for part in (part for part in self.parts() if part.reads_vectors):
             return part(self, corpus).for_new(embeddings, threads)
         if embeddings is not None:
-            raise InputError("This fit was made without embeddings= (--embeddings), so it cannot use them.")
+            raise InputError("This fit was made without embeddings=, so it cannot use them.")
         return corpus if corpus.vectors is None else replace(corpus, vectors=None)
 
     def for_new_documents(self, parameters: Values, trained: Corpus, corpus: Corpus) -> tuple[Values, Corpus]:

@@ -16,7 +16,7 @@ def predicting_part(fit: Record) -> type[Part]:
         if part.defines("predict"):
             return part
     raise InputError(
-        "This fit has no outcome to predict. Fit again with outcome= (--outcome), or use transform for the"
+        "This fit has no outcome to predict. Fit again with outcome=, or use transform for the"
         " topics of new documents."
     )
 

@@ -90,9 +90,9 @@ class DocumentSampler(BlockedSampler):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         guess = self.search()
-        assigned, weighted = starting_topics(job, guess), self.whole.is_weighted
-        if weighted and self.whole.pinned and job.saved is None:
-            lift_from_barred(job, assigned, self.whole.at_start)
+        assigned, weighted = starting_topics(job, guess), self.composition.is_weighted
+        if weighted and self.composition.pinned and job.saved is None:
+            lift_from_barred(job, assigned, self.composition.at_start)
         self.documents = self.place_documents(assigned)
         self._sent: Values = {}
         self._patterns: list[tuple[np.ndarray, np.ndarray]] = []
@@ -100,17 +100,17 @@ class DocumentSampler(BlockedSampler):
 
     def place_documents(self, assigned: np.ndarray) -> list[Any]:
         """Build the shards. Returns the numbers of each one's documents."""
-        job, weighted = self.job, self.whole.is_weighted
+        job, weighted = self.job, self.composition.is_weighted
         words, offsets = job.corpus.words, job.corpus.offsets
         ranges = self.shard_ranges(offsets)
 
         def shard(number: int) -> Placed[DocumentShard]:
-            own = offsets[ranges[number][0] : ranges[number][1] + 1]
+            bounds = offsets[ranges[number][0] : ranges[number][1] + 1]
             tokens, kind = (
-                slice(own[0], own[-1]),
-                RowShard if weighted else shard_kind(np.diff(own), job),
+                slice(bounds[0], bounds[-1]),
+                RowShard if weighted else shard_kind(np.diff(bounds), job),
             )
-            parts = self.layout, words[tokens], own - own[0], assigned[tokens], self.topics
+            parts = self.layout, words[tokens], bounds - bounds[0], assigned[tokens], self.topics
             return job.workers.place(kind, *parts, seat=number / len(ranges))
 
         self.place_shards(shard, len(ranges))
@@ -118,12 +118,12 @@ class DocumentSampler(BlockedSampler):
 
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         values = self.values
-        if self.whole.is_weighted and any(
+        if self.composition.is_weighted and any(
             value is not self._sent.get(name) for name, value in values.items()
         ):
-            self._sent, prior = values, self.whole.share_prior(values)
-            if self.whole.mixed or not self._patterns:
-                index = self.whole.patterns_at(prior)[0]
+            self._sent, prior = values, self.composition.share_prior(values)
+            if self.composition.mixed or not self._patterns:
+                index = self.composition.patterns_at(prior)[0]
                 self._patterns = [_own_patterns(index, documents) for documents in self.documents]
             rows = (prior.take(first) for first, _ in self._patterns)
             self.job.workers.call_each(self.shards, RowShard.set_priors, rows, (p for _, p in self._patterns))

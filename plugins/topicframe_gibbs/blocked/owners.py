@@ -47,7 +47,7 @@ class OwnerSampler(BlockedSampler):
         bylines = [ragged.take(ids, offsets, documents) for documents in self.documents]
         members = [np.unique(listed) for listed, _ in bylines]
         self.members = np.concatenate(members).astype(np.int32)
-        draws_all = self.whole.is_weighted or self.whole.on_shares
+        draws_all = self.composition.is_weighted or self.composition.on_shares
         self.shared = np.flatnonzero(np.bincount(self.members) > (0 if draws_all else 1))
         self.drawn_rows = [np.flatnonzero(np.isin(self.shared, listed)) for listed in members]
         self._sent: Values | None = None
@@ -62,7 +62,7 @@ class OwnerSampler(BlockedSampler):
 
     def drawn_shares(self, rng: np.random.Generator, more: np.ndarray | float = 0.0) -> np.ndarray:
         """θ of the `shared` owners given their tokens, and any `more` counts."""
-        prior = self.whole.share_prior(self.values).block(self.shared)
+        prior = self.composition.share_prior(self.values).block(self.shared)
         shapes = np.zeros((len(self.shared), self.topics)) + prior + more
         counted = self.job.workers.call_each(self.shards, AuthorShard.drawn_counts)
         for rows, counts in zip(self.drawn_rows, counted, strict=True):
@@ -77,23 +77,23 @@ class OwnerSampler(BlockedSampler):
         theta = np.where(theta < SMALLEST_MASS, 0, theta)
         by_shard = (theta[rows] for rows in self.drawn_rows)
         self.job.workers.call_each(self.shards, AuthorShard.begin_sweep, by_shard, repeat(alpha))
-        if self._sent is None or (self._sent is not self.drawn and self.whole.on_tokens):
+        if self._sent is None or (self._sent is not self.drawn and self.composition.on_tokens):
             self._sent = self.drawn
-            if (logs := self.whole.token_factors(self.values)) is not None:
+            if (logs := self.composition.token_factors(self.values)) is not None:
                 self.job.workers.call_each(
                     self.shards, AuthorShard.set_factors, map(_scaled(logs), self.documents)
                 )
 
     def owner_counts(self) -> Mapping[str, sparse.csr_array]:
         parts = stacked(self.job.workers.call_each(self.shards, AuthorShard.author_topic))
-        rows, shares = np.repeat(self.members, np.diff(parts.indptr)), self.whole.shares
+        rows, shares = np.repeat(self.members, np.diff(parts.indptr)), self.composition.shares
         return {
             shares.table: sparse.csr_array((parts.data, (rows, parts.indices)), (shares.rows, self.topics))
         }
 
     def objective(self) -> float:
         total = super().objective()
-        if self.whole.on_tokens and (logs := self.whole.token_factors(self.values)) is not None:
+        if self.composition.on_tokens and (logs := self.composition.token_factors(self.values)) is not None:
             counts = self.token_counts().tocoo()
             total += counts.data @ logs.values[logs.index[counts.row], counts.col]
         return total
@@ -129,7 +129,7 @@ def _scaled(logs: Weights) -> Callable[[np.ndarray], Weights]:
 class AuthorTopicSampler(OwnerSampler):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.bylines = shares = self.whole.shares
+        self.bylines = shares = self.composition.shares
         guess = self.search()
         assigned, places = starting_topics(job, guess), self._starting_places()
         if self.pinned and job.saved is None and job.start is None and (allowed := self._open_topics()):
@@ -140,10 +140,10 @@ class AuthorTopicSampler(OwnerSampler):
 
     def _open_topics(self) -> Weights | None:
         """Documents x topics, with a 0 where a part bars the topic or gives it no weight."""
-        allowed, (index, first) = self.whole.allowed, self.whole.patterns
-        if not self.whole.is_weighted:
+        allowed, (index, first) = self.composition.allowed, self.composition.patterns
+        if not self.composition.is_weighted:
             return allowed
-        weighed = Weights(index, (self.whole.at_start.block(first) > 0).astype(np.float64))
+        weighed = Weights(index, (self.composition.at_start.block(first) > 0).astype(np.float64))
         return weighed if allowed is None else Weights.of(weighed.rows() * allowed.rows())
 
     def _starting_places(self) -> np.ndarray:
@@ -185,12 +185,12 @@ class DrawnSharesSampler(OwnerSampler):
         super().__init__(job)
         guess, corpus = self.search(), job.corpus
         assigned, documents = starting_topics(job, guess), np.arange(len(corpus) + 1)
-        if self.whole.is_weighted and self.pinned and job.saved is None:
-            lift_from_barred(job, assigned, self.whole.at_start)
+        if self.composition.is_weighted and self.pinned and job.saved is None:
+            lift_from_barred(job, assigned, self.composition.at_start)
         self._moved_at = -2  # the last sweep before which θ moved along with the documents' rows
         places = np.broadcast_to(np.int32(0), len(corpus.words))
         self.place_owners(documents[:-1], documents[:-1], documents, assigned, places)
-        if self.whole.on_shares:
+        if self.composition.on_shares:
             self.shares = self.drawn_shares(job.rng) if job.saved is None else self._saved_shares(job.saved)
         self.suit_parameters_to(guess)
 
@@ -201,7 +201,7 @@ class DrawnSharesSampler(OwnerSampler):
         return shares
 
     def next_shares(self, rng: np.random.Generator) -> np.ndarray:
-        if not self.whole.on_shares:
+        if not self.composition.on_shares:
             return self.drawn_shares(rng)
         if self._moved_at != self.iteration - 1:
             self._offer(self.drawn_shares(rng), rng)
@@ -211,7 +211,9 @@ class DrawnSharesSampler(OwnerSampler):
         self, proposed: np.ndarray, rng: np.random.Generator, sets: np.ndarray | None = None, count: int = 0
     ) -> np.ndarray:
         """Take or leave each document's new shares, or each of `count` sets'. Returns which were taken."""
-        before, after = (self.whole.share_likelihoods(rows, self.values) for rows in (self.shares, proposed))
+        before, after = (
+            self.composition.share_likelihoods(rows, self.values) for rows in (self.shares, proposed)
+        )
         with np.errstate(invalid="ignore"):
             losses = np.where(np.isnan(after), np.inf, before - after)
         losses = losses if sets is None else np.bincount(sets, losses, count)
@@ -222,27 +224,27 @@ class DrawnSharesSampler(OwnerSampler):
 
     def _draw_mixed(self, counts: sparse.csr_array, rng: np.random.Generator) -> None:
         """Each document's row, and then the rows, as the words alone propose them. θ goes along with both."""
-        whole, part, before = self.whole, self.whole.mixed, self.drawn
-        self.drawn = before | whole.updates(self.values, rng).of_index(counts)
+        composition, part, before = self.composition, self.composition.mixed, self.drawn
+        self.drawn = before | composition.updates(self.values, rng).of_index(counts)
         taken = self._offer(self.drawn_shares(rng), rng)
         for name in (name for name, axes in part.dims.items() if "document" in axes):
             self.drawn[name] = np.where(taken, self.drawn[name], before[name])
         self._moved_at, before, values = self.iteration, self.drawn, self.values
-        self.drawn = before | (rows := whole.updates(values, rng).of_rows(counts))
+        self.drawn = before | (rows := composition.updates(values, rng).of_rows(counts))
         if self.iteration >= min(UNCHECKED_SWEEPS, self.job.warmup):
-            old, new = (whole.share_prior(one).block() for one in (values, self.values))
+            old, new = (composition.share_prior(one).block() for one in (values, self.values))
             weights = part.weights(values)
             moved = carried(self.shares, counts, old, new, rng)
             taken = self._offer(moved, rng, weights.index, len(weights.values))
             self.drawn |= {name: np.where(taken[:, None], rows[name], before[name]) for name in rows}
 
     def draw_weights(self, counts: sparse.csr_array, rng: np.random.Generator) -> None:
-        if not self.whole.on_shares:
+        if not self.composition.on_shares:
             super().draw_weights(counts, rng)
             return
-        if self.whole.mixed:
+        if self.composition.mixed:
             self._draw_mixed(counts, rng)
-        if any(part.dims and part is not self.whole.mixed for part in self.whole.weighing):
+        if any(part.dims and part is not self.composition.mixed for part in self.composition.weighing):
             imagined = rng.multinomial(PINNING_TOKENS, self.shares)
             super().draw_weights(counts + sparse.csr_array(imagined), rng)
             self.shares = self.drawn_shares(rng, imagined)
@@ -254,13 +256,17 @@ class DrawnSharesSampler(OwnerSampler):
         return self.shares
 
     def draw(self) -> Mapping[str, Table]:
-        drawn = {"doc_topic": Point(self.shares.astype(np.float32))} if self.whole.on_shares else {}
+        drawn = {"doc_topic": Point(self.shares.astype(np.float32))} if self.composition.on_shares else {}
         return {**self.dirichlets(), **drawn, **self.parameter_tables()}
 
     def objective(self) -> float:
         """With the shares integrated out of the words' term, though the data's term is at their draw."""
-        data = self.whole.share_likelihoods(self.shares, self.values).sum() if self.whole.on_shares else 0.0
+        data = (
+            self.composition.share_likelihoods(self.shares, self.values).sum()
+            if self.composition.on_shares
+            else 0.0
+        )
         return super().objective() + data
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
-        return {**super().checkpoint(), **({"shares": self.shares} if self.whole.on_shares else {})}
+        return {**super().checkpoint(), **({"shares": self.shares} if self.composition.on_shares else {})}

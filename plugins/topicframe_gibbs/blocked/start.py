@@ -31,14 +31,14 @@ def lift_from_barred(job: Job, assigned: np.ndarray, prior: RowPrior) -> None:
     """Redraw the tokens that start where a weight is next to 0. Left there, they would hold each other."""
     offsets = job.corpus.offsets
     for first, last in ragged.runs_of_rows(offsets):
-        own, documents = (
+        topics_here, documents = (
             assigned[offsets[first] : offsets[last]],
             first + ragged.row_of_each(offsets[first : last + 1]),
         )
-        barred = np.flatnonzero(prior.cells(documents, own) < limits.FAINT_WEIGHT)
+        barred = np.flatnonzero(prior.cells(documents, topics_here) < limits.FAINT_WEIGHT)
         for piece in disk.pieces(len(barred), len(prior.base)):
             rows = prior.block(documents[barred[piece]])
-            own[barred[piece]] = (rows / job.rng.exponential(size=rows.shape)).argmax(axis=1)
+            topics_here[barred[piece]] = (rows / job.rng.exponential(size=rows.shape)).argmax(axis=1)
 
 
 def fill_confined(job: Job, assigned: np.ndarray, allowed: Weights, pinned: int) -> None:
@@ -50,8 +50,8 @@ def fill_confined(job: Job, assigned: np.ndarray, allowed: Weights, pinned: int)
     for first, last in ragged.runs_of_rows(offsets):
         rows = np.repeat(allowed.index[first:last], np.diff(offsets[first : last + 1]))
         places = np.searchsorted(running, rows + job.rng.random(len(rows)), "right")
-        own, drawn = assigned[offsets[first] : offsets[last]], places % job.model.topics
-        own[:] = np.where((own < pinned) | (drawn < pinned), drawn, own)
+        topics_here, drawn = assigned[offsets[first] : offsets[last]], places % job.model.topics
+        topics_here[:] = np.where((topics_here < pinned) | (drawn < pinned), drawn, topics_here)
 
 
 def _drawn(job: Job, guess: Guess) -> np.ndarray:

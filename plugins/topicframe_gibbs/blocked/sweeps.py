@@ -80,7 +80,7 @@ class BlockedSampler(ComposedSampler):
 
     def suit_parameters_to(self, guess: Guess | None) -> None:
         """Once the shards are built. A search knows nothing of the parts' parameters."""
-        for _ in range(FIRST_IMPROVEMENTS if guess and (self.whole.is_weighted or self.drawn) else 0):
+        for _ in range(FIRST_IMPROVEMENTS if guess and (self.composition.is_weighted or self.drawn) else 0):
             self.improve_parameters()
 
     def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
@@ -121,7 +121,7 @@ class BlockedSampler(ComposedSampler):
     def step(self, rng: np.random.Generator) -> None:
         self.draw_parameters(rng)
         self._counts = None
-        if self.whole.draws_boosts:
+        if self.composition.draws_boosts:
             self.boosts = self._boosts_by_group()
         self.word_priors = self._word_priors(rng)
         alpha = padded_rows(self.priors["alpha"], row_width(self.topics))
@@ -133,7 +133,7 @@ class BlockedSampler(ComposedSampler):
         """Draw whatever else the shards would share."""
 
     def _boosts_by_group(self) -> list[Any]:
-        layout, boosts = self.layout, self.whole.word_prior(self.values).boosts
+        layout, boosts = self.layout, self.composition.word_prior(self.values).boosts
         if boosts is None:
             return [None] * layout.groups
         by_word = boosts.T.tocsr()[layout.words]
@@ -146,7 +146,7 @@ class BlockedSampler(ComposedSampler):
         beta = self.priors["beta"][layout.words]
         beta_totals = np.add.reduceat(beta, layout.block_starts[:-1])
         shapes = self.totals[:, : self.topics].T + beta_totals
-        if self.whole.boosts is not None:
+        if self.composition.boosts is not None:
             shapes += np.concatenate([of_group.totals for of_group in self.boosts])[:, : self.topics].T
         mass = drawn_masses(rng, shapes)
         beta, beta_totals, rows = beta.astype(np.float32), beta_totals.astype(np.float32), layout.block_starts
@@ -160,7 +160,7 @@ class BlockedSampler(ComposedSampler):
         """The counts whose prior is α, by the name of their table."""
 
     def prior_counts(self) -> sparse.csr_array:
-        return (self._counts or self.owner_counts())[self.whole.shares.table]
+        return (self._counts or self.owner_counts())[self.composition.shares.table]
 
     def learn_priors(self, estimate: Callable[..., np.ndarray]) -> None:
         for table in self.dirichlets().values():
@@ -178,7 +178,7 @@ class BlockedSampler(ComposedSampler):
         """The posterior given the assignments. The counts are gathered once for each state."""
         if self._counts is None:
             self._counts = {"topic_word": self.word_counts(), **self.owner_counts()}
-        shares, words = self.whole.share_prior(self.values), self.whole.word_prior(self.values)
+        shares, words = self.composition.share_prior(self.values), self.composition.word_prior(self.values)
         return {
             name: Dirichlet(counts, words, "beta")
             if name == "topic_word"
@@ -188,7 +188,7 @@ class BlockedSampler(ComposedSampler):
 
     def objective(self) -> float:
         evidence = sum(self.job.workers.map(Dirichlet.log_evidence, self.dirichlets().values()))
-        return evidence + self.whole.shares.log_picks() + self.whole.log_prior(self.values)
+        return evidence + self.composition.shares.log_picks() + self.composition.log_prior(self.values)
 
 
 def drawn_masses(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:

@@ -88,27 +88,27 @@ def infer_documents(
     effort: float = 1,
 ) -> np.ndarray:
     """E[θ_d | words]. `effort` scales the number of sweeps."""
-    whole = model.compose(corpus, new=True)
-    alpha, patterns = _alphas(whole, parameters, priors)
+    composition = model.compose(corpus, new=True)
+    alpha, patterns = _alphas(composition, parameters, priors)
 
     def folded(topic_word: np.ndarray, documents: Corpus, patterns: np.ndarray) -> np.ndarray:
         batch = Batch(topic_word, alpha, documents, seed)
-        if whole.mixed:
-            kernel = partial(fold_in_mixed, *whole.mixed.rows_and_chances(parameters))
+        if composition.mixed:
+            kernel = partial(fold_in_mixed, *composition.mixed.rows_and_chances(parameters))
             return batch.run(kernel, workers, effort, patterns)
         rows, empty = batch.run(fold_in_documents, workers, effort, patterns), batch.corpus.lengths == 0
         rows[empty] = (alpha / alpha.sum(axis=1, keepdims=True))[patterns[empty]]
         return rows
 
-    if whole.sliced is None:
+    if composition.sliced is None:
         return folded(parameters["topic_word"], corpus, patterns)
-    index, tables = whole.sliced.slices().of_documents, nested.compact(parameters, "slice_word")
+    index, tables = composition.sliced.slices().of_documents, nested.compact(parameters, "slice_word")
     rows = np.empty((len(corpus), model.topics))
     for number in np.unique(index):
-        documents = corpus.take(own := np.flatnonzero(index == number))
+        documents = corpus.take(in_slice := np.flatnonzero(index == number))
         words, topic_word = np.flatnonzero(documents.word_counts), np.zeros(tables[0].shape[1:])
         topic_word[:, words] = nested.leaf_mean(tables, number, words)
-        rows[own] = folded(topic_word, documents, patterns[own])
+        rows[in_slice] = folded(topic_word, documents, patterns[in_slice])
     return rows
 
 

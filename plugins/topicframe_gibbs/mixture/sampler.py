@@ -47,7 +47,7 @@ class MixtureSampler(ComposedSampler):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        corpus, self.known, self.boosts = job.corpus, self.whole.shares.known, self.whole.boosts
+        corpus, self.known, self.boosts = job.corpus, self.composition.shares.known, self.composition.boosts
         self.least_priors = {name: prior.value for name, prior in job.model.priors(corpus).items()}
         # Held in order of length, which is the order of a sweep.
         self.order = np.argsort(corpus.lengths, kind="stable")
@@ -60,7 +60,7 @@ class MixtureSampler(ComposedSampler):
         spread = ragged.tally(words, size)
         if self.boosts is not None:
             spread += ragged.tally(self.boosts.indices, size)
-        self.patterns, self.observed = self.whole.patterns[0][self.order], Observed(self.whole)
+        self.patterns, self.observed = self.composition.patterns[0][self.order], Observed(self.composition)
         self.starts = ragged.offsets_of(np.minimum(spread, self.topics)).astype(np.uint32)
         self.anchored = np.isin(np.arange(self.topics), [*np.unique(self.known), *range(self.pinned)])
         helps = len(corpus.words) >= LEAST_SEARCHED and self.topics > 1
@@ -69,7 +69,7 @@ class MixtureSampler(ComposedSampler):
         self.rounds = ROUNDS_AFTER_SEARCHES if searches > 1 and job.start is None else ROUNDS
         self.earlier: np.ndarray | None = None  # in an update, the groups whose numbers are to be kept
         if job.start is not None:
-            self.earlier = starting_groups(job, self.whole)[self.order]
+            self.earlier = starting_groups(job, self.composition)[self.order]
         if job.saved is not None:
             self._assign(checked(job.saved, "groups", len(corpus), self.topics)[self.order])
         elif self.earlier is not None:
@@ -79,7 +79,7 @@ class MixtureSampler(ComposedSampler):
             if self.drawn:
                 self.improve_parameters()
         else:
-            self._assign(starting_groups(job, self.whole)[self.order])
+            self._assign(starting_groups(job, self.composition)[self.order])
 
     def _pooled_searches(self, searches: int) -> np.ndarray:
         """The groups that several short runs agree on."""
@@ -91,8 +91,8 @@ class MixtureSampler(ComposedSampler):
         return np.where(is_held, found[0], groups)
 
     def _search_once(self, rng: np.random.Generator) -> tuple[np.ndarray, Outline]:
-        self.observed = Observed(self.whole)
-        self._assign(starting_groups(replace(self.job, rng=rng), self.whole)[self.order])
+        self.observed = Observed(self.composition)
+        self._assign(starting_groups(replace(self.job, rng=rng), self.composition)[self.order])
         for move in SEARCH:
             if move == "/":
                 self._split(rng)
@@ -104,7 +104,7 @@ class MixtureSampler(ComposedSampler):
         return self._groups(), outline(self._topic_word(), self._groups(), self.job)
 
     def _is_barred(self, groups: np.ndarray) -> np.ndarray:
-        return self.whole.at_start.cells(np.arange(len(groups)), groups) == 0
+        return self.composition.at_start.cells(np.arange(len(groups)), groups) == 0
 
     def _assign(self, groups: np.ndarray) -> None:
         self.assigned = groups.astype(np.int32)
@@ -120,13 +120,13 @@ class MixtureSampler(ComposedSampler):
         most = corpus.word_counts if self.boosts is None else corpus.word_counts + self.boosts.sum(axis=0)
         reaches = np.log1p(most / beta), np.log1p(most.sum() / beta.sum())
         rest = self.patterns, beta, beta.sum(), *reaches, self.observed.logs, self.order
-        if not self.whole.is_weighted:
+        if not self.composition.is_weighted:
             return Smoothing(alpha, 1.0, np.zeros((0, 0)), *rest)
         return Smoothing(np.ones_like(alpha), 0.0, self._chances(), *rest)
 
     def _chances(self) -> np.ndarray:
         """Each pattern's probabilities of the groups. A floor keeps the kernel's products in range."""
-        rows = self.whole.share_prior(self.values).block(self.whole.patterns[1])
+        rows = self.composition.share_prior(self.values).block(self.composition.patterns[1])
         return np.where(rows > 0, np.maximum(rows / rows.sum(axis=1, keepdims=True), LEAST_CHANCE), 0)
 
     def prior_counts(self) -> sparse.csr_array:
@@ -241,7 +241,7 @@ class MixtureSampler(ComposedSampler):
 
     def _dirichlets(self) -> dict[str, Dirichlet]:
         return {
-            "topic_word": Dirichlet(self.word_counts(), self.whole.word_prior(self.priors), "beta"),
+            "topic_word": Dirichlet(self.word_counts(), self.composition.word_prior(self.priors), "beta"),
             "weights": Dirichlet(self.counts.members[None].copy(), self.priors["alpha"], "alpha"),
         }
 
@@ -254,11 +254,11 @@ class MixtureSampler(ComposedSampler):
 
     def objective(self) -> float:
         words, members = self._word_evidence(), self._dirichlets()["weights"].log_evidence()
-        if self.whole.is_weighted:
+        if self.composition.is_weighted:
             with np.errstate(divide="ignore"):
                 members = np.log(self._chances()[self.patterns, self.assigned]).sum()
         data = self.observed.log_evidence(self._groups(), self.values)
-        return members + words + self.whole.log_prior(self.values) + data
+        return members + words + self.composition.log_prior(self.values) + data
 
     def _word_evidence(self) -> float:
         return self._dirichlets()["topic_word"].log_evidence()

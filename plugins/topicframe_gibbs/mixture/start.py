@@ -11,22 +11,22 @@ from topicframe.plugin import Outline, Pool
 CELLS = 1 << 22  # documents x groups classified at a time
 
 
-def starting_groups(job: Job, whole: Any) -> np.ndarray:
+def starting_groups(job: Job, composition: Any) -> np.ndarray:
     """A random group for each unknown document: any one, unless an earlier fit or the model hints at some.
 
     Without the hint, a known document would often end up alone while others like it gather elsewhere.
     """
-    corpus, topics, known = job.corpus, job.model.topics, whole.shares.known
+    corpus, topics, known = job.corpus, job.model.topics, composition.shares.known
     groups, free, fixed = known.copy(), np.flatnonzero(known < 0), np.flatnonzero(known >= 0)
     values = {name: prior.value for name, prior in job.priors.items()}
     if job.start is not None:
         parameters: Any = job.start.means()
         corpus = corpus.reindex(corpus.vocabulary[: parameters["topic_word"].shape[1]])
-    elif (len(fixed) or whole.pinned) and len(free):
+    elif (len(fixed) or composition.pinned) and len(free):
         members = sparse.csr_array((np.ones(len(fixed)), (known[fixed], fixed)), (topics, len(corpus)))
-        topic_word = Dirichlet(members @ corpus.to_matrix(), whole.word_prior(values)).mean()
-        parameters = {"weights": np.ones(topics), **whole.start(), "topic_word": topic_word}
-    elif guessing := [part for part in whole.observing if hasattr(part, "guess")]:
+        topic_word = Dirichlet(members @ corpus.to_matrix(), composition.word_prior(values)).mean()
+        parameters = {"weights": np.ones(topics), **composition.start(), "topic_word": topic_word}
+    elif guessing := [part for part in composition.observing if hasattr(part, "guess")]:
         groups[free] = guessing[0].guess(job.rng)[free]
         return groups
     else:
@@ -34,19 +34,19 @@ def starting_groups(job: Job, whole: Any) -> np.ndarray:
         return groups
     for piece in np.array_split(free, len(free) * topics // CELLS + 1):
         chances = job.model.classify(parameters, corpus.take(piece), new=False)
-        running = (chances if job.start else _kept_to_their_own(chances, piece, whole)).cumsum(axis=1)
+        running = (chances if job.start else _kept_to_their_own(chances, piece, composition)).cumsum(axis=1)
         groups[piece] = (running < job.rng.random((len(piece), 1)) * running[:, -1:]).sum(axis=1)
     return groups
 
 
-def _kept_to_their_own(chances: np.ndarray, documents: np.ndarray, whole: Any) -> np.ndarray:
+def _kept_to_their_own(chances: np.ndarray, documents: np.ndarray, composition: Any) -> np.ndarray:
     """A labelled document starts in a group of its labels, or strangers could take the group and its name."""
-    if not (whole.pinned and whole.is_weighted):
+    if not (composition.pinned and composition.is_weighted):
         return chances
-    allowed = whole.at_start.block(documents) > 0
-    own = allowed & ~allowed.all(axis=0) & (np.arange(whole.topics) < whole.pinned)
-    is_labelled = own.any(axis=1) & ~allowed.all(axis=1)
-    return np.where(is_labelled[:, None], (chances + np.finfo(float).tiny) * own, chances)
+    allowed = composition.at_start.block(documents) > 0
+    reserved = allowed & ~allowed.all(axis=0) & (np.arange(composition.topics) < composition.pinned)
+    is_labelled = reserved.any(axis=1) & ~allowed.all(axis=1)
+    return np.where(is_labelled[:, None], (chances + np.finfo(float).tiny) * reserved, chances)
 
 
 def pooled_groups(found: np.ndarray, fixed: np.ndarray, job: Job) -> np.ndarray:
@@ -69,9 +69,12 @@ def pooled_groups(found: np.ndarray, fixed: np.ndarray, job: Job) -> np.ndarray:
         )
         pool.add(tokens, sparse.csr_array(counts @ members))
     homes = np.array(
-        [own[groups] for own, groups in zip(pool.homes(len(fixed) + max(live, 1)), places, strict=True)]
+        [
+            of_search[groups]
+            for of_search, groups in zip(pool.homes(len(fixed) + max(live, 1)), places, strict=True)
+        ]
     )
-    votes = np.array([(homes == own).sum(axis=0) for own in homes])
+    votes = np.array([(homes == of_search).sum(axis=0) for of_search in homes])
     return numbers[homes[votes.argmax(axis=0), np.arange(len(corpus))]]
 
 

@@ -72,14 +72,14 @@ class SlicedMixtureSampler(MixtureSampler):
                 stop_if_interrupted()
                 super().step(job.rng)
             self.job, self.iteration = job, job.iteration
-        tree, is_free = Tree(job, self.whole.sliced), self.known[self.order] < 0
+        tree, is_free = Tree(job, self.composition.sliced), self.known[self.order] < 0
         index = tree.of_documents[self.order]
         self.slices = {
             number: GroupSlice(self.documents, np.flatnonzero(index == number), is_free)
             for number in np.unique(index).tolist()
         }
         cells = {n: part.cells(self.assigned[part.places], self.topics) for n, part in self.slices.items()}
-        tree.begin(cells, self.whole.word_prior(self.values))
+        tree.begin(cells, self.composition.word_prior(self.values))
         self.tree = tree
 
     def step(self, rng: np.random.Generator) -> None:
@@ -98,7 +98,7 @@ class SlicedMixtureSampler(MixtureSampler):
             self.assigned[part.places] = groups
             return part.cells(groups, self.topics)
 
-        self.tree.go_through(self.whole.word_prior(self.values), rng, swept, in_turn=True)
+        self.tree.go_through(self.composition.word_prior(self.values), rng, swept, in_turn=True)
         self.tree.draw_closeness(rng)
 
     def word_counts(self) -> sparse.csr_array | sparse.csc_array:
@@ -123,12 +123,12 @@ class SlicedMixtureSampler(MixtureSampler):
 
         tree, rng = copy(self.tree), np.random.default_rng([self.iteration, *self.counts.members])
         tree.cells = list(tree.cells)
-        tree.go_through(self.whole.word_prior(self.values), rng, weighed, in_turn=True)
+        tree.go_through(self.composition.word_prior(self.values), rng, weighed, in_turn=True)
         return [stacked(tables)[np.argsort(np.concatenate(places))]]
 
     def draw(self) -> Mapping[str, Table]:
         assert self.tree is not None
-        return {**super().draw(), **self.tree.tables(self.whole.word_prior(self.values))}
+        return {**super().draw(), **self.tree.tables(self.composition.word_prior(self.values))}
 
     def _word_evidence(self) -> float:
         assert self.tree is not None

@@ -21,12 +21,12 @@ from topicframe_gibbs.sliced.tree import Tree
 
 class SlicedSampler(DocumentSampler):
     def place_documents(self, assigned: np.ndarray) -> list[Any]:
-        job, self.tree = self.job, Tree(self.job, self.whole.sliced)
+        job, self.tree = self.job, Tree(self.job, self.composition.sliced)
         index = self.tree.of_documents
         filled = np.unique(index[job.corpus.lengths > 0]).tolist()
 
         def built(number: int) -> Slice:
-            return Slice(job, np.flatnonzero(index == number), assigned, self.whole.is_weighted)
+            return Slice(job, np.flatnonzero(index == number), assigned, self.composition.is_weighted)
 
         # One at a time on disk, where building a shard takes more memory than keeping it.
         slices = list((map if job.corpus.folder else job.workers.map)(built, filled))
@@ -35,7 +35,7 @@ class SlicedSampler(DocumentSampler):
         cells = {
             number: part.swept(0, np.zeros(0), np.zeros(0), job.rng) for number, part in self.slices.items()
         }
-        self.tree.begin(cells, self.whole.word_prior(self.values))
+        self.tree.begin(cells, self.composition.word_prior(self.values))
         return [documents for part in slices for documents in part.documents]
 
     def step(self, rng: np.random.Generator) -> None:
@@ -49,7 +49,7 @@ class SlicedSampler(DocumentSampler):
         def swept(number: int, parent: np.ndarray, rng: np.random.Generator) -> Cells | None:
             return self.slices[number].swept(sweeps, parent, alpha, rng) if number in self.slices else None
 
-        self.tree.go_through(self.whole.word_prior(self.values), rng, swept)
+        self.tree.go_through(self.composition.word_prior(self.values), rng, swept)
         self.tree.draw_closeness(rng)
 
     def learns_priors_after(self, iteration: int) -> bool:
@@ -67,7 +67,7 @@ class SlicedSampler(DocumentSampler):
         corpus = self.job.corpus
         narrowest = count_type(corpus.lengths.max())
         empty = sparse.csr_array((1, self.topics), dtype=narrowest)
-        parts = (part for own in (self.from_shards(methodcaller("doc_topic")), [empty]) for part in own)
+        parts = (part for tables in (self.from_shards(methodcaller("doc_topic")), [empty]) for part in tables)
         by_slice = streamed(parts, self.topics, narrowest, corpus.folder)
         runs = (by_slice[self._rows[run]] for run in disk.pieces(len(corpus), self.topics))
         return {"doc_topic": streamed(runs, self.topics, narrowest, corpus.folder)}
@@ -76,12 +76,12 @@ class SlicedSampler(DocumentSampler):
         return self.tree.counts()
 
     def draw(self) -> Mapping[str, Table]:
-        return {**super().draw(), **self.tree.tables(self.whole.word_prior(self.values))}
+        return {**super().draw(), **self.tree.tables(self.composition.word_prior(self.values))}
 
     def objective(self) -> float:
         """log p(words, assignments), with each slice's parent at its mean given the counts."""
         tables = self.dirichlets()
-        total = tables["doc_topic"].log_evidence() + self.whole.log_prior(self.values)
+        total = tables["doc_topic"].log_evidence() + self.composition.log_prior(self.values)
         return total + self.tree.log_evidence(tables["topic_word"].mean())
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:

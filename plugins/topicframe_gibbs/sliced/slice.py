@@ -77,8 +77,8 @@ class Slice:
         mass = drawn_masses(rng, sums[:, : self.topics].T + FLOOR)
         floor = np.full(len(self.words), FLOOR, np.float32)
         return [
-            (floor[rows], floor[own], mass[own], Boosts(self.words[rows], prior, totals[own]))
-            for own, rows in self.groups
+            (floor[rows], floor[members], mass[members], Boosts(self.words[rows], prior, totals[members]))
+            for members, rows in self.groups
         ]
 
 
