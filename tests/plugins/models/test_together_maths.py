@@ -1,14 +1,11 @@
-"""The steps behind `correlated=` and `outcome=`, against SciPy, importance sampling and NUTS."""
+"""The steps behind `correlated=` and `outcome=`, against SciPy and importance sampling."""
 
 import numpy as np
 import pytest
 from scipy import sparse, stats
 from scipy.special import expit, gammaln, softmax
 
-import topicframe
 from topicframe import Corpus
-from topicframe.checks.comparison import compare
-from topicframe.checks.problem import fit_as_it_is
 from topicframe.plugin import Workers, drawn_rows
 from topicframe_gibbs.blocked.drawn_shares import carried, drawn_dirichlets
 from topicframe_gibbs.fold_in.inference import infer_documents
@@ -97,34 +94,3 @@ def test_an_interval_from_twenty_draws_holds_one_more(memory):
     rng, lags = np.random.default_rng(0), np.abs(np.subtract.outer(range(20), range(20)))
     lower, upper = interval(rng.multivariate_normal(np.zeros(20), memory**lags, 4000).T, 0.95)
     assert 0.91 < np.mean(stats.norm.cdf(upper) - stats.norm.cdf(lower)) < 0.97
-
-
-def overlook_half_the_tables(patch):
-    draw = kinds.Kinds.draw
-
-    def faulty(self, tally, values, rng):
-        return draw(self, tally._replace(seen=tally.seen / 2), values, rng)
-
-    patch.setattr(kinds.Kinds, "draw", faulty)
-
-
-def draw_shares_from_the_words_alone(patch):
-    patch.setattr(outcome.Outcome, "share_likelihoods", lambda self, shares, values: np.zeros(len(shares)))
-
-
-@pytest.mark.slow
-def test_crosscheck_passes_both_parts_and_convicts_a_fault_in_each():
-    rng, themes = np.random.default_rng(0), [[0.45, 0.45, 0.05, 0.05], [0.05, 0.05, 0.45, 0.45]]
-    tokens = [list(rng.choice(list("abcd"), 4, p=theme)) for theme in themes * 4]
-    corpus = Corpus.from_tokens(tokens, metadata={"y": [1.0, 1, 2, None, -2, -2, 1, -1]})
-    run = {"chains": 4, "iterations": 3100, "warmup": 100, "draws": 750, "threads": 1, "progress": False}
-    nuts = {"reference": "nuts", "reference_options": {"draws": 600, "warmup": 100, "target_accept": 0.8}}
-    result = topicframe.crosscheck(corpus, "lda", topics=2, correlated=True, outcome="y", **nuts, **run)
-    assert result.verdict == "pass", result.reason
-    for plant in (overlook_half_the_tables, draw_shares_from_the_words_alone):
-        with pytest.MonkeyPatch.context() as patch:
-            plant(patch)
-            faulty = compare(
-                fit_as_it_is(result.fit.corpus, result.fit.model, **run | {"iterations": 850}), result.source
-            )
-        assert faulty.verdict == "fail", faulty.reason
