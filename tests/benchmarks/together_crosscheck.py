@@ -1,4 +1,4 @@
-"""`crosscheck` of `correlated=` with `outcome=` against NUTS, as they are and with a fault planted in each."""
+"""`crosscheck` of `correlated=` with `outcome=` against NUTS, as they are and with a fault in each."""
 
 from unittest.mock import patch
 
