@@ -13,6 +13,7 @@ import pytest
 
 import topicframe
 from tests.test_docs import ROOT
+from topicframe_models import DMM, LDA, AuthorTopic
 
 # What the first release's manual and plugin template show.
 RELEASED = """
@@ -86,3 +87,15 @@ def test_every_reference_resolves():
             found |= {value for value in values if re.fullmatch(r"topicframe[\w.]*:[\w.]+", str(value))}
     assert len(found) > 15
     assert [name for name in sorted(found) if not callable(resolve_name(name))] == []
+
+
+def test_the_core_reads_no_option_of_a_built_in_model():
+    """It asks the model instead. Any model may have the priors alpha and beta."""
+    options = {field.name for model in (LDA, DMM, AuthorTopic) for field in fields(model)}
+    options -= {field.name for field in fields(topicframe.Model)} | {"alpha", "beta"}
+    assert {"content", "embeddings", "keywords"} <= options
+    names = "|".join(options)
+    reading = re.compile(rf'attr\([\w.()]*model, "(?:{names})"|\bmodel\.(?:{names})\b|"dmm"')
+    core = [path for path in (ROOT / "topicframe").rglob("*.py") if path.parent.name != "calls"]
+    codes = {path: re.sub(r'(?s)""".*?"""', "", path.read_text("utf-8")) for path in core}
+    assert [(name, found) for name, code in codes.items() for found in reading.findall(code)] == []

@@ -48,6 +48,10 @@ class Embeddings(Part):
             f" The vectors {source}."
         )
 
+    @classmethod
+    def embeds_texts(cls, model: Any) -> bool:
+        return isinstance(model.embeddings, Mapping)
+
     def __init__(self, model: Any, corpus: Corpus) -> None:
         super().__init__(model, corpus)
         if not sources.is_gathered(self.given):

@@ -30,6 +30,7 @@ class AuthorTopic(Composed):
         ),
     )
     kind, shares = "authors", ByAuthor
+    holds_merged = True
     optional_parts = (Regression, Keywords, KeywordLimits, Labels)
     dims: ClassVar = {
         "topic_word": ("topic", "word"),

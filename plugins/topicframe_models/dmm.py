@@ -38,6 +38,8 @@ class DMM(Composed):
         ),
     )
     kind, shares = "mixture", OneTopic
+    holds_merged = True
+    default_with = ("embeddings",)
     optional_parts = (
         Regression,
         Content,

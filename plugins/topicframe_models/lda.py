@@ -24,6 +24,7 @@ class LDA(Composed):
         ("Blei, Ng and Jordan (2003). Latent Dirichlet allocation. JMLR 3.",),
     )
     kind, shares = "documents", ByDocument
+    holds_merged = True
     optional_parts = (Regression, Content, Keywords, KeywordWeights, Labels, Kinds, Outcome)
 
     content: str | None = option(None, help=CONTENT_HELP)

@@ -31,8 +31,7 @@ def scores(fit: Record, query: str, embeddings: Any = None) -> Scores:
         raise InputError(f"The query must be some text, such as 'late delivery', not {query!r:.40}.")
     fine = finest(fit)
     asked = prepare(fine, [query])
-    # The option is a record of the model if one made the vectors, and just True if they came as an array.
-    if embeddings is not None or isinstance(getattr(fine.model, "embeddings", None), dict):
+    if embeddings is not None or fine.model.embeds_texts():
         given = np.atleast_2d(embeddings) if isinstance(embeddings, np.ndarray | list) else embeddings
         return _by_meaning(fit, fine.model.embedded(asked, given).vectors)
     found = _by_words(fit, asked.reindex(fit.vocabulary))

@@ -56,9 +56,11 @@ class WordMixture:
                 words = np.flatnonzero(
                     ragged.tally(tokens := corpus.words[positions], len(corpus.vocabulary))
                 )
-                own = Corpus(np.searchsorted(words, tokens), offsets, [corpus.vocabulary[w] for w in words])
+                of_slice = Corpus(
+                    np.searchsorted(words, tokens), offsets, [corpus.vocabulary[w] for w in words]
+                )
                 components = Point(leaf_mean([self.components], number, words))
-                yield positions, words, own, WordMixture(self.shares[documents], components)
+                yield positions, words, of_slice, WordMixture(self.shares[documents], components)
 
     def of_groups(self, corpus: Corpus) -> np.ndarray:
         """Documents x components: the log probability of drawing the component, and then all the words."""
@@ -80,8 +82,8 @@ class WordMixture:
         if self.slices is not None:
             found = np.empty((len(self.shares), np.arange(self.components.shape[-1])[words].size))
             for number in np.unique(self.slices):
-                own = self.slices == number
-                found[own] = self.shares[own] @ leaf_mean([self.components], number, words)
+                in_slice = self.slices == number
+                found[in_slice] = self.shares[in_slice] @ leaf_mean([self.components], number, words)
             return found
         return self.shares @ self.components.mean(columns=words)
 
@@ -92,8 +94,8 @@ class WordMixture:
             return self.shares[documents, corpus.words]
         if self.slices is not None:
             found = np.empty(len(documents))
-            for positions, _, own, mixture in self.by_slice(corpus):
-                found[positions] = mixture.of_tokens(own)
+            for positions, _, of_slice, mixture in self.by_slice(corpus):
+                found[positions] = mixture.of_tokens(of_slice)
             return found
         by_word, found = np.ascontiguousarray(self.components.mean().T), np.empty(len(documents))
         for part in disk.pieces(len(documents), 4 * by_word.shape[1]):

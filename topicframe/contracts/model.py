@@ -9,6 +9,7 @@ import numpy as np
 
 from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import option
+from topicframe.base.types import Vectors
 from topicframe.contracts.parts import HIDDEN, Part, Values
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.wording import Wording
@@ -90,6 +91,10 @@ class Model:
     likelihood_class: ClassVar[Reference] = None
     # The name of a model whose documents get their topics and words just as this one's do, given its tables.
     predicts_like: ClassVar[str | None] = None
+    # A subclass inherits neither of the next two. Options that choose this model where the user names none:
+    default_with: ClassVar[tuple[str, ...]] = ()
+    # Whether it holds the summed tables of a merged fit, for every model whose shares have the same owners.
+    holds_merged: ClassVar[bool] = False
     _heeds_optional_parts: ClassVar[bool] = True
 
     topics: int = option(help="Number of topics.", parse=int)
@@ -98,6 +103,8 @@ class Model:
 
     def __init_subclass__(cls) -> None:
         stated = [members for members in _STATEMENTS if not vars(cls).keys().isdisjoint(members)]
+        for name in {"default_with", "holds_merged"} - vars(cls).keys():
+            setattr(cls, name, getattr(Model, name))
         if "optional_parts" in vars(cls):
             cls._heeds_optional_parts = True
         if "kind" in vars(cls) or not (stated or "doc_topic" in vars(cls)):
@@ -195,9 +202,9 @@ class Model:
         return list(dict.fromkeys(f"{part.option}=" for part in self.parts() if part in optional))
 
     def idle_options(self) -> set[str]:
-        """The options that do nothing, since no part that reads them is in use."""
+        """The options that qualify a part which is not in use, and so do nothing."""
         possible, used = (
-            {name for part in parts for name in (part.option, *part.qualifiers) if name}
+            {name for part in parts for name in part.qualifiers}
             for parts in (map(resolve, self.optional_parts), self.parts())
         )
         return possible - used
@@ -214,6 +221,19 @@ class Model:
     def options_that_read_words(self) -> list[str]:
         """The given options that make a prior depend on a document's own words."""
         return [f"{part.option}=" for part in self.parts() if part.reads_words]
+
+    def reads_vectors(self) -> bool:
+        """Whether it observes a vector for each document."""
+        return any(part.reads_vectors for part in self.parts())
+
+    def embeds_texts(self) -> bool:
+        """Whether it knows how its vectors were made, so that it can make those of new texts."""
+        return any(part.embeds_texts(self) for part in self.parts())
+
+    def slicing_column(self) -> str | None:
+        """The column by which its topics' words vary, as the user wrote it."""
+        options = (part.option for part in self.parts() if "slices" in part.kinds())
+        return next((str(getattr(self, option)) for option in options if option), None)
 
     def given_names(self) -> Sequence[str | None]:
         return [name for part in self.parts() for name in part.given_names(self)]
@@ -292,7 +312,7 @@ class Model:
             changes["alpha"] = np.pad(np.asarray(alpha, float), (0, topics - self.topics), "median")
         return replace(self, **changes)
 
-    def embedded(self, corpus: Corpus, embeddings: Any, threads: int | None = None) -> Corpus:
+    def embedded(self, corpus: Corpus, embeddings: Vectors | None, threads: int | None = None) -> Corpus:
         """New documents with the vectors that the model needs of them, if any."""
         for part in (part for part in self.parts() if part.reads_vectors):
             return part(self, corpus).for_new(embeddings, threads)

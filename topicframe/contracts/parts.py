@@ -286,6 +286,11 @@ class Part:
         return cls.wording or Wording(f"The model had the part {cls.__name__}{named and ' with '}{named}.")
 
     @classmethod
+    def embeds_texts(cls, model: Any) -> bool:
+        """Whether `for_new` can make the vectors of new texts without being given any."""
+        return False
+
+    @classmethod
     def given_names(cls, model: Any) -> Sequence[str]:
         """Names that its option gives the first topics. Unlike a column's values, they may be shared."""
         return ()

@@ -67,15 +67,22 @@ def _refuse_foreign_options(options: Iterable[str], model: Model, method: Method
 
 
 def default_model(options: Mapping[str, Any]) -> str:
-    return "lda" if options.get("embeddings") is None else "dmm"
+    chosen = (model for option, model in _choosing_options().items() if options.get(option) is not None)
+    return next(chosen, "lda")
+
+
+def _choosing_options() -> dict[str, str]:
+    """The options that choose a model where none is named, each with that model's name."""
+    return {option: model.name for model in plugins().records("model") for option in model.default_with}
 
 
 def asked_setup(
     corpus: Corpus, model: str | Model | type[Model] | None = None, method: str | None = None, **options: Any
 ) -> Setup:
     """The setup for what the user has just described, with the model and the topics chosen if left out."""
-    if options.get("embeddings", True) is None:  # which says no more than leaving it out
-        del options["embeddings"]
+    for name in _choosing_options():
+        if options.get(name, True) is None:  # which says no more than leaving it out
+            del options[name]
     model, threads = default_model(options) if model is None else model, options.get("threads")
     topics = options.get("topics", model.topics if isinstance(model, Model) else AUTO)
     if not (isinstance(topics, str) and topics == AUTO):

@@ -108,9 +108,12 @@ def _membership(homes: np.ndarray) -> "csr_array":
 
 def _plain_model(fine: Record) -> type[Model]:
     by_author = fine.author_topic is not None
-    return plugins().find(
-        "model", "dmm" if fine.model.one_topic_per_document else "at" if by_author else "lda"
-    )
+    alike = [
+        model
+        for model in plugins().records("model")
+        if model.holds_merged and model.one_topic_per_document == fine.model.one_topic_per_document
+    ]
+    return max(alike, key=lambda model: ("author_topic" in model.dims) == by_author)
 
 
 def _merged_state(fine: Record, state: State, model: Model, members: "csr_array") -> State:

@@ -23,8 +23,7 @@ def run_wordings(fit: Record) -> list[Wording]:
     """They follow the sentences that describe `finest(fit)`, and quote no word of the corpus."""
     fine, wordings = finest(fit), []
     if setup_of(fine).choice:
-        by_vectors = getattr(fine.model, "embeddings", None) is not None
-        wordings.append(BY_VECTORS if by_vectors else BY_WORDS)
+        wordings.append(BY_VECTORS if fine.model.reads_vectors() else BY_WORDS)
     if fine is not fit:
         wordings.append(
             Wording(

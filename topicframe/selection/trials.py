@@ -155,7 +155,7 @@ def select(
     design = f"{folds} folds of the {by}" if folds > 1 else f"{share * 100:g}% of the {by}"
     # Perplexity judges the words alone, so it cannot say how many groups the vectors support.
     by_vectors = None
-    if all(getattr(setup.model, "embeddings", None) is not None for _, setup in named):
+    if all(setup.model.reads_vectors() for _, setup in named):
         by_vectors = supported_count(named[0][1].corpus, True, seed)[0]
     return Selection(candidates, design, len(named) - len(candidates), by_vectors)
 

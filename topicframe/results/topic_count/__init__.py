@@ -13,7 +13,7 @@ ROOM = 1000  # topics that a model has while its options are read: enough for an
 
 
 def parse_topics(text: str) -> int | str:
-    """The flag --topics."""
+    """The text of a flag as a number of topics, or "auto"."""
     return AUTO if text.lower() == AUTO else int(text)
 
 

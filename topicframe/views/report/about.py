@@ -18,7 +18,6 @@ from topicframe.views.report.privacy import Reported
 # A setting is printed only if it is a number or a plain name. Anything else may be a path or users' data.
 PLAIN_NAME = re.compile(r"[\w-]{1,40}")
 HEADLINES = {"unknown": "Not diagnosed", "too short": "Run too short to diagnose"}
-IDLE_WITHOUT = {"slices": "content", "confine": "keywords"}  # settings that only qualify another
 TRACE_POINTS = 300
 TRACE_CHAINS = 16
 
@@ -116,9 +115,8 @@ def settings(fit: Record) -> dict[str, dict[str, str]]:
     corpus, setup = fit.corpus, setup_of(fit)
     model = {"model": plugins().model_name(fit.model), **_shown(values(fit.model))}
     model.pop("encodings", None)  # learnt from the corpus, and no choice of the user's
-    for name, needed in IDLE_WITHOUT.items():
-        if needed not in model:
-            model.pop(name, None)
+    for name in fit.model.idle_options():
+        model.pop(name.replace("_", " "), None)
     priors = {} if documents_withheld(fit) else setup.priors  # a model may need documents to give them
     for name, prior in priors.items():
         model[name] = f"{f'learnt, {prior.learn}' if prior.learn else 'fixed'}: {_range(fit.priors[name])}"

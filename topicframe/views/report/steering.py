@@ -46,7 +46,7 @@ def add_wording(fit: Reported, options: ReportOptions, topics: list[dict[str, An
     """Gives the slices' column and values, or why they are `missing`."""
     if "distinctive" not in fit.model.tables:
         return None
-    content = str(getattr(fit.model, "content", "")).strip().casefold()
+    content = (fit.model.slicing_column() or "").strip().casefold()
     spellings = content, re.sub(r"c\(\s*`?(.+?)`?\s*\)", r"\1", content)
     # A slice's values are metadata, and a word that many documents share may be one document's in a slice.
     if fit.is_anonymous or not len(fit.corpus):
