@@ -1,4 +1,4 @@
-"""A Fit as one versioned netCDF file. docs/files.md describes the format."""
+"""A Fit as one versioned netCDF file. docs/file-format.md describes the format."""
 
 import io
 import os
