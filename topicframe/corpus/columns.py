@@ -163,6 +163,11 @@ def as_used(name: str, values: Sequence[object], compact_dates: bool = True) -> 
     return list(values)
 
 
+def are_compact_dates(values: Sequence[object]) -> bool:
+    """Whether every value is a date such as 202103 or 20210325."""
+    return bool(dates.compact_dates([cell.removesuffix(".0") for cell in _measurable(values)]))
+
+
 def _are_dates(cells: Collection[str]) -> bool:
     """Whether they are in ISO form, and some are more than a year."""
     return all(map(_ISO_DATE.fullmatch, cells)) and any(len(cell) > 4 for cell in cells)

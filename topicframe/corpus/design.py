@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.corpus.columns import as_used
+from topicframe.corpus.columns import are_compact_dates, as_used
 from topicframe.corpus.corpus import Corpus
 from topicframe.corpus.covariates import Covariate, quoted, spelling
 from topicframe.corpus.formula import MAX_COLUMNS, Piece, parse
@@ -32,6 +32,7 @@ class Design:
     variables: dict[str, list[Any] | None]  # each factor's levels, or None for a number
     encodings: dict[str, dict[str, Any]]  # for each piece that is no factor: its knots, centre and scale
     dropped: tuple[int, ...] = ()  # columns that the others determine, such as an interaction's empty cells
+    compact_dates: tuple[str, ...] = ()  # variables in which a number such as 202103 is a date
 
     @staticmethod
     def variables_of(formula: str) -> list[str]:
@@ -41,8 +42,12 @@ class Design:
     @classmethod
     def learn(cls, formula: str, corpus: Corpus) -> "Design":
         """Refuses a term that adds nothing to those before it."""
-        metadata = _as_used(corpus, cls.variables_of(formula))
-        design = cls.encode(formula, metadata)
+        factors = {name for piece in _pieces(formula) if piece.function == "C" for name in piece.variables}
+        numeric = [name for name in cls.variables_of(formula) if name not in factors]
+        # This is decided once, since a few new documents could not show that 202103 is a month.
+        dated = tuple(n for n in numeric if are_compact_dates(corpus.metadata[spelling(n, corpus.metadata)]))
+        metadata = _as_used(corpus, numeric, dated)
+        design = replace(cls.encode(formula, metadata), compact_dates=dated)
         design.check_width(parse(formula))
         if len(corpus) * len(design.names) > MAX_DESIGN_CELLS:
             raise InputError(
@@ -82,7 +87,7 @@ class Design:
 
     def extended(self, corpus: Corpus) -> "Design":
         """For an update: the same columns, with new knots and scales where documents lie past the old."""
-        values, encodings = self._values_of(corpus), dict(self.encodings)
+        values, encodings = self.values_of(corpus), dict(self.encodings)
         for piece in _pieces(self.formula):
             if piece.label in encodings and _overshoot(piece, encodings[piece.label], values) > 0:
                 encodings[piece.label] = _encoding(piece, values)
@@ -91,13 +96,13 @@ class Design:
     def to_json(self) -> dict[str, Any]:
         return deepcopy(
             {"formula": self.formula, "variables": self.variables, "encodings": self.encodings}
-        ) | {"dropped": list(self.dropped)}
+        ) | {"dropped": list(self.dropped), "compact_dates": list(self.compact_dates)}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Design":
         try:
             parts = saved["formula"], dict(saved["variables"]), deepcopy(dict(saved["encodings"]))
-            design = cls(*parts, tuple(saved["dropped"]))
+            design = cls(*parts, tuple(saved["dropped"]), tuple(saved.get("compact_dates", ())))
             design.check_width(parse(design.formula))
         except (KeyError, TypeError, IndexError, ValueError) as error:
             raise InputError(f"The saved formula is damaged: {error}") from None
@@ -115,7 +120,7 @@ class Design:
 
     def matrix(self, corpus: Corpus) -> np.ndarray:
         """Documents x columns. A row depends on that document alone."""
-        matrix, values = np.empty((len(corpus), len(self.names))), self._values_of(corpus)
+        matrix, values = np.empty((len(corpus), len(self.names))), self.values_of(corpus)
         for piece in _pieces(self.formula) if len(corpus) else ():
             if piece.label in self.encodings and _overshoot(piece, self.encodings[piece.label], values) > FAR:
                 warnings.warn(
@@ -169,10 +174,10 @@ class Design:
             gram += with_intercept.T @ with_intercept
         return gram
 
-    def _values_of(self, corpus: Corpus) -> dict[str, np.ndarray]:
-        return self.read(
-            _as_used(corpus, [name for name, levels in self.variables.items() if levels is None])
-        )
+    def values_of(self, corpus: Corpus) -> dict[str, np.ndarray]:
+        """The variables' values in these documents, with dates taken as the fit's were."""
+        numeric = [name for name, levels in self.variables.items() if levels is None]
+        return self.read(_as_used(corpus, numeric, self.compact_dates))
 
     def _block(self, piece: Piece, term: Term, values: Values) -> np.ndarray:
         name, relative = piece.variables[0], self._has_margin(piece, term)
@@ -229,11 +234,10 @@ def independent(gram: np.ndarray) -> np.ndarray:
     return new
 
 
-def _as_used(corpus: Corpus, variables: Sequence[str]) -> dict[str, Sequence[Any]]:
-    """A number such as 202103 stays one, since a few new documents could not show that it is a month."""
-    keys = {name.strip().casefold() for name in variables}
+def _as_used(corpus: Corpus, variables: Sequence[str], dated: Sequence[str]) -> dict[str, Sequence[Any]]:
+    is_dated = {name.strip().casefold(): name in dated for name in variables}
     return {
-        name: as_used(name, column, compact_dates=False) if name.strip().casefold() in keys else column
+        name: as_used(name, column, is_dated[key]) if (key := name.strip().casefold()) in is_dated else column
         for name, column in corpus.metadata.items()
     }
 

@@ -1,5 +1,6 @@
 """A formula's design for a fit that is shared, without the levels, knots or extremes of few documents."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ class SharedDesign(NamedTuple):
 def shared_design(design: Design, crowd: Crowd) -> SharedDesign | None:
     """The design learnt again from blurred numbers and common levels, or None if nothing in it is rare."""
     corpus = crowd.corpus
-    exact, rows = design.read(corpus.metadata), np.arange(len(corpus))
+    exact, rows = design.values_of(corpus), np.arange(len(corpus))
     values = {name: one if design.variables[name] else crowd.blurred(one) for name, one in exact.items()}
     kept = np.ones(len(corpus), bool)
     for term in dict.fromkeys(design.terms):  # each cell of an interaction has a coefficient of its own
@@ -34,7 +35,7 @@ def shared_design(design: Design, crowd: Crowd) -> SharedDesign | None:
     }
     common = Corpus(np.zeros(0, np.int32), np.zeros(kept.sum() + 1, np.int64), [], metadata=columns)
     try:
-        relearnt = Design.learn(design.formula, common)
+        relearnt = replace(Design.learn(design.formula, common), compact_dates=design.compact_dates)
     except InputError as error:
         raise InputError(
             f"A shared fit leaves out the values that fewer than {FEWEST} documents have, and then the"
