@@ -4,6 +4,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from os import PathLike
 from typing import Any
 
@@ -100,7 +101,12 @@ def additions(
         raise InputError("There are no documents to update the fit with.")
     _check_columns(old, given)
     parts = split_alike(old, given)
-    held = _already_held(old, parts, by_id=old.given_ids is not None and given.given_ids is not None)
+    by_id = old.given_ids is not None and given.given_ids is not None
+    held = _already_held(old, parts, by_id)
+    old_ids = set(map(str, old.ids)) if by_id else set()
+    if any(str(id_) in old_ids for id_ in compress(parts.ids, ~held[parts.wholes])):
+        # An old id now names another text, so the export may have numbered its rows afresh.
+        held = max(held, _already_held(old, parts, by_id=False), key=np.count_nonzero)
     if held.all():
         raise InputError(
             f"The fit already holds all {len(held):,} of these documents, so there is nothing to add."
@@ -121,6 +127,14 @@ def additions(
     return replace(new, given_ids=ids, metadata={**new.metadata, **sources})
 
 
+def _numbers_rows(column: Sequence[object], count: int) -> bool:
+    """Whether it is the numbering that R and pandas write first, which changes with each export."""
+    first = column[0]
+    if count < LONG_RUN or first not in (0, 1) or not set(map(type, column)) <= {int}:
+        return False
+    return list(dict.fromkeys(column)) == list(range(first == 1, count + (first == 1)))
+
+
 def _check_columns(old: Corpus, new: Corpus) -> None:
     """Cells with two readings would spoil a column that had one, and a fit's columns cannot be read again."""
     with warnings.catch_warnings(action="ignore"):
@@ -139,6 +153,7 @@ def _already_held(old: Corpus, new: Corpus, by_id: bool) -> np.ndarray:
     Without, so must the other columns, and the text must be long or come among the old documents around it.
     """
     columns = [name for name in new.metadata if name in old.metadata and name not in _PLACES]
+    columns = [name for name in columns if not _numbers_rows(new.metadata[name], new.whole_count)]
     with_authors = old.author_offsets is not None and new.author_offsets is not None
     old_texts, new_texts = _text_keys(old, new)
     old_keys, new_keys = (
