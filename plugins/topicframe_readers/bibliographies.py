@@ -70,19 +70,24 @@ read_wos, read_ris, read_pubmed, read_refworks, read_endnote = (
 def read_bibtex(source: Source) -> Records:
     import bibtexparser
     from bibtexparser import middlewares, model
-    from pylatexenc.latex2text import LatexNodes2Text
+    from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
 
-    decoder = LatexNodes2Text(math_mode="text")
+    macros = get_default_latex_context_db()
+    macros.set_unknown_macro_spec(MacroTextSpec("", discard=False))  # or \texttt{word} would lose its word
+    signs = [MacroTextSpec("textless", "<"), MacroTextSpec("textgreater", ">")]  # as Zotero writes HTML
+    macros.add_context_category("signs", signs, prepend=True)
+    decoder = LatexNodes2Text(macros, math_mode="text")
 
     def plain(text: str) -> str:
         if "\\" in text:
+            text = re.sub(r"\\href\s*\{[^{}]*\}", "", text)  # on which pylatexenc fails
             text = decoder.latex_to_text(_NOT_MARKUP.sub(r"\\\1", text))
             return " ".join(re.sub(r"<cit\.>|<ref>", "", text).split())  # its marks for citations
         return " ".join(re.sub("[{}]", "", text).replace("~", " ").split())
 
     def entries() -> Entries:
         logging.getLogger("bibtexparser").setLevel(logging.ERROR)  # its failures are raised below
-        wanted = {tag for tags in _TAGS["bibtex"].values() for tag in tags.split()}
+        wanted = {tag for tags in _TAGS["bibtex"].values() for tag in tags.split()} | {"subtitle"}
         library = bibtexparser.parse_string(source.text())
         block: Any
         for block in library.blocks:
@@ -99,6 +104,8 @@ def read_bibtex(source: Source) -> Records:
                 raw = {f.key.lower(): str(f.value) for f in block.fields if f.key.lower() in wanted}
                 names = middlewares.names.split_multiple_persons_names(raw.pop("author", ""))
                 cells = {tag: plain(text) for tag, text in raw.items()}
+                if cells.get("subtitle"):
+                    cells["title"] = f"{cells.get('title', '')}: {cells['subtitle']}"
                 yield (
                     line,
                     {

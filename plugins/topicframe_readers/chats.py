@@ -9,6 +9,11 @@ _CLOCK = r"\d\d?[:.]\d\d(?:[:.]\d\d)?(?: ?[AaPp]\.? ?[Mm]\.?)?"
 _STAMP = re.compile(
     rf"[\[(]?(?=\d)(?P<day>{_DAY})?(?: ?,? +|T|, um | à )?(?P<clock>{_CLOCK})?Z?[\])]?(?: [-–|] |,? |\t+ ?)"
 )
+# A time with words such as "nachm." or "下午" may be in either half of the day, so only its day is taken.
+_DAY_PERIOD = r"(?:[^\W\dA-Z]|[. ]|Uhr){0,16}"
+_WORDED_STAMP = re.compile(
+    rf"\[?(?P<day>{_DAY}),? {_DAY_PERIOD}\d\d?(?:[:.]\d\d){{1,2}}{_DAY_PERIOD}(?: -|\]) (?P<clock>)"
+)
 _SENDER = re.compile(
     r"(?:From +(?P<zoom>[^:]{1,60}?)(?: +[Tt]o +[^:]{1,80}?)? ?:"
     r"|<[@+]?(?P<nick>[^<>]{1,40})>|(?P<name>[^:\t]{1,50}?) ?:)(?:\s|$)"
@@ -18,7 +23,7 @@ _SPEAKER = re.compile(
 )
 # What an export writes in place of a picture or a deleted message.
 _PLACEHOLDER = re.compile(
-    r"<[^<>]{3,60}>$|^\u200e.*"
+    r"(?:^|\u200e)<[^<>]{3,60}>$|<This message was edited>$|^\u200e.*"
     r"|^(?:This message was deleted|You deleted this message)\.?$|^null$|^\S+ \(file attached\)$"
 )
 _SPACES = str.maketrans("\u202f\u00a0", "  ")
@@ -27,11 +32,14 @@ _SPACES = str.maketrans("\u202f\u00a0", "  ")
 def _opening(line: str) -> tuple[str, str | None, str] | None:
     """A message's time, sender and first line. The service's own notices have no sender."""
     line = line.translate(_SPACES).lstrip("\u200e ")
-    if not (stamp := _STAMP.match(line)) or not (stamp["clock"] or stamp["day"]):
+    stamp, worded = _STAMP.match(line), _WORDED_STAMP.match(line)
+    if worded and (stamp is None or worded.end() > stamp.end()):
+        stamp = worded
+    if not stamp or not (stamp["clock"] or stamp["day"]):
         return None
     clock = re.sub(r"(?<=\d)\.(?=\d)", ":", stamp["clock"] or "").replace(". m", ".m")
     sender = _SENDER.match(rest := line[stamp.end() :])
-    if not sender and not (stamp["day"] and stamp["clock"]):
+    if not sender and not (stamp is worded or (stamp["day"] and stamp["clock"])):
         return None
     name = sender and (sender["zoom"] or sender["nick"] or sender["name"]).strip("~ \u202a\u202c")
     return f"{stamp['day'] or ''} {clock}".strip(), name, rest[sender.end() if sender else 0 :].rstrip("\n")
@@ -59,7 +67,15 @@ def is_chat(source: Source) -> bool:
 
 
 def read_chat(source: Source) -> Records:
-    opening = _opening if is_chat(source) else lambda line: _opening(line) or _turn(line)
+    is_timed = is_chat(source)
+    stamps = [found[0] for found in map(_opening, source.start.split("\n")) if found]
+    has_days = 2 * sum(bool(re.match(_DAY, stamp)) for stamp in stamps) >= len(stamps)
+
+    def opening(line: str) -> tuple[str, str | None, str] | None:
+        found = _opening(line)
+        if found and has_days and not re.match(_DAY, found[0]):  # a message's own line, "12:30 lunch: soup"
+            return None
+        return found if found or is_timed else _turn(line)
 
     def rows() -> Numbered:
         notices = placeholders = 0

@@ -78,6 +78,9 @@ def _body(part: Message) -> str:
 
 def _decoded(content: bytes, charset: str | None) -> str:
     """By the declared character set, unless there is none or the bytes belie it."""
+    if charset in ("iso-8859-1", "latin1"):  # so Windows' programs call their own set, which has ’ and œ
+        with suppress(ValueError):
+            return content.decode("cp1252")
     with suppress(LookupError, ValueError):
         return content.decode(charset or "utf-8")
     with suppress(UnreadableFile, ValueError):

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from html.entities import html5
 from xml.etree.ElementTree import Element, XMLParser, fromstring
 
 from topicframe.reading import Record, Source, UnreadableFile, shown_text
@@ -19,6 +20,8 @@ _TEI_COLUMNS = {
     "author": ["titleStmt/author", "sourceDesc//author"],
     "date": ["creation//date", "correspAction/date", "sourceDesc//date"],
 }
+# pysubs2 drops whatever stands between < and >, as in "x < y and rain > snow".
+_NO_CUE_TAG = re.compile(r"(?i)<(?!/?(?:(?:[bcisu]|em|rt|ruby|strong)[.>]|(?:br|font|lang|span|v)[ ./>]))")
 
 
 def read_html(source: Source) -> list[Record]:
@@ -29,7 +32,7 @@ def read_html(source: Source) -> list[Record]:
 
 
 def read_tei(source: Source) -> list[Record]:
-    root = fromstring(source.bytes(), XMLParser(encoding=source.options.encoding))
+    root = _parsed(source)
     if not _name(root).lower().startswith("tei"):
         raise UnreadableFile(
             f"{source.path} is XML, but not TEI. Export it as CSV, or as a text file for each document."
@@ -42,8 +45,14 @@ def is_tei_corpus(source: Source) -> bool:
 
 
 def read_tei_corpus(source: Source) -> Iterator[Record]:
-    root = fromstring(source.bytes(), XMLParser(encoding=source.options.encoding))
-    return (_tei_text(text) for text in root.iter() if _name(text) in ("TEI", "TEI.2"))
+    return (_tei_text(text) for text in _parsed(source).iter() if _name(text) in ("TEI", "TEI.2"))
+
+
+def _parsed(source: Source) -> Element:
+    parser = XMLParser(encoding=source.options.encoding)
+    # Older texts take names such as &eacute; from a DTD, which is never fetched.
+    parser.entity.update({name.removesuffix(";"): letter for name, letter in html5.items()})
+    return fromstring(source.bytes(), parser)
 
 
 def _name(element: Element) -> str:
@@ -89,6 +98,7 @@ def read_subtitles(source: Source) -> list[Record]:
         cues = (re.search(r"(?m)^.*-->.*\n((?:.+\n?)*)", block) for block in re.split(r"\n\n+", text))
         text = "".join(f"{cue[0]}\n\n" for cue in cues if cue and cue[1].strip())
         text, format = re.sub(r"<[\d:.]+>", "", text), "srt" if re.search(r",\d+ *-->", text) else "vtt"
+        text = _NO_CUE_TAG.sub("&lt;", text)
     events = pysubs2.SSAFile.from_string(text, format_=format)
     lines: list[str] = []
     for event in events:

@@ -1,6 +1,7 @@
 """Downloads from Nexis and Factiva. The headline and body are the text, and the rest are columns."""
 
 import re
+from itertools import pairwise
 
 from topicframe.reading import Numbered, Record, Records, Source
 
@@ -19,7 +20,8 @@ _FACTIVA_CODE = re.compile(
 )
 _FACTIVA_COLUMNS = {"SE": "section", "BY": "byline", "PD": "date", "SN": "publication", "LA": "language"}
 _WORD_COUNT = re.compile(
-    r"(?m)^(?:WC[\t|])?[ \t]*[\d,.]+ (?:words|Wörter|mots|palabras|parole|palavras)[ \t|]*$"
+    r"(?m)^(?:WC[\t|])?[ \t]*\d(?:[\d,.'’]|[^\S\n](?=\d{3}))*[^\S\n]"
+    r"(?:words|Wörter|mots|palabras|parole|palavras)[ \t|]*$"
 )
 _DATE = re.compile(
     r"[^\W\d]{3,}\.? \d\d?, \d{4}|\d\d?\.? (?:de )?[^\W\d]{3,}\.? (?:de )?\d{4}|^[A-Z][a-z]{2,8},? \d{4}$"
@@ -79,10 +81,12 @@ def _nexis_uni(lines: list[str]) -> Record:
     head, rest = lines[:body], lines[body + 1 :]
     closing = (
         at
-        for at, line in enumerate(rest)
-        if line in ("Classification", "Graphic") or line.startswith("Load-Date:")
+        for at, (line, after) in enumerate(pairwise([*rest, ""]))
+        # "Classification" may also be a heading within the article.
+        if line.startswith("Load-Date:") or (line == "Classification" and _NEXIS_FIELD.fullmatch(after))
     )
     end = next(closing, len(rest))
+    captions = rest.index("Graphic") if "Graphic" in rest[:end] else end
     dated = [
         at
         for at, line in enumerate(head)
@@ -97,9 +101,11 @@ def _nexis_uni(lines: list[str]) -> Record:
     else:
         title = [line for line in head if not (_NEXIS_FIELD.fullmatch(line) or _COPYRIGHT.fullmatch(line))]
     record |= _fields([*head, *rest[end:]])
+    if captions < end:
+        record["graphic"] = " ".join(rest[captions + 1 : end])
     return record | {
         "text": "\n\n".join(
-            filter(None, [" ".join(title), record.pop("highlight", ""), "\n".join(rest[:end])])
+            filter(None, [" ".join(title), record.pop("highlight", ""), "\n".join(rest[:captions])])
         )
     }
 
@@ -175,11 +181,13 @@ def _factiva_article(text: str) -> Record:
     title, rest = lines[max(length - _TITLE_LINES, 0) : length], lines[length + 1 :]
     head = [line for line in rest[:_HEAD_LINES] if not re.fullmatch(r"\d\d?:\d\d.{0,8}", line)]
     record = {"publication": head[1] if len(head) > 1 else None, "date": head and _day(head[0])}
-    if len(title) > 1 and _is_byline(title[-1]):
+    if len(title) > 1 and _is_byline(title[-1], title[-2]):
         record["byline"] = title.pop().removeprefix("By ")
+    # The notice is no later than the first long line after the paper's name. A later one is the article's.
+    prose = next((at for at, line in enumerate(rest) if at > 3 and len(line) > 40), _HEAD_LINES)
     notices = [
         at
-        for at, line in enumerate(rest[:_HEAD_LINES])
+        for at, line in enumerate(rest[: min(prose + 1, _HEAD_LINES)])
         if len(line) < 300 and re.search(r"(?i)copyright|©|\(c\)|rights reserved", line)
     ]
     start = (
@@ -190,8 +198,11 @@ def _factiva_article(text: str) -> Record:
     return record | {"text": "\n\n".join(["\n".join(title), "\n".join(rest[start:])])}
 
 
-def _is_byline(line: str) -> bool:
+def _is_byline(line: str, above: str) -> bool:
+    """A headline such as "Shell Cuts Jobs" looks like a name, but has only a short section above it."""
+    if line.startswith(("By ", "Von ", "Par ")):
+        return True
     names = re.split(r",| and | & |;", line)
-    return line.startswith(("By ", "Von ", "Par ")) or all(
+    return len(above.split()) > 3 and all(
         2 <= len(words := name.split()) <= 3 and all(word[0].isupper() for word in words) for name in names
     )

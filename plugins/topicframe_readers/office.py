@@ -1,6 +1,7 @@
 """Word and RTF files."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from typing import NoReturn
@@ -8,8 +9,13 @@ from xml.etree.ElementTree import Element, fromstring
 
 from topicframe.reading import MAX_LINE, Record, Source, UnreadableFile
 
-_MARKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": " ", "noBreakHyphen": "-"}
+_MARKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": " ", "ptab": " ", "noBreakHyphen": "-"}
 _SECOND_COPIES = ("Fallback", "moveFrom")
+# striprtf would drop a footnote, and show a run that is hidden.
+_RTF_FOOTNOTE = re.compile(r"(?<!\\)\{(?:\\\*)?\\footnote(?![a-z])")
+_RTF_HIDDEN = re.compile(
+    r"(?<!\\)\{(?:\s*\\[a-z]+-?\d*)*?\s*\\v(?![a-z\d])(?:(?!\\v0|\\plain)[^{}])*(?<!\\)\}"
+)
 _INSTEAD = {
     ".msg": "Save the message as .eml", ".pst": "Export the mailbox as .mbox", ".epub": "Convert it to .txt",
     ".ppt": "Export it as PDF", ".pptx": "Export it as PDF",
@@ -70,6 +76,7 @@ def read_rtf(source: Source) -> list[Record]:
 
     if not (text := source.text()).lstrip().startswith("{\\rtf"):
         raise UnreadableFile(f"{source.path} is not RTF. Open it, and save it as .docx or .txt.")
+    text = _RTF_FOOTNOTE.sub(r"{\\line ", _RTF_HIDDEN.sub("{}", text))
     # A letter beyond the first 65,536 comes as two halves, which UTF-16 joins. Bars stand between cells.
     plain = rtf_to_text(text, errors="replace").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return [{"text": plain.replace("|", "\t").strip()}]

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
 from topicframe.reading import (
     LABEL,
@@ -112,4 +113,13 @@ def read_fields(source: Source) -> Records:
             if record:
                 yield number, record
 
-    return Records(rows())
+    # Lines without a label are the text only if no field is longer: they may be a link or a stray title.
+    sizes: Counter[str] = Counter()
+    for _, record in islice(rows(), 200):
+        sizes.update({name: len(cell) for name, cell in record.items()})
+    if "text" in columns or sizes["text"] == max(sizes.values(), default=0):
+        return Records(rows())
+    return Records(
+        (number, {"unlabelled" if name == "text" else name: cell for name, cell in record.items()})
+        for number, record in rows()
+    )

@@ -1,7 +1,9 @@
 """Data files of SPSS, Stata and R. A value that has a label is read as the label."""
 
+import re
 import warnings
 from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -26,11 +28,27 @@ def _by_readstat(source: Source, function: str) -> Records:
     )
     with source.on_disk() as path:
         frame, about = read(str(path), **encoding)
+    for name, shown in about.original_variable_types.items():
+        if period := re.match(r"%-?t([hqmw])", shown or ""):
+            frame[name] = [
+                None if pd.isna(count) else _period(int(count), period[1]) for count in frame[name]
+            ]
+        elif about.readstat_variable_types[name] == "float":  # or 1.1 would be 1.100000023841858
+            frame[name] = frame[name].to_numpy(np.float32).astype(str).astype(float)
     coded = set(map(name_key, as_list(source.options.as_typed)))
     for name, labels in about.variable_value_labels.items():
         if name_key(name) not in coded:
             frame[name] = _labelled(frame[name], labels)
     return _records(frame)
+
+
+def _period(count: int, unit: str) -> str:
+    """Stata counts half-years, quarters, months and weeks from 1960, with 52 weeks to each year."""
+    in_year = {"h": 2, "q": 4, "m": 12, "w": 52}[unit]
+    years, part = divmod(count, in_year)
+    if unit == "w":
+        return (date(1960 + years, 1, 1) + timedelta(weeks=part)).isoformat()
+    return f"{1960 + years}-{part * 12 // in_year + 1:02}"
 
 
 def _labelled(values: Any, labels: Mapping[Any, str]) -> np.ndarray:

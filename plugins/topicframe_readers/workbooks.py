@@ -59,13 +59,27 @@ def _fill_merged(grid: list[list[Any]], ranges: Any) -> None:
                 cells[left] = grid[top][left]
 
 
+def _periods(counts: list[int | None], dtype: str) -> list[str | None]:
+    """pandas stores a month such as 2021-01 as 612, its count from 1970."""
+    import pandas as pd
+
+    unit = dtype.removeprefix("period[").removesuffix("]")
+    return [None if count is None else str(pd.Period(ordinal=count, freq=unit)) for count in counts]
+
+
 def read_parquet(source: Source) -> Records:
     from pyarrow.parquet import ParquetFile
 
     def batches() -> Iterator[Iterator[Record]]:
         with source.on_disk() as place, place.open("rb") as stream:
-            for batch in ParquetFile(stream).iter_batches(1024, use_threads=False):
+            table = ParquetFile(stream)
+            described = (table.schema_arrow.pandas_metadata or {}).get("columns", ())
+            periods = [column for column in described if str(column.get("numpy_type")).startswith("period[")]
+            for batch in table.iter_batches(1024, use_threads=False):
                 columns = batch.to_pydict()
+                for column in periods:
+                    name = column["field_name"]
+                    columns[name] = _periods(columns[name], column["numpy_type"])
                 yield map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True)))
 
     return Records(enumerate(chain.from_iterable(batches()), 1))

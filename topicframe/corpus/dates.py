@@ -147,7 +147,9 @@ def _iso(year: Any, month: Any = None, day: Any = None) -> str:
 def _with_month_name(text: str) -> str:
     if short := re.fullmatch(r"((?:\d\d?[ -])?[^\W\d_]{3,}\.?)-(\d\d)|(\d\d? \w{3}) (\d\d)", text):
         text = f"{short[1] or short[3]} {_full_year(short[2] or short[4])}"  # as spreadsheets show them
-    if not (_WORD.search(text) and re.search(rf"\b{_YEAR}\b", text)):
+    text = re.sub(r"^(\d\d?)([A-Za-z]{3})(?=\d{4}$)", r"\1 \2 ", text)  # as Stata and SAS write them
+    # dateutil would make the year 2003 and a time of day of "3-5 March 2021".
+    if not (_WORD.search(text) and re.search(rf"\b{_YEAR}\b", text)) or len(re.findall(r"\d+", text)) > 2:
         raise ValueError(text)
     text = re.sub(r"\.| de | г\b", " ", text)
     try:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _WORD_NAMES = {"word", "words", "term", "terms", "token", "feature", "lemma"}
+_COUNT_NAMES = {"n", "count", "freq", "frequency"}
 _ROW_NUMBERS = ("1", "doc", "document", "index", "unnamed:_0", *ID_NAMES)
 _WIDEST_LONG_TABLE = 30  # a wider one may have "document", "word" and "count" among its words
 _NUMBER = re.compile(r"\s*-?\d+([.,]\d+)?([eE][+-]?\d+)?\s*")
@@ -37,6 +38,8 @@ def counted(
     numbers = [name for name in _number_columns(columns, sample) if name not in kept]
     long = _long_columns(columns)
     long = long if long and long[1] not in numbers else None
+    if not long:
+        _refuse_unnamed_documents(records.name, columns, numbers)
     words = long[2:] if long else numbers
     if not words:
         raise InputError(f"{records.name} has no column of counts. Leave out format=.")
@@ -169,6 +172,8 @@ def holds_counts(name: str, columns: Sequence[str], sample: Sequence[Record]) ->
     named = any(
         name_key(c) in TEXT_NAMES and not all(re.search(r"\d", str(r.get(c))) for r in sample) for c in others
     )
+    if not named:
+        _refuse_unnamed_documents(name, columns, numbers)
     named = named or any(
         matches("text", [name]) and not any(is_filled(r.get(name)) for r in sample) for name in numbers
     )
@@ -188,9 +193,19 @@ def holds_counts(name: str, columns: Sequence[str], sample: Sequence[Record]) ->
 
 def _long_columns(columns: Sequence[str]) -> list[str] | None:
     """The columns of documents, words and counts, in a table that has a row for each pair."""
-    kinds = ({"doc", "document", *ID_NAMES}, _WORD_NAMES, {"n", "count", "freq", "frequency"})
+    kinds = ({"doc", "document", *ID_NAMES}, _WORD_NAMES, _COUNT_NAMES)
     found = [[column for column in columns if name_key(column) in names] for names in kinds]
     return [names[0] for names in found] if all(found) and len(columns) <= _WIDEST_LONG_TABLE else None
+
+
+def _refuse_unnamed_documents(name: str, columns: Sequence[str], numbers: Sequence[str]) -> None:
+    """A long table such as book, word, n would otherwise have "n" for a word."""
+    word = next((c for c in columns[1:] if name_key(c) in _WORD_NAMES and c not in numbers), None)
+    if word and len(numbers) <= len(columns) / 2 + 1 and _COUNT_NAMES & set(map(name_key, numbers)):
+        raise InputError(
+            f"{name} seems to have a row for each {word!r} of a document, but no column is called "
+            "'document'. Give that name to the column that tells the documents apart."
+        )
 
 
 def _words_in_rows(label: str, labels: Sequence[object], names: Sequence[str]) -> bool:

@@ -16,6 +16,7 @@ _ADDRESS_MARKS = str.maketrans(",;!*|()[]{}", "_" * 11)
 # Searched from the hyphen, which is far quicker to find than the word before it.
 _LINE_END = re.compile(r"-[ \t]*\r?\n[ \t]*(\w{2,40})")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}]{2,40}$")
+_EXCEL_CONTROL = re.compile(r"_x00[01][0-9A-F]_")  # such as a carriage return, which openpyxl leaves so
 _NEAR = 20_000  # characters: a few pages
 _SOFT_LINE_END = re.compile(r"\xad[ \t]*\r?\n[ \t]*")
 # Persian's plural ending and its verbs' prefix are typed joined or apart.
@@ -30,6 +31,7 @@ def where_needed(repair: Callable[[str], str], texts: Sequence[str]) -> list[str
         or "&" in text
         or "\n" in text
         or "\x1b" in text
+        or "_x00" in text
         or "\u2010" in text
         or ("://" in text and _ADDRESS_WITH_MARKS.search(text))
         else text
@@ -46,6 +48,8 @@ def repaired(text: str, language: str | None, edition: int) -> str:
         text = markup.without_markup(text) if edition > 2 else format_2.without_markup(text)
     if edition > 2:
         text = markup.without_colours(text)
+        if "_x00" in text:
+            text = _EXCEL_CONTROL.sub(" ", text)
     if "/" in text:
         text = _ADDRESS_WITH_MARKS.sub(lambda found: found[0].translate(_ADDRESS_MARKS), text)
     if "\xad" in text:
