@@ -51,10 +51,12 @@ class Updates:
         else:
             self._keep((part.tune if self.tunes else part.draw)(statistics, self.values, self.rng))
 
-    def of_weights(self, counts: sparse.csr_array, learns_alpha: str | None = None) -> dict[str, np.ndarray]:
+    def of_weights(
+        self, counts: sparse.csr_array, learns_alpha: str | None = None, draws_index: bool = True
+    ) -> dict[str, np.ndarray]:
         """Given the owners x topics counts, with the shares integrated out."""
         composition, rng = self.composition, self.rng
-        if composition.mixed and rng is not None:
+        if composition.mixed and rng is not None and draws_index:
             self.of_index(counts)
         prior, alpha = composition.share_prior(self.values), self.values.get("alpha", np.zeros(0))
         # The mixture's weights are gamma variables over their sum, on which nothing else depends.

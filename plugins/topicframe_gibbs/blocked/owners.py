@@ -246,7 +246,10 @@ class DrawnSharesSampler(OwnerSampler):
             self._draw_mixed(counts, rng)
         if any(part.dims and part is not self.composition.mixed for part in self.composition.weighing):
             imagined = rng.multinomial(PINNING_TOKENS, self.shares)
-            super().draw_weights(counts + sparse.csr_array(imagined), rng)
+            updates = self.composition.updates(self.values, rng, tunes=self.iteration < self.job.warmup)
+            # Each document's row has just been drawn. Drawing it again would cost a step per imagined token.
+            pinned = counts + sparse.csr_array(imagined)
+            self.drawn = self.drawn | updates.of_weights(pinned, draws_index=False)
             self.shares = self.drawn_shares(rng, imagined)
 
     def token_counts(self) -> sparse.csr_array:
