@@ -19,6 +19,7 @@ from topicframe.analysis.sandwich import Rows
 from topicframe.analysis.shrinkage import Shares
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
+from topicframe.results.merging import finest
 from topicframe.results.record import Record
 
 MAX_CONTRASTS = 20_000
@@ -107,7 +108,7 @@ class Comparison:
         *, by: str | Sequence[str] | None = None, at: Levels = None, weights: str | None = None,
     ) -> "Comparison":  # fmt: skip
         """Without `given`, the other covariates are those of the fit's own formula."""
-        given = fit.model.prior_formula() if given is None else given
+        given = finest(fit).model.prior_formula() if given is None else given
         comparison = cls(fit.corpus, of, given, cluster, baseline, by=by, at=at, weights=weights)
         refuse_circular(fit, comparison.question.of + comparison.question.by)
         return comparison

@@ -17,6 +17,7 @@ from topicframe.corpus.covariates import Covariate, is_missing, quoted, spelling
 from topicframe.corpus.design import MAX_DESIGN_CELLS, Design, Term, Values
 from topicframe.corpus.formula import parse
 from topicframe.errors import InputError
+from topicframe.results.merging import finest
 from topicframe.results.record import Record
 
 Given = str | Sequence[str] | None
@@ -122,7 +123,7 @@ def as_formula(corpus: Corpus, given: Given) -> str:
 
 def refuse_circular(fit: Record, columns: Collection[str]) -> None:
     """A column that the model observes has shaped each document's shares, so it would explain them."""
-    if name := min(fit.model.observed_columns(fit.corpus).intersection(columns), default=None):
+    if name := min(finest(fit).model.observed_columns(fit.corpus).intersection(columns), default=None):
         raise InputError(
             f"The model was shown {name!r} and used it to place each document, so comparing shares by it "
             "would be circular. Fit again without it."
@@ -131,7 +132,7 @@ def refuse_circular(fit: Record, columns: Collection[str]) -> None:
 
 def warn_if_circular(fit: Record, columns: Collection[str]) -> None:
     """Shares by such a column still describe the fit, though they are no evidence about the column."""
-    if name := min(fit.model.observed_columns(fit.corpus).intersection(columns), default=None):
+    if name := min(finest(fit).model.observed_columns(fit.corpus).intersection(columns), default=None):
         warnings.warn(
             f"The model was shown {name!r}, so shares differ with it by construction. They describe the fit, "
             "and are no evidence of an effect.",

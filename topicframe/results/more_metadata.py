@@ -63,4 +63,6 @@ def with_metadata(fit: Record, table: Any, id: str | None, settings: ReadOptions
         notes=(*corpus.notes, *map(printable, [*notes, *more, f"Added the columns {listed(list(added))}"])),
         recipe=replace(recipe, options={**recipe.options, **kept}, columns={**recipe.columns, **readings}),
     )
-    return replace(setup_of(fit), corpus=corpus)
+    if merging := setup_of(fit).merging:  # it is the finer fit that gets resumed, updated and merged again
+        merging = merging._replace(setup=replace(merging.setup, corpus=corpus))
+    return replace(setup_of(fit), corpus=corpus, merging=merging)

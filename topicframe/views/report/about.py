@@ -11,6 +11,7 @@ from topicframe.analysis.diagnosis import diagnose
 from topicframe.analysis.stability import stability_of
 from topicframe.base.options import values
 from topicframe.contracts.registry import plugins
+from topicframe.results.merging import finest
 from topicframe.results.record import Record, documents_withheld, listed_words, setup_of
 from topicframe.state import Dirichlet
 from topicframe.views.report.privacy import Reported
@@ -32,7 +33,7 @@ def size(fit: Record) -> str:
 
 
 def subtitle(fit: Record) -> str:
-    corpus, model = fit.corpus, plugins().model_name(fit.model)
+    corpus, model = fit.corpus, plugins().model_name(finest(fit).model)
     parts = f" split into {len(corpus):,} passages" if corpus.whole_count < len(corpus) else ""
     source = f"{plural(corpus.whole_count, 'document')}{parts}, {plural(len(corpus.words), 'token')}"
     return f"{source if len(corpus) else 'No documents'}. Model {model}, method {fit.method.name}"
@@ -112,8 +113,11 @@ def trace(fit: Record) -> dict[str, Any] | None:
 
 def settings(fit: Record) -> dict[str, dict[str, str]]:
     """Tables of names and values. The corpus's notes stay out: they quote file names and dropped words."""
+    shown, fit = fit, finest(fit)  # a merged fit's plain model has none of the options that were fitted
     corpus, setup = fit.corpus, setup_of(fit)
     model = {"model": plugins().model_name(fit.model), **_shown(values(fit.model))}
+    if fit is not shown:
+        model["merged into"] = f"{shown.model.topics:,}"
     model.pop("encodings", None)  # learnt from the corpus, and no choice of the user's
     for name in fit.model.idle_options():
         model.pop(name.replace("_", " "), None)
