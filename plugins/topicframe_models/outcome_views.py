@@ -59,10 +59,11 @@ def _linear(fit: Fit, sets: np.ndarray) -> np.ndarray:
     slopes = np.array(
         [s.tables[SLOPES].mean()[order] for s, order in zip(chain.states, chain.orders, strict=True)]
     )
-    is_kept = slopes != 0  # a shared fit has 0 for what it withholds
+    # A shared fit has 0 for what it withholds, and the slope of an empty group is only a draw from its prior.
+    is_kept = (slopes != 0) & ~(fine.unused & fine.model.one_topic_per_document)
     sizes = (fine.topic_shares + 1e-12)[:, None] * (plugin.summed(fit, np.eye(fine.model.topics)) @ sets)
     with np.errstate(invalid="ignore"):
-        return slopes @ sizes / (is_kept @ sizes) + _part(fit).scale.offset
+        return (slopes * is_kept) @ sizes / (is_kept @ sizes) + _part(fit).scale.offset
 
 
 def outcome_plot(

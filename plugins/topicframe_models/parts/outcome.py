@@ -46,6 +46,11 @@ class Outcome(Part):
                 "outcome must name a column, with any controls after a ~, as in 'stars' or 'stars ~ price',"
                 f" not {model.outcome!r:.40}."
             )
+        if model.outcome is not None and model.content is not None and not model.one_topic_per_document:
+            raise InputError(
+                "With lda, outcome= does not combine with content=. Leave one out, put that column among the"
+                " outcome's controls, as in 'stars ~ shop', or use the model 'dmm'."
+            )
         return {}
 
     # The data.
