@@ -14,6 +14,9 @@ from scipy.special import entr, gammaln
 
 SMALLEST_SPLIT = 4
 NEIGHBOURS = 3  # a group is tried with this many of the most similar ones
+# In an update, a new group is a piece of an old one if it has more than this part of that one's documents,
+# and old documents are at least half as common in it as in the corpus.
+PIECE_OF_OLD = 0.1
 ROWS = 512  # groups compared with all the others at a time
 
 
@@ -102,6 +105,22 @@ def renumbered(groups: np.ndarray, earlier: np.ndarray, anchored: np.ndarray) ->
     vacated = np.setdiff1d(numbers[matched], source[matched])
     numbers[matched], numbers[displaced] = source[matched], vacated
     return numbers[groups]
+
+
+def rejoined(groups: np.ndarray, earlier: np.ndarray, anchored: np.ndarray) -> np.ndarray:
+    """Put a piece of an old group back, or its name would be left on the rest.
+
+    `earlier` has each document's group before the update, and -1 for a new document.
+    """
+    is_old, topics = earlier >= 0, len(anchored)
+    sizes, homes = np.bincount(earlier[is_old], minlength=topics), np.arange(topics)
+    for group in np.intersect1d(groups[is_old], homes[(sizes == 0) & ~anchored]):
+        members = groups == group
+        taken = np.bincount(earlier[members & is_old], minlength=topics)
+        source = taken.argmax()
+        if taken[source] > PIECE_OF_OLD * sizes[source] and is_old[members].mean() >= is_old.mean() / 2:
+            homes[group] = source
+    return homes[groups]
 
 
 def _similar_pairs(topic_word: sparse.csr_array) -> np.ndarray:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job, Point, stop_if_interrupted
-from topicframe.plugin import LEAST_SEARCHED, Outline, ragged
+from topicframe.plugin import LEAST_SEARCHED, Outline, disk, ragged
 from topicframe.state import Table
 from topicframe_gibbs.blocked.start import checked
 from topicframe_gibbs.composed import ComposedSampler
@@ -23,7 +23,7 @@ from topicframe_gibbs.mixture.kernels import (
     count_all,
     sweep,
 )
-from topicframe_gibbs.mixture.moves import merge, renumbered, split
+from topicframe_gibbs.mixture.moves import merge, rejoined, renumbered, split
 from topicframe_gibbs.mixture.observed import Observed
 from topicframe_gibbs.mixture.start import outline, pooled_groups, starting_groups
 
@@ -164,10 +164,21 @@ class MixtureSampler(ComposedSampler):
         groups, changed = joined[self.assigned], (joined != np.arange(self.topics)).any()
         if self.earlier is not None:
             groups = renumbered(groups, self.earlier, self.anchored)
+            groups = rejoined(groups, self._groups_before_update, self.anchored)
         self._assign(groups)
         # Sweeps wear a needless group away, but not one whose drawn parameters hold on to its members.
         if changed and self.observed.parts and passes > 1:
             self._merge(priors, passes - 1)
+
+    @cached_property
+    def _groups_before_update(self) -> np.ndarray:
+        """In the order of a sweep, with -1 for each new document."""
+        groups = np.full(len(self.order), -1)
+        if self.job.start and "doc_topic" in self.job.start.tables:  # an optimiser's start has only topics
+            table = self.job.start.tables["doc_topic"]
+            old = np.concatenate([table.mean(run).argmax(axis=1) for run in disk.pieces(*table.shape)])
+            groups[: len(old)] = old
+        return groups[self.order]
 
     def _sweep(self, priors: Mapping[str, np.ndarray], rng: np.random.Generator) -> None:
         if self.observed.is_used:
