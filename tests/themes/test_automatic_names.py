@@ -75,3 +75,12 @@ def test_a_saved_fit_is_named_and_shared_without_the_users_tokeniser(tmp_path):
     fit = topicframe.load(tmp_path / "run.nc").auto_named()
     fit.save(tmp_path / "shared.nc", documents=False)
     assert topicframe.load(tmp_path / "shared.nc").names == fit.names
+
+
+def test_a_name_holds_one_of_its_topics_likeliest_words():
+    """A rare title is wholly the topic's, and so stands out more than the words that topics share."""
+    rng = np.random.default_rng(0)
+    common = [f"{a}{b}ing" for a in "bcdf" for b in "aeiou"]
+    texts = [", ".join(rng.choice(common, 10)) + ". Vice President." * (d < 60) for d in range(200)]
+    fit = topicframe.fit(Corpus.from_texts(texts, language="en"), topics=1, threads=1, progress=False)
+    assert set(fit.auto_named().names[0].lower().split()) & set(fit.top_words(10)[0])

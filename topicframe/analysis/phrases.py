@@ -136,7 +136,10 @@ def _candidates(fit: Record) -> list[list[str]]:
     phrases = _Phrases(fit) if rules and rules.tokeniser in BUILT_IN and fit.corpus.excerpts else None
     if not (phrases and phrases.spelt):
         return pairs
-    return [[*phrases.best(topic, weights[topic]), *pairs[topic]] for topic in range(fit.model.topics)]
+    return [
+        [*phrases.best(topic, weights[topic], largest(chances, SHOWN_WORDS)), *pairs[topic]]
+        for topic, chances in enumerate(fit.topic_word)
+    ]
 
 
 def _differ(first: str, second: str) -> bool:
@@ -187,7 +190,7 @@ class _Phrases:
         self.completeness = np.array([1 - CUT_SHORT * (continued[key] / seen[key]) ** 2 for key in shared])
         self.lengths = np.array([key.count(" ") + 1 for key in shared])
 
-    def best(self, topic: int, weights: np.ndarray) -> list[str]:
+    def best(self, topic: int, weights: np.ndarray, likeliest: np.ndarray) -> list[str]:
         """A phrase scores by the weight of its words, and by how often the topic's texts have it."""
         uses = self.uses[:, topic]
         precision = uses / self.uses.sum(axis=1)
@@ -196,6 +199,8 @@ class _Phrases:
         scores, is_word = strength * coverage ** (1 / ROOT), self.lengths == 1
         scores[coverage < NARROW * coverage[(scores * is_word).argmax()]] *= DISCOUNT**2
         scores[is_word] *= DISCOUNT
+        # A name is read beside the topic's likeliest words, and looks like another topic's if it has none.
+        scores[self.words[:, likeliest].sum(axis=1) == 0] *= DISCOUNT**2
         order, names = [place for place in largest(scores, CANDIDATES) if scores[place] > 0], []
         short = [self.spelt[place] for place in order if self.lengths[place] <= 2]
         for place in order:
