@@ -20,8 +20,10 @@ from topicframe.cli.help import section
 from topicframe.cli.outputs import Outputs
 from topicframe.cli.shared import flags_from, quiet_flag, scheduler_flag
 from topicframe.errors import InputError
+from topicframe.privacy import Crowd
 from topicframe.results.fit import Fit, run_setup
 from topicframe.results.record import need_documents, setup_of, topic_profiles
+from topicframe.results.sharing import need_shareable_words
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
@@ -95,6 +97,8 @@ def carry_out(
     options: Mapping[str, Any],
 ) -> Fit:
     """Run and save. Exits if the run is interrupted."""
+    if not documents:
+        need_shareable_words(Crowd(setup.corpus))
     checkpoint = None if out is None else checkpoint_of(out)
     execution = Execution(progress=not quiet, checkpoint=checkpoint, **among(options, Execution))
     with interruptible() as interrupted:
@@ -113,7 +117,13 @@ def _save(fit: Fit, out: str, documents: bool, quiet: bool) -> None:
     checkpoint = checkpoint_of(out)
     is_reserved = not documents or Path(out).expanduser().exists()
     target = str(checkpoint) if fit.interrupted and is_reserved else out
-    fit.save(target, documents=documents or fit.interrupted)
+    try:
+        fit.save(target, documents=documents or fit.interrupted)
+    except InputError as error:
+        if documents or fit.interrupted:
+            raise
+        fit.save(checkpoint)  # a refusal to share it must not cost the run
+        raise InputError(f"{error} The finished run is kept, with its documents, in {checkpoint}.") from error
     if target == out:
         checkpoint.unlink(missing_ok=True)
     if fit.interrupted:

@@ -50,10 +50,7 @@ def without_documents(fit: Fit) -> Fit:
         named = replace(setup_of(fit), names=names, automatic_names=automatic)
         return merged_like(without_documents(finest(fit)), named)
     crowd = crowd_of(fit)
-    if not crowd.words.any():
-        raise InputError(
-            f"No word is in {FEWEST} documents or more, so this fit has nothing that it may share."
-        )
+    need_shareable_words(crowd)
     model, declared = shared_model(fit)
     withheld = withheld_topics(fit)
     summaries = {
@@ -96,6 +93,13 @@ def without_documents(fit: Fit) -> Fit:
         versions=setup_of(fit).versions,
     )
     return Fit(replace(setup, automatic_names=automatic, choice=fit.choice), chains)
+
+
+def need_shareable_words(crowd: Crowd) -> None:
+    if not crowd.words.any():
+        raise InputError(
+            f"No word is in {FEWEST} documents or more, so this fit has nothing that it may share."
+        )
 
 
 def _warn_of_losses(fit: Fit, withheld: np.ndarray) -> None:

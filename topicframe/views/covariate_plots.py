@@ -36,6 +36,7 @@ GREY = "#8a93a0"
 MOST_PANELS = 12
 UNSURE = "†"
 SHRUNK = "Estimated shares: differences may be too small."
+APPROXIMATE = "A variational fit: intervals may be too narrow."
 DEPENDS = f"{UNSURE} Depends on the run: another seed may give another result."
 
 
@@ -297,7 +298,7 @@ def _contrast(comparison: Comparison, row: int) -> str:
 def _labelled(
     drawing: Figure, shares: Shares, is_marked: bool, cluster: str | None, notes: Sequence[str] = ()
 ) -> Figure:
-    lines = [*notes, *[SHRUNK] * shares.shrunk, *[DEPENDS] * is_marked]
+    lines = [*notes, *[SHRUNK] * shares.shrunk, *[APPROXIMATE] * shares.approximate, *[DEPENDS] * is_marked]
     lines += [f"Intervals are clustered by {shortened(cluster, 30)}."] if cluster else []
     if lines:
         drawing.supxlabel("\n".join(lines), fontsize="small", color=GREY, **LITERAL)
