@@ -106,9 +106,9 @@ def test_an_update_counts_documents_and_finds_a_new_theme(planted, options, caps
 
 def test_a_group_that_loses_its_documents_is_reported(planted):
     corpus, subjects = planted
-    fit = topicframe.fit(corpus.take(subjects < 3), "dmm", topics=1, **QUIET)
-    texts = messages(30, range(3), seed=4)[0]
-    # So short a warm-up never joins the pieces of the old group again.
-    with pytest.warns(UserWarning, match="changed 1 of the earlier topics"):
-        table = fit.update(texts, topics=6, iterations=12, warmup=4, **QUIET).table("drift")
-    assert table["kept"][0] == table["old_documents"][0] / len(fit.corpus) < 0.5
+    # One sweep leaves a single subject in several groups, which the update then joins.
+    fit = topicframe.fit(corpus.take(subjects == 0), "dmm", topics=6, iterations=1, warmup=0, **QUIET)
+    with pytest.warns(UserWarning, match="kept only .* of its documents"):
+        table = fit.update(messages(30, range(1), seed=4)[0], iterations=100, **QUIET).table("drift")
+    assert table["kept"].min() < 0.5 < table["kept"].max()
+    assert table["drifted"].tolist() == (table["kept"] < 0.5).tolist()
