@@ -15,8 +15,8 @@ RUN = {"chains": 4, "iterations": 3100, "warmup": 100, "draws": 750, "threads": 
 NUTS = {"reference": "nuts", "reference_options": {"draws": 600, "warmup": 100, "target_accept": 0.8}}
 
 
-def tables_counted_thrice(self, tally, values, rng, draw=Kinds.draw):
-    return draw(self, tally._replace(seen=3 * tally.seen), values, rng)
+def half_the_tables_counted(self, tally, values, rng, draw=Kinds.draw):
+    return draw(self, tally._replace(seen=tally.seen / 2), values, rng)
 
 
 def variance_for_deviation(self, tally, values, rng, draw=Outcome.draw):
@@ -31,7 +31,7 @@ if __name__ == "__main__":
     header("Fault", "Verdict", "Reason")
     right = topicframe.crosscheck(corpus, "lda", topics=2, correlated=True, outcome="y", **NUTS, **RUN)
     row("none", right.verdict, right.reason)
-    for part, fault in ((Kinds, tables_counted_thrice), (Outcome, variance_for_deviation)):
+    for part, fault in ((Kinds, half_the_tables_counted), (Outcome, variance_for_deviation)):
         with patch.object(part, "draw", fault):
             faulty = compare(fit_as_it_is(right.fit.corpus, right.fit.model, **RUN), right.source)
         row(fault.__name__, faulty.verdict, faulty.reason)
