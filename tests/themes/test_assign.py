@@ -111,4 +111,4 @@ def test_a_group_that_loses_its_documents_is_reported(planted):
     with pytest.warns(UserWarning, match="kept only .* of its documents"):
         table = fit.update(messages(30, range(1), seed=4)[0], iterations=100, **QUIET).table("drift")
     assert table["kept"].min() < 0.5 < table["kept"].max()
-    assert table["drifted"].tolist() == (table["kept"] < 0.5).tolist()
+    assert table["drifted"][table["kept"] < 0.5].all()

@@ -16,6 +16,7 @@ from topicframe import Corpus, InputError, Part, hookimpl
 from topicframe.contracts.registry import registered
 from topicframe.plugin import Design
 from topicframe.privacy import Crowd
+from topicframe.results.merging import finest
 from topicframe_models import LDA
 from topicframe_models.parts.shared_design import shared_design
 
@@ -96,6 +97,7 @@ MODELS = {
     "prevalence": {"prevalence": "party + region + bs(income, df=4)"},
     "mixture with prevalence": {"model": "dmm", "prevalence": "party + cr(income, df=3)"},
     "outcome": {"outcome": "score ~ party + bs(income, df=4)", "correlated": True},
+    "outcome with covariates": {"outcome": "score ~ region", "prevalence": "party"},
     "content": {"content": "party"},
     "ordered content": {"content": "income", "slices": 4},
 }
@@ -222,3 +224,18 @@ def test_the_recipe_that_is_shared_has_no_path_sheet_or_other_column(tmp_path):
     corpus = topicframe.read(path, text="body")
     content, copy = shared(fitted(corpus, prevalence="score"), tmp_path)
     assert not secrets_in(content) and copy.corpus.recipe.options["text"] == ["body"]
+
+
+@pytest.mark.parametrize("merges", [False, True])
+def test_a_group_of_four_takes_its_vector_and_outcome_with_it(merges, tmp_path):
+    vectors = np.eye(6)[np.arange(COUNT) % 2] + np.random.default_rng(0).normal(0, 0.1, (COUNT, 6))
+    vectors[:4] = np.eye(6)[5]
+    fit = fitted(planted(4), "dmm", topics=3, embeddings=vectors, outcome="income", iterations=60)
+    fit = fit.auto_named().merged(3) if merges else fit.auto_named()
+    rare = fit.doc_topic[0].argmax()
+    assert fit.table("outcome")["estimate"][rare] == pytest.approx(GREATEST, rel=0.1)
+    content, copy = shared(fit, tmp_path)
+    assert not secrets_in(content) and not secrets_in(report(fit, tmp_path, by="party")[0])
+    assert np.isnan(copy.table("outcome")["estimate"][rare])
+    assert not finest(copy).parameters["vector_means"][rare].any()
+    assert copy.predict(["cat"], embeddings=vectors[:1])[0] < 50_000

@@ -55,7 +55,10 @@ def report_changes(fit: Record, progress: bool) -> None:
 
     def change(topic: int) -> str:
         was, now = said(topic, "words_before"), said(topic, "words")
-        if found["drift"][topic] > DRIFTED and set(was[1:-1].split()) != set(now[1:-1].split()):
+        # An emptied group has only its prior's words, which are no new meaning.
+        is_emptied = fit.unused[topic] and found["kept"][topic] == 0
+        is_reworded = set(was[1:-1].split()) != set(now[1:-1].split())
+        if found["drift"][topic] > DRIFTED and is_reworded and not is_emptied:
             return f"{fit.display_names[topic]} from {was} to {now}"
         return f"{fit.display_names[topic]} ({was}) kept only {found['kept'][topic]:.0%} of its documents"
 
