@@ -77,12 +77,12 @@ def fit():
 def test_encodings_are_saved_and_reused(fit, tmp_path):
     texts, columns = [["w00", "w07"]] * 2, {"arm": ["b", "a"], "year": [1900, 1950]}
     rows = fit.transform(texts, metadata=columns)
-    for documents in (True, False):
+    # A shared fit blurs the spline's knots and extremes, which are single documents' values.
+    for documents, tolerance in ((True, 0), (False, 1e-3)):
         fit.save(tmp_path / "run.nc", documents=documents)
         alone = {name: column[:1] for name, column in columns.items()}
-        assert np.array_equal(
-            topicframe.load(tmp_path / "run.nc").transform(texts[:1], metadata=alone), rows[:1]
-        )
+        again = topicframe.load(tmp_path / "run.nc").transform(texts[:1], metadata=alone)
+        assert np.abs(again - rows[:1]).max() <= tolerance
     for method in ("gibbs", "cvb0"):
         later = fit.update(texts, metadata=columns, method=method, iterations=20, progress=False)
         assert later.model.encodings == fit.model.encodings
