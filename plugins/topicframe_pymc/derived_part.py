@@ -212,7 +212,11 @@ class DerivedData(DerivedPart):
             with compiling():
                 seen = model.rvs_to_values[rv].eval().tolist()
             name = next(
-                (n for n in sorted(columns - found.keys()) if [metadata[n][d] for d in self.known.tolist()] == seen),
+                (
+                    n
+                    for n in sorted(columns - found.keys())
+                    if [metadata[n][d] for d in self.known.tolist()] == seen
+                ),
                 None,
             )
             if name is None:

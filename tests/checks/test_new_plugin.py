@@ -6,8 +6,8 @@ from importlib.util import find_spec
 import pytest
 from click.testing import CliRunner
 
-from topicframe.cli import main
 from topicframe.checks.contract import Contract
+from topicframe.cli import main
 
 
 def new_plugin(folder):
