@@ -89,6 +89,7 @@ EXAMPLES = {
     "language": "de", "tokeniser": "whitespace", "stop_words": ["tide"], "extra_stop_words": ["tide"],
     "keep_words": ["the"], "forms": "stem", "replacements": {"boats": "ships"}, "split_words": 10,
     "own_phrases": ["boats sailed"], "min_documents": 4, "max_share": 0.34, "max_words": 12,
+    "correlated": True,
 }  # fmt: skip
 PRIORS = ("alpha", "beta")
 
