@@ -8,10 +8,10 @@ from xml.etree.ElementTree import Element, XMLParser, fromstring
 
 from topicframe.reading import Record, Source, UnreadableFile, shown_text
 
-_TEI_INLINE = {
+_TEI_NAMES = {"persName", "placeName", "name", "rs", "ref", "title", "term"}
+_TEI_INLINE = _TEI_NAMES | {
     "abbr", "add", "c", "choice", "corr", "damage", "emph", "ex", "expan", "foreign", "g", "hi", "orig",
-    "reg", "seg", "sic", "subst", "supplied", "unclear", "persName", "placeName", "name", "rs", "ref",
-    "title", "term",
+    "reg", "seg", "sic", "subst", "supplied", "unclear",
 }  # fmt: skip
 # Running heads, struck words, speakers' names and editors' descriptions are not the author's text.
 _TEI_UNSEEN = {"fw", "del", "speaker", "figDesc", "desc", "rdg", "teiHeader", "formula", "binaryObject"}
@@ -64,15 +64,21 @@ def _tei_text(root: Element) -> Record:
     for column, places in _TEI_COLUMNS.items():
         paths = ("{*}teiHeader//" + re.sub(r"(\w+)", r"{*}\1", place) for place in places)
         if (found := next((e for path in paths for e in root.iterfind(path)), None)) is not None:
-            record[column] = found.get("when") or " ".join("".join(_pieces(found)).split())
+            record[column] = found.get("when") or " ".join(_joined([found]).split())
     # Front and back matter are title pages, contents and indexes.
     texts = root.findall("{*}text/{*}body") or root.findall("{*}text")
-    text = re.sub(r"[-¬]?\s*\0\s*", "", "".join(piece for part in texts for piece in _pieces(part)))
-    return record | {"text": re.sub(r"\s*\n\s*", "\n", text).strip()}
+    return record | {"text": re.sub(r"\s*\n\s*", "\n", _joined(texts)).strip()}
+
+
+def _joined(elements: list[Element]) -> str:
+    """Two names that touch are two words, but a name may take an ending."""
+    text = "".join(piece for element in elements for piece in _pieces(element))
+    text = re.sub("[\1\2]", "", text.replace("\2\1", " "))
+    return re.sub(r"[-¬]?\s*\0\s*", "", text)
 
 
 def _pieces(element: Element) -> Iterator[str]:
-    """A zero marks a line break within a word."""
+    """The character 0 marks a line break within a word, and 1 and 2 a name's start and end."""
     name = _name(element)
     if element.get("break") == "no":
         yield "\0"
@@ -83,11 +89,11 @@ def _pieces(element: Element) -> Iterator[str]:
             children = [child for child in children if _name(child) in ("corr", "reg", "expan")] or children[
                 :1
             ]
-        yield gap + (element.text or "")
+        yield ("\1" if name in _TEI_NAMES else gap) + (element.text or "")
         for child in children:
             yield from _pieces(child)
             yield child.tail or ""
-        yield gap
+        yield "\2" if name in _TEI_NAMES else gap
 
 
 def read_subtitles(source: Source) -> list[Record]:

@@ -21,7 +21,7 @@ SPELLINGS += "|%A, %B %d, %Y|%Y年%m月%d日|%m/%d/%Y 12:00:00 AM|%Y-%m-%d 00:00
     st.lists(st.dates(date(1970, 1, 1), date(2025, 1, 1)), max_size=4), st.sampled_from(SPELLINGS.split("|"))
 )
 def test_every_spelling_of_a_day_gives_iso(days, spelling):
-    days = [*days, date(2021, 3, 25)]
+    days = [*days, date(1999, 3, 25)]  # which has one reading in every spelling
     assert clean([*(day.strftime(spelling) for day in days), "n.d."]) == [*map(str, days), None]
 
 
@@ -39,6 +39,9 @@ def test_every_spelling_of_a_day_gives_iso(days, spelling):
         (["01.02.2019", "13.04.2019"], ["2019-02-01", "2019-04-13"]),
         (["01.02.2021", "12.25.2020"], ["2021-01-02", "2020-12-25"]),
         (["25/03/65", "1/2/03"], ["1965-03-25", "2003-02-01"]),
+        (["25/03/65"], ["1965-03-25"]),
+        (["25/03/21", "26/03/21"], ["2021-03-25", "2021-03-26"]),
+        (["02.04.19", "25.03.21", "14.11.20"], ["2019-04-02", "2021-03-25", "2020-11-14"]),
         (["Jun-48", "Sep-22"], ["1948-06", "2022-09"]),
         (["Tue Mar 02 2021 09:00:00 GMT+0100 (Central European Time)"], ["2021-03-02T09:00:00+01:00"]),
         (["2021-03-02 09:00 UTC-5"], ["2021-03-02T09:00:00-05:00"]),
@@ -118,6 +121,17 @@ def test_a_column_that_is_declared_wrongly():
     [
         (["01/02/2019"], {"date_order": "mdy"}, ["2019-01-02"]),
         (["01.02.2019"], {"date_order": "dmy"}, ["2019-02-01"]),
+        (
+            ["21/03/25", "21/03/26", "21/04/02"],
+            {"date_order": "ymd"},
+            ["2021-03-25", "2021-03-26", "2021-04-02"],
+        ),
+        (
+            ["19-01-01", "20-06-01", "21-12-01"],
+            {"date_order": "ymd"},
+            ["2019-01-01", "2020-06-01", "2021-12-01"],
+        ),
+        (["25/03/21 09:10"], {"date_order": "dmy"}, ["2021-03-25T09:10:00"]),
         (["1,234"], {"decimal": "."}, [1234]),
         (["3.250", "3.125", "4"], {"decimal": "."}, [3.25, 3.125, 4]),
         (["800", "1.200"], {"decimal": ","}, [800, 1200]),
@@ -131,6 +145,19 @@ def test_two_readings_stay_as_typed_until_the_column_is_used(cells, option, sett
     with pytest.raises(InputError, match=f"'value' can be read in two ways.*{next(iter(option))}="):
         as_used("value", cells)
     assert clean(cells, **option) == as_used("value", settled) == settled
+
+
+def test_versions_are_labels_unless_an_order_fits_them():
+    cells = ["10.13.14", "10.14.16"]
+    assert clean(cells) == clean(cells, date_order="dmy") == cells
+    with pytest.warns(UserWarning, match="date_order="):
+        assert as_used("value", cells) == cells
+    assert clean(cells, date_order="mdy") == clean(cells, dates=["value"]) == ["2014-10-13", "2016-10-14"]
+
+
+def test_the_year_first_settles_no_other_doubt():
+    assert clean(["01/02/2024"], date_order="ymd") == ["01/02/2024"]
+    assert clean(["25/03/2021"], date_order="ymd") == ["2021-03-25"]
 
 
 def test_marks_of_missing_values_can_be_declared():

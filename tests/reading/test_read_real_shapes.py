@@ -6,6 +6,7 @@ import pytest
 
 import topicframe
 from topicframe import InputError, read
+from topicframe.corpus.text import TextRules
 from topicframe.plugin import Design
 from topicframe.results.incoming import additions
 
@@ -38,7 +39,7 @@ def test_a_factiva_headline_is_no_byline(save, length):
 )
 def test_words_in_a_chats_time_are_no_part_of_the_sender(save, stamp):
     name = save("chat.txt", "".join(f"{stamp} {sender}: buses - late\n" for sender in NAMES))
-    assert read(name).metadata == {"date": ["2021-03-25"] * 5, "sender": NAMES}
+    assert read(name, date_order="dmy").metadata == {"date": ["2021-03-25"] * 5, "sender": NAMES}
 
 
 @pytest.mark.parametrize(("line", "sender"), [("<ann> well - rain", "ann"), ("Ann - IT: rain", "Ann - IT")])
@@ -147,6 +148,37 @@ def test_an_update_skips_old_rows_that_were_numbered_afresh(numbering):
     fit = topicframe.fit(read(old.reset_index(drop=True), language="en"), "lda", **QUICK)
     with pytest.warns(UserWarning, match="Skipped 12 of the 15"):
         assert additions(fit, grown).metadata["month"] == [202003, 202002, 202001]
+
+
+@pytest.mark.filterwarnings("ignore:Skipped")
+def test_ids_that_an_update_kept_still_join():
+    rows = diary(15).reset_index(names="id")
+    fit = topicframe.fit(read(rows[:12], language="en"), "lda", **QUICK).update(rows, progress=False)
+    joined = fit.with_metadata({"id": rows["id"][::-1], "again": rows["iso"][::-1]}).corpus
+    assert joined.metadata["again"] == joined.metadata["iso"]
+
+
+def test_tei_names_that_touch_and_the_long_s(save):
+    names = "<persName>Ann</persName><hi><placeName>York</placeName></hi> <name>Tudor</name>s"
+    name = save("a.xml", f"<TEI><text><p>{names} <hi>H</hi>ouſe ſhould bleſſ</p></text></TEI>")
+    assert words(name, stop_words=["should"]) == ["ann york tudors house bless"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"b'caf\xc3\xa9 shut\nagain \xf0\x9f\x98\x80 tea &amp; jam\xe2\x80\xa6'", "café shut again tea jam"),
+        ("b'buses late'", "buses late"),
+        (r"caf\u00e9\u00a0shut \ud83d\ude00 \U0001F600 na\xefve", "café shut naïve"),
+        (r"open docs\notes\users", "open docs notes users"),
+    ],
+)
+def test_pythons_escapes_are_characters(text, expected):
+    assert words([text], stop_words="none") == [expected]
+
+
+def test_older_rules_keep_pythons_escapes():
+    assert TextRules(edition=2).tokenise([r"caf\u00e9 houſe"]).tokens() == [["caf", "u00e9", "houſe"]]
 
 
 @pytest.mark.filterwarnings("ignore:The copy leaves out")

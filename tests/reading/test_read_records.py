@@ -119,6 +119,25 @@ def test_unclaimed_records_are_refused_with_the_way_to_part_them(save, template,
     assert len(read("a.docx", separator="none")) == len(read("all", separator="none")) == 1
 
 
+@pytest.mark.parametrize(("gap", "wrapped"), [("\n\n", "1990. UK"), ("\n", "1990")])
+def test_numbered_records_are_parted_at_their_starts(save, gap, wrapped):
+    record = "{n}. Gut. 2021;3:1-9.\n\nA note.\n\nAuthor information:\n(1)Leeds, since\n" + wrapped
+    save("a.txt", filled(record + "\n\n{said}\n\nDOI: 10.1/{n}\nPMID: 3312{n} [Indexed for MEDLINE]\n" + gap))
+    with pytest.raises(InputError) as refusal:
+        read("a.txt")
+    texts = read("a.txt", separator=re.search("separator='(.*?)'", str(refusal.value))[1]).texts
+    assert [(text[:7], text[-8:]) for text in texts] == [(f"{n}. Gut.", "MEDLINE]") for n in range(1, 7)]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_two_speakers_in_turn_are_no_fields(save, gap):
+    save("a.txt", filled(f"Interviewer: And then?{gap}Ann Lee: {{said}}{gap}"))
+    with pytest.raises(InputError, match="format='chat'") as refusal:
+        read("a.txt")
+    assert read("a.txt", format="chat").metadata["sender"] == ["Interviewer", "Ann Lee"] * 6
+    assert len(read("a.txt", separator=re.search("separator='(.*?)'", str(refusal.value))[1])) >= 6
+
+
 def test_labels_as_columns(save):
     save("a.txt", filled("Name: {who}\nYear: 202{n}\n{said}\n\n"))
     with pytest.raises(InputError, match="format='fields'"):

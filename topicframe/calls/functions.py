@@ -53,7 +53,7 @@ def read(
     header: int | str | None = None,
     sheet: int | str | None = None,
     separator: str | None = None,
-    date_order: Literal["dmy", "mdy"] | None = None,
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
     dates: str | int | Sequence[str | int] | None = None,
     decimal: Literal[".", ","] | None = None,
     missing: str | int | Sequence[str | int] | None = None,
@@ -115,9 +115,9 @@ def read(
     sheet
         Name or number of the sheet in a workbook, or of the object in an R workspace.
     separator
-        The line between documents, or how each opens and then *; or blank, date or none.
+        The line between documents, or how each opens and then *; or blank, blanks, date or none.
     date_order
-        dmy or mdy, for dates such as 01/02/2024.
+        dmy, mdy or ymd, for dates such as 01/02/24.
     dates
         Columns whose numbers are dates: 20240131, Unix times or a spreadsheet's days.
     decimal

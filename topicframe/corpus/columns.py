@@ -156,6 +156,11 @@ def as_used(name: str, values: Sequence[object], compact_dates: bool = True) -> 
         except dates.Unclear as doubt:
             message = f"The column {name!r} can be read in two ways: {doubt}, and read the file again."
             raise InputError(message) from None
+    # Only a warning, since versions must remain usable as levels.
+    if dates.may_be_versions(dotted := [cell for cell in cells if not _ISO_DATE.fullmatch(cell)]):
+        message = f"The column {name!r} has values such as {dotted[0]}, which are taken as labels."
+        advice = "If they are dates, read the file with date_order= dmy, mdy or ymd."
+        warnings.warn(printable(f"{message} {advice}"), stacklevel=1)
     if not cells and "NA" in values:
         message = f"The column {name!r} has the value NA, which is taken as a level like any other."
         advice = "If it means missing, read the file with missing='NA'."
@@ -263,6 +268,9 @@ def _measures(
         return None, None
     if years := dates.first_years(cells):
         return years, None
+    if dates.may_be_versions(cells):  # an order that fits them says that they are dates
+        moments = dates.iso_dates(cells, order) if order else None
+        return moments if moments and moments[1] == order else (None, None)
     return dates.iso_dates(cells, order) or (None, None)
 
 

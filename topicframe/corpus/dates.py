@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from functools import cache, lru_cache
 from typing import Any
 
-ORDERS = ("dmy", "mdy")
+ORDERS = ("dmy", "mdy", "ymd")
 LONGEST = 80  # characters in a date
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
 _TIME = re.compile(
@@ -16,6 +16,10 @@ _TIME = re.compile(
 )
 _YEAR = r"(1\d{3}|2[01]\d\d)"
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
+_SHORT_YEAR_FIRST = re.compile(r"(\d\d)([/.-]) ?(\d\d?)\2 ?(\d\d?)(?!\d)\.?")
+_VERSION = re.compile(
+    r"[1-9]\d\.[1-9]\d\.[1-9]\d"
+)  # shorter ones are never dates, and padded ones no versions
 _YEAR_FIRST = re.compile(rf"{_YEAR}(?:[/.年년-] ?(\d\d?)(?:[/.月월-] ?(\d\d?)[日일]?|[月월])?)?\.?")
 _MONTH_FIRST = re.compile(r"(\d\d?)[/.-]((?:18|19|20)\d\d)")
 _COMPACT = re.compile(r"((?:18|19|20)\d\d)(\d\d)(\d\d)?")
@@ -37,7 +41,7 @@ def first_years(cells: Collection[str]) -> dict[str, int] | None:
         if not span or (int(span[1]) + 1) % 100 != int(span[2]):
             return None
         years[cell] = int(span[1])
-    return years if len(years) > 1 or not _dates(cells, True) else None  # 2011-12 alone is a month
+    return years if len(years) > 1 or not _dates(cells, "dmy") else None  # 2011-12 alone is a month
 
 
 def iso_dates(cells: Collection[str], order: str | None) -> tuple[dict[str, str], str | None] | None:
@@ -45,11 +49,20 @@ def iso_dates(cells: Collection[str], order: str | None) -> tuple[dict[str, str]
 
     None unless all are dates, and some more than years. `order` settles only what the cells leave open.
     """
+    short = [cell for cell in cells if _SHORT_YEAR_FIRST.match(cell)]
+    year_first = _dates(cells, "ymd") if short else None
+    if year_first and order == "ymd":
+        return _without_midnight(year_first), order
     if not any(map(_YEAR_LAST.search, cells)):
-        found = _dates(cells, True)
+        found = _dates(cells, "dmy")
         return (_without_midnight(found), None) if found and set(map(len, found.values())) != {4} else None
-    readings = {name: found for name in ORDERS if (found := _dates(cells, name == "dmy"))}
-    if len(readings) == 2 and order is None:
+    readings = {name: found for name in ("dmy", "mdy") if (found := _dates(cells, name))}
+    if year_first and readings and order not in readings:
+        year_last = next(iter(readings.values()))
+        if not _is_absurd([year_first[cell] for cell in short], [year_last[cell] for cell in short]):
+            choices = f"{', '.join(readings)} or ymd"
+            raise Unclear(f"{short[0]!r} may have the year first or last. Give date_order= {choices}")
+    if len(readings) == 2 and order not in readings:
         if cell := next((cell for cell in cells if readings["dmy"][cell] != readings["mdy"][cell]), None):
             raise Unclear(f"{cell!r} may have the day or the month first. Give date_order= dmy or mdy")
         return _without_midnight(readings["dmy"]), None
@@ -57,11 +70,27 @@ def iso_dates(cells: Collection[str], order: str | None) -> tuple[dict[str, str]
     return (_without_midnight(readings[chosen]), chosen) if chosen else None
 
 
+def _is_absurd(year_first: list[str], year_last: list[str]) -> bool:
+    """Whether days were evidently taken for years, which scatters the dates or puts them around 1930."""
+
+    def span(moments: list[str]) -> int:
+        return (date.fromisoformat(max(moments)[:10]) - date.fromisoformat(min(moments)[:10])).days
+
+    # The days of a month, as years, cover up to three decades. Two days in a row become a year apart.
+    scattered = span(year_first) > min(20 * span(year_last), max(15 * 365, 1.5 * span(year_last)))
+    return scattered or min(year_first) < "1932"
+
+
+def may_be_versions(cells: Collection[str]) -> bool:
+    """Whether they are all like 10.13.14, which is a version as well as a date."""
+    return bool(cells) and all(map(_VERSION.fullmatch, cells)) and any(_dates(cells, o) for o in ORDERS)
+
+
 def compact_dates(cells: Collection[str]) -> dict[str, str] | None:
     """20210325 and 202103 as dates, if every cell is one."""
     if not cells or not all(map(_COMPACT.fullmatch, cells)):
         return None
-    return _dates(cells, True)
+    return _dates(cells, "dmy")
 
 
 def counted_dates(numbers: Collection[Any]) -> dict[Any, str] | None:
@@ -82,14 +111,14 @@ def _without_midnight(dates: dict[Any, str]) -> dict[Any, str]:
     return dates
 
 
-def _dates(cells: Collection[str], day_first: bool) -> dict[str, str] | None:
+def _dates(cells: Collection[str], order: str) -> dict[str, str] | None:
     try:
-        return {cell: _moment(cell, day_first) for cell in cells}
+        return {cell: _moment(cell, order) for cell in cells}
     except (ValueError, OverflowError):
         return None
 
 
-def _moment(cell: str, day_first: bool) -> str:
+def _moment(cell: str, order: str) -> str:
     if len(cell) > LONGEST:
         raise ValueError(cell)
     if len(cell) > 10 and _ISO.fullmatch(cell):
@@ -100,9 +129,9 @@ def _moment(cell: str, day_first: bool) -> str:
     cell = " ".join(cell.split())
     # Days and times repeat far more than their pairs do, so each is parsed apart and remembered.
     if clock := _TIME.search(cell):
-        day = date.fromisoformat(_day(cell.replace(clock[0], ""), day_first))
+        day = date.fromisoformat(_day(cell.replace(clock[0], ""), order))
         return datetime.combine(day, _time(clock[1])).isoformat()
-    return _day(cell, day_first)
+    return _day(cell, order)
 
 
 @lru_cache(1 << 17)
@@ -115,18 +144,22 @@ def _time(text: str) -> time:
 
 
 @lru_cache(1 << 16)
-def _day(text: str, day_first: bool) -> str:
+def _day(text: str, order: str) -> str:
     if found := _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
         return _iso(*found.groups())
     if found := _MONTH_FIRST.fullmatch(text):
         return _iso(found[2], found[1])
     if found := _QUARTER.fullmatch(text):
         return _iso(found[1] or found[4], 3 * int(found[2] or found[3]) - 2)
+    if order == "ymd" and (found := _SHORT_YEAR_FIRST.fullmatch(text)):
+        if found[2] == "." and len(text) < 8:
+            raise ValueError(text)
+        return _iso(_full_year(found[1]), found[3], found[4])
     if found := _YEAR_LAST.fullmatch(text):
         first, mark, second, year = found.groups()
-        if mark == "." and len(year) == 2 and len(text) < 8:  # 1.2.10 is a version
+        if order == "ymd" or (mark == "." and len(year) == 2 and len(text) < 8):  # 1.2.10 is a version
             raise ValueError(text)
-        day, month = (first, second) if day_first else (second, first)
+        day, month = (first, second) if order == "dmy" else (second, first)
         return _iso(_full_year(year), month, day)
     return _with_month_name(text)
 

@@ -18,7 +18,7 @@ class Recipe:
     options
         The options of `read`: those given, and the columns that were found for `text`, `id` and `authors`.
     columns
-        For a column that might be read in another way: "dmy", "mdy", the decimal mark, or "labels".
+        For a column that might be read in another way: "dmy", "mdy", "ymd", the decimal mark, or "labels".
     suffix
         That of the file's name, or "" for a folder or frame.
     """
@@ -50,7 +50,8 @@ class Recipe:
         if "authors" in options:
             sentences.append(f"Authors were taken from the column {options['authors']!r}.")
         if order := options.get("date_order"):
-            sentences.append(f"Dates were read with the {'day' if order == 'dmy' else 'month'} first.")
+            first = {"dmy": "day", "mdy": "month", "ymd": "year"}[order]
+            sentences.append(f"Dates were read with the {first} first.")
         if marks := options.get("missing"):
             sentences.append(f"Cells that held {' or '.join(map(repr, marks))} were taken as missing.")
         return " ".join(sentences)

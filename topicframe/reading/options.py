@@ -52,11 +52,11 @@ class ReadOptions(Options):
     )
     separator: str | None = option(
         None,
-        help="The line between documents, or how each opens and then *; or blank, date or none.",
+        help="The line between documents, or how each opens and then *; or blank, blanks, date or none.",
         rare=True,
     )
     date_order: str | None = option(
-        None, help="dmy or mdy, for dates such as 01/02/2024.", choices=ORDERS, rare=True
+        None, help="dmy, mdy or ymd, for dates such as 01/02/24.", choices=ORDERS, rare=True
     )
     dates: Names | None = option(
         None, help="Columns whose numbers are dates: 20240131, Unix times or a spreadsheet's days.", rare=True

@@ -8,6 +8,7 @@ from itertools import pairwise
 from statistics import mean
 
 from topicframe.errors import InputError
+from topicframe.reading.guesses import TEXT_NAMES
 from topicframe.reading.records import listed
 
 # "Title:", "title = {", "<title>", "[Title]", and tags such as "%T", ".T", "TI  -" or "T1"; or "Mr. LEE."
@@ -26,6 +27,7 @@ _SIGNED = re.compile(
 )
 _MARKED = re.compile(r"([-=*_#~>@$+])\1{2,} ")  # as in "**** *id_1"
 _RULE = re.compile(r"[-=*_#~]{3,}|\W*[^\W\d]+\W{1,3}\d+(?: \w+ \d+)?\W*|\d+ \w+ \d+(?: \w+)?")
+_NUMBERED = re.compile(r"\d+([.:] )")
 _LEAST_RECORDS = 3  # a mark that occurs once or twice may be part of one document
 
 
@@ -48,6 +50,7 @@ class Pattern:
 def refuse_records(name: object, start: str, as_lines: bool) -> None:
     """Raise unless the text can be taken whole or, with `as_lines`, as a document on each line."""
     if pattern := find_pattern(start) or (as_lines and _wrapped(start.split("\n"))):
+        pattern = _at_wide_gaps(pattern, start)
         by_line = " To read a line each all the same, give format='lines'." * as_lines
         what = "a document on each line" if as_lines else "one document"
         raise InputError(f"{name} seems not to hold {what}: {pattern.advice()}{by_line}")
@@ -62,15 +65,38 @@ def find_pattern(start: str) -> Pattern | None:
     blocks = len(openers)
     parted = _LEAST_RECORDS <= blocks <= len(full) / 2 or (blocks == 2 and len(full) < 12)
     pattern = _labels(full, openers if parted else full)
-    if pattern is None or not pattern.separator.endswith("*"):
-        return pattern or _moments(full) or _rules(full)
+    if pattern and pattern.labels == "chat":
+        return replace(pattern, separator="blank") if blocks > 2 else pattern
+    if pattern is None:
+        return _moments(full) or _rules(full)
     # The first label may come in the middle of a record, so a divider or a blank line parts them better.
     labelled = [at for at, line in enumerate(full) if line.startswith(pattern.separator[:-1])]
     if labelled[0] > 1:
         pattern = replace(pattern, labels="")
     if divided := _rules(full):
         return replace(pattern, separator=divided.separator) if labelled[0] else pattern
-    return replace(pattern, separator="blank") if parted and abs(blocks - len(labelled)) <= 1 else pattern
+    if parted and abs(blocks - len(labelled)) <= 1:
+        return replace(pattern, separator="blank")
+    if labelled[0] and (wide := _at_wide_gaps(pattern, start)) != pattern:
+        return wide
+    numbers = [found for line in full if (found := _NUMBERED.match(line))]
+    if labelled[0] and _NUMBERED.match(full[0]) and abs(len(numbers) - len(labelled)) <= 1:
+        return replace(pattern, separator=f"1{numbers[0][1]}*")
+    return pattern
+
+
+def _at_wide_gaps(pattern: Pattern, start: str) -> Pattern:
+    """Records of several paragraphs have two blank lines between them, and a number or a label each."""
+    parts = re.split(r"\n{3,}", "\n".join(line.strip() for line in start.strip().split("\n")))
+    if len(parts) < 2 or sum("\n\n" in part for part in parts) <= len(parts) / 2:
+        return pattern
+    if all(map(_NUMBERED.match, parts)):
+        return replace(pattern, separator="blanks", labels="")
+    label = "\n" + pattern.separator.removesuffix("*")
+    labelled_once = sum(part.count(label) == 1 for part in parts) >= 0.9 * len(parts)
+    return (
+        replace(pattern, separator="blanks") if pattern.separator.endswith("*") and labelled_once else pattern
+    )
 
 
 def _labels(lines: Sequence[str], openers: Sequence[str]) -> Pattern | None:
@@ -86,6 +112,8 @@ def _labels(lines: Sequence[str], openers: Sequence[str]) -> Pattern | None:
     # Fields follow each other in one order, and a year is far shorter than an abstract.
     if len(sizes) >= 2 and len(found) >= len(lines) / 50 and _is_regular(order):
         worded = all(not match["tag"] for _, match in found)
+        if worded and _are_speakers(found):
+            return _turns(order)
         if lengths[-1] >= 2 * lengths[0] or (worded and len(names) >= 2):
             return Pattern(
                 f"its lines keep opening with the fields {listed(list(sizes), 4)}", order[0] + "*", "fields"
@@ -93,12 +121,34 @@ def _labels(lines: Sequence[str], openers: Sequence[str]) -> Pattern | None:
     spoken = [label for label, match in found if not match["tag"] and _is_name(label)]
     turns = sum(line.startswith(tuple(set(spoken))) for line in openers)
     if len(set(spoken)) >= 2 and (len(spoken) >= len(lines) / 2 or turns >= max(6, len(openers) / 2)):
-        shown = listed(list(dict.fromkeys(spoken)), 4)
-        return Pattern(f"its lines keep opening with labels or senders, such as {shown}", "blank", "chat")
+        return _turns(spoken)
     opens_file = len(sizes) == 1 and spoken and lines[0].startswith(order[0])
     if opens_file and max(len(lines) / 40, min(5, len(lines) / 4)) <= len(spoken) <= len(lines) / 2:
         return Pattern(f"it keeps starting again with {order[0]!r}", order[0] + "*")
     return None
+
+
+def _turns(speakers: Sequence[str]) -> Pattern:
+    shown = listed(list(dict.fromkeys(speakers)), 4)
+    return Pattern(
+        f"its lines keep opening with labels or senders, such as {shown}", speakers[0] + "*", "chat"
+    )
+
+
+def _are_speakers(found: Sequence[tuple[str, re.Match[str]]]) -> bool:
+    """People may take turns as regularly as fields do, but all of them speak in sentences."""
+    is_sentence = defaultdict(list)
+    for label, match in found:
+        said = match.string[match.end() :]
+        is_sentence[label].append(len(said.split()) > 4 or said.endswith((".", "?", "!", "。", "？")))
+    return all(
+        label.endswith(":")
+        and _is_name(label)
+        and len(label.split()) <= 4
+        and label[:-1].casefold() not in {*TEXT_NAMES, "title"}
+        and mean(sentences) >= 0.5
+        for label, sentences in is_sentence.items()
+    )
 
 
 def _is_name(label: str) -> bool:

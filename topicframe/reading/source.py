@@ -119,20 +119,22 @@ def whole_content(name: Path, stream: IO[bytes]) -> bytes:
 
 def separated(source: Source, separator: str) -> Records:
     """Any number in the separator stands for every number, as in "Document 1"."""
-    wanted = "" if separator.lower() == "blank" else separator.strip()
+    wanted = "" if separator.lower() in ("blank", "blanks") else separator.strip()
     opens = bool(re.fullmatch(r"[^*]+\*|\*{3,} \*", wanted))  # but "***" and "* * *" are ruled lines
     spelt = re.sub(r"\d+", r"\\d+", re.escape(wanted[:-1] if opens else wanted))
     matches: Callable[[str], object]
     matches = re.compile(r"\s*" + spelt + (".*" if opens else r"\s*"), re.DOTALL).fullmatch
     if separator == "date":
         matches, opens = is_dated, True
+    in_a_row = 2 if separator.lower() == "blanks" else 1
 
     def rows() -> Numbered:
-        breaks = 0
+        breaks = run = 0
 
         def is_break(line: str) -> bool:
-            nonlocal breaks
-            breaks += (found := not is_none(separator) and bool(matches(line)))
+            nonlocal breaks, run
+            run = run + 1 if not is_none(separator) and matches(line) else 0
+            breaks += (found := run >= in_a_row)
             return found
 
         yield from ((number, {"text": text.strip()}) for number, text in source.parts(is_break, opens))

@@ -1,4 +1,4 @@
-"""HTML, entities and R's escapes in text. What is not evidently markup is left as words."""
+"""HTML, entities and R's and Python's escapes in text. What is not evidently markup is left as words."""
 
 import html
 import re
@@ -35,6 +35,20 @@ _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hi
 # R writes <U+00E9> for a character that its locale lacks, and <e9> for a byte that is no character.
 _R_ESCAPE = re.compile(r"<U\+(000[0-9A-F]{5}|[0-9A-F]{4})>|<(?!dd>)([89a-f][0-9a-f])>")
 _R_ESCAPES = re.compile(rf"(?:{_R_ESCAPE.pattern})+")
+
+# Python writes bytes as b'caf\xc3\xa9', and it and JSON write a character as \u00e9.
+BYTES_OPENINGS = ("b'", 'b"')
+_BYTES = re.compile(r"""(?m)^b(['"])((?:\\.|(?!\1)[^\\\n])*+)\1(?=\s*?$)""")
+_PYTHON_CODES = re.compile(r"(?:\\x[89a-f][0-9a-f])++|(?:\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5})++")
+_PYTHON_ESCAPE = re.compile(rf"""{_PYTHON_CODES.pattern}|\\x[01][0-9a-f]|\\[nrt'"\\]""")
+
+
+def without_python_escapes(text: str) -> str:
+    """Only a text with evident escapes is decoded, since a backslash and n may open a folder's name."""
+    text, literals = _BYTES.subn(r"\2", text) if text.startswith(BYTES_OPENINGS) else (text, 0)
+    if literals or _PYTHON_CODES.search(text):
+        return _PYTHON_ESCAPE.sub(_from_python, text)
+    return text
 
 
 def without_markup(text: str) -> str:
@@ -148,11 +162,25 @@ def _from_r(run: re.Match[str]) -> str:
         return run[0]  # a word, such as <ad>
     codes = [int(character or byte, 16) for character, byte in escapes]
     if not any(byte for _, byte in escapes) or max(codes) > 0xFF:
-        characters = "".join(map(chr, codes))
-    else:
-        try:
-            characters = bytes(codes).decode("utf-8", "surrogatepass")
-        except UnicodeDecodeError:
-            is_western = len(codes) <= 2 and all(byte for _, byte in escapes)
-            characters = bytes(codes).decode("cp1252", "replace") if is_western else "\ufffd"
+        return _paired("".join(map(chr, codes)))
+    return _from_bytes(bytes(codes), may_be_western=all(byte for _, byte in escapes))
+
+
+def _from_python(run: re.Match[str]) -> str:
+    letter = run[0][1]
+    if letter not in "xuU":
+        return {"n": "\n", "r": "\r", "t": "\t"}.get(letter, letter)
+    codes = [int(escape[1:], 16) for escape in run[0].split("\\")[1:]]
+    return _from_bytes(bytes(codes)) if letter == "x" else _paired("".join(map(chr, codes)))
+
+
+def _from_bytes(data: bytes, may_be_western: bool = True) -> str:
+    try:
+        return _paired(data.decode("utf-8", "surrogatepass"))
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace") if may_be_western and len(data) <= 2 else "\ufffd"
+
+
+def _paired(characters: str) -> str:
+    """With the two halves of each emoji joined."""
     return characters.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

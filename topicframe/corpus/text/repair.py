@@ -32,6 +32,8 @@ def where_needed(repair: Callable[[str], str], texts: Sequence[str]) -> list[str
         or "\n" in text
         or "\x1b" in text
         or "_x00" in text
+        or "\\" in text
+        or text.startswith(markup.BYTES_OPENINGS)
         or "\u2010" in text
         or ("://" in text and _ADDRESS_WITH_MARKS.search(text))
         else text
@@ -44,6 +46,8 @@ def with_persian_affixes_joined(texts: Sequence[str]) -> list[str]:
 
 
 def repaired(text: str, language: str | None, edition: int) -> str:
+    if edition > 2 and ("\\" in text or text.startswith(markup.BYTES_OPENINGS)):
+        text = markup.without_python_escapes(text)
     if "<" in text or "&" in text:
         text = markup.without_markup(text) if edition > 2 else format_2.without_markup(text)
     if edition > 2:

@@ -84,6 +84,7 @@ def normalise(text: str, lowercase: bool = True, language: str | None = None) ->
 
 def respelt(text: str, language: str | None) -> str:
     """Normalised text with one spelling of each letter that the language's writers type in several ways."""
+    text = text.replace("ſ", "s")  # the long s of old print
     if language == "th":
         return text.replace("\u0e4d\u0e32", "\u0e33").replace("เเ", "แ")
     return text.translate(_RESPELLINGS[language]) if language in _RESPELLINGS else text
