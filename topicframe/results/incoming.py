@@ -21,6 +21,8 @@ from topicframe.results.record import Record
 
 # Nobody writes this many words again by chance, or repeats this many different messages in their order.
 LONG_TOKENS, LONG_RUN = 30, 5
+# A note that stays with the fit, and stops `with_metadata` from giving a document another's row.
+RENUMBERED = "An update met ids or row numbers that had named other documents"
 _PLACES = (SOURCE, "file", "folder")  # columns that say where a document was kept
 
 
@@ -104,9 +106,13 @@ def additions(
     by_id = old.given_ids is not None and given.given_ids is not None
     held = _already_held(old, parts, by_id)
     old_ids = set(map(str, old.ids)) if by_id else set()
+    # Without ids, a row's place in the file stands for one.
+    renumbered = not by_id and "file" not in old.metadata and held.any() and not held[: old.whole_count].all()
     if any(str(id_) in old_ids for id_ in compress(parts.ids, ~held[parts.wholes])):
         # An old id now names another text, so the export may have numbered its rows afresh.
-        held = max(held, _already_held(old, parts, by_id=False), key=np.count_nonzero)
+        by_text = _already_held(old, parts, by_id=False)
+        if renumbered := by_text.sum() > held.sum():
+            held = by_text
     if held.all():
         raise InputError(
             f"The fit already holds all {len(held):,} of these documents, so there is nothing to add."
@@ -115,7 +121,7 @@ def additions(
     if held.any():
         note = f"Skipped {held.sum():,} of the {len(held):,} documents, which the fit already holds"
         warnings.warn(f"{note}.", stacklevel=3)
-        new = replace(new.take(~held[new.wholes]), notes=(*new.notes, note))
+        new = replace(new.take(~held[new.wholes]), notes=(*new.notes, note, *[RENUMBERED] * bool(renumbered)))
     if given.given_ids is not None:
         return new
     if parts is given:

@@ -15,7 +15,7 @@ from topicframe.errors import InputError, printable, whole_number
 from topicframe.results.create import configure
 from topicframe.results.drift import before_update, report_changes
 from topicframe.results.fit import Fit, run_setup
-from topicframe.results.incoming import additions
+from topicframe.results.incoming import RENUMBERED, additions
 from topicframe.results.merging import finest
 from topicframe.results.new_topics import new_theme_count, with_new_topics
 from topicframe.results.new_words import WordFilters, frequent
@@ -91,9 +91,12 @@ def update_setup(
     if is_automatic and (more := new_theme_count(fit, added, options.get("threads"))) and choice:
         choice += f" An update added {more}, for documents that were unlike the earlier ones."
     topics = fit.model.topics + more
+    renumbered = RENUMBERED in added.notes
     added = frequent(fit.corpus, added, filters, fit.model.words_to_keep())
     corpus = joined(fit.corpus, added)
     corpus = replace(corpus, notes=(*corpus.notes, *map(printable, added.notes)))
+    if (renumbered or _reuses_ids(corpus, len(fit.corpus))) and RENUMBERED not in corpus.notes:
+        corpus = replace(corpus, notes=(*corpus.notes, RENUMBERED))
     method = fit.method.name if method is None else plugins().method(method, fit.model).name
     inherited = {"seed": fit.settings.seed}
     if method == fit.method.name:
@@ -115,6 +118,13 @@ def update_setup(
         setup.check()
         start = with_new_topics(start, fit, setup, options.get("threads"))
     return replace(setup, start=replace(start, tables={**start.tables, **before_update(fit)}))
+
+
+def _reuses_ids(corpus: Corpus, old_count: int) -> bool:
+    """Ids that already repeated, such as a respondent's, were never meant to name one document."""
+    ids = [str(id_) for id_ in corpus.given_ids or ()]
+    old_ids = set(ids[:old_count])
+    return len(old_ids) == old_count and not old_ids.isdisjoint(ids[old_count:])
 
 
 def _added_topics(fit: Fit, topics: int | str) -> int:
