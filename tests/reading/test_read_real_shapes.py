@@ -151,6 +151,20 @@ def test_an_update_skips_old_rows_that_were_numbered_afresh(numbering):
 
 
 @pytest.mark.filterwarnings("ignore:Skipped")
+@pytest.mark.parametrize(("numbering", "last"), [("id", 15), ("id", 3), ("Unnamed: 0", 15)])
+def test_nothing_is_joined_by_ids_that_have_named_two_documents(numbering, last):
+    rows = diary(15)[::-1]
+    old, new = (part.reset_index(drop=True).reset_index(names=numbering) for part in (rows[3:], rows[:last]))
+    fit = topicframe.fit(read(old, language="en"), "lda", **QUICK)
+    fit.update(new, progress=False).save("run.nc")
+    updated = topicframe.load("run.nc")
+    with pytest.raises(InputError, match="id='none'"):
+        updated.with_metadata({"id": range(15), "again": list(rows["iso"])})
+    joined = updated.with_metadata({"again": updated.corpus.metadata["iso"]}, id="none").corpus
+    assert joined.metadata["again"] == joined.metadata["iso"]
+
+
+@pytest.mark.filterwarnings("ignore:Skipped")
 def test_ids_that_an_update_kept_still_join():
     rows = diary(15).reset_index(names="id")
     fit = topicframe.fit(read(rows[:12], language="en"), "lda", **QUICK).update(rows, progress=False)

@@ -9,8 +9,9 @@ from topicframe.corpus.corpus import SOURCE
 from topicframe.corpus.recipe import Recipe
 from topicframe.errors import InputError, printable
 from topicframe.reading import joining
-from topicframe.reading.options import ReadOptions
+from topicframe.reading.options import ReadOptions, is_none
 from topicframe.reading.records import find_columns, listed, matches
+from topicframe.results.incoming import RENUMBERED
 from topicframe.results.record import Record, need_documents, setup_of
 from topicframe.running.setup import Setup
 
@@ -19,6 +20,11 @@ def with_metadata(fit: Record, table: Any, id: str | None, settings: ReadOptions
     """The fit's setup with the table's new columns. `settings` say how to read them."""
     need_documents(fit, "Adding metadata")
     corpus = fit.corpus
+    if RENUMBERED in corpus.notes and not is_none(id):
+        raise InputError(
+            f"{RENUMBERED}, so a table cannot be joined by them. Give it a row for each of the fit's "
+            "documents, in the order of the documents in the fit, and give id='none'."
+        )
     about, columns = joining.table_of(table)
     # The parts of a document share its row.
     split = corpus.whole_numbers is not None and SOURCE in corpus.metadata
