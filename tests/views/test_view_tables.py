@@ -50,9 +50,10 @@ def test_documents_has_a_row_for_each_and_only_the_columns_asked_for():
 
 def test_prevalence_is_the_mean_over_documents_with_tokens():
     fit = themed()
-    tokens = fit.states[0].tables["doc_topic"].counts.toarray()[:30] / fit.corpus.lengths[:30, None]
-    expected = pd.DataFrame(tokens).groupby(np.array(fit.corpus.metadata["party"][:30])).mean()
-    found = fit.table("prevalence", by="party").pivot(index="party", columns="topic", values="share")
+    expected = pd.DataFrame(fit.doc_topic[:30]).groupby(np.array(fit.corpus.metadata["party"][:30])).mean()
+    # This model does not say how much of a document's shares is in doubt, so nothing is corrected.
+    with pytest.warns(UserWarning, match="means of the model's estimated shares"):
+        found = fit.table("prevalence", by="party").pivot(index="party", columns="topic", values="share")
     np.testing.assert_allclose(found, expected, atol=1e-9)
 
 
