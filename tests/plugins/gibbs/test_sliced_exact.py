@@ -129,7 +129,7 @@ def test_gibbs_matches_quadrature(content, steered, blocks):
 
 def test_passing_up_every_token_is_caught(monkeypatch):
     monkeypatch.setattr(parents.Cells, "passed_up", lambda self, prior, seed: self)
-    assert worst_error("C(year)", False, sweeps=400) > 6
+    assert worst_error("C(year)", False, sweeps=1200) > 6
 
 
 @pytest.mark.parametrize("shapes", [[0.01, 0.3, 2.5], [0.002, 0.01, 0.004]])
