@@ -29,7 +29,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError, whole_number
-from topicframe.results.create import configure, finished_fit
+from topicframe.results.create import built_model, configure, finished_fit
 
 REPLICATES, LEAST_REPLICATES = 200, 50
 CALIBRATION_RUN = {"iterations": 120, "warmup": 60, "draws": 10}
@@ -159,7 +159,7 @@ RECOVERY = 0.1  # about five standard errors with that many rows
 
 def check_evidence(model: ModelLike, **options: Any) -> None:
     """Assert that `log_joint` sums to 1 over all assignments of all corpora of one shape."""
-    built = resolved(model, None, options, topics=2)[0]
+    built = built_model(model, options if isinstance(model, Model) else {"topics": 2} | options)
     require_members(built, *ENUMERATION)
     built, corpus = tiny_problem(built)
     # Two tokens of the first document, and one of the second.

@@ -28,21 +28,27 @@ GIVEN = Method(name="given", summary="Topics from another tool.", kernel=None, k
 EXACT = Method(name="exact", summary="Independent draws from an enumerated posterior.", kernel=None)
 
 
+def built_model(model: str | Model | type[Model], options: Mapping[str, Any]) -> Model:
+    """The model object, with those of the options that it declares."""
+    if isinstance(model, str):
+        model = plugins().find("model", model)
+    if isinstance(model, Model):
+        model, options = type(model), values(model) | dict(options)
+    if not (isinstance(model, type) and issubclass(model, Model)):
+        raise InputError(f"The model must be a name such as 'lda', or a Model, not {model!r:.40}.")
+    return build(among(options, model), model)[0]
+
+
 def configure(
     model: str | Model | type[Model], method: str | None = None, **options: Any
 ) -> tuple[Model, Method, Any, Settings]:
     """Share the options out between the model, the method and the run."""
-    if isinstance(model, str):
-        model = plugins().find("model", model)
-    if isinstance(model, Model):
-        model, options = type(model), values(model) | options
-    if not (isinstance(model, type) and issubclass(model, Model)):
-        raise InputError(f"The model must be a name such as 'lda', or a Model, not {model!r:.40}.")
-    (built,) = build(among(options, model), model)
+    built = built_model(model, options)
     record = plugins().method(method, built)
     _refuse_foreign_options(options, built, record)
     options = options if record.draws is None else {"draws": record.draws, **options}
-    _, method_options, settings, _ = build(options, model, record.options, Settings, Execution)
+    options = values(built) | options
+    _, method_options, settings, _ = build(options, type(built), record.options, Settings, Execution)
     return built, record, method_options, settings
 
 

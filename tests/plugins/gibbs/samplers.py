@@ -8,7 +8,7 @@ from topicframe import Job
 from topicframe.compute.workers import Workers
 from topicframe_gibbs import BlockOptions
 from topicframe_gibbs.blocked import documents as lda
-from topicframe_gibbs.blocked.author_topic import AuthorTopicSampler
+from topicframe_gibbs.blocked.owners import AuthorTopicSampler
 from topicframe_models import LDA, AuthorTopic
 
 PATHS = ["few", "rows", "pairs", "authors"]

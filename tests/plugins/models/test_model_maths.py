@@ -141,7 +141,7 @@ def test_labels_become_topic_numbers(labels, numbers, names):
     [
         ("knd", "'kind'"),
         ([0], "3 documents"),
-        (list("xyz"), "--topics"),
+        (list("xyz"), "topics= must be at least"),
         ([[1], 2, 3], "one name"),
         (7, "one label"),
     ],

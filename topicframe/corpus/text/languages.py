@@ -1,6 +1,6 @@
 """The names and codes of languages. One may lack a stop list, lemmas or stems, and still have the others."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from topicframe.base.options import as_list
 from topicframe.errors import InputError
@@ -24,7 +24,7 @@ _CODES |= {"ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh"}  # varieties that
 def language_codes(language: str | Sequence[str]) -> list[str]:
     """Two-letter codes for codes, locales such as pt-BR or English names, in a list or joined by commas."""
     codes = [code_of(name) for name in as_list(language) if str(name).strip().lower() != "none"]
-    if None in codes:
+    if None in codes or not isinstance(language, str | Sequence | Set):
         raise InputError(
             f"language={language!r} is not known. Give language='none' and your own stop_words, "
             f"or choose from: {', '.join(NAMES)}."
