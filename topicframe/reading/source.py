@@ -100,7 +100,9 @@ class Source(TextFile):
         try:
             return import_module(name)
         except ImportError:
-            raise InputError(f'{self.path} needs an extra: pip install "topicframe[{extra}]".') from None
+            raise InputError(
+                f'{self.path} needs an extra: pip install ".[{extra}]" in the checkout.'
+            ) from None
 
     def with_text(self, text: str) -> "Source":
         """The text of this document, as a plain file of the same name."""

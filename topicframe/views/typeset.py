@@ -101,7 +101,7 @@ def _write_word(cells: pd.DataFrame, note: str, path: Path) -> None:
         from docx.enum.section import WD_ORIENT
         from docx.shared import Pt
     except ImportError:
-        raise InputError('A Word table needs python-docx: pip install "topicframe[documents]".') from None
+        raise InputError('A Word table needs an extra: pip install ".[documents]" in the checkout.') from None
     document = docx.Document()
     page = document.sections[0]
     page.orientation, page.page_width, page.page_height = (
