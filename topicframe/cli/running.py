@@ -23,7 +23,6 @@ from topicframe.errors import InputError
 from topicframe.privacy import Crowd
 from topicframe.results.fit import Fit, run_setup
 from topicframe.results.record import need_documents, setup_of, topic_profiles
-from topicframe.results.sharing import need_shareable_words
 from topicframe.running.chain import Chain
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
@@ -98,6 +97,8 @@ def carry_out(
 ) -> Fit:
     """Run and save. Exits if the run is interrupted."""
     if not documents:
+        from topicframe.results.sharing import need_shareable_words  # it loads SciPy, which --help must not
+
         need_shareable_words(Crowd(setup.corpus))
     checkpoint = None if out is None else checkpoint_of(out)
     execution = Execution(progress=not quiet, checkpoint=checkpoint, **among(options, Execution))
