@@ -20,8 +20,8 @@ from topicframe.contracts.likelihood import (
     WordMixture,
     read_by_a_method,
 )
-from topicframe.contracts.model import ENUMERATION, Doubt
-from topicframe.contracts.parts import DATA, KINDS, TUNING, Slices, Tally, Tensor, Values
+from topicframe.contracts.model import ENUMERATION, Doubt, Simulated
+from topicframe.contracts.parts import DATA, KINDS, TUNING, Columns, Encoding, Slices, Tally, Tensor, Values
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.searches import Outline
 from topicframe.contracts.start import LEAST_SEARCHED, Guess, PoolOptions, SearchOptions, StartOptions
@@ -85,9 +85,11 @@ __all__ = [
     "LEAST_SEARCHED",
     "SHAREABLE",
     "TUNING",
+    "Columns",
     "Design",
     "Documents",
     "Doubt",
+    "Encoding",
     "Guess",
     "Likelihood",
     "NoOptions",
@@ -98,6 +100,7 @@ __all__ = [
     "Pool",
     "PoolOptions",
     "SearchOptions",
+    "Simulated",
     "Slices",
     "StartOptions",
     "Tally",

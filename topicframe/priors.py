@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from topicframe.base.limits import MAX_PRIOR, MIN_PRIOR
 from topicframe.compute import disk
 from topicframe.errors import InputError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 SHAPES = ("symmetric", "asymmetric")
 PriorOption = str | float | Sequence[float] | np.ndarray
@@ -58,7 +61,7 @@ class Weights:
     coefficients: np.ndarray | None = None
 
     @classmethod
-    def of(cls, table: Any) -> "Weights":
+    def of(cls, table: np.ndarray) -> "Weights":
         """From a table with every row written out."""
         table = np.ascontiguousarray(table) + 0  # which makes −0 and 0 one
         rows = table.view(f"V{table.itemsize * table.shape[1]}").ravel()
@@ -80,7 +83,7 @@ class RowPrior:
 
     base: np.ndarray
     weights: Sequence[Weights] = ()
-    boosts: Any = None  # a SciPy CSR array
+    boosts: "csr_array | None" = None
 
     @property
     def is_even(self) -> bool:
@@ -102,9 +105,9 @@ class RowPrior:
             cells[run] = replace(self, boosts=None).block(distinct)[places, columns[run]]
         return cells if self.boosts is None or not len(rows) else cells + self.boosts[rows, columns]
 
-    def totals(self, rows: Index = ALL) -> Any:
+    def totals(self, rows: Index = ALL) -> np.ndarray:
         """Each row's sum, or one number for them all."""
-        totals: Any = self.base.sum()
+        totals = self.base.sum()
         if self.weights:
             numbers, scaled = np.arange(len(self.weights[0].index))[rows], replace(self, boosts=None)
             runs = disk.pieces(len(numbers), len(self.base))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Protocol, Union, runtime_checkable
 
 import numpy as np
 
@@ -11,13 +11,19 @@ from topicframe.compute import disk
 from topicframe.errors import PluginError
 from topicframe.priors import ALL, Index, RowPrior, Weights
 
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
 
-def dense(matrix: Any) -> np.ndarray:
+Array = Union[np.ndarray, "sparray"]  # dense, CSR or CSC
+Values = Mapping[str, np.ndarray]  # priors and parameters, by name
+
+
+def dense(matrix: Array) -> np.ndarray:
     """A NumPy array from a NumPy or SciPy sparse one."""
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
-def _part(matrix: Any, rows: Index, columns: Index) -> Any:
+def _part(matrix: Array, rows: Index, columns: Index) -> Array:
     matrix = matrix if rows is ALL else matrix[rows]
     return matrix if columns is ALL else matrix[:, columns]
 
@@ -31,8 +37,8 @@ class Dirichlet:
     can learn that from these counts.
     """
 
-    counts: Any
-    prior: Any
+    counts: Array
+    prior: np.ndarray | RowPrior
     prior_name: str | None = None
 
     def __post_init__(self) -> None:
@@ -102,7 +108,7 @@ class Dirichlet:
 class Point:
     """A parameter whose value is known in this state. `values` is dense, CSR or CSC."""
 
-    values: Any
+    values: Array
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -119,6 +125,16 @@ class Point:
 
 
 Table = Dirichlet | Point  # or, with three axes, a `nested.Nested`
+
+
+@runtime_checkable
+class Dependent(Protocol):
+    """A table, such as a `nested.Nested`, that is drawn around the draw of the table named `root`."""
+
+    @property
+    def root(self) -> str: ...
+
+    def around(self, root: np.ndarray, rng: np.random.Generator, /) -> np.ndarray: ...
 
 
 def dirichlet(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
@@ -158,6 +174,12 @@ class Parameters(Mapping[str, np.ndarray]):
         return len(self._names)
 
 
+def layered(*layers: Values) -> Values:
+    """Each name's value in the first layer that has it. No value is made before it is read."""
+    names = list(dict.fromkeys(name for layer in layers for name in layer))
+    return Parameters(names, lambda name: next(layer[name] for layer in layers if name in layer))
+
+
 @dataclass(frozen=True, eq=False)
 class State:
     """The distribution of the parameters given one sweep's assignments, or a variational posterior."""
@@ -173,8 +195,8 @@ class State:
         """One joint draw."""
 
         def draw(name: str) -> np.ndarray:
-            table: Any = self.tables[name]
-            return table.around(drawn[table.root], rng) if hasattr(table, "root") else table.sample(rng)
+            table = self.tables[name]
+            return table.around(drawn[table.root], rng) if isinstance(table, Dependent) else table.sample(rng)
 
         drawn = Parameters(list(self.tables), draw)
         return drawn

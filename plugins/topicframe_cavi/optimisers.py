@@ -38,7 +38,7 @@ class BatchOptimiser(Kernel):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.family = family = FAMILIES[job.model.kind](job)
+        self.family = family = FAMILIES[job.model.share_owner](job)
         self.iteration = job.iteration
         documents = np.arange(family.first, len(job.corpus))
         self.batches = build(
@@ -74,7 +74,7 @@ class BatchOptimiser(Kernel):
         for _ in range(family.settling_passes if job.start is None else UPDATE_SETTLING_PASSES):
             sums = self._batch_pass(self._plan()._replace(means=True, tolerance=0.01, scored=False))
             self.topics, self.shared = sums.topics, sums.shared
-        if job.start is None and family.composition.is_weighted and job.model.kind == "documents":
+        if job.start is None and family.composition.is_weighted and job.model.share_owner == "documents":
             for _ in range(FITTING_PASSES):
                 self.topics = self._batch_pass(self._plan()._replace(scored=False)).topics
                 self._fit_parts()

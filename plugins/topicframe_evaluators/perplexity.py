@@ -85,7 +85,7 @@ def _level(fit: Fit, method: str, level: str | None) -> str:
         return level or "word"
     for option in fit.model.options_that_read_words():
         raise InputError(f"With {option} the prior has read the whole document. Use method='completion'.")
-    is_plain_lda = fit.model.kind == "documents" and fit.model.kinds() <= {
+    is_plain_lda = fit.model.share_owner == "documents" and fit.model.kinds() <= {
         "documents",
         "boosts",
         "drawn_boosts",

@@ -1,20 +1,23 @@
 """The author-topic model (Rosen-Zvi, Griffiths, Steyvers and Smyth 2004)."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from topicframe import Corpus
 from topicframe.errors import whole_number
-from topicframe.plugin import Values, Wording, limits, ragged
+from topicframe.plugin import Simulated, Values, Wording, limits, ragged
 from topicframe.state import Parameters
 from topicframe_models.composed import Composed
 from topicframe_models.parts.by_author import ByAuthor
 from topicframe_models.parts.keywords import KeywordLimits, Keywords
 from topicframe_models.parts.labels import Labels
 from topicframe_models.parts.regression import Regression
-from topicframe_models.simulation import Lengths, Simulated, Simulation, numbered
+from topicframe_models.simulation import Lengths, Simulation, numbered
+
+if TYPE_CHECKING:
+    from topicframe.base.types import Authors, Metadata
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,7 +32,7 @@ class AuthorTopic(Composed):
             " authors and documents. UAI.",
         ),
     )
-    kind, shares = "authors", ByAuthor
+    share_owner, shares = "authors", ByAuthor
     holds_merged = True
     optional_parts = (Regression, Keywords, KeywordLimits, Labels)
     dims: ClassVar = {
@@ -78,8 +81,8 @@ class AuthorTopic(Composed):
 
     def simulate(
         self, documents: int | None = None, length: Lengths = 100, words: int | None = None, seed: int = 0,
-        *, like: Corpus | None = None, metadata: Any = None, authors: Any = None, coauthors: int = 3,
-        **given: Any,
+        *, like: Corpus | None = None, metadata: "Metadata" = None, authors: "Authors | int" = None,
+        coauthors: int = 3, **given: Any,
     ) -> Simulated:  # fmt: skip
         """A corpus and its true parameters.
 

@@ -3,23 +3,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from topicframe import Corpus, Dirichlet, InputError, Model, Prior, State, option
-from topicframe.plugin import DATA, ENUMERATION, Doubt, Values, resolve
+from topicframe import Corpus, Dirichlet, InputError, Model, PluginError, Prior, State, option
+from topicframe.plugin import DATA, ENUMERATION, Doubt, Simulated, Values, resolve
 from topicframe.priors import PriorOption, parse_prior
 from topicframe.state import Table
 from topicframe_models.composition import Composition, named
+from topicframe_models.parts.content import Content
 from topicframe_models.parts.shares import Shares, count
-from topicframe_models.simulation import Lengths, Simulated, Simulation
+from topicframe_models.simulation import Lengths, Simulation
+
+if TYPE_CHECKING:
+    import pymc
+
+    from topicframe.base.types import Metadata
+    from topicframe.results.record import Record
 
 ALPHA_HELP = "Prior over topics: fixed numbers, or 'symmetric' or 'asymmetric' to learn it."
 BETA_HELP = "Prior over words, given in the same way."
-CONTENT_HELP = "A column by which topics' words vary, such as party or year (lda, dmm)."
-OUTCOME_HELP = "A column for the topics to predict, with any controls: 'stars' or 'stars ~ price' (lda, dmm)."
-SLICES_HELP = "Bin an ordered content column into at most this many slices."
 
 _latest: list[Composition] = []
 
@@ -29,7 +33,7 @@ class Composed(Model):
     """Topics φ_k ~ Dir(β). `shares` says who owns a row of shares, and `parts` say the rest."""
 
     shares: ClassVar[type[Shares]]
-    kind: ClassVar[str | None] = None
+    share_owner: ClassVar[str | None] = None
     likelihood_class = "topicframe_models.likelihood:OfParts"
 
     alpha: PriorOption = option("asymmetric", help=ALPHA_HELP, parse=parse_prior)
@@ -43,6 +47,17 @@ class Composed(Model):
     )
     labels: str | None = option(None, help="Column of labels, with ; between them: each label gets a topic.")
 
+    @classmethod
+    def of(cls, fit: "Record") -> Self:
+        """The model of a fit that is known to have one of this class, as its own tables know."""
+        assert isinstance(fit.model, cls)
+        return fit.model
+
+    @property
+    def keyword_lists(self) -> Mapping[str, Sequence[str]]:
+        """Each keyword topic's name and keywords. A file of them is read when the model is made."""
+        return self.keywords if isinstance(self.keywords, Mapping) else {}
+
     def compose(self, corpus: Corpus, new: bool = False) -> Composition:
         return Composition(self, corpus, new)
 
@@ -55,8 +70,12 @@ class Composed(Model):
 
     def check_declarations(self) -> None:
         super().check_declarations()
-        for part in (part for part in self.parts() if "likelihoods" in part.kinds()):
-            if self.kind and not self.one_topic_per_document:
+        for part in self.parts():
+            if "slices" in part.kinds() and not issubclass(part, Content):
+                raise PluginError(
+                    f"{part.__name__} has slices, so it must subclass Content, which has their prior."
+                )
+            if "likelihoods" in part.kinds() and self.share_owner and not self.one_topic_per_document:
                 raise InputError(
                     f"{named(part)} gives likelihoods by group, which only a subclass of DMM has. Here, write"
                     " it as pymc_observe(shares) or pymc_token_likelihoods()."
@@ -65,13 +84,13 @@ class Composed(Model):
     def lacks(self, *members: str) -> str | None:
         inherited = list(filter(self._is_inherited, members))
         explained = {*Model.dims, *self.shares.dims, *(name for part in self.parts() for name in part.dims)}
-        if inherited and self.kind and (unexplained := sorted(self.dims.keys() - explained)):
+        if inherited and self.share_owner and (unexplained := sorted(self.dims.keys() - explained)):
             return f"no part states the model's {unexplained[0]!r}"
         return super().lacks(*members) or next(filter(None, map(self._lacks, inherited)), None)
 
     def _is_inherited(self, member: str) -> bool:
         return member in vars(Composed) and (
-            self.kind is not None or getattr(type(self), member, None) is vars(Composed)[member]
+            self.share_owner is not None or getattr(type(self), member, None) is vars(Composed)[member]
         )
 
     def _lacks(self, member: str) -> str | None:
@@ -125,7 +144,7 @@ class Composed(Model):
         return super().observed_columns(corpus) | ({known} if isinstance(known, str) else set())
 
     def doubt(self, state: State, corpus: Corpus) -> Doubt | None:
-        return None if self.kind is None else self.shares(self, corpus).doubt(state)
+        return None if self.share_owner is None else self.shares(self, corpus).doubt(state)
 
     def choices(self, corpus: Corpus) -> np.ndarray:
         return self.shares(self, corpus).choices()
@@ -138,12 +157,12 @@ class Composed(Model):
         words = count(topics, composition.corpus.words, self.topics, composition.word_prior(priors), "beta")
         return {"topic_word": words, shares.table: counts}
 
-    def conditional(self, corpus: Corpus, assignments: Any, priors: Values) -> dict[str, Table]:
+    def conditional(self, corpus: Corpus, assignments: np.ndarray, priors: Values) -> dict[str, Table]:
         composition, assignments = self._stated("conditional", corpus), np.asarray(assignments, np.int64)
         tables = self._counted(composition, assignments, priors)
         return {**tables, **composition.shares.summaries(assignments, tables)}
 
-    def log_joint(self, corpus: Corpus, assignments: Any, priors: Values) -> float:
+    def log_joint(self, corpus: Corpus, assignments: np.ndarray, priors: Values) -> float:
         """log p(words, assignments): each row of counts gives B(counts + prior) / B(prior)."""
         composition, assignments = self._stated("log_joint", corpus), np.asarray(assignments, np.int64)
         shares = composition.shares
@@ -155,12 +174,12 @@ class Composed(Model):
                 factors.index[corpus.token_documents], shares.of_tokens(assignments)
             ].sum()
         for part in composition.observing:
-            total += part.posterior(shares.groups(assignments)).log_evidence()
+            total += part.posterior(shares.of_documents(assignments)).log_evidence()
         return total + shares.log_picks()
 
     def simulate(
         self, documents: int | None = None, length: Lengths = 100, words: int | None = None, seed: int = 0,
-        *, like: Corpus | None = None, metadata: Any = None, **given: Any,
+        *, like: Corpus | None = None, metadata: "Metadata" = None, **given: Any,
     ) -> Simulated:  # fmt: skip
         """A corpus and its true parameters. Tables that are not given are drawn from the priors.
 
@@ -169,5 +188,19 @@ class Composed(Model):
         story = Simulation(self, seed, given)
         return story.told(story.blank(documents, length, words, metadata) if like is None else like)
 
-    def pymc_model(self, corpus: Corpus, priors: Values) -> Any:
+    def pymc_model(self, corpus: Corpus, priors: Values) -> "pymc.Model":
         return resolve("topicframe_models.pymc_form:pymc_model")(self._stated("pymc_model", corpus), priors)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DocumentModel(Composed):
+    """A model whose documents have topics of their own, and not their authors'."""
+
+    content: str | None = option(
+        None, help="A column by which topics' words vary, such as party or year (lda, dmm)."
+    )
+    slices: int = option(32, help="Bin an ordered content column into at most this many slices.", parse=int)
+    outcome: str | None = option(
+        None,
+        help="A column for the topics to predict, with any controls: 'stars' or 'stars ~ price' (lda, dmm).",
+    )

@@ -1,8 +1,8 @@
 """A model's parts on one corpus: the prior rows and the factors that methods need of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from topicframe import Corpus, InputError, Part, PluginError, Point, Prior
 from topicframe.plugin import TUNING, Values, limits, resolve
 from topicframe.priors import RowPrior, Weights
 from topicframe.state import Table
+from topicframe_models.parts.content import Content
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from topicframe_models.composed import Composed
+    from topicframe_models.parts.by_author import ByAuthor
+    from topicframe_models.parts.shares import Shares
     from topicframe_models.updates import Updates
 
 IMPROVEMENTS = 3  # steps towards the mode in one update of the priors
@@ -44,18 +47,18 @@ class Composition:
         self.model, self.corpus, self.topics = model, corpus, model.topics
         self.parts = [part(model, corpus) for part in model.parts()]
 
-        def of_kind(kind: str) -> list[Any]:
+        def of_kind(kind: str) -> list[Part]:
             read = (part for part in self.parts if part.reads_new_documents or not new)
             return [part for part in read if kind in part.kinds()]
 
-        self.weighing: list[Part] = of_kind("weights")
-        self.barring: list[Part] = of_kind("allowed")
-        self.boosting: list[Part] = [part for part in self.parts if "boosts" in part.kinds()]
-        self.observing: list[Part] = of_kind("likelihoods")
-        self.on_tokens: list[Part] = [] if new else of_kind("token_likelihoods")
-        self.on_shares: list[Part] = [] if new else of_kind("share_likelihoods")
-        self.sliced: Any = next(iter(of_kind("slices")), None)
-        self.mixed: Any = next(iter(of_kind("drawn_index")), None)  # whose row is drawn for each document
+        self.weighing = of_kind("weights")
+        self.barring = of_kind("allowed")
+        self.boosting = [part for part in self.parts if "boosts" in part.kinds()]
+        self.observing = of_kind("likelihoods")
+        self.on_tokens = [] if new else of_kind("token_likelihoods")
+        self.on_shares = [] if new else of_kind("share_likelihoods")
+        self.mixed = next(iter(of_kind("drawn_index")), None)  # the part whose row is drawn for each document
+        self.sliced = next((part for part in of_kind("slices") if isinstance(part, Content)), None)
         # Where a document owns its shares, to bar a topic is to give it no weight.
         self._bars_by_weight = bool(self.barring) and model.shares.are_documents
         self.is_weighted = bool(self.weighing) or self._bars_by_weight
@@ -64,9 +67,26 @@ class Composition:
         self._fixed: dict[Part, Weights] = {}
 
     @cached_property
-    def shares(self) -> Any:
-        """The `Shares` that say who owns a row of shares."""
+    def shares(self) -> "Shares":
+        """Who owns a row of shares."""
         return self.model.shares(self.model, self.corpus)
+
+    @property
+    def authors(self) -> "ByAuthor":
+        """`shares`, in a model whose authors own them."""
+        from topicframe_models.parts.by_author import ByAuthor
+
+        assert isinstance(self.shares, ByAuthor)
+        return self.shares
+
+    @property
+    def known_groups(self) -> np.ndarray:
+        """Each document's topic in a mixture, or -1 where it is unknown."""
+        return self.shares.known
+
+    @property
+    def slice_of_documents(self) -> np.ndarray | None:
+        return self.sliced.slices().of_documents if self.sliced else None
 
     # The values.
 
@@ -290,7 +310,7 @@ class Composition:
 
     def topic_names(self) -> list[str | None]:
         names: list[str | None] = [None] * self.topics
-        for part in (*self.parts, *[self.shares] * (self.model.shares.option is not None)):
-            given: Sequence[str | None] = part.topic_names()
+        lists = [part.topic_names() for part in self.parts]
+        for given in [*lists, self.shares.topic_names()] if self.model.shares.option else lists:
             names[: len(given)] = [name or earlier for name, earlier in zip(given, names, strict=False)]
         return names

@@ -1,17 +1,17 @@
 """The Dirichlet-multinomial mixture (Nigam et al. 2000; Yin and Wang 2014)."""
 
-from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from topicframe import Corpus, Dirichlet, InputError, option
 from topicframe.nested import compact, leaf_mean
-from topicframe.plugin import Values, Vectors, Wording
+from topicframe.plugin import Simulated, Values, Vectors, Wording
 from topicframe.priors import PriorOption, parse_prior
-from topicframe_models.composed import ALPHA_HELP, CONTENT_HELP, OUTCOME_HELP, SLICES_HELP, Composed
+from topicframe.state import layered
+from topicframe_models.composed import ALPHA_HELP, DocumentModel
 from topicframe_models.composition import Composition
 from topicframe_models.parts.content import Content
 from topicframe_models.parts.keywords import Keywords, KeywordWeights
@@ -20,11 +20,10 @@ from topicframe_models.parts.labels import Labels
 from topicframe_models.parts.one_topic import OneTopic
 from topicframe_models.parts.outcome import Outcome
 from topicframe_models.parts.regression import Regression
-from topicframe_models.simulation import Simulated
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class DMM(Composed):
+class DMM(DocumentModel):
     """Dirichlet-multinomial mixture: each document has one topic. Suits short texts."""
 
     name = "dmm"
@@ -37,7 +36,7 @@ class DMM(Composed):
             " clustering. KDD.",
         ),
     )
-    kind, shares = "mixture", OneTopic
+    share_owner, shares = "mixture", OneTopic
     holds_merged = True
     default_with = ("embeddings",)
     optional_parts = (
@@ -58,15 +57,12 @@ class DMM(Composed):
     tables: ClassVar = {name: f"topicframe_models.group_tables:{name}" for name in ("groups", "evidence")}
 
     alpha: PriorOption = option("symmetric", help=ALPHA_HELP, parse=parse_prior)
-    content: str | None = option(None, help=CONTENT_HELP)
-    slices: int = option(32, help=SLICES_HELP, parse=int)
     groups: str | Sequence[object] | None = option(
         None, help="Column of known groups, blank where unknown (dmm)."
     )
     embeddings: Vectors | None = option(
         None, help="The texts' vectors: a .npy file, or a model's name or folder (dmm)."
     )
-    outcome: str | None = option(None, help=OUTCOME_HELP)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -99,9 +95,9 @@ class DMM(Composed):
 
     def _log_chances(self, parameters: Values, composition: Composition) -> np.ndarray:
         # An update's documents have no parameters of their own yet.
-        has_own = any("document" in axes for part in composition.parts for axes in part.dims.values())
-        drawn = composition.start(None, parameters) if has_own else {}
-        values = ChainMap[str, Any]({"alpha": np.ravel(parameters["weights"])}, drawn, cast(Any, parameters))
+        by_document = any("document" in axes for part in composition.parts for axes in part.dims.values())
+        drawn = composition.start(None, parameters) if by_document else {}
+        values = layered({"alpha": np.ravel(parameters["weights"])}, drawn, parameters)
         with np.errstate(divide="ignore"):
             logs = np.log(composition.share_prior(values).block()) + np.zeros((len(composition.corpus), 1))
         observed = composition.log_likelihoods(values)
@@ -154,11 +150,11 @@ class DMM(Composed):
             raise InputError(
                 "There is no closed form where a document has weights, words or data of its own."
             )
-        if missing := np.count_nonzero(composition.shares.known < 0):
+        if missing := np.count_nonzero(composition.known_groups < 0):
             raise InputError(
                 f"The closed form needs every document's group in groups=; {missing:,} lack one."
             )
-        return self._counted(composition, composition.shares.known, priors)
+        return self._counted(composition, composition.known_groups, priors)
 
     def log_evidence(self, corpus: Corpus, priors: Values) -> float:
         """The exact log p(words, groups), when every group is known."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from topicframe import Corpus, Dirichlet, State, option
 from topicframe.plugin import Doubt, Wording
-from topicframe_models.composed import CONTENT_HELP, OUTCOME_HELP, SLICES_HELP, Composed
+from topicframe_models.composed import DocumentModel
 from topicframe_models.parts.content import Content
 from topicframe_models.parts.keywords import Keywords, KeywordWeights
 from topicframe_models.parts.kinds import Kinds, averaged_prior
@@ -15,7 +15,7 @@ from topicframe_models.parts.shares import ByDocument
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class LDA(Composed):
+class LDA(DocumentModel):
     """Latent Dirichlet allocation: each document mixes topics."""
 
     name = "lda"
@@ -23,16 +23,13 @@ class LDA(Composed):
         "latent Dirichlet allocation (Blei, Ng and Jordan 2003) with {topics} topics",
         ("Blei, Ng and Jordan (2003). Latent Dirichlet allocation. JMLR 3.",),
     )
-    kind, shares = "documents", ByDocument
+    share_owner, shares = "documents", ByDocument
     holds_merged = True
     optional_parts = (Regression, Content, Keywords, KeywordWeights, Labels, Kinds, Outcome)
 
-    content: str | None = option(None, help=CONTENT_HELP)
-    slices: int = option(32, help=SLICES_HELP, parse=int)
     correlated: bool | None = option(
         None, help="Let topics go together; on by default only with an outcome (lda).", parse=bool
     )
-    outcome: str | None = option(None, help=OUTCOME_HELP)
 
     def doubt(self, state: State, corpus: Corpus) -> Doubt | None:
         """A row that was drawn for a document has heard its words, so it is no prior for that document."""

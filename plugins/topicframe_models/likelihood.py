@@ -1,10 +1,8 @@
 """The words, the other data and the prior of a model made of parts, as scores and ArviZ read them."""
 
-from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
 
 import numpy as np
 
@@ -12,13 +10,16 @@ from topicframe import Corpus, InputError, Point, State
 from topicframe.nested import compact
 from topicframe.plugin import Likelihood, Plain, Values, WordMixture, Workers, read_by_a_method
 from topicframe.priors import ALL, Index, RowPrior
+from topicframe.state import layered
+from topicframe_models.composed import Composed
 from topicframe_models.composition import Composition
+from topicframe_models.dmm import DMM
 
 
-class OfParts(Plain):
+class OfParts(Plain[Composed]):
     """With slices, each document draws its words from its own slice of `slice_word`."""
 
-    def __init__(self, model: Any, corpus: Corpus) -> None:
+    def __init__(self, model: Composed, corpus: Corpus) -> None:
         super().__init__(model, corpus)
         self.is_plain = "slices" not in model.kinds()
         self._has_document_parameters: bool | None = None
@@ -39,17 +40,20 @@ class OfParts(Plain):
         tables = compact(parameters, "slice_word")
         components = tables[0] if len(tables) == 1 else Point(parameters["slice_word"])
         composition = self.composition if new is None else self.model.compose(new)
-        return WordMixture(shares, components, grouped, composition.sliced.slices().of_documents)
+        return WordMixture(shares, components, grouped, composition.slice_of_documents)
 
     def of_state(self, state: State, documents: Index = ALL) -> WordMixture:
         mixture = super().of_state(state, documents)
-        if self.composition.sliced is None:
+        if (slices := self.composition.slice_of_documents) is None:
             return mixture
-        slices = self.composition.sliced.slices().of_documents[documents]
-        return replace(mixture, components=state.tables["slice_word"], slices=slices)
+        return replace(mixture, components=state.tables["slice_word"], slices=slices[documents])
 
     def before_words(self, parameters: Values, priors: Values) -> WordMixture:
-        return self._with_words(self.model.chances(parameters, self.corpus), parameters)
+        return self._with_words(self._chances(parameters), parameters)
+
+    def _chances(self, parameters: Values, new: bool = False) -> np.ndarray:
+        assert isinstance(self.model, DMM)
+        return self.model.chances(parameters, self.corpus, new)
 
     def has_document_parameters(self, corpus: Corpus) -> bool:
         """They are listed as such in `dims`, or else they grow when a document is added."""
@@ -86,11 +90,11 @@ class OfParts(Plain):
 
     def data_log_likelihoods(self, parameters: Values, priors: Values) -> Values:
         """In a mixture the group is summed out, and the words' own term is then given these data."""
-        composition, values, found = self.composition, _joined(priors, parameters), dict[str, np.ndarray]()
+        composition, values, found = self.composition, layered(priors, parameters), dict[str, np.ndarray]()
         for part in composition.on_shares:
             if self.model.one_topic_per_document:
                 with np.errstate(divide="ignore"):
-                    chances = np.log(self.model.chances(parameters, self.corpus, new=True))
+                    chances = np.log(self._chances(parameters, new=True))
                 logs = np.logaddexp.reduce(chances + composition.by_group(part, values), axis=1)
             else:
                 logs = part.share_likelihoods(self._shares(parameters, self.corpus), values)
@@ -103,17 +107,18 @@ class OfParts(Plain):
             shares = self._shares(parameters, self.corpus)
             if self.model.one_topic_per_document:
                 shares = rng.multinomial(1, shares / shares.sum(axis=1, keepdims=True)).astype(np.float64)
-            columns = part.with_data(shares, _joined(priors, parameters), rng).metadata
+            columns = part.with_data(shares, layered(priors, parameters), rng).metadata
             changed = [name for name, cells in columns.items() if cells != self.corpus.metadata.get(name)]
             names = self.model.observed_columns(self.corpus) & {*changed, *part.observed_columns()}
             found |= {name: np.array(columns[name], np.float64) for name in sorted(names)}
         return found
 
     def prior_draw(self, priors: Values, rng: np.random.Generator) -> Values:
-        return replace(self.model, **priors).simulate(like=self.corpus, seed=int(rng.integers(2**62)))[1]
+        fixed = replace(self.model, alpha=priors["alpha"], beta=priors["beta"])
+        return fixed.simulate(like=self.corpus, seed=int(rng.integers(2**62)))[1]
 
     def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
-        composition, values = self.composition, _joined(priors, parameters)
+        composition, values = self.composition, layered(priors, parameters)
         if composition.sliced:
             raise InputError("The prior density of words that vary by slice is not kept. Leave it out.")
         found = {next(iter(part.dims)): part.log_prior(values) for part in composition.parts if part.dims}
@@ -122,7 +127,3 @@ class OfParts(Plain):
         for name, prior in (("topic_word", composition.word_prior(values)), (table, shares)):
             found[name] = self.log_density(parameters[name], prior)
         return found
-
-
-def _joined(priors: Values, parameters: Values) -> Values:
-    return ChainMap(cast(Any, priors), cast(Any, parameters))

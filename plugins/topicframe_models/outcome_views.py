@@ -7,6 +7,7 @@ import pandas as pd
 
 from topicframe import Fit, plugin
 from topicframe_models.chain_intervals import interval, need_draws
+from topicframe_models.composed import DocumentModel
 from topicframe_models.correlation_views import MOST_DRAWN, Topics
 from topicframe_models.parts.outcome import SLOPES, Outcome
 
@@ -49,7 +50,7 @@ def outcome_table(fit: Fit, versus: int | str | None = None, level: float = 0.95
 
 
 def _part(fit: Fit) -> Outcome:
-    return Outcome(plugin.finest(fit).model, fit.corpus)
+    return Outcome(DocumentModel.of(plugin.finest(fit)), fit.corpus)
 
 
 def _linear(fit: Fit, sets: np.ndarray) -> np.ndarray:

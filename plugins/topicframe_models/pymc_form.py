@@ -1,10 +1,8 @@
 """A model made of parts as one PyMC model, with the assignments summed out."""
 
-from typing import Any
-
 import numpy as np
 
-from topicframe.plugin import Values, quiet_import
+from topicframe.plugin import Tensor, Values, quiet_import
 from topicframe_models.composition import Composition
 from topicframe_pymc import observe_groups, observe_words
 
@@ -13,7 +11,7 @@ with quiet_import():
     import pytensor.tensor as pt
 
 
-def pymc_model(composition: Composition, priors: Values) -> Any:
+def pymc_model(composition: Composition, priors: Values) -> pm.Model:
     model, corpus = composition.model, composition.corpus
     labels = {"topic": range(model.topics), "word": corpus.vocabulary, "document": range(len(corpus))}
     with pm.Model(coords={**labels, **model.coordinates(corpus)}) as built:
@@ -22,7 +20,7 @@ def pymc_model(composition: Composition, priors: Values) -> Any:
             "topic_word", _beta(composition, priors), shape=shape, dims=("topic", "word")
         )
         alpha = np.asarray(priors["alpha"], np.float64)
-        weights: tuple[Any, Any] = _weights(composition) if composition.is_weighted else (None, None)
+        weights: tuple[Tensor, Tensor] = _weights(composition) if composition.is_weighted else (None, None)
         if composition.sliced:
             corpus, topic_word = composition.sliced.pymc_words(topic_word)
         shares, logs = composition.shares.pymc_shares(alpha, *weights), _token_logs(composition)
@@ -35,7 +33,7 @@ def pymc_model(composition: Composition, priors: Values) -> Any:
             for part in composition.on_shares:
                 part.derived.observe(part, shares)
         if logs:  # the largest in each row is taken out, so that the rest cannot all underflow
-            total = sum(logs[1:], logs[0])
+            total: Tensor = sum(logs[1:], logs[0])
             top = total.max(axis=1, keepdims=True)
             times = 1 if model.one_topic_per_document else corpus.lengths[:, None]
             pm.Potential("largest_likelihoods", (top * times).sum())
@@ -46,11 +44,11 @@ def pymc_model(composition: Composition, priors: Values) -> Any:
     return built
 
 
-def _mix(built: Any, alpha: Any, rows: Any, chances: Any) -> None:
+def _mix(built: pm.Model, alpha: Tensor, rows: Tensor, chances: Tensor) -> None:
     """Turn the shares' Dirichlet prior into a mixture of them, with each document's row summed out."""
     shares = built["open_shares" if "open_shares" in built.named_vars else "doc_topic"]
 
-    def density(shapes: Any) -> Any:
+    def density(shapes: Tensor) -> Tensor:
         terms = shapes * pt.log(shares) - pt.gammaln(shapes)
         return terms.sum(axis=-1) + pt.gammaln(shapes.sum(axis=-1))
 
@@ -58,7 +56,7 @@ def _mix(built: Any, alpha: Any, rows: Any, chances: Any) -> None:
     pm.Potential("mixture_of_priors", (mixed - density(alpha)).sum())
 
 
-def _beta(composition: Composition, priors: Values) -> Any:
+def _beta(composition: Composition, priors: Values) -> Tensor:
     if not composition.draws_boosts:
         return composition.word_prior(priors).block()
     return priors["beta"] + sum(
@@ -67,10 +65,11 @@ def _beta(composition: Composition, priors: Values) -> Any:
     )
 
 
-def _weights(composition: Composition) -> tuple[Any, np.ndarray]:
+def _weights(composition: Composition) -> tuple[Tensor, np.ndarray]:
     """Owners x topics: the weights with 1 in place of 0, and where they are not 0."""
     shares = composition.shares
-    drawn, fixed, allowed = 1.0, np.ones((shares.rows, composition.topics)), True
+    drawn, fixed = 1.0, np.ones((shares.rows, composition.topics))
+    allowed = fixed > 0
     for part, weights in zip([*composition.weighing, None], composition.at_start.weights, strict=False):
         rows = shares.pooled(weights).rows()
         allowed &= rows > 0
@@ -80,10 +79,10 @@ def _weights(composition: Composition) -> tuple[Any, np.ndarray]:
             drawn = drawn * shares.pymc_pooled(part.pymc_weights())
         else:
             fixed = fixed * rows
-    return pm.math.switch(allowed, drawn * fixed, 1.0), np.asarray(allowed)
+    return pm.math.switch(allowed, drawn * fixed, 1.0), allowed
 
 
-def _token_logs(composition: Composition) -> list[Any]:
+def _token_logs(composition: Composition) -> list[Tensor]:
     return [
         part.pymc_token_likelihoods()
         if part.learnt_kind() == "token_likelihoods"

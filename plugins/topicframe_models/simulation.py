@@ -1,23 +1,26 @@
 """The steps of the generative story that every model takes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from topicframe import Corpus, InputError, Part, Prior
 from topicframe.errors import unknown, whole_number
-from topicframe.plugin import DATA, limits, ragged
+from topicframe.plugin import DATA, Simulated, limits, ragged
 from topicframe.priors import RowPrior
 from topicframe.state import dirichlet
 from topicframe_models.composition import named
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from topicframe.base.types import Metadata
+    from topicframe_models.composed import Composed
     from topicframe_models.parts.shares import Shares
 
 Lengths = int | Sequence[int] | np.ndarray
-Simulated = tuple[Corpus, dict[str, np.ndarray]]
 
 DEFAULT_SIZE = 100  # of the corpus and of the vocabulary
 
@@ -31,21 +34,23 @@ def numbered(prefix: str, count: int) -> list[str]:
 class Simulation:
     """One telling of a model's story. `truth` gathers the parameters, and `columns` any new metadata."""
 
-    def __init__(self, model: Any, seed: int, given: Mapping[str, Any]) -> None:
+    def __init__(self, model: "Composed", seed: int, given: "Mapping[str, ArrayLike | None]") -> None:
         self.model, self.rng = model, np.random.default_rng(whole_number("seed", seed, 0))
         self.given = {name: value for name, value in given.items() if value is not None}
         for name in self.given.keys() - model.dims.keys():
             raise unknown("table", name, model.dims)
         self.truth: dict[str, np.ndarray] = {}
-        self.columns: dict[str, Any] = {}
+        self.columns: dict[str, Iterable[object]] = {}
 
-    def size(self, asked: Any, table: str, axis: int, default: int = DEFAULT_SIZE) -> int:
+    def size(self, asked: int | None, table: str, axis: int, default: int = DEFAULT_SIZE) -> int:
         """The size asked for, or else the one that a given table implies."""
         if asked is not None:
             return asked
         return np.shape(self.given[table])[axis] if np.ndim(self.given.get(table, 0)) == 2 else default
 
-    def blank(self, documents: int | None, length: Lengths, words: int | None, metadata: Any) -> Corpus:
+    def blank(
+        self, documents: int | None, length: Lengths, words: int | None, metadata: "Metadata"
+    ) -> Corpus:
         """Documents of these lengths, with the metadata that the parts need, and no real words yet."""
         documents = whole_number("documents", self.size(documents, "doc_topic", 0), most=limits.MAX_DOCUMENTS)
         words = whole_number("words", self.size(words, "topic_word", 1), most=limits.MAX_WORDS)
@@ -56,7 +61,7 @@ class Simulation:
         tokens = whole_number(
             "The number of tokens", int(lengths.sum(dtype=np.float64)), 0, limits.MAX_TOKENS
         )
-        columns: dict[str, Any] = {}
+        columns: dict[str, Iterable[object]] = {}
         for part in self.model.parts() if metadata is None else ():
             columns |= part.made_up_columns(self.model, documents, self.rng)
         corpus = Corpus(np.zeros(tokens, np.int32), ragged.offsets_of(lengths), numbered("w", words))
@@ -65,9 +70,9 @@ class Simulation:
     def told(self, blank: Corpus, byline: Callable[[Corpus], Corpus] = lambda corpus: corpus) -> Simulated:
         """The corpus with new words. A prior that would be learnt has no value yet, so one stands in."""
         model, given = self.model, self.given
-        for part in model.parts():
-            if reason := self.obstacle(part, model.shares):
-                raise InputError(f"The model cannot be simulated: {named(part)} {reason}.")
+        for declared in model.parts():
+            if reason := self.obstacle(declared, model.shares):
+                raise InputError(f"The model cannot be simulated: {named(declared)} {reason}.")
         alpha = 1.0 if model.one_topic_per_document else 0.1
         self.truth["alpha"] = Prior.of("alpha", model.alpha, model.topics, start=alpha).value
         self.truth["beta"] = Prior.of(

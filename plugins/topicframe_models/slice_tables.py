@@ -1,7 +1,7 @@
 """How each slice words a topic, as tables with 95% posterior intervals."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,11 @@ from topicframe.errors import unknown, whole_number
 from topicframe.nested import Nested
 from topicframe.plugin import documents_withheld, likelihood_of, listed_words, ragged
 from topicframe.priors import ALL, Index
+from topicframe_models.composed import Composed
 from topicframe_models.parts.slicing import Slicing
+
+if TYPE_CHECKING:
+    from topicframe.results.record import Record
 
 TINY = 1e-300  # stands in for a probability of 0 under a logarithm
 BURSTS = "word_bursts"  # the table that stands in for withheld documents
@@ -126,7 +130,7 @@ for maker in (words, distinctive, wording, word_path):
     vars(maker)["needs_documents"] = False
 
 
-def bursts(fit: Fit) -> np.ndarray:
+def bursts(fit: "Record") -> np.ndarray:
     """How many times as much each word's count c in a document varies as the model's Poisson e allows.
 
     This is Σ (c − e)² / Σ c, and at least 1. Writers repeat words, so tokens say less than the model thinks.
@@ -144,8 +148,9 @@ def bursts(fit: Fit) -> np.ndarray:
 
 
 def slicing(fit: Fit) -> Slicing:
-    model: Any = fit.model
-    return model.compose(fit.corpus).sliced.slicing
+    part = Composed.of(fit).compose(fit.corpus).sliced
+    assert part is not None
+    return part.slicing
 
 
 def _topic_numbers(fit: Fit, topics: Topics) -> list[int]:
@@ -211,7 +216,9 @@ def _most_distinctive(fit: Fit, n: int) -> Callable[..., np.ndarray]:
     return _best(merit, n)
 
 
-def _by_slice(fit: Fit, by: Any, topics: Iterable[int], choose: Any, contrast: bool) -> pd.DataFrame:
+def _by_slice(
+    fit: Fit, by: str | None, topics: Iterable[int], choose: Callable[..., np.ndarray], contrast: bool
+) -> pd.DataFrame:
     sliced = slicing(fit)
     if by is not None and str(by).strip().casefold() != sliced.column.strip().casefold():
         raise InputError(

@@ -10,7 +10,7 @@ their means, and a step to the mode is then Minka's fixed point.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -20,7 +20,7 @@ from topicframe import Part
 from topicframe.jit import compiled
 from topicframe.plugin import Tally, Values, random_bits, seeds, uniform
 from topicframe.priors import RowPrior, Weights
-from topicframe.state import dirichlet
+from topicframe.state import Array, dirichlet
 
 if TYPE_CHECKING:
     from topicframe_models.composition import Composition
@@ -45,7 +45,7 @@ class Updates:
         self.changed |= found
         self.values |= found
 
-    def _move(self, part: Part, statistics: Any) -> None:
+    def _move(self, part: Part, statistics: Tally | Array) -> None:
         if self.rng is None:
             self._keep(part.improve(statistics, self.values))
         else:
@@ -90,15 +90,17 @@ class Updates:
 
     def of_index(self, counts: sparse.csr_array) -> dict[str, np.ndarray]:
         """Which of the `mixed` part's rows each document has."""
-        others = self.composition.unmixed_prior(self.values)
-        self._keep(self.composition.mixed.draw_index(counts, others, self.values, self.rng))
+        part, others = self.composition.mixed, self.composition.unmixed_prior(self.values)
+        assert part is not None and self.rng is not None
+        self._keep(part.draw_index(counts, others, self.values, self.rng))
         return self.changed
 
     def of_rows(self, counts: sparse.csr_array) -> dict[str, np.ndarray]:
         """Those rows alone."""
         composition, prior = self.composition, self.composition.share_prior(self.values)
         tallies = Tallies(counts, *composition.patterns_at(prior), prior, self.rng)
-        self._move(composition.mixed, tallies.pooled(composition.mixed.weights(self.values)))
+        assert composition.mixed is not None
+        self._move(composition.mixed, tallies.pooled(composition.weights_of(composition.mixed, self.values)))
         return self.changed
 
     def of_boosts(self, counts: Callable[[], sparse.sparray]) -> dict[str, np.ndarray]:

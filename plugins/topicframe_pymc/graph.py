@@ -147,7 +147,7 @@ def table_names(model: Any, corpus: Corpus, priors: Values, built: Any) -> dict[
     """The variables that a fit keeps, and their tables. A model made of parts needs only what those hold."""
     names = {name: name for name in model.dims if name in built.named_vars}
     others = [rv for rv in built.free_RVs if rv.name not in names]
-    if model.kind is not None:
+    if model.share_owner is not None:
         held = model.compose(corpus).start()
         return names | {rv.name: HIDDEN + rv.name for rv in others if HIDDEN + rv.name in held}
     if not others:

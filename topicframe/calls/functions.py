@@ -184,8 +184,8 @@ def fit(
     labels: str | None = None,
     content: str | None = None,
     slices: int = 32,
-    correlated: bool | None = None,
     outcome: str | None = None,
+    correlated: bool | None = None,
     groups: str | Sequence[object] | None = None,
     embeddings: np.ndarray
     | Iterable[Iterable[float]]
@@ -249,10 +249,10 @@ def fit(
         A column by which topics' words vary, such as party or year (lda, dmm).
     slices
         Bin an ordered content column into at most this many slices.
-    correlated
-        Let topics go together; on by default only with an outcome (lda).
     outcome
         A column for the topics to predict, with any controls: 'stars' or 'stars ~ price' (lda, dmm).
+    correlated
+        Let topics go together; on by default only with an outcome (lda).
     groups
         Column of known groups, blank where unknown (dmm).
     embeddings
@@ -327,8 +327,8 @@ def select(
     labels: str | None = None,
     content: str | None = None,
     slices: int = 32,
-    correlated: bool | None = None,
     outcome: str | None = None,
+    correlated: bool | None = None,
     groups: str | Sequence[object] | None = None,
     embeddings: np.ndarray
     | Iterable[Iterable[float]]
@@ -402,10 +402,10 @@ def select(
         A column by which topics' words vary, such as party or year (lda, dmm).
     slices
         Bin an ordered content column into at most this many slices.
-    correlated
-        Let topics go together; on by default only with an outcome (lda).
     outcome
         A column for the topics to predict, with any controls: 'stars' or 'stars ~ price' (lda, dmm).
+    correlated
+        Let topics go together; on by default only with an outcome (lda).
     groups
         Column of known groups, blank where unknown (dmm).
     embeddings
@@ -465,8 +465,8 @@ def crosscheck(
     labels: str | None = None,
     content: str | None = None,
     slices: int = 32,
-    correlated: bool | None = None,
     outcome: str | None = None,
+    correlated: bool | None = None,
     groups: str | Sequence[object] | None = None,
     embeddings: np.ndarray
     | Iterable[Iterable[float]]
@@ -537,10 +537,10 @@ def crosscheck(
         A column by which topics' words vary, such as party or year (lda, dmm).
     slices
         Bin an ordered content column into at most this many slices.
-    correlated
-        Let topics go together; on by default only with an outcome (lda).
     outcome
         A column for the topics to predict, with any controls: 'stars' or 'stars ~ price' (lda, dmm).
+    correlated
+        Let topics go together; on by default only with an outcome (lda).
     groups
         Column of known groups, blank where unknown (dmm).
     embeddings

@@ -56,7 +56,7 @@ class Ranks:
 
 
 def takes_like(model: Any) -> bool:
-    return model.kind is not None or "like" in inspect.signature(model.simulate).parameters
+    return model.share_owner is not None or "like" in inspect.signature(model.simulate).parameters
 
 
 def simulator(model: Any, like: Corpus) -> Simulate:

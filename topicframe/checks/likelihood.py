@@ -31,9 +31,9 @@ def check_likelihood(fit: Fit) -> None:
             require(
                 np.allclose(ours, theirs, atol=1e-6), "word_mixture disagrees with the model's mathematics."
             )
-    if not (fit.model.kind or fit.model.lacks("simulate") or fit.model.one_topic_per_document):
+    if not (fit.model.share_owner or fit.model.lacks("simulate") or fit.model.one_topic_per_document):
         _against_simulation(fit)
-    if hasattr(fit.model, "transform") or (fit.model.kind is None and fit.method.infer):
+    if hasattr(fit.model, "transform") or (fit.model.share_owner is None and fit.method.infer):
         with suppress(Underivable):
             _against_derived(fit, state)
 

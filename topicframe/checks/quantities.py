@@ -98,7 +98,7 @@ def _log_predictive(tables: Mapping[str, np.ndarray], likelihood: Likelihood) ->
     corpus, topics = likelihood.corpus, tables["topic_word"]
     if likelihood.is_plain:
         seen = (tables["doc_topic"] @ topics)[:, corpus.token_documents, corpus.words]
-    elif hasattr(likelihood.model, "word_mixture") or likelihood.model.kind is not None:
+    elif hasattr(likelihood.model, "word_mixture") or likelihood.model.share_owner is not None:
         draws = ({name: values[i] for name, values in tables.items()} for i in range(len(topics)))
         try:
             seen = np.array([likelihood.given(draw, {}).of_tokens(corpus) for draw in draws])

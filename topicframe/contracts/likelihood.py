@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Generic
 
 import numpy as np
 
 from topicframe.compute import disk, ragged
 from topicframe.compute.workers import Workers
 from topicframe.contracts.model import Model
-from topicframe.contracts.parts import HIDDEN, Values
+from topicframe.contracts.parts import HIDDEN, Host, Values
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
@@ -103,7 +103,7 @@ class WordMixture:
         return found
 
 
-class Likelihood:
+class Likelihood(Generic[Host]):
     """What can be derived of one model's mathematics, on its training corpus.
 
     A member that cannot give the model's own answer raises InputError, and names what the model must add.
@@ -112,9 +112,8 @@ class Likelihood:
     is_plain = False  # whether it is `doc_topic @ topic_word`
     most_states: int | None = None  # that a score averages by default, where each is slow
 
-    def __init__(self, model: Model, corpus: Corpus) -> None:
-        self.model: Any = model  # each subclass reads the members that it was chosen for
-        self.corpus = corpus
+    def __init__(self, model: Host, corpus: Corpus) -> None:
+        self.model, self.corpus = model, corpus
 
     def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
         """One more token in each training document, or in `new` ones whose tables are among `parameters`."""
@@ -171,7 +170,7 @@ class Likelihood:
         )
 
 
-class Plain(Likelihood):
+class Plain(Likelihood[Host]):
     """Tokens, or whole documents, draw a topic from `doc_topic` and then words from `topic_word`."""
 
     is_plain = True
@@ -202,12 +201,12 @@ class Plain(Likelihood):
         return float(gammaln(shapes.sum(axis=1)).sum() + ((used - 1) * logs - gammaln(used)).sum())
 
 
-class Borrowed(Plain):
+class Borrowed(Plain[Model]):
     """That of the model which this one `predicts_like`. Its topics may have any prior, as they are held."""
 
     @cached_property
     def twin(self) -> Model:
-        return plugins().find("model", self.model.predicts_like)(topics=self.model.topics)
+        return plugins().find("model", str(self.model.predicts_like))(topics=self.model.topics)
 
     def before_words(self, parameters: Values, priors: Values) -> WordMixture:
         return likelihood_for(self.twin, self.corpus).before_words(parameters, priors)
@@ -235,7 +234,7 @@ class Borrowed(Plain):
         return {n: self.log_density(parameters[n], t.row_prior) for n, t in self._dirichlets(priors).items()}
 
 
-class Stated(Likelihood):
+class Stated(Likelihood[Model]):
     """The model's `word_mixture`. All else is derived when it is first asked for."""
 
     @cached_property

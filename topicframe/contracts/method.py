@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, Literal
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -19,14 +19,19 @@ from topicframe.errors import PluginError
 from topicframe.priors import Prior
 from topicframe.state import Dirichlet, State, Table
 
+LEARN_EVERY = 20  # steps between updates of the priors, in which the counts catch up with the last one
+
+ServedModel = TypeVar("ServedModel", bound=Model, covariant=True)
+MethodOptions = TypeVar("MethodOptions", covariant=True)
+
 
 @dataclass(frozen=True, eq=False)
-class Job:
-    """All that a kernel needs to start one chain."""
+class Job(Generic[ServedModel, MethodOptions]):
+    """All that a kernel needs to start one chain. `Job[LDA, MyOptions]` says what a method is handed."""
 
-    model: Any  # of whichever class the method serves
+    model: ServedModel
     corpus: Corpus
-    options: Any  # an instance of the method's options
+    options: MethodOptions
     priors: Mapping[str, Prior]
     rng: np.random.Generator  # for the start
     workers: Workers
@@ -36,7 +41,7 @@ class Job:
     start: State | None = None  # an earlier fit's state, whose words and documents come first in `corpus`
 
 
-class Kernel(ABC):
+class Kernel(ABC, Generic[ServedModel, MethodOptions]):
     """One chain of a sampler or optimiser. The run loop does everything else.
 
     The loop replaces `priors` while a sampler warms up. An optimiser learns its own, where `job.priors` asks.
@@ -47,7 +52,7 @@ class Kernel(ABC):
     pinned = 0  # the first so many topics have a role of their own, and cannot swap numbers
     searches: Searches = ()  # what the independent searches behind its start found
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job[ServedModel, MethodOptions]) -> None:
         self.job = job
         self.priors = {name: prior.value for name, prior in job.priors.items()}
 
@@ -73,23 +78,19 @@ class Kernel(ABC):
 
     def learns_priors_after(self, iteration: int) -> bool:
         """Whether the loop updates learnt priors after this step of warm-up."""
-        return iteration % 20 == 0
+        return iteration % LEARN_EVERY == 0
 
     def learn_priors(self, estimate: Callable[..., np.ndarray]) -> None:
         """Move each learnt prior to suit the present counts, with the estimator that the user chose."""
         for table in self.draw().values():
-            if isinstance(table, Dirichlet) and (
-                prior := self.job.priors.get(name := table.prior_name or "")
-            ):
-                if prior.learn and table.row_prior.weights:
+            if not isinstance(table, Dirichlet) or (name := table.prior_name or "") not in self.job.priors:
+                continue
+            if shape := self.job.priors[name].learn:
+                if table.row_prior.weights:
                     raise PluginError(
                         f"{name} differs by row, so only the kernel's learn_priors can learn it."
                     )
-                if prior.learn:
-                    self.priors = {
-                        **self.priors,
-                        name: estimate(table.counts, self.priors[name], prior.learn),
-                    }
+                self.priors = {**self.priors, name: estimate(table.counts, self.priors[name], shape)}
 
     def checkpoint(self) -> Mapping[str, np.ndarray] | None:
         """A copy of the arrays that `job.saved` needs. With None, resuming runs again from the start."""
@@ -97,7 +98,7 @@ class Kernel(ABC):
 
 
 class Reading(IntEnum):
-    """How a method knows a model, from the most direct way to the least."""
+    """The ways in which a model can be stated to a method, from the most direct to the least."""
 
     BY_NAME = 1
     BY_PARTS = 2
@@ -108,6 +109,8 @@ class Reading(IntEnum):
 class Method:
     """A method for the named `models`, for models made of these `kinds`, or for any with what it `needs`.
 
+    All three list terms that the method knows. It serves a model if it knows every term of one of the model's
+    statements: its name, the kinds of its components, or a member such as `pymc_model`.
     Where several of one plugin's records share a name, the first that serves a model is the one.
 
     `infer(model, parameters, priors, corpus, seed, workers)` returns documents x topics for new documents.
@@ -140,21 +143,39 @@ class Method:
     unsmoothed: bool = False  # whether it accepts a prior of 0
     wording: Wording | None = None  # ends the sentence "Inference was by ..."
 
+    @property
+    def is_sampler(self) -> bool:
+        return self.kind == "sampler"
+
+    @property
+    def is_generic(self) -> bool:
+        """Whether it works from one member of any model, as PyMC's methods do, and so is slow."""
+        return self.needs is not None
+
     def reads(self, model: Model | type[Model], name: str | None, held: bool = False) -> Reading | None:
-        """How it learns all of a model's mathematics, or None if it would miss some.
+        """The most direct way in which it learns all of a model's mathematics, or None if it would miss some.
 
         `name` is the one under which the model's class is announced. A class stands for its plainest model.
         With `held`, the parts' parameters are known already.
         """
-        if isinstance(model, type):
-            kinds, is_plain, is_stated = {model.kind}, True, hasattr(model, str(self.needs))
-        else:
-            kinds, is_stated = {model.kind, *model.kinds()}, not model.lacks(str(self.needs))
-            is_plain = model.kind is None or not model.options_in_use()
-            if not (held or self.fits_parts) and any(part.dims for part in model.parts()):
-                return None
-        if name in self.models and is_plain:
-            return Reading.BY_NAME
-        if kinds <= set(self.kinds) and self.only_with in (None, *kinds):
-            return Reading.BY_PARTS
-        return Reading.BY_MEMBER if is_stated else None
+        statements = {way: terms for way, terms in _statements(model, name, self.needs).items() if terms}
+        known = {Reading.BY_NAME: self.models, Reading.BY_PARTS: self.kinds, Reading.BY_MEMBER: [self.needs]}
+        if self.only_with and self.only_with not in statements.get(Reading.BY_PARTS, ()):
+            known[Reading.BY_PARTS] = ()
+        if isinstance(model, Model) and not (held or self.fits_parts) and any(p.dims for p in model.parts()):
+            return None
+        return next((way for way, terms in statements.items() if terms.issubset(known[way])), None)
+
+
+def _statements(model: Model | type[Model], name: str | None, member: str | None) -> dict[Reading, set[str]]:
+    """The terms that say all there is to a model, in each way. There are none where that way cannot."""
+    if isinstance(model, type):
+        kinds, is_plain, has_member = {str(model.share_owner)}, True, hasattr(model, str(member))
+    else:
+        kinds, has_member = model.kinds(), not model.lacks(str(member))
+        is_plain = not (model.share_owner and model.options_in_use())
+    return {
+        Reading.BY_NAME: {name} if name and is_plain else set(),
+        Reading.BY_PARTS: kinds if model.share_owner else set(),
+        Reading.BY_MEMBER: {member} if member and has_member else set(),
+    }

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import option
 from topicframe.base.types import Vectors
-from topicframe.contracts.parts import HIDDEN, Part, Values
+from topicframe.contracts.parts import HIDDEN, Encoding, Part, Values
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
@@ -20,9 +20,16 @@ from topicframe.priors import Prior, RowPrior
 from topicframe.state import Dirichlet, State, Table
 
 if TYPE_CHECKING:
+    import pymc
     from scipy.sparse import csr_array
 
     from topicframe.results.record import Record
+
+DEFAULT_MODEL = "lda"  # where the user names none, and no option chooses another
+# Those that any model may have. The third holds each author's shares.
+STANDARD_TABLES = ("topic_word", "doc_topic", "author_topic")
+Views = Literal["tables", "plots", "report_tables"]
+Simulated = tuple[Corpus, dict[str, np.ndarray]]  # with its true parameters
 
 ENUMERATION = ("choices", "log_joint", "conditional")
 # The two ways to state a model's mathematics in full, and the members that must agree with either.
@@ -35,9 +42,15 @@ class Doubt(NamedTuple):
 
     table: Table  # owners x topics: a Dirichlet of token counts, or each document's group probabilities
     prior: RowPrior  # of each owner's shares, up to a factor
-    owners: "csr_array | None" = (
-        None  # documents x owners, with rows that sum to 1; None if they are the same
-    )
+    # Documents x owners, with rows that sum to 1. None where the documents are the owners.
+    owners: "csr_array | None" = None
+
+    @classmethod
+    def of_tokens(cls, table: Table | None, corpus: Corpus) -> "Doubt | None":
+        """None unless the table counts each document's tokens."""
+        if isinstance(table, Dirichlet) and np.allclose(table.sizes(), corpus.lengths):
+            return cls(table, table.row_prior)
+        return None
 
 
 class _NotInherited:
@@ -81,12 +94,15 @@ class Model:
     # Extra tables for `fit.table`: name → function(fit, **options) that returns a DataFrame.
     tables: ClassVar[Mapping[str, Reference]] = {}
     plots: ClassVar[Mapping[str, Reference]] = {}  # likewise for `fit.plot`, returning a figure
+    # For each thing that the report can show beside a topic, the one of `tables` that holds it.
+    report_tables: ClassVar[Mapping[str, str]] = {}
     # Ends the sentence "We fitted ...". A subclass does not inherit it, since it is another model.
     wording: ClassVar[Wording | None] = None
     # Parts, or "module:name". Each is used if its option is given.
     optional_parts: ClassVar[Sequence[Reference]] = ()
-    # Who owns a row of shares, if its parts say all there is to the model. Methods serve it by this name.
-    kind: ClassVar[str | None] = None
+    # Who owns a row of shares: "documents", "mixture" or "authors". Methods list it among their `kinds`.
+    # None unless the model's parts say all there is to it.
+    share_owner: ClassVar[str | None] = None
     # A `Likelihood` subclass that knows its words and new documents.
     likelihood_class: ClassVar[Reference] = None
     # The name of a model whose documents get their topics and words just as this one's do, given its tables.
@@ -99,7 +115,27 @@ class Model:
 
     topics: int = option(help="Number of topics.", parse=int)
     # What its parts remember of the training corpus.
-    encodings: Mapping[str, Any] | None = field(default=None, repr=False, metadata={"hidden": True})
+    encodings: Mapping[str, Encoding] | None = field(default=None, repr=False, metadata={"hidden": True})
+
+    if TYPE_CHECKING:  # the optional members, of which `lacks` says whether a model has them
+
+        def pymc_model(self, corpus: Corpus, priors: Values) -> "pymc.Model": ...
+        def word_mixture(
+            self, parameters: Values, corpus: Corpus
+        ) -> tuple[np.ndarray, np.ndarray | None]: ...
+        def simulate(
+            self, documents: int = ..., length: int = ..., words: int = ..., seed: int = ...,
+            *, like: Corpus = ...,
+        ) -> Simulated: ...  # fmt: skip
+        def choices(self, corpus: Corpus) -> np.ndarray: ...
+        def log_joint(self, corpus: Corpus, assignments: np.ndarray, priors: Values) -> float: ...
+        def conditional(
+            self, corpus: Corpus, assignments: np.ndarray, priors: Values
+        ) -> dict[str, Table]: ...
+
+    @property
+    def kind(self) -> str | None:
+        return self.share_owner
 
     def __init_subclass__(cls) -> None:
         stated = [members for members in _STATEMENTS if not vars(cls).keys().isdisjoint(members)]
@@ -107,9 +143,9 @@ class Model:
             setattr(cls, name, getattr(Model, name))
         if "optional_parts" in vars(cls):
             cls._heeds_optional_parts = True
-        if "kind" in vars(cls) or not (stated or "doc_topic" in vars(cls)):
+        if "share_owner" in vars(cls) or not (stated or "doc_topic" in vars(cls)):
             return
-        cls.kind, cls._heeds_optional_parts = None, "optional_parts" in vars(cls)
+        cls.share_owner, cls._heeds_optional_parts = None, "optional_parts" in vars(cls)
         for name in {"likelihood_class", "predicts_like"} - vars(cls).keys():
             setattr(cls, name, None)
         others = [name for members in _STATEMENTS if members not in stated for name in members]
@@ -122,7 +158,7 @@ class Model:
         for part in map(resolve, self.optional_parts):
             for name, value in part.checked_options(self).items():
                 object.__setattr__(self, name, value)
-        for member in ("dims", "tables", "plots"):
+        for member in ("dims", "tables", "plots", "report_tables"):
             # A single number is kept as a table of one cell, so it too needs an axis.
             added = {n: v or ("value",) for part in self.parts() for n, v in getattr(part, member).items()}
             if added:
@@ -135,8 +171,8 @@ class Model:
         return [part for part in map(resolve, self.optional_parts) if part.is_used(self)]
 
     def kinds(self) -> set[str]:
-        """What a method must serve to fit this model from its parts: its own kind, and theirs."""
-        return {kind for part in self.parts() for kind in part.kinds()} | set(filter(None, [self.kind]))
+        """What a method must serve to fit this model from its parts: their kinds, and its `share_owner`."""
+        return {kind for part in self.parts() for kind in part.kinds()} | {*filter(None, [self.share_owner])}
 
     def lacks(self, *members: str) -> str | None:
         """Why these members, such as "simulate", do not all speak for the whole model. None if they do."""
@@ -162,23 +198,34 @@ class Model:
 
     def doubt(self, state: State, corpus: Corpus) -> Doubt | None:
         """None if the model cannot say, or the state does not hold what it would need."""
-        table = state.tables.get("doc_topic")
-        if self.kind is None and self.predicts_like is None:
-            return None
-        counts_tokens = isinstance(table, Dirichlet) and np.allclose(table.sizes(), corpus.lengths)
-        return Doubt(table, table.row_prior) if isinstance(table, Dirichlet) and counts_tokens else None
+        return Doubt.of_tokens(state.tables.get("doc_topic"), corpus) if self.predicts_like else None
 
-    def own_parameters(self, tables: Mapping[str, Any]) -> list[str]:
+    def own_parameters(self, tables: Mapping[str, Table | np.ndarray]) -> list[str]:
         """Those of a state's tables that are neither topics, nor shares of them, nor tallies, nor hidden."""
         return [
             name
             for name, table in tables.items()
-            if name in self.dims and name not in (*Model.dims, "author_topic")
+            if name in self.dims and name not in STANDARD_TABLES
             and "authorship" not in self.dims[name] and all(table.shape) and not isinstance(table, Nested)
             and not name.startswith(HIDDEN)
         ]  # fmt: skip
 
     # What its parts say.
+
+    @classmethod
+    def every_view(cls, views: Views) -> dict[str, Reference]:
+        """The tables or plots that it can offer under any of its options."""
+        return {n: view for holder in (cls, *cls._every_part()) for n, view in getattr(holder, views).items()}
+
+    def merged_views(self, views: Views) -> dict[str, Reference]:
+        """Those of its own that still hold once its topics are merged."""
+        parts = (part for part in self.parts() if part.serves_merged)
+        return {name: view for part in parts for name, view in getattr(part, views).items()}
+
+    def option_giving(self, views: Views, name: str) -> str | None:
+        """An option that it was not given, and that would add the table or plot of this name."""
+        unused = (part for part in map(resolve, self.optional_parts) if not part.is_used(self))
+        return next((part.option for part in unused if name in getattr(part, views)), None)
 
     @classmethod
     def every_table(cls) -> dict[str, Reference]:
@@ -258,7 +305,7 @@ class Model:
         """What a command says before the fit."""
         return [note for part in self.parts() for note in part(self, corpus).notes()]
 
-    def coordinates(self, corpus: Corpus) -> Mapping[str, Sequence[Any]]:
+    def coordinates(self, corpus: Corpus) -> Mapping[str, Sequence[object]]:
         """Labels for the axes in `dims` that are the model's own."""
         return {axis: labels for p in self.parts() for axis, labels in p(self, corpus).coordinates().items()}
 
@@ -271,6 +318,10 @@ class Model:
 
     # The model for other documents.
 
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        """`dataclasses.replace`, for options that only a subclass declares."""
+        return replace(self, **options)
+
     def gathered(self, corpus: Corpus, threads: int | None = None) -> tuple[Self, Corpus]:
         """The model and corpus, once data that the options give or name has moved onto the documents.
 
@@ -278,8 +329,8 @@ class Model:
         """
         model = self
         for part in (part for part in self.parts() if part.defines("gather")):
-            left, corpus = part.gather(model, corpus, *[threads] * part.reads_vectors)
-            model = replace(model, **{str(part.option): left})
+            left, corpus = part.gather(model, corpus, threads)
+            model = model.with_options({str(part.option): left})
             others = {key: known for key, known in (model.encodings or {}).items() if key != part.key(model)}
             model = replace(model, encodings=others)  # its own described other data
         return model, corpus
@@ -299,18 +350,17 @@ class Model:
     def extended(self, old: Corpus, joined: Corpus) -> Self:
         """The model for an update, whose corpus has the old documents and words first."""
         encodings = {part.key(self): part(self, joined).extended() for part in self.parts()}
-        changes: dict[str, Any] = {"encodings": encodings or self.encodings}
-        if np.ndim(beta := getattr(self, "beta", 0)) == 1:
-            more = len(joined.vocabulary) - len(old.vocabulary)
-            changes["beta"] = np.pad(np.asarray(beta, float), (0, more), "median")
-        return replace(self, **changes)
+        longer = self._padded("beta", len(joined.vocabulary) - len(old.vocabulary))
+        return self.with_options({"encodings": encodings or self.encodings, **longer})
 
     def with_topics(self, topics: int) -> Self:
         """The model for an update that adds topics after its own."""
-        alpha, changes = getattr(self, "alpha", 0), dict[str, Any](topics=topics)
-        if np.ndim(alpha) == 1:
-            changes["alpha"] = np.pad(np.asarray(alpha, float), (0, topics - self.topics), "median")
-        return replace(self, **changes)
+        return self.with_options({"topics": topics, **self._padded("alpha", topics - self.topics)})
+
+    def _padded(self, prior: str, more: int) -> dict[str, np.ndarray]:
+        """A prior that was given as a vector, with its median for each new word or topic."""
+        given = getattr(self, prior, 0)
+        return {prior: np.pad(np.asarray(given, float), (0, more), "median")} if np.ndim(given) == 1 else {}
 
     def embedded(self, corpus: Corpus, embeddings: Vectors | None, threads: int | None = None) -> Corpus:
         """New documents with the vectors that the model needs of them, if any."""

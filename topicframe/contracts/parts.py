@@ -2,28 +2,31 @@
 
 import inspect
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
+from topicframe.base.types import Vectors
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
-from topicframe.priors import Weights
+from topicframe.priors import RowPrior, Weights
 from topicframe.privacy import Crowd, Shared
-from topicframe.state import Table
+from topicframe.state import Array, Table, Values
 
 if TYPE_CHECKING:
-    from scipy.sparse import sparray
+    from scipy.sparse import csr_array
 
     from topicframe.contracts.model import Model
     from topicframe.results.record import Record
 
-Values = Mapping[str, np.ndarray]  # priors and parameters, by name
+Host = TypeVar("Host", bound="Model")  # the model that has a part
+Encoding = Any  # JSON values
+Columns = Mapping[str, Iterable[object]]
 Tensor = Any  # a PyTensor variable
 HIDDEN = "hidden_"  # begins the name of a table that is kept for the model's own use, and never shown
 TUNING = "tuning_"  # begins the name of a value that checkpoints keep, but that is no parameter
@@ -75,11 +78,40 @@ class GroupPosterior(Protocol):
         """What joining each pair of groups would add to that."""
 
 
-class Part:
+class Derived(Protocol):
+    """What follows from a part's PyMC member. All chains share it, so a step is given the part that asks."""
+
+    columns_read: list[str]
+
+    def start(self) -> Values: ...
+    def draw(
+        self, part: "Part", statistics: Statistics, values: Values, rng: np.random.Generator
+    ) -> Values: ...
+    def tune(
+        self, part: "Part", statistics: Statistics, values: Values, rng: np.random.Generator
+    ) -> Values: ...
+    def improve(self, part: "Part", statistics: Statistics, values: Values) -> Values: ...
+    def log_prior(self, values: Values) -> float: ...
+    def simulate(self, rng: np.random.Generator) -> Values: ...
+
+    # Of weights, boosts and token likelihoods:
+    def factor(self, values: Values) -> Weights: ...
+
+    # Of share likelihoods:
+    def pointwise(self, shares: np.ndarray, values: Values) -> np.ndarray: ...
+    def replicate(
+        self, part: "Part", shares: np.ndarray, values: Values, rng: np.random.Generator
+    ) -> Columns: ...
+    def observe(self, part: "Part", shares: Tensor) -> None: ...
+    def observe_by_group(self, part: "Part") -> Tensor: ...
+
+
+class Part(Generic[Host]):
     """One component of a model, for one corpus. It defines a member of `KINDS`; all else is optional.
 
     Written in PyMC, that member is all that a part with parameters needs beside `dims`: the members that
     start, draw, improve and simulate them follow from it. One written by hand takes their place.
+    To a type checker, `Part[MyModel]` says whose options it reads.
     """
 
     option: ClassVar[str | None] = None  # the model's option that this part carries out
@@ -88,6 +120,8 @@ class Part:
     dims: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     tables: ClassVar[Mapping[str, Reference]] = {}  # what it adds to the model's `tables`
     plots: ClassVar[Mapping[str, Reference]] = {}  # and to its `plots`
+    report_tables: ClassVar[Mapping[str, str]] = {}  # and to its `report_tables`
+    serves_merged: ClassVar[bool] = False  # whether those three can read a fit whose topics were merged
     wording: ClassVar[Wording | None] = None  # its sentence in `fit.methods()`
     reads_new_documents: ClassVar[bool] = True  # False where that would give the answer away, as labels do
     reads_words: ClassVar[bool] = False  # whether it has seen the words that a score would leave out
@@ -95,9 +129,8 @@ class Part:
     encodes_updates: ClassVar[bool] = False  # whether an update learns its encoding afresh
     scales_alpha: ClassVar[bool] = False  # whether its parameters do the work of learning α
 
-    def __init__(self, model: "Model", corpus: Corpus) -> None:
-        self.model: Any = model  # a part reads the options of whichever model has it
-        self.corpus, self.topics = corpus, model.topics
+    def __init__(self, model: Host, corpus: Corpus) -> None:
+        self.model, self.corpus, self.topics = model, corpus, model.topics
         self.given: Any = None if self.option is None else getattr(model, self.option)
 
     # What it hands the kernel.
@@ -110,7 +143,7 @@ class Part:
         """Documents x topics of 0 and 1: no token of a document is in a topic with a 0."""
         raise NotImplementedError
 
-    def boosts(self, *values: Any, **named: Any) -> "sparray | np.ndarray":
+    def boosts(self, *values: Any, **named: Any) -> Array:
         """Topics x words, added to β. It is given the values only if its parameters decide it."""
         return self.derived.factor(*values, **named).rows()
 
@@ -137,6 +170,17 @@ class Part:
         """What `fit.predict` gives for its corpus, of new documents with these mean shares."""
         raise NotImplementedError
 
+    # Where each document's row of the weights is itself drawn, so that its prior is a mixture.
+
+    def draw_index(
+        self, counts: "csr_array", others: RowPrior, values: Values, rng: np.random.Generator
+    ) -> Values:
+        """Each document's row, given its counts by topic and its prior without this part."""
+        raise NotImplementedError
+
+    def rows_and_chances(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
+        raise NotImplementedError
+
     # The same in PyMC. Each adds the parameters to the open model.
 
     def pymc_weights(self) -> Tensor:
@@ -152,10 +196,13 @@ class Part:
         """Add observed variables that depend on the documents x topics shares."""
         raise NotImplementedError
 
+    def pymc_rows_and_chances(self) -> tuple[Tensor, Tensor]:
+        raise NotImplementedError
+
     # Its parameters.
 
     @cached_property
-    def derived(self) -> Any:
+    def derived(self) -> Derived:
         """What follows from its PyMC member."""
         return resolve("topicframe_pymc.derived_part:derived_part")(self)
 
@@ -184,7 +231,7 @@ class Part:
         """A draw from their prior."""
         return self.derived.simulate(rng) if self.is_in_pymc() else {}
 
-    def coordinates(self) -> Mapping[str, Sequence[Any]]:
+    def coordinates(self) -> Mapping[str, Sequence[object]]:
         """Labels of the axes in `dims` that are its own."""
         return {}
 
@@ -219,38 +266,38 @@ class Part:
         return self.corpus.labelled(metadata=self.derived.replicate(self, shares, values, rng))
 
     @classmethod
-    def made_up_columns(cls, model: Any, documents: int, rng: np.random.Generator) -> Mapping[str, Any]:
+    def made_up_columns(cls, model: Host, documents: int, rng: np.random.Generator) -> Columns:
         """Metadata for a simulation that was given none: whole numbers from 1 to 5 in its option's column."""
         name = cls.option and getattr(model, cls.option)
         return {name: rng.permutation(np.arange(documents) % 5 + 1)} if isinstance(name, str) else {}
 
-    def encode(self) -> Any:
+    def encode(self) -> Encoding:
         """What to remember of the training corpus, as JSON values. It is saved, and serves new documents."""
 
     @cached_property
-    def encoding(self) -> Any:
+    def encoding(self) -> Encoding:
         known, key = self.model.encodings or {}, self.key(self.model)
         return known[key] if key in known else self.encode()
 
     @classmethod
-    def key(cls, model: Any) -> str:
+    def key(cls, model: Host) -> str:
         """Names its encoding, which holds only while the option is unchanged."""
         return json.dumps([cls.__name__, cls.option and getattr(model, cls.option)], default=str)
 
-    def extended(self) -> Any:
+    def extended(self) -> Encoding:
         """The encoding for an update, whose corpus this part has."""
         return self.encode() if self.encodes_updates else self.encoding
 
-    def for_checks(self) -> Any:
+    def for_checks(self) -> Encoding:
         """An encoding under which a right sampler mixes on a tiny corpus."""
         return self.encoding
 
     @classmethod
-    def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
+    def gather(cls, model: Host, corpus: Corpus, threads: int | None = None) -> tuple[object, Corpus]:
         """Before a new fit, move any data in its option onto the corpus. Returns what is left of both."""
         return cls.option and getattr(model, cls.option), corpus
 
-    def for_new(self, embeddings: Any, threads: int | None = None) -> Corpus:
+    def for_new(self, embeddings: Vectors | None, threads: int | None = None) -> Corpus:
         """Its corpus, of new documents, with vectors like the fit's."""
         raise NotImplementedError
 
@@ -269,44 +316,44 @@ class Part:
     # What it says of itself.
 
     @classmethod
-    def is_used(cls, model: Any) -> bool:
+    def is_used(cls, model: Host) -> bool:
         """Whether a model that lists it in `optional_parts` has it."""
         given = getattr(model, str(cls.option))
         return given is not None and given is not False
 
     @classmethod
-    def checked_options(cls, model: Any) -> Mapping[str, Any]:
+    def checked_options(cls, model: Host) -> Mapping[str, object]:
         """Those of its options that need putting in a standard form. Raises InputError for a bad one."""
         return {}
 
     @classmethod
-    def described(cls, model: Any) -> Wording:
+    def described(cls, model: Host) -> Wording:
         """Its sentence in the methods paragraph."""
         named = ", ".join(f"{name}={{{name}!r}}" for name in (cls.option, *cls.qualifiers) if name)
         return cls.wording or Wording(f"The model had the part {cls.__name__}{named and ' with '}{named}.")
 
     @classmethod
-    def embeds_texts(cls, model: Any) -> bool:
+    def embeds_texts(cls, model: Host) -> bool:
         """Whether `for_new` can make the vectors of new texts without being given any."""
         return False
 
     @classmethod
-    def given_names(cls, model: Any) -> Sequence[str]:
+    def given_names(cls, model: Host) -> Sequence[str]:
         """Names that its option gives the first topics. Unlike a column's values, they may be shared."""
         return ()
 
     @classmethod
-    def asked_for(cls, model: Any) -> Sequence[int]:
+    def asked_for(cls, model: Host) -> Sequence[int]:
         """The topics that its option asks for. They are shown however small they are."""
         return ()
 
     @classmethod
-    def words_to_keep(cls, model: Any) -> Sequence[str]:
+    def words_to_keep(cls, model: Host) -> Sequence[str]:
         """What a command that reads and fits adds to `keep_words`."""
         return ()
 
     @classmethod
-    def prior_formula(cls, model: Any) -> str | None:
+    def prior_formula(cls, model: Host) -> str | None:
         """The formula of columns by which it weighs the topics, which effects then hold fixed."""
         return None
 
@@ -377,7 +424,7 @@ def _kinds(part: type[Part]) -> frozenset[str]:
 
 def _refuse_misspelt(part: type[Part]) -> None:
     """A member that is nearly one of ours, and that nothing in the class reads, would be ignored."""
-    known = [name for name in (*vars(Part), "guess", "draw_index", "pymc_words") if not name.startswith("_")]
+    known = [name for name in (*vars(Part), "guess", "pymc_words") if not name.startswith("_")]
     members = {
         n: v for base in part.__mro__[::-1] if base not in (Part, object) for n, v in vars(base).items()
     }

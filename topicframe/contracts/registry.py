@@ -1,7 +1,7 @@
 """Finds the installed plugins and looks up what they announce."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,7 +13,7 @@ import pluggy
 from topicframe.base.options import declared
 from topicframe.contracts.hooks import Estimator, Evaluator, Hooks, Start
 from topicframe.contracts.method import Method, Reading
-from topicframe.contracts.model import Model
+from topicframe.contracts.model import DEFAULT_MODEL, Model
 from topicframe.contracts.reader import Reader
 from topicframe.errors import InputError, PluginError, unknown
 
@@ -117,11 +117,30 @@ class Registry:
             if served := self.methods(replace(model, **{given[:-1]: defaults[given[:-1]]})):
                 return f"Without {given}, {served[0].name!r} does."
         # Which other kinds of model could have all its parts.
-        wanted = model.kinds() - {model.kind}
+        wanted = model.kinds() - {model.share_owner}
         for other in self.records("model"):
-            if other.kind and any(wanted | {other.kind} <= set(m.kinds) for m in self.records("method")):
+            owner = other.share_owner
+            if owner and any(wanted | {owner} <= set(method.kinds) for method in self.records("method")):
                 return f"Its parts would be served in a subclass of {other.__name__}."
         return f"PyMC's methods would, but {model.lacks('pymc_model')}."
+
+    def choosing_options(self) -> dict[str, str]:
+        """The options that choose a model where none is named, each with that model's name."""
+        return {option: model.name for model in self.records("model") for option in model.default_with}
+
+    def default_model(self, options: Mapping[str, object]) -> str:
+        """The name of the model for these options of `fit`."""
+        chosen = (name for option, name in self.choosing_options().items() if options.get(option) is not None)
+        return next(chosen, DEFAULT_MODEL)
+
+    def holder_of_merged(self, model: Model) -> type[Model]:
+        """The model that holds this one's summed tables: its shares have the same owners, if any's do."""
+        alike = [
+            other
+            for other in self.records("model")
+            if other.holds_merged and other.one_topic_per_document == model.one_topic_per_document
+        ]
+        return max(alike, key=lambda other: ("author_topic" in other.dims) == ("author_topic" in model.dims))
 
     def models_with(self, option: str) -> list[str]:
         """The names of the models that take an option."""

@@ -1,7 +1,5 @@
 """What a fit says about its keywords, as tables."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -9,6 +7,7 @@ from topicframe import Dirichlet, Fit
 from topicframe.errors import whole_number
 from topicframe.plugin import disk, ragged
 from topicframe.state import dense
+from topicframe_models.composed import Composed
 from topicframe_models.parts.keywords import Keywords
 
 SHOWN_WORDS = 20
@@ -17,7 +16,7 @@ LEAST_EXCLUSIVE = 0.3  # a suggested word that is mostly other topics' would dra
 
 def keywords(fit: Fit) -> pd.DataFrame:
     """How often each keyword occurs, in how many whole documents, and the words that it matched."""
-    part = Keywords(fit.model, fit.corpus)
+    part = Keywords(Composed.of(fit), fit.corpus)
     words, counts = part.matcher.all_words, fit.corpus.word_counts
     found = (of_topic[counts[of_topic] > 0] for of_topic in np.split(words.indices, words.indptr[1:-1]))
     commonest = (of_topic[np.argsort(-counts[of_topic], kind="stable")[:SHOWN_WORDS]] for of_topic in found)
@@ -34,7 +33,7 @@ def keywords(fit: Fit) -> pd.DataFrame:
 
 def keyword_topics(fit: Fit) -> pd.DataFrame:
     """How well each keyword topic kept to its keywords: the share of its tokens in documents with none."""
-    part, corpus = Keywords(fit.model, fit.corpus), fit.corpus
+    part, corpus = Keywords(Composed.of(fit), fit.corpus), fit.corpus
     hits, count = (part.hits @ part.lists).tocsc(), len(part.given)
     tokens, outside = _tokens_by_document(fit, count), np.zeros(count)
     for topic in range(count):
@@ -60,12 +59,11 @@ def _tokens_by_document(fit: Fit, count: int) -> np.ndarray:
     tables = (state.tables.get("doc_topic") for state in fit.states)
     if counts := [table.counts[:, :count] for table in tables if isinstance(table, Dirichlet)]:
         return dense(sum(counts[1:], counts[0].astype(np.float64))) / len(counts)
-    model: Any = fit.model
-    if (allowed := model.compose(corpus).allowed) is not None:
+    if (allowed := Composed.of(fit).compose(corpus).allowed) is not None:
         shares = shares * allowed.rows()
     tokens, by_word = np.zeros((len(corpus), count)), np.ascontiguousarray(fit.topic_word.T)
     documents = corpus.token_documents
-    for run in disk.pieces(len(corpus.words), model.topics):
+    for run in disk.pieces(len(corpus.words), fit.model.topics):
         chances = shares[documents[run]] * by_word[corpus.words[run]]
         np.add.at(tokens, documents[run], chances[:, :count] / chances.sum(axis=1, keepdims=True))
     return tokens
@@ -79,7 +77,7 @@ def suggestions(fit: Fit, n: int = 10) -> pd.DataFrame:
     n
         The most words to suggest for each topic.
     """
-    part, n = Keywords(fit.model, fit.corpus), whole_number("n", n)
+    part, n = Keywords(Composed.of(fit), fit.corpus), whole_number("n", n)
     overall, listed = fit.topic_shares @ fit.topic_word, part.matcher.all_words.sum(axis=0) > 0
     spread = ragged.rows_holding(fit.corpus.words, fit.corpus.offsets, len(fit.vocabulary))
     rows = []

@@ -5,7 +5,7 @@ documents. A token's hidden variable is (the author's place in the document's li
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from topicframe_models.simulation import Simulation
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from topicframe_models.composed import Composed
+
 
 class ByAuthor(Shares):
     """Document d has the authors `ids[offsets[d]:offsets[d + 1]]`, among the `rows` of "author_topic".
@@ -32,7 +34,7 @@ class ByAuthor(Shares):
     dims: ClassVar = {"author_topic": ("author", "topic"), "author_share": ("authorship",)}
     are_documents = False
 
-    def __init__(self, model: Any, corpus: Corpus) -> None:
+    def __init__(self, model: "Composed", corpus: Corpus) -> None:
         super().__init__(model, corpus)
         if corpus.author_offsets is None or not len(corpus.author_ids):
             raise InputError(

@@ -10,24 +10,30 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from topicframe import Corpus, InputError, Part, Point, plugin
+from topicframe import Corpus, InputError, Part, Point, State, plugin
 from topicframe.errors import whole_number
-from topicframe.plugin import Slices, Wording
+from topicframe.plugin import Columns, Encoding, Slices, Tensor, Wording
 from topicframe.privacy import Crowd, Shared
 from topicframe.state import dirichlet
 from topicframe_models.parts.shared_slices import shared_slicing, with_slices
 from topicframe_models.parts.slicing import MOST_SLICES, Slicing
+
+if TYPE_CHECKING:
+    from topicframe.corpus.covariates import Covariate
+    from topicframe.results.record import Record
+    from topicframe_models.composed import DocumentModel
+    from topicframe_models.simulation import Simulation
 
 SPREAD = 1.0
 STEPS = 4  # of Metropolis for τ, in each sweep
 MOST_DENSE = 20_000_000  # slices x topics x words, in PyMC and in simulation
 
 
-class Content(Part):
+class Content(Part["DocumentModel"]):
     option, qualifiers = "content", ("slices",)
     wording = Wording("Each topic's words varied with {content}, around those of the pooled topic.")
     encodes_updates = True  # new documents may bring new slices
@@ -36,14 +42,17 @@ class Content(Part):
         name: f"topicframe_models.slice_tables:{name}"
         for name in ("words", "distinctive", "wording", "word_path")
     }
+    report_tables: ClassVar = {"wording": "distinctive"}
     plots: ClassVar = {name: f"topicframe_models.slice_plots:{name}" for name in ("wording", "word_path")}
 
     @classmethod
-    def key(cls, model: Any) -> str:
+    def key(cls, model: "DocumentModel") -> str:
         return json.dumps([cls.__name__, model.content, model.slices], default=str)
 
     @classmethod
-    def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
+    def gather(
+        cls, model: "DocumentModel", corpus: Corpus, threads: int | None = None
+    ) -> tuple[object, Corpus]:
         """A new fit warns of a column that explains both how much a topic is used and in what words."""
         column, formula = _named(model.content)[0].strip(), model.prior_formula()
         read = plugin.Design.variables_of(formula) if formula else []
@@ -56,13 +65,13 @@ class Content(Part):
             )
         return model.content, corpus
 
-    def encode(self) -> Any:
+    def encode(self) -> Encoding:
         name, as_groups = _named(self.given)
         column = self._column(name if self.given not in self.corpus.metadata else str(self.given))
         most = whole_number("slices", self.model.slices, 2, MOST_SLICES)
         return asdict(Slicing.learn(column, not as_groups and column.holds_numbers(), most))
 
-    def _column(self, name: str) -> Any:
+    def _column(self, name: str) -> "Covariate":
         if not self.corpus.metadata:
             raise InputError(f"content needs the column {name!r}, in the Corpus or as metadata=.")
         name = plugin.covariates.spelling(name, self.corpus.metadata)
@@ -84,21 +93,21 @@ class Content(Part):
     def _levels(self) -> list[np.ndarray]:
         return self.slicing.levels()
 
-    def coordinates(self) -> Mapping[str, Sequence[Any]]:
+    def coordinates(self) -> Mapping[str, Sequence[object]]:
         return {"slice": self.slicing.labels, "level": [f"{len(level)} parts" for level in self._levels]}
 
     @classmethod
-    def made_up_columns(cls, model: Any, documents: int, rng: np.random.Generator) -> Mapping[str, Any]:
+    def made_up_columns(cls, model: "DocumentModel", documents: int, rng: np.random.Generator) -> Columns:
         return {_named(model.content)[0]: rng.permutation(np.arange(documents) % 4)}
 
-    def for_sharing(self, fit: Any) -> Shared:
+    def for_sharing(self, fit: "Record") -> Shared:
         from topicframe_models.slice_tables import BURSTS, bursts
 
         numbers = self._column(self.slicing.column).numbers() if self.slicing.lows else None
         slicing, kept = shared_slicing(self.slicing, Crowd(self.corpus), self.index, numbers)
         excess = Point(bursts(fit)[None])
 
-        def tables(state: Any) -> dict[str, Any]:
+        def tables(state: State) -> dict[str, Any]:
             return {BURSTS: excess, "slice_word": with_slices(state.tables["slice_word"], kept)}
 
         return Shared(encoding=asdict(slicing), tables=tables, columns=[slicing.column])
@@ -107,7 +116,9 @@ class Content(Part):
         """Levels x topics: the median of the prior."""
         return np.full((len(self._levels), self.topics), float(len(self.corpus.vocabulary)))
 
-    def draw_closeness(self, closeness: np.ndarray, sizes: Sequence[np.ndarray], rng: Any) -> np.ndarray:
+    def draw_closeness(
+        self, closeness: np.ndarray, sizes: Sequence[np.ndarray], rng: np.random.Generator
+    ) -> np.ndarray:
         """`sizes` has nodes x topics totals for the root and each level.
 
         With all rows integrated out, a level's likelihood is τ^M Π_nodes Γ(τ) / Γ(τ + N), where N is a node's
@@ -140,7 +151,7 @@ class Content(Part):
         cells = len(self.slicing.labels) * self.topics * len(self.corpus.vocabulary)
         whole_number("Slices x topics x words, except under gibbs,", cells, most=MOST_DENSE)
 
-    def generate(self, story: Any, topics: np.ndarray) -> np.ndarray:
+    def generate(self, story: "Simulation", topics: np.ndarray) -> np.ndarray:
         """Draw into `story.truth` the tables that are not given. Returns a word for each token's topic."""
         self._check_size()
         drawn = self.first_closeness() * story.rng.lognormal(0, SPREAD, (len(self._levels), self.topics))
@@ -155,7 +166,7 @@ class Content(Part):
         rows = self.index[self.corpus.token_documents] * self.topics + topics
         return story.choose(tables.reshape(-1, tables.shape[2]), rows)
 
-    def pymc_words(self, topic_word: Any) -> tuple[Corpus, Any]:
+    def pymc_words(self, topic_word: Tensor) -> tuple[Corpus, Tensor]:
         """Adds its tables to the open PyMC model. Returns a corpus and topics with a word for each slice."""
         import pymc as pm
 
@@ -175,7 +186,7 @@ class Content(Part):
         return Corpus(pairs, self.corpus.offsets, names), tables.transpose(1, 0, 2).reshape((self.topics, -1))
 
 
-def _named(given: Any) -> tuple[str, bool]:
+def _named(given: object) -> tuple[str, bool]:
     """The column, and whether it was written C(column) to make its values unordered groups."""
     if not isinstance(given, str):
         raise InputError(f"content must be the name of one column, such as 'party', not {given!r:.40}.")
@@ -183,7 +194,7 @@ def _named(given: Any) -> tuple[str, bool]:
     return (match[1], True) if match else (given, False)
 
 
-def _given(story: Any, name: str, drawn: np.ndarray) -> np.ndarray:
+def _given(story: "Simulation", name: str, drawn: np.ndarray) -> np.ndarray:
     try:
         table = np.broadcast_to(np.array(story.given.get(name, drawn), np.float64), drawn.shape)
     except (TypeError, ValueError):

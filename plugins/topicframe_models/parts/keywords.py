@@ -6,18 +6,22 @@ import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from topicframe import Corpus, InputError, Part
 from topicframe.errors import printable, true_or_false
-from topicframe.plugin import Values, Wording, limits, ragged
+from topicframe.plugin import Encoding, Values, Wording, limits, ragged
 from topicframe.priors import Weights
 from topicframe.privacy import FEWEST, Crowd, Shared
 from topicframe_models.keywords.lists import keyword_lists
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from topicframe.results.record import Record
+    from topicframe_models.composed import Composed
     from topicframe_models.keywords.matching import Matcher
     from topicframe_models.keywords.resemblance import Judge
 
@@ -27,7 +31,7 @@ MOST_TOKENS, MOST_CELLS = 1 << 22, 1 << 22  # tokens, and documents x concepts, 
 OPEN_FROM = 0.01  # the weight from which a document counts as allowed
 
 
-class Keywords(Part):
+class Keywords(Part["Composed"]):
     """The prior on words alone."""
 
     option, qualifiers = "keywords", ("confine",)
@@ -39,13 +43,14 @@ class Keywords(Part):
         name: f"topicframe_models.keywords.tables:{name}"
         for name in ("keywords", "keyword_topics", "suggestions")
     }
+    report_tables: ClassVar = {"keywords": "keywords", "keyword_topics": "keyword_topics"}
 
     @classmethod
-    def is_used(cls, model: Any) -> bool:
+    def is_used(cls, model: "Composed") -> bool:
         return model.keywords is not None and model.confine == cls.reads_words
 
     @classmethod
-    def checked_options(cls, model: Any) -> Mapping[str, Any]:
+    def checked_options(cls, model: "Composed") -> Mapping[str, object]:
         true_or_false("confine", model.confine)
         if not cls.is_used(model):
             return {}
@@ -54,17 +59,17 @@ class Keywords(Part):
         return {"keywords": lists}
 
     @classmethod
-    def given_names(cls, model: Any) -> list[str]:
-        return list(model.keywords)
+    def given_names(cls, model: "Composed") -> list[str]:
+        return list(model.keyword_lists)
 
     @classmethod
-    def asked_for(cls, model: Any) -> list[int]:
-        return list(range(len(model.keywords)))
+    def asked_for(cls, model: "Composed") -> list[int]:
+        return list(range(len(model.keyword_lists)))
 
     @classmethod
-    def words_to_keep(cls, model: Any) -> list[str]:
+    def words_to_keep(cls, model: "Composed") -> list[str]:
         """A phrase that ends in * cannot be joined, so its words are kept one by one."""
-        keywords = (keyword for listed in model.keywords.values() for keyword in listed)
+        keywords = (keyword for listed in model.keyword_lists.values() for keyword in listed)
         return [
             word
             for keyword in keywords
@@ -72,11 +77,11 @@ class Keywords(Part):
         ]
 
     @classmethod
-    def key(cls, model: Any) -> str:
+    def key(cls, model: "Composed") -> str:
         return json.dumps(["Keywords", model.keywords, model.confine])
 
     @classmethod
-    def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
+    def gather(cls, model: "Composed", corpus: Corpus, threads: int | None = None) -> tuple[object, Corpus]:
         """A new fit warns of what the corpus lacks."""
         cls(replace(model, encodings=None), corpus).warn()
         return model.keywords, corpus
@@ -86,7 +91,7 @@ class Keywords(Part):
         return [keyword for of_topic in self.given.values() for keyword in of_topic]
 
     @cached_property
-    def lists(self) -> Any:
+    def lists(self) -> "csr_array":
         """Keywords x topics that have them, sparse."""
         from scipy.sparse import eye_array
 
@@ -94,7 +99,7 @@ class Keywords(Part):
         return eye_array(len(sizes), format="csr")[np.repeat(np.arange(len(sizes)), sizes)]
 
     @cached_property
-    def spellings(self) -> Any:
+    def spellings(self) -> Encoding:
         """New documents may come without the rules, so the training corpus's are kept."""
         from topicframe_models.keywords.matching import spellings
 
@@ -107,13 +112,13 @@ class Keywords(Part):
 
         return Matcher(self.spellings, self.corpus)
 
-    def encode(self) -> Any:
+    def encode(self) -> Encoding:
         return {"spellings": self.spellings}
 
     def topic_names(self) -> list[str]:
         return list(self.given)
 
-    def boosts(self) -> Any:  # type: ignore[override]  # no parameter decides them
+    def boosts(self) -> "csr_array":  # type: ignore[override]  # no parameter decides them
         words = self.matcher.all_words
         boosts = (self.lists.T @ words.multiply(BOOST / np.maximum(words.sum(axis=1), 1)[:, None])).tocsr()
         boosts.resize(self.topics, words.shape[1])
@@ -127,13 +132,13 @@ class Keywords(Part):
         return map(self._bare, np.array_split(np.arange(len(self.corpus)), count + 1))
 
     @cached_property
-    def hits(self) -> Any:
+    def hits(self) -> "csr_array":
         """Documents x keywords, sparse."""
         from scipy.sparse import vstack
 
         return vstack(list(map(self.matcher.counts, self.pieces())), format="csr")
 
-    def documents_with(self, hits: Any) -> np.ndarray:
+    def documents_with(self, hits: "csr_array") -> np.ndarray:
         """For each column, the number of whole documents that have any."""
         rows, columns = hits.nonzero()
         pairs = np.unique(self.corpus.wholes[rows].astype(np.int64) * hits.shape[1] + columns)
@@ -143,7 +148,7 @@ class Keywords(Part):
         sizes = self.documents_with(self.hits @ self.lists)
         return np.flatnonzero((sizes > 0) & (sizes < FEWEST)).tolist()
 
-    def for_sharing(self, fit: Any) -> Shared:
+    def for_sharing(self, fit: "Record") -> Shared:
         """A rare keyword is often a name. A number stands in for it, so that every list keeps its size."""
         crowd, sizes = Crowd(self.corpus), self.documents_with(self.hits)
         may_leave = [
@@ -157,7 +162,7 @@ class Keywords(Part):
         for topic, (name, keywords) in enumerate(self.given.items()):
             is_withheld = topic in rare or crowd.has_rare_word(name)
             lists[f"<withheld {topic}>" if is_withheld else name] = [next(shown) for _ in keywords]
-        spellings: list[Any] = [
+        spellings: Encoding = [
             of_topic if is_kept else [] for of_topic, is_kept in zip(self.spellings, may_leave, strict=True)
         ]
         return Shared({"keywords": lists}, {"spellings": spellings})
@@ -204,18 +209,18 @@ class _Judged(Keywords):
         " Bayes classifier, trained on the documents with those keywords, decided which could use them."
     )
 
-    def encode(self) -> Any:
+    def encode(self) -> Encoding:
         """The judge is trained on a sample of a large corpus."""
         from topicframe_models.keywords.resemblance import Judge
 
         corpus, filled = self.corpus, np.flatnonzero(self.corpus.lengths)
         step = max(len(corpus.words) // MOST_TOKENS, len(filled) * len(self.given) // MOST_CELLS) + 1
         sample = self._bare(np.sort(np.random.default_rng(0).permutation(filled)[::step]))
-        own_words = (self.matcher.all_words.T @ self.lists).tocsc()
-        judge = Judge.learn(sample.to_matrix(), self.matcher.counts(sample), self.lists, own_words)
+        keyword_words = (self.matcher.all_words.T @ self.lists).tocsc()
+        judge = Judge.learn(sample.to_matrix(), self.matcher.counts(sample), self.lists, keyword_words)
         return {**super().encode(), "vocabulary": corpus.vocabulary, "classifier": judge}
 
-    def for_sharing(self, fit: Any) -> Shared:
+    def for_sharing(self, fit: "Record") -> Shared:
         shared, crowd = super().for_sharing(fit), Crowd(self.corpus)
         names = dict(zip(self.corpus.vocabulary, crowd.vocabulary, strict=True))
         vocabulary = [names[word] for word in self.encoding["vocabulary"]]

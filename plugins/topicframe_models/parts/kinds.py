@@ -7,24 +7,24 @@ do not go together it grows, the rows agree, and the model is LDA. Kinds swap pl
 so their tables are hidden.
 """
 
-from collections import ChainMap
 from collections.abc import Mapping
 from math import exp, lgamma, log
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from topicframe import InputError, Part, Point, State, plugin
-from topicframe.plugin import HIDDEN, SHAREABLE, Tally, Tensor, Values, Wording, disk
+from topicframe.plugin import HIDDEN, SHAREABLE, Encoding, Tally, Tensor, Values, Wording, disk
 from topicframe.priors import RowPrior, Weights
 from topicframe.privacy import Crowd, Shared
-from topicframe.state import dirichlet
+from topicframe.state import dirichlet, layered
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from topicframe.results.record import Record
     from topicframe_models.composition import Composition
+    from topicframe_models.lda import LDA
 
 KIND = HIDDEN + "kind"  # c
 CHANCES, ROWS = SHAREABLE + "kind_chances", SHAREABLE + "kind_weights"  # π and w
@@ -37,7 +37,7 @@ MOST_AVERAGED = 2_000_000  # distinct priors x topics, which effects hold for ea
 SEEDING_DOCUMENTS, SEEDING_ROUNDS = 5000, 10
 
 
-class Kinds(Part):
+class Kinds(Part["LDA"]):
     option = "correlated"
     dims: ClassVar = {
         KIND: ("document",),
@@ -48,6 +48,8 @@ class Kinds(Part):
     }
     tables: ClassVar = {"correlations": "topicframe_models.correlation_views:correlations_table"}
     plots: ClassVar = {"correlations": "topicframe_models.correlation_views:correlations_plot"}
+    report_tables: ClassVar = {"companions": "correlations"}
+    serves_merged = True
     wording = Wording(
         "Topics could be correlated: the prior of each document's shares was a learnt mixture of Dirichlet"
         " distributions (Bian and Tao 2009).",
@@ -58,7 +60,7 @@ class Kinds(Part):
     )
 
     @classmethod
-    def checked_options(cls, model: Any) -> Mapping[str, Any]:
+    def checked_options(cls, model: "LDA") -> Mapping[str, object]:
         """An outcome turns it on, since its slopes are too small under a prior that is too stiff."""
         if model.correlated not in (None, True, False):
             raise InputError(f"correlated must be True or False, not {model.correlated!r:.40}.")
@@ -66,7 +68,7 @@ class Kinds(Part):
             return {} if model.outcome is None else {"correlated": True}
         return {"correlated": bool(model.correlated)}
 
-    def encode(self) -> Any:
+    def encode(self) -> Encoding:
         """The number of kinds, the mean and deviation of log a, and the shape and rate of r's gamma prior."""
         return {
             "kinds": int(np.clip(self.topics, FEWEST_KINDS, MOST_KINDS)),
@@ -74,7 +76,7 @@ class Kinds(Part):
             "r": [1.0, 0.3],
         }
 
-    def for_checks(self) -> Any:
+    def for_checks(self) -> Encoding:
         return {"kinds": 3, "a": [1.0, 0.3], "r": [12.0, 8.0]}
 
     def start(self) -> Values:
@@ -178,8 +180,8 @@ class Kinds(Part):
 
 def averaged_prior(composition: "Composition", state: State) -> RowPrior | None:
     """For each document, the one Dirichlet with the mixture's mean and total variance. None if too large."""
-    (index, examples), values = composition.patterns, ChainMap[str, Any](dict(state.priors), state.means())  # type: ignore[arg-type]
-    if len(examples) * composition.topics > MOST_AVERAGED:
+    (index, examples), values = composition.patterns, layered(state.priors, state.means())
+    if composition.mixed is None or len(examples) * composition.topics > MOST_AVERAGED:
         return None
     alpha = np.atleast_2d(composition.unmixed_prior(values).block(examples))
     rows, chances = composition.mixed.rows_and_chances(values)

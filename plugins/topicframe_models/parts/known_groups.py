@@ -1,7 +1,6 @@
 """Known groups: from the user's labels to topic numbers."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -12,14 +11,14 @@ from topicframe.plugin import ragged
 Label = str | int | float | None
 
 
-def clean(column: Any) -> list[Label]:
+def clean(column: object) -> list[Label]:
     """Plain labels, with None for a missing or blank one."""
     if isinstance(column, bytes | Mapping | set) or not isinstance(column, Iterable):
         raise InputError(f"groups must be a column's name, or one label per document, not {column!r:.40}.")
     return [_label(value) for value in column]
 
 
-def _label(value: Any) -> Label:
+def _label(value: object) -> Label:
     value = value.item() if isinstance(value, np.generic) else value
     if ragged.is_missing(value):
         return None
@@ -31,7 +30,7 @@ def _label(value: Any) -> Label:
     raise InputError(f"A document's group must be one name or number, or None, not {value!r:.40}.")
 
 
-def labels_of(groups: Any, corpus: Corpus) -> list[Label]:
+def labels_of(groups: str | list[Label] | None, corpus: Corpus) -> list[Label]:
     """Each document's label, from the `groups` option."""
     if groups is None:
         return [None] * len(corpus)
@@ -49,9 +48,9 @@ def labels_of(groups: Any, corpus: Corpus) -> list[Label]:
 
 def topic_numbers(labels: list[Label], topics: int) -> dict[Label, int]:
     """Labels that are all topic numbers stand for themselves. Others are numbered in sorted order."""
-    distinct: set[Any] = set(labels) - {None}
+    distinct = {label for label in labels if label is not None}
     if all(type(label) is int and 0 <= label < topics for label in distinct):
-        return {label: label for label in distinct}
+        return {label: int(label) for label in distinct}
     if len(distinct) > topics:
         raise InputError(f"groups has {len(distinct):,} different labels, so topics= must be at least that.")
     ordered = sorted(distinct, key=lambda label: (isinstance(label, str), label))

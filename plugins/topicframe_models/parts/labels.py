@@ -4,18 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from topicframe import Corpus, InputError, Part
 from topicframe.errors import unknown
-from topicframe.plugin import Values, Wording, clean_name, ragged
+from topicframe.plugin import Columns, Encoding, Values, Wording, clean_name, ragged
 from topicframe.priors import Weights
 from topicframe.privacy import Crowd
 
+if TYPE_CHECKING:
+    from topicframe_models.composed import Composed
 
-class Labels(Part):
+
+class Labels(Part["Composed"]):
     """The encoding gives each label its topic, and the share of the labelled documents that have it."""
 
     option = "labels"
@@ -27,17 +30,17 @@ class Labels(Part):
     reads_new_documents = False  # their labels are what `transform` is asked for
 
     @classmethod
-    def checked_options(cls, model: Any) -> Mapping[str, Any]:
+    def checked_options(cls, model: "Composed") -> Mapping[str, object]:
         if not isinstance(model.labels, str | None):
             raise InputError(f"labels must be the name of a metadata column, not {model.labels!r:.40}.")
         return {}
 
     @classmethod
-    def asked_for(cls, model: Any) -> list[int]:
+    def asked_for(cls, model: "Composed") -> list[int]:
         return [topic for topic, _ in (model.encodings or {}).get(cls.key(model), {}).values()]
 
     @classmethod
-    def gather(cls, model: Any, corpus: Corpus) -> tuple[Any, Corpus]:
+    def gather(cls, model: "Composed", corpus: Corpus, threads: int | None = None) -> tuple[object, Corpus]:
         """A new fit numbers its own labels, whatever the model has seen before."""
         return model.labels, corpus
 
@@ -65,21 +68,21 @@ class Labels(Part):
         }
         return [sets[cell] for cell in cells]
 
-    def encode(self) -> Any:
+    def encode(self) -> Encoding:
         """A label shares the topic of the keywords of its name. Others follow those, in sorted order."""
-        named = {name: topic for topic, name in enumerate(self.model.keywords or ())}
+        named = {name: topic for topic, name in enumerate(self.model.keyword_lists)}
         if not any(self._sets):
             raise InputError(f"The column {self.given!r} of labels= is blank in every document.")
         return self._numbered(named, len(named))
 
-    def extended(self) -> Any:
+    def extended(self) -> Encoding:
         """A new label takes a topic that the update adds."""
-        named = {name: topic for topic, name in enumerate(self.model.keywords or ())}
+        named = {name: topic for topic, name in enumerate(self.model.keyword_lists)}
         return self._numbered(
             named | {label: its_topics[0] for label, its_topics in self.encoding.items()}, self.topics
         )
 
-    def _numbered(self, known: dict[str, int], first: int) -> dict[str, list[Any]]:
+    def _numbered(self, known: dict[str, int], first: int) -> Encoding:
         uses, labelled = (
             Counter(label for label_set in self._sets for label in label_set),
             sum(map(bool, self._sets)),
@@ -117,12 +120,12 @@ class Labels(Part):
         return Weights(index, rows)
 
     @classmethod
-    def made_up_columns(cls, model: Any, documents: int, rng: np.random.Generator) -> Mapping[str, Any]:
+    def made_up_columns(cls, model: "Composed", documents: int, rng: np.random.Generator) -> Columns:
         pairs = np.column_stack([np.arange(documents), rng.integers(model.topics, size=documents)])
-        return {model.labels: [[f"label{label:05}" for label in pair] for pair in pairs % model.topics]}
+        return {str(model.labels): [[f"label{label:05}" for label in pair] for pair in pairs % model.topics]}
 
 
-def _text(cell: Any) -> str:
+def _text(cell: object) -> str:
     if ragged.is_missing(cell):
         return ""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()

@@ -3,18 +3,17 @@
 The hidden variables are the documents' groups. A known group has one choice.
 """
 
-from collections import ChainMap
 from functools import cached_property
-from typing import Any, ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 
 from topicframe import Dirichlet, Point, State
 from topicframe.plugin import DATA, Doubt, Tensor
 from topicframe.priors import RowPrior
-from topicframe.state import Table
+from topicframe.state import Table, layered
 from topicframe_models.composition import Composition
-from topicframe_models.parts.known_groups import labels_of, topic_numbers
+from topicframe_models.parts.known_groups import Label, labels_of, topic_numbers
 from topicframe_models.parts.shares import Shares, count
 from topicframe_models.simulation import Simulation
 
@@ -25,18 +24,18 @@ class OneTopic(Shares):
     option = "groups"
 
     @property
-    def given(self) -> Any:
-        return self.model.groups
+    def given(self) -> str | list[Label] | None:
+        return getattr(self.model, str(self.option))
 
     @cached_property
-    def _numbers(self) -> dict[Any, int]:
+    def _numbers(self) -> dict[Label, int]:
         return topic_numbers(labels_of(self.given, self.corpus), self.topics)
 
     @cached_property
     def known(self) -> np.ndarray:
         """Each document's topic number, or -1 where it is unknown."""
         if self.given is None:
-            return np.full(len(self.corpus), -1, np.int32)
+            return super().known
         return np.array(
             [self._numbers.get(label, -1) for label in labels_of(self.given, self.corpus)], np.int32
         )
@@ -48,28 +47,25 @@ class OneTopic(Shares):
     def choices(self) -> np.ndarray:
         return np.where(self.known < 0, self.topics, 1)
 
-    def groups(self, assignments: np.ndarray) -> np.ndarray:
-        return np.where(self.known < 0, assignments, self.known)
-
     def of_tokens(self, assignments: np.ndarray) -> np.ndarray:
-        return self.groups(assignments)[self.corpus.token_documents]
+        return self.of_documents(assignments)[self.corpus.token_documents]
 
     def counted(self, assignments: np.ndarray, prior: RowPrior) -> tuple[np.ndarray, Dirichlet]:
-        groups = self.groups(assignments)
+        groups = self.of_documents(assignments)
         return self.of_tokens(assignments), count(np.zeros_like(groups), groups, 1, prior, "alpha")
 
     def doubt(self, state: State) -> Doubt | None:
         if not {"doc_topic", "weights"} <= state.tables.keys():
             return None
         means = state.means()
-        values = ChainMap({"alpha": means["weights"][0]}, cast(Any, means))
+        values = layered({"alpha": means["weights"][0]}, means)
         return Doubt(state.tables["doc_topic"], self.model.compose(self.corpus).share_prior(values))
 
     def summaries(self, assignments: np.ndarray, tables: dict[str, Dirichlet]) -> dict[str, Table]:
         """Each document's group probabilities, given the others' groups. With more data, just its group."""
         from scipy.special import gammaln, softmax
 
-        corpus, probabilities = self.corpus, np.eye(self.topics)[self.groups(assignments)]
+        corpus, probabilities = self.corpus, np.eye(self.topics)[self.of_documents(assignments)]
         for document in np.flatnonzero((self.known < 0) & DATA.isdisjoint(self.model.kinds())):
             tokens = corpus.words[corpus.offsets[document] : corpus.offsets[document + 1]]
             words, member = np.bincount(tokens, minlength=len(corpus.vocabulary)), probabilities[document]
@@ -90,7 +86,7 @@ class OneTopic(Shares):
         if isinstance(self.given, str) and self.given not in self.corpus.metadata:
             story.columns[self.given] = groups
         else:
-            groups = self.groups(groups)
+            groups = self.of_documents(groups)
         story.truth["doc_topic"] = (groups[:, None] == np.arange(self.topics)).astype(np.float64)
         return groups[self.corpus.token_documents]
 

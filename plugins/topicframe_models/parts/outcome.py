@@ -9,17 +9,18 @@ texts get shorter.
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from topicframe import Corpus, InputError, Part, Point, State, plugin
-from topicframe.plugin import Tensor, Values, Wording, state_doc_topic
+from topicframe.plugin import Columns, Encoding, Tensor, Values, Wording, state_doc_topic
 from topicframe.privacy import FEWEST, Crowd, Shared
 from topicframe_models.outcome_column import Scale, split_formula
 
 if TYPE_CHECKING:
     from topicframe.results.record import Record
+    from topicframe_models.composed import DocumentModel
 
 SLOPES, CONTROLS, NOISE = "outcome_slopes", "outcome_controls", "outcome_noise"  # η, γ and σ
 # The deviation of η and γ, and the shape and rate of the gamma prior on 1 / σ².
@@ -28,11 +29,12 @@ LEAPFROGS = 8
 NEWTON_STEPS = 4
 
 
-class Outcome(Part):
+class Outcome(Part["DocumentModel"]):
     option = "outcome"
     dims: ClassVar = {SLOPES: ("topic",), CONTROLS: ("control",), NOISE: ()}
     tables: ClassVar = {"outcome": "topicframe_models.outcome_views:outcome_table"}
     plots: ClassVar = {"outcome": "topicframe_models.outcome_views:outcome_plot"}
+    serves_merged = True
     wording = Wording(
         "The outcome {outcome} was regressed on each document's topic shares within the model, linearly for a"
         " number and logistically for a yes or no, much as in supervised LDA (Blei and McAuliffe 2007).",
@@ -40,7 +42,7 @@ class Outcome(Part):
     )
 
     @classmethod
-    def checked_options(cls, model: Any) -> Mapping[str, Any]:
+    def checked_options(cls, model: "DocumentModel") -> Mapping[str, object]:
         if model.outcome is not None and not (isinstance(model.outcome, str) and model.outcome.strip()):
             raise InputError(
                 "outcome must name a column, with any controls after a ~, as in 'stars' or 'stars ~ price',"
@@ -55,10 +57,10 @@ class Outcome(Part):
 
     # The data.
 
-    def encode(self) -> Any:
+    def encode(self) -> Encoding:
         name, formula = split_formula(self.given, self.corpus.metadata)
         scale = Scale.learn(name, self.corpus)
-        found: dict[str, Any] = {"scale": scale.to_json(), "design": None, "centres": [], "prior": PRIOR}
+        found: Encoding = {"scale": scale.to_json(), "design": None, "centres": [], "prior": PRIOR}
         prior_formula = self.model.prior_formula()
         for where, text in (("its own controls", formula), ("prevalence=", prior_formula)):
             read = plugin.Design.variables_of(text) if text else ()
@@ -70,7 +72,7 @@ class Outcome(Part):
             found |= {"design": design.to_json(), "centres": design.matrix(known).mean(axis=0).tolist()}
         return found
 
-    def for_checks(self) -> Any:
+    def for_checks(self) -> Encoding:
         return self.encoding | {"prior": PRIOR_FOR_CHECKS}
 
     @cached_property
@@ -78,7 +80,7 @@ class Outcome(Part):
         return Scale(**self.encoding["scale"])
 
     @cached_property
-    def _design(self) -> Any:
+    def _design(self) -> "plugin.Design | None":
         return self.encoding["design"] and plugin.Design.from_json(self.encoding["design"])
 
     def controls(self, corpus: Corpus) -> np.ndarray:
@@ -99,7 +101,7 @@ class Outcome(Part):
     def observed_columns(self) -> Sequence[str]:
         return [self.scale.column]
 
-    def coordinates(self) -> Mapping[str, Sequence[Any]]:
+    def coordinates(self) -> Mapping[str, Sequence[object]]:
         return {"control": self._design.names if self._design else []}
 
     def notes(self) -> Sequence[str]:
@@ -197,8 +199,8 @@ class Outcome(Part):
         return self.corpus.labelled(metadata={self.scale.column: self.scale.cells(y)})
 
     @classmethod
-    def made_up_columns(cls, model: Any, documents: int, rng: np.random.Generator) -> Mapping[str, Any]:
-        name, _, formula = model.outcome.partition("~")
+    def made_up_columns(cls, model: "DocumentModel", documents: int, rng: np.random.Generator) -> Columns:
+        name, _, formula = str(model.outcome).partition("~")
         names = [name.strip(), *(plugin.Design.variables_of(formula) if formula else ())]
         return {name: rng.normal(size=documents) for name in names}
 
@@ -228,7 +230,7 @@ class Outcome(Part):
                 f"Fewer than {FEWEST} documents have a value of {self.scale.column!r}, or one of its two"
                 " values, so this fit cannot be shared. Fit without outcome=."
             )
-        shared = self._design and shared_design(self._design, crowd)
+        shared = shared_design(self._design, crowd) if self._design else None
         if shared:
             centres = np.linalg.lstsq(shared.change.T, [1, *encoding["centres"]], rcond=None)[0][1:]
             encoding |= {"design": shared.design.to_json(), "centres": centres.tolist()}

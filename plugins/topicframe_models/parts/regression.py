@@ -5,16 +5,20 @@ levels of a factor, or the pieces of a spline, share strength. Given a tally, ea
 regression, and takes a step of Hamiltonian Monte Carlo whose mass matrix is the information in the tally.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from topicframe import InputError, Part, Point, State, plugin
-from topicframe.plugin import Tally, Values, Wording, disk
+from topicframe.plugin import Columns, Encoding, Tally, Tensor, Values, Wording, disk
 from topicframe.priors import Weights
 from topicframe.privacy import Crowd, Shared
+
+if TYPE_CHECKING:
+    from topicframe.results.record import Record
+    from topicframe_models.composed import Composed
 
 INTERCEPT = "Intercept"
 SHAPE = RATE = 3.0  # of each precision's gamma prior
@@ -22,7 +26,7 @@ LEAPFROGS = 3  # steps in one Hamiltonian proposal, each of which costs a gradie
 LONGEST_MOVE = 2.0  # of any log α, in one step towards the mode
 
 
-class Regression(Part):
+class Regression(Part["Composed"]):
     option = "prevalence"
     scales_alpha = True
     wording = Wording(
@@ -35,19 +39,19 @@ class Regression(Part):
     dims: ClassVar = {"coefficients": ("covariate", "topic"), "coefficient_scales": ("term", "topic")}
 
     @classmethod
-    def prior_formula(cls, model: Any) -> str:
+    def prior_formula(cls, model: "Composed") -> str | None:
         return model.prevalence
 
-    def encode(self) -> Any:
+    def encode(self) -> Encoding:
         if not isinstance(self.given, str):
             raise InputError(f"prevalence must be a formula such as 'party + year', not {self.given!r:.40}.")
         return plugin.Design.learn(self.given, self.corpus).to_json()
 
-    def extended(self) -> Any:
+    def extended(self) -> Encoding:
         return self._design.extended(self.corpus).to_json()
 
     @cached_property
-    def _design(self) -> Any:
+    def _design(self) -> "plugin.Design":
         return plugin.Design.from_json(self.encoding)
 
     @cached_property
@@ -68,14 +72,14 @@ class Regression(Part):
         of_columns = np.array([*self._intercept, *self._design.terms])
         return (np.array(self.coordinates()["term"])[:, None] == of_columns).astype(np.float64)
 
-    def coordinates(self) -> Mapping[str, Sequence[Any]]:
+    def coordinates(self) -> Mapping[str, Sequence[object]]:
         names, terms = self._design.names, dict.fromkeys(self._design.terms)
         return {"covariate": [*self._intercept, *names], "term": [*self._intercept, *terms]}
 
     def weights(self, values: Values) -> Weights:
         return Weights(self._rows.index, self._rows.values, values["coefficients"])
 
-    def for_sharing(self, fit: Any) -> Shared:
+    def for_sharing(self, fit: "Record") -> Shared:
         columns = list(self._design.variables)
         from topicframe_models.parts.shared_design import shared_design  # which loads pandas
 
@@ -108,7 +112,7 @@ class Regression(Part):
         scales = rng.gamma(SHAPE, 1 / RATE, (len(self._terms), self.topics)) ** -0.5
         return {"coefficients": rng.normal(0, self._terms.T @ scales), "coefficient_scales": scales}
 
-    def pymc_weights(self) -> Any:
+    def pymc_weights(self) -> Tensor:
         import pymc as pm
 
         terms, columns = self._terms.shape
@@ -119,8 +123,9 @@ class Regression(Part):
         return pm.math.exp(self._rows.values @ coefficients)[self._rows.index]
 
     @classmethod
-    def made_up_columns(cls, model: Any, documents: int, rng: np.random.Generator) -> Mapping[str, Any]:
-        return {name: rng.normal(size=documents) for name in plugin.Design.variables_of(model.prevalence)}
+    def made_up_columns(cls, model: "Composed", documents: int, rng: np.random.Generator) -> Columns:
+        names = plugin.Design.variables_of(str(model.prevalence))
+        return {name: rng.normal(size=documents) for name in names}
 
     def _posterior_of_precisions(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return SHAPE + self._terms.sum(axis=1, keepdims=True) / 2, RATE + self._terms @ coefficients**2 / 2
@@ -135,7 +140,7 @@ class Regression(Part):
         shapes, rates = self._posterior_of_precisions(coefficients)
         return {"coefficients": coefficients, "coefficient_scales": np.sqrt(rates / shapes)}
 
-    def _moved(self, step: Any, tally: Tally, values: Values) -> np.ndarray:
+    def _moved(self, step: Callable[..., np.ndarray], tally: Tally, values: Values) -> np.ndarray:
         """The coefficients after a step, a few topics at a time so that the tables stay small."""
         x, precisions = self._rows.values, self._terms.T @ values["coefficient_scales"] ** -2
         tables = *tally, values["coefficients"], precisions

@@ -5,9 +5,10 @@ from itertools import compress
 
 import numpy as np
 
-from topicframe import InputError, Point
+from topicframe import InputError
 from topicframe.nested import Nested
 from topicframe.privacy import FEWEST, Crowd
+from topicframe.state import Table
 from topicframe_models.parts.slicing import Slicing
 
 
@@ -34,7 +35,7 @@ def shared_slicing(
     return Slicing(slicing.column, labels, lows, highs), kept
 
 
-def with_slices(table: Nested | Point, kept: np.ndarray) -> Nested | Point:
+def with_slices(table: Nested | Table, kept: np.ndarray) -> Nested | Table:
     """The table of these slices alone. A period that is left with none goes too."""
     if not isinstance(table, Nested):
         return table.take(np.flatnonzero(kept))

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from topicframe.priors import RowPrior, Weights
 from topicframe.state import Table
 
 if TYPE_CHECKING:
+    from topicframe_models.composed import Composed
     from topicframe_models.composition import Composition
     from topicframe_models.simulation import Simulation
 
@@ -31,12 +33,21 @@ class Shares(ABC):
     are_documents: ClassVar[bool] = True
     option: ClassVar[str | None] = None
 
-    def __init__(self, model: Any, corpus: Corpus) -> None:
+    def __init__(self, model: "Composed", corpus: Corpus) -> None:
         self.model, self.corpus, self.topics, self.rows = model, corpus, model.topics, len(corpus)
 
     @abstractmethod
     def choices(self) -> np.ndarray:
         """The number of values of each hidden variable."""
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """Each document's one topic, or -1 where that is unknown or it has several."""
+        return np.full(len(self.corpus), -1, np.int32)
+
+    def of_documents(self, assignments: np.ndarray) -> np.ndarray:
+        """Each document's topic, in a mixture."""
+        return np.where(self.known < 0, assignments, self.known)
 
     def of_tokens(self, assignments: np.ndarray) -> np.ndarray:
         """Each token's topic."""
@@ -58,10 +69,7 @@ class Shares(ABC):
         return ()
 
     def doubt(self, state: State) -> Doubt | None:
-        table = state.tables.get(self.table)
-        if isinstance(table, Dirichlet) and np.allclose(table.sizes(), self.corpus.lengths):
-            return Doubt(table, table.row_prior)
-        return None
+        return Doubt.of_tokens(state.tables.get(self.table), self.corpus)
 
     def pooled(self, weights: Weights) -> Weights:
         """The owners' weights, from the documents'."""

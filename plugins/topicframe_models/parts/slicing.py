@@ -3,11 +3,14 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from topicframe import InputError
+
+if TYPE_CHECKING:
+    from topicframe.corpus.covariates import Covariate
 
 MOST_SLICES = 1000
 BRANCHES = 4  # the most neighbours that share a parent
@@ -18,12 +21,12 @@ class Slicing:
     """Its fields are JSON values. Ordered slices have the least and greatest number that each was given."""
 
     column: str
-    labels: list[Any]
+    labels: list[object]
     lows: list[float] | None = None
     highs: list[float] | None = None
 
     @classmethod
-    def learn(cls, column: Any, ordered: bool, most: int) -> "Slicing":
+    def learn(cls, column: "Covariate", ordered: bool, most: int) -> "Slicing":
         """From a Covariate. Ordered values are binned if there are more than `most`."""
         found = cls._in_order(column, most) if ordered else cls(column.name, column.levels())
         if not 2 <= len(found.labels) <= MOST_SLICES:
@@ -34,7 +37,7 @@ class Slicing:
         return found
 
     @classmethod
-    def _in_order(cls, column: Any, most: int) -> "Slicing":
+    def _in_order(cls, column: "Covariate", most: int) -> "Slicing":
         numbers, first, sizes = np.unique(column.numbers(), return_index=True, return_counts=True)
         spelt = [column.distinct[code] for code in column.codes[first]]
         spelt = [value.strip() if isinstance(value, str) else _plain(value) for value in spelt]
@@ -55,7 +58,7 @@ class Slicing:
             ]
         return cls(column.name, labels, numbers[starts].tolist(), numbers[ends].tolist())
 
-    def index(self, column: Any) -> np.ndarray:
+    def index(self, column: "Covariate") -> np.ndarray:
         """Each document's slice. A new number gets the nearest, up to one slice's width beyond the ends."""
         if self.lows is None or self.highs is None:
             return column.positions(self.labels)
