@@ -48,8 +48,9 @@ class Crowd:
     def sizes(self, rows: np.ndarray, sets: np.ndarray, count: int) -> np.ndarray:
         """The whole documents in each of `count` sets, where row `rows[i]` is in the set `sets[i]`."""
         counted = self.counted[rows]
-        pairs = np.unique(self.corpus.wholes[rows[counted]].astype(np.int64) * count + sets[counted])
-        return np.bincount(pairs % count, minlength=count)
+        pairs = np.sort(self.corpus.wholes[rows[counted]].astype(np.int64) * count + sets[counted])
+        # np.unique would hash them, which is many times as slow as sorting.
+        return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % count, minlength=count)
 
     def backs(self, rows: np.ndarray, sets: np.ndarray, count: int) -> np.ndarray:
         """Whether each of those sets is large enough to speak of."""

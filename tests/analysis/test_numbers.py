@@ -10,6 +10,7 @@ import topicframe
 from tests.views.made import Grouped, assigned, themed
 from topicframe import Corpus, InputError
 from topicframe.analysis import documents, topic_map, words
+from topicframe.analysis.intervals import word_intervals
 from topicframe.compute.ragged import largest
 from topicframe.matching import overlaps
 
@@ -19,7 +20,7 @@ def test_word_intervals_of_one_state_are_the_dirichlets_marginals():
     counts = fit.states[0].tables["topic_word"].counts.toarray() + 0.01
     topics, ids = np.nonzero(counts > 1)
     marginal = stats.beta(counts[topics, ids], counts.sum(axis=1)[topics] - counts[topics, ids])
-    np.testing.assert_allclose(words.word_intervals(fit, topics, ids), marginal.interval(0.95), rtol=1e-8)
+    np.testing.assert_allclose(word_intervals(fit, topics, ids), marginal.interval(0.95), rtol=1e-8)
 
 
 def test_word_intervals_cover_draws_from_all_the_states():
@@ -29,7 +30,7 @@ def test_word_intervals_cover_draws_from_all_the_states():
     chances = [np.where(corpus.words == 0, rng.beta(20, 20), 0.5) for _ in range(200)]
     fit = assigned(corpus, 2, [(rng.random(4000) < chance).astype(int) for chance in chances])
     draws = np.array([state.sample(rng)["topic_word"][0, 0] for state in fit.states for _ in range(5)])
-    lower, upper = words.word_intervals(fit, np.array([0]), np.array([0]))
+    lower, upper = word_intervals(fit, np.array([0]), np.array([0]))
     assert np.mean((lower <= draws) & (draws <= upper)) == pytest.approx(
         0.95, abs=3 * (0.05 * 0.95 / 200) ** 0.5
     )

@@ -65,15 +65,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--texts", type=int, default=5_000_000)
     parser.add_argument("--folder", help="where to leave the files; by default a temporary one")
+    parser.add_argument("--no-cluster", action="store_true", help="leave out the second fit, on Dask")
     options = parser.parse_args()
     commands = {
         "Read the Parquet file": "prepare posts.parquet --text text --out corpus",
         "Fit and save": f"fit corpus --topics {SUBJECTS} --out run.nc",
         "The trend as a table": "table run.nc prevalence --by date --out trend.csv",
-        "The report, with the trend": "report run.nc --out report.html",
+        "The report, with the trend": "report run.nc --by date --out report.html",
     }
     steps = {name: ["-m", "topicframe", *line.split()] for name, line in commands.items()}
-    steps["The same fit on Dask"] = ["on_a_cluster.py", str(SUBJECTS)]
+    if not options.no_cluster:
+        steps["The same fit on Dask"] = ["on_a_cluster.py", str(SUBJECTS)]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(options.folder or temporary)
         write_posts(folder / "posts.parquet", options.texts)

@@ -12,6 +12,7 @@ import xarray as xr
 
 from topicframe.analysis import predictive
 from topicframe.analysis.matched_chains import MatchedChain, match_chains
+from topicframe.analysis.naming import distinct_axes
 from topicframe.base.options import Options, build, option
 from topicframe.base.quiet import quiet_import
 from topicframe.compute.workers import Workers
@@ -342,11 +343,6 @@ def _warn(fit: Record, chains: list[MatchedChain], matched: bool) -> None:
             f" those. See diagnose(), or keep the best one with .sel(chain=[{fit.best_chain}]).",
             stacklevel=4,
         )
-
-
-def distinct_axes(dims: tuple[str, ...]) -> tuple[str, ...]:
-    """A topics x topics table needs two names for its axes."""
-    return tuple(f"{axis}_{n + 1}" if (n := dims[:i].count(axis)) else axis for i, axis in enumerate(dims))
 
 
 def _labels(names: Sequence[Any], chosen: np.ndarray) -> np.ndarray:

@@ -1,22 +1,25 @@
 """A metadata column as the axis of a chart: its values in order, and the documents that have each."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from topicframe.analysis.clusters import Compared
 from topicframe.analysis.naming import column_name
 from topicframe.analysis.population import Population
 from topicframe.analysis.question import Level, Levels, listed
+from topicframe.analysis.sample import distinct_rows
 from topicframe.corpus import Corpus
 from topicframe.corpus.columns import as_used
 from topicframe.corpus.covariates import DECIMAL, ISO_DATE, Covariate, is_missing, level_key
 from topicframe.errors import InputError
+
+LARGEST = 1e300  # beyond it, the width of a range of numbers could overflow
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Axis:
     """Document `documents[i]` has the value `values[codes[i]]`. `positions` places numbers and dates."""
 
     name: str
-    values: list[Any]
+    values: list[Level]
     positions: list[float] | None
     documents: np.ndarray
     codes: np.ndarray
@@ -39,28 +42,44 @@ class Axis:
         A document with a list of values counts under each. One with no value or no tokens is left out.
         """
         name = column_name(corpus, by)
-        column = as_used(name, corpus.metadata[name])
-        pairs = [
-            (document, value)
-            for document in (np.flatnonzero(corpus.lengths) if among is None else among).tolist()
-            for value in (column[document] if isinstance(column[document], list) else [column[document]])
-            if not is_missing(value)
-        ]
-        if not pairs:
+        documents, cells = _cells(as_used(name, corpus.metadata[name]), corpus, among)
+        if not len(documents):
             raise InputError(f"The column {by!r} is empty in every document that has tokens. Choose another.")
-        cells = [value for _, value in pairs]
-        cells, positions = _levels(cells, bins or len(pairs)) if breaks is None else _cut(name, cells, breaks)
+        labels, positions = (
+            _levels(cells, bins or len(documents)) if breaks is None else _cut(cells, name, breaks)
+        )
         values = (
-            sorted(positions, key=positions.__getitem__) if positions else sorted(set(cells), key=level_key)
+            sorted(positions, key=positions.__getitem__) if positions else sorted(set(labels), key=level_key)
         )
         places = {value: place for place, value in enumerate(values)}
-        codes = np.array([places[cell] for cell in cells])
-        documents, codes = np.divmod(
-            np.unique(np.array([d for d, _ in pairs]) * len(values) + codes), len(values)
-        )
-        return cls(
-            name, values, [positions[value] for value in values] if positions else None, documents, codes
-        )
+        codes = np.array([places[label] for label in labels])[cells.codes]
+        once, _ = distinct_rows(documents, codes)  # a list may give a document one value twice
+        along = [positions[value] for value in values] if positions else None
+        return cls(name, values, along, documents[once], codes[once])
+
+
+class _Cells(NamedTuple):
+    """Cell i holds `distinct[codes[i]]`. A long column has few distinct values, so only those are parsed."""
+
+    distinct: list[Level]
+    codes: np.ndarray
+
+
+# The value that each distinct cell counts under, and those values' places on an axis if they have any.
+_Labelled = tuple[Sequence[Level], Mapping[Level, float]]
+
+
+def _cells(column: Sequence[object], corpus: Corpus, among: np.ndarray | None) -> tuple[np.ndarray, _Cells]:
+    """The values that these documents have, and the document of each."""
+    documents = np.flatnonzero(corpus.lengths) if among is None else among
+    cells = np.fromiter(column, object, len(column))[documents]
+    if list in set(map(type, cells)):
+        exploded = pd.Series(cells, documents, object).explode()
+        documents, cells = exploded.index.to_numpy(), exploded.to_numpy()
+    codes, distinct = pd.factorize(cells)
+    is_present = ~np.array([*map(is_missing, distinct), True])[codes]  # None and NaN have the code -1
+    used, codes = np.unique(codes[is_present], return_inverse=True)
+    return documents[is_present], _Cells(distinct[used].tolist(), codes)
 
 
 def clustered_for(population: Population, axes: Sequence[Axis]) -> Population:
@@ -97,42 +116,43 @@ def break_points(breaks: Levels) -> tuple[list[Level], np.ndarray]:
     return written, numbers
 
 
-def _cut(name: str, cells: Sequence[Any], breaks: Levels) -> tuple[list[Any], dict[Any, float]]:
+def _cut(cells: _Cells, name: str, breaks: Levels) -> _Labelled:
     """Each break starts a range. A range lies at the mean of its documents."""
-    (written, edges), numbers = break_points(breaks), Covariate.of(name, cells).numbers()
+    (written, edges), numbers = break_points(breaks), Covariate.of(name, cells.distinct).numbers()
     inner = (f"{low} to under {high}" for low, high in pairwise(written))
-    labels = [f"under {written[0]}", *inner, f"{written[-1]} and over"]
-    ranges = np.searchsorted(edges, numbers, side="right")
-    middles = {labels[place]: float(numbers[ranges == place].mean()) for place in np.unique(ranges)}
-    return [labels[place] for place in ranges], middles
+    labels: list[Level] = [f"under {written[0]}", *inner, f"{written[-1]} and over"]
+    ranges, counts = np.searchsorted(edges, numbers, side="right"), np.bincount(cells.codes)
+    sums, sizes = np.bincount(ranges, counts * numbers), np.bincount(ranges, counts)
+    return [labels[at] for at in ranges], {
+        labels[at]: float(sums[at] / sizes[at]) for at in np.unique(ranges)
+    }
 
 
-def _levels(cells: Sequence[Any], most: int) -> tuple[list[Any], dict[Any, float]]:
-    """Each cell's level, and the levels' places on an axis if they have any."""
-    if all(type(cell) in (int, float) and abs(cell) < 1e300 for cell in cells):
-        return _number_levels(cells, most)
-    texts = [str(cell) for cell in cells]
-    tally = Counter(texts)
+def _levels(cells: _Cells, most: int) -> _Labelled:
+    numbers = [
+        cell for cell in cells.distinct if isinstance(cell, int | float) and not isinstance(cell, bool)
+    ]
+    if len(numbers) == len(cells.distinct) and max(map(abs, numbers)) < LARGEST:
+        return _number_levels(numbers, most)
+    texts = list(map(str, cells.distinct))
     # Decimals that were kept as typed are still numbers, unless two differ only in spelling: 1.1 and 1.10.
-    if all(map(DECIMAL.fullmatch, tally)) and any("." in text for text in tally):
-        places = {text: float(text) for text in tally}
+    if all(map(DECIMAL.fullmatch, texts)) and any("." in text for text in texts):
+        places: dict[Level, float] = {text: float(text) for text in texts}
         if len(set(places.values())) == len(places):
-            return (
-                (texts, places) if len(places) <= most else _number_levels([places[t] for t in texts], most)
-            )
-    if all(map(ISO_DATE.fullmatch, tally)):
+            return (texts, places) if len(places) <= most else _number_levels(list(map(float, texts)), most)
+    if all(map(ISO_DATE.fullmatch, texts)):
         return _date_levels(texts, most)
-    spellings: dict[str, str] = {}
-    for text, _ in tally.most_common():
-        spellings.setdefault(level_key(text), text.strip())
-    names = {text: spellings[level_key(text)] for text in tally}
-    return [names[text] for text in texts], {}
+    commonest: dict[str, str] = {}
+    for place in np.argsort(-np.bincount(cells.codes), kind="stable").tolist():
+        commonest.setdefault(level_key(texts[place]), texts[place].strip())
+    return [commonest[level_key(text)] for text in texts], {}
 
 
-def _number_levels(numbers: Sequence[float], most: int) -> tuple[list[Any], dict[Any, float]]:
+def _number_levels(numbers: Sequence[float], most: int) -> _Labelled:
+    """Past `most` numbers, ranges of a round width."""
     distinct = set(numbers)
     if len(distinct) <= most:
-        return list(numbers), {number: float(number) for number in distinct}
+        return numbers, {number: float(number) for number in distinct}
     low, high = min(distinct), max(distinct)
     scale = 10.0 ** math.floor(math.log10((high - low) / most))
 
@@ -141,19 +161,23 @@ def _number_levels(numbers: Sequence[float], most: int) -> tuple[list[Any], dict
 
     widths = (step * scale for step in (1, 2, 5, 10, 20, 50))
     width = next(width for width in widths if slot(high, width) - slot(low, width) < most)
-    gap = int(all(number == int(number) for number in distinct))
+    gap = int(all(number == int(number) for number in distinct))  # "1990 to 1999", but "0.5 to 1"
     starts = {number: slot(number, width) * width for number in distinct}
     names = {start: f"{start:.12g} to {start + width - gap:.12g}" for start in set(starts.values())}
-    middles = {name: start + (width - gap) / 2 for start, name in names.items()}
-    return [names[starts[number]] for number in numbers], middles
+    return [names[starts[number]] for number in numbers], {
+        name: start + (width - gap) / 2 for start, name in names.items()
+    }
 
 
-def _date_levels(dates: Sequence[str], most: int) -> tuple[list[Any], dict[Any, float]]:
+def _date_levels(dates: Sequence[str], most: int) -> _Labelled:
     """Days, else months, else years or runs of years."""
-    for length in (10, 7):
+
+    def year(date: str) -> float:
+        """Every month counts as 31 days, and one with no day lies at its middle."""
+        return int(date[:4]) + (int(date[5:7]) - 1) / 12 + (int(date[8:] or 16) - 1) / (12 * 31)
+
+    for length in (len("2024-01-31"), len("2024-01")):
         cut = [date[:length] for date in dates]
         if len(distinct := set(cut)) <= most:
-            return cut, {
-                d: int(d[:4]) + (int(d[5:7]) - 1) / 12 + (int(d[8:] or 16) - 1) / 372 for d in distinct
-            }
+            return cut, {date: year(date) for date in distinct}
     return _number_levels([int(date[:4]) for date in dates], most)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from topicframe.analysis import convergence
-from topicframe.analysis.common_words import leading_words_note
 from topicframe.analysis.convergence import LEAST_VALUES, Quantity
 from topicframe.analysis.matched_chains import match_chains
 from topicframe.analysis.shares import share_margins
 from topicframe.analysis.stability import stability_of
 from topicframe.analysis.verdict import Answer, Diagnosis, TopicCheck
+from topicframe.analysis.words import leading_words_note
 from topicframe.contracts.searches import READABLE
 from topicframe.results.merging import finest
 from topicframe.results.record import Record, documents_withheld, setup_of

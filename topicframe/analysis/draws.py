@@ -99,9 +99,11 @@ def _readings(fit: Record, states: Sequence[State]) -> list[Table]:
 
 
 def token_shares(table: Table, lengths: np.ndarray) -> sparse.csr_array:
-    if not isinstance(table, Dirichlet):
-        return sparse.diags_array(1.0 * (lengths > 0)) @ sparse.csr_array(table.values, dtype=float)
-    return sparse.diags_array(1 / np.maximum(lengths, 1)) @ sparse.csr_array(table.counts, dtype=float)
+    """Each document's share of its tokens in each topic. The row of an empty document is empty."""
+    cells, totals = (table.counts, lengths) if isinstance(table, Dirichlet) else (table.values, 1)
+    shares, scales = sparse.csr_array(cells), (lengths > 0) / np.maximum(totals, 1)
+    values = shares.data * np.repeat(scales, np.diff(shares.indptr))
+    return sparse.csr_array((values, shares.indices, shares.indptr), shares.shape)
 
 
 def mean_token_shares(tables: Sequence[Table], lengths: np.ndarray) -> sparse.csr_array:

@@ -7,6 +7,8 @@ import numpy as np
 from scipy.special import betaincinv, stdtr, stdtrit
 
 from topicframe.errors import real_number
+from topicframe.results.record import Record
+from topicframe.state import Dirichlet
 
 LEVEL = 0.95
 TAIL = 0.025  # on each side of an interval at that level
@@ -86,3 +88,25 @@ def holm(p: np.ndarray) -> np.ndarray:
 def part_of(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """A ratio of at most 1, which is also the answer where there is nothing to go on."""
     return np.divide(top, bottom, out=np.ones(top.shape), where=bottom > top)
+
+
+def word_intervals(fit: Record, topics: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """95% posterior intervals of `topic_word[topics, words]`, or NaN for a fit that is one point.
+
+    The variance is that of the kept states' means plus the mean variance within a state.
+    """
+    tables = [state.tables["topic_word"] for state in fit.states]
+    if len(tables) == 1 and not isinstance(tables[0], Dirichlet):
+        return np.full(len(words), np.nan), np.full(len(words), np.nan)
+    mean, variance = fit.topic_word[topics, words], np.zeros(len(words))
+    for table in tables:
+        if isinstance(table, Dirichlet):
+            total = table.totals()[topics]
+            value = (table.counts[topics, words] + table.row_prior.cells(topics, words)) / total
+            variance += value * (1 - value) / (total + 1)
+        else:
+            value = table.values[topics, words]
+        variance += (value - mean) ** 2
+    variance /= len(tables)
+    lower, upper = (beta_quantile(mean, variance, level) for level in (TAIL, 1 - TAIL))
+    return np.minimum(lower, mean), np.maximum(upper, mean)

@@ -36,3 +36,8 @@ def column_names(corpus: Corpus, given: str | Iterable[str] | None) -> list[str]
 def free_name(taken: Container[str], name: str) -> str:
     """A user's column may well be called "topic" too."""
     return free_name(taken, name + "_") if name in taken else name
+
+
+def distinct_axes(dims: tuple[str, ...]) -> tuple[str, ...]:
+    """A topics x topics table needs two names for its axes."""
+    return tuple(f"{axis}_{n + 1}" if (n := dims[:i].count(axis)) else axis for i, axis in enumerate(dims))

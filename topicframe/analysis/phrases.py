@@ -1,9 +1,7 @@
 """Automatic names: for each topic, a phrase that its texts really contain and that holds its main words."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 import regex
@@ -11,18 +9,19 @@ from scipy import sparse
 
 from topicframe.analysis.documents import content, typical_documents
 from topicframe.analysis.naming import by_size
+from topicframe.analysis.sample import distinct_rows
 from topicframe.analysis.words import TINY, overall
+from topicframe.compute import ragged
 from topicframe.compute.ragged import largest
 from topicframe.corpus.corpus import EXCERPT_LENGTH
-from topicframe.corpus.text.rules import BUILT_IN
+from topicframe.corpus.text.rules import BUILT_IN, TextRules
 from topicframe.errors import InputError
 from topicframe.privacy import FEWEST
+from topicframe.results.merging import AnyRecord
 from topicframe.results.names import LONGEST_NAME, clean_name
 from topicframe.results.neighbours import sampled
 from topicframe.results.record import Record, listed_words, once_per_fit, setup_of
 from topicframe.results.withheld import crowd_of
-
-AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 SAMPLE = 20_000  # texts that are searched for phrases
 LONGEST_PHRASE = 4  # words
@@ -160,40 +159,24 @@ class _Phrases:
         corpus, rules, excerpts = fit.corpus, fit.corpus.rules, fit.corpus.excerpts
         assert rules is not None and excerpts is not None
         rows = sampled(np.arange(len(corpus)), SAMPLE)
-        runs = [_runs(rules.repaired(excerpts[row])) for row in rows]
-        words = sorted({word.lower() for text in runs for run in text for word in run})
-        sayable = dict(zip(words, rules.tokenise(words).lengths > 0, strict=True))
-        holders, spellings = defaultdict[str, set[int]](set), defaultdict[str, Counter[str]](Counter)
-        seen, continued = Counter[str](), Counter[str]()
-        for place, text in enumerate(runs):
-            for run in text:
-                for start, phrase, goes_on in _phrases_in(run, sayable):
-                    holders[key := phrase.lower()].add(place)
-                    seen[key] += 1
-                    continued[key] += goes_on
-                    # A capital at the start of a sentence says little of how the word is spelt.
-                    spellings[key][phrase if start else key] += 2 if start else 1
-        wholes = corpus.wholes[rows]
-        shared = [key for key, places in holders.items() if len(places) >= FEWEST]
-        shared = sorted(key for key in shared if len({wholes[place] for place in holders[key]}) >= FEWEST)
-        self.spelt = [spellings[key].most_common(1)[0][0] for key in shared]
-        places = [place for key in shared for place in sorted(holders[key])]
-        offsets = np.cumsum([0, *(len(holders[key]) for key in shared)])
-        held = sparse.csr_array(
-            (np.ones(len(places)), np.array(places, int), offsets), (len(shared), len(rows))
-        )
-        shares = content(fit)[rows]
-        self.uses, self.sizes = held @ shares, shares.sum(axis=0)  # phrases x topics, and each topic's texts
-        joined = rules.tokenise(shared).reindex(corpus.vocabulary).to_matrix()
+        tokens = _Tokens([_runs(rules.repaired(excerpts[row])) for row in rows], rules)
+        found = [tokens.shared(length, corpus.wholes[rows]) for length in range(1, LONGEST_PHRASE + 1)]
+        spelt = [phrase for phrases, _, _ in found for phrase in phrases]
+        keys = [phrase.lower() for phrase in spelt]
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+        self.spelt, shares = [spelt[at] for at in order], content(fit)[rows]
+        self.uses = np.vstack([held @ shares for _, held, _ in found])[order]  # phrases x topics
+        self.all_uses, self.sizes = self.uses.sum(axis=1), shares.sum(axis=0)  # of each phrase, and topic
+        joined = rules.tokenise([keys[at] for at in order]).reindex(corpus.vocabulary).to_matrix()
         self.words = sparse.csr_array(joined > 0)
         # "apply for a new" is nearly always followed by a word that belongs to it.
-        self.completeness = np.array([1 - CUT_SHORT * (continued[key] / seen[key]) ** 2 for key in shared])
-        self.lengths = np.array([key.count(" ") + 1 for key in shared])
+        self.completeness = 1 - CUT_SHORT * np.concatenate([runs_on for _, _, runs_on in found])[order] ** 2
+        self.lengths = np.array([phrase.count(" ") + 1 for phrase in self.spelt])
 
     def best(self, topic: int, weights: np.ndarray, likeliest: np.ndarray) -> list[str]:
         """A phrase scores by the weight of its words, and by how often the topic's texts have it."""
         uses = self.uses[:, topic]
-        precision = uses / self.uses.sum(axis=1)
+        precision = uses / self.all_uses
         coverage = uses / max(self.sizes[topic], TINY)
         strength = (self.words @ weights) * precision**0.75 * self.completeness
         scores, is_word = strength * coverage ** (1 / ROOT), self.lengths == 1
@@ -217,14 +200,42 @@ def _runs(excerpt: str) -> list[list[str]]:
     return runs
 
 
-def _phrases_in(run: list[str], sayable: dict[str, bool]) -> Iterator[tuple[int, str, bool]]:
-    """Each phrase without a stop word at either end: its start, its text, and whether the text runs on."""
-    ends = [place for place, word in enumerate(run) if sayable[word.lower()]]
-    for at, start in enumerate(ends):
-        for end in ends[at : at + LONGEST_PHRASE]:
-            if end - start < LONGEST_PHRASE:
-                yield (
-                    start,
-                    " ".join(run[start : end + 1]),
-                    end + 1 < len(run) and sayable[run[end + 1].lower()],
-                )
+class _Tokens:
+    """The texts' runs of words, end to end. Each array has an entry for each token."""
+
+    def __init__(self, texts: list[list[list[str]]], rules: TextRules) -> None:
+        runs, numbers = [run for text in texts for run in text], dict[str, int]()
+        self.written = np.array([numbers.setdefault(word, len(numbers)) for run in runs for word in run], int)
+        lower_case = [numbers.setdefault(word.lower(), len(numbers)) for word in list(numbers)]
+        self.lowered, self.spellings = np.array(lower_case, int)[self.written], list(numbers)
+        self.is_content = (rules.tokenise(self.spellings).lengths > 0)[self.lowered]  # and so no stop word
+        offsets = ragged.offsets_of(np.array(list(map(len, runs)), int))
+        run_of, places = ragged.row_of_each(offsets), np.arange(offsets[-1])
+        self.text = np.repeat(np.arange(len(texts)), list(map(len, texts)))[run_of]
+        self.opens_run, self.left_in_run = places == offsets[run_of], offsets[run_of + 1] - places
+
+    def shared(self, length: int, wholes: np.ndarray) -> tuple[list[str], sparse.csr_array, np.ndarray]:
+        """The phrases of so many words that enough whole documents have, with no stop word at either end.
+
+        Gives their commonest spellings, phrases x texts with a 1 where one has the other, and how often each
+        runs on into another content word.
+        """
+        starts = np.flatnonzero(self.is_content & (self.left_in_run >= length))
+        places = starts[self.is_content[starts + length - 1], None] + np.arange(length)
+        _, phrases = distinct_rows(*self.lowered[places].T)
+        once, _ = distinct_rows(phrases, wholes[self.text[places[:, 0]]])
+        is_shared = np.bincount(phrases[once])[phrases] >= FEWEST
+        places, phrases = places[is_shared], np.unique(phrases[is_shared], return_inverse=True)[1]
+        starts, uses = places[:, 0], np.bincount(phrases)
+        # A capital at the start of a sentence says little of how a word is spelt, so it has half a vote.
+        spelt = np.where(self.opens_run[starts, None], self.lowered[places], self.written[places])
+        first, spellings = distinct_rows(*spelt.T)
+        votes = np.bincount(spellings, 2 - self.opens_run[starts])
+        ranked = first[np.lexsort((first, -votes, phrases[first]))]
+        commonest = spelt[ranked[distinct_rows(phrases[ranked])[0]]].tolist()
+        held = sparse.csr_array(
+            (np.ones(len(starts)), (phrases, self.text[starts])), (len(uses), len(wholes))
+        )
+        runs_on = (self.left_in_run[starts] > length) & self.is_content.take(starts + length, mode="clip")
+        texts = [" ".join(self.spellings[word] for word in words) for words in commonest]
+        return texts, held.sign(), np.bincount(phrases, runs_on) / uses

@@ -154,7 +154,8 @@ def _unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summin
     for alike, undo in zip(sets, undoings, strict=True):
         for run in disk.pieces(len(alike), topics):
             values[alike[run]] += (gap - gap @ undo + offset) @ summing
-    drift = _drift(values, draws.drifting, lengths, summing)
+    mean = mean if draws.drifting is draws.tables else mean_token_shares(draws.drifting, lengths)
+    drift = _drift(values, draws.drifting, mean, lengths, themes)
     if setup_of(fit).is_sampler or not isinstance(table := draws.tables[-1], Dirichlet):
         return Shares(values, drift)
     return Shares(values, _approximate(drift, table, lengths), approximate=True)
@@ -207,10 +208,18 @@ def _inverse(doubt: np.ndarray, overall: np.ndarray) -> np.ndarray:
 
 
 def _drift(
-    values: np.ndarray, tables: Sequence[Table], lengths: np.ndarray, summing: sparse.csr_array
+    values: np.ndarray,
+    tables: Sequence[Table],
+    mean: sparse.csr_array,
+    lengths: np.ndarray,
+    themes: Summing | None,
 ) -> Drift:
     """Regress each draw's shares on their mean: what moves many documents at once is the topics' doing."""
-    mean = mean_token_shares(tables, lengths) @ summing
+
+    def summed(shares: sparse.csr_array) -> sparse.csr_array:
+        return shares if themes is None else shares @ sparse.csr_array(themes)
+
+    mean = summed(mean)
     weights = (watched := mean.sum(axis=1) > 0) / np.count_nonzero(watched)
     centre = mean.T @ weights
     spread = np.maximum(mean.multiply(mean).T @ weights - centre**2, 1e-12)
@@ -219,7 +228,7 @@ def _drift(
     gain = np.sqrt(np.maximum(variance / spread, 1))
     levels, slopes = np.empty((2, len(tables), len(centre)))
     for place, table in enumerate(tables):
-        drawn = token_shares(table, lengths) @ summing
+        drawn = summed(token_shares(table, lengths))
         levels[place] = drawn.T @ weights
         slopes[place] = (drawn.multiply(mean).T @ weights - levels[place] * centre) / spread
     shifts, stretches = gain * (levels - centre), gain * (slopes - slopes.mean(axis=0))

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
 
 from topicframe.analysis.phrases import auto_named
 from topicframe.errors import whole_number
@@ -61,6 +60,8 @@ def merged(fit: AnyRecord, n: int) -> AnyRecord:
 @once_per_fit
 def tree_of(fit: Record) -> list[Join]:
     """The joins in order. Unused topics go first, and then Ward's rule joins the rest."""
+    from scipy.cluster.hierarchy import linkage  # slow to import
+
     used = np.flatnonzero(~fit.unused)
     whole_number("The number of topics in use, for a tree,", len(used), most=MOST_TOPICS)
     wording, use = _wording(fit, used), _use(fit, used)

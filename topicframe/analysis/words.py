@@ -1,17 +1,20 @@
 """The words that describe a topic, and how sure their probabilities are."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from topicframe.analysis.intervals import TAIL, beta_quantile
 from topicframe.compute.ragged import largest
 from topicframe.errors import InputError, real_number, whole_number
-from topicframe.results.record import Record, listed_words
-from topicframe.state import Dirichlet
+from topicframe.results.record import Record, listed_words, top_word_ids
 
 TINY = 1e-300  # stands in for a probability of 0 under a logarithm
 USUAL_FREX = 0.5  # the weight of exclusivity with which stm labels topics
+TOP_WORDS = 10  # as many as people read of a topic
+# A word of real content may lead a few related topics, as "war" does.
+LEAST_TOPICS, LEAST_SHARE = 3, 1 / 3
+_MOST_SHOWN = 10
 
 
 def overall(fit: Record) -> np.ndarray:
@@ -77,23 +80,46 @@ def relevant_words(fit: Record, n: int, weights: Sequence[float]) -> np.ndarray:
     return allowed[np.array(ranked)]
 
 
-def word_intervals(fit: Record, topics: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """95% posterior intervals of `topic_word[topics, words]`, or NaN for a fit that is one point.
+def leading_words(record: Record) -> dict[str, int]:
+    """The words among the top ten of a third of the topics in use, and of at least three.
 
-    The variance is that of the kept states' means plus the mean variance within a state.
+    Parameters
+    ----------
+    record
+        A fit.
+
+    Returns
+    -------
+    dict
+        Each word, with the number of topics that it leads. The most widespread come first.
     """
-    tables = [state.tables["topic_word"] for state in fit.states]
-    if len(tables) == 1 and not isinstance(tables[0], Dirichlet):
-        return np.full(len(words), np.nan), np.full(len(words), np.nan)
-    mean, variance = fit.topic_word[topics, words], np.zeros(len(words))
-    for table in tables:
-        if isinstance(table, Dirichlet):
-            total = table.totals()[topics]
-            value = (table.counts[topics, words] + table.row_prior.cells(topics, words)) / total
-            variance += value * (1 - value) / (total + 1)
-        else:
-            value = table.values[topics, words]
-        variance += (value - mean) ** 2
-    variance /= len(tables)
-    lower, upper = (beta_quantile(mean, variance, level) for level in (TAIL, 1 - TAIL))
-    return np.minimum(lower, mean), np.maximum(upper, mean)
+    used = np.flatnonzero(~record.unused)
+    # Where a topic has under ten words of its own, the prior alone fills its list.
+    leaders = [
+        word
+        for topic, words in zip(used, top_word_ids(record, TOP_WORDS)[used], strict=True)
+        for word in words[record.topic_word[topic, words] > 1 / len(record.vocabulary)].tolist()
+    ]
+    least = max(LEAST_TOPICS, LEAST_SHARE * len(used))
+    return {
+        record.vocabulary[word]: count for word, count in Counter(leaders).most_common() if count >= least
+    }
+
+
+def leading_words_note(record: Record) -> str | None:
+    """Advice that lists the words of `leading_words` and says how to drop them, or None if there are none.
+
+    Parameters
+    ----------
+    record
+        A fit.
+    """
+    leading = list(leading_words(record).items())[:_MOST_SHOWN]
+    if not leading:
+        return None
+    listed = ", ".join(f"{word} ({count})" for word, count in leading)
+    return (
+        f"Some words lead many of the {np.count_nonzero(~record.unused)} topics at once: {listed}. "
+        "If they mean nothing for your question, read the texts again with "
+        f"extra_stop_words={','.join(word for word, _ in leading)!r}."
+    )

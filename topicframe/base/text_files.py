@@ -10,8 +10,6 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from xopen import xopen
-
 from topicframe.errors import InputError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -60,6 +58,8 @@ class TextFile:
 
     def open(self) -> IO[bytes]:
         """The bytes, decompressed."""
+        from xopen import xopen  # slow to import, and many commands open no text file
+
         content = self._content
         return io.BytesIO(content) if isinstance(content, bytes) else xopen(content, "rb", threads=0)
 

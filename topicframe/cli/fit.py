@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from topicframe.analysis.common_words import leading_words_note
+from topicframe.analysis.words import leading_words_note
 from topicframe.base.options import among, flag
 from topicframe.cli.help import Sectioned, section
 from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input

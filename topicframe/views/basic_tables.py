@@ -8,9 +8,10 @@ import pandas as pd
 
 from topicframe.analysis import naming
 from topicframe.analysis.documents import author_profiles, content, group_sizes, typical_documents
+from topicframe.analysis.intervals import word_intervals
 from topicframe.analysis.shares import share_margins
 from topicframe.analysis.stability import stability_of
-from topicframe.analysis.words import frex_scores, frex_weight, ranked_words, word_intervals
+from topicframe.analysis.words import frex_scores, frex_weight, ranked_words
 from topicframe.errors import real_number
 from topicframe.results.record import Record
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from topicframe.analysis.arviz_export import distinct_axes
 from topicframe.analysis.intervals import TAIL, beta_quantile
 from topicframe.analysis.matched_chains import shown_chain
+from topicframe.analysis.naming import distinct_axes
 from topicframe.errors import InputError
 from topicframe.results.record import Record
 from topicframe.state import Dirichlet

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.patches import Circle
 
 from topicframe.analysis import naming, topic_map
-from topicframe.analysis.words import ranked_words, word_intervals
+from topicframe.analysis.intervals import word_intervals
+from topicframe.analysis.words import ranked_words
 from topicframe.contracts.reference import Reference
 from topicframe.contracts.registry import plugins
 from topicframe.results.record import Record

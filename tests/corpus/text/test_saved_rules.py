@@ -8,7 +8,7 @@ import pytest
 
 import topicframe
 from topicframe import Corpus
-from topicframe.analysis.common_words import leading_words, leading_words_note
+from topicframe.analysis.words import leading_words, leading_words_note
 from topicframe.corpus.text import TextRules
 from topicframe.corpus.text.stoplists import stop_list
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from topicframe.analysis import documents, naming, topic_map, words
+from topicframe.analysis.intervals import word_intervals
 from topicframe.analysis.phrases import automatic_names
 from topicframe.analysis.prevalence import OTHERS
 from topicframe.compute.ragged import largest
@@ -110,7 +111,7 @@ def _words(fit: Record, n: int) -> list[list[tuple[Any, ...]]]:
     topics, ids = np.repeat(np.arange(len(chosen)), list(map(len, chosen))), np.concatenate(chosen)
     if not len(ids):
         return [[] for _ in chosen]
-    lower, upper = words.word_intervals(fit, topics, ids)
+    lower, upper = word_intervals(fit, topics, ids)
     numbers = short(fit.topic_word[topics, ids]), short(lower, 3), short(upper, 3)
     rows = zip((fit.vocabulary[w] for w in ids), *numbers, short(words.overall(fit)[ids]), strict=True)
     places = ({word: [place] for place, word in enumerate(best)} for best in by_frex)
