@@ -3,7 +3,7 @@
 from topicframe.base.options import as_list
 from topicframe.base.text_files import MAX_LINE, TextFile, UnreadableFile
 from topicframe.corpus.columns import label_key
-from topicframe.corpus.text.repair import shown_text
+from topicframe.corpus.text.markup import shown_text
 from topicframe.corpus.text.stoplists import stop_list
 from topicframe.corpus.text.words import word_count
 from topicframe.reading.corpora import read, read_vocabulary

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from topicframe import Corpus
 from topicframe.corpus.text import TextRules, chunks
-from topicframe.corpus.text.repair import shown_text
+from topicframe.corpus.text.markup import shown_text
 from topicframe.corpus.text.words import ADDRESS, find_words, normalise
 
 NOUNS = "river bridge harbour ferry market castle garden forest meadow tower mill quay barn lane".split()  # noqa: SIM905
@@ -227,9 +227,8 @@ pieces = [
 def test_array_operations_agree_with_the_rules_for_words(text):
     found = [word for chunk in text.split() for word in find_words(normalise(chunk), None, True)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(chunks, "ARRAYS_FROM_BYTES", 0)
-        patch.setattr(chunks, "SLOT_BITS", 2)  # so that chunks fight over slots
-        patch.setattr("topicframe.corpus.text.tokeniser.BATCH_CHARACTERS", 16)
+        patch.setattr(chunks, "MOST_SLOTS", 4)  # so that chunks fight over slots
+        patch.setattr("topicframe.corpus.text.batch.BATCH_BYTES", 16)
         rules = TextRules(numbers=True, min_length=1)
         assert rules.tokenise([text] * 3).tokens() == [[w for w in found if w not in ("", ADDRESS)]] * 3
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from topicframe import Corpus, InputError
-from topicframe.corpus.text import TextRules, chunks, tokeniser
+from topicframe.corpus.text import TextRules, batch, tokeniser
 from topicframe.corpus.text.words import split_text
 
 
@@ -58,8 +58,7 @@ def test_array_look_up_and_batches_change_nothing(texts):
     rules = TextRules(min_length=1, stop_words=frozenset({"b"}), phrases=frozenset({("a", "c")}))
     expected = [rules.tokenise([text]).tokens()[0] for text in texts]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(chunks, "ARRAYS_FROM_BYTES", 0)
-        patch.setattr(tokeniser, "BATCH_CHARACTERS", 50)
+        patch.setattr(batch, "BATCH_BYTES", 50)
         patch.setattr(tokeniser, "MOST_CHUNKS", 4)  # so that the table fills
         assert rules.tokenise(texts).tokens() == expected
 

@@ -12,6 +12,8 @@ from functools import cache, lru_cache
 from hashlib import blake2b
 from itertools import chain
 
+from topicframe.corpus.patterns import pattern
+from topicframe.corpus.text.batch import START, Batch
 from topicframe.corpus.text.words import ADDRESS, BREAK, find_words, normalise, word_count
 
 LEAST_DOCUMENTS, LEAST_SHARE = 10, 0.01  # of the distinct texts; a rarer passage may be a common remark
@@ -26,28 +28,28 @@ _REMEMBERED = 1024  # passages
 _LEAST_FIXED_WORDS = 6  # around the names that vary in a passage
 # The rules hold these two names among their digests. Each stands for all that its pattern matches.
 RETWEETS, PLACEHOLDERS = "retweets", "placeholders"
-_RETWEET = re.compile(r"(?:RT @\w+:?\s+)+")
+_RETWEET = pattern(r"(?:RT @\w+:?\s+)+")
 _GONE = r"(?:not available|unavailable|withheld|missing|deleted|removed|omitted|redacted)"
 _PART = r"(?:abstract|summary|description|text|content|comment|message|post|media|image|title)"
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = pattern(
     rf"\s*(?:[\[<(]\s*(?:{_PART} )?(?:{_GONE}(?: by \w+)?|no {_PART}(?: \w+)?|blank|empty|n/?a)\s*[\]>)]"
     rf"|no (?:abstract|summary|description)(?: is)?(?: available| provided| given| found)?"
     rf"|(?:abstract|summary|description)(?: is)? {_GONE}|#?n/a|(?-i:NULL|null|NaN|nan|NA))\.?\s*",
     re.IGNORECASE,
 )
-_FORMULA = re.compile(
+_FORMULA = pattern(
     r"©|^copyright (?:\(c\) ?)?#|^\(c\) ?#|all rights reserved|protected by copyright|^published by elsevier"
     r"|^sent from (?:my (?:\w+ ){0,3}(?:i?phone|ipad|android|smartphone|device|galaxy|blackberry)|\w+ mail)\b"
     r"|is the property of \0|^get outlook for|^via @#"
     r"|^[\[<(][^\[\]<>()]{0,20}(?:read more|chars|truncated|laughter|applause)[\]>)]"
 )
-_CUT = re.compile(r"[.!?:][\"”)]?\s+|[\n。]\s*")
-_LAST_CUT = re.compile(rf".*(?:{_CUT.pattern})", re.DOTALL)
-_VARYING = re.compile(r"\d+|(?<=@)\w+|(?<=©).*")  # a year, a handle or the holder of a copyright
-_MAY_VARY = re.compile(r"[\d@©]")  # far quicker to look for
-_NAMES = re.compile(r" [A-ZÀ-Þ]\S*(?: (?:(?:&|of|the|and|for|in|on|de) ){0,2}[A-ZÀ-Þ]\S*)*")
-_LETTER = re.compile(r"[^\W\d_]|©")
-_WORD = re.compile(r"\w{3,}")
+_CUT = pattern(r"[.!?:][\"”)]?\s+|[\n。]\s*")
+_LAST_CUT = pattern(rf".*(?:{_CUT.pattern})", re.DOTALL)
+_VARYING = pattern(r"\d+|(?<=@)\w+|(?<=©).*")  # a year, a handle or the holder of a copyright
+_MAY_VARY = pattern(r"[\d@©]")  # far quicker to look for
+_NAMES = pattern(r" [A-ZÀ-Þ]\S*(?: (?:(?:&|of|the|and|for|in|on|de) ){0,2}[A-ZÀ-Þ]\S*)*")
+_LETTER = pattern(r"[^\W\d_]|©")
+_WORD = pattern(r"\w{3,}")
 Place = tuple[str, bool]  # a passage's key, and whether it closes its text
 
 
@@ -109,22 +111,19 @@ def _peel(block: str, goes: Callable[[str, bool], bool]) -> str:
 class Remover:
     """Takes the passages with these digests off both ends of texts, and counts them."""
 
-    def __init__(self, digests: Collection[str]) -> None:
+    def __init__(self, digests: frozenset[str]) -> None:
         self._digests = digests
-        self._examples: dict[str, str] = {}
+        self._examples = {RETWEETS: "RT @name:"}  # by digest
         self._counts: Counter[str] = Counter()
         self.tokens = 0  # that were dropped
 
-    def __call__(self, texts: Sequence[str]) -> Sequence[str]:
-        digests = self._digests
-        if RETWEETS in digests:
-            texts = self._without_retweets(texts)
-        if PLACEHOLDERS in digests:
-            may_be_one = _PLACEHOLDER.fullmatch
-            texts = [self._without_placeholders(t) if "\n" in t or may_be_one(t) else t for t in texts]
-        if len(digests) > (RETWEETS in digests) + (PLACEHOLDERS in digests):
-            texts = ["\n\n".join([_peel(block, self._goes) for block in _blocks(text)]) for text in texts]
-        return texts
+    def remove(self, batch: Batch) -> None:
+        if RETWEETS in self._digests:
+            batch.rewrite(self._without_retweet, [START + b"RT @"])
+        if PLACEHOLDERS in self._digests:
+            batch.rewrite(self._without_placeholders)
+        if self._digests - {RETWEETS, PLACEHOLDERS}:
+            batch.rewrite(lambda text: "\n\n".join([_peel(block, self._goes) for block in _blocks(text)]))
 
     def summary(self) -> str:
         shown = ", ".join(
@@ -133,19 +132,16 @@ class Remover:
         more = ", ..." if len(self._counts) > 8 else ""
         return f"{len(self._counts):,} passages, {self.tokens:,} tokens ({shown}{more})"
 
-    def _without_retweets(self, texts: Sequence[str]) -> Sequence[str]:
-        rests, prefixes = list(texts), []
-        for at in [at for at, text in enumerate(texts) if "@" in text and text[0] == "R"]:
-            if found := _RETWEET.match(texts[at]):
-                prefixes.append(found[0])
-                rests[at] = texts[at][found.end() :]
-        if prefixes:
-            self._counts[RETWEETS] += len(prefixes)
-            self._examples[RETWEETS] = "RT @name:"
-            self.tokens += 2 * "".join(prefixes).count("@")
-        return rests
+    def _without_retweet(self, text: str) -> str:
+        if not (found := _RETWEET.match(text)):
+            return text
+        self._counts[RETWEETS] += 1
+        self.tokens += 2 * found[0].count("@")  # RT, and a name
+        return text[found.end() :]
 
     def _without_placeholders(self, text: str) -> str:
+        if "\n" not in text and not _PLACEHOLDER.fullmatch(text):
+            return text
         blocks = _blocks(text)
         for block in filter(_PLACEHOLDER.fullmatch, blocks):
             self._count(_key(block), block)

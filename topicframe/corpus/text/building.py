@@ -5,7 +5,6 @@ from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,26 +12,19 @@ from topicframe.base.limits import MAX_TOKENS
 from topicframe.compute import disk, ragged
 from topicframe.corpus.corpus import SOURCE, Corpus
 from topicframe.corpus.text import filters, phrases, stoplists
+from topicframe.corpus.text.batch import Batch, batches
 from topicframe.corpus.text.boilerplate import NOTABLE_SHARE
 from topicframe.corpus.text.languages import language_codes
 from topicframe.corpus.text.learning import rules_for, with_own_words
 from topicframe.corpus.text.options import DEFAULT_MAX_WORDS, TextOptions
 from topicframe.corpus.text.rules import TextRules
-from topicframe.corpus.text.stored import StoredTexts
-from topicframe.corpus.text.tokeniser import Tokeniser, batches
-from topicframe.corpus.text.words import (
-    LONG,
-    MAX_WORD_LENGTH,
-    NUMBER,
-    SHORT,
-    STOP_WORD,
-    normalise,
-    split_text,
-)
+from topicframe.corpus.text.stored import StoredTexts, bundles
+from topicframe.corpus.text.tokeniser import Tokeniser
+from topicframe.corpus.text.words import MAX_WORD_LENGTH, Fate, normalise, split_text
 from topicframe.errors import InputError, printable, whole_number
 
 
-def checked_texts(texts: Any, folder: Path | None = None) -> Sequence[str]:
+def checked_texts(texts: object, folder: Path | None = None) -> Sequence[str]:
     """The texts as a sequence of strings, in which a missing one is empty. With a folder, on disk."""
     if isinstance(texts, StoredTexts) and (texts.folder or not folder):
         return texts
@@ -44,8 +36,8 @@ def checked_texts(texts: Any, folder: Path | None = None) -> Sequence[str]:
         listed = texts.tolist() if hasattr(texts, "tolist") else list(texts)
         return listed if set(map(type, listed)) == {str} else list(_strings(listed))
     stored = StoredTexts(folder)
-    for batch in batches(_strings(texts)):
-        stored.extend(batch)
+    for bundle in bundles(_strings(texts), len):
+        stored.extend(bundle)
     return stored
 
 
@@ -63,7 +55,7 @@ def blank(texts: Sequence[str]) -> Corpus:
     return Corpus(np.zeros(0, np.int32), np.zeros(len(texts) + 1, np.int64), [], texts=texts)
 
 
-def tokenise(rules: TextRules, texts: Iterable[str]) -> Corpus:
+def tokenise(rules: TextRules, texts: Sequence[str]) -> Corpus:
     """The texts' tokens by rules that are already settled."""
     words, offsets, tokeniser = _encode(rules, texts, gaps=bool(rules.phrases))
     words, vocabulary = phrases.join(words, offsets, tokeniser.vocabulary, rules.phrases)
@@ -86,7 +78,8 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
     notes, hashes = list(documents.notes), array("q")
     rules = rules_for(options, documents.texts or (), notes)
     if options.split_words:
-        hashes.fromlist(_hashes(documents.texts or ()))
+        for batch in batches(documents.texts or ()):
+            hashes.fromlist(_hashes(batch))
         count_before, documents = len(documents), split_documents(documents, rules)
         notes.append(
             f"Cut {count_before:,} documents into {len(documents):,} (split_words={options.split_words})"
@@ -150,8 +143,8 @@ def protected_words(rules: TextRules, vocabulary: list[str]) -> np.ndarray:
     return np.array([word in formed or listed(word) for word in vocabulary], bool)
 
 
-def _hashes(texts: Iterable[str]) -> list[int]:
-    return list(map(hash, filter(str.strip, texts)))
+def _hashes(batch: Batch) -> list[int]:
+    return list(map(hash, filter(bytes.strip, batch.texts)))
 
 
 def _duplicates_note(hashes: "array[int]") -> list[str]:
@@ -160,7 +153,7 @@ def _duplicates_note(hashes: "array[int]") -> list[str]:
 
 
 def _encode(
-    rules: TextRules, texts: Iterable[str], gaps: bool, hashes: "array[int] | None" = None
+    rules: TextRules, texts: Sequence[str], gaps: bool, hashes: "array[int] | None" = None
 ) -> tuple[np.ndarray, np.ndarray, Tokeniser]:
     """The texts' hashes are added to `hashes`, which saves reading stored texts a second time."""
     tokeniser = Tokeniser(rules, gaps)
@@ -195,10 +188,10 @@ def _compact(
 
 def _dropped_notes(tokeniser: Tokeniser, any_left: bool) -> list[str]:
     reasons = {
-        STOP_WORD: "as stop words (stop_words)",
-        NUMBER: "as numbers (numbers=False)",
-        SHORT: f"as short (min_length={tokeniser.rules.min_length})",
-        LONG: f"as longer than {MAX_WORD_LENGTH} letters (tokeniser)",
+        Fate.STOP_WORD: "as stop words (stop_words)",
+        Fate.NUMBER: "as numbers (numbers=False)",
+        Fate.SHORT: f"as short (min_length={tokeniser.rules.min_length})",
+        Fate.LONG: f"as longer than {MAX_WORD_LENGTH} letters (tokeniser)",
     }
     notes = _boilerplate_note(tokeniser)
     if tokeniser.addresses:

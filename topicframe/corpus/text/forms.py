@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from topicframe.corpus.text.rules import TextRules
-from topicframe.corpus.text.words import BREAK, GAP, KEPT, STOP_WORD, is_plain_word
+from topicframe.corpus.text.words import BREAK, Fate, is_plain_word
 from topicframe.errors import InputError
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class Forms:
 
     def __init__(self, tokeniser: "Tokeniser") -> None:
         self._tokeniser, self._rules, self._reduce = tokeniser, tokeniser.rules, reducer(tokeniser.rules)
-        self._keys, self.fates = {BREAK: 0}, bytearray([GAP])
+        self._keys, self.fates = {BREAK: 0}, bytearray([Fate.GAP])
         # Each written word's number, and its number in lower case, by which the user's entries match it.
         self._of_written, self._of_lower = array("i"), array("i")
         self._ignores_case = self._rules.lemmas_see_case and self._rules.lowercase
@@ -147,17 +147,17 @@ class Forms:
 
     def _number(self, word: str) -> int:
         rules, fate = self._rules, self._tokeniser.fate(word)
-        if fate == GAP:
+        if fate == Fate.GAP:
             return 0
         key = spelling = rules.spelt(word) if self._ignores_case else word
-        if fate == KEPT and rules.forms:
+        if fate == Fate.KEPT and rules.forms:
             key = self._reduce(word)
             key = rules.spelt(key) if self._ignores_case else key
             forms = {key.lower()}
             if rules.stop_forms and spelling != word:
                 forms.add(self._reduce(spelling))
             if key.lower() in rules.stop_words or not forms.isdisjoint(rules.stop_forms):
-                key, fate = spelling, KEPT if self._tokeniser.is_protected(word) else STOP_WORD
+                key, fate = spelling, Fate.KEPT if self._tokeniser.is_protected(word) else Fate.STOP_WORD
         return self._add(key, fate)
 
     def _replacement(self, word: str) -> int:

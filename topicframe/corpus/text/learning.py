@@ -4,8 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-import regex
-
+from topicframe.corpus.patterns import unicode_pattern
 from topicframe.corpus.text import boilerplate, stoplists, word_lists
 from topicframe.corpus.text.detection import find_language
 from topicframe.corpus.text.forms import reducer
@@ -21,7 +20,7 @@ _NEEDS_TOKENISER = {
     "vi": "Vietnamese puts spaces between syllables, so topics will show halves of words. Give phrases=True, "
     "or give tokeniser= a function that calls a segmenter, such as pyvi",
 }
-_SYMBOL = regex.compile(r"[\p{S}#*@%]")
+_SYMBOL = unicode_pattern(r"[\p{S}#*@%]")
 
 
 def rules_for(options: TextOptions, texts: Sequence[str], notes: list[str]) -> TextRules:

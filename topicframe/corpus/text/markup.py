@@ -3,22 +3,24 @@
 import html
 import re
 
-ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
-ESCAPED_HTML = re.compile(r"&(?:amp;)?lt;(?:/[a-z][\w:]{0,30}|br ?/?|p)&(?:amp;)?gt;", re.IGNORECASE)
-_COMMON_TAG = re.compile(
+from topicframe.corpus.patterns import pattern
+
+_ENTITY = pattern(r"&(?:amp;)?(#?\w{1,10};)")
+_ESCAPED_HTML = pattern(r"&(?:amp;)?lt;(?:/[a-z][\w:]{0,30}|br ?/?|p)&(?:amp;)?gt;", re.IGNORECASE)
+_COMMON_TAG = pattern(
     r"</?(?:a|b|i|p|br|em|h\d|li|ol|ul|div|img|sub|sup|span|strong)(?: [^<>=]{1,30}=[^<>]{0,500})? ?/?>"
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_COLOUR = pattern(r"\x1b\[[0-9;]*m")
 
 _NAME = r"[a-z][\w:.-]{0,40}+"
 _VALUE = r"""\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
-_TAG = re.compile(rf"<(/?)({_NAME})((?:\s++{_NAME}(?:{_VALUE})?)*+)\s*+(/?)>", re.IGNORECASE)
-_WITH_VALUE = re.compile(rf"(?<=\s){_NAME}{_VALUE}", re.IGNORECASE)
+_TAG = pattern(rf"<(/?)({_NAME})((?:\s++{_NAME}(?:{_VALUE})?)*+)\s*+(/?)>", re.IGNORECASE)
+_WITH_VALUE = pattern(rf"(?<=\s){_NAME}{_VALUE}", re.IGNORECASE)
 _DECLARATION = r"<!doctype\s[^<>]*+>|<\?xml[^<>]*+>|<!\[(?:cdata\[|if [^<>]*+>|endif\]>)"
-_OPENING = re.compile(rf"{_TAG.pattern}|{_DECLARATION}|<!--|<|&(?!#?\w{{1,10}};)", re.IGNORECASE)
-_WOULD_PARSE = re.compile(r"<(?=[/!?A-Za-z])|&(?=#?\w{1,10};)")
+_OPENING = pattern(rf"{_TAG.pattern}|{_DECLARATION}|<!--|<|&(?!#?\w{{1,10}};)", re.IGNORECASE)
+_WOULD_PARSE = pattern(r"<(?=[/!?A-Za-z])|&(?=#?\w{1,10};)")
 _JOINER = "\u2060"  # invisible, and no part of any word
-_CODE = re.compile(r"[;{}=(]")
+_CODE = pattern(r"[;{}=(]")
 
 _INLINE_NAMES = """a abbr b big bold cite code del em font i inf ins italic mark s sc small span strike strong
 sub sup tt u wbr"""
@@ -30,17 +32,26 @@ _EVIDENT_AMONG_TAGS = _INLINE | set(_BLOCKS.split())
 _UNSEEN = ["head", "script", "style", "template", "noscript", "svg"]
 # A parser reads all that follows one of these as its content.
 _ENGULFING = {*_UNSEEN, "frameset", "iframe", "noembed", "noframes", "plaintext", "textarea", "title", "xmp"}
-_HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_HIDING_STYLE = pattern(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 
 # R writes <U+00E9> for a character that its locale lacks, and <e9> for a byte that is no character.
-_R_ESCAPE = re.compile(r"<U\+(000[0-9A-F]{5}|[0-9A-F]{4})>|<(?!dd>)([89a-f][0-9a-f])>")
-_R_ESCAPES = re.compile(rf"(?:{_R_ESCAPE.pattern})+")
+_R_CODE = r"(?:U\+(?:000[0-9A-F]{5}|[0-9A-F]{4})|(?!dd>)[89a-f][0-9a-f])>"
+_R_ESCAPES = pattern(rf"<{_R_CODE}(?:<{_R_CODE})*")  # with one letter in front, which is quick to search for
 
 # Python writes bytes as b'caf\xc3\xa9', and it and JSON write a character as \u00e9.
 BYTES_OPENINGS = ("b'", 'b"')
-_BYTES = re.compile(r"""(?m)^b(['"])((?:\\.|(?!\1)[^\\\n])*+)\1(?=\s*?$)""")
-_PYTHON_CODES = re.compile(r"(?:\\x[89a-f][0-9a-f])++|(?:\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5})++")
-_PYTHON_ESCAPE = re.compile(rf"""{_PYTHON_CODES.pattern}|\\x[01][0-9a-f]|\\[nrt'"\\]""")
+_BYTES = pattern(r"""(?m)^b(['"])((?:\\.|(?!\1)[^\\\n])*+)\1(?=\s*?$)""")
+_BYTE, _CHARACTER = r"x[89a-f][0-9a-f]", r"(?:u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"
+_PYTHON_CODES = pattern(rf"\\(?:{_BYTE}(?:\\{_BYTE})*+|{_CHARACTER}(?:\\{_CHARACTER})*+)")
+_PYTHON_ESCAPE = pattern(rf"""{_PYTHON_CODES.pattern}|\\x[01][0-9a-f]|\\[nrt'"\\]""")
+
+# Fits of formats 1 and 2 go on finding markup as they did, or their topics would meet other words.
+_FORMER_HTML = pattern(
+    r"</[a-z][\w:]{0,30}>|<(?:br|p|li|hr|div|!--)[ >/]|<[a-z]+ [^<>=]{1,30}=[\"']", re.IGNORECASE
+)
+_FORMER_INLINE = {
+    tag for tag in _INLINE if tag.removeprefix("jats:") not in ("del", "ins", "s", "strike", "tt")
+}
 
 
 def without_python_escapes(text: str) -> str:
@@ -58,16 +69,24 @@ def without_markup(text: str) -> str:
         if (markup := _as_html(text)) is not None:
             return shown_text(markup)
     text = text.replace("&amp; ", "& ")  # by far the commonest, and quicker so
-    if not ENTITY.search(text):
+    if not _ENTITY.search(text):
         return text
-    if ESCAPED_HTML.search(text):  # as feeds hold their HTML
-        markup = _as_html(without_entities(text), may_hide=False)
-        return shown_text(markup) if markup else _sealed(without_entities(text))
-    return _sealed(without_entities(text))
+    if _ESCAPED_HTML.search(text):  # as feeds hold their HTML
+        markup = _as_html(_without_entities(text), may_hide=False)
+        return shown_text(markup) if markup else _sealed(_without_entities(text))
+    return _sealed(_without_entities(text))
 
 
-def without_entities(text: str) -> str:
-    return ENTITY.sub(lambda found: html.unescape("&" + found[1]), text)
+def without_markup_as_formerly(text: str) -> str:
+    if not _FORMER_HTML.search(text):
+        if not _ESCAPED_HTML.search(text):
+            return text
+        text = _without_entities(text)
+    return _body_text(text, _FORMER_INLINE, hides=False)
+
+
+def _without_entities(text: str) -> str:
+    return _ENTITY.sub(lambda found: html.unescape("&" + found[1]), text)
 
 
 def without_leftovers(text: str) -> str:
@@ -75,7 +94,7 @@ def without_leftovers(text: str) -> str:
     if "<" in text:
         text = _COMMON_TAG.sub(" ", text)
     if "&" in text:
-        text = without_entities(text)
+        text = _without_entities(text)
     return without_colours(text)
 
 
@@ -85,10 +104,15 @@ def without_colours(text: str) -> str:
 
 def shown_text(markup: str) -> str:
     """What a browser shows of a page, with a line break wherever it would part two words."""
-    from selectolax.lexbor import LexborHTMLParser
-
     if "/>" in markup:  # XHTML closes any element so, which to an HTML parser leaves it open
         markup = _TAG.sub(_closed_as_html, markup)
+    # Entities that were escaped twice are a slip. Brackets that were escaped are a quotation.
+    return _sealed(_without_entities(_body_text(markup, _INLINE, hides=True)))
+
+
+def _body_text(markup: str, inline: set[str], hides: bool) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
     page = LexborHTMLParser(markup.encode("utf-8", "replace").decode())
     page.strip_tags(_UNSEEN, recursive=True)
     if page.body is None:
@@ -96,13 +120,12 @@ def shown_text(markup: str) -> str:
     for node in reversed(page.body.css("body *")):
         attributes = node.attributes
         is_hidden = attributes.get("hidden", "until-found") != "until-found"
-        if is_hidden or _HIDING_STYLE.search(attributes.get("style") or ""):
+        if hides and (is_hidden or _HIDING_STYLE.search(attributes.get("style") or "")):
             node.decompose()
-        elif node.tag not in _INLINE:
+        elif node.tag not in inline:
             node.insert_before("\n")
             node.insert_after("\n")
-    # Entities that were escaped twice are a slip. Brackets that were escaped are a quotation.
-    return _sealed(without_entities(page.body.text().strip()))
+    return page.body.text().strip()
 
 
 def _sealed(text: str) -> str:
@@ -116,7 +139,8 @@ def _closed_as_html(tag: re.Match[str]) -> str:
 
 def _as_html(text: str, may_hide: bool = True) -> str | None:
     """A text that holds markup as HTML in which all else is escaped, such as "x<y". None if it holds none."""
-    tags = list(_TAG.finditer(text))
+    if not (tags := list(_TAG.finditer(text))):
+        return None
     last_closed = {tag[2].lower(): tag.start() for tag in tags if tag[1]}
     evident = {tag.start() for tag in tags if _is_evident(tag, last_closed, may_hide)}
     last_comment = text.rfind("-->") if may_hide else -1
@@ -156,7 +180,7 @@ def _is_evident(tag: re.Match[str], last_closed: dict[str, int], may_hide: bool)
 
 def _from_r(run: re.Match[str]) -> str:
     """Beside an escaped byte, the other escapes are bytes too: of UTF-8, or of an emoji's two halves."""
-    escapes = _R_ESCAPE.findall(run[0])
+    escapes = re.findall(r"<U\+(\w+)>|<(\w+)>", run[0])
     beside = run.string[max(run.start() - 1, 0) : run.start()] + run.string[run.end() : run.end() + 1]
     if len(escapes) == 1 and escapes[0][1].isalpha() and not any(map(str.isalpha, beside)):
         return run[0]  # a word, such as <ad>
@@ -178,6 +202,7 @@ def _from_bytes(data: bytes, may_be_western: bool = True) -> str:
     try:
         return _paired(data.decode("utf-8", "surrogatepass"))
     except UnicodeDecodeError:
+        # One or two accented letters may stand together in a Western word. More are something else.
         return data.decode("cp1252", "replace") if may_be_western and len(data) <= 2 else "\ufffd"
 
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from topicframe.corpus import Corpus
+from topicframe.corpus.text.batch import Batch
 from topicframe.corpus.text.markup import without_leftovers
 from topicframe.corpus.text.options import FORMS
-from topicframe.corpus.text.repair import repaired, where_needed, with_persian_affixes_joined
+from topicframe.corpus.text.repair import SIGNS_OF_DAMAGE, repaired, with_persian_affixes_joined
 from topicframe.corpus.text.words import normalise, respelt
 from topicframe.errors import InputError, one_of, unknown
 
 BUILT_IN = ("words", "whitespace")
 EDITION = 3  # the format of saved fits that last changed what the same rules do to a text
-_NEWER_SETS = ("boilerplate", "shown", "stop_forms", "protected")
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,18 @@ class TextRules:
 
     def to_json(self) -> dict[str, Any]:
         saved = {part.name: getattr(self, part.name) for part in fields(self) if part.compare}
-        saved |= {name: sorted(saved[name]) for name in ("stop_words", "widespread", *_NEWER_SETS)}
-        return saved | {
-            "phrases": sorted(map(list, self.phrases)),
-            "replacements": list(map(list, self.replacements)),
-        }
+        saved |= {name: sorted(words) for name, words in saved.items() if isinstance(words, frozenset)}
+        return saved | {name: list(map(list, saved[name])) for name in ("phrases", "replacements")}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "TextRules":
+        def words(name: str) -> frozenset[str]:
+            return frozenset(map(str, saved.get(name, ())))
+
+        def count(name: str) -> int | None:
+            return int(saved.get(name) or 0) or None
+
         try:
-            sets: dict[str, Any] = {name: frozenset(map(str, saved.get(name, ()))) for name in _NEWER_SETS}
             return cls(
                 language=saved["language"] and str(saved["language"]),
                 tokeniser=str(saved["tokeniser"]),
@@ -71,17 +73,20 @@ class TextRules:
                 stop_words=frozenset(map(str, saved["stop_words"])),
                 widespread=frozenset(map(str, saved["widespread"])),
                 phrases=frozenset((str(first), str(second)) for first, second in saved["phrases"]),
-                split_words=int(saved.get("split_words") or 0) or None,
-                repair=bool(saved.get("repair")),  # format 1 has neither this nor what follows
+                split_words=count("split_words"),  # format 1 has neither this nor what follows
+                repair=bool(saved.get("repair")),
+                boilerplate=words("boilerplate"),
                 forms=saved.get("forms") and one_of("forms", saved["forms"], FORMS),
+                shown=words("shown"),
+                stop_forms=words("stop_forms"),
                 replacements=tuple((str(old), str(new)) for old, new in saved.get("replacements", ())),
-                min_documents=int(saved.get("min_documents") or 0) or None,
+                protected=words("protected"),
+                min_documents=count("min_documents"),
                 max_share=float(saved.get("max_share", 1)),
-                max_words=int(saved.get("max_words") or 0) or None,
-                applied_min_documents=int(saved.get("applied_min_documents") or 0) or None,
+                max_words=count("max_words"),
+                applied_min_documents=count("applied_min_documents"),
                 stop_source=saved.get("stop_source") and str(saved["stop_source"]),
                 edition=int(saved.get("edition", 2)),
-                **sets,
             )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"The saved text rules are damaged ({error!r}). Use another copy.") from None
@@ -120,28 +125,34 @@ class TextRules:
         return replace(self, shown=frozenset({stem(word): word for word in (*plain, *self.shown)}.values()))
 
     @property
+    def _are_former(self) -> bool:
+        """Whether they come from a fit of format 1 or 2, and so must treat text as it did."""
+        return self.edition <= 2
+
+    @property
     def lemmas_see_case(self) -> bool:
-        return self.forms == "lemma" and self.edition > 2
+        return self.forms == "lemma" and not self._are_former
 
     def spelt(self, text: str, lowercase: bool = True) -> str:
         """One spelling for text that reads the same."""
         text = normalise(text, lowercase, self.language)
-        return text if text.isascii() or self.edition <= 2 else respelt(text, self.language)
+        return text if text.isascii() or self._are_former else respelt(text, self.language)
 
     def repaired(self, text: str) -> str:
         is_repaired = self.repair and self.tokeniser == "words"
-        return repaired(text, self.language, self.edition) if is_repaired else text
+        return repaired(text, self.language, self._are_former) if is_repaired else text
 
-    def cleaned(
-        self, texts: Sequence[str], without_boilerplate: Callable[[Sequence[str]], Sequence[str]]
-    ) -> Sequence[str]:
-        """The texts as they are to be cut into words."""
+    def clean(self, batch: Batch, remove_boilerplate: Callable[[Batch], None]) -> None:
+        """Make the texts what is to be cut into words."""
+        if self.tokeniser == "words" and self.repair:
+            batch.rewrite(self.repaired, SIGNS_OF_DAMAGE)
+        remove_boilerplate(batch)
         if self.tokeniser != "words":
-            return without_boilerplate(texts)
-        texts = without_boilerplate(where_needed(self.repaired, texts) if self.repair else texts)
-        if not self.repair or self.edition <= 2:
-            return where_needed(without_leftovers, texts)
-        return with_persian_affixes_joined(texts) if self.language == "fa" else texts
+            return
+        if not self.repair or self._are_former:
+            batch.rewrite(without_leftovers, SIGNS_OF_DAMAGE)
+        elif self.language == "fa":
+            batch.rewrite(with_persian_affixes_joined)
 
     def describe(self, withheld: bool = False, notes: Sequence[str] = ()) -> list[str]:
         """Sentences for a paper, which state every rule in use.

@@ -5,18 +5,22 @@ import tempfile
 import threading
 import weakref
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, overload
 
 import numpy as np
 
 from topicframe.compute import disk
 from topicframe.errors import InputError
 
-IN_MEMORY_BYTES = 1 << 22
-_RUN = 512  # texts
+IN_MEMORY_BYTES = 1 << 22  # so little text is not worth a file
+# Texts, and bytes, to hold at once while copying: enough to spread the cost of a call. They change no result.
+BUNDLE, _RUN_BYTES = 512, 1 << 20
+_OVERHEAD = 16  # bytes that each text counts for beyond its own, or a run of empty ones would have no end
+_LONGEST_CHARACTER = 4  # bytes in UTF-8
+Item = TypeVar("Item")
 
 
 def utf8(texts: Sequence[str]) -> list[bytes]:
@@ -26,13 +30,33 @@ def utf8(texts: Sequence[str]) -> list[bytes]:
         return [text.encode("utf-8", "replace") for text in texts]
 
 
+def runs(lengths: np.ndarray, size: int) -> list[slice]:
+    """Runs of texts whose lengths add up to about `size`."""
+    which = np.cumsum(lengths + _OVERHEAD) // size
+    cuts = np.flatnonzero(np.diff(which, prepend=-1, append=-1)).tolist()
+    return [slice(first, end) for first, end in pairwise(cuts)]
+
+
+def bundles(items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Like `runs`, for a stream whose lengths are not known beforehand."""
+    bundle, size = [], 0
+    for item in items:
+        bundle.append(item)
+        size += length(item)
+        if size >= _RUN_BYTES or len(bundle) == BUNDLE:
+            yield bundle
+            bundle, size = [], 0
+    if bundle:
+        yield bundle
+
+
 class _Spool:
     """Bytes in memory and, past IN_MEMORY_BYTES, in a private temporary file with no name."""
 
     def __init__(self, folder: Path | None) -> None:
         self._place = folder and disk.scratch_folder(folder)
         place = None if self._place is None else str(self._place)
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=place)  # noqa: SIM115 - see below
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=place)  # noqa: SIM115 - finalize
         self._lock, self.size = threading.Lock(), 0
         weakref.finalize(self, self._file.close)
 
@@ -42,10 +66,8 @@ class _Spool:
             self.size += self._file.write(data)
             self._file.flush()
         except OSError as error:
-            folder, remedy = (
-                self._place or tempfile.gettempdir(),
-                "TOPICFRAME_SCRATCH" if self._place else "TMPDIR",
-            )
+            folder = self._place or tempfile.gettempdir()
+            remedy = "TOPICFRAME_SCRATCH" if self._place else "TMPDIR"
             raise InputError(f"Cannot hold the text in {folder}: {error.strerror}. Set {remedy}.") from None
 
     def read(self, start: int, size: int) -> bytes:
@@ -56,22 +78,13 @@ class _Spool:
             return self._file.read(size)
 
 
-class _Bytes:
-    """An array that reads like a spool."""
-
-    def __init__(self, data: np.ndarray) -> None:
-        self._data = data
-
-    def read(self, start: int, size: int) -> bytes:
-        return self._data[start : start + size].tobytes()
-
-
 class StoredTexts(Sequence[str]):
     """A sequence of strings, held as UTF-8. With a `folder`, their tokens belong on disk there too."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
-        self._spool: Any = _Spool(folder)
+        self._spool = _Spool(folder)
+        self._read: Callable[[int, int], bytes] = self._spool.read
         self._starts, self._sizes = array("q"), array("q")
         self._most: int | None = None  # characters of each text
 
@@ -82,7 +95,7 @@ class StoredTexts(Sequence[str]):
         if offsets[0] or offsets[-1] != len(data) or np.any(offsets[1:] < offsets[:-1]):
             raise InputError("The texts do not match their offsets.")
         texts = cls(disk.folder_of(data))
-        texts._spool = _Bytes(data)
+        texts._read = lambda start, size: data[start : start + size].tobytes()
         texts._starts.frombytes(offsets[:-1].tobytes())
         texts._sizes.frombytes(np.diff(offsets).tobytes())
         return texts
@@ -101,18 +114,18 @@ class StoredTexts(Sequence[str]):
 
     def extend(self, texts: Iterable[str]) -> None:
         encoded = utf8(list(texts))
-        sizes = list(map(len, encoded))
-        self._starts.fromlist(list(accumulate(sizes, initial=self._spool.size))[:-1])
-        self._sizes.fromlist(sizes)
+        sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        self._starts.frombytes((self._spool.size + sizes.cumsum() - sizes).tobytes())
+        self._sizes.frombytes(sizes.tobytes())
         self._spool.write(b"".join(encoded))
 
-    def append(self, text: str) -> None:
+    def append(self, text: str) -> None:  # pickle needs it
         self.extend([text])
 
     def subset(self, positions: Sequence[int]) -> "StoredTexts":
         """The texts at these positions. Their bytes are shared, not copied."""
         taken = StoredTexts(self.folder)
-        taken._spool, taken._most = self._spool, self._most
+        taken._spool, taken._read, taken._most = self._spool, self._read, self._most
         taken._starts.extend(map(self._starts.__getitem__, positions))
         taken._sizes.extend(map(self._sizes.__getitem__, positions))
         return taken
@@ -123,32 +136,37 @@ class StoredTexts(Sequence[str]):
         cut._most = characters
         return cut
 
-    def _text(self, start: int, size: int) -> str:
-        if self._most is None:
-            return self._spool.read(start, size).decode()
-        return self._spool.read(start, min(size, 4 * self._most)).decode(errors="ignore")[: self._most]
+    def utf8_runs(self, size: int) -> Iterator[list[bytes]]:
+        """The texts as UTF-8, about `size` bytes at a time."""
+        starts, sizes = np.array(self._starts), np.array(self._sizes)
+        for run in runs(sizes, size):
+            first = int(starts[run].min())
+            begins = starts[run] - first
+            ends = begins + sizes[run]
+            if self._most is None and ends.max() <= IN_MEMORY_BYTES:  # they lie together, so one read serves
+                data = self._read(first, int(ends.max()))
+                yield [data[begin:end] for begin, end in zip(begins.tolist(), ends.tolist(), strict=True)]
+            else:
+                yield utf8([self[position] for position in range(run.start, run.stop)])
 
     def __len__(self) -> int:
         return len(self._starts)
 
-    def __getitem__(self, position: Any) -> Any:
+    @overload
+    def __getitem__(self, position: int) -> str: ...
+    @overload
+    def __getitem__(self, position: slice) -> "StoredTexts": ...
+    def __getitem__(self, position: int | slice) -> "str | StoredTexts":
         if isinstance(position, slice):
             return self.subset(range(len(self))[position])
-        return self._text(self._starts[position], self._sizes[position])
+        start, size = self._starts[position], self._sizes[position]
+        if self._most is None:
+            return self._read(start, size).decode()
+        data = self._read(start, min(size, _LONGEST_CHARACTER * self._most))
+        return data.decode(errors="ignore")[: self._most]
 
     def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(map(self._run, range(0, len(self), _RUN)))
+        return map(bytes.decode, chain.from_iterable(self.utf8_runs(_RUN_BYTES)))
 
-    def _run(self, first: int) -> Iterable[str]:
-        """Some texts in a row, by a single read if they are short and lie together."""
-        starts, sizes = self._starts[first : first + _RUN], self._sizes[first : first + _RUN]
-        lowest = np.asarray(starts).min()
-        begins = np.asarray(starts) - lowest
-        ends = begins + sizes
-        if self._most is not None or ends.max() > IN_MEMORY_BYTES // 4:
-            return map(self._text, starts, sizes)
-        data = self._spool.read(int(lowest), int(ends.max()))
-        return [data[begin:end].decode() for begin, end in zip(begins.tolist(), ends.tolist(), strict=True)]
-
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return StoredTexts, (), None, iter(self)

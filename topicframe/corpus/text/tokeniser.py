@@ -3,7 +3,7 @@
 import string
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import count, islice
 
@@ -12,30 +12,16 @@ import numpy as np
 from topicframe.base.limits import MAX_WORDS
 from topicframe.compute import ragged
 from topicframe.corpus.text import chunks
+from topicframe.corpus.text.batch import END, Batch
 from topicframe.corpus.text.boilerplate import Remover
 from topicframe.corpus.text.forms import Forms
 from topicframe.corpus.text.rules import BUILT_IN, TextRules
-from topicframe.corpus.text.stored import utf8
-from topicframe.corpus.text.words import (
-    ADDRESS,
-    BREAK,
-    GAP,
-    KEPT,
-    LONG,
-    MAX_WORD_LENGTH,
-    NUMBER,
-    SHORT,
-    STOP_WORD,
-    find_words,
-)
+from topicframe.corpus.text.words import ADDRESS, BREAK, MAX_WORD_LENGTH, Fate, find_words
 from topicframe.errors import InputError, whole_number
 
-BATCH_CHARACTERS = 1 << 18
-_MOST_AT_ONCE = 32  # short texts that are taken before their length is known
-MOST_CHUNKS = 1 << 19  # that are remembered; a full table starts afresh
-# Words that stand for something else, and their numbers. Real words follow them.
-_MARKERS = {BREAK: 0, ADDRESS: 1, chunks.decoded(chunks.END): 2}
-_END = list(_MARKERS)[2]
+MOST_CHUNKS = 1 << 19  # that are remembered, since in Chinese each sentence is one; then it starts afresh
+_END = END.decode("utf-8", "surrogateescape")
+_MARKERS = {BREAK: 0, ADDRESS: 1, _END: 2}  # words that stand for something else. Real words follow them
 
 
 class Tokeniser:
@@ -52,7 +38,10 @@ class Tokeniser:
             )
         self.rules, self.gaps, self.remover = rules, gaps, Remover(rules.boilerplate)
         self.addresses = 0  # that were dropped
-        self.written, self._fates = list(_MARKERS), bytearray([GAP] * len(_MARKERS))  # words as in the text
+        self.written, self._fates = (
+            list(_MARKERS),
+            bytearray([Fate.GAP] * len(_MARKERS)),
+        )  # words as in the text
         self._word_numbers = defaultdict(count(len(_MARKERS)).__next__, _MARKERS)
         self._written_counts = self._counts = np.zeros(1, np.int64)
         self._starts = tuple(pattern[:-1] for pattern in rules.protected if pattern.endswith("*"))
@@ -82,11 +71,11 @@ class Tokeniser:
         """How often each word of the vocabulary has been met."""
         return self._counts[: len(self.fates)]
 
-    def encode(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def encode(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         """The kept words of a batch, and its offsets. With `gaps`, a 0 parts words that were not adjacent."""
-        texts = self.rules.cleaned(texts, self.remover)
+        self.rules.clean(batch, self.remover.remove)
         function = self.rules.function
-        words = self._by_chunks(texts) if function is None else self._by_function(texts, function)
+        words = self._by_chunks(batch) if function is None else self._by_function(batch, function)
         self._list_new_words()
         markers = np.flatnonzero(words < len(_MARKERS))
         ends = markers[words.take(markers) == _MARKERS[_END]]
@@ -97,7 +86,7 @@ class Tokeniser:
             words, ends = self._forms.apply(words, ends)
         offsets = np.concatenate([[0], ends + 1])
         self._counts = _counted(self._counts, words, len(self.fates))
-        kept = np.frombuffer(self.fates, np.uint8).take(words) == KEPT
+        kept = np.frombuffer(self.fates, np.uint8).take(words) == Fate.KEPT
         if self.gaps:
             return words * kept, offsets
         places = np.flatnonzero(kept)
@@ -116,21 +105,21 @@ class Tokeniser:
         lower = self.rules.spelt(word)
         return lower in self.rules.protected or lower.startswith(self._starts)
 
-    def fate(self, word: str) -> int:
+    def fate(self, word: str) -> Fate:
         rules = self.rules
         if word in _MARKERS:
-            return GAP
+            return Fate.GAP
         if rules.protected and self.is_protected(word):
-            return KEPT
+            return Fate.KEPT
         if rules.spelt(word) in rules.stop_words:
-            return STOP_WORD
+            return Fate.STOP_WORD
         if rules.tokeniser != "words":
-            return KEPT
+            return Fate.KEPT
         if not rules.numbers and not any(map(str.isalpha, word)):
-            return NUMBER
+            return Fate.NUMBER
         if len(word) < rules.min_length and word.lower() != word.upper():
-            return SHORT
-        return LONG if len(word) > MAX_WORD_LENGTH else KEPT
+            return Fate.SHORT
+        return Fate.LONG if len(word) > MAX_WORD_LENGTH else Fate.KEPT
 
     def close(self) -> None:
         """Free the look-up tables now: they refer back to this object, so would wait for the collector."""
@@ -139,11 +128,11 @@ class Tokeniser:
     def _forget_chunks(self) -> None:
         """A chunk's number is its word's. If it has several, it is ~r for their run r of `_run_words`."""
         self._cache = chunks.ChunkCache(self._look_up)
-        self._chunk_numbers: dict[str, int] = dict(_MARKERS)
+        self._chunk_numbers: dict[str, int] = _MARKERS | dict.fromkeys(chunks.LINKS, _MARKERS[ADDRESS])
         self._run_words, self._run_offsets = array("i"), array("q", [0])
 
-    def _by_chunks(self, texts: Sequence[str]) -> np.ndarray:
-        data = b" " + (b" %b " % chunks.END).join([*utf8(texts), b""]).translate(self._folding)
+    def _by_chunks(self, batch: Batch) -> np.ndarray:
+        data = batch.joined().translate(self._folding).removeprefix(b" " + END)
         if len(self._chunk_numbers) > MOST_CHUNKS:
             self._forget_chunks()
         numbers = self._cache.numbers(chunks.without_punctuation(data) if self._drops_punctuation else data)
@@ -184,9 +173,9 @@ class Tokeniser:
             return text.split()
         return find_words(text, rules.language, rules.repair)
 
-    def _by_function(self, texts: Iterable[str], function: Callable[[str], Iterable[str]]) -> np.ndarray:
+    def _by_function(self, batch: Batch, function: Callable[[str], Iterable[str]]) -> np.ndarray:
         numbers, dropped = array("i"), () if self._marks_breaks else (BREAK,)
-        for text in texts:
+        for text in map(bytes.decode, batch.texts):
             tokens = function(text)
             listed = list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, str) else None
             if listed is None or not all(isinstance(token, str) for token in listed):
@@ -202,10 +191,11 @@ class Tokeniser:
         if self._forms:
             return
         stop_words, lengths = self.rules.stop_words, range(self.rules.min_length, MAX_WORD_LENGTH + 1)
+        kept = Fate.KEPT.value
         # Most words are in lower-case ASCII, and are evidently kept.
         self._fates.extend(
             [
-                KEPT
+                kept
                 if word.isascii() and word.islower() and word not in stop_words and len(word) in lengths
                 else self.fate(word)
                 for word in new
@@ -223,21 +213,3 @@ def _counted(counts: np.ndarray, words: np.ndarray, size: int) -> np.ndarray:
         counts = np.concatenate([counts, np.zeros(size, np.int64)])
     np.add.at(counts, words, 1)
     return counts
-
-
-def batches(texts: Iterable[str]) -> Iterator[Sequence[str]]:
-    """Runs of texts that are long enough to spread NumPy's overheads and short enough to stay in cache.
-
-    They grow to that length, since the first has no chunks remembered and so is the slowest.
-    """
-    rest, most = iter(texts), BATCH_CHARACTERS // 16
-    batch, size, step = list[str](), 0, 1
-    while more := list(islice(rest, step)):
-        batch += more
-        size += (added := sum(map(len, more)) + 16 * len(more))
-        step = min(2 * step, _MOST_AT_ONCE) if added < most // 8 else 1
-        if size >= most:
-            yield batch
-            batch, size, most = [], 0, min(2 * most, BATCH_CHARACTERS)
-    if batch:
-        yield batch

@@ -2,53 +2,46 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from enum import IntEnum
 from functools import cache
 from math import ceil
-from typing import Any
 
-import regex
+from topicframe.corpus.patterns import pattern, unicode_pattern
 
 BREAK = ""  # stands for punctuation, which no phrase may span
 ADDRESS = "\udcfe"  # stands for a dropped address, and is no character of any text
 MAX_WORD_LENGTH = 100  # characters: anything longer is a code or an encoded file
-KEPT, GAP, STOP_WORD, NUMBER, SHORT, LONG = range(6)  # what becomes of a word
 _UNSPACED_LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNSPACED = regex.compile(f"[{_UNSPACED_LETTERS}]")
-_FIRST_UNSPACED = "\u0e00"
-_PIECES = regex.compile(
+_UNSPACED = unicode_pattern(f"[{_UNSPACED_LETTERS}]")
+_FIRST_UNSPACED = "\u0e00"  # Thai, which Unicode places before all the others
+_PIECES = unicode_pattern(
     r"([\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:['_·\u200c\u200d][\p{L}\p{M}\p{N}]++)*+)|[^\p{L}\p{N}\u2010\u200b-]+"
 )
-_ASCII_PIECES = re.compile(r"([A-Za-z0-9]++(?:['_][A-Za-z0-9]++)*+)|[^A-Za-z0-9-]+")  # the same, but quicker
-# The bounds keep the search linear in a long run of letters.
-_ADDRESS = regex.compile(
+_ASCII_PIECES = pattern(r"([A-Za-z0-9]++(?:['_][A-Za-z0-9]++)*+)|[^A-Za-z0-9-]+")  # the same, but quicker
+# The bounds, which are those of e-mail and the DNS, keep the search linear in a long run of letters.
+_ADDRESS = unicode_pattern(
     r"(?:https?://|ftp://|\bwww\.)[!-~]+|(?<![a-z0-9.+_-])[a-z0-9.+_-]{1,64}+@[a-z0-9-]{1,63}+\.[a-z0-9.-]+",
-    regex.IGNORECASE,
+    re.IGNORECASE,
 )
-_INVISIBLE = re.compile(r"[\u00ad\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+_INVISIBLE = pattern(r"[\u00ad\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 # Ligatures, wide and styled letters. NFKC on all text would also respell Thai and glue "TM" to words.
-_STYLED = re.compile(r"[\ufb00-\ufdff\ufe70-\uffef\U0001d400-\U0001d7ff]+")
-_MAY_BE_STYLED = re.compile(f"{_INVISIBLE.pattern}|{_STYLED.pattern}")  # one quick search for both
-_ELISION = regex.compile(r"^(?:\p{L}|\p{L}{0,6}qu|\p{L}{1,3}ll|un|quest)'", regex.IGNORECASE)
-_CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)$", re.IGNORECASE)
-_AFFIXES: dict[str, re.Pattern[str] | regex.Pattern[str]] = {
-    "ca": _ELISION,
-    "fr": _ELISION,
-    "it": _ELISION,
-    "tr": regex.compile("'.*"),
-}
-_GAP = regex.compile(r"[\s。！？，।။។]+")
-_BARE_ADDRESS = regex.compile(
+_STYLED = pattern(r"[\ufb00-\ufdff\ufe70-\uffef\U0001d400-\U0001d7ff]+")
+_MAY_BE_STYLED = pattern(f"{_INVISIBLE.pattern}|{_STYLED.pattern}")  # one quick search for both
+_ELISION = unicode_pattern(r"^(?:\p{L}|\p{L}{0,6}qu|\p{L}{1,3}ll|un|quest)'", re.IGNORECASE)
+_CLITIC = pattern(r"'(?:s|d|m|ll|re|ve)$", re.IGNORECASE)
+_AFFIXES = {"ca": _ELISION, "fr": _ELISION, "it": _ELISION, "tr": pattern("'.*")}  # that apostrophes join
+_GAP = unicode_pattern(r"[\s。！？，।။។]+")
+_BARE_ADDRESS = unicode_pattern(
     r"(?<![\w.-])(?:[a-z0-9-]{1,63}+\.){1,5}(?:[a-z]{2}|com|org|net|edu|gov|info)/[!-~]*|(?<=\w)\.(?:com|org|net|edu|gov)\b(?:\.[a-z]{2}\b)?",
-    regex.IGNORECASE,
+    re.IGNORECASE,
 )
-_DOMAIN = re.compile(r"\.(?:com|org|net|edu|gov)", re.IGNORECASE)
-_PLAIN = regex.compile(r"[\p{L}\p{M}]+")
+_DOMAIN = pattern(r"\.(?:com|org|net|edu|gov)", re.IGNORECASE)
+_PLAIN = unicode_pattern(r"[\p{L}\p{M}]+")
 _ARABIC_VOWELS = "".join(map(chr, [*range(0x64B, 0x653), 0x670]))
 _HEBREW_VOWELS = "".join(map(chr, [*range(0x591, 0x5BE), 0x5C1, 0x5C2, 0x5C7]))
-_RESPELLINGS: dict[
-    str | None, Mapping[int, int | None]
-] = {  # letters, what they become, and marks that most writers leave out
+# Letters, what they become, and marks that most writers leave out.
+_RESPELLINGS: dict[str | None, Mapping[int, int | None]] = {
     "ar": str.maketrans("أإآٱکی", "ااااكي", _ARABIC_VOWELS),
     "fa": str.maketrans("يىكةۀأإ", "ییکههاا", _ARABIC_VOWELS + "\u0654\u200c\u200d"),
     "ur": str.maketrans("يىكه", "ییکہ", _ARABIC_VOWELS),
@@ -57,16 +50,23 @@ _RESPELLINGS: dict[
 }
 
 
+class Fate(IntEnum):
+    """What becomes of a word: it is kept, it only marks a gap, or it is dropped for one of four reasons."""
+
+    KEPT, GAP, STOP_WORD, NUMBER, SHORT, LONG = range(6)
+
+
 def is_plain_word(word: str) -> bool:
     return word.isalpha() or (not word.isascii() and bool(_PLAIN.fullmatch(word)))
 
 
 def word_count(text: str) -> float:
-    """About how many words a text has, with or without spaces."""
+    """About how many words a text has, with or without spaces. It serves to tell a label from prose."""
     words = len(text.split())
-    return (
-        words if text.isascii() else max(words, sum(letter >= _FIRST_UNSPACED for letter in text[:400]) / 3)
-    )
+    if text.isascii():
+        return words
+    # A word is about two letters in Chinese and four in Thai. 400 letters already show that a text is prose.
+    return max(words, sum(letter >= _FIRST_UNSPACED for letter in text[:400]) / 3)
 
 
 def normalise(text: str, lowercase: bool = True, language: str | None = None) -> str:
@@ -112,7 +112,7 @@ def find_words(text: str, language: str | None = None, bare_addresses: bool = Fa
 
 
 @cache
-def _word_breaker() -> Any:
+def _word_breaker() -> Callable[[str, str], Iterable[str]]:
     """ICU finds the words of scripts without spaces from its dictionaries."""
     from icu4py.breakers import WordBreaker
 
@@ -122,7 +122,7 @@ def _word_breaker() -> Any:
 def split_text(text: str, words: int) -> list[str]:
     """Parts of nearly equal length, of up to about `words` whole words. They join to `text`."""
     unspaced = 0 if text.isascii() else len(_UNSPACED.findall(text))
-    count = ceil((len(text.split()) + unspaced // 2) / words)
+    count = ceil((len(text.split()) + unspaced // 2) / words)  # a Chinese word is about two letters
     parts, start = [], 0
     for part in range(1, count):
         target = len(text) * part // count
