@@ -1,15 +1,15 @@
 """Rows of cells, with a title above the column names or blank rows between, as Records."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, zip_longest
 
 from topicframe import InputError
 from topicframe.errors import whole_number
 from topicframe.reading import (
+    BUNDLE,
     SAMPLE_ROWS,
-    Numbered,
+    Block,
     ReadOptions,
-    Record,
     Records,
     Row,
     column_names,
@@ -48,42 +48,42 @@ def from_grid(name: str, rows: Iterator[Row], options: ReadOptions, notes: list[
             notes.append(f"Skipped {len(extra)} more rows of headings, down to line {first_line} (header=)")
     repeats = [cells for _, cells in (header, *extra)] if header and width > 1 else []
 
-    is_total_label = headings.TOTAL.fullmatch
+    def is_document(line: int, cells: Sequence[object]) -> bool:
+        # In a table of one column, a row with an empty cell is an empty document.
+        has_cells = cells and (width == 1 or is_filled(cells[0]) or filled(cells))
+        return bool(has_cells) and line > first_line and cells not in repeats  # as where files were joined
 
-    def records() -> Numbered:
-        total: list[tuple[int, Record]] = []  # held back, in case it is the last row
-        for line, cells in chain(start, rows):
-            # Most rows are whole and open with something other than a total, and need no more thought.
-            usual = len(cells) == width and line > first_line and not total and cells not in repeats
-            if usual and type(first := cells[0]) is str and first.strip() and not is_total_label(first):
-                yield line, dict(zip(columns, cells, strict=False))
-                continue
-            # In a table of one column, a row with an empty cell is an empty document.
-            if line <= first_line or not ((width == 1 and cells) or any(map(is_filled, cells))):
-                continue
-            if cells in repeats:  # files that were joined
-                continue
-            yield from total
-            total.clear()
-            if len(cells) > width and filled(cells[room:]):
-                raise InputError(
-                    f"{name}, line {line}: {len(cells)} cells under {width} column names. Put quotes around "
-                    "cells that hold the delimiter, or give delimiter=, quote=, header= or format='lines'."
-                )
-            record = dict(zip(columns, cells, strict=False))
-            if len(cells) > width:
-                record |= {str(at + 1): cells[at] for at in filled(cells) if at >= width}
-            if width > 1 and options.header is None and headings.is_total(cells):
-                total.append((line, record))
-            else:
-                yield line, record
-        notes.extend(f"Skipped the last row, line {line}, which holds totals (header=)" for line, _ in total)
+    def block(kept: list[Row]) -> Block:
+        lines, cells = zip(*kept, strict=True) if kept else ((), ())
+        upright = list(map(list, zip_longest(*cells)))
+        if any(map(filled, upright[room:])):
+            line, long = next(row for row in kept if filled(row[1][room:]))
+            raise InputError(
+                f"{name}, line {line}: {len(long)} cells under {width} column names. Put quotes around "
+                "cells that hold the delimiter, or give delimiter=, quote=, header= or format='lines'."
+            )
+        unnamed = {
+            str(at + 1): [cell if is_filled(cell) else None for cell in upright[at]]
+            for at in range(width, len(upright))
+            if filled(upright[at])
+        }
+        return Block(lines, dict(zip(columns, upright, strict=False)) | unnamed, padded=True)
 
+    def blocks() -> Iterator[Block]:
+        every, last = chain(iter(start), rows), list[Row]()
+        while bundle := list(islice(every, BUNDLE)):
+            kept = last + [row for row in bundle if is_document(*row)]
+            yield block(kept[:-1])
+            last = kept[-1:]  # held back, since it may be the table's totals
+        if last and width > 1 and options.header is None and headings.is_total(last[0][1]):
+            notes.append(f"Skipped the last row, line {last[0][0]}, which holds totals (header=)")
+        else:
+            yield block(last)
+
+    records = Records(blocks(), columns, grid=True, name=name)
     if {"PT", "AU", "TI", "AB", "UT"} <= set(columns):  # Web of Science's export as a table
-        return Records(
-            records(), columns, ["TI", "AB"], "UT", "AF" if "AF" in columns else "AU", grid=True, name=name
-        )
-    return Records(records(), columns, grid=True, name=name)
+        records.text, records.id, records.authors = ["TI", "AB"], "UT", "AF" if "AF" in columns else "AU"
+    return records
 
 
 def _header(name: str, sample: list[Row], options: ReadOptions) -> Row | None:

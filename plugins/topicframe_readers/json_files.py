@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
-from topicframe.reading import TEXT_NAMES, Numbered, Records, Source, name_key
+from topicframe.reading import BUNDLE, TEXT_NAMES, Block, Record, Records, Source, name_key
 
 _WRAPPERS = (
     "data", "results", "items", "records", "documents", "docs", "rows", "articles", "messages", "posts",
@@ -20,65 +21,73 @@ def read_json(source: Source) -> Records:
 
     def parse(text: str, line: int) -> Any:
         try:
-            value, end = decoder.raw_decode(text := text.strip())
-            return value if end == len(text) else decoder.decode(text)  # which names what is left over
+            return decoder.decode(text.strip())
         except (ValueError, RecursionError) as error:
-            problem = (
-                f"not valid JSON ({getattr(error, 'msg', error)}). Give one object per line, or one array."
-            )
+            reason = getattr(error, "msg", error)
+            problem = f"not valid JSON ({reason}). Give one object per line, or one array."
             raise source.malformed(line + getattr(error, "lineno", 1) - 1, problem) from None
 
-    def documents(line: int, values: list[Any]) -> Numbered:
-        for value in values:
-            if not isinstance(value, dict | str):
-                raise source.malformed(
-                    line, f'expected an object such as {{"text": ...}}, not {value!r:.40}.'
-                )
-            cells = value if isinstance(value, dict) else {"text": value}
-            if type(pieces := cells.get("text")) is list and any(isinstance(part, dict) for part in pieces):
-                # Telegram cuts a message wherever its style changes.
-                cells["text"] = "".join(str(p.get("text", "") if isinstance(p, dict) else p) for p in pieces)
-            if "sender_name" in cells and "timestamp_ms" in cells:
-                cells = {key: _from_messenger(cell) for key, cell in cells.items()}
-            yield line, cells
+    def parse_each(texts: Sequence[str], lines: Sequence[int]) -> list[Any]:
+        """As one array, which takes a third of the time. A fault is then sought line by line."""
+        with suppress(ValueError, RecursionError):
+            if len(values := decoder.decode(f"[{','.join(texts)}]")) == len(texts):
+                return values
+        return list(map(parse, texts, lines))
 
-    def rows() -> Numbered:
+    def document(line: int, value: object) -> Record:
+        if not isinstance(value, dict | str):
+            raise source.malformed(line, f'expected an object such as {{"text": ...}}, not {value!r:.40}.')
+        return _mended(value) if isinstance(value, dict) else {"text": value}
+
+    def blocks() -> Iterator[Block | tuple[int, Record]]:
         lines = source.lines()
-        numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-        number, line = next(numbered, (1, "[]"))
-        if line.lstrip().startswith("[") or line.rstrip().endswith(("{", "[", ",")):
-            yield from documents(number, _listed(parse(line + "".join(lines), number)))
-        elif (second := next(numbered, None)) is None:
-            yield from documents(number, _listed(parse(line, number)))
-        else:
-            for at, text in chain([(number, line), second], numbered):
-                value = parse(text, at)
-                if type(value) is dict and type(value.get("text")) is str:  # the usual line, by a short way
-                    yield at, value
-                else:
-                    yield from documents(at, _unwrapped(value))
+        numbered = (row for row in enumerate(lines, 1) if not row[1].isspace() and row[1])
+        number, line = first = next(numbered, (1, "[]"))
+        spans_lines = line.lstrip().startswith("[") or line.rstrip().endswith(("{", "[", ","))
+        if spans_lines or (second := next(numbered, None)) is None:
+            values = _listed(parse(line + "".join(lines), number))
+            yield from ((number, document(number, value)) for value in values)
+            return
+        rest = chain([first, second], numbered)
+        while bundle := list(islice(rest, BUNDLE)):
+            numbers, texts = zip(*bundle, strict=True)
+            values = parse_each(texts, numbers)
+            if set(map(type, values)) == {dict} and _is_plain(block := Block.of(numbers, values)):
+                yield block
+            else:
+                for at, value in zip(numbers, values, strict=True):
+                    yield from ((at, document(at, inner)) for inner in _unwrapped(value))
 
-    return Records(rows())
-
-
-def _from_messenger(cell: object) -> Any:
-    """Facebook and Instagram write each byte of UTF-8 as if it were a letter."""
-    try:
-        return cell.encode("latin-1").decode() if isinstance(cell, str) else cell
-    except UnicodeError:
-        return cell
+    return Records(blocks())
 
 
-def _listed(value: object) -> list[Any]:
+def _is_plain(block: Block) -> bool:
+    """Whether no object can need `_unwrapped` or `_mended`."""
+    suspects = (block.columns[name] for name in ("text", *_WRAPPERS) if name in block.columns)
+    return "sender_name" not in block.columns and list not in set(map(type, chain.from_iterable(suspects)))
+
+
+def _mended(cells: Record) -> Record:
+    if type(pieces := cells.get("text")) is list and any(isinstance(part, dict) for part in pieces):
+        # Telegram cuts a message wherever its style changes.
+        cells["text"] = "".join(str(p.get("text", "") if isinstance(p, dict) else p) for p in pieces)
+    if "sender_name" in cells and "timestamp_ms" in cells:
+        # Facebook and Instagram write each byte of UTF-8 as if it were a letter.
+        for key, cell in cells.items():
+            with suppress(UnicodeError):
+                cells[key] = cell.encode("latin-1").decode() if isinstance(cell, str) else cell
+    return cells
+
+
+def _listed(value: object) -> Sequence[object]:
     """The documents of a file that is one JSON value, in any of the layouts that pandas writes."""
     if not isinstance(value, dict) or not value:
         return value if isinstance(value, list) else [value]
     parts = list(value.values())
     if {"columns", "data"} <= value.keys() <= {"columns", "index", "data"}:
         return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
-    if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts) and _unwrapped(value) == [
-        value
-    ]:
+    are_columns = all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts)
+    if are_columns and _unwrapped(value) == [value]:
         return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
     if all(isinstance(part, dict) for part in parts):
         if not _are_column_names(list(value), list(parts[0])):
@@ -90,7 +99,7 @@ def _listed(value: object) -> list[Any]:
     return _unwrapped(value)
 
 
-def _unwrapped(value: object) -> list[Any]:
+def _unwrapped(value: object) -> Sequence[object]:
     """The documents in a reply such as {"data": [...], "next": ...}, or else the one that the value is."""
     if not isinstance(value, dict) or value.keys().isdisjoint(_WRAPPERS):
         return [value]

@@ -1,15 +1,19 @@
 """Spreadsheets and Parquet."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, time
-from itertools import chain, repeat
-from typing import Any
+from typing import TYPE_CHECKING
 
 from topicframe import InputError
 from topicframe.errors import printable
-from topicframe.reading import SAMPLE_ROWS, Record, Records, Source, filled
+from topicframe.reading import BUNDLE, SAMPLE_ROWS, Block, Records, Source, as_integer, filled, spelt_moments
 from topicframe_readers.grids import from_grid
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Corner = tuple[int, int]  # a row and a column
 
 
 def read_workbook(source: Source) -> Records:
@@ -17,10 +21,8 @@ def read_workbook(source: Source) -> Records:
 
     path, options = source.path, source.options
 
-    def plain(cell: object) -> Any:
-        if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
-            return int(cell)  # a workbook holds every number as a float
-        return cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell
+    def plain(cell: object) -> object:
+        return cell.date() if isinstance(cell, datetime) and cell.time() == time() else as_integer(cell)
 
     with source.on_disk() as place, place.open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
@@ -38,7 +40,7 @@ def read_workbook(source: Source) -> Records:
         if not found:
             raise InputError(f"{path} has no sheet {wanted!r}. Give sheet= one of: {names}.")
         sheet = book.get_sheet_by_name(found[0], load_merged_cells=".ods" not in path.name.lower())
-        grid = sheet.to_python(skip_empty_area=False)
+        grid: list[list[object]] = [[*cells] for cells in sheet.to_python(skip_empty_area=False)]
         _fill_merged(grid, sheet.merged_cell_ranges or [])
     rows = ((number, [plain(cell) for cell in cells]) for number, cells in enumerate(grid, 1))
     records = from_grid(f"{path} (sheet {found[0]!r})", rows, options, source.notes)
@@ -50,7 +52,7 @@ def read_workbook(source: Source) -> Records:
     return records
 
 
-def _fill_merged(grid: list[list[Any]], ranges: Any) -> None:
+def _fill_merged(grid: list[list[object]], ranges: Iterable[tuple[Corner, Corner]]) -> None:
     """A label that spans rows belongs to each of them. A text that does is still one document."""
     lengths = [sum(len(str(cell)) for cell in column) for column in zip(*grid[:SAMPLE_ROWS], strict=True)]
     for (top, left), (bottom, _) in ranges:
@@ -59,27 +61,28 @@ def _fill_merged(grid: list[list[Any]], ranges: Any) -> None:
                 cells[left] = grid[top][left]
 
 
-def _periods(counts: list[int | None], dtype: str) -> list[str | None]:
-    """pandas stores a month such as 2021-01 as 612, its count from 1970."""
-    import pandas as pd
-
-    unit = dtype.removeprefix("period[").removesuffix("]")
-    return [None if count is None else str(pd.Period(ordinal=count, freq=unit)) for count in counts]
-
-
 def read_parquet(source: Source) -> Records:
     from pyarrow.parquet import ParquetFile
 
-    def batches() -> Iterator[Iterator[Record]]:
+    def blocks() -> Iterator[Block]:
         with source.on_disk() as place, place.open("rb") as stream:
-            table = ParquetFile(stream)
+            table, done = ParquetFile(stream), 0
             described = (table.schema_arrow.pandas_metadata or {}).get("columns", ())
-            periods = [column for column in described if str(column.get("numpy_type")).startswith("period[")]
-            for batch in table.iter_batches(1024, use_threads=False):
-                columns = batch.to_pydict()
-                for column in periods:
-                    name = column["field_name"]
-                    columns[name] = _periods(columns[name], column["numpy_type"])
-                yield map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True)))
+            types = {column["field_name"]: str(column.get("numpy_type")) for column in described}
+            for batch in table.iter_batches(2 * BUNDLE, use_threads=False):
+                columns = {name: _cells(batch[name], types.get(name, "")) for name in batch.schema.names}
+                yield Block(range(done + 1, (done := done + len(batch)) + 1), columns)
 
-    return Records(enumerate(chain.from_iterable(batches()), 1))
+    return Records(blocks())
+
+
+def _cells(column: "pa.Array", pandas_type: str) -> list[object]:
+    if (zone := getattr(column.type, "tz", "")) in (None, "UTC"):  # only timestamps have the attribute
+        return spelt_moments(column.to_numpy(zero_copy_only=False), zone is not None)
+    cells = column.to_pylist()
+    if pandas_type.startswith("period["):  # pandas stores a month such as 2021-01 as 612, its count from 1970
+        import pandas as pd
+
+        unit = pandas_type.removeprefix("period[").removesuffix("]")
+        return [None if count is None else str(pd.Period(ordinal=count, freq=unit)) for count in cells]
+    return cells

@@ -155,6 +155,21 @@ def test_versions_are_labels_unless_an_order_fits_them():
     assert clean(cells, date_order="mdy") == clean(cells, dates=["value"]) == ["2014-10-13", "2016-10-14"]
 
 
+@pytest.mark.parametrize("cells", [["2021.3.1"], ["2021.3.1", "2022.1", "2020.12.10"]])
+def test_versions_that_open_with_a_year_are_labels(cells):
+    assert clean(cells) == clean(cells, date_order="dmy") == cells
+    with pytest.warns(UserWarning, match="date_order="):
+        assert as_used("value", cells) == cells
+    assert clean(cells, date_order="ymd")[0] == clean(cells, dates=["value"])[0] == "2021-03-01"
+
+
+def test_padding_spaces_or_the_fits_dates_show_that_it_is_no_version():
+    assert clean(["2021.03.01", "2021.10.15"]) == ["2021-03-01", "2021-10-15"]
+    assert clean(["2021. 3. 1."]) == ["2021-03-01"]
+    new = spelt_like({"day": ["2021.10.15", None]}, {"day": ["2021-03-01"]})
+    assert new == {"day": ["2021-10-15", None]}
+
+
 def test_the_year_first_settles_no_other_doubt():
     assert clean(["01/02/2024"], date_order="ymd") == ["01/02/2024"]
     assert clean(["25/03/2021"], date_order="ymd") == ["2021-03-25"]

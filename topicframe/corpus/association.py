@@ -2,10 +2,16 @@
 
 import numpy as np
 
+from topicframe.compute import ragged
 from topicframe.corpus import Corpus
 
-DOCUMENTS, WORDS = 4000, 300  # that the test looks at
-CLEAR, CERTAIN = 3.5, 30  # standard errors, by the pairs' own spread and by Chebyshev's bound
+DOCUMENTS, WORDS = (
+    4000,
+    300,
+)  # the most that the test looks at, so that its time does not grow with the corpus
+# Standard errors. A normal sum passes the first about once in 4,000 times, and by Chebyshev's inequality any
+# sum passes the second at most once in 900.
+CLEAR, CERTAIN = 3.5, 30
 
 
 def words_go_together(corpus: Corpus) -> bool:
@@ -14,16 +20,24 @@ def words_go_together(corpus: Corpus) -> bool:
     if len(chosen) < 2:
         return False
     words = np.argsort(-corpus.word_counts, kind="stable")[:WORDS]
-    first, second = (_excess(corpus.take(np.sort(half)), words) for half in np.array_split(chosen, 2))
+    first, second = (_excess(corpus, np.sort(half), words) for half in np.array_split(chosen, 2))
     products = (first * second)[np.triu_indices(len(words), 1)]
     # A few pairs cannot reach the first limit, however strong they are.
     return bool(products.sum() > min(CLEAR * np.linalg.norm(products), CERTAIN * np.sqrt(len(products))))
 
 
-def _excess(corpus: Corpus, words: np.ndarray) -> np.ndarray:
-    """Words x words, each with mean 0 and variance about 1 if tokens fall into documents at random."""
-    counts, lengths = corpus.to_matrix()[:, words].toarray(), corpus.lengths[:, None]
-    usual = counts.sum(axis=0) / lengths.sum()
-    residuals = (counts - lengths * usual) / np.sqrt(np.maximum(lengths * usual, 1e-30))
+def _excess(corpus: Corpus, documents: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """Words x words, each with mean 0 and variance about 1 if tokens fall into documents at random.
+
+    These are the cross-products of Pearson's residuals, (count - length * p) / sqrt(length * p).
+    """
+    tokens, offsets = ragged.take(corpus.words, corpus.offsets, documents)
+    places, width = np.full(len(corpus.vocabulary), len(words)), len(words) + 1  # the last is for all others
+    places[words] = np.arange(len(words))
+    cells = ragged.row_of_each(offsets) * width + places[tokens]
+    counts = np.bincount(cells, minlength=len(documents) * width).reshape(-1, width)[:, :-1]
+    roots = np.sqrt(counts.sum(axis=0) / len(tokens))
+    scaled, usual = counts / np.sqrt(np.diff(offsets))[:, None], np.outer(roots, roots)
+    products = scaled.T @ scaled / np.where(usual > 0, usual, 1) - len(tokens) * usual
     # A document's length is fixed, so any two words are slightly at odds.
-    return (residuals.T @ residuals + len(corpus) * np.sqrt(np.outer(usual, usual))) / np.sqrt(len(corpus))
+    return (products + len(documents) * usual) / np.sqrt(len(documents))

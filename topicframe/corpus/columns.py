@@ -7,18 +7,21 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import MAXYEAR
 from typing import Any
 
 import numpy as np
 
 from topicframe.compute import ragged
 from topicframe.corpus import dates, numbers
+from topicframe.corpus.patterns import pattern
 from topicframe.corpus.recipe import Recipe
 from topicframe.errors import InputError, printable
 
-Columns = Mapping[str, Sequence[Any]]
+Columns = Mapping[str, Sequence[object]]
+Cells = list[Any]  # as JSON holds them: text, numbers, booleans, lists of those, and None
 
 # Marks of a missing value. Among words only programs' own are certain: NA may be North America.
 _CERTAIN = {"", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "#NULL!", "\\N"}
@@ -27,14 +30,19 @@ _NO_NUMBER = MISSING | {
     ".", "..", "...", "--", "?", "nd", "n.d", "n. d.", "s.d.", "o.j.", "k.a.", "no date", "undated",
     "unknown", "missing", "in press", "forthcoming", "tbd", "#div/0!", "#value!", "#ref!", "#num!",
 }  # fmt: skip
-_DOTTED_MONTH = re.compile(r"(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d|(?:19|20)\d\d\.(?:0[1-9]|1[0-2])")
-_ISO_DATE = re.compile(r"\d{4}(?:-\d\d(?:-\d\d(?:T.+)?)?)?")
-_PLAIN_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
-_CODE = re.compile(r"\S*[\d/]\S*[a-z]\S*|[a-z]\S*[A-Z]\S*")  # in which case may matter, as in x9Kq
+_DOTTED_MONTH = pattern(r"(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d|(?:19|20)\d\d\.(?:0[1-9]|1[0-2])")
+_ISO_DATE = pattern(r"\d{4}(?:-\d\d(?:-\d\d(?:T.+)?)?)?")
+_PLAIN_NUMBER = pattern(r"[+-]?\d+(?:[.,]\d+)?")
+_CODE = pattern(r"\S*[\d/]\S*[a-z]\S*|[a-z]\S*[A-Z]\S*")  # in which case may matter, as in x9Kq
 _TIME_NAMES = ("date", "day", "time", "timestamp", "created", "created_at", "created_utc")  # only for a hint
 LABELS = "labels"  # the reading of a column that is neither numbers nor dates
-_WIDE = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_WIDE = dict(zip(range(ord("！"), ord("～") + 1), range(ord("!"), ord("~") + 1), strict=True))  # as ASCII
 _LONGEST_LABEL = 200  # characters: a longer cell is prose, whose spellings are not merged
+_LONGEST_CODE = 100  # characters, which bounds the time that `_CODE` can take
+# With more labels than this, and hardly a repeat, a column names documents and has no levels to merge.
+_MANY_LABELS, _MOSTLY_DISTINCT = 50, 0.9
+_SHOWN = 8  # columns that a note names, and cells that a hint looks at
+_SCALARS = {str, int, float, type(None)}
 
 
 @dataclass(frozen=True)
@@ -63,12 +71,12 @@ class ColumnRules:
         )
 
 
-def plain_values(name: str, column: Any) -> list[Any]:
-    """A column as text, numbers, booleans, lists of those and None, which any file can hold."""
+def plain_values(name: str, column: object) -> Cells:
+    """A column in the types that any file can hold."""
     if isinstance(column, str | bytes) or not isinstance(column, Iterable):
         raise InputError(f"{name} must be a list with one entry per document, not {column!r:.40}.")
 
-    def plain(value: object) -> Any:
+    def plain(value: object) -> object:
         if isinstance(value, np.number | np.bool_ | np.str_ | np.ndarray):
             value = value.tolist()
         if isinstance(value, list | tuple):
@@ -83,7 +91,7 @@ def plain_values(name: str, column: Any) -> list[Any]:
 
 def cleaned(
     columns: Columns, rules: ColumnRules | None = None
-) -> tuple[dict[str, list[Any]], dict[str, str], list[str]]:
+) -> tuple[dict[str, Cells], dict[str, str], list[str]]:
     """Columns of plain values in their clean form, how each was read, and notes of what changed.
 
     A column that can be read in two ways stays as typed, and `as_used` refuses it.
@@ -118,28 +126,26 @@ def cleaned(
             result[name] = _labels(column)
             reading = LABELS if any(isinstance(cell, str) for cell in result[name]) else None
         else:
-            spelt = {cell: values.get(_spelt(cell)) for cell in dict.fromkeys(column) if cell is not None}
-            result[name] = list(map(spelt.get, column))
-        if name_key(name) in _TIME_NAMES and any(
-            type(cell) in (int, float) and cell > 9999 for cell in result[name][:9]
-        ):
+            result[name] = _converted(column, values)
+        beyond_years = (type(cell) in (int, float) and cell > MAXYEAR for cell in result[name][:_SHOWN])
+        if name_key(name) in _TIME_NAMES and any(beyond_years):
             notes.append(f"The column {name!r} holds numbers. If they stand for dates, name it in dates=")
         if reading:
             readings[name] = reading
         if change := _example(columns[name], result[name]):
             changes.append(f"{name:.40} ({change})")
     if changes:
-        more = f" and {len(changes) - 8:,} more" if len(changes) > 8 else ""
-        notes.append(f"Cleaned columns (as_typed=): {', '.join(changes[:8])}{more}")
+        more = f" and {len(changes) - _SHOWN:,} more" if len(changes) > _SHOWN else ""
+        notes.append(f"Cleaned columns (as_typed=): {', '.join(changes[:_SHOWN])}{more}")
     return result, readings, notes
 
 
-def as_used(name: str, values: Sequence[object], compact_dates: bool = True) -> list[Any]:
+def as_used(name: str, values: Sequence[object], compact_dates: bool = True) -> Cells:
     """A column's values as a table or formula takes them. This is where a doubt about it is raised.
 
     With `compact_dates`, numbers such as 202103 are months, since 202112 to 202201 is not a step of 89.
     """
-    if not set(map(type, values)) <= {str, int, float, type(None)}:
+    if not set(map(type, values)) <= _SCALARS:
         return list(values)
     cells, is_text = _measurable(values), str in set(map(type, values))
     plain = [cell.removesuffix(".0") for cell in cells]
@@ -157,7 +163,8 @@ def as_used(name: str, values: Sequence[object], compact_dates: bool = True) -> 
             message = f"The column {name!r} can be read in two ways: {doubt}, and read the file again."
             raise InputError(message) from None
     # Only a warning, since versions must remain usable as levels.
-    if dates.may_be_versions(dotted := [cell for cell in cells if not _ISO_DATE.fullmatch(cell)]):
+    dotted = [cell for cell in cells if not _ISO_DATE.fullmatch(cell)] if is_text else []
+    if dates.may_be_versions(dotted):
         message = f"The column {name!r} has values such as {dotted[0]}, which are taken as labels."
         advice = "If they are dates, read the file with date_order= dmy, mdy or ymd."
         warnings.warn(printable(f"{message} {advice}"), stacklevel=1)
@@ -178,20 +185,22 @@ def _are_dates(cells: Collection[str]) -> bool:
     return all(map(_ISO_DATE.fullmatch, cells)) and any(len(cell) > 4 for cell in cells)
 
 
-def spelt_like(columns: Columns, known: Columns, names: Iterable[str] = ()) -> dict[str, Sequence[Any]]:
+def spelt_like(columns: Columns, known: Columns, names: Iterable[str] = ()) -> dict[str, Sequence[object]]:
     """New documents' columns, with the known spelling of any name or value that differs by case or spaces.
 
     `names` are those of known columns whose values are not at hand.
     """
     spelt = {name_key(name): name for name in [*names, *known]}
-    result: dict[str, Sequence[Any]] = {}
+    result: dict[str, Sequence[object]] = {}
     for name, column in columns.items():
         if name not in known and (usual := spelt.get(name_key(name), name)) not in {*columns, *result}:
             name = usual
         labels = _texts(known.get(name, ()))
-        if _are_dates(labels) and (cells := _measurable(column)) and str not in set(map(type, column)):
-            moments = _declared_dates(name, column, cells, None)[0]  # numbers that stand for dates
-            column = [None if cell is None else str(moments[_spelt(cell)]) for cell in column]
+        cells = _measurable(column) if _are_dates(labels) else []
+        # Alone, these could not show that they are dates.
+        if cells and (str not in set(map(type, column)) or dates.may_be_years_first(cells)):
+            moments = _declared_dates(name, column, cells, None)[0]
+            column = [str(moments[text]) if (text := _spelt(cell)) in moments else None for cell in column]
         elif labels:
             spellings = {_case_key(label): label for label in labels}
             new = {str(cell) for cell in _flat(column) if cell is not None} - labels.keys()
@@ -212,15 +221,17 @@ def label_key(label: str) -> str:
 
 
 def _case_key(label: str) -> str:
-    return label.strip() if len(label) <= 100 and _CODE.fullmatch(label.strip()) else label_key(label)
+    return (
+        label.strip() if len(label) <= _LONGEST_CODE and _CODE.fullmatch(label.strip()) else label_key(label)
+    )
 
 
-def one_spelling(counts: Counter[str], key: Callable[[str], Any] = _case_key) -> dict[str, str | None]:
+def one_spelling(counts: Counter[str], key: Callable[[str], Hashable] = _case_key) -> dict[str, str | None]:
     """For each label, the commonest of those with its key, or None for a mark of a missing value."""
     tidy: Counter[str] = Counter()
     for label, count in counts.items():
         tidy[label.strip()] += count
-    best: dict[Any, str] = {}
+    best: dict[Hashable, str] = {}
     spellings = {
         label: best.setdefault(key(label), label) if len(label) <= _LONGEST_LABEL else label
         for label in sorted(tidy, key=lambda label: (-tidy[label], label.endswith(".")))
@@ -235,7 +246,7 @@ def _spelt(cell: object) -> str:
     return text if (text := str(cell).strip()).isascii() else text.translate(_WIDE)
 
 
-def _without(column: Sequence[object], marks: Collection[str]) -> list[Any]:
+def _without(column: Sequence[object], marks: Collection[str]) -> Cells:
     """The column with None for these marks."""
     if not marks:
         return list(column)
@@ -244,12 +255,12 @@ def _without(column: Sequence[object], marks: Collection[str]) -> list[Any]:
 
 def _measurable(column: Sequence[object]) -> list[str]:
     """The distinct cells that are not missing, if they could all be numbers or dates."""
-    if not set(map(type, column)) <= {str, int, float, type(None)}:
+    if not set(map(type, column)) <= _SCALARS:
         return []
     distinct = []
     for cell in dict.fromkeys(column):
         if cell is not None and (text := _spelt(cell)).casefold() not in _NO_NUMBER:
-            if len(text) > dates.LONGEST or not any(map(str.isdecimal, text)):
+            if len(text) > dates.LONGEST or not (text[0].isdecimal() or any(map(str.isdecimal, text))):
                 return []
             distinct.append(text)
     return distinct
@@ -257,7 +268,7 @@ def _measurable(column: Sequence[object]) -> list[str]:
 
 def _measures(
     cells: Collection[str], found: numbers.Readings, order: str | None, mark: str | None, usual: str | None
-) -> tuple[Mapping[str, Any] | None, str | None]:
+) -> tuple[Mapping[str, object] | None, str | None]:
     """Each cell's date or number, if the column holds those, and the order or mark that gave them."""
     if len(cells) > 1 and mark is None and all(map(_DOTTED_MONTH.fullmatch, cells)):
         choice = "Give decimal= '.', or name the column in dates="
@@ -268,15 +279,15 @@ def _measures(
         return None, None
     if years := dates.first_years(cells):
         return years, None
-    if dates.may_be_versions(cells):  # an order that fits them says that they are dates
-        moments = dates.iso_dates(cells, order) if order else None
-        return moments if moments and moments[1] == order else (None, None)
+    if dates.may_be_versions(cells):
+        moments = dates.versions_as_dates(cells, order)
+        return moments, order if moments else None
     return dates.iso_dates(cells, order) or (None, None)
 
 
 def _declared_dates(
     name: str, column: Sequence[object], cells: Collection[str], order: str | None
-) -> tuple[Mapping[str, Any], str | None]:
+) -> tuple[Mapping[str, object], str | None]:
     plain = {cell: cell.removesuffix(".0") for cell in cells}
     if all(len(text) == 4 and text.isdecimal() for text in plain.values()) and (
         cells or all(cell is None or str(cell).strip().casefold() in _NO_NUMBER for cell in column)
@@ -290,17 +301,24 @@ def _declared_dates(
     raise InputError(f"Not every cell of the column {name!r} is a date. Mend it, or leave it out of dates=.")
 
 
-def _flat(column: Sequence[object]) -> Iterable[Any]:
+def _converted(column: Sequence[object], values: Mapping[str, object]) -> Cells:
+    """Each cell's value by its spelling, or None."""
+    return [
+        values[cell] if type(cell) is str and cell in values else values.get(_spelt(cell)) for cell in column
+    ]
+
+
+def _flat(column: Sequence[object]) -> Iterable[object]:
     if list not in set(map(type, column)):
         return column
     return (part for cell in column for part in (cell if isinstance(cell, list) else [cell]))
 
 
 def _texts(column: Sequence[object]) -> Counter[str]:
-    return Counter(cell for cell in _flat(column) if isinstance(cell, str))
+    return Counter([cell for cell in _flat(column) if isinstance(cell, str)])
 
 
-def _mapped(column: Sequence[object], changes: Mapping[str, Any]) -> list[Any]:
+def _mapped(column: Sequence[object], changes: Mapping[str, object]) -> Cells:
     return [
         [part for part in _mapped(cell, changes) if part is not None]
         if isinstance(cell, list)
@@ -309,10 +327,10 @@ def _mapped(column: Sequence[object], changes: Mapping[str, Any]) -> list[Any]:
     ]
 
 
-def _labels(column: Sequence[object]) -> list[Any]:
+def _labels(column: Sequence[object]) -> Cells:
     counts = _texts(column)
-    # Where hardly a value repeats, the column names documents and has no levels to bring together.
-    changes = one_spelling(counts, str if len(counts) > max(50, 0.9 * counts.total()) else _case_key)
+    are_names = len(counts) > max(_MANY_LABELS, _MOSTLY_DISTINCT * counts.total())
+    changes = one_spelling(counts, str if are_names else _case_key)
     return list(column) if all(old == new for old, new in changes.items()) else _mapped(column, changes)
 
 

@@ -1,10 +1,10 @@
 """Documents as compact arrays."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,15 +14,15 @@ from topicframe.calls.corpus import CorpusCalls
 from topicframe.compute import disk, ragged
 from topicframe.corpus import columns
 from topicframe.corpus.recipe import Recipe
+from topicframe.corpus.stored import StoredTexts
 from topicframe.errors import InputError, whole_number
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from topicframe.corpus.text import TextRules
-    from topicframe.corpus.text.stored import StoredTexts
 
-EXCERPT_LENGTH = 300
+EXCERPT_LENGTH = 300  # characters: a whole post, or enough of a longer text to tell its subject
 SOURCE = "source_document"  # the column that names the document of which a row is a part
 
 
@@ -36,7 +36,7 @@ class Corpus(CorpusCalls):
     author_ids: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
     author_offsets: np.ndarray | None = None
     author_names: list[str] = field(default_factory=list)
-    given_ids: Sequence[Any] | None = None
+    given_ids: Sequence[Any] | None = None  # JSON values
     metadata: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # columns of JSON values
     rules: "TextRules | None" = None  # how the text became tokens
     # The raw text, so that a Fit can tokenise it by its own rules. Only excerpts of it are ever saved.
@@ -55,11 +55,13 @@ class Corpus(CorpusCalls):
         whole_number("The number of tokens", len(self.words), 0, MAX_TOKENS)
         whole_number("The number of documents", len(self.offsets) - 1, 0, MAX_DOCUMENTS)
         whole_number("The size of the vocabulary", len(self.vocabulary), 0, MAX_WORDS)
-        checked: dict[str, Any] = {"vocabulary": ragged.distinct_names("vocabulary", self.vocabulary)}
+        checked: dict[str, object] = {"vocabulary": ragged.distinct_names("vocabulary", self.vocabulary)}
         checked["words"], checked["offsets"] = ragged.validate(
             "words", self.words, self.offsets, len(self.vocabulary)
         )
-        listed: dict[str, Any] = {f"the column {name!r}": column for name, column in self.metadata.items()}
+        listed: dict[str, Sized | None] = {
+            f"the column {name!r}": self.metadata[name] for name in self.metadata
+        }
         listed |= {"ids": self.given_ids, "texts": self.texts, "excerpts": self.saved_excerpts}
         listed |= {"twins": self.twins, "whole_numbers": self.whole_numbers, "vectors": self.vectors}
         if self.whole_numbers is not None:
@@ -206,6 +208,16 @@ class Corpus(CorpusCalls):
         return np.arange(len(self))
 
     @property
+    def first_parts(self) -> np.ndarray:
+        """The first row of each whole document."""
+        return np.unique(self.wholes, return_index=True)[1]
+
+    @property
+    def has_content(self) -> np.ndarray:
+        """Whether each document has anything to go by: a token, or a vector."""
+        return (self.lengths > 0) | (self.vectors is not None)
+
+    @property
     def whole_count(self) -> int:
         """The number of documents, where the parts of one count once."""
         return int(self.wholes.max(initial=-1)) + 1
@@ -227,8 +239,8 @@ class Corpus(CorpusCalls):
         """The start of each document's text."""
         if self.saved_excerpts is not None or self.texts is None:
             return self.saved_excerpts
-        if getattr(self.texts, "folder", None):
-            return cast("StoredTexts", self.texts).beginnings(EXCERPT_LENGTH)
+        if isinstance(self.texts, StoredTexts) and self.texts.folder:
+            return self.texts.beginnings(EXCERPT_LENGTH)
         return [text[:EXCERPT_LENGTH] for text in self.texts]
 
     def tokens(self) -> list[list[str]]:
@@ -245,13 +257,16 @@ class Corpus(CorpusCalls):
     def take(self, documents: np.ndarray | Sequence[int] | slice) -> "Corpus":
         """The documents at these positions, with the same vocabulary and author names."""
         chosen = np.arange(len(self))[documents]
+        rows = chosen.tolist()
 
-        def pick(column: Any) -> Any:
-            if hasattr(column, "subset"):  # stored texts, which need not be decoded
-                return column.subset(chosen.tolist())
-            return None if column is None else [column[position] for position in chosen.tolist()]
+        def pick(column: Sequence[object] | None) -> Sequence[object] | None:
+            if isinstance(column, StoredTexts):  # which need not be decoded
+                return column.subset(chosen)
+            return None if column is None else [column[row] for row in rows]
 
         changes: dict[str, Any] = {name: pick(getattr(self, name)) for name in ("texts", "saved_excerpts")}
+        changes["given_ids"] = rows if self.given_ids is None else pick(self.given_ids)
+        changes["metadata"] = {name: pick(column) for name, column in self.metadata.items()}
         changes["words"], changes["offsets"] = ragged.take(self.words, self.offsets, chosen)
         if self.author_offsets is not None:
             changes["author_ids"], changes["author_offsets"] = ragged.take(
@@ -260,8 +275,7 @@ class Corpus(CorpusCalls):
         for name in ("twins", "whole_numbers", "vectors"):
             if (array := getattr(self, name)) is not None:
                 changes[name] = array[chosen]
-        metadata = {name: pick(column) for name, column in self.metadata.items()}
-        return replace(self, given_ids=pick(self.ids), metadata=metadata, **changes)
+        return replace(self, **changes)
 
     def keep_tokens(self, kept: np.ndarray) -> "Corpus":
         """Every document, with only the tokens that the mask keeps. Raw text and vectors no longer apply."""
@@ -304,12 +318,12 @@ def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def numbered(keys: Iterable[Any]) -> np.ndarray:
+def numbered(keys: Iterable[Hashable]) -> np.ndarray:
     """Numbers from 0 in order of first appearance, equal for equal keys."""
-    numbers: dict[Any, int] = {}
+    numbers: dict[Hashable, int] = {}
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
 
 
-def _by_source(sources: Iterable[Any], otherwise: Iterable[int]) -> np.ndarray:
+def _by_source(sources: Iterable[object], otherwise: Iterable[int]) -> np.ndarray:
     pairs = zip(sources, otherwise, strict=True)
     return numbered(number if is_blank(source) else str(source) for source, number in pairs)

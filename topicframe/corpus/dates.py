@@ -5,28 +5,34 @@ import warnings
 from collections.abc import Collection
 from datetime import date, datetime, time, timedelta
 from functools import cache, lru_cache
-from typing import Any
+from typing import TypeVar
+
+from topicframe.corpus.patterns import pattern
 
 ORDERS = ("dmy", "mdy", "ymd")
-LONGEST = 80  # characters in a date
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
-_TIME = re.compile(
+LONGEST = 80  # characters in a date: room for a browser's, which spells out the weekday and the zone
+_ISO = pattern(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
+_TIME = pattern(
     r"(?:T|,? (?:at |um |à )?)(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
     r"(?: ?(?:Z|UTC|GMT)?[+-]\d\d?(?::?\d\d)?| ?Z| [A-Z]{2,3}[TC])?)(?: \([\w ]+\))?"
 )
 _YEAR = r"(1\d{3}|2[01]\d\d)"
-_YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
-_SHORT_YEAR_FIRST = re.compile(r"(\d\d)([/.-]) ?(\d\d?)\2 ?(\d\d?)(?!\d)\.?")
-_VERSION = re.compile(
-    r"[1-9]\d\.[1-9]\d\.[1-9]\d"
-)  # shorter ones are never dates, and padded ones no versions
-_YEAR_FIRST = re.compile(rf"{_YEAR}(?:[/.年년-] ?(\d\d?)(?:[/.月월-] ?(\d\d?)[日일]?|[月월])?)?\.?")
-_MONTH_FIRST = re.compile(r"(\d\d?)[/.-]((?:18|19|20)\d\d)")
-_COMPACT = re.compile(r"((?:18|19|20)\d\d)(\d\d)(\d\d)?")
-_QUARTER = re.compile(rf"{_YEAR}[ -]?Q([1-4])|Q([1-4])[ /-]?{_YEAR}", re.IGNORECASE)
-_SPAN = re.compile(rf"(?:FY ?)?{_YEAR} ?[/–-] ?(?:\d\d)?(\d\d)")
-_WORD = re.compile(r"[^\W\d_]+")
-_LOCALES = "de fr es it pt nl sv da nb fi pl cs ru uk tr id ro el"
+_YEAR_LAST = pattern(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
+_SHORT_YEAR_FIRST = pattern(r"(\d\d)([/.-]) ?(\d\d?)\2 ?(\d\d?)(?!\d)\.?")
+# Versions such as 10.13.14 and 2021.3.1. Shorter ones are never dates, and padded ones no versions.
+_VERSION = pattern(r"[1-9]\d\.[1-9]\d\.[1-9]\d")
+_YEAR_VERSION = pattern(rf"{_YEAR}(?:\.[1-9]\d?){{0,2}}")
+_YEAR_FIRST = pattern(rf"{_YEAR}(?:[/.年년-] ?(\d\d?)(?:[/.月월-] ?(\d\d?)[日일]?|[月월])?)?\.?")
+_MONTH_FIRST = pattern(r"(\d\d?)[/.-]((?:18|19|20)\d\d)")
+_COMPACT = pattern(r"((?:18|19|20)\d\d)(\d\d)(\d\d)?")
+_QUARTER = pattern(rf"{_YEAR}[ -]?Q([1-4])|Q([1-4])[ /-]?{_YEAR}", re.IGNORECASE)
+_SPAN = pattern(rf"(?:FY ?)?{_YEAR} ?[/–-] ?(?:\d\d)?(\d\d)")
+_WORD = pattern(r"[^\W\d_]+")
+_LOCALES = "de fr es it pt nl sv da nb fi pl cs ru uk tr id ro el"  # whose names of months are known
+_PADDED = len("01.02.21")  # with dots and fewer digits, as in 1.2.10, it is a version
+_END = datetime(2200, 1, 1)  # of the years that `_YEAR` takes
+_EARLIEST_SECONDS = -3e9  # 1874. A number below it is taken for no date
+Key = TypeVar("Key")
 
 
 class Unclear(Exception):
@@ -49,6 +55,9 @@ def iso_dates(cells: Collection[str], order: str | None) -> tuple[dict[str, str]
 
     None unless all are dates, and some more than years. `order` settles only what the cells leave open.
     """
+    if all(map(_ISO.fullmatch, cells)):  # no order matters, so a long column need not be tried in each
+        found = _dates(cells, "dmy")
+        return (_without_midnight(found), order if order in ("dmy", "mdy") else None) if found else None
     short = [cell for cell in cells if _SHORT_YEAR_FIRST.match(cell)]
     year_first = _dates(cells, "ymd") if short else None
     if year_first and order == "ymd":
@@ -76,14 +85,29 @@ def _is_absurd(year_first: list[str], year_last: list[str]) -> bool:
     def span(moments: list[str]) -> int:
         return (date.fromisoformat(max(moments)[:10]) - date.fromisoformat(min(moments)[:10])).days
 
-    # The days of a month, as years, cover up to three decades. Two days in a row become a year apart.
+    # Read as years, days in a row lie a year apart: twenty times the span, or half of the three decades
+    # that 1 to 31 cover, is more than the other reading explains. And 28 to 31 fall before 1932.
     scattered = span(year_first) > min(20 * span(year_last), max(15 * 365, 1.5 * span(year_last)))
     return scattered or min(year_first) < "1932"
 
 
 def may_be_versions(cells: Collection[str]) -> bool:
-    """Whether they are all like 10.13.14, which is a version as well as a date."""
-    return bool(cells) and all(map(_VERSION.fullmatch, cells)) and any(_dates(cells, o) for o in ORDERS)
+    """Whether they are all like 10.13.14, or all like 2021.3.1, which are versions as well as dates."""
+    are_short = all(map(_VERSION.fullmatch, cells)) and any(_dates(cells, order) for order in ORDERS)
+    return are_short or may_be_years_first(cells)
+
+
+def may_be_years_first(cells: Collection[str]) -> bool:
+    """Whether they are versions such as 2021.3.1, or else dates whose order is not in doubt."""
+    are_versions = all(map(_YEAR_VERSION.fullmatch, cells)) and any(cell.count(".") == 2 for cell in cells)
+    return are_versions and bool(_dates(cells, "ymd"))
+
+
+def versions_as_dates(cells: Collection[str], order: str | None) -> dict[str, str] | None:
+    """An order that fits them says that they are dates."""
+    if order is None or (order != "ymd" and may_be_years_first(cells)):
+        return None
+    return _dates(cells, order)
 
 
 def compact_dates(cells: Collection[str]) -> dict[str, str] | None:
@@ -93,19 +117,20 @@ def compact_dates(cells: Collection[str]) -> dict[str, str] | None:
     return _dates(cells, "dmy")
 
 
-def counted_dates(numbers: Collection[Any]) -> dict[Any, str] | None:
+def counted_dates(numbers: Collection[float]) -> dict[float, str] | None:
     """A spreadsheet's days, or seconds or smaller units since 1970: whichever ends before 2200."""
-    if not numbers or min(numbers) < -3e9:
+    if not numbers or min(numbers) < _EARLIEST_SECONDS:
         return None
-    units = [(datetime(1899, 12, 30), 86_400), *((datetime(1970, 1, 1), 1000.0**-k) for k in range(4))]
+    day = timedelta(days=1).total_seconds()
+    units = [(datetime(1899, 12, 30), day), *((datetime(1970, 1, 1), part) for part in (1, 1e-3, 1e-6, 1e-9))]
     for start, unit in units:
-        if max(map(abs, numbers)) * unit < (datetime(2200, 1, 1) - start).total_seconds():
+        if max(map(abs, numbers)) * unit < (_END - start).total_seconds():
             moments = {number: start + timedelta(seconds=round(number * unit)) for number in numbers}
             return _without_midnight({number: moment.isoformat() for number, moment in moments.items()})
     return None
 
 
-def _without_midnight(dates: dict[Any, str]) -> dict[Any, str]:
+def _without_midnight(dates: dict[Key, str]) -> dict[Key, str]:
     if all(value[10:19] in ("", "T00:00:00") for value in dates.values()):
         return {cell: value[:10] for cell, value in dates.items()}
     return dates
@@ -123,7 +148,8 @@ def _moment(cell: str, order: str) -> str:
         raise ValueError(cell)
     if len(cell) > 10 and _ISO.fullmatch(cell):
         try:
-            return datetime.fromisoformat(cell).isoformat()
+            moment = datetime.fromisoformat(cell).isoformat()
+            return cell if moment == cell else moment  # or a long column would be held twice
         except ValueError:
             pass
     cell = " ".join(cell.split())
@@ -134,7 +160,7 @@ def _moment(cell: str, order: str) -> str:
     return _day(cell, order)
 
 
-@lru_cache(1 << 17)
+@lru_cache(1 << 17)  # room for each second of a day
 def _time(text: str) -> time:
     try:
         return time.fromisoformat(text.zfill(8) if len(text) == 7 else text)  # many times quicker
@@ -143,7 +169,7 @@ def _time(text: str) -> time:
         return _parsed(re.sub(r"(?:UTC|GMT)(?=[+-])", "", text)).timetz()
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 16)  # and for each day of 180 years
 def _day(text: str, order: str) -> str:
     if found := _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
         return _iso(*found.groups())
@@ -152,12 +178,12 @@ def _day(text: str, order: str) -> str:
     if found := _QUARTER.fullmatch(text):
         return _iso(found[1] or found[4], 3 * int(found[2] or found[3]) - 2)
     if order == "ymd" and (found := _SHORT_YEAR_FIRST.fullmatch(text)):
-        if found[2] == "." and len(text) < 8:
+        if found[2] == "." and len(text) < _PADDED:
             raise ValueError(text)
         return _iso(_full_year(found[1]), found[3], found[4])
     if found := _YEAR_LAST.fullmatch(text):
         first, mark, second, year = found.groups()
-        if order == "ymd" or (mark == "." and len(year) == 2 and len(text) < 8):  # 1.2.10 is a version
+        if order == "ymd" or (mark == "." and len(year) == 2 and len(text) < _PADDED):
             raise ValueError(text)
         day, month = (first, second) if order == "dmy" else (second, first)
         return _iso(_full_year(year), month, day)
@@ -172,7 +198,7 @@ def _full_year(year: str) -> int:
     return latest - (latest - int(year)) % 100
 
 
-def _iso(year: Any, month: Any = None, day: Any = None) -> str:
+def _iso(year: str | int, month: str | int | None = None, day: str | int | None = None) -> str:
     full = date(int(year), int(month or 1), int(day or 1)).isoformat()
     return full[: 10 if day else 7 if month else 4]
 

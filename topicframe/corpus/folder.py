@@ -17,8 +17,8 @@ from topicframe.compute import disk
 from topicframe.corpus import Corpus
 from topicframe.corpus.migration import from_format_1
 from topicframe.corpus.recipe import Recipe
+from topicframe.corpus.stored import StoredTexts
 from topicframe.corpus.text import TextRules
-from topicframe.corpus.text.stored import StoredTexts
 from topicframe.errors import InputError
 from topicframe.version import __version__
 

@@ -5,11 +5,12 @@ import re
 from collections.abc import Collection
 
 from topicframe.corpus.dates import Unclear
+from topicframe.corpus.patterns import pattern
 
 MARKS = (".", ",")
-_UNIT = re.compile(r"[$€£¥₹%]")
+_UNIT = pattern(r"[$€£¥₹%]")
 _SPACES = str.maketrans("\u00a0\u202f’−", "  '-")
-_ARXIV = re.compile(r"\d\d[01]\d\.\d{4,5}")
+_ARXIV = pattern(r"\d\d[01]\d\.\d{4,5}")
 Readings = dict[str, dict[str, int | float]]  # for each decimal mark that fits, each cell's number
 
 
@@ -18,7 +19,7 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{group} '][0-9]{{3}}){{1,4}}"
     grouped += rf"|[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}}"  # as in India
     integer, decimals = rf"(?:0|[1-9][0-9]{{0,14}}|{grouped})", rf"{mark}[0-9]{{1,20}}"
-    return re.compile(rf"[+-]?(?:{integer}(?:{decimals})?|{decimals})(?:[eE][+-][0-9]{{1,2}})?")
+    return pattern(rf"[+-]?(?:{integer}(?:{decimals})?|{decimals})(?:[eE][+-][0-9]{{1,2}})?")
 
 
 _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
@@ -63,7 +64,10 @@ def chosen(
 
 
 def _are_choices(cells: Collection[str]) -> bool:
-    """Surveys list the boxes that were ticked in rising order, as 1,3 and 2,4."""
+    """Surveys list the boxes that were ticked in rising order, as 1,3 and 2,4.
+
+    One or two decimals often rise by chance, and halves such as 1,5 and 2,5 always do.
+    """
     pairs = [cell for cell in cells if "," in cell]
     rising = all(len(pair) == 3 and "0" < pair[0] < pair[2] for pair in pairs)
     return rising and len(pairs) >= 3 and len({pair[2] for pair in pairs}) >= 2

@@ -1,6 +1,7 @@
 """Files, frames and matrices as a Corpus."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from topicframe.corpus.recipe import LAYOUT, Recipe
 from topicframe.corpus.text import TextOptions, TextRules
 from topicframe.errors import InputError
 from topicframe.reading.authors import known_spellings
-from topicframe.reading.options import ReadOptions, as_path, is_path
+from topicframe.reading.options import ReadOptions, as_path, is_file, is_frame, is_path
 from topicframe.reading.records import Records, frame_records
 from topicframe.reading.source import Source
 
@@ -25,17 +26,9 @@ if TYPE_CHECKING:
     from topicframe.results.record import Record
 
 _RAW_TEXT_ONLY = (
-    "text",
-    "tokeniser",
-    "lowercase",
-    "numbers",
-    "min_length",
-    "phrases",
-    "split_words",
-    "forms",
-    "replacements",
-    "own_phrases",
-)
+    "text", "tokeniser", "lowercase", "numbers", "min_length", "phrases", "split_words", "forms",
+    "replacements", "own_phrases",
+)  # fmt: skip
 
 
 def read(source: Input, fit: "Record | None" = None, store: PathLike | None = None, **options: Any) -> Corpus:
@@ -65,7 +58,7 @@ def read(source: Input, fit: "Record | None" = None, store: PathLike | None = No
     return replace(prepared.load(target), rules=rules)
 
 
-def _read(source: Input, fit: "Record | None", options: dict[str, Any], folder: Path | None) -> Corpus:
+def _read(source: Input, fit: "Record | None", options: Mapping[str, object], folder: Path | None) -> Corpus:
     """With a folder, whatever grows with the number of tokens goes in scratch files there."""
     from topicframe.corpus import folder as prepared
     from topicframe.corpus.text import building
@@ -73,11 +66,8 @@ def _read(source: Input, fit: "Record | None", options: dict[str, Any], folder: 
     layout, preparation = build(options, ReadOptions, TextOptions)
     if fit is not None:
         settled = [field.name for field in declared(TextOptions) if field.name != "tokeniser"]
-        _refuse(
-            options,
-            ["split_words"],
-            "new documents: transform keeps each whole, and update splits them as the fit's were",
-        )
+        unsplit = "new documents: transform keeps each whole, and update splits them as the fit's were"
+        _refuse(options, ["split_words"], unsplit)
         _refuse(options, settled, "new documents, which are tokenised as the fit's were")
     if is_path(source) and prepared.is_prepared(path := _existing(source)):
         settled = [name for name in options if fit is None or name != "tokeniser"]
@@ -100,7 +90,7 @@ def _read(source: Input, fit: "Record | None", options: dict[str, Any], folder: 
         return building.prepare(documents, preparation)
     rules = fit.corpus.rules or TextRules.plain()
     if options.get("tokeniser"):
-        rules = rules.using(options["tokeniser"])
+        rules = rules.using(preparation.tokeniser)
     documents = replace(building.retokenised(documents, rules), read_for_fit=True)
     # An update will need the texts to split them, and a model to embed them.
     if rules.split_words or "likelihoods" in fit.model.kinds():
@@ -119,16 +109,14 @@ def named_like(documents: Corpus, known: Corpus) -> Corpus:
     return documents
 
 
-def _refuse(options: dict[str, Any], names: Iterable[str], what: str) -> None:
+def _refuse(options: Mapping[str, object], names: Iterable[str], what: str) -> None:
     for name in names:
         if options.get(name) is not None:
             raise InputError(f"{name}= does not apply to {what}. Leave it out.")
 
 
 def _suffix(source: Input) -> str:
-    return (
-        uncompressed(as_path(source)).suffix.lower() if is_path(source) and as_path(source).is_file() else ""
-    )
+    return uncompressed(as_path(source)).suffix.lower() if is_file(source) else ""
 
 
 def _alike(source: Input, layout: ReadOptions, folder: Path | None, earlier: Recipe) -> Corpus:
@@ -159,23 +147,22 @@ def _documents(
 
     found = _opened(source, layout, folder, earlier)
     if isinstance(found, Records):
-        _refuse(
-            {"vocabulary": layout.vocabulary}, ["vocabulary"], f"{found.name}, which is no file of counts"
-        )
+        _refuse(vars(layout), ["vocabulary"], f"{found.name}, which is no file of counts")
         corpus = collect(found, layout, folder, earlier)
     else:
-        _refuse({"text": layout.text}, ["text"], "a list of texts" if found.texts is not None else "counts")
-        corpus = with_columns(found, {}, Records(iter(()), name="the input"), layout, earlier)
+        _refuse(vars(layout), ["text"], "a list of texts" if found.texts is not None else "counts")
+        corpus = with_columns(found, {}, Records(name="the input"), layout, earlier)
     return replace(corpus, recipe=corpus.recipe and replace(corpus.recipe, suffix=_suffix(source)))
 
 
 def _opened(
     source: Input, layout: ReadOptions, folder: Path | None, earlier: Recipe | None
 ) -> Records | Corpus:
-    from topicframe.corpus.text.building import blank, checked_texts
-    from topicframe.reading import folders, formats
+    from topicframe.corpus.text import building
 
     if is_path(source):
+        from topicframe.reading import folders, formats
+
         if folders.is_folder(path := _existing(source), layout):
             return folders.Folder(path, layout).records
         file = Source(path, layout)
@@ -185,18 +172,18 @@ def _opened(
         if layout.vocabulary is None:
             raise InputError("Give vocabulary=, with a word for each column of the matrix.")
         return Corpus.from_matrix(source, read_vocabulary(layout.vocabulary, layout.encoding))
-    if hasattr(source, "itertuples"):
+    if is_frame(source):
         return replace(frame_records(source), name="the frame")
     if hasattr(source, "readline"):
         raise InputError("Give the path of the file, not an open file.")
-    return blank(checked_texts(source, folder))
+    return building.blank(building.checked_texts(source, folder))
 
 
-def read_vocabulary(vocabulary: Any, encoding: str | None = None) -> list[str]:
+def read_vocabulary(vocabulary: PathLike | Iterable[str], encoding: str | None = None) -> list[str]:
     """A list, a mapping from word to column, or a file with a word per line."""
     if isinstance(vocabulary, dict) and set(vocabulary.values()) == set(range(len(vocabulary))):
         vocabulary = sorted(vocabulary, key=vocabulary.__getitem__)
-    if not is_path(vocabulary):
+    if not isinstance(vocabulary, str | os.PathLike):
         return ragged.distinct_names("vocabulary", vocabulary)
     words: dict[str, int] = {}
     for number, line in enumerate(TextFile(as_path(vocabulary), encoding).lines(), 1):
@@ -211,7 +198,7 @@ def read_vocabulary(vocabulary: Any, encoding: str | None = None) -> list[str]:
     return list(words)
 
 
-def _existing(source: Input) -> Path:
+def _existing(source: PathLike) -> Path:
     path = as_path(source)
     with reading(f"{source!s:.200}"):
         path.stat()

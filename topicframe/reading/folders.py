@@ -1,32 +1,29 @@
 """Folders and archives: of documents, or of tables and exports that each hold many."""
 
 import os
-import re
 import shutil
-import tarfile
 import tempfile
 import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
-from xopen import xopen
-
-from topicframe.base.text_files import UnreadableFile, reading, uncompressed
+from topicframe.base.text_files import TextFile, UnreadableFile, reading, uncompressed
 from topicframe.contracts.reader import Reader
+from topicframe.corpus import Corpus
+from topicframe.corpus.columns import name_key
+from topicframe.corpus.patterns import pattern
 from topicframe.errors import InputError, printable
 from topicframe.reading import formats
 from topicframe.reading.options import ReadOptions, as_path, is_file
-from topicframe.reading.records import Numbered, Record, Records, listed, name_key
-from topicframe.reading.safety_net import Pattern, find_pattern
+from topicframe.reading.records import Block, Records, listed
+from topicframe.reading.safety_net import Recurrence, find_recurrence
 from topicframe.reading.source import Source, whole_content
 
-_ABOUT = re.compile(r"(?i)(read_?me|licen[cs]e|copying|citation|changelog|codebook)(\..*|[ _-].*\..*)?")
+_ABOUT = pattern(r"(?i)(read_?me|licen[cs]e|copying|citation|changelog|codebook)(\..*|[ _-].*\..*)?")
 _FEW_FILES = 20  # too few to be worth modelling whole, if each holds records
-Opener = Callable[[], Any]
 
 
 def is_folder(path: Path, options: ReadOptions) -> bool:
@@ -38,8 +35,15 @@ def _hidden(name: str) -> bool:
     return any(part.startswith((".", "__MACOSX", "~$")) and part != "." for part in name.split("/"))
 
 
-def _members(path: Path) -> Iterator[tuple[str, Opener]]:
+def _opened(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _members(path: Path) -> Iterator[tuple[str, Callable[[], IO[bytes] | None]]]:
     """The name of each file in a folder or archive, and a function that opens it."""
+    import tarfile
+    import zipfile
+
     if path.is_dir():
 
         def fail(error: OSError) -> None:
@@ -50,14 +54,14 @@ def _members(path: Path) -> Iterator[tuple[str, Opener]]:
             inner[:] = [name for name in inner if not _hidden(name)]
             names += [Path(folder, name).relative_to(path).as_posix() for name in files]
         yield from (
-            (name, partial((path / name).open, "rb")) for name in sorted(names) if (path / name).is_file()
+            (name, partial(_opened, path / name)) for name in sorted(names) if (path / name).is_file()
         )
     elif zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as zipped:
             for name in sorted(entry.filename for entry in zipped.infolist() if not entry.is_dir()):
                 yield name, partial(zipped.open, name)
     else:  # in the archive's own order, since going back in a compressed one starts again
-        with xopen(path, "rb", threads=0) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+        with TextFile(path).open() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
             for entry in tar:
                 if entry.isfile():
                     yield entry.name.removeprefix("./"), partial(tar.extractfile, entry)
@@ -68,26 +72,27 @@ class Folder:
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path, self.options = path, options
-        self.records = Records(self._rows(), name=str(path))
+        self.records = Records(self._blocks(), name=str(path))
         self._notes: Counter[str] = Counter()
         self._spellings: dict[str, str] = {}  # of column names, which the first file settles
         self._empty: list[str] = []
         self._unread: dict[str, UnreadableFile] = {}
-        self._patterns: dict[str, Pattern | None] = {}  # of the first few documents
+        self._recurrences: dict[str, Recurrence | None] = {}  # of the first few documents
 
-    def _rows(self) -> Numbered:
+    def _blocks(self) -> Iterator[Block]:
         count, files = 0, set[str]()
         with reading(self.path):
             chosen = self._chosen([name for name, _ in _members(self.path) if not _hidden(name)])
             for name, opener in _members(self.path):
-                if name not in chosen:
+                if name not in chosen or (stream := opener()) is None:
                     continue
                 place = {"file": name} | ({"folder": name.rpartition("/")[0]} if "/" in name else {})
                 read = self._table if chosen[name][0].holds == "records" else self._document
-                for cells in read(name, opener(), chosen[name]):
-                    count += 1
+                for block in read(name, stream, chosen[name]):
                     files.add(name)
-                    yield count, place | cells
+                    lines = range(count + 1, (count := count + len(block.lines)) + 1)
+                    columns = {column: [cell] * len(lines) for column, cell in place.items()} | block.columns
+                    yield Block(lines, columns, block.padded)
         if self._unread and not count:
             raise next(iter(self._unread.values()))
         if self.records.text == "text" and self.records.id in (None, "file") and not self.records.grid:
@@ -101,7 +106,7 @@ class Folder:
             names = [n for n in names if not n.endswith(table.name) or (self.path / n).resolve() != table]
         top = min((name.count("/") for name in names), default=0)
         about = {name for name in names if name.count("/") == top and _ABOUT.fullmatch(Path(name).name)}
-        about = about if len(about) <= len(names) / 2 else set()
+        about = about if len(about) <= len(names) / 2 else set()  # or they are a corpus of licences
         able = [reader for reader in formats.readers() if reader.holds != "counts"]
         plain = [reader for reader in able if reader.holds == "text"]
         given = formats.named_reader(self.options.format)
@@ -125,10 +130,8 @@ class Folder:
         chosen = tables if tables and (names_a_column or len(tables) > len(documents)) else documents
         others = {*names} - {*chosen, *about, *copies, *tables}
         if not chosen:
-            has = f" It has {listed(sorted(others), 3)}: save documents as .txt, .docx or .pdf." * bool(
-                others
-            )
-            raise InputError(f"{self.path} has no text files, tables or documents.{has}")
+            has = f" It has {listed(sorted(others), 3)}: save documents as .txt, .docx or .pdf."
+            raise InputError(f"{self.path} has no text files, tables or documents.{has * bool(others)}")
         for why, files in {
             "that describe the folder": about,
             "that are also there as text": copies,
@@ -139,7 +142,7 @@ class Folder:
                 self.records.notes.append(f"Skipped {len(files):,} files {why} ({listed(sorted(files), 3)})")
         return chosen
 
-    def _table(self, name: str, stream: IO[bytes], named: list[Reader]) -> Iterator[Record]:
+    def _table(self, name: str, stream: IO[bytes], named: list[Reader]) -> Iterator[Block]:
         with tempfile.TemporaryDirectory() as scratch, stream:
             if not self.path.is_dir():  # a table may be too large for memory
                 with (place := Path(scratch, Path(name).name)).open("wb") as copy:
@@ -149,7 +152,9 @@ class Folder:
             source = Source(self.path / name, self.options, place)
             yield from self._joined(name, formats.call(formats.best_of(source, named), source))
 
-    def _document(self, name: str, stream: IO[bytes], named: list[Reader]) -> Iterator[Record]:
+    def _document(self, name: str, stream: IO[bytes], named: list[Reader]) -> Iterator[Block]:
+        from xopen import xopen
+
         path = self.path / name
         with reading(path), stream:
             content = whole_content(
@@ -167,22 +172,21 @@ class Folder:
             self._unread[name] = error
             return
         if part is None:
-            if len(self._patterns) < _FEW_FILES and (self.options.format, self.options.separator) == (
-                None,
-                None,
-            ):
-                self._patterns[name] = find_pattern(text.start)
+            if len(self._recurrences) < _FEW_FILES and self.options.leaves_parting_open:
+                self._recurrences[name] = find_recurrence(text.start)
             if reader.holds == "document" and not cells["text"].strip():
                 self._empty.append(name)
-            part = Records(iter([(1, cells)]), text="text", id="file", notes=source.notes)
+            part = Records([(1, cells)], text="text", id="file", notes=source.notes)
         yield from self._joined(name, part)
 
-    def _joined(self, name: str, part: Any) -> Iterator[Record]:
+    def _joined(self, name: str, part: Records | Corpus) -> Iterator[Block]:
+        if isinstance(part, Corpus):
+            raise InputError(f"{self.path} holds counts, such as {name!r}. Give that file itself.")
         records, spellings = self.records, self._spellings
-        for _, cells in part.rows:
+        for block in part.blocks():
             if not spellings:
                 records.text, records.authors, records.id = part.text, part.authors, part.id
-            elif (records.text == "text" and "text" not in cells) or (
+            elif (records.text == "text" and "text" not in block.columns) or (
                 part.text == "text" != (records.text or "text")
             ):
                 raise InputError(
@@ -190,24 +194,27 @@ class Folder:
                 )
             records.grid |= part.grid
             records.decimal_commas |= part.decimal_commas
-            yield {spellings.setdefault(name_key(key), key): cell for key, cell in cells.items()}
+            columns = {
+                spellings.setdefault(name_key(key), key): cells for key, cells in block.columns.items()
+            }
+            yield Block(block.lines, columns, block.padded)
         self._notes.update(part.notes)
 
     def _report(self, files: int) -> None:
         notes = self.records.notes
         notes.extend(f"{note}, in {times:,} files" for note, times in self._notes.most_common(5))
-        found = {name: pattern for name, pattern in self._patterns.items() if pattern}
-        if len(found) > len(self._patterns) / 2:
-            name, pattern = next(iter(found.items()))
+        found = {name: marks for name, marks in self._recurrences.items() if marks}
+        if len(found) > len(self._recurrences) / 2:
+            name, marks = next(iter(found.items()))
             message = (
-                f"The files in {self.path} seem to hold many records each. In {name!r}, {pattern.advice()}"
+                f"The files in {self.path} seem to hold many records each. In {name!r}, {marks.advice()}"
             )
             if files < _FEW_FILES:
                 raise InputError(message)
             warnings.warn(printable(message), stacklevel=2)
         if self._unread:
             notes.append(
-                f"Skipped {len(self._unread):,} files that cannot be read ({listed([*self._unread], 3)})"
+                f"Skipped {len(self._unread):,} files that cannot be read ({listed(self._unread, 3)})"
             )
             warnings.warn(printable(f"{notes[-1]}. {next(iter(self._unread.values()))}"), stacklevel=2)
         if self._empty:

@@ -1,11 +1,8 @@
 """Which reader takes a file, and what is done with what it gives."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from fnmatch import translate
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from topicframe.base.text_files import UnreadableFile, reading, uncompressed
 from topicframe.contracts.reader import Reader
@@ -14,7 +11,7 @@ from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError, one_of
 from topicframe.reading.options import is_none
-from topicframe.reading.records import Numbered, Record, Records
+from topicframe.reading.records import Block, Numbered, Record, Records
 from topicframe.reading.safety_net import refuse_records
 from topicframe.reading.source import Source, separated
 
@@ -24,14 +21,14 @@ def readers() -> list[Reader]:
     return plugins().records("reader")[::-1]
 
 
-@cache
-def _pattern(files: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, files)) or "(?!)")
+def _fits(name: str, pattern: str) -> bool:
+    """Most patterns are ruled out by their last letter, and so need not be compiled."""
+    return (not pattern[-1:].isalnum() or name.endswith(pattern[-1])) and fnmatchcase(name, pattern)
 
 
 def readers_by_name(path: Path, among: Sequence[Reader]) -> list[Reader]:
     name = uncompressed(path).name.lower()
-    return [reader for reader in among if _pattern(tuple(reader.files)).match(name)]
+    return [reader for reader in among if any(_fits(name, pattern) for pattern in reader.files)]
 
 
 def named_reader(name: str | None) -> Reader | None:
@@ -83,12 +80,11 @@ def open_source(source: Source) -> Records | Corpus:
     cells, text = text_of(reader, source)
     if parted := parted_text(reader, source, text):
         return parted
-    if source.options.format is None and source.options.separator is None:
+    if source.options.leaves_parting_open:
         refuse_records(source.path, text.start, as_lines=reader.holds == "text")
     if reader.holds == "text":
         return call(reader, source)
-    rows = iter([(1, {"file": source.path.name} | cells)])
-    return _noted(Records(rows, text="text", id="file"), source)
+    return _noted(Records([(1, {"file": source.path.name} | cells)], text="text", id="file"), source)
 
 
 def text_of(reader: Reader, source: Source) -> tuple[Record, Source]:
@@ -96,12 +92,13 @@ def text_of(reader: Reader, source: Source) -> tuple[Record, Source]:
     if reader.holds == "text":
         return {}, source
     records = call(reader, source)
-    found = [cells for _, cells in records.rows] if isinstance(records, Records) else []
-    if len(found) != 1 or not isinstance(found[0].get("text"), str):
+    columns = records.table() if isinstance(records, Records) else {}
+    if len(texts := columns.get("text", [])) != 1 or not isinstance(texts[0], str):
         raise PluginError(f"The reader {reader.name!r} must give one dictionary with a 'text' for a file.")
-    text = source.with_text(found[0]["text"])
+    cells = {name: column[0] for name, column in columns.items()}
+    text = source.with_text(cells["text"])
     text.alone = source.alone and source.options.separator is not None
-    return found[0], text
+    return cells, text
 
 
 def parted_text(reader: Reader, source: Source, text: Source) -> Records | Corpus | None:
@@ -118,14 +115,14 @@ def parted_text(reader: Reader, source: Source, text: Source) -> Records | Corpu
     source.notes.append(f"Read as {claiming.name} (format=)")
     records = call(claiming, text)
     if claiming.holds == "document" and isinstance(records, Records):
-        named = ((line, {"file": source.path.name} | cells) for line, cells in records.rows)
-        return _noted(Records(named if source.alone else records.rows, text="text", id="file"), source)
+        named = {"file": [source.path.name]} if source.alone else {}
+        return _noted(Records([Block([1], named | records.table())], text="text", id="file"), source)
     return records
 
 
 def call(reader: Reader, source: Source) -> Records | Corpus:
     """What a reader gives, in one form. Whatever its library raises becomes an error that names the file."""
-    function: Callable[[Source], Any] = resolve(reader.function)
+    function = resolve(reader.function)
     if reader.name == source.options.format and reader.holds == "records" and source.alone:
         # With format= given, an export may still come inside a document such as a Word file.
         outer = [other for other in readers_by_name(source.path, readers()) if other.holds == "document"]
@@ -135,17 +132,17 @@ def call(reader: Reader, source: Source) -> Records | Corpus:
         found = function(source)
         if isinstance(found, Corpus):
             return found
-        records = found if isinstance(found, Records) else Records(_numbered(reader, iter(found)))
+        records = found if isinstance(found, Records) else Records(_numbered(reader, found))
 
-    def guarded(rows: Numbered) -> Numbered:
+    def guarded(blocks: Iterator[Block]) -> Iterator[Block]:
         with reading(source.path):
-            yield from rows
+            yield from blocks
 
-    records.rows = guarded(records.rows)
+    records.rows = guarded(records.blocks())
     return _noted(records, source)
 
 
-def _numbered(reader: Reader, rows: Iterator[Any]) -> Numbered:
+def _numbered(reader: Reader, rows: Iterable[object]) -> Numbered:
     for number, cells in enumerate(rows, 1):
         if not isinstance(cells, Mapping):
             raise PluginError(f"The reader {reader.name!r} must yield dictionaries, not {cells!r:.40}.")

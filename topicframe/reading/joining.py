@@ -3,8 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import PurePosixPath
-from typing import Any
+from pathlib import Path
 from unicodedata import normalize
 
 from topicframe.base.text_files import uncompressed
@@ -12,24 +11,31 @@ from topicframe.corpus.columns import plain_values
 from topicframe.errors import InputError, printable
 from topicframe.reading import guesses
 from topicframe.reading.formats import open_source
-from topicframe.reading.options import ReadOptions, as_path, is_file, is_none, is_path
-from topicframe.reading.records import Columns, Records, find_column, frame_records, is_filled, listed
+from topicframe.reading.options import ReadOptions, as_path, is_file, is_frame, is_none, is_path
+from topicframe.reading.records import (
+    Columns,
+    Records,
+    as_integer,
+    find_column,
+    frame_records,
+    is_filled,
+    listed,
+)
 from topicframe.reading.source import Source
 
 
 def _exact(value: object) -> str:
-    is_integer = isinstance(value, float) and value.is_integer()
-    return normalize("NFC", str(int(value) if is_integer else value).strip())  # type: ignore[call-overload]
+    return normalize("NFC", str(as_integer(value)).strip())
 
 
-def _path(value: object) -> PurePosixPath:
-    return PurePosixPath(_exact(value).replace("\\", "/").casefold())
+def _path(value: object) -> Path:
+    return Path(_exact(value).replace("\\", "/").casefold())
 
 
 def _stem(value: object) -> str:
     """A file's name without its folders and suffix. What follows the dot in "smith.2001" is no suffix."""
-    path = uncompressed(_path(value))  # type: ignore[arg-type]
-    return path.stem if path.suffix[1:2].isalpha() and len(path.suffix) <= 5 else path.name
+    path = uncompressed(_path(value))
+    return path.stem if path.suffix[1:2].isalpha() and len(path.suffix) <= len(".docx") else path.name
 
 
 def _folder_and_stem(value: object) -> str:
@@ -45,26 +51,25 @@ def _number(value: object) -> str:
 _KEYS: tuple[Callable[[object], str], ...] = (_exact, _folder_and_stem, _stem, _number)
 
 
-def table_of(table: Any) -> tuple[Records, Columns]:
+def table_of(table: object) -> tuple[Records, Columns]:
     """A file, a frame or a dictionary of columns."""
     if isinstance(table, Mapping):
         columns = {str(name): plain_values(name, column) for name, column in table.items()}
         if len(set(map(len, columns.values()))) != 1:
             raise InputError("The columns of metadata must all have the same length.")
-        return Records(iter(()), name="metadata"), columns
+        return Records(name="metadata"), columns
     if is_path(table):
         if not is_file(table):
             raise InputError(f"There is no file {table!s:.200}. Give metadata= a table.")
         records = open_source(Source(as_path(table), ReadOptions(header=True)))
-    elif hasattr(table, "itertuples"):
+    elif is_frame(table):
         records = frame_records(table)
         records.name = "metadata"
     else:
         raise InputError(f"metadata must be a file, a pandas frame or a dictionary, not {table!r:.40}.")
-    if not isinstance(records, Records) or not (rows := [cells for _, cells in records.rows]):
+    if not isinstance(records, Records) or not any((columns := records.table()).values()):
         raise InputError(f"{table!s:.200} has no rows of metadata.")
-    names = records.columns or list(dict.fromkeys(name for cells in rows for name in cells))
-    return records, {name: plain_values(name, [cells.get(name) for cells in rows]) for name in names}
+    return records, {name: plain_values(name, columns[name]) for name in records.columns or columns}
 
 
 def matched(
@@ -74,10 +79,10 @@ def matched(
     count: int,
     key: str | None,
     notes: list[str],
-) -> tuple[Columns, list[Any] | None]:
+) -> tuple[Columns, list[object] | None]:
     """The table's columns in the order of `count` documents, and its ids if they had none."""
     rows = len(next(iter(table.values())))
-    named = None if key is None or is_none(key) else find_column(records, "metadata_id", key, list(table))
+    named = None if key is None or is_none(key) else find_column(records, "metadata_id", key, table)
     if ids is None and not is_none(key):
         named = named or records.id or guesses.id_column(table)
         for numbers in (range(count), range(1, count + 1)):
@@ -130,8 +135,8 @@ def _best_match(
     by_chance = not evident and len(candidates) > 1 and 2 * most < min(distinct, len(table[candidates[0]]))
     if not leaders or by_chance:
         raise InputError(
-            f"No column of {records.name} names the documents, whose ids are {listed([*map(str, ids[:3])])} "
-            f"and so on. Its columns are {listed(list(table))}. Add such a column, name it with "
+            f"No column of {records.name} names the documents, whose ids are {listed(map(str, ids[:3]))} "
+            f"and so on. Its columns are {listed(table)}. Add such a column, name it with "
             "metadata_id=, or give that 'none' to join the rows in order."
         )
     choices = {}

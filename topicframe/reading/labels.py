@@ -1,7 +1,7 @@
 """The columns beside the text as ids, authors and metadata."""
 
-import re
 import warnings
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +10,10 @@ from topicframe.base.text_files import TextFile
 from topicframe.corpus import Corpus
 from topicframe.corpus.columns import ColumnRules, cleaned, plain_values
 from topicframe.corpus.corpus import SOURCE
+from topicframe.corpus.patterns import pattern
 from topicframe.corpus.recipe import LAYOUT, Recipe
 from topicframe.errors import InputError, printable
-from topicframe.reading import guesses, joining
+from topicframe.reading import guesses
 from topicframe.reading.authors import spelt_alike, split_authors
 from topicframe.reading.options import ReadOptions, as_path, is_file, is_none, is_path
 from topicframe.reading.records import (
@@ -25,7 +26,7 @@ from topicframe.reading.records import (
     matches,
 )
 
-_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_INTEGER = pattern(r"0|-?[1-9][0-9]{0,14}")  # a leading 0, or more digits than a float holds, make a code
 _SETTINGS = (*LAYOUT, "encoding", "date_order", "decimal", "author_separator")
 
 
@@ -43,15 +44,15 @@ def with_columns(
         if (value := getattr(options, option)) is not None or option not in before:
             return value
         if isinstance(before[option], list):
-            return [name for name in before[option] if matches(name, list(columns))]
-        return before[option] if is_none(before[option]) or matches(before[option], list(columns)) else None
+            return [name for name in before[option] if matches(name, columns)]
+        return before[option] if is_none(before[option]) or matches(before[option], columns) else None
 
     ids = records.id if given("id") is None else given("id")
     if ids is None and (ids := guesses.id_column(columns)):
         records.notes.append(f"Ids are from the column {ids!r} (id=)")
     kept: dict[str, Any] = {"id": "none"} if is_none(ids) else {}
     if names_column(ids, columns) and (columns or options.metadata is None):
-        kept["id"] = find_column(records, "id", ids, list(columns))
+        kept["id"] = find_column(records, "id", ids, columns)
         as_typed = any(matches(name, [kept["id"]]) for name in as_list(given("as_typed")))
         ids = columns[kept["id"]] if as_typed else _label_cells(columns[kept["id"]], records.grid)
     elif names_column(ids, columns):  # a column of the table that is to be joined
@@ -62,10 +63,10 @@ def with_columns(
     authors = records.authors if given("authors") is None else given("authors")
     for option in ("as_typed", "dates"):
         if given(option):
-            kept[option] = find_columns(records, option, given(option), list(columns))
+            kept[option] = find_columns(records, option, given(option), columns)
     typed = kept.get("as_typed", [])
     if names_column(authors, columns):
-        name = kept["authors"] = find_column(records, "authors", authors, list(columns))
+        name = kept["authors"] = find_column(records, "authors", authors, columns)
         authors = columns[name] if name in typed else _label_cells(columns[name], records.grid)
         if marks := options.missing_marks:
             authors = [None if str(cell) in marks else cell for cell in authors]
@@ -91,9 +92,11 @@ def with_columns(
 
 
 def _join(
-    columns: Columns, records: Records, options: ReadOptions, ids: list[Any] | None, count: int
-) -> list[Any] | None:
+    columns: Columns, records: Records, options: ReadOptions, ids: list[object] | None, count: int
+) -> list[object] | None:
     """Add the columns of `metadata=`, and give the ids. A file's row describes all the documents in it."""
+    from topicframe.reading import joining
+
     about, table = joining.table_of(options.metadata)
     in_order = isinstance(options.metadata, dict) and not guesses.id_column(table)
     key = options.metadata_id or ("none" if in_order else None)
@@ -106,26 +109,28 @@ def _join(
     return ids or (named and _label_cells(named, about.grid))
 
 
-def _labelled(corpus: Corpus, ids: Any, authors: Any, separator: str | None, merge: bool) -> Corpus:
-    notes = []
-    if (authors := _entries("authors", authors, len(corpus))) is not None:
-        authors = split_authors(authors, separator)
-        if several := next((names for names in authors if len(names) > 1), None):
+def _labelled(
+    corpus: Corpus, ids: list[object] | None, authors: object, separator: str | None, merge: bool
+) -> Corpus:
+    notes, teams = [], None
+    if (cells := _entries("authors", authors, len(corpus))) is not None:
+        teams = split_authors(cells, separator)
+        if several := next((names for names in teams if len(names) > 1), None):
             notes.append(f"Authors are split as in {several[:3]} (author_separator=)")
         if merge:
-            authors = spelt_alike(authors, notes)
-    return replace(corpus, notes=(*corpus.notes, *notes)).labelled(authors, ids)
+            teams = spelt_alike(teams, notes)
+    return replace(corpus, notes=(*corpus.notes, *notes)).labelled(teams, ids)
 
 
-def names_column(value: object, columns: Any) -> bool:
+def names_column(value: object, columns: Collection[str]) -> bool:
     return isinstance(value, str | int) and (value in columns or not (is_none(value) or is_file(value)))
 
 
-def _entries(name: str, value: object, documents: int) -> list[Any] | None:
+def _entries(name: str, value: object, documents: int) -> list[object] | None:
     if value is None or is_none(value):
         return None
     if not is_path(value):
-        if not hasattr(value, "__iter__"):
+        if not isinstance(value, Iterable):
             raise InputError(f"{name} must be a column, a file or a list, not {value!r:.40}.")
         return list(value)
     lines = [line.strip() for line in TextFile(as_path(value)).lines()]
@@ -133,14 +138,14 @@ def _entries(name: str, value: object, documents: int) -> list[Any] | None:
         raise InputError(
             f"{value} has {len(lines):,} lines, but needs one for each of {documents:,} documents."
         )
-    return lines[:documents]
+    return [*lines[:documents]]
 
 
-def _label_cells(column: list[Any], numbers: bool) -> list[Any]:
+def _label_cells(column: list[object], numbers: bool) -> list[object]:
     """Empty cells as None and, if asked, a column of spelt-out whole numbers as numbers."""
     if set(map(type, column)) == {int} and not numbers:
         return column
     cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in column]
-    if numbers and all(map(_WHOLE.fullmatch, [str(cell) for cell in cells if cell is not None])):
-        return [None if cell is None else int(cell) for cell in cells]
+    if numbers and all(map(_INTEGER.fullmatch, [str(cell) for cell in cells if cell is not None])):
+        return [None if cell is None else int(str(cell)) for cell in cells]
     return cells

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeGuard
 
 from topicframe.base.files import PathLike
 from topicframe.base.options import Options, as_list, option
@@ -13,6 +13,9 @@ from topicframe.base.types import Metadata
 from topicframe.corpus.dates import ORDERS
 from topicframe.corpus.numbers import MARKS
 from topicframe.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Names = str | int | Sequence[str | int]
 
@@ -88,6 +91,11 @@ class ReadOptions(Options):
         return (self.text, self.delimiter, self.header) != (None, None, None) or self.format == "counts"
 
     @property
+    def leaves_parting_open(self) -> bool:
+        """Whether the user has not said where one document ends and the next begins."""
+        return self.format is None and self.separator is None
+
+    @property
     def missing_marks(self) -> list[str]:
         return [str(mark).strip() for mark in as_list(self.missing)]
 
@@ -96,15 +104,19 @@ def is_none(value: object) -> bool:
     return isinstance(value, str) and value.lower() == "none"
 
 
-def is_path(value: object) -> bool:
+def is_frame(value: object) -> "TypeGuard[pd.DataFrame]":
+    return hasattr(value, "itertuples")  # which needs no import of pandas
+
+
+def is_path(value: object) -> TypeGuard[PathLike]:
     return isinstance(value, str | os.PathLike)
 
 
-def as_path(value: Any) -> Path:
+def as_path(value: PathLike) -> Path:
     return Path(os.path.expanduser(value))  # noqa: PTH111 - Path.expanduser raises on an unknown "~name"
 
 
-def is_file(value: object) -> bool:
+def is_file(value: object) -> TypeGuard[PathLike]:
     return is_path(value) and os.path.isfile(as_path(value))  # noqa: PTH113 - Path.is_file raises on long text
 
 

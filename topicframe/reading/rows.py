@@ -1,16 +1,15 @@
 """A small table that is no corpus, such as a list of names or keywords."""
 
 import re
-from itertools import islice
 
 from topicframe.base.files import PathLike
 from topicframe.errors import InputError
 from topicframe.reading.formats import open_source
 from topicframe.reading.options import ReadOptions, as_path, is_file
-from topicframe.reading.records import Records
+from topicframe.reading.records import Records, as_integer
 from topicframe.reading.source import Source
 
-MAX_ROWS = 200_000
+MAX_ROWS = 200_000  # far more than any list of names: a longer file is a corpus, given by mistake
 # The apostrophe that `write_table` puts before text that a spreadsheet would run.
 _GUARD = re.compile(r"(?:^|(?<=;))'(?=[\s\"]*[-=+@＝＋－＠])")
 
@@ -22,15 +21,14 @@ def read_rows(path: PathLike) -> list[tuple[int, list[str]]]:
     records = open_source(Source(as_path(path), ReadOptions(header="none")))
     if not (isinstance(records, Records) and records.grid):
         raise InputError(f"{path} must be a CSV, TSV or Excel file.")
-    rows = [
-        (line, [_text(record.get(column)) for column in records.columns])
-        for line, record in islice(records.rows, MAX_ROWS + 1)
-    ]
-    if len(rows) > MAX_ROWS:
-        raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Is it the right file?")
+    rows: list[tuple[int, list[str]]] = []
+    for block in records.blocks():
+        cells = zip(*(map(_text, block.column(name)) for name in records.columns), strict=True)
+        rows += zip(block.lines, map(list, cells), strict=True)
+        if len(rows) > MAX_ROWS:
+            raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Is it the right file?")
     return [(line, cells) for line, cells in rows if any(cells)]
 
 
 def _text(cell: object) -> str:
-    cell = int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-    return "" if cell is None else _GUARD.sub("", str(cell)).strip()
+    return "" if cell is None else _GUARD.sub("", str(as_integer(cell))).strip()

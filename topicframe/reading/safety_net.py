@@ -32,7 +32,7 @@ _LEAST_RECORDS = 3  # a mark that occurs once or twice may be part of one docume
 
 
 @dataclass(frozen=True)
-class Pattern:
+class Recurrence:
     """What keeps recurring, and the `separator` that would part the text there."""
 
     description: str
@@ -49,14 +49,14 @@ class Pattern:
 
 def refuse_records(name: object, start: str, as_lines: bool) -> None:
     """Raise unless the text can be taken whole or, with `as_lines`, as a document on each line."""
-    if pattern := find_pattern(start) or (as_lines and _wrapped(start.split("\n"))):
+    if pattern := find_recurrence(start) or (as_lines and _wrapped(start.split("\n"))):
         pattern = _at_wide_gaps(pattern, start)
         by_line = " To read a line each all the same, give format='lines'." * as_lines
         what = "a document on each line" if as_lines else "one document"
         raise InputError(f"{name} seems not to hold {what}: {pattern.advice()}{by_line}")
 
 
-def find_pattern(start: str) -> Pattern | None:
+def find_recurrence(start: str) -> Recurrence | None:
     lines = [line.strip() for line in start.split("\n")]
     full = [line for line in lines if line]
     if len(full) < 4:
@@ -85,7 +85,7 @@ def find_pattern(start: str) -> Pattern | None:
     return pattern
 
 
-def _at_wide_gaps(pattern: Pattern, start: str) -> Pattern:
+def _at_wide_gaps(pattern: Recurrence, start: str) -> Recurrence:
     """Records of several paragraphs have two blank lines between them, and a number or a label each."""
     parts = re.split(r"\n{3,}", "\n".join(line.strip() for line in start.strip().split("\n")))
     if len(parts) < 2 or sum("\n\n" in part for part in parts) <= len(parts) / 2:
@@ -99,7 +99,7 @@ def _at_wide_gaps(pattern: Pattern, start: str) -> Pattern:
     )
 
 
-def _labels(lines: Sequence[str], openers: Sequence[str]) -> Pattern | None:
+def _labels(lines: Sequence[str], openers: Sequence[str]) -> Recurrence | None:
     found = [(match[0].strip(), match) for line in lines if (match := LABEL.match(line))]
     counts = Counter(label for label, _ in found)
     found = [(label, match) for label, match in found if counts[label] >= _LEAST_RECORDS]
@@ -115,7 +115,7 @@ def _labels(lines: Sequence[str], openers: Sequence[str]) -> Pattern | None:
         if worded and _are_speakers(found):
             return _turns(order)
         if lengths[-1] >= 2 * lengths[0] or (worded and len(names) >= 2):
-            return Pattern(
+            return Recurrence(
                 f"its lines keep opening with the fields {listed(list(sizes), 4)}", order[0] + "*", "fields"
             )
     spoken = [label for label, match in found if not match["tag"] and _is_name(label)]
@@ -124,13 +124,13 @@ def _labels(lines: Sequence[str], openers: Sequence[str]) -> Pattern | None:
         return _turns(spoken)
     opens_file = len(sizes) == 1 and spoken and lines[0].startswith(order[0])
     if opens_file and max(len(lines) / 40, min(5, len(lines) / 4)) <= len(spoken) <= len(lines) / 2:
-        return Pattern(f"it keeps starting again with {order[0]!r}", order[0] + "*")
+        return Recurrence(f"it keeps starting again with {order[0]!r}", order[0] + "*")
     return None
 
 
-def _turns(speakers: Sequence[str]) -> Pattern:
+def _turns(speakers: Sequence[str]) -> Recurrence:
     shown = listed(list(dict.fromkeys(speakers)), 4)
-    return Pattern(
+    return Recurrence(
         f"its lines keep opening with labels or senders, such as {shown}", speakers[0] + "*", "chat"
     )
 
@@ -173,21 +173,23 @@ def is_dated(line: str) -> bool:
     return bool(_MOMENT.match(line) or _SIGNED.match(line))
 
 
-def _moments(lines: Sequence[str]) -> Pattern | None:
+def _moments(lines: Sequence[str]) -> Recurrence | None:
     dated = [match for line in lines if (match := _MOMENT.match(line))]
     headings = [match for match in dated if len(match.string) - match.end() <= 30]
     if len(dated) >= max(4, len(lines) / 3) or len(headings) >= max(4, len(lines) / 25):
-        return Pattern(f"its lines keep opening with a date or time, as in {dated[0].string!r:.50}", "date")
+        return Recurrence(
+            f"its lines keep opening with a date or time, as in {dated[0].string!r:.50}", "date"
+        )
     signed = [line for line in lines if _SIGNED.match(line)]
     if (
         max(4, len(lines) / 10) <= len(signed)
         and len({re.sub(r"[\W\d].*", "", s) for s in signed}) <= len(signed) / 2
     ):
-        return Pattern(f"it keeps giving a sender and a time, as in {signed[0]!r:.50}", "date")
+        return Recurrence(f"it keeps giving a sender and a time, as in {signed[0]!r:.50}", "date")
     return None
 
 
-def _rules(lines: Sequence[str]) -> Pattern | None:
+def _rules(lines: Sequence[str]) -> Recurrence | None:
     """Ruled lines and numbered headings, between which some text takes several lines."""
     marks = [(at, re.sub(r"\d+", "1", line)) for at, line in enumerate(lines) if _RULE.fullmatch(line[:80])]
     for mark, count in Counter(mark for _, mark in marks).most_common(1):
@@ -197,15 +199,15 @@ def _rules(lines: Sequence[str]) -> Pattern | None:
         # A survey's answers may be "---" or "Room 12" too, but those repeat or stand side by side.
         ordered = "1" not in mark or (len(spellings) == count and places[0] < 3)
         if count >= max(2, len(lines) / 50) and min(gaps) > 1 and ordered:
-            return Pattern(f"lines such as {lines[places[0]]!r:.40} divide it", mark)
+            return Recurrence(f"lines such as {lines[places[0]]!r:.40} divide it", mark)
     opened = Counter(found[0] for line in lines if len(line) < 200 and (found := _MARKED.match(line)))
     for mark, count in opened.most_common(1):
         if max(_LEAST_RECORDS, len(lines) / 10) <= count <= len(lines) / 2:
-            return Pattern(f"lines that open with {mark!r} divide it", mark + "*")
+            return Recurrence(f"lines that open with {mark!r} divide it", mark + "*")
     return None
 
 
-def _wrapped(lines: list[str]) -> Pattern | None:
+def _wrapped(lines: list[str]) -> Recurrence | None:
     lines = [line.rstrip(" ") for line in lines]
     if len(full := [line for line in lines if line.strip()]) < 2:
         return None
@@ -218,5 +220,5 @@ def _wrapped(lines: list[str]) -> Pattern | None:
     has_sentences = sum(bool(re.search(r"\w[.!?](?:$| +\w)", line)) for line in full) >= len(full) / 10
     capitals = sum(line != line.lower() for line in full) >= len(full) / 10
     if 30 <= width <= 135 and runs_on >= max(3, len(full) / 4) and has_sentences and capitals:
-        return Pattern(f"its sentences are wrapped at about {width} characters", "blank")
+        return Recurrence(f"its sentences are wrapped at about {width} characters", "blank")
     return None

@@ -18,7 +18,9 @@ from topicframe.reading.options import ReadOptions, is_none
 from topicframe.reading.records import Numbered, Records
 from topicframe.reading.safety_net import is_dated
 
+# Enough to show several records of any export, such as a news article of some pages, and quick to search.
 _START_LINES, _START_CHARACTERS, _LONGEST_START_LINE = 2000, 250_000, 5000
+_PIECE_BYTES = 1 << 16  # read at a time, since one read of up to the limit would reserve all of it
 
 
 class Source(TextFile):
@@ -113,7 +115,7 @@ class Source(TextFile):
 
 def whole_content(name: Path, stream: IO[bytes]) -> bytes:
     with stream:
-        content = b"".join(islice(iter(lambda: stream.read(1 << 16), b""), MAX_LINE >> 16))
+        content = b"".join(islice(iter(lambda: stream.read(_PIECE_BYTES), b""), MAX_LINE // _PIECE_BYTES))
     if len(content) >= MAX_LINE:
         raise InputError(f"{name} is over the limit of {MAX_LINE:,} bytes for one document. Cut it up.")
     return content

@@ -9,7 +9,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from topicframe import Corpus, InputError
-from topicframe.corpus.text import TextRules, stored
+from topicframe.corpus import stored
+from topicframe.corpus.text import TextRules
 
 FRUIT = ["apple pear fig", "apple pear", "apple plum plum", "the"]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from topicframe.corpus.text.stored import StoredTexts, runs, utf8
+from topicframe.corpus.stored import utf8_runs
 
 END = b"\xff"  # UTF-8 never holds this byte, so it can stand for the end of a text
 START = b"%b " % END  # what comes before each text in a search
@@ -45,7 +45,4 @@ class Batch:
 
 
 def batches(texts: Sequence[str]) -> Iterator[Batch]:
-    if isinstance(texts, StoredTexts):
-        return map(Batch, texts.utf8_runs(BATCH_BYTES))
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    return (Batch(utf8(texts[run])) for run in runs(lengths, BATCH_BYTES))
+    return map(Batch, utf8_runs(texts, BATCH_BYTES))

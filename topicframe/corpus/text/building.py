@@ -11,6 +11,7 @@ import numpy as np
 from topicframe.base.limits import MAX_TOKENS
 from topicframe.compute import disk, ragged
 from topicframe.corpus.corpus import SOURCE, Corpus
+from topicframe.corpus.stored import StoredTexts, bundles
 from topicframe.corpus.text import filters, phrases, stoplists
 from topicframe.corpus.text.batch import Batch, batches
 from topicframe.corpus.text.boilerplate import NOTABLE_SHARE
@@ -18,7 +19,6 @@ from topicframe.corpus.text.languages import language_codes
 from topicframe.corpus.text.learning import rules_for, with_own_words
 from topicframe.corpus.text.options import DEFAULT_MAX_WORDS, TextOptions
 from topicframe.corpus.text.rules import TextRules
-from topicframe.corpus.text.stored import StoredTexts, bundles
 from topicframe.corpus.text.tokeniser import Tokeniser
 from topicframe.corpus.text.words import MAX_WORD_LENGTH, Fate, normalise, split_text
 from topicframe.errors import InputError, printable, whole_number
