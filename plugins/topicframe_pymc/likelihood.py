@@ -1,80 +1,217 @@
-"""A corpus as the observed data of a PyMC model, with assignments summed out.
+"""A model's word likelihood, prior and posterior of new documents, from its own PyMC graph."""
 
-Each helper adds an ordinary `pm.Potential`, which any PyMC sampler can use. Our own methods recognise it and
-run the same sum as a kernel, which needs no compiling and can take mini-batches.
-"""
-
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
-from topicframe import Corpus, PluginError
-from topicframe_pymc import gradients
-from topicframe_pymc.backend import pm, pt
+from topicframe import Corpus, InputError, Point
+from topicframe.plugin import Likelihood, Values, WordMixture, Workers, joined
+from topicframe_pymc.backend import compiling, pm
+from topicframe_pymc.density import TINY
+from topicframe_pymc.documents import Documents, Posterior
+from topicframe_pymc.graph import Graph, ReadColumns, Unreadable
+from topicframe_pymc.hamiltonian import posterior_means
+
+EFFORT = {False: (25, 150), True: (10, 20)}  # steps of warm-up and draws: in full, and rough
+MOST_CELLS = 20_000_000  # of the mass matrices of the documents that are inferred together
+FEW_CELLS = 10_000  # training documents x topics, under which they cost nothing to carry along
+COPIED_CELLS, MOST_COPIES = 60_000, 30
+UNMOVED = 1e-6  # a change in a share that is put down to rounding
+DRIFT = 0.02  # how far new documents may move a training document's shares or log prior
 
 
-@dataclass(frozen=True, eq=False)
-class Words:
-    """The likelihood behind one potential."""
+class GraphLikelihood(Likelihood):
+    most_states = 20
 
-    counts: Any  # documents x words, CSR
-    tensors: tuple[Any, Any]  # the topic shares, and topic_word
-    grouped: bool
+    def __init__(self, model: Any, corpus: Corpus) -> None:
+        super().__init__(model, corpus)
+        self._graphs: dict[bytes, Graph] = {}
+        self._latest: tuple[Any, ...] = None, None, None
 
-    def __call__(
-        self, shares: np.ndarray, topic_word: np.ndarray, batch: int = 0, batches: int = 1
-    ) -> tuple[float, np.ndarray, np.ndarray]:
-        """The log-likelihood and its gradients: exact, or an unbiased estimate from one mini-batch."""
-        counts, topics = self.counts, len(topic_word)
-        documents, vocabulary = counts.shape
-        rows = (documents, 1) if self.grouped else (documents,)
-        if topic_word.shape != (topics, vocabulary) or shares.shape not in [(n, topics) for n in rows]:
-            raise PluginError(
-                f"The likelihood needs topic shares of shape ({documents}, K) and topic_word of shape"
-                f" (K, {vocabulary}), not {shares.shape} and {topic_word.shape}."
+    @contextmanager
+    def _deriving(self, what: str, remedy: str) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as reason:
+            raise self.lacks(what, remedy, f"in its pymc_model {reason}") from None
+
+    def _graph(self, priors: Values) -> Graph:
+        """On the training documents, or on one blank document if the fit was saved without them."""
+        key = b"".join(value.tobytes() for value in priors.values())
+        with compiling():
+            if key not in self._graphs:
+                corpus = (
+                    self.corpus if len(self.corpus) else replace(self.corpus, offsets=np.zeros(2, np.int64))
+                )
+                self._graphs[key] = self._built(self.model, corpus, priors)
+        return self._graphs[key]
+
+    def _built(self, model: Any, corpus: Corpus, priors: Values) -> Graph:
+        try:
+            return Graph(model, corpus, priors)
+        except Exception as error:  # whatever a model raises when it misses a column
+            raise Unreadable(f"these documents, or a lack of columns, raise {error!r:.200}") from None
+
+    def before_words(self, parameters: Values, priors: Values) -> WordMixture:
+        with self._deriving("word likelihood", "`word_mixture(parameters, corpus)`"):
+            graph = self._graph(priors)
+            shares, *components = graph.evaluate("words", lambda: graph.words[0], parameters)
+        return self._mixture(shares, components[0] if components else None, graph.words[1])
+
+    def _mixture(self, shares: np.ndarray, components: np.ndarray | None, grouped: bool) -> WordMixture:
+        totals = shares.sum(axis=1) if components is None else shares @ components.sum(axis=1)
+        if not (grouped or np.allclose(totals, 1, atol=1e-3)) or not np.isfinite(totals).all():
+            reason = "in its pymc_model a document's word probabilities do not sum to 1"
+            raise self.lacks("word likelihood", "`word_mixture(parameters, corpus)`", reason)
+        shares = shares / shares.sum(axis=1, keepdims=True) if grouped else shares
+        return WordMixture(shares, None if components is None else Point(components), grouped)
+
+    def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
+        if new is not None:
+            return self._of_new(parameters, priors, new)
+        found = self.before_words(parameters, priors)
+        if not found.grouped or found.components is None:
+            return found
+        logs = self.corpus.to_matrix() @ np.log(np.maximum(found.components.mean().T, TINY))
+        with np.errstate(divide="ignore"):
+            return replace(found, shares=softmax(logs + np.log(found.shares), axis=1))
+
+    def _of_new(self, parameters: Values, priors: Values, new: Corpus) -> WordMixture:
+        """Where the model's own `transform` gave the tables: enough if they are the graph's arguments."""
+        with self._deriving("word likelihood", "`word_mixture(parameters, corpus)`"):
+            graph = self._graph(priors)
+            tensors, grouped = graph.words
+            inputs = [
+                name for name, variable in graph.variables.items() if variable in tensors[0].owner.inputs
+            ]
+            if inputs == ["doc_topic"] and len(tensors) == 2:
+                (components,) = graph.evaluate("components", lambda: tensors[1:], parameters)
+                return self._mixture(parameters["doc_topic"], components, grouped)
+        return self.infer(parameters, priors, new, 0, Workers(1), rough=True)[1]
+
+    def infer(
+        self, parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers, rough: bool
+    ) -> tuple[np.ndarray, WordMixture]:
+        rows, shares, components, grouped = [np.zeros((0, self.model.topics))], [], None, False
+        with self._deriving("posterior of a new document", "`transform(parameters, priors, corpus, seed)`"):
+            for part, documents in self._batches(parameters, priors, corpus):
+                posterior, rng = Posterior(documents, parameters, part), np.random.default_rng(seed)
+                per_document, *named = posterior_means(
+                    posterior, (len(part), documents.size), *EFFORT[rough], rng
+                )
+                rows.append(self._doc_topic(documents, parameters, per_document, named))
+                shares.append(per_document)
+                components, grouped = posterior.components, documents.grouped
+        return np.vstack(rows), self._mixture(np.vstack(shares or rows), components, grouped)
+
+    def _doc_topic(
+        self, documents: Documents, parameters: Values, shares: np.ndarray, named: Any
+    ) -> np.ndarray:
+        tables = dict(zip(documents.named, named, strict=True))
+        if documents.grouped and shares.shape[1] == self.model.topics:
+            return shares
+        if "doc_topic" in tables:
+            return tables["doc_topic"]
+        for name, table in tables.items():
+            earlier = np.repeat(table[:1], documents.first, axis=0)
+            tables[name] = np.moveaxis(np.concatenate([earlier, table]), 0, documents.axes[name])
+        shared = {name: parameters[table] for name, table in documents.shared.items()}
+        return self.model.doc_topic(shared | tables, documents.graph.corpus)[documents.first :]
+
+    def _batches(self, parameters: Values, priors: Values, corpus: Corpus) -> list[tuple[Corpus, Documents]]:
+        """Built once for all the states that a score averages."""
+        with compiling():
+            trained = self._graph(priors)
+            if self._latest[0] is not corpus or self._latest[1] is not trained:
+                step = max(MOST_CELLS // self.model.topics**2, 1)
+                parts = [corpus.take(slice(first, first + step)) for first in range(0, len(corpus), step)]
+                batches = [(part, self._documents(trained, parameters, priors, part)) for part in parts]
+                self._latest = corpus, trained, batches
+            return self._latest[2]
+
+    def _arrangements(self, old: Corpus, new: Corpus) -> Iterator[tuple[Corpus, Corpus, float]]:
+        """Old documents, new ones, and how far those may move the old ones' shares. The best comes first."""
+        yield old, new, UNMOVED
+        if len(self.corpus):
+            # Blank documents leave the word frequencies be, and copies of old ones steady a column's mean.
+            blank = new.keep_tokens(np.zeros(len(new.words), bool))
+            yield old, blank, UNMOVED
+            copies = np.clip(COPIED_CELLS // (len(old) * self.model.topics), 1, MOST_COPIES)
+            yield old.take(np.tile(np.arange(len(old)), copies)), blank, DRIFT
+
+    def _documents(self, trained: Graph, parameters: Values, priors: Values, new: Corpus) -> Documents:
+        """New documents come after the training ones, so that whatever the graph takes from those holds."""
+        held, count = trained.held(parameters), len(trained.corpus)
+        for old, added, drift in self._arrangements(trained.corpus, new):
+            both = joined(old, added)
+            both = replace(both, metadata=(columns := ReadColumns(both.metadata)))
+            columns.read.clear()
+            graph = self._built(self.model.extended(old, both), both, priors)
+            axes = _document_axes(trained, graph)
+            shared = {name: table for name, table in held.items() if name not in axes}
+            before, common = Documents(trained, axes, shared, 0).probe(parameters)
+            after, still = Documents(graph, axes, shared, 0).probe(parameters)
+            if np.allclose(common, still) and np.allclose(before, after[:count], rtol=0, atol=drift):
+                break
+        else:
+            after = np.array(np.nan)
+        absent = sorted(columns.read - new.metadata.keys())
+        if not np.isfinite(after).all():
+            if absent:
+                raise InputError(
+                    f"The model reads the column {absent[0]!r}. Give it for these documents too."
+                )
+            raise Unreadable(
+                "these documents have blank cells, or change what it takes from the corpus"
+                " (`adapted` can remember that)"
             )
-        shared = len(shares) != documents
-        shares = np.ascontiguousarray(shares.repeat(documents, axis=0) if shared else shares, np.float64)
-        words = np.ascontiguousarray((np.log(topic_word) if self.grouped else topic_word).T, np.float64)
-        d_shares, d_words = np.zeros(shares.shape), np.zeros(words.shape)
-        value = (gradients.grouped if self.grouped else gradients.mixed)(
-            counts.indptr, counts.indices, counts.data, shares, words, d_shares, d_words, batch, batches
-        )
-        if batches > 1:
-            d_shares *= batches
-            d_words *= batches
-        return (
-            value * batches,
-            d_shares.sum(axis=0, keepdims=True) if shared else d_shares,
-            d_words.T / topic_word if self.grouped else d_words.T,
-        )
+        if absent:
+            warnings.warn(
+                f"These documents lack the column {absent[0]!r}, so it counts as blank.", stacklevel=2
+            )
+        if len(old) * self.model.topics > FEW_CELLS:
+            with suppress(Unreadable, ValueError):
+                part = both.take(slice(len(old), None))
+                alone = Documents(self._built(self.model, part, priors), axes, shared, 0)
+                probed, same = alone.probe(parameters)
+                if np.allclose(probed, after[len(old) :]) and np.allclose(same, common):
+                    return alone
+        return Documents(graph, axes, shared, len(old))
+
+    def prior_draw(self, priors: Values, rng: np.random.Generator) -> Values:
+        with self._deriving("prior", "a `pymc_model` for these documents"), compiling():
+            graph = self._graph(priors)
+            if any(not hasattr(term.tag, "words") for term in graph.model.potentials):
+                raise Unreadable("a pm.Potential may be part of the prior")
+            drawn = graph.draw("prior", list(graph.variables.values()), {}, rng)
+            return dict(zip(graph.variables, drawn, strict=True))
+
+    def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
+        with self._deriving("prior", "a `pymc_model` for these documents"):
+            graph = self._graph(priors)
+            free = graph.model.free_RVs
+            terms = graph.evaluate(
+                "prior", lambda: [pm.logp(rv, _inside(rv), warn_rvs=False).sum() for rv in free], parameters
+            )
+        return {rv.name: float(term) for rv, term in zip(free, terms, strict=True)}
 
 
-def observe_words(corpus: Corpus, doc_topic: Any, topic_word: Any, name: str = "words") -> Any:
-    """Each token draws a topic from its row of `doc_topic`, then a word: Σ_dw c_dw log Σ_k θ_dk φ_kw."""
-    counts = corpus.to_matrix()
-    cells = counts.tocoo()
-    shares, topics = pt.as_tensor(doc_topic), pt.as_tensor(topic_word)
-    probabilities = (shares[cells.row] * topics.T[cells.col]).sum(axis=1)
-    return _observe(name, cells.data * pt.log(probabilities), Words(counts, (shares, topics), False))
+def _inside(rv: Any) -> Any:
+    """A probability that underflowed counts as the smallest float."""
+    return pm.math.maximum(rv, np.finfo(np.float64).tiny) if isinstance(rv.owner.op, pm.Dirichlet) else rv
 
 
-def observe_groups(corpus: Corpus, weights: Any, topic_word: Any, name: str = "words") -> Any:
-    """Each document draws one topic for all its tokens: Σ_d log Σ_k θ_dk Π_w φ_kw^c_dw.
-
-    `weights` is one row for all documents, or a row for each.
-    """
-    counts = corpus.to_matrix()
-    cells = counts.tocoo()
-    shares, topics = pt.atleast_2d(pt.as_tensor(weights)), pt.as_tensor(topic_word)
-    blank = pt.zeros((len(corpus), topics.shape[0]))
-    by_topic = pt.inc_subtensor(blank[cells.row], cells.data[:, None] * pt.log(topics).T[cells.col])
-    terms = pt.logsumexp(by_topic + pt.log(shares), axis=1)
-    return _observe(name, terms, Words(counts, (shares, topics), True))
-
-
-def _observe(name: str, terms: Any, words: Words) -> Any:
-    potential = pm.Potential(name, terms.sum())
-    potential.tag.words = words
-    return potential
+def _document_axes(before: Graph, after: Graph) -> dict[str, int]:
+    """The variables that grow by a row with each document, and along which axis."""
+    sizes, axes = (len(before.corpus), len(after.corpus)), {}
+    for name, shape in before.shapes.items():
+        pairs = list(zip(shape, after.shapes.get(name, shape), strict=True))
+        grown = [axis for axis, (first, second) in enumerate(pairs) if first != second]
+        if len(grown) == 1 and pairs[grown[0]] == sizes:
+            axes[name] = grown[0]
+    return axes

@@ -8,7 +8,7 @@ import numpy as np
 import topicframe
 from tests.benchmarks.common import header, row
 from tests.checks import faulty, outside
-from topicframe.checks.full_length import at_full_length
+from topicframe.checks.calibration import at_full_length
 from topicframe.results.create import configure
 from topicframe.testing import small_corpus
 

@@ -6,7 +6,7 @@ import pytest
 import topicframe
 from tests.checks import faulty
 from topicframe import Corpus, InputError
-from topicframe.checks import full_length, running
+from topicframe.checks import calibration, running
 from topicframe.checks.estimates import Side
 from topicframe.contracts.registry import registered
 from topicframe.testing import (
@@ -39,7 +39,7 @@ def test_the_defaults_convict(fault, model):
 
 @pytest.mark.parametrize("fault", [faulty.LONG_FAULTS[0], None])
 def test_a_fault_of_long_documents_is_convicted(fault, monkeypatch):
-    monkeypatch.setattr(full_length, "MORE_REPLICATES", 20)
+    monkeypatch.setattr(calibration, "MORE_REPLICATES", 20)
     monkeypatch.setattr(running, "_default_references", lambda *_: ["exact"])  # NUTS would pass too, slowly
     corpus = small_corpus(documents=200, length=40, words=200)
     result = topicframe.crosscheck(corpus, topics=2, fault=fault, **QUICK, **QUIET)

@@ -9,7 +9,7 @@ from scipy.special import softmax
 import topicframe
 from tests.checks import outside
 from topicframe import Corpus, InputError
-from topicframe.checks.likelihood import check_likelihood
+from topicframe.checks.contract import check_likelihood
 from topicframe.contracts.registry import registered
 from topicframe.matching import match_topics
 from topicframe.results.record import setup_of

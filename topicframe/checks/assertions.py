@@ -13,6 +13,7 @@ from topicframe.base.options import values
 from topicframe.checks.calibration import Unsimulable, calibrate, simulator
 from topicframe.checks.exact import exact_posterior
 from topicframe.checks.problem import (
+    FitOptions,
     enumerable_part,
     small_corpus,
     tiny_corpus,
@@ -30,9 +31,14 @@ from topicframe.contracts.score import Score
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError, whole_number
 from topicframe.results.create import built_model, configure, finished_fit
+from topicframe.state import Array
 
+# Simulated corpora. A rank's deviation is 0.29, so these know its mean to within 0.02 and 0.04.
 REPLICATES, LEAST_REPLICATES = 200, 50
-CALIBRATION_RUN = {"iterations": 120, "warmup": 60, "draws": 10}
+CALIBRATION_RUN = {"iterations": 120, "warmup": 60, "draws": 10}  # short, since a second round is longer
+EVIDENCE_ASSIGNMENTS = 300  # for each of the corpora that `check_evidence` lists, of which there are dozens
+ROWS, ROW_TOTAL, UPDATES = 4000, 30, 50  # the table of counts that an estimator is given, and how often
+RECOVERY = 0.1  # the relative error that it may leave: about five standard errors with that many rows
 
 ModelLike = str | Model | type[Model]
 
@@ -45,16 +51,14 @@ class Inconclusive(AssertionError):
     """A check ran, but proved nothing either way."""
 
 
-def resolved(
-    model: ModelLike, method: str | None, options: dict[str, Any], topics: int
-) -> tuple[Model, Method]:
+def resolved(model: ModelLike, method: str | None, options: FitOptions, topics: int) -> tuple[Model, Method]:
     """The model object and the method's record. `topics` serves where the caller named no number."""
     default = {} if isinstance(model, Model) else {"topics": topics}
     return configure(model, method, **(default | options))[:2]
 
 
 def require_sampler(method: Method) -> None:
-    if method.kind != "sampler":
+    if not method.is_sampler:
         raise Skipped("An optimiser does not claim the exact posterior; crosscheck describes its error.")
 
 
@@ -137,9 +141,7 @@ def is_derived(part: type[Part]) -> bool:
     return part.is_in_pymc() and not part.defines("draw")
 
 
-def _agree(
-    corpus: Corpus, model: Model, method: Method, reference: str, options: dict[str, Any]
-) -> Crosscheck:
+def _agree(corpus: Corpus, model: Model, method: Method, reference: str, options: FitOptions) -> Crosscheck:
     options = {"progress": False, "sample": False, **options}
     result = crosscheck(corpus, model, method=method.name, reference=reference, **options)
     if not result.passed:
@@ -153,10 +155,6 @@ def require(condition: object, message: str) -> None:
         raise AssertionError(message)
 
 
-ROWS, ROW_TOTAL, UPDATES = 4000, 30, 50
-RECOVERY = 0.1  # about five standard errors with that many rows
-
-
 def check_evidence(model: ModelLike, **options: Any) -> None:
     """Assert that `log_joint` sums to 1 over all assignments of all corpora of one shape."""
     built = built_model(model, options if isinstance(model, Model) else {"topics": 2} | options)
@@ -167,7 +165,7 @@ def check_evidence(model: ModelLike, **options: Any) -> None:
     if built.kinds() & DATA:
         raise Skipped("The log joint covers more data than the words, so it does not sum to 1 over those.")
     corpus = corpus.keep_tokens(np.isin(np.arange(len(corpus.words)), [0, 1, corpus.offsets[1]]))
-    corpus = enumerable_part(built, corpus, 300)
+    corpus = enumerable_part(built, corpus, EVIDENCE_ASSIGNMENTS)
     texts = itertools.product(range(len(corpus.vocabulary)), repeat=len(corpus.words))
     evidence = [exact_posterior(built, replace(corpus, words=np.array(text))).log_evidence for text in texts]
     total = np.exp(logsumexp(evidence))
@@ -179,7 +177,7 @@ def check_evaluator(name: str, **options: Any) -> None:
     registry, refusals = plugins(), []
     registry.find("evaluator", name)
     # Models that only a generic method serves are left out: they take a compiler's time and add nothing.
-    models = [m for m in registry.records("model") if any(not way.needs for way in registry.methods(m))]
+    models = [m for m in registry.records("model") if any(not way.is_generic for way in registry.methods(m))]
     for model in models:
         built = resolved(model, None, {}, topics=3)[0]
         corpus, test = small_corpus(built), small_corpus(built, seed=1)
@@ -206,7 +204,7 @@ def check_estimator(name: str) -> None:
     """Assert that a prior estimator recovers known priors, and stays finite where the counts say nothing."""
     function = resolve(plugins().find("estimator", name).function)
 
-    def estimate(counts: Any, shape: str, updates: int) -> np.ndarray:
+    def estimate(counts: Array, shape: str, updates: int) -> np.ndarray:
         prior = np.ones(counts.shape[1])
         for _ in range(updates):
             given, kept = prior.copy(), counts.copy()

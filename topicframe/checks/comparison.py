@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import cycle, islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
 from topicframe.checks.estimates import BATCHES, Estimate, Side
 from topicframe.checks.exact import ExactPosterior
+from topicframe.checks.problem import all_states
 from topicframe.checks.quantities import (
     Arrays,
     conditional_means,
@@ -23,14 +24,26 @@ from topicframe.results.fit import Fit
 from topicframe.results.record import likelihood_of, setup_of
 from topicframe.state import State, average
 
-FALSE_ALARMS = 1e-4  # the share of right samplers that may fail
+FALSE_ALARMS = 1e-4  # the share of right samplers that may fail, so that a suite of a hundred seldom does
+# A side that has not mixed gives no verdict. `python -m tests.benchmarks.crosscheck` counts how often.
 LEAST_ESS = 200  # effective draws, below which a side counts as not mixed
-MOST_RHAT = 1.03  # and the R-hat above which it does
+MOST_RHAT = 1.03  # and the R-hat above which it does; chance alone gives 1.01 with so few
 MOST_UNSEEN = 0.25  # a pass needs the power to see an error of this many posterior s.d.
-MOST_DIVERGENT = 0.01  # the share of NUTS's steps that may diverge in a reference
-APPROXIMATE_DRAWS = 4000  # from an optimiser's posterior
-EXACT_DRAWS = 20_000  # from an enumerated posterior
+MOST_DIVERGENT = 0.01  # the share of NUTS's steps that may diverge in a reference, which they bias
+APPROXIMATE_DRAWS = 4000  # from an optimiser's posterior, which gives its gap to within 0.02 s.d.
+EXACT_DRAWS = 20_000  # from an enumerated posterior: twice a sampler's, so that they add little error
+CHAINS = 4  # into which independent draws are dealt
 ROUNDING = 1e-6  # a relative difference that single precision explains
+# Chains that keep one numbering for this share of their draws have missed modes, if it has less than that.
+NEVER_SWAPPED, OFTEN_SWAPPED = 0.99, 0.95
+
+
+class Draws(NamedTuple):
+    """One side's tables, each with a first axis of all its chains' draws, or of enumerated states."""
+
+    tables: Arrays
+    chains: int
+    probabilities: np.ndarray | None = None
 
 
 def compare(fit: Fit, reference: Fit | ExactPosterior) -> Crosscheck:
@@ -66,9 +79,9 @@ def _keeps_to_one_labelling(fit: Fit, reference: Fit | ExactPosterior) -> bool:
 
     for chain in fit.chains:
         anchor = average([state.tables["topic_word"] for state in chain.states])
-        if is_in_order(chain.states, anchor).mean() < 0.99:
+        if is_in_order(chain.states, anchor).mean() < NEVER_SWAPPED:
             return False
-    return bool(reference.probabilities @ is_in_order(reference.states, anchor) < 0.95)
+    return bool(reference.probabilities @ is_in_order(reference.states, anchor) < OFTEN_SWAPPED)
 
 
 def _lagging(fit: Fit, reference: Fit | ExactPosterior, rows: list[Row]) -> Lagging:
@@ -99,35 +112,39 @@ def _sides(
 ) -> tuple[Side, Side, list[str]]:
     """Both sides' quantities, and the parameters that only one side has, or neither."""
     ours, theirs = _tables(fit, reference, rng)
-    left_out = not_compared(fit.model, ours[0].keys() & theirs[0].keys(), fit.states[0], reference.states[0])
+    left_out = not_compared(
+        fit.model, ours.tables.keys() & theirs.tables.keys(), fit.states[0], reference.states[0]
+    )
 
-    def side(tables: Arrays, chains: int, probabilities: np.ndarray | None = None) -> Side:
-        found = quantities({n: v for n, v in tables.items() if n not in left_out}, likelihood_of(fit))
-        return Side({n: v.reshape(chains, -1, v.shape[1]) for n, v in found.items()}, probabilities)
+    def side(draws: Draws) -> Side:
+        found = quantities({n: v for n, v in draws.tables.items() if n not in left_out}, likelihood_of(fit))
+        return Side(
+            {n: v.reshape(draws.chains, -1, v.shape[1]) for n, v in found.items()}, draws.probabilities
+        )
 
-    return side(*ours), side(*theirs), left_out
+    return side(ours), side(theirs), left_out
 
 
-def _tables(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) -> tuple[Any, Any]:
-    """For each side its tables, its number of chains, and any probabilities of its states."""
+def _tables(fit: Fit, reference: Fit | ExactPosterior, rng: np.random.Generator) -> tuple[Draws, Draws]:
+    """Conditional means where both sides have them, since they are less noisy. Otherwise real draws."""
     model, corpus = fit.model, fit.corpus
 
-    def drawn(source: Fit, points: bool = True) -> tuple[Arrays, int]:
+    def drawn(source: Fit, points: bool = True) -> Draws:
         if not setup_of(source).is_sampler:
             repeated = list(islice(cycle(source.states), APPROXIMATE_DRAWS))
-            return parameter_draws(repeated, model, corpus, rng), 4
-        states = [state for chain in source.chains for state in chain.states]
-        return parameter_draws(states, model, corpus, rng, points), len(source.chains)
+            return Draws(parameter_draws(repeated, model, corpus, rng), CHAINS)
+        return Draws(parameter_draws(all_states(source), model, corpus, rng, points), len(source.chains))
 
     if isinstance(reference, Fit):
         return drawn(fit), drawn(reference)
     names = dirichlet_names(reference.states[0])
     if not (setup_of(fit).is_sampler and names <= dirichlet_names(fit.states[0])):
-        return drawn(fit), drawn(reference.to_fit(EXACT_DRAWS // 4, 4, fit.settings.seed), points=False)
-    states = [state for chain in fit.chains for state in chain.states]
+        return drawn(fit), drawn(
+            reference.to_fit(EXACT_DRAWS // CHAINS, CHAINS, fit.settings.seed), points=False
+        )
     return (
-        (conditional_means(states, names), len(fit.chains)),
-        (conditional_means(reference.states, names), 1, reference.probabilities),
+        Draws(conditional_means(all_states(fit), names), len(fit.chains)),
+        Draws(conditional_means(reference.states, names), 1, reference.probabilities),
     )
 
 

@@ -11,23 +11,27 @@ from typing import Any
 import numpy as np
 
 from topicframe.checks.assertions import ModelLike, Skipped, require, resolved
-from topicframe.checks.likelihood import check_likelihood
-from topicframe.checks.problem import small_corpus, with_tokens
+from topicframe.checks.problem import all_states, small_corpus, with_tokens
 from topicframe.checks.running import same_draws
-from topicframe.contracts.likelihood import HIDDEN, Underivable
+from topicframe.compute.workers import Workers
+from topicframe.contracts.likelihood import HIDDEN, Stated, Underivable, likelihood_for
 from topicframe.corpus import Corpus
 from topicframe.matching import RELATED, Comparison
 from topicframe.results.create import finished_fit
 from topicframe.results.fit import Fit
 from topicframe.results.netcdf import load
-from topicframe.results.record import profiles_of, setup_of, topic_profiles
-from topicframe.state import Dirichlet
+from topicframe.results.record import likelihood_of, profiles_of, setup_of, topic_profiles
+from topicframe.results.transform import infer
+from topicframe.state import Dirichlet, State
 
 ITERATIONS = 44  # a warm-up of half as many learns the priors once
-MORE = 16  # iterations that a resumed run adds
+MORE = 16  # iterations that a resumed run adds, which move the end of its warm-up
+SEEDS = 4  # of `transform`, whose spread says how much of a gap is noise
+MOST_GAP = 0.035  # between two estimates of a share, on average, beyond that noise
+SIMULATED = 4, 20_000, 6  # documents, their length and words, which give each frequency to within 0.004
 
 
-def require_distributions(name: str, rows: Any, shape: tuple[int, ...]) -> None:
+def require_distributions(name: str, rows: np.ndarray, shape: tuple[int, ...]) -> None:
     require(isinstance(rows, np.ndarray), f"{name} is not a NumPy array.")
     require(rows.shape == shape, f"{name} has shape {rows.shape}, not {shape}.")
     require(np.all(rows >= 0), f"{name} holds NaN or a negative number.")
@@ -96,7 +100,7 @@ class Contract:
             for chain in self.fit.chains[:2]
         )
         # Two optimisers may well find one optimum.
-        distinct = self.method.kind == "optimiser" or not np.array_equal(first, second)
+        distinct = not self.method.is_sampler or not np.array_equal(first, second)
         require(distinct, "Two chains are identical. Draw from the rng given.")
 
     def storage(self) -> None:
@@ -119,7 +123,9 @@ class Contract:
         words, topics = len(fit.vocabulary), self.model.topics
         require(updated.vocabulary[:words] == fit.vocabulary, "The old words have other numbers.")
         require_distributions("doc_topic", updated.doc_topic, (len(self.corpus) + len(new), topics))
-        if self.method.kinds or self.method.needs or any(fit.names):  # on so few tokens, topics may drift
+        if (
+            self.method.kinds or self.method.is_generic or any(fit.names)
+        ):  # on so few tokens, topics may drift
             return
         order = Comparison(
             topic_profiles(fit), profiles_of(fit, updated.topic_word[:, :words], updated.topic_shares)
@@ -173,3 +179,49 @@ def check_contract(model: ModelLike, method: str | None = None, **options: Any) 
     for part in Contract.PARTS:
         with suppress(Skipped):
             getattr(contract, part)()
+
+
+def check_likelihood(fit: Fit) -> None:
+    state, corpus = fit.states[-1], fit.corpus
+    states = all_states(fit)
+    chances = np.mean([likelihood_of(fit).of_state(one).of_tokens(corpus) for one in states], axis=0)
+    found = fit.evaluate("perplexity", method="training", states=len(states)).value
+    wanted = np.exp(-np.log(chances).mean())
+    require(np.isclose(found, wanted), f"The perplexity is {found:.4g}; the likelihood gives {wanted:.4g}.")
+    if isinstance(stated := likelihood_of(fit), Stated):
+        with suppress(Underivable):
+            ours, theirs = (one.of_state(state).probabilities() for one in (stated, stated.derived))
+            require(
+                np.allclose(ours, theirs, atol=1e-6), "word_mixture disagrees with the model's mathematics."
+            )
+    if not (fit.model.share_owner or fit.model.lacks("simulate") or fit.model.one_topic_per_document):
+        _against_simulation(fit)
+    if hasattr(fit.model, "transform") or (fit.model.share_owner is None and fit.method.infer):
+        with suppress(Underivable):
+            _against_derived(fit, state)
+
+
+def _against_simulation(fit: Fit) -> None:
+    """Long simulated documents have the likelihood's word frequencies."""
+    model = fit.model
+    corpus, truth = model.simulate(*SIMULATED, 0)
+    priors = {name: prior.value for name, prior in model.priors(corpus).items()}
+    with suppress(Underivable):
+        expected = likelihood_for(model, corpus).given(truth, priors).probabilities()
+        gap = np.abs(corpus.to_matrix().toarray() / corpus.lengths[:, None] - expected).max()
+        # Six standard errors of a frequency.
+        require(
+            gap < 3 / np.sqrt(corpus.lengths.min()), "The likelihood disagrees with what simulate writes."
+        )
+
+
+def _against_derived(fit: Fit, state: State) -> None:
+    """With the posterior that the model's own graph or log joint gives."""
+    corpus, means = fit.corpus, state.means()
+    ours = np.mean([infer(fit, corpus, seed=seed, state=state) for seed in range(SEEDS)], axis=0)
+    with Workers(1) as workers:
+        theirs = [
+            likelihood_of(fit).infer(means, state.priors, corpus, s, workers, False)[0] for s in range(SEEDS)
+        ]
+    gap, noise = np.abs(ours - np.mean(theirs, axis=0)).mean(), np.std(theirs, axis=0, ddof=1).mean()
+    require(gap < MOST_GAP + noise, f"transform is {gap:.2f} a share away from the model's own posterior.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from topicframe.analysis.convergence import several_chains, statistic
 
-BATCHES = 64  # over all chains
+BATCHES = 64  # over all chains: enough to know an error within a tenth, and each is still long
 
 
 class Estimate(NamedTuple):
@@ -51,7 +51,9 @@ class Side:
     def draws(self, name: str, rng: np.random.Generator) -> np.ndarray:
         if self.probabilities is None:
             return self.values[name][..., 0]
-        return rng.choice(self.values[name][0, :, 0], (4, 1000), p=self.probabilities)
+        return rng.choice(
+            self.values[name][0, :, 0], (4, 1000), p=self.probabilities
+        )  # chains x draws, to plot
 
 
 def _error(means: np.ndarray) -> np.ndarray:

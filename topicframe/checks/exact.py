@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
@@ -18,23 +17,25 @@ from topicframe.running.chain import Chain
 from topicframe.running.setup import Settings, Setup
 from topicframe.state import State
 
-MAX_ASSIGNMENTS = 300_000
+MAX_ASSIGNMENTS = 300_000  # each costs a call of the model's `log_joint`, in Python
 
 
 def can_enumerate(model: Model) -> bool:
     return not model.lacks(*ENUMERATION)
 
 
-def has_few_assignments(model: Any, corpus: Corpus, most: int) -> bool:
+def has_few_assignments(model: Model, corpus: Corpus, most: int) -> bool:
     """Compared as logarithms, because the number itself can have millions of digits."""
-    return bool(np.log(np.asarray(model.choices(corpus), np.float64)).sum() <= np.log(most + 0.5))
+    return bool(
+        np.log(np.asarray(model.choices(corpus), np.float64)).sum() <= np.log(most + 0.5)
+    )  # for rounding
 
 
 @dataclass(frozen=True, eq=False)
 class ExactPosterior:
     """Row i of `assignments` has log p(words, assignments) `log_joints[i]`."""
 
-    model: Any
+    model: Model
     corpus: Corpus
     priors: Mapping[str, np.ndarray]
     assignments: np.ndarray
@@ -76,7 +77,7 @@ class ExactPosterior:
         return Fit(Setup(self.corpus, self.model, EXACT, EXACT.options(), settings), runs)
 
 
-def exact_posterior(model: Any, corpus: Corpus) -> ExactPosterior:
+def exact_posterior(model: Model, corpus: Corpus) -> ExactPosterior:
     """Enumerate a model object whose priors are fixed."""
     if isinstance(model, type) or not can_enumerate(model):
         raise InputError("Enumeration needs a model object with choices, log_joint and conditional.")

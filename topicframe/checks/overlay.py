@@ -1,21 +1,21 @@
 """ArviZ's plot of two posteriors over each other."""
 
 import math
-from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib import pyplot
+from matplotlib.figure import Figure
 
 from topicframe.analysis.arviz_export import SAMPLE, container
 from topicframe.base.quiet import quiet_import
 from topicframe.checks.result import Crosscheck
 from topicframe.errors import InputError
 
-COLUMNS = 3
+COLUMNS = 3  # panels across, which leaves each room for its title
 
 
-def overlay(result: Crosscheck) -> Any:
+def overlay(result: Crosscheck) -> Figure:
     with quiet_import():
         import arviz
 
@@ -32,7 +32,7 @@ def overlay(result: Crosscheck) -> Any:
         data = xr.Dataset({name: (SAMPLE, side[name].ravel()[None, kept]) for name in names})
         posteriors[label] = container(xr.DataTree.from_dict({"posterior": data}))
     rows = math.ceil(len(names) / COLUMNS)
-    size = 3.8 * COLUMNS, 2.4 * rows + 0.6
+    size = 3.8 * COLUMNS, 2.4 * rows + 0.6  # inches, with a line for the verdict
     if hasattr(arviz, "plot_density"):  # ArviZ 0.23
         axes = arviz.plot_density(
             list(posteriors.values()), data_labels=list(posteriors), hdi_prob=0.999, shade=0.1,

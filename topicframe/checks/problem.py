@@ -20,11 +20,25 @@ from topicframe.results.create import configure
 from topicframe.results.fit import Fit, run_setup
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
+from topicframe.state import State
+
+FitOptions = dict[str, Any]  # keywords of `fit`, a plugin's among them
 
 # Small priors leave modes that no sampler crosses in the time a check takes.
 EVEN_PRIOR = 0.7
 UNEVEN_PRIOR = (0.25, 0.7)  # its ends: equal values would hide a mix-up of topics
-POOL = 10  # candidates for each document of a sample
+POOL = 10  # candidates for each document of a sample, so that some are left once rare words are dropped
+# A sample of sixteen short documents says next to nothing of more parameters than it has documents.
+MOST_LABELS = 12  # on an axis of the model's own, above which columns get fewer values
+LEVELS = 3  # the values that such a column keeps: the fewest that give it several coefficients
+COAUTHORS = 2  # kept for each document of a sample, since each one multiplies the assignments of every token
+TINY_ASSIGNMENTS = 2500  # each costs a call of `log_joint` and of `conditional`
+
+
+def all_states(fit: Fit) -> list[State]:
+    return [state for chain in fit.chains for state in chain.states]
+
+
 MOST_LABELS = 12  # on an axis of the model's own, above which columns get fewer values
 LEVELS = 3  # the values that such a column keeps
 COAUTHORS = 2  # kept for each document of a sample
@@ -59,7 +73,7 @@ def with_fixed_priors(model: Model, corpus: Corpus, uneven: bool) -> Model:
         if name not in values(model):
             raise InputError(f"The prior {name!r} is learnt, and the model has no option {name}= to fix it.")
         changes[name] = np.geomspace(*UNEVEN_PRIOR, len(prior.value)) if uneven else EVEN_PRIOR
-    return replace(model, **changes)  # type: ignore[arg-type]
+    return model.with_options(changes)
 
 
 def with_few_columns(model: Model, corpus: Corpus) -> tuple[Model, Corpus]:
@@ -135,9 +149,6 @@ def _ever_smaller(corpus: Corpus) -> Iterator[Corpus]:
             corpus = with_tokens(corpus, np.arange(len(corpus.words)) != corpus.offsets[longest + 1] - 1)
 
 
-TINY_ASSIGNMENTS = 2500
-
-
 def tiny_corpus(model: Model) -> Corpus:
     """As much as can quickly be enumerated of a corpus with repeated words and a shared document."""
     texts = ["a a b c", "c d c d", "b a d a", "b b b", "d c", "a", "d d a b"]
@@ -159,7 +170,7 @@ def small_corpus(
     return corpus if model is None else _suited(model, corpus, seed)
 
 
-def _suited(model: Any, corpus: Corpus, seed: int = 0) -> Corpus:
+def _suited(model: Model, corpus: Corpus, seed: int = 0) -> Corpus:
     """The corpus; or if the model needs more, one of its size from `simulate`, or with made-up columns."""
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -171,7 +182,7 @@ def _suited(model: Any, corpus: Corpus, seed: int = 0) -> Corpus:
         if not model.lacks("simulate"):
             sizes = len(corpus), int(corpus.lengths.max()), len(corpus.vocabulary), seed
             # The small values at which learning starts would leave no token's topic in doubt.
-            broad: Any = with_fixed_priors(model, model.simulate(*sizes)[0], uneven=False)
+            broad = with_fixed_priors(model, model.simulate(*sizes)[0], uneven=False)
             return broad.simulate(*sizes)[0]
         rng = np.random.default_rng(seed)
         columns = {

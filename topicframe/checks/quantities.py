@@ -1,7 +1,6 @@
 """What is compared: functions of the parameters that ignore which topic has which number."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -44,11 +43,10 @@ def parameter_draws(
         if points or name in random
     }
     for name in draws:
-        if isinstance(states[0].tables[name], Nested):
-            nested: list[Any] = [state.tables[name] for state in states]
-            draws[name] = np.array(
-                [t.around(root, rng) for t, root in zip(nested, draws[nested[0].root], strict=True)]
-            )
+        tables: list[object] = [state.tables[name] for state in states]
+        if nested := [table for table in tables if isinstance(table, Nested)]:
+            pairs = zip(nested, draws[nested[0].root], strict=True)
+            draws[name] = np.array([table.around(root, rng) for table, root in pairs])
     if type(model).doc_topic is not Model.doc_topic:
         given = ({name: values[i] for name, values in draws.items()} for i in range(len(states)))
         draws["doc_topic"] = np.array([model.doc_topic(parameters, corpus) for parameters in given])

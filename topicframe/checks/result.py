@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from math import nan
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from topicframe.checks.exact import ExactPosterior
 from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError
 from topicframe.results.fit import Fit
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 Verdict = Literal["pass", "fail", "inconclusive", "approximate"]
 Lagging = Literal["method", "reference", "labels"] | None
@@ -74,7 +78,7 @@ class Crosscheck:
         return self.source if isinstance(self.source, Fit) else self.source.to_fit()
 
     @property
-    def table(self) -> Any:
+    def table(self) -> "pd.DataFrame":
         """A pandas table with a row for each quantity."""
         import pandas as pd
 
@@ -84,7 +88,7 @@ class Crosscheck:
         """The method's posterior and the reference's, each in ArviZ's own container."""
         return self.fit.to_arviz(**options), self.reference.to_arviz(**options)
 
-    def plot(self) -> Any:
+    def plot(self) -> "Figure":
         """A matplotlib figure: ArviZ's densities of each summary, the method's over the reference's."""
         from topicframe.checks.overlay import overlay
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, Literal
+from typing import Literal
 
 from topicframe.checks.assertions import (
     Inconclusive,
@@ -33,12 +33,12 @@ class Check:
 
     subject: str
     name: str
-    function: Callable[[], Any]
+    function: Callable[[], object]
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.name}"
 
-    def __call__(self) -> Any:
+    def __call__(self) -> object:
         return self.function()
 
     def run(self) -> tuple[Status, str]:
@@ -119,7 +119,7 @@ def _pair(model: str, method: str, seed: int) -> Iterator[tuple[str, Check]]:
 
     for part in Contract.PARTS:
         yield "contract", Check(subject, part, partial(keeps, part))
-    functions: list[Callable[..., Any]] = [check_enumeration, check_nuts, check_calibration]
+    functions: list[Callable[..., object]] = [check_enumeration, check_nuts, check_calibration]
     for group, function in zip(GROUPS[1:], functions, strict=True):
         yield group, Check(subject, group, partial(function, model, method, seed=seed))
 
