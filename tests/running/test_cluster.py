@@ -108,7 +108,7 @@ def test_one_chain_uses_every_worker(client, corpus, options, monkeypatch):
 
     def watched(*arguments, **keywords):
         placed = place(*arguments, **keywords)
-        holders.add(placed.holder)
+        holders.add(placed.address.holder)
         return placed
 
     monkeypatch.setattr(Spread, "place", watched)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from topicframe.running.setup import Settings, Setup
 
 LEAST_WORK = 1 << 25  # tokens x sweeps: a shorter run saves too little time to be worth its noisier draws
+SETTLING = 4  # chains spend one part in so many of their warm-up getting used to the priors that they share
 
 
 class Schedule:
@@ -42,7 +43,7 @@ class Schedule:
     @property
     def learning(self) -> int:
         """The last step at which a chain learns priors. Several then settle under those that they share."""
-        return self.warmup - self.warmup // 4 * self.shares_priors
+        return self.warmup - self.warmup // SETTLING * self.shares_priors
 
     def learnt(self, chains: Sequence["Chain"]) -> list[Mapping[str, np.ndarray]]:
         """The priors that each chain learnt on its own, once all have, if they are to be shared."""
@@ -53,6 +54,7 @@ class Schedule:
         length = self.setup.method.shortest or 1
         while length * len(self.setup.corpus.words) < LEAST_WORK and length < self.longest:
             length *= 2
+        # Half of a run is warm-up, and the rest must have a step for each draw.
         while length < min(2 * self.setup.settings.draws, self.setup.method.iterations):
             length *= 2
         return length

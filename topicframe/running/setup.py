@@ -78,10 +78,13 @@ class Setup:
         object.__setattr__(self, "model", self.model.adapted(self.corpus))
 
     @classmethod
-    def asked(cls, corpus: Corpus, model: Model, *rest: Any, threads: int | None = None) -> "Setup":
+    def asked(
+        cls, corpus: Corpus, model: Model, method: Method, options: object, settings: Settings,
+        threads: int | None = None,
+    ) -> "Setup":  # fmt: skip
         """For a model that the user has just described, whose options may name files to read."""
         model, corpus = model.gathered(corpus, threads)
-        return cls(corpus, model, *rest)
+        return cls(corpus, model, method, options, settings)
 
     def check(self) -> None:
         corpus, schedule = self.corpus, self.schedule
@@ -129,7 +132,7 @@ class Setup:
 
     @property
     def is_sampler(self) -> bool:
-        return self.method.kind == "sampler"
+        return self.method.is_sampler
 
     @property
     def schedule(self) -> Schedule:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import metadata
-from typing import Any
 
 import cloudpickle
 from distributed import Client
@@ -21,18 +20,18 @@ from topicframe.errors import InputError, PluginError
 from topicframe.running.backend import Backend
 from topicframe.running.chain import Chain, Runner
 from topicframe.running.cluster.actor import Holder
-from topicframe.running.cluster.spread import Spread, WorkersBusy, answers, living
+from topicframe.running.cluster.spread import POLL_SECONDS, Spread, WorkersBusy, answers, living
 from topicframe.running.setup import Setup
 from topicframe.version import __version__
 
-CONNECT_SECONDS = 5
-WORKER_SECONDS = 15  # to wait when the cluster has no worker
-MOST_LOSSES = 4  # in a row, with no progress between them
+CONNECT_SECONDS = 5  # a scheduler that is up answers at once, and a wrong address should not hang
+WORKER_SECONDS = 15  # to wait when the cluster has no worker, in which one that was killed can restart
+MOST_LOSSES = 4  # in a row, with no progress between them: Dask too gives a task up at its fourth
 GOING_ON_HERE = "The cluster is gone or has no free worker, so the run goes on here."
 
 
 class Cluster(Backend):
-    report_seconds = 0.25
+    report_seconds = 0.25  # a report is a round trip, and a bar need move no more often
     loses_workers = True
 
     def __init__(self, client: Client | str, threads: int | None, setups: Sequence[Setup]) -> None:
@@ -73,7 +72,7 @@ class Cluster(Backend):
             if running or self.client.status != "running" or time.monotonic() > deadline:
                 return {address: running[address] for address in running if address not in self._left_out}
             stop_if_interrupted()
-            time.sleep(0.1)
+            time.sleep(POLL_SECONDS)
 
     def _leave_out(self, addresses: Iterable[str], state: str) -> None:
         with self._choosing:
@@ -172,7 +171,7 @@ def connect(address: str) -> Client:
         ) from error
 
 
-def require(client: Client, versions: dict[str, Any], setups: Sequence[Setup]) -> None:
+def require(client: Client, versions: dict[str, object], setups: Sequence[Setup]) -> None:
     """Refuse a cluster on which some worker lacks this release of topicframe, or a plugin."""
     for address, found in versions.items():
         if found != __version__:

@@ -8,17 +8,25 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
-from distributed import Actor, get_worker
+from distributed import Actor, BaseActorFuture, get_worker
 
 from topicframe.base.limits import CACHE_LINE
 from topicframe.base.progress import Stopped, stop_signal
-from topicframe.compute.workers import WorkerLost, Workers, single_threaded_libraries, turns
+from topicframe.compute.workers import Result, WorkerLost, Workers, single_threaded_libraries, turns
 
 Pairs = list[tuple[int, int]]  # of a fixed piece and a moving one
+CONFIRM_SECONDS = 1  # how often a holder that waits for a piece looks whether its own deliveries failed
+
+
+class Address(NamedTuple):
+    """Where a placed object lives."""
+
+    holder: int
+    key: int
 
 
 def pack(item: object) -> bytes:
@@ -46,9 +54,9 @@ class Holder:
     """One chain's share of one worker."""
 
     def __init__(self, threads: int) -> None:
-        self.objects: dict[int, Any] = {}
+        self.objects: dict[int, object] = {}
         self.workers = Workers(threads)
-        self.peers: Sequence[Any] = ()
+        self.peers: Sequence[Actor] = ()
         self.sent = 0  # bytes, to other holders
         self._worker = get_worker()
         self._calls = ThreadPoolExecutor(threads, thread_name_prefix="topicframe")
@@ -89,36 +97,38 @@ class Holder:
         self.objects, self.peers = {}, ()
         return self.sent
 
-    def keep(self, key: int, build: Callable[..., Any], arguments: Sequence[Any]) -> None:
+    def keep(self, key: int, build: Callable[..., object], arguments: Sequence[object]) -> None:
         self.objects[key] = build(*arguments)
 
-    def call_each(self, function: Callable[..., Any], rows: Sequence[Sequence[Any]]) -> list[Any]:
-        """`function(object, *rest)` for each row, which is an object's key and the rest."""
-        return self.workers.map(lambda row: function(self.objects[row[0]], *row[1:]), rows)
+    def call_each(
+        self, function: Callable[..., Result], calls: Sequence[tuple[int, Sequence[object]]]
+    ) -> list[Result]:
+        """`function(object, *arguments)` for each pair of an object's key and its arguments."""
+        return self.workers.map(lambda call: function(self.objects[call[0]], *call[1]), calls)
 
     def rotate(
         self,
         here: int,
-        fixed: Sequence[tuple[int, int]],
-        moving: Sequence[tuple[int, int]],
+        fixed: Sequence[Address],
+        moving: Sequence[Address],
         function: Callable[..., None],
-        common: Sequence[Any],
-        report: Callable[[Any], Any],
+        common: Sequence[object],
+        report: Callable[[object], Result],
         length: int,
-    ) -> dict[int, Any]:
-        """This holder's part of `Workers.rotate`. Each piece is a holder's number and a key."""
+    ) -> dict[int, Result]:
+        """This holder's part of `Workers.rotate`."""
         owners, keys = zip(*moving, strict=True)
-        schedule, deliveries = list(turns(len(fixed), len(moving))), list[Any]()
+        schedule, deliveries = list(turns(len(fixed), len(moving))), list[BaseActorFuture]()
         # A moving piece goes from its own holder (None) to that of each fixed piece in turn, and back.
         next_holder, holders = dict[tuple[int | None, int], int](), list(owners)
         for f, m in chain.from_iterable(reversed(schedule)):
-            next_holder[f, m], holders[m] = holders[m], fixed[f][0]
+            next_holder[f, m], holders[m] = holders[m], fixed[f].holder
         next_holder |= {(None, m): holder for m, holder in enumerate(holders)}
 
-        def receive(m: int) -> Any:
+        def receive(m: int) -> object:
             with self._arrivals:
                 while not self._arrivals.wait_for(
-                    lambda: keys[m] in self.objects or self._closed.is_set(), 1
+                    lambda: keys[m] in self.objects or self._closed.is_set(), CONFIRM_SECONDS
                 ):
                     _confirm([sent for sent in deliveries if sent.done()])
                 if self._closed.is_set():
@@ -126,7 +136,7 @@ class Holder:
                 return self.objects[keys[m]]
 
         def send_on(pairs: Sequence[tuple[int | None, int]]) -> None:
-            outgoing: dict[int, dict[int, Any]] = defaultdict(dict)
+            outgoing: dict[int, dict[int, object]] = defaultdict(dict)
             for f, m in pairs:
                 if (holder := next_holder[f, m]) != here:
                     outgoing[holder][keys[m]] = self.objects.pop(keys[m])
@@ -135,7 +145,7 @@ class Holder:
                 deliveries.append(self.peers[holder].deliver(message))
 
         def run_pair(pair: tuple[int, int]) -> None:
-            function(self.objects[fixed[pair[0]][1]], receive(pair[1]), *pair, *common)
+            function(self.objects[fixed[pair[0]].key], receive(pair[1]), *pair, *common)
 
         held_here = [m for m, holder in enumerate(owners) if holder == here]
         send_on([(None, m) for m in held_here])
@@ -160,7 +170,7 @@ def _steps(schedule: Sequence[Pairs], holders: Sequence[int], here: int, length:
                 yield [pair for pair in pairs if holders[pair[0]] == here and pair[0] // length == run]
 
 
-def _confirm(deliveries: Sequence[Any]) -> None:
+def _confirm(deliveries: Sequence[BaseActorFuture]) -> None:
     for delivery in deliveries:
         try:
             delivery.result()

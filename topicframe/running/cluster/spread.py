@@ -16,10 +16,10 @@ from distributed import Actor, Client, Future
 
 from topicframe.base.progress import stop_if_interrupted
 from topicframe.compute.workers import Item, Placed, Result, WorkerLost, Workers
-from topicframe.running.cluster.actor import Holder, pack, unpack
+from topicframe.running.cluster.actor import Address, Holder, pack, unpack
 
-POLL_SECONDS = 0.5
-READY_SECONDS = 15  # for a worker to answer, or to find a free thread
+POLL_SECONDS = 0.5  # the longest that a wait goes without noticing Ctrl-C or a lost worker
+READY_SECONDS = 15  # for a worker to answer, or to find a free thread, before the run goes on without it
 log = logging.getLogger("topicframe.running.cluster")
 
 
@@ -28,11 +28,15 @@ class WorkersBusy(Exception):
 
 
 class Remote(Placed[Item]):
-    def __init__(self, workers: "Spread", holder: int, key: int) -> None:
-        self.workers, self.holder, self.key = workers, holder, key
+    def __init__(self, workers: "Spread", address: Address) -> None:
+        self.workers, self.address = workers, address
 
-    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        return self.workers.ask({self.holder: (Holder.call_each, function, [(self.key, *arguments)])})[0][0]
+    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
+        return self.workers.call_each([self], function, *([argument] for argument in arguments))[0]
+
+
+def _addresses(placed: Sequence[Placed]) -> list[Address]:
+    return [piece.address for piece in placed if isinstance(piece, Remote)]
 
 
 class Spread(Workers):
@@ -75,7 +79,7 @@ class Spread(Workers):
         for address, holder in zip(self.places, self.holders, strict=False):
             if address in alive:
                 with suppress(OSError, RuntimeError):
-                    passed += holder.close().result(timeout=10)
+                    passed += holder.close().result(timeout=READY_SECONDS)
         log.debug("Moved %d bytes between workers and %d to or from the client.", passed, self.moved)
         if alive:
             self.client.cancel(self._futures, force=True)
@@ -85,11 +89,11 @@ class Spread(Workers):
     def _wait(
         self,
         futures: Sequence[Future],
-        check: Callable[[Any], Any] = lambda result: result,
+        check: Callable[[bytes], object] = lambda result: result,
         deadline: float = inf,
     ) -> list[Any]:
         """The futures' checked results. Any one may be waiting on another that failed, so all are watched."""
-        results: dict[int, Any] = {}
+        results: dict[int, object] = {}
         while len(results) < len(futures):
             waiting = [number for number in range(len(futures)) if number not in results]
             number = next((number for number in waiting if futures[number].done()), waiting[0])
@@ -112,10 +116,10 @@ class Spread(Workers):
                 results[number] = check(result)
         return [results[number] for number in range(len(futures))]
 
-    def ask(self, requests: Mapping[int, Sequence[Any]]) -> list[Any]:
+    def ask(self, requests: Mapping[int, Sequence[object]]) -> list[Any]:
         """On each of these holders at once, run a function of the holder and further arguments."""
 
-        def opened(message: bytes) -> Any:
+        def opened(message: bytes) -> object:
             self.moved += len(message)
             result, error = unpack(message)
             if error is not None:
@@ -132,33 +136,33 @@ class Spread(Workers):
                 raise WorkerLost from error
         return self._wait(futures, opened)
 
-    def place(self, build: Callable[..., Item], *arguments: Any, seat: float | None = None) -> Placed[Item]:
+    def place(
+        self, build: Callable[..., Item], *arguments: object, seat: float | None = None
+    ) -> Placed[Item]:
         key = next(self._keys)
         holder = self.by_thread[key % self.threads if seat is None else int(seat * self.threads)]
         self.ask({holder: (Holder.keep, key, build, arguments)})
-        return Remote(self, holder, key)
+        return Remote(self, Address(holder, key))
 
     def call_each(
-        self, placed: Sequence[Any], function: Callable[..., Result], *columns: Iterable[Any]
+        self, placed: Sequence[Placed], function: Callable[..., Result], *columns: Iterable[object]
     ) -> list[Result]:
-        rows: dict[int, list[Any]] = {}
-        for remote, *row in zip(placed, *columns, strict=False):
-            rows.setdefault(remote.holder, []).append((remote.key, *row))
-        replies = self.ask(
-            {holder: (Holder.call_each, function, its_rows) for holder, its_rows in rows.items()}
-        )
-        by_holder = dict(zip(rows, map(iter, replies), strict=True))
-        return [next(by_holder[remote.holder]) for remote in placed]
+        addresses, calls = _addresses(placed), dict[int, list[tuple[int, list[object]]]]()
+        for address, *arguments in zip(addresses, *columns, strict=False):
+            calls.setdefault(address.holder, []).append((address.key, arguments))
+        replies = self.ask({holder: (Holder.call_each, function, calls[holder]) for holder in calls})
+        by_holder = dict(zip(calls, map(iter, replies), strict=True))
+        return [next(by_holder[address.holder]) for address in addresses]
 
     def rotate(
         self,
-        hosts: Sequence[Any],
-        guests: Sequence[Any],
+        hosts: Sequence[Placed],
+        guests: Sequence[Placed],
         meet: Callable[..., None],
-        *common: Any,
+        *common: object,
         report: Callable[[Any], Any] = lambda _: None,
     ) -> list[Any]:
-        where = [[(remote.holder, remote.key) for remote in placed] for placed in (hosts, guests)]
+        where = _addresses(hosts), _addresses(guests)
         # Half of a holder's hosts at a time, so that their guests can travel while the others work.
         length = 1 << (max(len(hosts) // len(self.holders) // 2, *self.places.values()).bit_length() - 1)
         task, holders = (*where, meet, common, report, length), range(len(self.holders))
@@ -178,10 +182,10 @@ def living(client: Client, paused: bool = True) -> dict[str, int]:
 
 
 def answers(
-    client: Client, addresses: Iterable[str], function: Callable[..., Any], *arguments: Any
-) -> dict[str, Any]:
+    client: Client, addresses: Iterable[str], function: Callable[..., object], *arguments: object
+) -> dict[str, object]:
     """The result or error of a quick function on each of these workers that answers in time."""
-    found: dict[str, Any] = {}
+    found: dict[str, object] = {}
 
     async def ask(address: str) -> None:
         with suppress(TimeoutError):
