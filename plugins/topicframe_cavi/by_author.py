@@ -1,7 +1,7 @@
 """The author-topic model: q(θ_a) = Dir(γ_a) for each author, and a joint q(author, topic) for each word."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,16 +9,19 @@ from scipy.special import digamma
 
 from topicframe import Corpus, Dirichlet, Job, Point
 from topicframe.plugin import Workers, ragged
-from topicframe.priors import RowPrior
+from topicframe.priors import RowPrior, Weights
 from topicframe.simd import aligned_zeros
-from topicframe.state import Table
+from topicframe.state import Table, Values
 from topicframe_cavi.dirichlet import Evidence
-from topicframe_cavi.family import Family
+from topicframe_cavi.family import Family, counts_of
 from topicframe_cavi.mixing import finish, mix_authors
-from topicframe_cavi.shards import Outcome, Plan, Shard, cut
+from topicframe_cavi.shards import Expected, Plan, Shard, cut
 from topicframe_cavi.topics import ABSENT, Topics, fixed_weights
 
-INFER_ROUNDS = 100  # E-steps that find the shares of a new author
+if TYPE_CHECKING:
+    from topicframe_models.composed import Composed
+
+INFER_ROUNDS = 100  # E-steps for a new author's shares: a fixed number, so that no row depends on its batch
 
 
 def expected_logs(gamma: np.ndarray) -> np.ndarray:
@@ -29,20 +32,16 @@ class AuthorShard(Shard):
     """Its state is the expected tokens of each author of each document. Authors' topics span shards."""
 
     def __init__(
-        self,
-        corpus: Corpus,
-        documents: np.ndarray,
-        authors: np.ndarray,
-        offsets: np.ndarray,
-        allowed: Any = None,
-    ) -> None:
+        self, corpus: Corpus, documents: np.ndarray, authors: np.ndarray, offsets: np.ndarray,
+        allowed: Weights | None = None,
+    ) -> None:  # fmt: skip
         super().__init__(corpus, documents)
         self.allowed = np.zeros((0, 0), bool) if allowed is None else allowed.rows(documents) > 0
         listed, self.author_offsets = ragged.take(authors, offsets, documents)
         self.shared_rows, self.authors = np.unique(listed, return_inverse=True)
         self.state = np.zeros(len(listed), np.float32)
 
-    def assign(self, weights: np.ndarray, logs: np.ndarray, scored: bool, words: bool = True) -> Outcome:
+    def assign(self, weights: np.ndarray, logs: np.ndarray, scored: bool, words: bool = True) -> Expected:
         """The E-step, given each author's log weight for each topic. Without `words`, count authors only."""
         rows, topics = logs.shape
         interests = np.full((rows, weights.shape[1]), -ABSENT, np.float32)
@@ -55,20 +54,20 @@ class AuthorShard(Shard):
         weighted = mix_authors(self.bags, weights, *team, interests, author_counts, self.state, norms, counts)
         picks = float(self.lengths @ np.log(np.diff(self.author_offsets)))
         entropy = finish(self.bags, weights, norms, counts, scored) - weighted - picks
-        return Outcome(counts, author_counts[:, :topics], entropy, Evidence(0.0, np.zeros(topics), 0))
+        return Expected(counts, author_counts[:, :topics], entropy, Evidence(0.0, np.zeros(topics), 0))
 
-    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
+    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Expected:
         gamma = shared + plan.alpha
         logs = np.log(gamma / gamma.sum(axis=1, keepdims=True)) if plan.means else expected_logs(gamma)
         return self.assign(weights, logs, plan.scored)
 
 
 class AuthorFamily(Family):
-    settling_passes = 6
+    settling_passes = 6  # an author's shares move once in a pass, where a document's have many rounds
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job["Composed", object]) -> None:
         super().__init__(job)
-        shares = self.composition.shares
+        shares = self.composition.authors
         self.authors, self.offsets, self.rows = shares.ids, shares.offsets, shares.rows
 
     def shard(self, documents: np.ndarray) -> Shard:
@@ -90,14 +89,11 @@ class AuthorFamily(Family):
         counts = np.zeros((self.rows, self.topics), np.float32)
         if self.earlier:
             # Anonymous authors come after the named ones, so new names push them down.
-            earlier, named = self.earlier_counts("author_topic"), len(self.corpus.author_names)
+            earlier, named = counts_of(self.earlier["author_topic"]), len(self.corpus.author_names)
             anonymous = np.count_nonzero(self.authors[: self.offsets[self.first]] >= named)
             was_named = len(earlier) - anonymous
             counts[:was_named], counts[named : named + anonymous] = earlier[:was_named], earlier[was_named:]
         return counts
-
-    def earlier_sizes(self) -> np.ndarray:
-        return self.earlier_counts("author_topic").sum(axis=0, dtype=np.float64)
 
     def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: RowPrior) -> dict[str, Table]:
         tokens, sizes = np.zeros(len(self.authors)), np.diff(self.offsets)
@@ -114,12 +110,7 @@ class AuthorFamily(Family):
 
 
 def infer(
-    model: Any,
-    parameters: Mapping[str, np.ndarray],
-    priors: Mapping[str, np.ndarray],
-    corpus: Corpus,
-    seed: int,
-    workers: Workers,
+    model: "Composed", parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers
 ) -> np.ndarray:
     """The mean of each document's authors' rows: the fitted one, or γ / Σγ for a new author.
 

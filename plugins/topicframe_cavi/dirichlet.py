@@ -12,6 +12,8 @@ from topicframe_cavi.special import log_gamma_and_digamma
 LEAST_PRIOR, MOST_PRIOR = 1e-6, 1e6
 # Below this share of its prior, a count's Taylor series is exact to 1e-9. Most counts are that small.
 SMALL = 1e-3
+NEWTON_STEPS = 20  # at most: the next pass goes on from there
+LEAST_STEP = 1e-5  # relative to the prior. Sums of float32 counts cannot tell a smaller one from none
 
 
 class Evidence(NamedTuple):
@@ -99,9 +101,9 @@ def learn(prior: np.ndarray, seen: Evidence, shape: str) -> np.ndarray:
         return float(gammaln(value.sum()) - gammaln(value).sum() + value @ mean_logs)
 
     best = merit(prior)
-    for _ in range(20):
+    for _ in range(NEWTON_STEPS):
         step = newton_step(prior, mean_logs, symmetric)
-        while np.max(np.abs(step) / prior) > 1e-5:
+        while np.max(np.abs(step) / prior) > LEAST_STEP:
             trial = np.clip(prior - step, LEAST_PRIOR, MOST_PRIOR)
             if np.all(step < prior) and (reached := merit(trial)) > best:
                 prior, best = trial, reached

@@ -1,22 +1,25 @@
 """The Dirichlet-multinomial mixture: q(θ) = Dir(γ) for the weights, and q(z_d) for each document's group."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 from scipy.special import digamma, xlogy
 
-from topicframe import Corpus, Dirichlet, Job, Point, State, plugins
+from topicframe import Corpus, Dirichlet, Kernel, Point, State, plugins
 from topicframe.jit import compiled
 from topicframe.plugin import Workers, resolve
 from topicframe.priors import RowPrior
-from topicframe.state import Table, dense
+from topicframe.state import Table, Values
 from topicframe_cavi.dirichlet import Evidence
-from topicframe_cavi.family import Family
-from topicframe_cavi.shards import Bags, Outcome, Plan, Shard
+from topicframe_cavi.family import Family, counts_of
+from topicframe_cavi.shards import Bags, Expected, Plan, Shard
 from topicframe_cavi.topics import Topics
+
+if TYPE_CHECKING:
+    from topicframe_models.dmm import DMM
 
 FAINT = -25.0  # a group whose log probability is this far below the best gets 0, which keeps the table sparse
 START_SWEEPS = 30  # of the Gibbs sampler, whose groups are the start
@@ -33,7 +36,7 @@ class GroupShard(Shard):
         self.known, self.shared_rows = known[documents], np.zeros(1, np.intp)
         self.state = np.zeros((len(documents), topics), np.float32)
 
-    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
+    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Expected:
         gamma = shared[0] + plan.alpha
         counts = np.zeros((len(weights), len(gamma)), np.float32)
         logs = (np.log(gamma) if plan.means else digamma(gamma))[None]
@@ -45,7 +48,7 @@ class GroupShard(Shard):
         members = self.state.sum(axis=0, dtype=np.float64, keepdims=True)
         if plan.rows is not None:  # the weights are fixed, so no Dirichlet counts the members
             members, entropy = 0 * members, entropy + xlogy(self.state, chances).sum()
-        return Outcome(counts, members, entropy, Evidence(0.0, np.zeros(len(gamma)), 0))
+        return Expected(counts, members, entropy, Evidence(0.0, np.zeros(len(gamma)), 0))
 
 
 @compiled
@@ -86,14 +89,10 @@ def _classify(
 
 
 class MixtureFamily(Family):
-    settling_passes = 0
-
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        self.known = self.composition.shares.known
+    settling_passes = 0  # the sampler has settled the documents already
 
     def shard(self, documents: np.ndarray) -> Shard:
-        return GroupShard(self.corpus, documents, self.topics, self.known)
+        return GroupShard(self.corpus, documents, self.topics, self.composition.known_groups)
 
     def start(self) -> tuple[Topics, np.ndarray]:
         """The better of two short Gibbs runs, since in an ascent a document's own words hold it in its group.
@@ -106,27 +105,18 @@ class MixtureFamily(Family):
             n: p if p.value.any() else replace(p, value=p.value + START_PRIOR) for n, p in job.priors.items()
         }
         starts: list[State | None] = [None]
-        if (
-            np.all(self.known < 0) and not self.composition.pinned
-        ):  # known groups fix the topics' numbers, and seed the first run
+        # Known groups and pinned topics fix the topics' numbers, and seed the first run.
+        if np.all(self.composition.known_groups < 0) and not self.composition.pinned:
             mixed = self.first_topics()
             topic_word = Dirichlet(mixed.counts.T * mixed.scale, priors["beta"].value)
             given = {"weights": np.ones((1, self.topics)), **self.fitted}
-            starts.append(State({"topic_word": topic_word, **{name: Point(v) for name, v in given.items()}}))
+            starts.append(State({"topic_word": topic_word, **self.composition.tables(given)}))
 
         gibbs = plugins().method("gibbs", job.model)
 
-        def run(start: State | None, rng: np.random.Generator) -> Any:
-            sampler = resolve(gibbs.kernel)(
-                replace(
-                    job,
-                    options=gibbs.options(searches=1),
-                    priors=priors,
-                    rng=rng,
-                    warmup=START_SWEEPS,
-                    start=start,
-                )
-            )
+        def run(start: State | None, rng: np.random.Generator) -> Kernel:
+            short = replace(job, options=gibbs.options(searches=1), priors=priors, warmup=START_SWEEPS)
+            sampler = resolve(gibbs.kernel)(replace(short, rng=rng, start=start))
             for _ in range(START_SWEEPS):
                 sampler.step(rng)
             return sampler
@@ -134,12 +124,12 @@ class MixtureFamily(Family):
         samplers = job.workers.map(lambda pair: run(*pair), zip(starts, job.rng.spawn(2), strict=False))
         tables = max(samplers, key=lambda sampler: sampler.objective()).draw()
         self.fitted = {name: tables[name].mean() for name in self.fitted}
-        members = self.earlier_shared() if self.fitted else tables["weights"].counts.astype(np.float32)
-        return Topics.of(dense(tables["topic_word"].counts).T), members
+        members = self.earlier_shared() if self.fitted else counts_of(tables["weights"]).astype(np.float32)
+        return Topics.of(counts_of(tables["topic_word"]).T), members
 
     def earlier_shared(self) -> np.ndarray:
         return np.array(
-            self.earlier_counts("weights") if self.earlier and not self.fitted else [[0] * self.topics],
+            counts_of(self.earlier["weights"]) if self.earlier and not self.fitted else [[0] * self.topics],
             np.float32,
         )
 
@@ -149,19 +139,13 @@ class MixtureFamily(Family):
     def tables(self, shards: Sequence[Shard], shared: np.ndarray, alpha: RowPrior) -> dict[str, Table]:
         chances = sparse.csr_array(self.gathered(shards)[self.first :], dtype=np.float64)
         chances.data /= np.repeat(chances.sum(axis=1), np.diff(chances.indptr))
-        if self.earlier:
-            earlier: Any = self.earlier["doc_topic"]
+        if isinstance(earlier := self.earlier.get("doc_topic"), Point):
             chances = sparse.vstack([sparse.csr_array(earlier.values), chances], "csr")
         return {"weights": Dirichlet(shared.copy(), alpha.base, "alpha"), "doc_topic": Point(chances)}
 
 
 def infer(
-    model: Any,
-    parameters: Mapping[str, np.ndarray],
-    priors: Mapping[str, np.ndarray],
-    corpus: Corpus,
-    seed: int,
-    workers: Workers,
+    model: "DMM", parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers
 ) -> np.ndarray:
     """With the parameters fixed, the variational answer is the exact one."""
     return model.classify(parameters, corpus)

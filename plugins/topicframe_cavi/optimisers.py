@@ -6,48 +6,52 @@ With each Dirichlet at its optimum, prior + expected counts, the evidence lower 
 """
 
 from collections.abc import Mapping
+from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
-from topicframe import Dirichlet, InputError, Job, Kernel, Point
+from topicframe import Dirichlet, InputError, Job, Kernel, Point, State
 from topicframe.plugin import Guess, disk
 from topicframe.state import Table
 from topicframe_cavi.by_author import AuthorFamily
 from topicframe_cavi.by_document import DocumentFamily
 from topicframe_cavi.dirichlet import Evidence, evidence, learn, minka_step
-from topicframe_cavi.family import Family
+from topicframe_cavi.family import Family, counts_of
 from topicframe_cavi.one_topic import MixtureFamily
 from topicframe_cavi.passes import Sums, deal, stream
-from topicframe_cavi.shards import PlacedShard, Plan, build, dispatch
+from topicframe_cavi.shards import PlacedShard, Plan, cut, dispatch
 from topicframe_cavi.topics import Topics
 
-FAMILIES: dict[str, type[Family]] = {
+if TYPE_CHECKING:
+    from topicframe_cavi import StochasticOptions
+    from topicframe_models.composed import Composed
+
+FAMILIES: dict[str | None, type[Family]] = {
     "documents": DocumentFamily,
     "mixture": MixtureFamily,
     "authors": AuthorFamily,
 }
-UPDATE_SETTLING_PASSES = 10
-FITTING_PASSES = 8  # more at the start, where parts weigh α
-BATCH_TOKENS = 1 << 16  # in a mini-batch, by default
+UPDATE_SETTLING_PASSES = 10  # more than a fit's, since no search has seen the new documents
+ROUGHLY_SETTLED = 0.01  # the tolerance of a document in those passes, which only need to place it
+FITTING_PASSES = 8  # more at the start, where parts weigh α, each of which brings their parameters nearer
+BATCH_TOKENS = 1 << 16  # in a mini-batch, by default: four of the least shards, so that threads can share it
+DOCUMENTS_PER_TOPIC = 4  # in one at least, so that it seldom misses a topic
 LEAST_BATCHES = 8  # so that a pass over a small corpus still takes several stochastic steps
 
 
-class BatchOptimiser(Kernel):
+class BatchOptimiser(Kernel["Composed", "StochasticOptions"]):
     """Variational EM (Blei, Ng and Jordan 2003). A step updates priors, documents, then topics."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job["Composed", "StochasticOptions"]) -> None:
         super().__init__(job)
         self.family = family = FAMILIES[job.model.share_owner](job)
         self.iteration = job.iteration
-        documents = np.arange(family.first, len(job.corpus))
-        self.batches = build(
-            job.workers,
-            job.corpus,
-            self._parts(documents),
-            lambda run: PlacedShard(job.workers, family.shard(run)),
-        )
-        self.shards = [shard for batch in self.batches for shard in batch]
+        runs = [cut(job.corpus, batch) for batch in self._batches(np.arange(family.first, len(job.corpus)))]
+        self.shards = job.workers.map(lambda run: PlacedShard(job.workers, family.shard(run)), chain(*runs))
+        shards = iter(self.shards)
+        self.batches = [list(islice(shards, len(of_batch))) for of_batch in runs]
         # An update revisits too few documents to judge the priors by, so it keeps them.
         self.learnt = {name: p.learn for name, p in job.priors.items() if p.learn and job.start is None}
         if family.composition.is_weighted:
@@ -63,21 +67,36 @@ class BatchOptimiser(Kernel):
         self.seen: dict[str, Evidence] = {}
         if job.saved is not None:
             self._restore(job.saved)
-            return
-        self.topics, self.shared = family.start() if job.start is None else self.earlier
-        if job.start is not None and (seeds := Guess.seeds(job.start)) is not None:
-            counts = self.topics.counts.copy()
-            counts[: seeds.shape[1]] += seeds.T
-            self.topics = Topics.of(counts)
-        if job.start is None and family.composition.boosts is not None:
+        elif job.start is not None:
+            self._start_update(job.start)
+        else:
+            self._start()
+
+    def _start(self) -> None:
+        family = self.family
+        self.topics, self.shared = family.start()
+        if family.composition.boosts is not None:
             self.topics = Topics.of(self.topics.counts * self.topics.scale + self.earlier[0].counts)
-        for _ in range(family.settling_passes if job.start is None else UPDATE_SETTLING_PASSES):
-            sums = self._batch_pass(self._plan()._replace(means=True, tolerance=0.01, scored=False))
-            self.topics, self.shared = sums.topics, sums.shared
-        if job.start is None and family.composition.is_weighted and job.model.share_owner == "documents":
+        self._settle(family.settling_passes)
+        if family.composition.is_weighted and isinstance(family, DocumentFamily):
             for _ in range(FITTING_PASSES):
                 self.topics = self._batch_pass(self._plan()._replace(scored=False)).topics
                 self._fit_parts()
+
+    def _start_update(self, earlier: State) -> None:
+        self.topics, self.shared = self.earlier
+        if (seeds := Guess.seeds(earlier)) is not None:
+            counts = self.topics.counts.copy()
+            counts[: seeds.shape[1]] += seeds.T
+            self.topics = Topics.of(counts)
+        self._settle(UPDATE_SETTLING_PASSES)
+
+    def _settle(self, passes: int) -> None:
+        for _ in range(passes):
+            sums = self._batch_pass(
+                self._plan()._replace(means=True, tolerance=ROUGHLY_SETTLED, scored=False)
+            )
+            self.topics, self.shared = sums.topics, sums.shared
 
     def _fit_parts(self) -> None:
         """Expected counts are rounded at random, since their many small values would pass for a large α."""
@@ -92,7 +111,7 @@ class BatchOptimiser(Kernel):
         is_blank = self.job.start is None and self.family.composition.boosts is None
         return 0.0 if is_blank else self._measure(Sums(*self.earlier))[0]
 
-    def _parts(self, documents: np.ndarray) -> list[np.ndarray]:
+    def _batches(self, documents: np.ndarray) -> list[np.ndarray]:
         return [documents]
 
     def _earlier_topics(self) -> Topics:
@@ -103,7 +122,7 @@ class BatchOptimiser(Kernel):
             if isinstance(table, Point):
                 counts[: table.shape[1]] = table.mean().T * family.earlier_sizes()
             else:
-                counts[: table.shape[1]] = family.earlier_counts("topic_word").T
+                counts[: table.shape[1]] = counts_of(table).T
         if family.composition.boosts is not None:  # they count as tokens that never move
             counts += family.composition.boosts.T.toarray()
         return Topics.of(counts)
@@ -162,7 +181,7 @@ class BatchOptimiser(Kernel):
         return {
             "topic_word": topic_word,
             **self.family.tables(self.shards, self.shared, composition.share_prior(self.priors | fitted)),
-            **{name: Point(value) for name, value in fitted.items()},
+            **composition.tables(fitted),
         }
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
@@ -208,13 +227,16 @@ class StochasticOptimiser(BatchOptimiser):
     batches' counts, which averages away the steps' noise, forgets no rare word, and has an exact bound.
     """
 
-    patience = 2
+    patience = 2  # a stochastic pass may lose a little by chance
 
-    def _parts(self, documents: np.ndarray) -> list[np.ndarray]:
+    def _batches(self, documents: np.ndarray) -> list[np.ndarray]:
         size = self.job.options.batch_size
         if size is None:
             batches = max(LEAST_BATCHES, int(self.job.corpus.lengths[documents].sum()) // BATCH_TOKENS)
-            size = max(len(documents) // batches + 1, min(4 * self.family.topics, len(documents) // 2))
+            size = max(
+                len(documents) // batches + 1,
+                min(DOCUMENTS_PER_TOPIC * self.family.topics, len(documents) // 2),
+            )
         return deal(documents, size)
 
     def _pass(self, rng: np.random.Generator) -> Sums:

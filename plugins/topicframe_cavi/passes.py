@@ -7,7 +7,7 @@ import numpy as np
 from topicframe import stop_if_interrupted
 from topicframe.plugin import Workers
 from topicframe_cavi.dirichlet import Evidence
-from topicframe_cavi.shards import Outcome, Plan, Shard, dispatch
+from topicframe_cavi.shards import Expected, Plan, Shard, dispatch
 from topicframe_cavi.topics import Topics
 
 Batch = Sequence[Shard]
@@ -21,11 +21,11 @@ class Sums:
         self.entropy = 0.0
         self.evidence = Evidence(0.0, np.zeros(shared.shape[1]), 0)
 
-    def absorb(self, shard: Shard, outcome: Outcome) -> None:
-        self.topics.add(shard.vocabulary, outcome.word_counts)
-        self.shared[shard.shared_rows] += outcome.shared_counts
-        self.entropy += outcome.entropy
-        self.evidence = self.evidence.plus(outcome.evidence)
+    def absorb(self, shard: Shard, expected: Expected) -> None:
+        self.topics.add(shard.vocabulary, expected.word_counts)
+        self.shared[shard.shared_rows] += expected.shared_counts
+        self.entropy += expected.entropy
+        self.evidence = self.evidence.plus(expected.evidence)
 
 
 def deal(documents: np.ndarray, size: int) -> list[np.ndarray]:
@@ -41,15 +41,14 @@ def stream(
     topics: Topics,
     shared: np.ndarray,
     plan: Plan,
-    sums: Sums | None = None,
+    sums: Sums,
 ) -> None:
     """After each batch, counts ← (1 − ρ) · counts + ρ · (the batch's counts, scaled up to `tokens`)."""
     found: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def absorb(shard: Shard, outcome: Outcome) -> None:
-        found.append((shard.vocabulary, outcome.word_counts))
-        if sums:
-            sums.absorb(shard, outcome)
+    def absorb(shard: Shard, expected: Expected) -> None:
+        found.append((shard.vocabulary, expected.word_counts))
+        sums.absorb(shard, expected)
 
     for batch, rate in steps:
         stop_if_interrupted()

@@ -3,9 +3,8 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from itertools import chain, islice
 from operator import attrgetter, methodcaller
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +16,11 @@ from topicframe_cavi.dirichlet import Evidence
 from topicframe_cavi.topics import Topics
 
 GROUP = 4  # kernels take this many words at once, so each document is padded with counts of 0
-LEAST_TOKENS, MOST_TOKENS = 1 << 14, 1 << 19  # in a shard
+# In a shard. A smaller one spends its time copying its words' rows, and a larger one holds too much memory.
+LEAST_TOKENS, MOST_TOKENS = 1 << 14, 1 << 19
+# `python -m tests.benchmarks.constants cavi` varies these, as it does those of the other files here.
+ROUNDS = 20  # at most, of coordinate ascent within a document. The next pass goes on from there
+SETTLED = 2e-3  # a document is settled when a round moves less than this share of its tokens
 
 
 class Bags(NamedTuple):
@@ -34,13 +37,15 @@ class Plan(NamedTuple):
     alpha: np.ndarray
     beta: np.ndarray
     means: bool = False  # weigh by E θ and E φ, not exp E log: no longer an ascent, but slow to lock in
-    rounds: int = 20  # at most, of coordinate ascent within a document
-    tolerance: float = 2e-3  # a document is settled when a round moves less than this share of its tokens
+    rounds: int = ROUNDS
+    tolerance: float = SETTLED
     scored: bool = True
     rows: RowPrior | None = None  # each document's α, where that is not `alpha`
 
 
-class Outcome(NamedTuple):
+class Expected(NamedTuple):
+    """What one shard's E-step gives."""
+
     word_counts: np.ndarray  # a row for each word in the shard's vocabulary
     shared_counts: np.ndarray  # a row for each of its `shared_rows`
     entropy: float  # of the assignments, with any constant of the log joint
@@ -64,29 +69,16 @@ class Shard(ABC):
         self.shared_rows = np.zeros(0, np.intp)
 
     @abstractmethod
-    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
+    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Expected:
         """Update `state`, given the weights of its words and the counts in its shared rows."""
-
-
-Kind = TypeVar("Kind", bound=Shard)
 
 
 def cut(corpus: Corpus, documents: np.ndarray) -> list[np.ndarray]:
     """Runs of the documents with about equal numbers of tokens. They depend on the data alone."""
-    ends = np.cumsum(corpus.lengths[documents])
-    tokens = int(ends[-1]) if len(ends) else 0
+    offsets = ragged.offsets_of(corpus.lengths[documents])
+    tokens = int(offsets[-1])
     pieces = max(ragged.shard_count(tokens, LEAST_TOKENS // 2), -(-tokens // MOST_TOKENS))
-    runs = np.split(documents, np.searchsorted(ends, tokens * np.arange(1, pieces) // pieces))
-    return [run for run in runs if len(run)]
-
-
-def build(
-    workers: Workers, corpus: Corpus, parts: Sequence[np.ndarray], make: Callable[[np.ndarray], Kind]
-) -> list[list[Kind]]:
-    """The shards of each list of documents."""
-    runs = [cut(corpus, part) for part in parts]
-    made = iter(workers.map(make, chain.from_iterable(runs)))
-    return [list(islice(made, len(part))) for part in runs]
+    return [documents[run] for run in ragged.even_runs(offsets, pieces) if run.stop > run.start]
 
 
 def dispatch(
@@ -95,9 +87,9 @@ def dispatch(
     topics: Topics,
     shared: np.ndarray,
     plan: Plan,
-    absorb: Callable[[Shard, Outcome], None],
+    absorb: Callable[[Shard, Expected], None],
 ) -> None:
-    """Run each shard's E-step and `absorb` the outcomes in order. Each thread holds one outcome at a time."""
+    """Run each shard's E-step and `absorb` the results in order. Each thread holds one expected at a time."""
     absorbed = [threading.Event() for _ in shards]
     means = plan.means or not plan.beta.any()
 
@@ -105,10 +97,10 @@ def dispatch(
         shard = shards[number]
         try:
             weights = topics.weights(shard.vocabulary, plan.beta, means, shard.reads_logs)
-            outcome = shard.expect(weights, shared[shard.shared_rows], plan)
+            expected = shard.expect(weights, shared[shard.shared_rows], plan)
             if number:
                 absorbed[number - 1].wait()
-            absorb(shard, outcome)
+            absorb(shard, expected)
         except BaseException:
             for event in absorbed:
                 event.set()
@@ -163,5 +155,5 @@ class PlacedShard(Shard):
     def state(self, value: np.ndarray) -> None:
         self._placed.call(lambda shard, saved: np.copyto(shard.state, saved), value)
 
-    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Outcome:
+    def expect(self, weights: np.ndarray, shared: np.ndarray, plan: Plan) -> Expected:
         return self._placed.call(methodcaller("expect", weights, shared, plan))

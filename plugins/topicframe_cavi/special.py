@@ -25,28 +25,28 @@ _LOG2_HIGH = f32(355 / 512)  # short enough that multiples of it are exact
 _LOG2_LOW = f32(math.log(2) - 355 / 512)
 
 
-def _across_lanes(builder: Any, operation: str, *operands: Any) -> Any:
-    kind = ir.FunctionType(ir.FloatType(), [operand.type for operand in operands])
+def _across_lanes(builder: ir.IRBuilder, operation: str, *operands: ir.Value) -> ir.Value:
+    signature = ir.FunctionType(ir.FloatType(), [operand.type for operand in operands])
     function = cgutils.get_or_insert_function(
-        builder.module, kind, f"llvm.vector.reduce.{operation}.v{LANES}f32"
+        builder.module, signature, f"llvm.vector.reduce.{operation}.v{LANES}f32"
     )
     return builder.call(function, operands, fastmath=("fast",))
 
 
 @intrinsic
-def total(_: Any, vector: Any) -> Any:
+def total(_: object, vector: Any) -> Any:
     """The sum of a vector's lanes."""
     zero = ir.FloatType()(0)
     return vector.lane(vector), lambda context, builder, _, args: _across_lanes(builder, "fadd", zero, *args)
 
 
 @intrinsic
-def _top(_: Any, vector: Any) -> Any:
+def _top(_: object, vector: Any) -> Any:
     return vector.lane(vector), lambda context, builder, _, args: _across_lanes(builder, "fmax", *args)
 
 
 @inlined
-def largest(table: np.ndarray, row: int) -> Any:
+def largest(table: np.ndarray, row: int) -> f32:
     """The maximum of a row of whole vectors. A running maximum would keep a loop from vectorising."""
     top = _top(load(table, (row, 0)))
     for k in range(LANES, table.shape[1], LANES):
@@ -55,7 +55,7 @@ def largest(table: np.ndarray, row: int) -> Any:
 
 
 @inlined
-def log(x: Any) -> Any:
+def log(x: f32) -> f32:
     """With x = 2^e · m and m near 1: log x = e · log 2 + 2 · atanh((m − 1) / (m + 1))."""
     bits: Any = f32(x).view(i32)
     exponent = i32(i32(bits - _BITS_OF_ROOT_HALF) >> 23)
@@ -67,7 +67,7 @@ def log(x: Any) -> Any:
 
 
 @inlined
-def floored_exp(x: Any) -> Any:
+def floored_exp(x: f32) -> f32:
     """max(exp x, FLOOR) for x up to about 0, as 2^e times the Taylor series of the remainder."""
     x = max(x, LOG_FLOOR)
     exponent = np.floor(x * f32(1 / math.log(2)) + f32(0.5))
@@ -78,7 +78,7 @@ def floored_exp(x: Any) -> Any:
 
 
 @inlined
-def digamma(x: Any) -> Any:
+def digamma(x: f32) -> f32:
     """ψ(x) = ψ(x + 4) − Σ_{i<4} 1 / (x + i), with the asymptotic series for ψ(x + 4)."""
     outer = x * (x + f32(3))
     steps = (x + x + f32(3)) * (outer + outer + f32(2)) / (outer * (outer + f32(2)))
@@ -91,7 +91,7 @@ def digamma(x: Any) -> Any:
 def log_gamma_and_digamma(x: float) -> tuple[float, float]:
     """Both in float64, by Stirling's series. C's lgamma writes a global that threads contend for."""
     product, slope = 1.0, 0.0
-    if x < 8:
+    if x < 8:  # from there on, the five terms below are exact to 1e-12
         for _ in range(8):
             product, slope = product * x, slope * x + product
             x += 1

@@ -12,7 +12,8 @@ from topicframe_cavi.dirichlet import Evidence, cells, normalised
 from topicframe_cavi.special import FLOOR, ONE, TINY, digamma, f32, floored_exp, largest
 
 ABSENT = f32(1e30)  # taken from a log weight, it rules a topic out
-PIECE = 2048  # words in a thread's share of the bound
+PIECE = 2048  # words in a thread's share of the bound: fixed, so that sums do not depend on the threads
+LEAST_SCALE = 1e-6  # below it the scale is folded into the counts, lest they outgrow float32
 
 
 @dataclass(eq=False)
@@ -42,7 +43,7 @@ class Topics:
 
     def shrink(self, factor: float) -> None:
         self.scale *= factor
-        if self.scale < 1e-6:
+        if self.scale < LEAST_SCALE:
             self.counts *= f32(self.scale)
             self.counts[self.counts < TINY] = 0
             self.sizes *= self.scale

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from topicframe import Evaluator, hookimpl, option
 from topicframe.plugin import Options
 
-MAX_TOP_WORDS = 200
-MAX_PARTICLES = 100_000
+MAX_TOP_WORDS = 200  # coherence counts every pair of them, in every topic
+MAX_PARTICLES = 100_000  # each holds a count for every topic, on every thread
+TOP_WORDS, DIVERSITY_WORDS = 10, 25  # the numbers that the literature reports, so that scores compare
 
 
 @dataclass(frozen=True, kw_only=True)

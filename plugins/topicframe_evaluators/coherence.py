@@ -6,7 +6,7 @@ from topicframe import Corpus, Fit, InputError, Score
 from topicframe.errors import whole_number
 from topicframe.jit import compiled
 from topicframe.plugin import limits, ragged, top_word_ids
-from topicframe_evaluators import CoherenceOptions
+from topicframe_evaluators import TOP_WORDS, CoherenceOptions
 from topicframe_evaluators.top_words import holds_tokens, over_topics
 
 # Added to a joint probability before its logarithm (Röder, Both and Hinneburg 2015).
@@ -24,7 +24,7 @@ def coherence(fit: Fit, corpus: Corpus | None, options: CoherenceOptions) -> Sco
         raise InputError(
             "This corpus holds counts without word order, so a window means nothing. Leave it out."
         )
-    top = top_word_ids(fit, options.top or 10)
+    top = top_word_ids(fit, options.top or TOP_WORDS)
     whole_number("For coherence, the number of top words", top.shape[1], 2)
     if reference.vocabulary != fit.vocabulary:
         top = ragged.positions((fit.vocabulary[word] for word in top.flat), reference.vocabulary).reshape(
@@ -43,10 +43,8 @@ def coherence(fit: Fit, corpus: Corpus | None, options: CoherenceOptions) -> Sco
         per_topic = measure(joint, alone[:, later], alone[:, earlier]).mean(axis=1)
 
     absent = np.count_nonzero(alone[holds_tokens(fit)] == 0)
-    notes = (
-        [f"{absent:,} top words are not in the reference: their pairs get the lowest value."]
-        if absent
-        else []
+    notes = [f"{absent:,} top words are not in the reference: their pairs get the lowest value."] * bool(
+        absent
     )
     scope = "whole documents" if options.window is None else f"windows of {options.window}"
     return over_topics(

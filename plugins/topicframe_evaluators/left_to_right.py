@@ -12,30 +12,30 @@ from topicframe.jit import compiled
 from topicframe.plugin import Workers, random_bits, uniform
 from topicframe_evaluators.likelihood import Targets
 
-MEMORY = 512  # the number of latest assignments that a particle can still redraw
+MEMORY = 512  # the latest assignments that a particle can still redraw, all of which resampling copies
+# These trade time against noise. `python -m tests.benchmarks.constants particles` varies them.
 REDRAWS = 3  # per particle and token
+PARTICLES, LEAST_PARTICLES = 200, 20  # over all states, and in each
 DOCUMENTS_PER_PIECE = 32  # that a thread takes at a time, which changes no result
 
 
 def default_particles(states: int) -> int:
     """Few states get more particles each, since the average over states also reduces noise."""
-    return max(200 // states, 20)
+    return max(PARTICLES // states, LEAST_PARTICLES)
 
 
 def log_probabilities(
     targets: Targets, state: State, particles: int, seeds: np.ndarray, threads: int
 ) -> np.ndarray:
     """An estimate of log p(document) in one state, from each document's own random stream."""
-    word_topic, alpha = (
-        targets.word_topic(state.tables["topic_word"]),
-        np.array(state.priors["alpha"], np.float64),
-    )
+    word_topic = targets.word_topic(state.tables["topic_word"])
+    alpha = np.array(state.priors["alpha"], np.float64)
     logs = np.zeros(len(seeds))
 
     def run(first: int) -> None:
         for document in range(first, min(first + DOCUMENTS_PER_PIECE, len(logs))):
             words = targets.words[targets.offsets[document] : targets.offsets[document + 1]].copy()
-            logs[document] = _filter(words, word_topic, alpha, particles, seeds[document])
+            logs[document] = _filter(words, word_topic, alpha, particles, REDRAWS, seeds[document])
 
     with Workers(threads) as workers:
         workers.map(run, range(0, len(logs), DOCUMENTS_PER_PIECE))
@@ -44,7 +44,12 @@ def log_probabilities(
 
 @compiled
 def _filter(
-    words: np.ndarray, word_topic: np.ndarray, alpha: np.ndarray, particles: int, stream: np.uint64
+    words: np.ndarray,
+    word_topic: np.ndarray,
+    alpha: np.ndarray,
+    particles: int,
+    redraws: int,
+    stream: np.uint64,
 ) -> float:
     # Order does not change p(w), but runs of one word, as in sorted input, would mislead the particles.
     for n in range(len(words)):
@@ -60,7 +65,7 @@ def _filter(
     for n in range(len(words)):
         predicted = 0.0
         for r in range(particles):
-            for _ in range(min(n, REDRAWS)):
+            for _ in range(min(n, redraws)):
                 old = n - 1 - int(uniform(random_bits(stream, used)) * min(n, MEMORY))
                 counts[r, topics[r, old % MEMORY]] -= 1
                 u = uniform(random_bits(stream, used + 1))

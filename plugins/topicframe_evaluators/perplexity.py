@@ -85,11 +85,7 @@ def _level(fit: Fit, method: str, level: str | None) -> str:
         return level or "word"
     for option in fit.model.options_that_read_words():
         raise InputError(f"With {option} the prior has read the whole document. Use method='completion'.")
-    is_plain_lda = fit.model.share_owner == "documents" and fit.model.kinds() <= {
-        "documents",
-        "boosts",
-        "drawn_boosts",
-    }
+    is_plain_lda = fit.model.kinds() - {"boosts", "drawn_boosts"} == {"documents"}
     if not (fit.model.one_topic_per_document or is_plain_lda):
         raise InputError(
             "Left-to-right serves plain LDA and models with one topic per document. Use method='completion', "

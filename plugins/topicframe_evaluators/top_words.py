@@ -4,7 +4,7 @@ import numpy as np
 
 from topicframe import Corpus, Fit, Score
 from topicframe.plugin import top_word_ids
-from topicframe_evaluators import TopWordOptions
+from topicframe_evaluators import DIVERSITY_WORDS, TOP_WORDS, TopWordOptions
 
 
 def diversity(fit: Fit, corpus: Corpus | None, options: TopWordOptions) -> Score:
@@ -12,7 +12,7 @@ def diversity(fit: Fit, corpus: Corpus | None, options: TopWordOptions) -> Score
 
     A word that m topics list is worth 1/m to each, so the topics' values average to the overall one.
     """
-    top = top_word_ids(fit, options.top or 25)
+    top = top_word_ids(fit, options.top or DIVERSITY_WORDS)
     listings = np.bincount(top[holds_tokens(fit)].ravel(), minlength=len(fit.vocabulary))
     per_topic = (1 / np.maximum(listings[top], 1)).mean(axis=1)
     return over_topics(fit, "diversity", per_topic, f"top {top.shape[1]} words")
@@ -20,7 +20,7 @@ def diversity(fit: Fit, corpus: Corpus | None, options: TopWordOptions) -> Score
 
 def exclusivity(fit: Fit, corpus: Corpus | None, options: TopWordOptions) -> Score:
     """The mean of φ_kw / Σ_j φ_jw over a topic's top words."""
-    top = top_word_ids(fit, options.top or 10)
+    top = top_word_ids(fit, options.top or TOP_WORDS)
     in_topic = np.take_along_axis(fit.topic_word, top, axis=1)
     used = holds_tokens(fit)[:, None]
     shared = fit.topic_word.sum(axis=0, where=used)[top] + np.where(used, 0, in_topic)

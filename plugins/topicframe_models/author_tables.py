@@ -1,10 +1,10 @@
 """What an author-topic fit says about its authors, as tables."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from topicframe import Corpus, Fit, InputError
@@ -100,7 +100,7 @@ def attribution(
     return pd.concat(frames, ignore_index=True)
 
 
-def _log_likelihoods(counts: Any, topic_word: np.ndarray, author_topic: np.ndarray) -> np.ndarray:
+def _log_likelihoods(counts: csr_array, topic_word: np.ndarray, author_topic: np.ndarray) -> np.ndarray:
     """Documents x authors."""
     words = np.unique(counts.indices)
     counts, topics = counts[:, words], topic_word.T[words]

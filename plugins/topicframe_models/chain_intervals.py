@@ -6,7 +6,7 @@ from scipy.special import stdtrit
 from topicframe import Fit, InputError
 from topicframe.plugin import intervals, setup_of
 
-FEWEST_EFFECTIVE = 3  # draws, however alike they are
+FEWEST_EFFECTIVE = 3  # draws, however alike they are: with fewer, Student's interval is all but endless
 
 
 def need_draws(fit: Fit, what: str) -> None:
@@ -28,7 +28,9 @@ def interval(draws: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
     away = draws - mean
     squares = np.square(away).sum(axis=0)
     memory = (away[1:] * away[:-1]).sum(axis=0) / np.maximum(squares, 1e-30)
-    memory = (memory + (1 + 4 * memory) / count).clip(0, 1)  # a short chain's is too low by that much
+    memory = (memory + (1 + 4 * memory) / count).clip(
+        0, 1
+    )  # a short chain's is too low by that (Kendall 1954)
     effective = np.maximum(count * (1 - memory) / (1 + memory), min(FEWEST_EFFECTIVE, count))
     # With few effective draws the variance is surer than the mean, since part of each draw is fresh.
     freedom = np.maximum((count - 1) * (1 - memory**2) / (1 + memory**2), effective - 1)

@@ -121,7 +121,10 @@ class Composed(Model):
         return latest[0]
 
     def starts(self) -> tuple[float, float]:
-        """Where the learning of α and of β begins."""
+        """Where the learning of α and of β begins: MALLET's defaults, but with sparse shares of few topics.
+
+        `python -m tests.benchmarks.constants starts` varies them, in every model.
+        """
         return min(0.1, 5 / self.topics), 0.01
 
     def priors(self, corpus: Corpus) -> dict[str, Prior]:

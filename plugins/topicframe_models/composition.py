@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from topicframe_models.parts.shares import Shares
     from topicframe_models.updates import Updates
 
-IMPROVEMENTS = 3  # steps towards the mode in one update of the priors
+# Steps towards the mode in one update of the priors: α and the parts' parameters each move given the other.
+IMPROVEMENTS = 3  # `python -m tests.benchmarks.constants prevalence` varies it
 
 
 def named(part: type[Part]) -> str:
@@ -92,11 +93,7 @@ class Composition:
 
     def start(self, saved: Values | None = None, earlier: Values | None = None) -> dict[str, np.ndarray]:
         """The values that are drawn, not summed out: as `saved`, or as far as they go in an `earlier` fit."""
-        values: dict[str, np.ndarray] = {}
-        for part in self.parts:
-            if part.is_in_pymc() and not all(map(part.defines, ("draw", "improve"))):
-                values |= part.derived.start()
-            values |= {name: np.array(value, np.float64, ndmin=1) for name, value in part.start().items()}
+        values = {name: value for part in self.parts for name, value in part.first_values().items()}
         if self.draws_mixture:
             values["weights"] = np.full((1, self.topics), 1 / self.topics)
         for name, value in values.items():

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Topics = int | str | list[int | str] | None
-MOST_DRAWN = 40
-LAYOUT_STEPS = 300
+MOST_DRAWN = 40  # topics by default, beyond which their labels overlap
+LAYOUT_STEPS = 300  # of stress majorisation, as scikit-learn's takes
 
 
 def correlations_table(fit: Fit, level: float = 0.95) -> pd.DataFrame:

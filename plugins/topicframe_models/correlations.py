@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from topicframe.results.record import Record
 
 MOMENTS = SHAREABLE + "share_moments"  # in a shared fit, in place of the documents
-MOST_CELLS = 5_000_000  # documents x topics that one state reads
-MOST_STATES = 50
+MOST_CELLS = 5_000_000  # documents x topics that one state reads, which bounds the time
+MOST_STATES = 50  # that are read, which know an interval's width to within a tenth
 
 
 class Correlations(NamedTuple):

@@ -15,9 +15,8 @@ from topicframe_models.composed import ALPHA_HELP, DocumentModel
 from topicframe_models.composition import Composition
 from topicframe_models.parts.content import Content
 from topicframe_models.parts.keywords import Keywords, KeywordWeights
-from topicframe_models.parts.known_groups import clean
 from topicframe_models.parts.labels import Labels
-from topicframe_models.parts.one_topic import OneTopic
+from topicframe_models.parts.one_topic import OneTopic, clean
 from topicframe_models.parts.outcome import Outcome
 from topicframe_models.parts.regression import Regression
 
@@ -79,6 +78,7 @@ class DMM(DocumentModel):
         return super().lacks(*members)
 
     def starts(self) -> tuple[float, float]:
+        """Near Yin and Wang's values. A smaller β would make a document's first group hard to leave."""
         return 0.1, 0.07
 
     def part_wordings(self) -> list[Wording]:

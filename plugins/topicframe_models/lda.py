@@ -6,8 +6,8 @@ from topicframe import Corpus, Dirichlet, State, option
 from topicframe.plugin import Doubt, Wording
 from topicframe_models.composed import DocumentModel
 from topicframe_models.parts.content import Content
+from topicframe_models.parts.correlated import Correlated, averaged_prior
 from topicframe_models.parts.keywords import Keywords, KeywordWeights
-from topicframe_models.parts.kinds import Kinds, averaged_prior
 from topicframe_models.parts.labels import Labels
 from topicframe_models.parts.outcome import Outcome
 from topicframe_models.parts.regression import Regression
@@ -25,7 +25,7 @@ class LDA(DocumentModel):
     )
     share_owner, shares = "documents", ByDocument
     holds_merged = True
-    optional_parts = (Regression, Content, Keywords, KeywordWeights, Labels, Kinds, Outcome)
+    optional_parts = (Regression, Content, Keywords, KeywordWeights, Labels, Correlated, Outcome)
 
     correlated: bool | None = option(
         None, help="Let topics go together; on by default only with an outcome (lda).", parse=bool

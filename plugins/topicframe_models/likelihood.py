@@ -8,7 +8,7 @@ import numpy as np
 
 from topicframe import Corpus, InputError, Point, State
 from topicframe.nested import compact
-from topicframe.plugin import Likelihood, Plain, Values, WordMixture, Workers, read_by_a_method
+from topicframe.plugin import NEW_DOCUMENT, Likelihood, Plain, Values, WordMixture, Workers, read_by_a_method
 from topicframe.priors import ALL, Index, RowPrior
 from topicframe.state import layered
 from topicframe_models.composed import Composed
@@ -79,8 +79,7 @@ class OfParts(Plain[Composed]):
     ) -> tuple[np.ndarray, WordMixture]:
         """Where no method's `infer` serves: from the model's PyMC form."""
         if reason := self.model.lacks("pymc_model"):
-            remedy = "`transform(parameters, priors, corpus, seed)`"
-            raise self.lacks("posterior of a new document", remedy, reason)
+            raise self.lacks(NEW_DOCUMENT, reason)
         # What the model would rather not know of a new document is taken from it.
         unread = {part.given for part in self.composition.parts if not part.reads_new_documents}
         unread |= self.model.observed_columns(corpus) if unread or self.composition.on_shares else set()

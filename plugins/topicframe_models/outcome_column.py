@@ -1,18 +1,25 @@
 """The column that `outcome=` names, on the scale on which the model reads it."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from topicframe import Corpus, InputError, plugin
+
+if TYPE_CHECKING:
+    from topicframe.corpus.covariates import Covariate
 
 
 def split_formula(given: str, columns: Iterable[str]) -> tuple[str, str]:
     """The column, and the formula of its controls, which may be empty."""
     name, formula = (given, "") if given in columns else given.partition("~")[::2]
     return plugin.covariates.spelling(name.strip().strip("`"), columns), formula.strip()
+
+
+def logistic(linear: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(linear / 2)) / 2
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,7 @@ class Scale:
     column: str
     centre: float
     spread: float = 1.0
-    levels: list[Any] | None = None
+    levels: list[object] | None = None
 
     @classmethod
     def learn(cls, column: str, corpus: Corpus) -> "Scale":
@@ -42,21 +49,18 @@ class Scale:
             ) from None
         return cls(column, _rounded(numbers.mean(), numbers.std()), _rounded(numbers.std(), numbers.std()))
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
     @property
     def is_binary(self) -> bool:
         return self.levels is not None
 
     @property
-    def yes(self) -> Any:
+    def yes(self) -> object:
         return self.levels and self.levels[1]
 
     @property
     def offset(self) -> float:
         """The linear predictor of a document that is as usual, on which the slopes' prior is centred."""
-        chance = np.clip(self.centre, 1e-3, 1 - 1e-3)
+        chance = np.clip(self.centre, 1e-3, 1 - 1e-3)  # it is rounded to a thousandth, perhaps to 0 or 1
         return float(np.log(chance / (1 - chance))) if self.is_binary else 0.0
 
     def read(self, corpus: Corpus) -> np.ndarray:
@@ -71,21 +75,19 @@ class Scale:
 
     def expected(self, linear: np.ndarray) -> np.ndarray:
         """The outcome in the column's own units, or the chance of a yes."""
-        return (1 + np.tanh(linear / 2)) / 2 if self.is_binary else self.centre + self.spread * linear
+        return logistic(linear) if self.is_binary else self.centre + self.spread * linear
 
-    def cells(self, y: np.ndarray) -> list[Any]:
+    def cells(self, y: np.ndarray) -> list[object]:
         """The column that `read` would turn into these."""
-        return [
-            None
-            if np.isnan(one)
-            else self.levels[int(one)]
-            if self.levels
-            else self.centre + self.spread * one
-            for one in y.tolist()
-        ]
+        levels = self.levels
+
+        def cell(one: float) -> object:
+            return levels[int(one)] if levels else self.centre + self.spread * one
+
+        return [None if np.isnan(one) else cell(one) for one in y.tolist()]
 
 
-def _filled(column: str, corpus: Corpus) -> tuple[np.ndarray, Any]:
+def _filled(column: str, corpus: Corpus) -> tuple[np.ndarray, "Covariate"]:
     """Which documents have a value, and those values as a `Covariate`."""
     covariates = plugin.covariates
     cells = corpus.metadata[covariates.spelling(column, corpus.metadata)]

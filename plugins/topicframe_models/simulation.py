@@ -8,7 +8,7 @@ import numpy as np
 
 from topicframe import Corpus, InputError, Part, Prior
 from topicframe.errors import unknown, whole_number
-from topicframe.plugin import DATA, Simulated, limits, ragged
+from topicframe.plugin import DATA, ROW_SUM_ERROR, Simulated, limits, ragged
 from topicframe.priors import RowPrior
 from topicframe.state import dirichlet
 from topicframe_models.composition import named
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 Lengths = int | Sequence[int] | np.ndarray
 
 DEFAULT_SIZE = 100  # of the corpus and of the vocabulary
+# Priors that stand in for learnt ones: sparse topics and shares, but a mixture's groups all of some size.
+SPARSE_PRIOR, GROUPS_PRIOR = 0.1, 1.0
 
 
 def numbered(prefix: str, count: int) -> list[str]:
@@ -73,10 +75,10 @@ class Simulation:
         for declared in model.parts():
             if reason := self.obstacle(declared, model.shares):
                 raise InputError(f"The model cannot be simulated: {named(declared)} {reason}.")
-        alpha = 1.0 if model.one_topic_per_document else 0.1
+        alpha = GROUPS_PRIOR if model.one_topic_per_document else SPARSE_PRIOR
         self.truth["alpha"] = Prior.of("alpha", model.alpha, model.topics, start=alpha).value
         self.truth["beta"] = Prior.of(
-            "beta", model.beta, len(blank.vocabulary), 0.1, "topic_word" in given
+            "beta", model.beta, len(blank.vocabulary), SPARSE_PRIOR, "topic_word" in given
         ).value
         early = model.compose(blank)
         drawn_first = [part for part in early.boosting if part.learnt_kind() == "boosts"]
@@ -126,7 +128,7 @@ class Simulation:
                 raise InputError(f"{name} must be a table of numbers.") from None
             if table.shape != shape:
                 raise InputError(f"{name} has shape {table.shape}, but needs {shape}.")
-            if not (np.all(table >= 0) and np.allclose(table.sum(axis=1), 1, atol=1e-4)):
+            if not (np.all(table >= 0) and np.allclose(table.sum(axis=1), 1, atol=ROW_SUM_ERROR)):
                 raise InputError(f"Each row of {name} must hold probabilities that sum to 1.")
             table /= table.sum(axis=1, keepdims=True)
         self.truth[name] = table

@@ -11,8 +11,8 @@ from topicframe.plugin import drawing
 from topicframe_models import slice_tables
 from topicframe_models.slice_tables import Pair, Topics
 
-MOST_PANELS = 36
-USUAL_PANELS = 6
+MOST_PANELS = 36  # more could not be read on one page
+USUAL_PANELS = 6  # two rows of three
 SIDES = (drawing.DARK, "#d55e00")  # blue and vermilion, which the colour-blind can tell apart
 
 

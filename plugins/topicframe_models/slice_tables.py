@@ -1,17 +1,18 @@
 """How each slice words a topic, as tables with 95% posterior intervals."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from topicframe import Fit, InputError, plugin, tables
+from topicframe import Fit, InputError, Point, plugin, tables
 from topicframe.errors import unknown, whole_number
 from topicframe.nested import Nested
 from topicframe.plugin import documents_withheld, likelihood_of, listed_words, ragged
 from topicframe.priors import ALL, Index
+from topicframe.state import Table
 from topicframe_models.composed import Composed
 from topicframe_models.parts.slicing import Slicing
 
@@ -85,11 +86,11 @@ def wording(fit: Fit, between: Pair = None, topics: Topics = None, n: int = 8) -
     rows = rows[rows["difference"] > 0]
     is_first = rows["slice"].to_numpy() == 0
     frame = rows[["topic", "word"]].reset_index(drop=True)
-    for place, is_own in zip(pair, (is_first, ~is_first), strict=True):
+    for place, is_favoured in zip(pair, (is_first, ~is_first), strict=True):
         label = plugin.free_name(
             [*frame, "name", "difference", "lower", "upper"], str(slicing(fit).labels[place])
         )
-        frame[label] = np.where(is_own, rows["probability"], rows["elsewhere"])
+        frame[label] = np.where(is_favoured, rows["probability"], rows["elsewhere"])
     for name, mirrored in (("difference", "difference"), ("lower", "upper"), ("upper", "lower")):
         frame[name] = np.where(is_first, rows[name], -rows[mirrored])
     return frame.sort_values(["topic", "difference"], ascending=[True, False], ignore_index=True)
@@ -181,11 +182,11 @@ def _moments(
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """As `Nested.moments`, for each state. Where a state is one draw, nothing varies within it."""
     for state in fit.states:
-        table: Any = state.tables["slice_word"]
+        table: Table | Nested = state.tables["slice_word"]
         if isinstance(table, Nested):
             means, loadings, noise = table.moments(topic, columns)
             yield means[slices], loadings[slices], noise
-        else:
+        elif isinstance(table, Point):
             means = table.values[slices, topic][:, columns]
             yield means, np.zeros((len(means), 0)), means[:0]
 

@@ -29,6 +29,7 @@ LEAST_SEEN = 0.5  # a topic that no document uses keeps this much, so that it ca
 # Once any count is so large, only the first few tokens of a cell are seated one by one. Few of the rest open
 # a table, and those are found by skipping.
 LARGE_COUNT, SEATED_IN_TURN = 1 << 14, 16
+ALPHA_RANGE = 1e-6, 1e3  # an unused topic pulls a learnt α to 0, and documents that are all alike to infinity
 
 
 class Updates:
@@ -62,7 +63,9 @@ class Updates:
         # The mixture's weights are gamma variables over their sum, on which nothing else depends.
         scale = 1.0
         if composition.draws_mixture:
-            scale = float(alpha.sum() if rng is None else max(rng.standard_gamma(alpha.sum()), 1e-50))
+            scale = float(
+                alpha.sum() if rng is None else max(rng.standard_gamma(alpha.sum()), 1e-50)
+            )  # never 0
         scaled = RowPrior(prior.base * scale, prior.weights)
         tallies = Tallies(counts, *composition.patterns_at(prior), scaled, rng)
         moves_base = composition.draws_mixture or learns_alpha
@@ -79,13 +82,15 @@ class Updates:
         seen, expected = tallies.by_topic()
         if composition.draws_mixture:
             shapes, rates = alpha + seen, 1 + expected / scaled.base
-            gammas = np.maximum((shapes if rng is None else dirichlet(rng, shapes)) / rates, 1e-200)
+            gammas = np.maximum(
+                (shapes if rng is None else dirichlet(rng, shapes)) / rates, 1e-200
+            )  # never 0
             self._keep({"weights": (gammas / gammas.sum())[None]})
         else:
             seen, usable = np.maximum(seen, LEAST_SEEN), expected > 0
             gain = np.divide(seen, expected, out=np.ones(len(seen)), where=usable)
             gain = seen.sum() / expected.sum() if learns_alpha == "symmetric" else gain
-            self._keep({"alpha": np.clip(prior.base * gain, 1e-6, 1e3)})
+            self._keep({"alpha": np.clip(prior.base * gain, *ALPHA_RANGE)})
         return self.changed
 
     def of_index(self, counts: sparse.csr_array) -> dict[str, np.ndarray]:

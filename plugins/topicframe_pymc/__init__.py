@@ -8,7 +8,7 @@ from topicframe.plugin import Options, Wording, on_first_use
 # Imported on first use, so that announcing the methods does not load PyMC.
 __getattr__ = on_first_use(
     __name__,
-    {"topicframe_pymc.models": "build", "topicframe_pymc.likelihood": "observe_groups observe_words"},
+    {"topicframe_pymc.graph": "build", "topicframe_pymc.words": "observe_groups observe_words"},
 )
 
 
@@ -35,7 +35,7 @@ def topicframe_methods() -> list[Method]:
             kind="optimiser",
             needs="pymc_model",
             kernel="topicframe_pymc.advi:ADVI",
-            likelihood="topicframe_pymc.derived:GraphLikelihood",
+            likelihood="topicframe_pymc.likelihood:GraphLikelihood",
             options=ADVIOptions,
             default=True,
             iterations=3000,

@@ -4,24 +4,25 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from topicframe import Dirichlet, InputError, Job, Kernel, Point
+from topicframe import Dirichlet, InputError, Job, Kernel, Model, Point
 from topicframe.state import Table
+from topicframe_pymc import ADVIOptions
 from topicframe_pymc.density import density_of
-from topicframe_pymc.models import other_methods
-from topicframe_pymc.variational import MeanField, log_gammas
+from topicframe_pymc.variational import MeanField, log_gammas, other_methods
 
-MOST_UNKNOWNS = 50_000_000
+MOST_UNKNOWNS = 50_000_000  # a step holds a dozen doubles for each, which is about 5 GB
 # Every step draws every parameter, and one draw costs as much as this many cells x topics of likelihood.
 CELLS_PER_UNKNOWN = 30
-LEAST_BATCH = 200_000  # non-zero counts
+LEAST_BATCH = 200_000  # non-zero counts, under which a step's fixed costs outweigh its likelihood's
 MEMORY = 0.05  # the weight of the newest step in the running average that is reported
 
 
-class ADVI(Kernel):
+class ADVI(Kernel[Model, ADVIOptions]):
+    # One step's bound is noisy, so convergence is judged on means of a hundred.
     trace_every = 10
     patience = 10
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job[Model, ADVIOptions]) -> None:
         super().__init__(job)
         corpus, topics = job.corpus, job.model.topics
         if topics * (len(corpus) + len(corpus.vocabulary)) > MOST_UNKNOWNS:

@@ -2,13 +2,16 @@
 
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary, ref
 
+import numpy as np
 from numba.core.errors import NumbaWarning
 
-from topicframe.plugin import quiet_import
+from topicframe import Corpus, Model
+from topicframe.plugin import Tensor, quiet_import
 
 with quiet_import():
     import pymc as pm
@@ -17,6 +20,9 @@ with quiet_import():
     from pytensor.compile.mode import Mode
 
 __all__ = ["compiling", "function", "pm", "pt", "pytensor"]
+
+Function = Callable[..., list[np.ndarray]]
+Made = TypeVar("Made")
 
 _compiler = threading.RLock()
 # One for all functions, since two of them can share an inner function and its storage.
@@ -39,7 +45,7 @@ def compiling() -> Iterator[None]:
         yield
 
 
-def function(inputs: Sequence[Any], outputs: Sequence[Any], native: bool = False) -> Callable[..., list[Any]]:
+def function(inputs: Sequence[Tensor], outputs: Sequence[Tensor], native: bool = False) -> Function:
     """A function that any thread may call. `native` pays Numba's compile time for quicker calls."""
     if all(output in inputs for output in outputs):
         places = [inputs.index(output) for output in outputs]
@@ -48,8 +54,29 @@ def function(inputs: Sequence[Any], outputs: Sequence[Any], native: bool = False
         made = pm.compile(inputs, outputs, mode="NUMBA" if native else INTERPRETED, on_unused_input="ignore")
     made.trust_input = True
 
-    def call(*values: Any) -> list[Any]:
+    def call(*values: np.ndarray) -> list[np.ndarray]:
         with _in_use:
             return made(*values)
 
     return call
+
+
+_latest: WeakKeyDictionary[Corpus, dict[type, tuple[ref[Model], Any]]] = WeakKeyDictionary()
+
+
+def compiled_once(model: Model, corpus: Corpus, key: type, make: Callable[[], Made]) -> Made:
+    """What `make` gave for this key, as long as the corpus lives and is asked about with the same model."""
+    with compiling():
+        known = _latest.setdefault(corpus, {})
+        if key not in known or known[key][0]() is not model:
+            known[key] = ref(model), make()
+        return known[key][1]
+
+
+def depends(tensors: Iterable[Tensor], on: Iterable[Tensor], given: Sequence[Tensor] = ()) -> bool:
+    """Whether any of the tensors is computed from any of `on`, other than by way of those `given`."""
+    return not set(on).isdisjoint(pytensor.graph.ancestors(list(tensors), blockers=given))
+
+
+def flat(arrays: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([*map(np.ravel, arrays)] or [np.zeros(0)])

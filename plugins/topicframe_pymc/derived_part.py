@@ -4,26 +4,23 @@ Given what the topics say, the posterior of its parameters is a small model of i
 Hamiltonian Monte Carlo on that is a valid draw. The tokens stay with the fast kernel.
 """
 
-from collections import ChainMap
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
-from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 from scipy import sparse
 
 from topicframe import Corpus, InputError, Part, PluginError
-from topicframe.plugin import TUNING, Tally, Tensor, Values, covariates
+from topicframe.plugin import TUNING, Columns, Tally, Tensor, Values, covariates
 from topicframe.priors import Weights
-from topicframe.state import dense
-from topicframe_pymc.backend import compiling, pm, pt, pytensor
+from topicframe.state import Array, dense, layered
+from topicframe_pymc.backend import compiled_once, compiling, depends, pm, pt, pytensor
 from topicframe_pymc.graph import Unreadable
 from topicframe_pymc.part_graph import SHARES, PartGraph, data_terms, on_corpus
-from topicframe_pymc.tuned_steps import Density, Tuning, climbed, step, tuned_step
+from topicframe_pymc.tuned_steps import LogDensity, Tuning, climbed, step, tuned_step
 
 FIRST_TURNS = 8  # of tuning, at once, which bring the parameters from the mode to where most of the mass is
-IMPROVING_TURNS = 2
+IMPROVING_TURNS = 2  # in a step of a start. `python -m tests.benchmarks.constants derived` varies both
 
 
 class DerivedPart:
@@ -45,18 +42,20 @@ class DerivedPart:
     def _tuning(self, values: Values) -> Tuning:
         return Tuning(values[self._root], *values[self._pace].tolist())
 
-    def _densities(self, part: Part, statistics: Any, values: Values) -> tuple[Density, Density]:
+    def _densities(
+        self, part: Part, statistics: Tally | Array, values: Values
+    ) -> tuple[LogDensity, LogDensity]:
         """The log posterior, and one whose curvature is a good mass matrix for it."""
         raise NotImplementedError
 
-    def draw(self, part: Part, statistics: Any, values: Values, rng: np.random.Generator) -> Values:
+    def draw(self, part: Part, statistics: Tally | Array, values: Values, rng: np.random.Generator) -> Values:
         if not (tuning := self._tuning(values)).turns:  # a run with no warm-up
             return self.tune(part, statistics, values, rng)
         density = self._densities(part, statistics, values)[0]
         return self.graph.values_at(step(density, self.graph.position_of(values), tuning, rng)[0])
 
     def tune(
-        self, part: Part, statistics: Any, values: Values, rng: np.random.Generator, turns: int = 1
+        self, part: Part, statistics: Tally | Array, values: Values, rng: np.random.Generator, turns: int = 1
     ) -> Values:
         graph, tuning = self.graph, self._tuning(values)
         position, densities = graph.position_of(values), self._densities(part, statistics, values)
@@ -69,7 +68,7 @@ class DerivedPart:
             position, tuning = tuned_step(*densities, position, graph.constrained, tuning, rng)
         return graph.values_at(position) | self._saved(tuning)
 
-    def improve(self, part: Part, statistics: Any, values: Values) -> Values:
+    def improve(self, part: Part, statistics: Tally | Array, values: Values) -> Values:
         """By seeded draws, since the mode of a prior with a learnt scale lies far from most of its mass."""
         rng = np.random.default_rng(int(self._tuning(values).turns))
         return self.tune(part, statistics, values, rng, IMPROVING_TURNS)
@@ -128,13 +127,15 @@ class DerivedFactor(DerivedPart):
         table = self.graph.output_at(values)
         return Weights(self.index, table if self.rows is None else table[self.rows])
 
-    def _pooled(self, table: Any, index: np.ndarray) -> np.ndarray:
+    def _pooled(self, table: Array, index: np.ndarray) -> np.ndarray:
         pooling = sparse.csr_array(
             (np.ones(len(index)), (index, np.arange(len(index)))), (len(self.examples), len(index))
         )
         return dense(pooling @ table)
 
-    def _densities(self, part: Part, statistics: Any, values: Values) -> tuple[Density, Density]:
+    def _densities(
+        self, part: Part, statistics: Tally | Array, values: Values
+    ) -> tuple[LogDensity, LogDensity]:
         if not isinstance(statistics, Tally):
             density = self.graph.density((self._pooled(statistics, self.index),), self.rows)
             return density, density
@@ -170,10 +171,8 @@ class DerivedData(DerivedPart):
     def _owners(self, topics: int) -> np.ndarray:
         """Found one binary digit at a time, by changing the shares of the documents that have it."""
         graph, places = self.graph, np.arange(len(self.known))
-        values, (usual, other) = (
-            graph.somewhere(),
-            np.random.default_rng(0).dirichlet(np.ones(topics), (2, len(places))),
-        )
+        values = graph.somewhere()
+        usual, other = np.random.default_rng(0).dirichlet(np.ones(topics), (2, len(places)))
 
         def terms(changed: np.ndarray) -> np.ndarray:
             return graph.output_at({**values, SHARES: np.where(changed[:, None], other, usual)})
@@ -193,33 +192,27 @@ class DerivedData(DerivedPart):
         return owners
 
     def pointwise(self, shares: np.ndarray, values: Values) -> np.ndarray:
-        terms = self.graph.output_at(_with_shares(values, shares[self.known]))
+        terms = self.graph.output_at(layered({SHARES: shares[self.known]}, values))
         return np.bincount(self.owners, terms, self.documents)
 
-    def _densities(self, part: Part, statistics: Any, values: Values) -> tuple[Density, Density]:
-        density = self.graph.density((statistics[self.known],), None)
+    def _densities(
+        self, part: Part, statistics: Tally | Array, values: Values
+    ) -> tuple[LogDensity, LogDensity]:
+        density = self.graph.density((np.asarray(statistics)[self.known],), None)
         return density, density
 
-    def replicate(
-        self, part: Part, shares: np.ndarray, values: Values, rng: np.random.Generator
-    ) -> dict[str, Any]:
+    def replicate(self, part: Part, shares: np.ndarray, values: Values, rng: np.random.Generator) -> Columns:
         """New cells for each column that is, as it stands, the data of an observed variable."""
         graph, model, metadata = self.graph, self.graph.model, part.corpus.metadata
-        drawn = graph.draw("data", model.observed_RVs, _with_shares(values, shares[self.known]), rng)
+        drawn = graph.draw("data", model.observed_RVs, layered({SHARES: shares[self.known]}, values), rng)
         columns = {covariates.spelling(name, metadata) for name in part.observed_columns()}
-        found: dict[str, Any] = {}
+        found: dict[str, list[object]] = {}
         for rv, new in zip(model.observed_RVs, drawn, strict=True):
             with compiling():
                 seen = model.rvs_to_values[rv].eval().tolist()
-            name = next(
-                (
-                    n
-                    for n in sorted(columns - found.keys())
-                    if [metadata[n][d] for d in self.known.tolist()] == seen
-                ),
-                None,
-            )
-            if name is None:
+            unused = sorted(columns - found.keys())
+            alike = (name for name in unused if [metadata[name][d] for d in self.known.tolist()] == seen)
+            if (name := next(alike, None)) is None:
                 raise InputError(
                     f"{graph.owner} cannot be simulated, since {rv.name!r} is no column as it stands."
                 )
@@ -238,11 +231,7 @@ class DerivedData(DerivedPart):
         stand_in = pytensor.shared(np.full(shape, 1 / part.topics), shape=shape)
         observed, potentials = len(model.observed_RVs), len(model.potentials)
         self._on_known(part).pymc_observe(stand_in)
-        data = [
-            term
-            for term in model.potentials[potentials:]
-            if stand_in in set(pytensor.graph.ancestors([term]))
-        ]
+        data = [term for term in model.potentials[potentials:] if depends([term], [stand_in])]
         terms = data_terms(model, model.observed_RVs[observed:], data)
         # The group is summed out, so the terms at the stand-in are taken away again.
         pm.Potential(f"without_{type(part).__name__}", -terms.sum())
@@ -256,10 +245,6 @@ class DerivedData(DerivedPart):
         return pt.inc_subtensor(pt.zeros((self.documents, part.topics))[self.owners], by_term)
 
 
-def _with_shares(values: Values, shares: np.ndarray) -> Values:
-    return ChainMap[str, Any]({SHARES: shares}, values)  # type: ignore[arg-type]
-
-
 def _with_values(corpus: Corpus, columns: Sequence[str]) -> np.ndarray:
     """The documents that have a value in each of the columns. The others still count for the topics."""
     known = np.ones(len(corpus), bool)
@@ -271,14 +256,7 @@ def _with_values(corpus: Corpus, columns: Sequence[str]) -> np.ndarray:
     return np.flatnonzero(known)
 
 
-_latest: WeakKeyDictionary[Corpus, dict[type, tuple[Any, DerivedPart]]] = WeakKeyDictionary()
-
-
 def derived_part(part: Part) -> DerivedPart:
     """Compiled once for a model and a corpus, however often they are composed."""
-    with compiling():
-        known = _latest.setdefault(part.corpus, {})
-        if type(part) not in known or known[type(part)][0]() is not part.model:
-            derive = DerivedData if part.learnt_kind() == "share_likelihoods" else DerivedFactor
-            known[type(part)] = ref(part.model), derive(part)
-        return known[type(part)][1]
+    derive = DerivedData if part.learnt_kind() == "share_likelihoods" else DerivedFactor
+    return compiled_once(part.model, part.corpus, type(part), lambda: derive(part))

@@ -4,13 +4,19 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicframe import Corpus
-from topicframe.plugin import HIDDEN, SHAREABLE, Values
-from topicframe_pymc.backend import INTERPRETED, compiling, function, pm, pt, pytensor
+from topicframe import Corpus, InputError, Model
+from topicframe.plugin import HIDDEN, SHAREABLE, Tensor, Values
+from topicframe_pymc.backend import INTERPRETED, Function, compiling, function, pm, pt, pytensor
+from topicframe_pymc.words import word_likelihoods
+
+if TYPE_CHECKING:
+    from topicframe import Fit
+
+Key = tuple[str, ...]  # what was compiled, and the variables that were held
 
 
 class Unreadable(Exception):
@@ -35,12 +41,12 @@ class ReadColumns(dict[str, Any]):
 class Variables:
     """A PyMC model's `variables` that a fit can hold: the free ones, and any other in `dims`."""
 
-    def __init__(self, built: Any, dims: Collection[str]) -> None:
+    def __init__(self, built: pm.Model, dims: Collection[str]) -> None:
         self.model = built
         self.variables = {rv.name: rv for rv in built.free_RVs}
         self.variables |= {name: built[name] for name in dims if name in built.named_vars}
-        self._functions: dict[Any, tuple[list[str], Callable[..., list[Any]]]] = {}
-        self._draws: dict[Any, tuple[list[str], Callable[..., list[Any]], list[Any]]] = {}
+        self._functions: dict[Key, tuple[list[str], Function]] = {}
+        self._draws: dict[Key, tuple[list[str], Function, list[Tensor]]] = {}
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -55,8 +61,8 @@ class Variables:
         return {name: table for name, table in names if table in parameters}
 
     def opened(
-        self, outputs: Sequence[Any], names: Collection[str], random: bool = False
-    ) -> tuple[dict[str, Any], list[Any]]:
+        self, outputs: Sequence[Tensor], names: Collection[str], random: bool = False
+    ) -> tuple[dict[str, Tensor], list[Tensor]]:
         """An input for each of these variables that the outputs need, and the outputs in terms of those.
 
         Only if the outputs are to be `random` may they depend on any other random variable.
@@ -81,7 +87,7 @@ class Variables:
         return np.asarray(table, self.variables[name].dtype).reshape(self.shapes[name])
 
     def evaluate(
-        self, key: str, outputs: Callable[[], Sequence[Any]], parameters: Values
+        self, key: str, outputs: Callable[[], Sequence[Tensor]], parameters: Values
     ) -> list[np.ndarray]:
         """The outputs at a fit's parameters. They are compiled once for each key."""
         held = self.held(parameters)
@@ -94,7 +100,7 @@ class Variables:
             return compiled(*(self.value(name, parameters[held[name]]) for name in names))
 
     def draw(
-        self, key: str, outputs: Sequence[Any], parameters: Values, rng: np.random.Generator
+        self, key: str, outputs: Sequence[Tensor], parameters: Values, rng: np.random.Generator
     ) -> list[np.ndarray]:
         """A draw of the outputs, with the variables that are among the parameters held."""
         held = self.held(parameters)
@@ -111,25 +117,22 @@ class Variables:
 class Graph(Variables):
     """A whole model's, on one corpus."""
 
-    def __init__(self, model: Any, corpus: Corpus, priors: Values) -> None:
+    def __init__(self, model: Model, corpus: Corpus, priors: Values) -> None:
         self.corpus = corpus
         with compiling(), np.errstate(all="ignore"):
             super().__init__(model.pymc_model(corpus, priors), model.dims)
 
     @cached_property
-    def words(self) -> tuple[list[Any], bool]:
+    def words(self) -> tuple[list[Tensor], bool]:
         """The shares and the components, or documents x words alone; and whether documents are grouped."""
-        counts = self.corpus.to_matrix()
-        tagged = [term.tag.words for term in self.model.potentials if hasattr(term.tag, "words")]
+        counts, tagged = self.corpus.to_matrix(), word_likelihoods(self.model)
         if (
             len(tagged) == 1
-            and tagged[0].counts.shape == counts.shape
-            and not (tagged[0].counts != counts).nnz
+            and (only := tagged[0]).counts.shape == counts.shape
+            and not (only.counts != counts).nnz
         ):
-            shares, components = tagged[0].tensors
-            return [pt.broadcast_to(shares, (len(self.corpus), shares.shape[1])), components], tagged[
-                0
-            ].grouped
+            shares, components = only.tensors
+            return [pt.broadcast_to(shares, (len(self.corpus), shares.shape[1])), components], only.grouped
         for rv in () if tagged else self.model.observed_RVs:
             if isinstance(rv.owner.op, pm.Multinomial):
                 seen = self.model.rvs_to_values[rv].eval()
@@ -138,17 +141,17 @@ class Graph(Variables):
         raise Unreadable("its words are not observed by one observe_words, observe_groups or pm.Multinomial")
 
 
-def _is_copy(variable: Any) -> bool:
+def _is_copy(variable: Tensor) -> bool:
     op = variable.owner.op
     return type(getattr(op, "scalar_op", op)).__name__ in ("Identity", "ViewOp")
 
 
-def table_names(model: Any, corpus: Corpus, priors: Values, built: Any) -> dict[str, str]:
+def table_names(model: Model, corpus: Corpus, priors: Values, built: pm.Model) -> dict[str, str]:
     """The variables that a fit keeps, and their tables. A model made of parts needs only what those hold."""
     names = {name: name for name in model.dims if name in built.named_vars}
     others = [rv for rv in built.free_RVs if rv.name not in names]
     if model.share_owner is not None:
-        held = model.compose(corpus).start()
+        held = {name for part in model.parts() for name in part(model, corpus).first_values()}
         return names | {rv.name: HIDDEN + rv.name for rv in others if HIDDEN + rv.name in held}
     if not others:
         return names
@@ -162,3 +165,11 @@ def table_names(model: Any, corpus: Corpus, priors: Values, built: Any) -> dict[
     for rv, shape in zip(others, function([], [rv.shape for rv in others])(), strict=True):
         names[rv.name] = (SHAREABLE if shared.get(rv.name) == tuple(shape) else HIDDEN) + rv.name
     return names
+
+
+def build(fit: "Fit", corpus: Corpus | None = None) -> pm.Model:
+    """The PyMC model behind a Fit, under the priors that it ended with, to extend or sample as you like."""
+    if reason := fit.model.lacks("pymc_model"):
+        raise InputError(f"The model {fit.model.name!r} has no pymc_model: {reason}.")
+    corpus = fit.corpus if corpus is None else corpus.reindex(fit.vocabulary)
+    return fit.model.pymc_model(corpus, fit.priors)

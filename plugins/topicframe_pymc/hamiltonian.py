@@ -9,8 +9,13 @@ from collections.abc import Callable
 import numpy as np
 
 # Problems x coordinates → each one's log density, its gradient, and the arrays to average.
-Density = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, list[np.ndarray]]]
+LogDensities = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, list[np.ndarray]]]
 
+# None of these can bias a mean. `python -m tests.benchmarks.constants new_documents` shows its noise.
+FIRST_STEP, LONGEST_STEP = 0.4, 0.6  # in posterior standard deviations: LEAPFROGS of them are a quarter turn
+STEP_JITTER = 0.6, 1.4  # so that no path keeps returning to its start
+PATIENCE = 8  # steps of warm-up after which the step size changes half as quickly
+CLIMB_RATE, MOMENTUM, SQUARES = 0.4, 0.4, 0.2  # Adam's first step, and the weights of its newest gradient
 CLIMB = 50  # steps towards the mode
 LEAPFROGS = 4  # steps in one proposal
 ACCEPTANCE = 0.8  # that warm-up tunes the step size to, as Stan does
@@ -19,7 +24,7 @@ NUDGE = 1e-4  # the finite difference by which curvature is measured
 
 
 def posterior_means(
-    density: Density, shape: tuple[int, int], warmup: int, draws: int, rng: np.random.Generator
+    density: LogDensities, shape: tuple[int, int], warmup: int, draws: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     with np.errstate(all="ignore"):  # a path that overflows is refused
         if not shape[1]:
@@ -27,10 +32,10 @@ def posterior_means(
         position = _near_mode(density, shape)
         here = density(position)
         root = _inverse_root(density, position, here[1])
-        sizes, totals = np.full((shape[0], 1), 0.4), [np.zeros(array.shape) for array in here[2]]
+        sizes, totals = np.full((shape[0], 1), FIRST_STEP), [np.zeros(array.shape) for array in here[2]]
         for step in range(warmup + draws):
             start = rng.standard_normal(shape[1])
-            size, moved, there, momentum = sizes * rng.uniform(0.6, 1.4), position, here, start
+            size, moved, there, momentum = sizes * rng.uniform(*STEP_JITTER), position, here, start
             for _ in range(LEAPFROGS):
                 momentum = momentum + size / 2 * _times(root, there[1])
                 moved = moved + size * _times(root, momentum)
@@ -47,7 +52,9 @@ def posterior_means(
             )
             here = height, slope, arrays
             if step < warmup:
-                sizes = np.minimum(sizes * np.exp((chance[:, None] - ACCEPTANCE) / (1 + step / 8)), 0.6)
+                sizes = np.minimum(
+                    sizes * np.exp((chance[:, None] - ACCEPTANCE) / (1 + step / PATIENCE)), LONGEST_STEP
+                )
             else:
                 totals = [total + array for total, array in zip(totals, arrays, strict=True)]
     return [total / draws for total in totals]
@@ -57,17 +64,18 @@ def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return (matrices @ vectors[..., None])[..., 0]
 
 
-def _near_mode(density: Density, shape: tuple[int, int]) -> np.ndarray:
+def _near_mode(density: LogDensities, shape: tuple[int, int]) -> np.ndarray:
     """By Adam (Kingma and Ba 2015), with a short memory since the first gradients are huge."""
     position, mean, square = np.zeros((3, *shape))
     for step in range(1, CLIMB + 1):
         slope = np.nan_to_num(density(position)[1], posinf=0, neginf=0)
-        mean, square = mean + 0.4 * (slope - mean), square + 0.2 * (slope**2 - square)
-        position = position + 0.4 * (1.05 - step / CLIMB) * mean / np.sqrt(square + 0.01)
+        mean, square = mean + MOMENTUM * (slope - mean), square + SQUARES * (slope**2 - square)
+        # The steps shrink to a twentieth, and a slope of under 0.1 counts as nearly flat.
+        position = position + CLIMB_RATE * (1.05 - step / CLIMB) * mean / np.sqrt(square + 0.01)
     return position
 
 
-def _inverse_root(density: Density, position: np.ndarray, slope: np.ndarray) -> np.ndarray:
+def _inverse_root(density: LogDensities, position: np.ndarray, slope: np.ndarray) -> np.ndarray:
     """Each problem's curvature to the power −1/2."""
     rows = np.stack([slope - density(position + NUDGE * unit)[1] for unit in np.eye(slope.shape[1])], axis=1)
     values, vectors = np.linalg.eigh(

@@ -4,41 +4,54 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
-from topicframe import Corpus, InputError, Point
-from topicframe.plugin import Likelihood, Values, WordMixture, Workers, joined
+from topicframe import Corpus, InputError, Model, Point
+from topicframe.plugin import (
+    NEW_DOCUMENT,
+    PRIOR,
+    WORDS,
+    Likelihood,
+    Tensor,
+    Values,
+    WordMixture,
+    Workers,
+    joined,
+)
 from topicframe_pymc.backend import compiling, pm
 from topicframe_pymc.density import TINY
-from topicframe_pymc.documents import Documents, Posterior
 from topicframe_pymc.graph import Graph, ReadColumns, Unreadable
 from topicframe_pymc.hamiltonian import posterior_means
+from topicframe_pymc.new_documents import Documents, Posterior
+from topicframe_pymc.words import other_potentials
 
 EFFORT = {False: (25, 150), True: (10, 20)}  # steps of warm-up and draws: in full, and rough
 MOST_CELLS = 20_000_000  # of the mass matrices of the documents that are inferred together
 FEW_CELLS = 10_000  # training documents x topics, under which they cost nothing to carry along
+# Copies of the training documents steady a column's mean. The cells bound the cost, and the number of copies
+# keeps as many new documents from moving it by much more than DRIFT.
 COPIED_CELLS, MOST_COPIES = 60_000, 30
+OF_THESE = "a `pymc_model` for these documents"
 UNMOVED = 1e-6  # a change in a share that is put down to rounding
 DRIFT = 0.02  # how far new documents may move a training document's shares or log prior
 
 
-class GraphLikelihood(Likelihood):
-    most_states = 20
+class GraphLikelihood(Likelihood[Model]):
+    most_states = 20  # as many as a default run of Gibbs keeps, where NUTS keeps a thousand
 
-    def __init__(self, model: Any, corpus: Corpus) -> None:
+    def __init__(self, model: Model, corpus: Corpus) -> None:
         super().__init__(model, corpus)
         self._graphs: dict[bytes, Graph] = {}
-        self._latest: tuple[Any, ...] = None, None, None
+        self._latest: tuple[Corpus | None, Graph | None, list[tuple[Corpus, Documents]]] = None, None, []
 
     @contextmanager
-    def _deriving(self, what: str, remedy: str) -> Iterator[None]:
+    def _deriving(self, what: str, remedy: str | None = None) -> Iterator[None]:
         try:
             yield
         except Unreadable as reason:
-            raise self.lacks(what, remedy, f"in its pymc_model {reason}") from None
+            raise self.lacks(what, f"in its pymc_model {reason}", remedy) from None
 
     def _graph(self, priors: Values) -> Graph:
         """On the training documents, or on one blank document if the fit was saved without them."""
@@ -51,14 +64,14 @@ class GraphLikelihood(Likelihood):
                 self._graphs[key] = self._built(self.model, corpus, priors)
         return self._graphs[key]
 
-    def _built(self, model: Any, corpus: Corpus, priors: Values) -> Graph:
+    def _built(self, model: Model, corpus: Corpus, priors: Values) -> Graph:
         try:
             return Graph(model, corpus, priors)
         except Exception as error:  # whatever a model raises when it misses a column
             raise Unreadable(f"these documents, or a lack of columns, raise {error!r:.200}") from None
 
     def before_words(self, parameters: Values, priors: Values) -> WordMixture:
-        with self._deriving("word likelihood", "`word_mixture(parameters, corpus)`"):
+        with self._deriving(WORDS):
             graph = self._graph(priors)
             shares, *components = graph.evaluate("words", lambda: graph.words[0], parameters)
         return self._mixture(shares, components[0] if components else None, graph.words[1])
@@ -66,8 +79,7 @@ class GraphLikelihood(Likelihood):
     def _mixture(self, shares: np.ndarray, components: np.ndarray | None, grouped: bool) -> WordMixture:
         totals = shares.sum(axis=1) if components is None else shares @ components.sum(axis=1)
         if not (grouped or np.allclose(totals, 1, atol=1e-3)) or not np.isfinite(totals).all():
-            reason = "in its pymc_model a document's word probabilities do not sum to 1"
-            raise self.lacks("word likelihood", "`word_mixture(parameters, corpus)`", reason)
+            raise self.lacks(WORDS, "in its pymc_model a document's word probabilities do not sum to 1")
         shares = shares / shares.sum(axis=1, keepdims=True) if grouped else shares
         return WordMixture(shares, None if components is None else Point(components), grouped)
 
@@ -83,7 +95,7 @@ class GraphLikelihood(Likelihood):
 
     def _of_new(self, parameters: Values, priors: Values, new: Corpus) -> WordMixture:
         """Where the model's own `transform` gave the tables: enough if they are the graph's arguments."""
-        with self._deriving("word likelihood", "`word_mixture(parameters, corpus)`"):
+        with self._deriving(WORDS):
             graph = self._graph(priors)
             tensors, grouped = graph.words
             inputs = [
@@ -98,7 +110,7 @@ class GraphLikelihood(Likelihood):
         self, parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers, rough: bool
     ) -> tuple[np.ndarray, WordMixture]:
         rows, shares, components, grouped = [np.zeros((0, self.model.topics))], [], None, False
-        with self._deriving("posterior of a new document", "`transform(parameters, priors, corpus, seed)`"):
+        with self._deriving(NEW_DOCUMENT):
             for part, documents in self._batches(parameters, priors, corpus):
                 posterior, rng = Posterior(documents, parameters, part), np.random.default_rng(seed)
                 per_document, *named = posterior_means(
@@ -110,7 +122,7 @@ class GraphLikelihood(Likelihood):
         return np.vstack(rows), self._mixture(np.vstack(shares or rows), components, grouped)
 
     def _doc_topic(
-        self, documents: Documents, parameters: Values, shares: np.ndarray, named: Any
+        self, documents: Documents, parameters: Values, shares: np.ndarray, named: list[np.ndarray]
     ) -> np.ndarray:
         tables = dict(zip(documents.named, named, strict=True))
         if documents.grouped and shares.shape[1] == self.model.topics:
@@ -184,15 +196,15 @@ class GraphLikelihood(Likelihood):
         return Documents(graph, axes, shared, len(old))
 
     def prior_draw(self, priors: Values, rng: np.random.Generator) -> Values:
-        with self._deriving("prior", "a `pymc_model` for these documents"), compiling():
+        with self._deriving(PRIOR, OF_THESE), compiling():
             graph = self._graph(priors)
-            if any(not hasattr(term.tag, "words") for term in graph.model.potentials):
+            if other_potentials(graph.model):
                 raise Unreadable("a pm.Potential may be part of the prior")
             drawn = graph.draw("prior", list(graph.variables.values()), {}, rng)
             return dict(zip(graph.variables, drawn, strict=True))
 
     def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
-        with self._deriving("prior", "a `pymc_model` for these documents"):
+        with self._deriving(PRIOR, OF_THESE):
             graph = self._graph(priors)
             free = graph.model.free_RVs
             terms = graph.evaluate(
@@ -201,7 +213,7 @@ class GraphLikelihood(Likelihood):
         return {rv.name: float(term) for rv, term in zip(free, terms, strict=True)}
 
 
-def _inside(rv: Any) -> Any:
+def _inside(rv: Tensor) -> Tensor:
     """A probability that underflowed counts as the smallest float."""
     return pm.math.maximum(rv, np.finfo(np.float64).tiny) if isinstance(rv.owner.op, pm.Dirichlet) else rv
 

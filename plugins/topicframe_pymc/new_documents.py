@@ -3,17 +3,16 @@
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
 
 from topicframe import Corpus
-from topicframe.plugin import Values
-from topicframe_pymc import gradients
-from topicframe_pymc.backend import compiling, function, pm, pt, pytensor
+from topicframe.plugin import Tensor, Values
+from topicframe_pymc.backend import Function, compiling, depends, function, pm, pt, pytensor
 from topicframe_pymc.density import TINY, is_dirichlet
 from topicframe_pymc.graph import Graph, Unreadable
+from topicframe_pymc.words import by_document, other_potentials
 
 
 class Documents:
@@ -28,9 +27,7 @@ class Documents:
         (shares, *components), self.grouped = graph.words
         free = [rv for rv in graph.model.free_RVs if rv.name in axes]
         self.named = [name for name in axes if graph.variables[name] not in free] + [rv.name for rv in free]
-        others = [term for term in graph.model.potentials if not hasattr(term.tag, "words")]
-        blockers = [graph.variables[name] for name in shared]
-        if not set(free).isdisjoint(pytensor.graph.ancestors(others + components, blockers=blockers)):
+        if depends(other_potentials(graph.model) + components, free, [graph.variables[n] for n in shared]):
             raise Unreadable("a document's variables enter a pm.Potential or the words of a topic")
         with compiling():
             values, prior = {}, pt.zeros(len(graph.corpus))
@@ -56,7 +53,7 @@ class Documents:
         self.inputs, self.outputs = inputs, outputs
         self._forward = function([self.position, *inputs.values()], outputs)
 
-    def _constrained(self, rv: Any) -> tuple[Any, list[Any]]:
+    def _constrained(self, rv: Tensor) -> tuple[Tensor, list[Tensor]]:
         """A variable from its part of the position, and the terms of its log density there."""
         graph, axis = self.graph, self.axes[rv.name]
         simplex = is_dirichlet(graph.model, rv)
@@ -84,13 +81,10 @@ class Documents:
         return value, [pm.logp(rv, value, warn_rvs=False), transform.log_jac_det(free, *rv.owner.inputs)]
 
     @cached_property
-    def backward(self) -> Any:
+    def backward(self) -> Function:
         with compiling():
-            prior, shares, slope = (
-                pm.pytensorf.rewrite_pregrad(self.outputs[0]),
-                self.outputs[1],
-                pt.dmatrix(),
-            )
+            prior, shares = pm.pytensorf.rewrite_pregrad(self.outputs[0]), self.outputs[1]
+            slope = pt.dmatrix()
             gradient = pt.grad(
                 prior.sum() + (slope * shares).sum(), self.position, disconnected_inputs="ignore"
             )
@@ -106,10 +100,8 @@ class Documents:
 
     def probe(self, parameters: Values) -> tuple[np.ndarray, np.ndarray]:
         """To compare graphs by: each document's shares and prior at one position, and the components."""
-        position, values = (
-            np.tile(np.sin(1.0 + np.arange(self.size)), (self.count, 1)),
-            self.values(parameters),
-        )
+        position = np.tile(np.sin(1.0 + np.arange(self.size)), (self.count, 1))  # no two coordinates alike
+        values = self.values(parameters)
         prior, shares, *rest = self.at(position, values)
         change = self.at(position[:, ::-1].copy(), values)[0] - prior
         return np.column_stack([shares, change]), np.ravel(rest[len(self.named) :])
@@ -142,6 +134,6 @@ class Posterior:
             given, shares = shares, np.exp(joint - fit[:, None])
             np.divide(shares, given, out=slope, where=shares > 0)
         else:
-            fit = gradients.by_document(counts.indptr, counts.indices, counts.data, shares, self.words, slope)
+            fit = by_document(counts.indptr, counts.indices, counts.data, shares, self.words, slope)
         gradient = documents.backward(position, slope, *self.values)[0] if documents.size else position
         return prior + fit, gradient, [shares, *rest[: len(documents.named)]]

@@ -1,22 +1,24 @@
 """PyMC's No-U-Turn sampler (Hoffman and Gelman 2014) as a kernel."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from scipy.special import wrightomega
 
-from topicframe import InputError, Job, Kernel, Point
+from topicframe import InputError, Job, Kernel, Model, Point
+from topicframe.plugin import Tensor
 from topicframe.state import Table
+from topicframe_pymc import NUTSOptions
 from topicframe_pymc.backend import INTERPRETED, compiling, pm, pt, pytensor
 from topicframe_pymc.density import Density, density_of
-from topicframe_pymc.models import other_methods
-from topicframe_pymc.variational import CLIMB, MeanField, log_gammas, trigamma
+from topicframe_pymc.variational import CLIMB, MeanField, log_gammas, other_methods, trigamma
 
+# A step takes up to a thousand gradients, so these two bound its time.
 MOST_UNKNOWNS = 50_000
 MOST_WORK = 5_000_000  # non-zero counts x topics, which every gradient reads
 SETTLE = 100  # steps of ADVI after its climb, for the start, the scales and learnt priors
 NATIVE_FROM = 300  # steps of warm-up from which compiling a model's own graph pays
+FIRST_WEIGHT = 10  # draws' worth of trust in ADVI's variances, as PyMC gives its own first guess
 
 
 def stretch(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -59,8 +61,8 @@ class Target:
         return log_density, np.concatenate([by_logs * steepness - bend / steepness, slope])
 
 
-class NUTS(Kernel):
-    def __init__(self, job: Job) -> None:
+class NUTS(Kernel[Model, NUTSOptions]):
+    def __init__(self, job: Job[Model, NUTSOptions]) -> None:
         super().__init__(job)
         topics = job.model.topics
         _refuse_above(job, "unknowns", topics * len(job.corpus.vocabulary), MOST_UNKNOWNS)
@@ -83,7 +85,7 @@ class NUTS(Kernel):
             variances = np.concatenate([np.minimum(trigamma(field.shapes), 1.0), spread**2])
             self.sampler = _sampler(self.target, self.position, variances, job)
         self.steps = 0
-        self.latest: dict[str, Any] = {}
+        self.latest: dict[str, float] = {}
 
     def step(self, rng: np.random.Generator) -> None:
         self.sampler.rng = self.sampler.potential.rng = rng
@@ -130,24 +132,26 @@ class _LogDensity(pytensor.graph.Op):
     def __init__(self, target: Target) -> None:
         self.target = target
 
-    def perform(self, node: Any, inputs: Any, outputs: Any) -> None:
+    def perform(self, node: object, inputs: list[np.ndarray], outputs: list[list[np.ndarray]]) -> None:
         value, outputs[1][0] = self.target(inputs[0])
         outputs[0][0] = np.asarray(value)
 
-    def pullback(self, inputs: Any, outputs: Any, slopes: Any) -> list[Any]:
+    def pullback(self, inputs: list[Tensor], outputs: list[Tensor], slopes: list[Tensor]) -> list[Tensor]:
         return [slopes[0] * outputs[1]]
 
     L_op = pullback  # its name before PyTensor 3
 
 
-def _sampler(target: Target, position: np.ndarray, variances: np.ndarray, job: Job) -> Any:
+def _sampler(
+    target: Target, position: np.ndarray, variances: np.ndarray, job: Job[Model, NUTSOptions]
+) -> pm.NUTS:
     """PyMC's step method for a model of one flat vector, whose log density is `target`."""
     adapt = pm.step_methods.hmc.quadpotential.QuadPotentialDiagAdapt
     with pm.Model(model=None):
         pm.Potential("target", _LogDensity(target)(pm.Flat("position", shape=len(position)))[0])
         return pm.NUTS(
             initial_point={"position": position},
-            potential=adapt(len(position), position, variances, 10, dtype="float64"),
+            potential=adapt(len(position), position, variances, FIRST_WEIGHT, dtype="float64"),
             target_accept=job.options.target_accept,
             compile_kwargs={"mode": INTERPRETED},
         )

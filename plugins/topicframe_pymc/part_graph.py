@@ -5,14 +5,15 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from topicframe import Corpus, Part, PluginError
 from topicframe.plugin import HIDDEN, KINDS, Tensor, Values
-from topicframe_pymc.backend import compiling, function, pm, pt, pytensor
+from topicframe_pymc.backend import Function, compiling, depends, flat, function, pm, pt, pytensor
+from topicframe_pymc.density import Block, blocks_of
 from topicframe_pymc.graph import ReadColumns, Unreadable, Variables
+from topicframe_pymc.tuned_steps import LogDensity
 
 SHARES = "document_shares"  # the name under which they are among the values
 
@@ -24,7 +25,7 @@ def on_corpus(part: Part, corpus: Corpus) -> Part:
     return other
 
 
-def data_terms(model: Any, variables: list[Any], potentials: list[Any]) -> Tensor:
+def data_terms(model: pm.Model, variables: list[Tensor], potentials: list[Tensor]) -> Tensor:
     """The log likelihood of these observed variables and potentials, term by term in one vector."""
     logs = [pm.logp(rv, model.rvs_to_values[rv], warn_rvs=False) for rv in variables]
     return pt.concatenate([pt.zeros(0), *(pt.as_tensor(term).ravel() for term in logs + potentials)])
@@ -53,7 +54,7 @@ class PartGraph(Variables):
                 shape = len(corpus), part.topics
                 self.shares = pytensor.shared(np.full(shape, 1 / part.topics), shape=shape)
                 member(self.shares)
-                self.data = [term for term in built.potentials if self._reads_shares(term)]
+                self.data = [term for term in built.potentials if depends([term], [self.shares])]
                 self.output = data_terms(built, built.observed_RVs, self.data)
             else:
                 self.shares, self.data, self.output = None, [], pt.as_tensor(member())
@@ -63,9 +64,6 @@ class PartGraph(Variables):
         self.tables = {name: name if name in part.dims else HIDDEN + name for name in self.variables}
         if self.shares is not None:
             self.variables[SHARES] = self.shares
-
-    def _reads_shares(self, tensor: Tensor) -> bool:
-        return self.shares in set(pytensor.graph.ancestors([tensor]))
 
     def _check(self, part: Part) -> None:
         model = self.model
@@ -81,22 +79,26 @@ class PartGraph(Variables):
             name = model.discrete_value_vars[0].name
             raise PluginError(f"{self.owner} has the discrete variable {name!r}. Sum it out, or write draw.")
         if self.shares is not None and (
-            not self._reads_shares(self.output) or any(map(self._reads_shares, self.model.free_RVs))
+            not depends([self.output], [self.shares]) or depends(model.free_RVs, [self.shares])
         ):
             raise PluginError(
                 f"In {self.owner}, observed variables must read the shares, and no parameter may."
             )
 
     @cached_property
-    def _origin(self) -> list[np.ndarray]:
+    def _origin(self) -> dict[str, np.ndarray]:
         with compiling():
             point = self.model.initial_point(0) if self.model.free_RVs else {}
-        return [point[value.name] for value in self.model.value_vars]
+        return {value.name: point[value.name] for value in self.model.value_vars}
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        return blocks_of({name: piece.shape for name, piece in self._origin.items()})
 
     @cached_property
     def origin(self) -> np.ndarray:
         """PyMC's starting position."""
-        return _flat(self._origin)
+        return flat(self._origin.values())
 
     @cached_property
     def constrained(self) -> np.ndarray:
@@ -105,17 +107,13 @@ class PartGraph(Variables):
         bounded = (
             model.rvs_to_transforms[model.values_to_rvs[value]] is not None for value in model.value_vars
         )
-        return np.repeat(list(bounded), [piece.size for piece in self._origin]).astype(bool)
+        return np.repeat(list(bounded), [piece.size for piece in self._origin.values()]).astype(bool)
 
     def _pieces(self, position: np.ndarray) -> list[np.ndarray]:
-        ends = np.cumsum([piece.size for piece in self._origin])
-        return [
-            position[end - like.size : end].reshape(like.shape)
-            for like, end in zip(self._origin, ends, strict=True)
-        ]
+        return [block.of(position) for block in self._blocks]
 
     @cached_property
-    def _constrain(self) -> Callable[..., list[np.ndarray]]:
+    def _constrain(self) -> Function:
         with compiling():
             outputs = [self.variables[name] for name in self.tables]
             return function(
@@ -136,7 +134,7 @@ class PartGraph(Variables):
             )
             return [rv + 0 if way is None else way.forward(rv, *rv.owner.inputs) for rv, way in pairs]
 
-        return _flat(self.at("position", unconstrained, values))
+        return flat(self.at("position", unconstrained, values))
 
     def at(self, key: str, outputs: Callable[[], list[Tensor]], values: Values) -> list[np.ndarray]:
         try:
@@ -150,20 +148,20 @@ class PartGraph(Variables):
     def output_at(self, values: Values) -> np.ndarray:
         return np.asarray(self.at("output", lambda: [self.output], values)[0], np.float64)
 
-    def density(self, statistics: tuple[np.ndarray, ...], rows: np.ndarray | None) -> Callable[..., Any]:
+    def density(self, statistics: tuple[np.ndarray, ...], rows: np.ndarray | None) -> LogDensity:
         """The log posterior and its gradient, given statistics for these `rows` of the output."""
-        if "density" not in self._functions:
-            self._functions["density"] = [], self._compile_density(rows)
-        compiled = self._functions["density"][1]
+        if ("density",) not in self._functions:
+            self._functions["density",] = [], self._compile_density(rows)
+        compiled = self._functions["density",][1]
         data = [np.ascontiguousarray(table, np.float64) for table in statistics]
 
         def at(position: np.ndarray) -> tuple[float, np.ndarray]:
             height, *slopes = compiled(*self._pieces(position), *data)
-            return float(height), _flat(slopes)
+            return float(height), flat(slopes)
 
         return at
 
-    def _compile_density(self, rows: np.ndarray | None) -> Callable[..., list[np.ndarray]]:
+    def _compile_density(self, rows: np.ndarray | None) -> Function:
         model, first, second = self.model, pt.dmatrix(), pt.dmatrix()
         with compiling():
             height, data = model.logp(), [first]
@@ -184,7 +182,3 @@ class PartGraph(Variables):
     def somewhere(self) -> Mapping[str, np.ndarray]:
         """Values at which no two parameters are alike."""
         return self.values_at(self.origin + 0.3 * np.sin(1.0 + math.e * np.arange(len(self.origin))))
-
-
-def _flat(arrays: list[np.ndarray]) -> np.ndarray:
-    return np.concatenate([np.zeros(0), *map(np.ravel, arrays)])

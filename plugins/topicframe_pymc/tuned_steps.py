@@ -10,13 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-Density = Callable[[np.ndarray], tuple[float, np.ndarray]]  # a position → its log density and gradient
+LogDensity = Callable[[np.ndarray], tuple[float, np.ndarray]]  # a position → its log density and gradient
 
-MOST_DENSE = 1000  # coordinates; with more, the mass matrix is diagonal
-PROBES = 16  # random directions from which a diagonal one is found
+# None of these can bias a draw. `python -m tests.benchmarks.constants derived` shows how they affect mixing.
+MOST_DENSE = 1000  # coordinates; with more, factorising the mass matrix costs too much, and it is diagonal
+PROBES = 16  # random directions from which a diagonal one is found, to within about a fifth
 MOST_LEAPFROGS = 24  # bounds the cost of a proposal when steps are small
 CLIMB = 150  # steps towards the mode, before the first draw
-LONGEST_STEP = 0.9  # in posterior standard deviations
+FIRST_STEP, LONGEST_STEP = 0.5, 0.9  # in posterior standard deviations; from 2 on, a leapfrog is unstable
+STEP_JITTER = 0.5, 1.2  # no one size suits every direction
+PATH = 1, 2.2  # about a quarter of a turn around a Gaussian, π / 2, which gives an independent draw
+SETTLED = 40  # turns of tuning, before which the posterior moves quickly and its curvature is measured sooner
+LEAST_GAIN = 0.15  # of the step size's Robbins-Monro updates, which must keep up with a moving posterior
 ACCEPTANCE = 0.8  # that warm-up tunes the step size to, as Stan does
 NUDGE = 1e-5  # the finite difference by which curvature is measured
 # A scale's log has a tail with no curvature, where steps must still be of about unit size.
@@ -31,17 +36,18 @@ class Tuning(NamedTuple):
 
     @classmethod
     def blank(cls, coordinates: int) -> "Tuning":
-        return cls(np.eye(coordinates) if coordinates <= MOST_DENSE else np.ones((1, coordinates)), 0.5)
+        return cls(
+            np.eye(coordinates) if coordinates <= MOST_DENSE else np.ones((1, coordinates)), FIRST_STEP
+        )
 
 
 def step(
-    density: Density, position: np.ndarray, tuning: Tuning, rng: np.random.Generator
+    density: LogDensity, position: np.ndarray, tuning: Tuning, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """The next position, and the chance with which the proposal was accepted."""
     root, is_diagonal = tuning.root, len(tuning.root) < len(position)
-    size = tuning.size * rng.uniform(0.5, 1.2)
-    # About a quarter of a turn around a Gaussian, which gives an independent draw.
-    leapfrogs = int(min(np.ceil(rng.uniform(1, 2.2) / size), MOST_LEAPFROGS))
+    size = tuning.size * rng.uniform(*STEP_JITTER)
+    leapfrogs = int(min(np.ceil(rng.uniform(*PATH) / size), MOST_LEAPFROGS))
     moved, momentum = position, rng.standard_normal(len(position))
     with np.errstate(all="ignore"):  # a path that overflows is refused
         height, slope = density(position)
@@ -58,7 +64,7 @@ def step(
     return moved if rng.random() < chance else position, chance
 
 
-def climbed(density: Density, position: np.ndarray, constrained: np.ndarray) -> np.ndarray:
+def climbed(density: LogDensity, position: np.ndarray, constrained: np.ndarray) -> np.ndarray:
     """Near the mode, with bounded variables held: a scale would run off to suit the others' poor start."""
 
     def placed(free: np.ndarray) -> np.ndarray:
@@ -80,21 +86,25 @@ def climbed(density: Density, position: np.ndarray, constrained: np.ndarray) -> 
 
 
 def tuned_step(
-    density: Density, curved: Density, position: np.ndarray, constrained: np.ndarray, tuning: Tuning,
+    density: LogDensity, curved: LogDensity, position: np.ndarray, constrained: np.ndarray, tuning: Tuning,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, Tuning]:  # fmt: skip
     """A step of warm-up. The curvature of `curved` is measured afresh from time to time."""
-    turns, size, spent = tuning.turns, tuning.size, tuning.spent + min(1.6 / tuning.size, MOST_LEAPFROGS)
+    turns, size, spent = (
+        tuning.turns,
+        tuning.size,
+        tuning.spent + min(sum(PATH) / 2 / tuning.size, MOST_LEAPFROGS),
+    )
     # Measuring costs a gradient for each coordinate, so it waits until the steps have cost nearly that.
-    if not turns or spent > max(min(len(position), MOST_DENSE) * min(turns / 40, 1), turns):
+    if not turns or spent > max(min(len(position), MOST_DENSE) * min(turns / SETTLED, 1), turns):
         tuning, spent = tuning._replace(root=_inverse_root(curved, position, constrained, rng)), 0
     position, chance = step(density, position, tuning, rng)
-    size *= np.exp((chance - ACCEPTANCE) * max(2 / np.sqrt(turns + 1), 0.15))
+    size *= np.exp((chance - ACCEPTANCE) * max(2 / np.sqrt(turns + 1), LEAST_GAIN))
     return position, Tuning(tuning.root, float(np.clip(size, 1e-6, LONGEST_STEP)), turns + 1, spent)
 
 
 def _inverse_root(
-    density: Density, position: np.ndarray, constrained: np.ndarray, rng: np.random.Generator
+    density: LogDensity, position: np.ndarray, constrained: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     is_dense, floor = len(position) <= MOST_DENSE, np.where(constrained, CONSTRAINED_MASS, LEAST_MASS)
     directions = np.eye(len(position)) if is_dense else rng.choice([-1.0, 1.0], (PROBES, len(position)))

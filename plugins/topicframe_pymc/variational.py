@@ -7,16 +7,23 @@ the prior asks. Every other variable gets a Gaussian factor in PyMC's unconstrai
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import exprel
 
 from topicframe import Job, plugins
 from topicframe.plugin import resolve
 from topicframe_pymc.density import Density
-from topicframe_pymc.starts import starting_counts
 
+# `python -m tests.benchmarks.constants advi` shows what the first ten do to the bound.
 CLIMB = 100  # steps of expectation-maximisation before the stochastic gradients
 TRIAL = 40  # steps by which starts are compared
-MOST_STARTS = 8
+MOST_STARTS = 8  # the best of which goes on, since a climb ends in the optimum nearest its start
+TRIES = 4  # candidates for each seed document
+START_NOISE = 0.1  # the Gaussians' first deviation, and the squared relative noise of the first counts
+ADAM_RATE, NATURAL_RATE = 0.1, 0.3  # the first step sizes, of the Gaussians and of the Dirichlets
+HALVING = 100  # steps after the climb, by which both have halved
+MOMENTUM, SQUARES = 0.2, 0.02  # the weights of Adam's newest gradient, and of its square
+CELLS_PER_UNKNOWN = 20  # cells x topics of likelihood that cost as much as one unknown in a climb
 START_WORK = 2e7  # cells x topics that all the starts together may read in one step
 LEAST_SHAPE = 1e-3  # of a Dirichlet whose prior is random
 LEARN_EVERY = 10  # steps between updates of the learnt priors
@@ -46,7 +53,7 @@ class MeanField:
         self.density, self.rows, self.job, self.batches = density, density.rows, job, batches
         self.set_priors({name: prior.value for name, prior in job.priors.items()})
         self.shapes = self.prior + 1
-        self.normals = np.stack([density.start, np.full(len(density.start), np.log(0.1))])
+        self.normals = np.stack([density.start, np.full(len(density.start), np.log(START_NOISE))])
         self.moments = np.zeros((2, *self.normals.shape))  # Adam's
         self.steps, self.climb = 0, CLIMB
 
@@ -54,12 +61,12 @@ class MeanField:
     def started(cls, density: Density, job: Job, batches: int = 1) -> "MeanField":
         """The best of several short climbs, or of fewer where the corpus is large."""
         counts, rng, topics = job.corpus.to_matrix(), job.rng, job.model.topics
-        work = counts.nnz * topics + 20 * (density.rows.size + len(density.start))
+        work = counts.nnz * topics + CELLS_PER_UNKNOWN * (density.rows.size + len(density.start))
         starts = 1 if job.start else int(np.clip(START_WORK // work, 1, MOST_STARTS))
 
         def start(number: int) -> tuple[float, MeanField]:
             field = cls(density, job, batches)
-            field.normals[0] += rng.normal(0, 0.1, len(density.start))
+            field.normals[0] += rng.normal(0, START_NOISE, len(density.start))
             for block in density.simplexes:
                 table = block.of(field.shapes)
                 if block.name != "topic_word" or block.shape != (topics, counts.shape[1]):
@@ -71,6 +78,7 @@ class MeanField:
                     table[:, : earlier.shape[1]] = earlier * len(job.corpus.words) / topics + LEAST_SHAPE
                     table[:, earlier.shape[1] :] = 1 / topics
             bounds = [field.step(rng) for _ in range(TRIAL if starts > 1 else 0)]
+            # One step's bound is noisy, and each batch has its own level.
             return float(np.mean(bounds[-max(batches, 5) :] or [0.0])), field
 
         return max(map(start, range(starts)), key=lambda pair: pair[0])[1]
@@ -96,7 +104,7 @@ class MeanField:
         self.steps += 1
         # The entropy's part is taken along the draw, so the noise vanishes where the Gaussian is exact.
         slope = np.nan_to_num(slope + noise * np.exp(-self.normals[1]), posinf=0, neginf=0)
-        self._adam(np.stack([slope, slope * deviations]), 0.1 / (1 + age / 100))
+        self._adam(np.stack([slope, slope * deviations]), ADAM_RATE / (1 + age / HALVING))
         if not self.climbing and self.steps % LEARN_EVERY == 0:
             self._learn_priors(rng)
         return log_density + self._normal_entropy(noise)
@@ -125,15 +133,16 @@ class MeanField:
         change = (excess - theta * rows.total(excess)) * drift * scale
         slack = np.maximum(1 / trigamma(rows.sum(shapes)) - rows.sum(scale), 1.0)
         change += scale * rows.spread(rows.sum(change) / slack)
-        change = np.nan_to_num(change, posinf=0, neginf=0) * (0.3 / np.sqrt(self.batches) / (1 + age / 100))
+        rate = NATURAL_RATE / np.sqrt(self.batches) / (1 + age / HALVING)
+        change = np.nan_to_num(change, posinf=0, neginf=0) * rate
         self.shapes = np.maximum(shapes + np.clip(change, -shapes / 2, shapes + 1), self.floor)
         return log_density + self._dirichlet_terms(shapes, logs), slope
 
     def _adam(self, gradient: np.ndarray, rate: float) -> None:
-        self.moments[0] += 0.2 * (gradient - self.moments[0])
-        self.moments[1] += 0.02 * (gradient**2 - self.moments[1])
-        size = np.sqrt(self.moments[1] / (1 - 0.98**self.steps)) + 1e-8
-        self.normals += rate * self.moments[0] / (1 - 0.8**self.steps) / size
+        self.moments[0] += MOMENTUM * (gradient - self.moments[0])
+        self.moments[1] += SQUARES * (gradient**2 - self.moments[1])
+        size = np.sqrt(self.moments[1] / (1 - (1 - SQUARES) ** self.steps)) + 1e-8
+        self.normals += rate * self.moments[0] / (1 - (1 - MOMENTUM) ** self.steps) / size
 
     def _learn_priors(self, rng: np.random.Generator) -> None:
         """Minka's estimate from the factors' counts, rounded at random to whole ones."""
@@ -166,3 +175,34 @@ class MeanField:
         with np.errstate(all="ignore"):
             log_density = self.density(theta, logs, self.normals[0] + np.exp(self.normals[1]) * noise)[0]
         return log_density + self._dirichlet_terms(self.shapes, logs) + self._normal_entropy(noise)
+
+
+def seed_documents(counts: csr_array, topics: int, rng: np.random.Generator) -> np.ndarray:
+    """Documents unlike each other and like many of the rest: greedy k-means++ in Hellinger distance."""
+    lengths = counts.sum(axis=1)
+    roots = counts.multiply(1 / np.maximum(lengths, 1)[:, None]).sqrt().tocsr()
+    distances, seeds = (lengths > 0).astype(np.float64), []
+    for _ in range(topics):
+        weights = distances**2 + 1e-12
+        candidates = rng.choice(len(weights), TRIES, p=weights / weights.sum())
+        after = np.minimum(distances[:, None], 1 - roots @ roots[candidates].toarray().T)
+        best = np.argmin((after**2).sum(axis=0))
+        seeds.append(candidates[best])
+        distances = after[:, best]
+    return np.array(seeds)
+
+
+def starting_counts(counts: csr_array, topics: int, seeded: bool, rng: np.random.Generator) -> np.ndarray:
+    """Topics x words: the corpus shared out with some noise, and leaning to a seed document if asked."""
+    frequencies = counts.sum(axis=0) / topics
+    start = frequencies * rng.gamma(1 / START_NOISE, START_NOISE, (topics, len(frequencies)))
+    if seeded:
+        seeds = counts[seed_documents(counts, topics, rng)].toarray()
+        start = (start + seeds * (frequencies.sum() / np.maximum(seeds.sum(axis=1, keepdims=True), 1))) / 2
+    return start
+
+
+def other_methods(job: Job, *unfit: str) -> str:
+    """What to use where the corpus is too large for some methods."""
+    others = [repr(method.name) for method in plugins().methods(job.model) if method.name not in unfit]
+    return f"method={' or '.join(others)}" if others else "a sample of the documents"

@@ -16,6 +16,7 @@ from sklearn.metrics import f1_score
 import topicframe
 from tests.benchmarks.common import corpora, header, load, records, row, timed
 from topicframe_models.keywords import resemblance
+from topicframe_models.parts import keywords
 
 KEYWORDS = {
     "alt.atheism": ["atheism", "atheist", "atheists"],
@@ -52,8 +53,9 @@ OTHER_NEWS = {
     "Ozone": "ozone", "Museums": "museum",
 }  # fmt: skip
 VARIED = {
-    "ROUNDS": [1], "OWN_WORDS": [1.0], "SMOOTHING": [100.0], "CONTEXT": [2.0], "KEYWORDS": [4.0],
+    "ROUNDS": [1], "TOPICAL": [1.0], "SMOOTHING": [100.0], "CONTEXT": [2.0], "KEYWORDS": [4.0],
     "WORTH_OPENING": [0.1, 0.5], "LEAST_CHANCE": [0.01], "MENTIONED": [0.0], "WIDESPREAD": [0.0],
+    "FADING": [1], "LEAST_MEMBER": [0.1], "BOOST": [1.0, 100.0],
 }  # fmt: skip
 POSTS, TOPICS, SWEEPS = 5000, 25, 1000
 
@@ -178,7 +180,7 @@ def constants():
     row("none", *(f"{figure:.2f}" for figure in held(NEWS, posts, THINNED)))
     for name, values in VARIED.items():
         for value in values:
-            with mock.patch.object(resemblance, name, value):
+            with mock.patch.object(keywords if name == "BOOST" else resemblance, name, value):
                 row(f"`{name} = {value:g}`", *(f"{figure:.2f}" for figure in held(NEWS, posts, THINNED)))
 
 

@@ -25,6 +25,22 @@ from topicframe.state import Dirichlet, Point, State, Table, dirichlet
 SHAREABLE = HIDDEN + "shared_"  # those that say nothing of any document, author or column
 
 
+# What may be impossible to derive, and the member by which a model can state it.
+WORDS, NEW_DOCUMENT, GROUPS, PRIOR = (
+    "word likelihood",
+    "posterior of a new document",
+    "chance of each group",
+    "prior",
+)
+_REMEDIES = {
+    WORDS: "`word_mixture(parameters, corpus)`",
+    NEW_DOCUMENT: "`transform(parameters, priors, corpus, seed)`",
+    GROUPS: "a `pymc_model` that calls `observe_groups`",
+    PRIOR: "`pymc_model`",
+}
+ROW_SUM_ERROR = 1e-4  # that single precision can leave in a long row of probabilities
+
+
 class Underivable(InputError):
     """The model does not state something, and it cannot be derived."""
 
@@ -98,7 +114,7 @@ class WordMixture:
                 found[positions] = mixture.of_tokens(of_slice)
             return found
         by_word, found = np.ascontiguousarray(self.components.mean().T), np.empty(len(documents))
-        for part in disk.pieces(len(documents), 4 * by_word.shape[1]):
+        for part in disk.pieces(len(documents), 4 * by_word.shape[1]):  # two tables of doubles are gathered
             found[part] = np.einsum("nk,nk->n", self.shares[documents[part]], by_word[corpus.words[part]])
         return found
 
@@ -117,20 +133,20 @@ class Likelihood(Generic[Host]):
 
     def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
         """One more token in each training document, or in `new` ones whose tables are among `parameters`."""
-        raise self.lacks("word likelihood", "`word_mixture(parameters, corpus)`")
+        raise self.lacks(WORDS)
 
     def of_state(self, state: State, documents: Index = ALL) -> WordMixture:
         return self.given(state.means(), state.priors).take(documents)
 
     def before_words(self, parameters: Values, priors: Values) -> WordMixture:
         """Where documents are grouped, their chances before their words are seen."""
-        raise self.lacks("chance of each group", "a `pymc_model` that calls `observe_groups`")
+        raise self.lacks(GROUPS)
 
     def infer(
         self, parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers, rough: bool
     ) -> tuple[np.ndarray, WordMixture]:
         """New documents' topic shares, and one more token in each. `rough` says that many are averaged."""
-        raise self.lacks("posterior of a new document", "`transform(parameters, priors, corpus, seed)`")
+        raise self.lacks(NEW_DOCUMENT)
 
     def has_document_parameters(self, corpus: Corpus) -> bool:
         """Whether documents have parameters beside their shares, which only `infer` finds for new ones."""
@@ -154,16 +170,16 @@ class Likelihood(Generic[Host]):
 
     def prior_draw(self, priors: Values, rng: np.random.Generator) -> Values:
         """The model's tables, drawn from their prior."""
-        raise self.lacks("prior", "`pymc_model`")
+        raise self.lacks(PRIOR)
 
     def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
         """The log density of each variable that has a prior of its own."""
-        raise self.lacks("prior", "`pymc_model`")
+        raise self.lacks(PRIOR)
 
-    def lacks(self, what: str, remedy: str, reason: str = "") -> InputError:
-        remedy += ", or name in `predicts_like` a model whose documents are like its own" * (
-            type(self) is Likelihood
-        )
+    def lacks(self, what: str, reason: str = "", remedy: str | None = None) -> InputError:
+        remedy = remedy or _REMEDIES[what]
+        if type(self) is Likelihood:
+            remedy += ", or name in `predicts_like` a model whose documents are like its own"
         return Underivable(
             f"The {what} cannot be derived for {type(self.model).__name__}{reason and ': '}{reason}."
             f" Give the model {remedy}."
@@ -222,7 +238,7 @@ class Borrowed(Plain[Model]):
     def _dirichlets(self, priors: Values) -> dict[str, Dirichlet]:
         """The tables whose priors are the model's, as its `conditional` has them."""
         if reason := self.model.lacks("choices", "conditional"):
-            raise self.lacks("prior", "`choices` and `conditional`", reason)
+            raise self.lacks(PRIOR, reason, "`choices` and `conditional`")
         tables = self.model.conditional(self.corpus, np.zeros_like(self.model.choices(self.corpus)), priors)
         return {name: table for name, table in tables.items() if isinstance(table, Dirichlet)}
 
@@ -256,7 +272,7 @@ class Stated(Likelihood[Model]):
         sizes = [len(corpus), *(len(table) for table in tables[1:]), len(corpus.vocabulary)]
         for table, shape in zip(tables, pairwise(sizes), strict=True):
             if table.shape != shape or not (
-                np.all(table >= 0) and np.allclose(table.sum(axis=1), 1, atol=1e-4)
+                np.all(table >= 0) and np.allclose(table.sum(axis=1), 1, atol=ROW_SUM_ERROR)
             ):
                 raise PluginError(
                     f"{owner} must return documents x components and components x words, with rows that are"
@@ -281,6 +297,7 @@ class Stated(Likelihood[Model]):
 
 
 def likelihood_for(model: Model, corpus: Corpus) -> Likelihood:
+    """From the first of these that the model has: `word_mixture`, parts, `predicts_like`, a PyMC graph."""
     return Stated(model, corpus) if hasattr(model, "word_mixture") else _derived(model, corpus)
 
 

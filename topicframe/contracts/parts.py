@@ -210,6 +210,12 @@ class Part(Generic[Host]):
         """Where they begin."""
         return self.derived.start() if self.is_in_pymc() else {}
 
+    def first_values(self) -> dict[str, np.ndarray]:
+        """`start`, with whatever its derived steps keep beside the parameters."""
+        has_derived_steps = self.is_in_pymc() and not all(map(self.defines, ("draw", "improve")))
+        started = {name: np.array(value, np.float64, ndmin=1) for name, value in self.start().items()}
+        return {**self.derived.start(), **started} if has_derived_steps else started
+
     def draw(self, tally: Statistics, values: Values, rng: np.random.Generator) -> Values:
         """A step that leaves their posterior unchanged."""
         return self.derived.draw(self, tally, values, rng)

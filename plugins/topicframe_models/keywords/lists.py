@@ -5,13 +5,12 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from topicframe import InputError, plugin
 from topicframe.errors import whole_number
 
 Lists = dict[str, list[str]]
-MOST_LISTS, MOST_KEYWORDS = 500, 20_000
+MOST_LISTS, MOST_KEYWORDS = 500, 20_000  # more is no list that a person wrote, but the wrong file
 _BETWEEN = re.compile(r"[,;|\n]")
 _HEADING = re.compile(r"(key|seed)?[ _]?(word|term)s?[ _]?\d*|seeds?|patterns?", re.IGNORECASE)
 _SURE_HEADING = re.compile(
@@ -19,7 +18,7 @@ _SURE_HEADING = re.compile(
 )
 
 
-def keyword_lists(given: Any) -> Lists:
+def keyword_lists(given: object) -> Lists:
     """Each topic's name and its keywords. A list without a name is called by its first keyword."""
     if isinstance(given, str | os.PathLike):
         given = _read(Path(given))
@@ -39,13 +38,13 @@ def keyword_lists(given: Any) -> Lists:
     return lists
 
 
-def _keywords(name: str, given: Any) -> list[str]:
+def _keywords(name: str, given: object) -> list[str]:
     if isinstance(given, set | frozenset):
         given = sorted(given, key=str)
     listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not all(isinstance(entry, str) for entry in listed):
         raise InputError(f"The keywords of {name!r} must be text, not {given!r:.40}.")
-    pieces = _BETWEEN.split(given) if isinstance(given, str) else listed
+    pieces = _BETWEEN.split(given) if isinstance(given, str) else map(str, listed)
     keywords = list(dict.fromkeys(filter(None, (" ".join(piece.split()) for piece in pieces))))
     if not keywords:
         raise InputError(f"{name!r} has no keywords.")
@@ -55,7 +54,7 @@ def _keywords(name: str, given: Any) -> list[str]:
     return keywords
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path) -> object:
     if path.suffix.lower() != ".json":
         return _from_rows(path, [cells for _, cells in plugin.read_rows(path)])
     try:
@@ -64,7 +63,7 @@ def _read(path: Path) -> Any:
         raise InputError(f"Cannot read the keywords in {path}: {error}") from None
 
 
-def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _distinct(pairs: list[tuple[str, object]]) -> dict[str, object]:
     if len(found := dict(pairs)) < len(pairs):
         raise ValueError("two lists have the same name.")
     return found

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -13,17 +13,23 @@ from scipy import sparse
 from topicframe import Corpus, InputError
 from topicframe.plugin import ragged
 
+if TYPE_CHECKING:
+    from topicframe.corpus.text.rules import TextRules
+
 Spelling = list[str]  # the last word may end in *
+MOST_PIECES = 8  # of a joined phrase that are searched, since every run of them is an entry
 
 
-def spellings(keywords: list[str], rules: Any) -> list[list[Spelling]]:
+def spellings(keywords: list[str], rules: "TextRules | None") -> list[list[Spelling]]:
     """Each keyword as it was typed, and as the corpus's text rules would leave it."""
     texts = [unicodedata.normalize("NFC", keyword.removesuffix("*")) for keyword in keywords]
     unfiltered, kept = ([text.split() for text in texts],) * 2
     with suppress(InputError):  # a prepared corpus has only the name of the user's tokeniser
         if rules is not None:
             nothing: frozenset[Any] = frozenset()
-            dropping = dict.fromkeys(["stop_words", "stop_forms", "widespread", "boilerplate"], nothing)
+            dropping: dict[str, Any] = dict.fromkeys(
+                ["stop_words", "stop_forms", "widespread", "boilerplate"], nothing
+            )
             apart = replace(rules, phrases=nothing)
             unfiltered = replace(apart, min_length=1, numbers=True, **dropping).tokenise(texts).tokens()
             kept = apart.tokenise(texts).tokens()
@@ -48,7 +54,7 @@ class Matcher:
         self.keywords, self.corpus = keywords, corpus
         entries = list(zip(corpus.vocabulary, range(len(corpus.vocabulary)), strict=True))
         for word, number in [entry for entry in entries if "_" in entry[0]]:
-            pieces = word.split("_")[:8]
+            pieces = word.split("_")[:MOST_PIECES]
             ends = ((a, b) for b in range(1, len(pieces) + 1) for a in range(b))
             entries += [("_".join(pieces[a:b]), number) for a, b in ends]
         self._entries = sorted(entries)

@@ -7,31 +7,38 @@ its own verdicts. Each training document is scored with itself left out.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csc_array, csr_array
 from scipy.special import expit, softmax
 
-# `python -m tests.benchmarks.keywords constants` varies each of these but the last.
+# `python -m tests.benchmarks.keywords constants` varies each of these but the last three.
 ROUNDS = 4  # of training. One round knows only the keywords' own documents, and misses more of the others
-OWN_WORDS = 0.8  # of a concept's words; the rest are the corpus's, so that one strange word refutes nothing
+TOPICAL = 0.8  # of a concept's words; the rest are the corpus's, so that one strange word refutes nothing
 SMOOTHING = 700.0  # documents' worth of the corpus's words, without which a few documents would decide
 CONTEXT, KEYWORDS = 4.0, 14.0  # log odds for each unit of other words' evidence, and of the keywords' weight
 WORTH_OPENING = 0.25  # the chance of being about a concept from which a document with no keyword is let in
 LEAST_CHANCE = 0.05  # below it a document is closed, for with any weight at all its tokens could move in
 MENTIONED = 1 / 64  # the least weight of a document that has a keyword, which may mention it only in passing
 WIDESPREAD = 0.1  # of the documents. A concept that so many mention is in no danger, and is closed to none
+FADING = 4  # the power of that share which is then every document's least weight: faint until most have one
+LEAST_MEMBER = (
+    0.01  # a document that belongs less to a concept is not read for it, which keeps training sparse
+)
 FAINT = 2.0**-20  # draws no tokens, but shows an update which concept a document is nearest to
+UNSEEN = 1e-3  # the weight of a word in no document of the sample, which would otherwise be divided by 0
+TINY = 1e-9  # keeps a ratio finite where a concept has no document, or a document no word
 
 
 class Profile(NamedTuple):
     """A document's log likelihood ratio for each concept is `rows @ ratios + rows.sum() * floors`."""
 
-    ratios: Any  # sparse words x concepts
+    ratios: csr_array  # words x concepts
     floors: np.ndarray
 
-    def scores(self, rows: Any) -> np.ndarray:
+    def scores(self, rows: csr_array) -> np.ndarray:
         return (rows @ self.ratios).toarray() + np.outer(rows.sum(axis=1), self.floors)
 
 
@@ -42,29 +49,31 @@ class Judge(NamedTuple):
     keyword_rarity: np.ndarray
     typical: np.ndarray  # the keywords' weight in a document that is about them
     common: np.ndarray  # the share of the documents that have a keyword
-    sizes: np.ndarray
-    bars: np.ndarray  # the score by `seeded` from which a document resembles those with keywords
+    sizes: np.ndarray  # the share that are about the concept, which is its prior
+    bars: (
+        np.ndarray
+    )  # the threshold: the score by `seeded` from which a document resembles those with keywords
     seeded: Profile  # by the keywords' documents alone, so it cannot drift
     trained: Profile
 
     @classmethod
-    def learn(cls, counts: Any, hits: Any, lists: Any, own_words: Any) -> "Judge":
+    def learn(cls, counts: csr_array, hits: csr_array, lists: csr_array, keyword_words: csc_array) -> "Judge":
         """From documents x words, documents x keywords, keywords x concepts and words x concepts."""
         rarities = _rarity(counts), _rarity(hits)
         rows, strength = _evidence(counts, hits, lists, *rarities)
-        typical = ((strength**2).sum(axis=0) + 1e-9) / (strength.sum(axis=0) + 1e-8)
+        typical = ((strength**2).sum(axis=0) + TINY) / (strength.sum(axis=0) + 10 * TINY)
         strength /= typical
         found, central = (hits @ lists).toarray(), np.minimum(strength, 1) ** 2
         members = central * found / np.maximum(found.sum(axis=1, keepdims=True), 1)
-        sizes = (members.sum(axis=0) + 1e-6) / max(len(members), 1)
-        seeded, scores = trained, _ = _profile(rows, members, own_words)
+        sizes = (members.sum(axis=0) + 1e-6) / max(len(members), 1)  # never 0, since its log is taken
+        seeded, scores = trained, _ = _profile(rows, members, keyword_words)
         bars = _bars(scores, found > 0, central.sum(axis=0))
         for _ in range(ROUNDS - 1):
             chances = _chances(scores, strength, sizes)
             sure, rest = chances * central, chances * (1 - central)
             # Its own verdicts never outweigh the keywords, or it would drift as the topic would have.
-            members = sure + rest * np.minimum(1, sure.sum(axis=0) / (rest.sum(axis=0) + 1e-9))
-            trained, scores = _profile(rows, members, own_words)
+            members = sure + rest * np.minimum(1, sure.sum(axis=0) / (rest.sum(axis=0) + TINY))
+            trained, scores = _profile(rows, members, keyword_words)
         common = np.count_nonzero(found, axis=0) / max(len(found), 1)
         return cls(*rarities, typical, common, sizes, bars, seeded, trained)
 
@@ -73,7 +82,7 @@ class Judge(NamedTuple):
         kept = ~np.isin(np.arange(len(self.sizes)), concepts)
         seeded, trained = (
             Profile(
-                sparse.csr_array(table.ratios @ sparse.diags_array(kept.astype(np.float32))),
+                csr_array(table.ratios @ sparse.diags_array(kept.astype(np.float32))),
                 table.floors * kept,
             )
             for table in (self.seeded, self.trained)
@@ -81,7 +90,7 @@ class Judge(NamedTuple):
         bars = np.where(kept, self.bars, np.finfo(np.float32).max)
         return self._replace(common=self.common * kept, bars=bars, seeded=seeded, trained=trained)
 
-    def weights(self, counts: Any, hits: Any, lists: Any, others: bool) -> np.ndarray:
+    def weights(self, counts: csr_array, hits: csr_array, lists: csr_array, others: bool) -> np.ndarray:
         """Documents x concepts: 0, or a power of 2 up to 1. `others` says that there are free topics too."""
         rows, strength = _evidence(counts, hits, lists, self.word_rarity, self.keyword_rarity)
         strength /= self.typical
@@ -92,7 +101,7 @@ class Judge(NamedTuple):
         nearest = among == among.max(axis=1, keepdims=True)
         if not others:
             chances = np.maximum(among, nearest)
-        common = np.where(self.common < WIDESPREAD, 0, self.common**4)  # faint until most documents have one
+        common = np.where(self.common < WIDESPREAD, 0, self.common**FADING)
         weights = np.maximum(np.where(chances < LEAST_CHANCE, 0, chances), common)
         weights = np.maximum(weights, MENTIONED * ((strength > 0) | (resembles > 0.5)))
         weights = np.maximum(weights, FAINT * (nearest & (self.common > 0)))
@@ -100,51 +109,52 @@ class Judge(NamedTuple):
             return 2 ** np.round(np.log2(weights))  # so that many documents share a row
 
 
-def _rarity(counts: Any) -> np.ndarray:
+def _rarity(counts: csr_array) -> np.ndarray:
+    """The inverse document frequency, as in BM25."""
     return np.log((counts.shape[0] + 1) / (np.bincount(counts.indices, minlength=counts.shape[1]) + 0.5))
 
 
-def _weighted(counts: Any, rarity: np.ndarray) -> sparse.csr_array:
+def _weighted(counts: csr_array, rarity: np.ndarray) -> csr_array:
     values = (1 + np.log(counts.data)) * rarity[counts.indices]
-    return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
+    return csr_array((values, counts.indices, counts.indptr), counts.shape)
 
 
-def _evidence(counts: Any, hits: Any, lists: Any, *rarities: np.ndarray) -> tuple[Any, np.ndarray]:
+def _evidence(
+    counts: csr_array, hits: csr_array, lists: csr_array, *rarities: np.ndarray
+) -> tuple[csr_array, np.ndarray]:
     """Rows of unit length, and on the same scale the weight of each concept's keywords."""
     rows, keywords = _weighted(counts, rarities[0]), _weighted(hits, rarities[1])
-    scale = sparse.diags_array(1 / np.sqrt(rows.multiply(rows).sum(axis=1) + 1e-9))
-    return sparse.csr_array(scale @ rows), (scale @ keywords @ lists).toarray()
+    scale = sparse.diags_array(1 / np.sqrt(rows.multiply(rows).sum(axis=1) + TINY))
+    return csr_array(scale @ rows), (scale @ keywords @ lists).toarray()
 
 
-def _profile(rows: Any, members: np.ndarray, own_words: Any) -> tuple[Profile, np.ndarray]:
+def _profile(rows: csr_array, members: np.ndarray, keyword_words: csc_array) -> tuple[Profile, np.ndarray]:
     """And each document's scores by the others. Keywords count apart, and so here say nothing."""
-    overall = rows.sum(axis=0) + 1e-3
+    overall = rows.sum(axis=0) + UNSEEN
     overall /= overall.sum()
     scores, floors, columns = np.zeros(members.shape), np.zeros(members.shape[1]), []
 
-    def log_ratio(counts: Any, expected: Any, size: Any) -> Any:
-        return np.log(1 - OWN_WORDS + OWN_WORDS * (counts / expected + SMOOTHING) / (size + SMOOTHING))
+    def log_ratio(counts: np.ndarray | float, expected: np.ndarray | float, size: np.ndarray) -> np.ndarray:
+        return np.log(1 - TOPICAL + TOPICAL * (counts / expected + SMOOTHING) / (size + SMOOTHING))
 
     for concept, weights in enumerate(members.T):
-        chosen = np.flatnonzero(weights > 0.01)
+        chosen = np.flatnonzero(weights > LEAST_MEMBER)
         cells = rows[chosen].tocoo()
-        parts, neutral = (
-            cells.data * weights[chosen][cells.row],
-            own_words[:, [concept]].toarray().ravel() > 0,
-        )
+        parts = cells.data * weights[chosen][cells.row]
+        neutral = keyword_words[:, [concept]].toarray().ravel() > 0
         counts, size = np.bincount(cells.col, parts, len(overall)), parts.sum()
         floors[concept] = log_ratio(0, 1, size)
         # A word of just one document says nothing of the concept, and would give that document away.
         spread = np.bincount(cells.col, minlength=len(overall))
         logs = np.where(neutral, 0, log_ratio(counts * (spread > 1), overall, size))
-        columns.append(sparse.csc_array((logs - floors[concept]).astype(np.float32)[:, None]))
+        columns.append(csc_array((logs - floors[concept]).astype(np.float32)[:, None]))
         scores[:, concept] = rows @ logs
         others = np.maximum(counts[cells.col] - parts, 0) * (spread[cells.col] > 2)
         left_out = log_ratio(others, overall[cells.col], size - np.bincount(cells.row, parts)[cells.row])
         scores[chosen, concept] = np.bincount(
             cells.row, cells.data * left_out * ~neutral[cells.col], len(chosen)
         )
-    return Profile(sparse.csr_array(sparse.hstack(columns)), floors), scores
+    return Profile(csr_array(sparse.hstack(columns)), floors), scores
 
 
 def _chances(scores: np.ndarray, strength: np.ndarray, sizes: np.ndarray, or_none: bool = True) -> np.ndarray:

@@ -10,7 +10,7 @@ from topicframe.state import dense
 from topicframe_models.composed import Composed
 from topicframe_models.parts.keywords import Keywords
 
-SHOWN_WORDS = 20
+SHOWN_WORDS = 20  # of those that a keyword matched, so that a short prefix does not flood its cell
 LEAST_EXCLUSIVE = 0.3  # a suggested word that is mostly other topics' would draw their documents in
 
 

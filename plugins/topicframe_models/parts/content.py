@@ -19,8 +19,7 @@ from topicframe.errors import whole_number
 from topicframe.plugin import Columns, Encoding, Slices, Tensor, Wording
 from topicframe.privacy import Crowd, Shared
 from topicframe.state import dirichlet
-from topicframe_models.parts.shared_slices import shared_slicing, with_slices
-from topicframe_models.parts.slicing import MOST_SLICES, Slicing
+from topicframe_models.parts.slicing import MOST_SLICES, Slicing, shared_slicing, with_slices
 
 if TYPE_CHECKING:
     from topicframe.corpus.covariates import Covariate
@@ -28,9 +27,10 @@ if TYPE_CHECKING:
     from topicframe_models.composed import DocumentModel
     from topicframe_models.simulation import Simulation
 
-SPREAD = 1.0
-STEPS = 4  # of Metropolis for τ, in each sweep
-MOST_DENSE = 20_000_000  # slices x topics x words, in PyMC and in simulation
+# `python -m tests.benchmarks.constants content` varies the first two.
+SPREAD = 1.0  # of log τ. It matters only for a topic with few tokens, since any other's counts decide τ
+STEPS = 4  # of Metropolis for τ in each sweep, which cost little beside it
+MOST_DENSE = 20_000_000  # slices x topics x words, where PyMC or a simulation holds them all: 160 MB a copy
 
 
 class Content(Part["DocumentModel"]):
@@ -107,7 +107,7 @@ class Content(Part["DocumentModel"]):
         slicing, kept = shared_slicing(self.slicing, Crowd(self.corpus), self.index, numbers)
         excess = Point(bursts(fit)[None])
 
-        def tables(state: State) -> dict[str, Any]:
+        def tables(state: State) -> Mapping[str, Any]:
             return {BURSTS: excess, "slice_word": with_slices(state.tables["slice_word"], kept)}
 
         return Shared(encoding=asdict(slicing), tables=tables, columns=[slicing.column])

@@ -25,10 +25,14 @@ if TYPE_CHECKING:
     from topicframe_models.keywords.matching import Matcher
     from topicframe_models.keywords.resemblance import Judge
 
-BOOST = 10.0  # pseudo-counts of a keyword, shared among the words that it matches
-LISTED = 20  # keywords in a warning
-MOST_TOKENS, MOST_CELLS = 1 << 22, 1 << 22  # tokens, and documents x concepts, that are judged at a time
-OPEN_FROM = 0.01  # the weight from which a document counts as allowed
+# Pseudo-counts of a keyword, shared among the words that it matches. They only start its topic off.
+BOOST = 10.0  # `python -m tests.benchmarks.keywords constants` varies it
+LISTED = 20  # keywords in a warning, which fill a few lines
+MOST_TOKENS, MOST_CELLS = (
+    1 << 22,
+    1 << 22,
+)  # tokens, and documents x concepts, judged at a time: 32 MB a table
+OPEN_FROM = 0.01  # the weight from which a document is allowed: just under that of a passing mention
 
 
 class Keywords(Part["Composed"]):
@@ -178,7 +182,7 @@ class Keywords(Part["Composed"]):
     def warn(self) -> None:
         unmatched = [repr(self.keywords[at]) for at in np.flatnonzero(self.hits.sum(axis=0) == 0)]
         counts = dict(zip(self.given, self.documents_with(self.hits @ self.lists), strict=True))
-        few = min(FEWEST, self.corpus.whole_count / 100)
+        few = min(FEWEST, self.corpus.whole_count / 100)  # in a small corpus, every keyword has few
         absent = [repr(name) for name, count in counts.items() if not count]
         rare = [f"{name!r} ({count})" for name, count in counts.items() if 0 < count < few]
         fate = "stays empty" if self.reads_words else "may take any theme"

@@ -8,6 +8,7 @@ texts get shorter.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
@@ -16,17 +17,20 @@ import numpy as np
 from topicframe import Corpus, InputError, Part, Point, State, plugin
 from topicframe.plugin import Columns, Encoding, Tensor, Values, Wording, state_doc_topic
 from topicframe.privacy import FEWEST, Crowd, Shared
-from topicframe_models.outcome_column import Scale, split_formula
+from topicframe_models.outcome_column import Scale, logistic, split_formula
+from topicframe_models.parts.regression import shortening
 
 if TYPE_CHECKING:
     from topicframe.results.record import Record
     from topicframe_models.composed import DocumentModel
 
 SLOPES, CONTROLS, NOISE = "outcome_slopes", "outcome_controls", "outcome_noise"  # η, γ and σ
-# The deviation of η and γ, and the shape and rate of the gamma prior on 1 / σ².
+# The deviation of η and γ, and the shape and rate of the gamma prior on 1 / σ². On a standardised outcome the
+# first leaves a pure topic free to lie far outside the data. The second is tight, so that NUTS mixes.
 PRIOR, PRIOR_FOR_CHECKS = (3.0, 1.0, 0.1), (1.0, 6.0, 4.0)
-LEAPFROGS = 8
-NEWTON_STEPS = 4
+# For a yes or no. `python -m tests.benchmarks.constants outcome` varies these, and PRIOR.
+LEAPFROGS, STEP = 8, (0.2, 0.8)  # more than for covariates, since the mass overstates the curvature
+NEWTON_STEPS = 4  # towards the mode, for a start
 
 
 class Outcome(Part["DocumentModel"]):
@@ -60,7 +64,7 @@ class Outcome(Part["DocumentModel"]):
     def encode(self) -> Encoding:
         name, formula = split_formula(self.given, self.corpus.metadata)
         scale = Scale.learn(name, self.corpus)
-        found: Encoding = {"scale": scale.to_json(), "design": None, "centres": [], "prior": PRIOR}
+        found: Encoding = {"scale": asdict(scale), "design": None, "centres": [], "prior": PRIOR}
         prior_formula = self.model.prior_formula()
         for where, text in (("its own controls", formula), ("prevalence=", prior_formula)):
             read = plugin.Design.variables_of(text) if text else ()
@@ -105,12 +109,12 @@ class Outcome(Part["DocumentModel"]):
         return {"control": self._design.names if self._design else []}
 
     def notes(self) -> Sequence[str]:
-        blank = len(self.corpus) - len(self._data[1])
-        notes = [f"The outcome is the chance that {self.scale.column} is {self.scale.yes!r}."]
-        notes *= self.scale.is_binary
-        return notes + [f"{blank:,} documents have no outcome. They count for the topics alone."] * bool(
-            blank
-        )
+        notes = []
+        if self.scale.is_binary:
+            notes.append(f"The outcome is the chance that {self.scale.column} is {self.scale.yes!r}.")
+        if blank := len(self.corpus) - len(self._data[1]):
+            notes.append(f"{blank:,} documents have no outcome. They count for the topics alone.")
+        return notes
 
     # The likelihood.
 
@@ -137,6 +141,7 @@ class Outcome(Part["DocumentModel"]):
             return (shares * self.scale.expected(slopes + np.reshape(offsets, (-1, 1)))).sum(axis=1)
         linear = shares @ slopes
         # Shares read from few tokens are in doubt, which draws a chance towards a half (MacKay 1992).
+        # Their variance is that of a Dirichlet whose prior is taken to add one token.
         doubt = (shares @ slopes**2 - linear**2) / (self.corpus.lengths + 2) * self.scale.is_binary
         return self.scale.expected((linear + offsets) / np.sqrt(1 + np.pi * doubt / 8))
 
@@ -174,7 +179,7 @@ class Outcome(Part["DocumentModel"]):
         x, y, (deviation, shape, rate) = self._regressors(tally), self._data[1], self.encoding["prior"]
         at, ridge = np.zeros(x.shape[1]), np.eye(x.shape[1]) / deviation**2
         for _ in range(NEWTON_STEPS if self.scale.is_binary else 1):
-            mean = _logistic(x @ at + self.scale.offset) if self.scale.is_binary else x @ at
+            mean = logistic(x @ at + self.scale.offset) if self.scale.is_binary else x @ at
             weights = (mean * (1 - mean))[:, None] if self.scale.is_binary else 1.0
             at = at + np.linalg.solve(x.T @ (x * weights) + ridge, x.T @ (y - mean) - ridge @ at)
         return self._named(at, np.sqrt((rate + np.square(y - x @ at).sum() / 2) / (shape + len(y) / 2)))
@@ -193,7 +198,7 @@ class Outcome(Part["DocumentModel"]):
     def with_data(self, shares: np.ndarray, values: Values, rng: np.random.Generator) -> Corpus:
         linear, y = self._linear(shares, values), np.full(len(shares), np.nan)
         if self.scale.is_binary:
-            y[self._data[0]] = rng.random(len(linear)) < _logistic(linear)
+            y[self._data[0]] = rng.random(len(linear)) < logistic(linear)
         else:
             y[self._data[0]] = rng.normal(linear, values[NOISE][0])
         return self.corpus.labelled(metadata={self.scale.column: self.scale.cells(y)})
@@ -247,25 +252,20 @@ class Outcome(Part["DocumentModel"]):
         )
 
 
-def _logistic(linear: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(linear / 2)) / 2
-
-
 def _hamiltonian_step(
     x: np.ndarray, y: np.ndarray, offset: float, start: np.ndarray, precision: float, rng: np.random.Generator
 ) -> np.ndarray:
     """For a logistic regression. The mass is the most curvature that it can have, so no path is unstable."""
     root = np.linalg.inv(np.linalg.cholesky(x.T @ x / 4 + precision * np.eye(len(start))))
-    size = rng.uniform(0.2, 0.8) * min(1, (10 / len(start)) ** 0.25)
+    size = rng.uniform(*STEP) * shortening(len(start))
 
     def energy(position: np.ndarray, momentum: np.ndarray) -> float:
         linear = x @ position + offset
-        return (np.logaddexp(0, linear) - y * linear).sum() + (
-            precision * position**2 + momentum**2
-        ).sum() / 2
+        quadratic = (precision * position**2 + momentum**2).sum() / 2
+        return (np.logaddexp(0, linear) - y * linear).sum() + quadratic
 
     def force(position: np.ndarray) -> np.ndarray:
-        return root @ ((y - _logistic(x @ position + offset)) @ x - precision * position)
+        return root @ ((y - logistic(x @ position + offset)) @ x - precision * position)
 
     position, momentum = start, rng.standard_normal(len(start))
     before, push = energy(position, momentum), force(position)

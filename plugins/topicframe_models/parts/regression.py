@@ -21,9 +21,11 @@ if TYPE_CHECKING:
     from topicframe_models.composed import Composed
 
 INTERCEPT = "Intercept"
-SHAPE = RATE = 3.0  # of each precision's gamma prior
+# `python -m tests.benchmarks.constants prevalence` varies these.
+SHAPE = RATE = 3.0  # of each precision's gamma prior: scales near 1, which a term's coefficients can overrule
 LEAPFROGS = 3  # steps in one Hamiltonian proposal, each of which costs a gradient
-LONGEST_MOVE = 2.0  # of any log α, in one step towards the mode
+STEP = 0.3, 0.7  # in posterior standard deviations: LEAPFROGS of them make about a quarter turn, π / 2
+LONGEST_MOVE = 2.0  # of any log α in one step towards the mode, since Newton's method overshoots on exp
 
 
 class Regression(Part["Composed"]):
@@ -148,6 +150,11 @@ class Regression(Part["Composed"]):
         return np.vstack([step(x, *(table.T[run].copy() for table in tables)) for run in runs]).T
 
 
+def shortening(dimensions: int) -> float:
+    """A leapfrog must shrink as d^(−1/4) to be accepted as often (Beskos et al. 2013). STEP suits d ≤ 10."""
+    return min(1, (10 / dimensions) ** 0.25)
+
+
 # From here on every table but x has a row for each topic.
 
 
@@ -178,13 +185,12 @@ def _hamiltonian_step(
     One more unit of it keeps the steps short where nothing was seen, and the likelihood is a steep wall.
     """
     root = np.linalg.inv(np.linalg.cholesky(_information(x, seen, precisions + 1)))
-    size = rng.uniform(0.3, 0.7, (len(start), 1)) * min(1, (10 / x.shape[1]) ** 0.25)
+    size = rng.uniform(*STEP, (len(start), 1)) * shortening(x.shape[1])
     pull = seen @ x
 
     def energy(position: np.ndarray, rates: np.ndarray, momentum: np.ndarray) -> np.ndarray:
-        return rates.sum(axis=1) + ((precisions * position / 2 - pull) * position + momentum**2 / 2).sum(
-            axis=1
-        )
+        quadratic = (precisions * position / 2 - pull) * position + momentum**2 / 2
+        return rates.sum(axis=1) + quadratic.sum(axis=1)
 
     def force(position: np.ndarray, rates: np.ndarray) -> np.ndarray:
         return np.einsum("kij,kj->ki", root, pull - rates @ x - precisions * position)

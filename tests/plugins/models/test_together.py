@@ -13,7 +13,7 @@ import topicframe
 from topicframe import Corpus, InputError
 from topicframe.cli import main
 from topicframe.results.record import setup_of
-from topicframe_models.parts.kinds import KIND, ROWS
+from topicframe_models.parts.correlated import COMPONENT, ROWS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 RUN = {"threads": 1, "progress": False}
@@ -124,7 +124,7 @@ def test_saving_sharing_and_merging_keep_the_tables(fit, tmp_path):
         for name in ("correlations", "outcome"):
             pd.testing.assert_frame_equal(loaded.table(name), fit.table(name), atol=1e-4)
             assert loaded.plot(name).axes
-    assert KIND not in loaded.parameters
+    assert COMPONENT not in loaded.parameters
     merged, outcomes = fit.merged(3), fit.table("outcome").estimate
     homes = np.eye(3)[list(setup_of(merged).merging.homes)]
     sizes = fit.topic_shares[:, None] * homes
@@ -143,7 +143,7 @@ def test_a_shared_fit_has_no_kind_or_slope_of_few_documents(tmp_path):
     assert shared.table("outcome").estimate.isna().tolist() == [w[0] in "cd" for w in fit.top_words(1)]
     assert shared.predict([["c", "d"] * 4])[0] == pytest.approx(np.mean(y[:21]), abs=5)
     full, kept = fit.states[-1].means(), shared.states[-1].means()
-    rare = np.bincount(full[KIND].astype(int), minlength=len(full[ROWS])) < 5
+    rare = np.bincount(full[COMPONENT].astype(int), minlength=len(full[ROWS])) < 5
     assert rare.sum() > 1 and np.ptp(kept[ROWS][rare], axis=0).max() == 0
 
 

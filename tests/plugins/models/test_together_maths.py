@@ -11,7 +11,7 @@ from topicframe_gibbs.blocked.drawn_shares import carried, drawn_dirichlets
 from topicframe_gibbs.fold_in.inference import infer_documents
 from topicframe_models import LDA
 from topicframe_models.chain_intervals import interval
-from topicframe_models.parts import kinds, outcome
+from topicframe_models.parts import correlated, outcome
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 DRAWS = 20_000
@@ -54,7 +54,7 @@ def test_drawn_and_carried_shares_are_dirichlet(old):
 def test_a_new_documents_kind_is_summed_out():
     rng, topics = np.random.default_rng(0), np.array([[0.7, 0.2, 0.1], [0.2, 0.6, 0.2], [0.1, 0.2, 0.7]])
     corpus, alpha = Corpus.from_tokens([list("abbc"), list("a"), [], list("cccb")]), np.array([1, 0.5, 1.5])
-    parameters = {"topic_word": topics, kinds.ROWS: ROWS, kinds.CHANCES: CHANCES}
+    parameters = {"topic_word": topics, correlated.ROWS: ROWS, correlated.CHANCES: CHANCES}
     with Workers(1) as workers:
         found = infer_documents(
             LDA(topics=3, correlated=True), parameters, {"alpha": alpha}, corpus, 0, workers, 100
