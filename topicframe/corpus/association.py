@@ -32,12 +32,16 @@ def _excess(corpus: Corpus, documents: np.ndarray, words: np.ndarray) -> np.ndar
     These are the cross-products of Pearson's residuals, (count - length * p) / sqrt(length * p).
     """
     tokens, offsets = ragged.take(corpus.words, corpus.offsets, documents)
-    places, width = np.full(len(corpus.vocabulary), len(words)), len(words) + 1  # the last is for all others
-    places[words] = np.arange(len(words))
-    cells = ragged.row_of_each(offsets) * width + places[tokens]
-    counts = np.bincount(cells, minlength=len(documents) * width).reshape(-1, width)[:, :-1]
-    roots = np.sqrt(counts.sum(axis=0) / len(tokens))
-    scaled, usual = counts / np.sqrt(np.diff(offsets))[:, None], np.outer(roots, roots)
+    ranks = np.full(len(corpus.vocabulary), -1)
+    ranks[words] = np.arange(len(words))
+    places = ranks[tokens]
+    rows, places = ragged.row_of_each(offsets)[places >= 0], places[places >= 0]
+    scaled = np.zeros((len(documents), len(words)), np.float32)  # each count over the root of its length
+    np.add.at(
+        scaled.reshape(-1), rows * len(words) + places, np.diff(offsets).astype(np.float32)[rows] ** -0.5
+    )
+    roots = np.sqrt(np.bincount(places, minlength=len(words)) / len(tokens))
+    usual = np.outer(roots, roots)
     products = scaled.T @ scaled / np.where(usual > 0, usual, 1) - len(tokens) * usual
     # A document's length is fixed, so any two words are slightly at odds.
     return (products + len(documents) * usual) / np.sqrt(len(documents))

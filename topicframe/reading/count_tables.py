@@ -167,13 +167,14 @@ def _not_counts(source: str, matrix: "csr_array", names: list[str], is_turned: b
             large = order[:count]
     left = order[len(large) :]
     doubtful = [place for place in left if cells[:, place].all()]
-    is_sparse = holding.sum() - holding[usual].sum() + np.count_nonzero(cells[:, left]) < (
-        rows * (width - len(usual) + len(left)) / 2
-    )
-    if not is_turned and is_sparse and 0 < len(doubtful) <= _FEW < rows:
+    if not is_turned and 0 < len(doubtful) <= _FEW < rows:
         of_words = of_rarer + cells[:, [place for place in left if place not in doubtful]].sum(axis=1)
-        totals = large + [place for place in doubtful if (cells[:, place] >= of_words).all()]
-        _doubt(source, *([names[at] for at in usual[sorted(part)]] for part in (doubtful, totals)))
+        totals = [place for place in doubtful[:most] if (cells[:, place] >= of_words).all()]
+        # Where most words are in most documents, it is no surprise that some are in all.
+        if totals or (holding[holding < rows].sum() < np.count_nonzero(holding < rows) * rows / 2):
+            _doubt(
+                source, *([names[at] for at in usual[part]] for part in (sorted(doubtful), large + totals))
+            )
     return sorted(usual[[*np.flatnonzero(is_year), *large]].tolist())
 
 

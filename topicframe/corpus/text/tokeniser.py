@@ -5,7 +5,8 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import count, islice
+from itertools import compress, count, islice
+from operator import not_
 
 import numpy as np
 
@@ -96,7 +97,8 @@ class Tokeniser:
         """The words of one of the user's entries, with BREAK for punctuation between them."""
         if self.rules.function is not None:
             return [token for token in self.rules.function(text) if token.strip()]
-        found = (word for chunk in text.split() for word in self._words_in(chunk, self.rules.lowercase))
+        spelt = (self.rules.spelt(chunk, self.rules.lowercase) for chunk in text.split())
+        found = (word for chunk in spelt for word in self._words_in(chunk))
         words = [BREAK if word == ADDRESS else word for word in found]
         filled = [at for at, word in enumerate(words) if word]
         return words[filled[0] : filled[-1] + 1] if filled else []
@@ -146,16 +148,22 @@ class Tokeniser:
         return words
 
     def _look_up(self, listed: list[str]) -> list[int]:
-        is_final, words, known = self._ascii_is_final, self._word_numbers, self._chunk_numbers.get
+        """Most chunks are a word as they stand. The rules run on the others, which are spelt all at once."""
+        words, known = self._word_numbers, self._chunk_numbers
+        are_words = (
+            [chunk.isascii() and chunk.isalnum() for chunk in listed]
+            if self._ascii_is_final
+            else [False] * len(listed)
+        )
+        new = [chunk for chunk in compress(listed, map(not_, are_words)) if chunk not in known]
+        spelt = dict(zip(new, self.rules.spelt("\n".join(new), self._lowercase).split("\n"), strict=False))
         return [
-            words[chunk]
-            if is_final and chunk.isascii() and chunk.isalnum()
-            else known(chunk) or self._new(chunk)
-            for chunk in listed
+            words[chunk] if is_word else known.get(chunk) or self._new(chunk, spelt[chunk])
+            for chunk, is_word in zip(listed, are_words, strict=True)
         ]
 
-    def _new(self, chunk: str) -> int:
-        found = self._words_in(chunk, self._lowercase)
+    def _new(self, chunk: str, spelt: str) -> int:
+        found = self._words_in(spelt)
         words = [self._word_numbers[word] for word in found if word or self._marks_breaks]
         if len(words) == 1 and words[0]:
             number = words[0]
@@ -166,12 +174,13 @@ class Tokeniser:
         self._chunk_numbers[chunk] = number
         return number
 
-    def _words_in(self, chunk: str, lowercase: bool) -> list[str]:
+    def _words_in(self, spelt: str) -> list[str]:
         rules = self.rules
-        text = rules.spelt(chunk, lowercase)
-        if rules.tokeniser == "whitespace":
-            return text.split()
-        return find_words(text, rules.language, rules.repair)
+        return (
+            spelt.split()
+            if rules.tokeniser == "whitespace"
+            else find_words(spelt, rules.language, rules.repair)
+        )
 
     def _by_function(self, batch: Batch, function: Callable[[str], Iterable[str]]) -> np.ndarray:
         numbers, dropped = array("i"), () if self._marks_breaks else (BREAK,)
@@ -191,12 +200,14 @@ class Tokeniser:
         if self._forms:
             return
         stop_words, lengths = self.rules.stop_words, range(self.rules.min_length, MAX_WORD_LENGTH + 1)
-        kept = Fate.KEPT.value
-        # Most words are in lower-case ASCII, and are evidently kept.
+        kept, are_spelt = Fate.KEPT.value, self._lowercase and self.rules.function is None
+        # Most words are evidently kept, and to ask for the fate of each would take several times as long.
         self._fates.extend(
             [
                 kept
-                if word.isascii() and word.islower() and word not in stop_words and len(word) in lengths
+                if ((are_spelt and word.isalpha()) or (word.isascii() and word.islower()))
+                and word not in stop_words
+                and len(word) in lengths
                 else self.fate(word)
                 for word in new
             ]
