@@ -11,7 +11,7 @@ from topicframe.errors import InputError, one_of, real_number, whole_number
 
 UNITS = ("documents", "tokens")
 STAND_IN = "<unknown>"
-MAX_FOLDS = 1_000
+MAX_FOLDS = 1_000  # each is a fit, and a fold's number is held in 16 bits
 
 Halves = tuple[Corpus, Corpus]
 

@@ -40,14 +40,15 @@ _TAGS = {
         "keywords": "keywords author_keywords keyword", "doi": "doi", "language": "language langid",
     },
 }  # fmt: skip
+_TAG_WIDTH = len("TY  - ")
 _RETYPED = str.maketrans("\u00a0–—", " --")  # what a word processor makes of a tag's marks
 
 
 class _PubMedParser(rispy.RisParser):
     START_TAG = "PMID"
 
-    def parse_line(self, line: str) -> Any:
-        return line[:4].strip(), line[6:].strip()
+    def parse_line(self, line: str) -> tuple[str, str]:
+        return line[: len(self.START_TAG)].strip(), line[_TAG_WIDTH:].strip()
 
 
 _PARSERS = {"wos": rispy.WokParser, "ris": rispy.RisParser, "pubmed": _PubMedParser}
@@ -55,7 +56,7 @@ _OPENINGS = {"wos": "PT ", "ris": "TY  -", "pubmed": "PMID-", "refworks": "RT ",
 _SHORT_TAG = {"refworks": re.compile(r"[A-Z][A-Z0-9](?= |$)"), "endnote": re.compile(r"%\S(?= |$)")}
 # In an exported abstract a bare %, & or price is no markup, whatever LaTeX would make of it.
 _NOT_MARKUP = re.compile(r"(?<!\\)([%&#]|\$(?=\d[\d,.]*\s+[a-z]{2})|\$(?![^$]*\$)(?=\d))")
-Entries = Iterator[tuple[int, Mapping[str, Any]]]  # each record's line, and its values by tag
+Entries = Iterator[tuple[int, Mapping[str, str | list[str]]]]  # each record's line, and its values by tag
 
 
 def _read_tagged(format: str, source: Source) -> Records:
@@ -106,15 +107,8 @@ def read_bibtex(source: Source) -> Records:
                 cells = {tag: plain(text) for tag, text in raw.items()}
                 if cells.get("subtitle"):
                     cells["title"] = f"{cells.get('title', '')}: {cells['subtitle']}"
-                yield (
-                    line,
-                    {
-                        **cells,
-                        "author": list(map(plain, names)),
-                        "ID": block.key,
-                        "ENTRYTYPE": block.entry_type,
-                    },
-                )
+                cells |= {"ID": block.key, "ENTRYTYPE": block.entry_type}
+                yield line, {**cells, "author": list(map(plain, names))}
 
     return _records("bibtex", entries())
 
@@ -164,7 +158,7 @@ def _entries(source: Source, format: str) -> Iterator[tuple[int, list[str]]]:
     ending = ["ER"] if format == "pubmed" else []
     first, lines = 0, list[str]()
     for number, line in enumerate(source.lines(), 1):
-        line = line[:6].translate(_RETYPED) + line[6:]
+        line = line[:_TAG_WIDTH].translate(_RETYPED) + line[_TAG_WIDTH:]
         if line.startswith(_OPENINGS[format]):
             if first:
                 yield first, lines + ending
@@ -177,7 +171,7 @@ def _entries(source: Source, format: str) -> Iterator[tuple[int, list[str]]]:
         yield first, lines + ending
 
 
-def _cell(name: str, parts: list[str], format: str) -> Any:
+def _cell(name: str, parts: list[str], format: str) -> str | list[str] | None:
     if name == "authors":
         return [one for part in parts for one in part.split(";")] if format in _SHORT_TAG else parts
     if name in ("keywords", "categories"):

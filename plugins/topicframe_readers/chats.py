@@ -26,12 +26,19 @@ _PLACEHOLDER = re.compile(
     r"(?:^|\u200e)<[^<>]{3,60}>$|<This message was edited>$|^\u200e.*"
     r"|^(?:This message was deleted|You deleted this message)\.?$|^null$|^\S+ \(file attached\)$"
 )
+_LONGEST_NAME = 4  # words. More make a sentence that happens to have a colon
+_OPENING_LINES, _OPENING_CHARACTERS = 5, 1000  # in which the first message must come, below any title
+_MOST = 0.7  # a share that leaves room for the service's notices, and for people who write only once
 _SPACES = str.maketrans("\u202f\u00a0", "  ")
+Opening = tuple[str, str | None, str]  # a message's time, sender and first line. A notice has no sender
 
 
-def _opening(line: str) -> tuple[str, str | None, str] | None:
-    """A message's time, sender and first line. The service's own notices have no sender."""
-    line = line.translate(_SPACES).lstrip("\u200e ")
+def _plain(line: str) -> str:
+    return line.translate(_SPACES).lstrip("\u200e ")
+
+
+def _opening(line: str) -> Opening | None:
+    line = _plain(line)
     stamp, worded = _STAMP.match(line), _WORDED_STAMP.match(line)
     if worded and (stamp is None or worded.end() > stamp.end()):
         stamp = worded
@@ -45,25 +52,25 @@ def _opening(line: str) -> tuple[str, str | None, str] | None:
     return f"{stamp['day'] or ''} {clock}".strip(), name, rest[sender.end() if sender else 0 :].rstrip("\n")
 
 
-def _turn(line: str) -> tuple[str, str | None, str] | None:
-    """A transcript's line, which has a speaker of up to four words and no time."""
-    found = _SPEAKER.match(line)
-    name = found and found[found.lastindex or 0].strip()
-    return ("", name, line[found.end() :].rstrip("\n")) if found and name and len(name.split()) <= 4 else None
+def _turn(line: str) -> Opening | None:
+    """A transcript's line, which has a speaker and no time."""
+    if (found := _SPEAKER.match(line)) and 0 < len(
+        (name := found[found.lastindex or 0]).split()
+    ) <= _LONGEST_NAME:
+        return "", name.strip(), line[found.end() :].rstrip("\n")
+    return None
 
 
 def is_chat(source: Source) -> bool:
-    if not any(
-        _STAMP.match(line.translate(_SPACES).lstrip("\u200e "))
-        for line in source.start[:1000].split("\n")[:5]
-    ):
+    """Whether most times have a sender, the senders repeat, and messages average at most five lines."""
+    top = source.start[:_OPENING_CHARACTERS].split("\n")[:_OPENING_LINES]
+    if not any(_STAMP.match(_plain(line)) for line in top):
         return False
     lines = [line for line in source.start.split("\n") if line.strip()]
     found = list(filter(None, map(_opening, lines)))
     senders = [sender for _, sender, _ in found if sender]
-    return len(senders) >= max(3, len(lines) / 5, 0.7 * len(found)) and len(set(senders)) <= 0.7 * len(
-        senders
-    )
+    are_enough = len(senders) >= max(3, len(lines) / 5, _MOST * len(found))
+    return are_enough and len(set(senders)) <= _MOST * len(senders)
 
 
 def read_chat(source: Source) -> Records:
@@ -71,7 +78,7 @@ def read_chat(source: Source) -> Records:
     stamps = [found[0] for found in map(_opening, source.start.split("\n")) if found]
     has_days = 2 * sum(bool(re.match(_DAY, stamp)) for stamp in stamps) >= len(stamps)
 
-    def opening(line: str) -> tuple[str, str | None, str] | None:
+    def opening(line: str) -> Opening | None:
         found = _opening(line)
         if found and has_days and not re.match(_DAY, found[0]):  # a message's own line, "12:30 lunch: soup"
             return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -11,46 +12,48 @@ import numpy as np
 from topicframe import Corpus, InputError
 from topicframe.errors import printable, whole_number
 from topicframe.plugin import disk, limits, ragged
-from topicframe.reading import Source, read_vocabulary, vocabulary_beside
+from topicframe.reading import BUNDLE, Source, read_vocabulary, vocabulary_beside
 
-_BATCH_LINES = 1 << 15
+_BATCH_LINES = 1 << 15  # of one cell each: enough to spread NumPy's overheads
+_WORKING_WIDTH = 8  # numbers that sorting holds for each cell
+_QUALIFIERS = {
+    "coordinate",
+    "array",
+    "integer",
+    "unsigned-integer",
+    "real",
+    "pattern",
+    "general",
+    "symmetric",
+}
 _LDAC_LINE = re.compile(r"\s*+[0-9]{1,10}+(?:\s++[0-9]{1,10}+:[0-9]{1,10}+(?:\.0++)?+)*+\s*+")
 Lines = Iterator[tuple[int, str]]
 Cells = tuple[int, np.ndarray]  # documents so far, and rows of (document, word, count), numbered from 0
 
 
-def read_ldac(source: Source) -> Corpus:
-    return _read(source, "ldac")
-
-
-def read_uci(source: Source) -> Corpus:
-    return _read(source, "uci")
-
-
-def read_matrix_market(source: Source) -> Corpus:
-    return _read(source, "mm")
-
-
-def _read(source: Source, format: str) -> Corpus:
+def _read(format: str, source: Source) -> Corpus:
     path, options, folder = source.path, source.options, source.scratch
     listed = vocabulary_beside(path) if options.vocabulary is None else options.vocabulary
     if listed is None:
         raise InputError(f"{path} is read as counts. Give vocabulary=, or another format=.")
     vocabulary = read_vocabulary(listed, options.encoding)
+    lines = (row for row in enumerate(source.lines(), 1) if not row[1].isspace())
+    size = len(vocabulary)
+    batches = _ldac(source, lines, size) if format == "ldac" else _coordinates(source, lines, size, format)
     documents, tokens, grown = 0, 0, disk.GrowingArray(folder, np.int32)
-    for documents, cells in _batches(source, format, len(vocabulary)):  # noqa: B007
+    for documents, cells in batches:  # noqa: B007
         tokens = whole_number(
             f"The number of tokens in {path}", tokens + int(cells[:, 2].sum()), 0, limits.MAX_TOKENS
         )
         grown.extend(cells)
     if not documents:
         raise InputError(f"{path} has no documents. Check the file.")
-    corpus = Corpus(*_tokens(grown.finish().reshape(-1, 3), documents, len(vocabulary), folder), vocabulary)
-    return (
-        replace(corpus, notes=(printable(f"Words are from {listed}"),))
-        if options.vocabulary is None
-        else corpus
-    )
+    corpus = Corpus(*_tokens(grown.finish().reshape(-1, 3), documents, size, folder), vocabulary)
+    notes = [printable(f"Words are from {listed}")] * (options.vocabulary is None)
+    return replace(corpus, notes=tuple(notes))
+
+
+read_ldac, read_uci, read_matrix_market = (partial(_read, name) for name in ("ldac", "uci", "mm"))
 
 
 def _tokens(
@@ -58,12 +61,12 @@ def _tokens(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each document's words in rising order, with their offsets, from cells in any order."""
     entries, lengths = np.zeros((2, documents), np.int64)
-    for piece in disk.pieces(len(cells), 8):
+    for piece in disk.pieces(len(cells), _WORKING_WIDTH):
         np.add.at(entries, cells[piece, 0], 1)
         np.add.at(lengths, cells[piece, 0], cells[piece, 2].astype(np.int64))
     starts, offsets = ragged.offsets_of(entries), ragged.offsets_of(lengths)
     by_document, next_free = disk.zeros(cells.shape, np.int32, folder), starts.copy()
-    for piece in disk.pieces(len(cells), 8):
+    for piece in disk.pieces(len(cells), _WORKING_WIDTH):
         part = cells[piece].take(np.argsort(cells[piece, 0], kind="stable"), axis=0)
         rows = part[:, 0].copy()
         by_document[next_free[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)] = part
@@ -76,16 +79,9 @@ def _tokens(
     return grown.finish(), offsets
 
 
-def _batches(source: Source, format: str, words: int) -> Iterator[Cells]:
-    """The file's cells in its own order, checked against a vocabulary of `words` words."""
-    numbered = enumerate(source.lines(), 1)
-    lines = ((number, line) for number, line in numbered if not line.isspace())
-    return _ldac(source, lines, words) if format == "ldac" else _coordinates(source, lines, words, format)
-
-
 def _ldac(source: Source, lines: Lines, words: int) -> Iterator[Cells]:
     documents = 0
-    while batch := list(islice(lines, 1024)):
+    while batch := list(islice(lines, BUNDLE)):
         parts = []
         for number, line in batch:
             if not _LDAC_LINE.fullmatch(line):
@@ -128,21 +124,8 @@ def _sizes(source: Source, lines: Lines, wanted: int) -> tuple[int, list[int]]:
 def _banner(source: Source, lines: Lines) -> set[str]:
     number, line = next(lines, (1, ""))
     qualifiers = line.lower().split()
-    allowed = {
-        "coordinate",
-        "array",
-        "integer",
-        "unsigned-integer",
-        "real",
-        "pattern",
-        "general",
-        "symmetric",
-    }
-    if (
-        qualifiers[:2] != ["%%matrixmarket", "matrix"]
-        or len(qualifiers) != 5
-        or not allowed.issuperset(qualifiers[2:])
-    ):
+    is_matrix = qualifiers[:2] == ["%%matrixmarket", "matrix"] and len(qualifiers[2:]) == 3
+    if not is_matrix or not _QUALIFIERS.issuperset(qualifiers[2:]):
         raise source.malformed(
             number, "expected a line like %%MatrixMarket matrix coordinate integer general."
         )

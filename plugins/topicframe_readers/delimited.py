@@ -5,14 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING
 
 from topicframe import InputError
 from topicframe.reading import MAX_LINE, TEXT_NAMES, ReadOptions, Records, Row, Source
 from topicframe_readers.grids import from_grid
-from topicframe_readers.headings import are_whole_rows
 
-_SAMPLE_CHARACTERS = 1 << 18
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_SAMPLE_CHARACTERS, _SAMPLE_LINES = 1 << 18, 20  # both, so that even a table of books shows several rows
 Dialect = tuple[str, str | None]  # the delimiter and the quote
 
 
@@ -31,7 +33,7 @@ def _delimited(source: Source, usual: str) -> Records:
     for line in lines:
         sample.append(line)
         size += len(line)
-        if size > _SAMPLE_CHARACTERS and len(sample) > 20:
+        if size > _SAMPLE_CHARACTERS and len(sample) > _SAMPLE_LINES:
             break
     dialect = _likeliest(_dialects(options, usual, "".join(sample)), sample)
     rows = _rows(source, chain(sample, lines), dialect, dialect == ("\t", '"') and options.quote is None)
@@ -61,7 +63,7 @@ def _character(name: str, value: object) -> str:
     return value
 
 
-def _reader(lines: Iterable[str], dialect: Dialect) -> Any:
+def _reader(lines: Iterable[str], dialect: Dialect) -> "Reader":
     delimiter, quote = dialect
     return csv.reader(
         lines,
@@ -112,6 +114,16 @@ def _regularity(widths: list[int]) -> tuple[float, int]:
     return rows / len(widths), width
 
 
+def _are_separate_rows(lines: list[str], width: int) -> bool:
+    """Whether lines of TSV that a stray quote would join into one row are each a row."""
+    rows = [line.split("\t") for line in lines]
+    if width < 2 or any(len(cells) != width for cells in rows):
+        return False
+    # A few lines of one cell might have the right number of tabs by chance, unless each opens with an id.
+    shapes = {re.sub(r"\d+", "0", cells[0]) for cells in rows}
+    return len(rows) > 4 or (len(shapes) == 1 and "0" in shapes.pop())
+
+
 def _rows(source: Source, lines: Iterable[str], dialect: Dialect, stray_quotes: bool) -> Iterator[Row]:
     held: list[str] = []  # the lines of the latest row
 
@@ -123,7 +135,7 @@ def _rows(source: Source, lines: Iterable[str], dialect: Dialect, stray_quotes: 
     reader, line = _reader(remembered() if stray_quotes else lines, dialect), 1
     try:
         for cells in reader:
-            if len(held) > 1 and are_whole_rows(held, len(cells)):
+            if len(held) > 1 and _are_separate_rows(held, len(cells)):
                 yield from enumerate((text.removesuffix("\n").split("\t") for text in held), line)
             else:
                 yield line, cells

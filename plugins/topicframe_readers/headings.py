@@ -1,17 +1,33 @@
-"""Where a table's column names are, and which of its rows are no documents. `header=` overrules it all."""
+"""Where a table's column names are, and which of its rows are no documents. `header=` overrules it all.
+
+The limits are choices, not fitted values.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import dropwhile
-from typing import Any
 
 from topicframe import InputError
-from topicframe.reading import TEXT_NAMES, Row, as_list, filled, is_filled, label_key, name_key, word_count
+from topicframe.reading import (
+    NO_NUMBER,
+    PROSE_WORDS,
+    TEXT_NAMES,
+    Row,
+    as_list,
+    filled,
+    is_filled,
+    label_key,
+    name_key,
+    word_count,
+)
 
-TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*")
+_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*")
 _TITLE_ROWS = 30  # at most this many rows stand above the column names
-_NO_ANSWER = ("na", "n/a", "n.a.", "nan", "nat", "null", "n.d.", "-", "–", "—", "?", ".")
+_ONE_COLUMN_TITLE_ROWS = 3  # fewer, since there any row might be a document that says "text"
+_LEAST_ROWS = 3  # that must agree before they show what a column holds
+_ROWS = 50  # below a heading, that show it: few, as there may be thousands of columns
+_LONG_NAME, _LONGEST_NAME = 4, 25  # words. From the first a name may be a document, and past the second it is
 _ORANGE_TYPE = re.compile(r"[cdst]?|continuous|discrete|string|time|text|basket|\S+( \S+)+")
 _ORANGE_FLAG = re.compile(r"((c|class|m|meta|i|ignore|w|weight|\w+=\S+) ?)*")
 _MEASURE = re.compile(r"[\d\s.,:/+TZ-]*\d[\d\s.,:/+TZ-]*(?:[AP]M)?")
@@ -19,7 +35,7 @@ _MEASURE = re.compile(r"[\d\s.,:/+TZ-]*\d[\d\s.,:/+TZ-]*(?:[AP]M)?")
 
 def is_mallet(rows: Sequence[Sequence[object]]) -> bool:
     """Whether every row is a distinct name with a digit in it, one of a few labels, and then a text."""
-    if len(rows) < 3 or any(len(row) < 2 for row in rows) or max(map(len, rows)) != 3:
+    if len(rows) < _LEAST_ROWS or any(len(row) < 2 for row in rows) or max(map(len, rows)) != 3:
         return False
     names, labels = ([label_key(str(row[at])) for row in rows] for at in (0, 1))
     return (
@@ -28,7 +44,7 @@ def is_mallet(rows: Sequence[Sequence[object]]) -> bool:
         and not str(rows[0][0]).endswith(".")  # a numbered list
         and len(set(labels)) <= len(rows) / 2
         and labels.count(labels[0]) > 1
-        and sum(word_count(str(row[2])) for row in rows if len(row) == 3) >= 3 * len(rows)
+        and sum(word_count(str(row[2])) for row in rows if len(row) == 3) >= PROSE_WORDS * len(rows)
     )
 
 
@@ -50,6 +66,7 @@ def header_row(name: str, sample: list[Row], text: object, exists: bool) -> Row 
         return any(name_key(row[1][at]) in wanted for at in filled(row[1]))
 
     def wide(row: Row) -> bool:
+        """Whether it reaches the last column and fills half of them, which a title does not."""
         places = filled(row[1])
         return places[-1] + 1 >= width and len(places) >= max(min(2, width - margin), (width - margin) / 2)
 
@@ -60,23 +77,23 @@ def header_row(name: str, sample: list[Row], text: object, exists: bool) -> Row 
         return top[0]
     row = next((row for row in top if wide(row) or names(row, asked | {"text"})), sample[0])
     if width - margin == 1 and not names(row, TEXT_NAMES):  # a title is as wide as such a table
-        row = next((other for other in top[:4] if names(other, {"text"})), row)
+        row = next((other for other in top[: _ONE_COLUMN_TITLE_ROWS + 1] if names(other, {"text"})), row)
     if exists or asked or names(row, TEXT_NAMES):
         return row
     return row if _holds_names(name, row, [cells for line, cells in sample if line > row[0]]) else None
 
 
-def _holds_names(name: str, row: Row, below: list[Sequence[Any]]) -> bool:
+def _holds_names(name: str, row: Row, below: list[Sequence[object]]) -> bool:
     """Whether the first row is column names rather than a document. An error if it may be either."""
     below = below[extra_headers(row[1], below) :]
     cells = {at: str(row[1][at]).strip() for at in filled(row[1])}
-    long = [cell for cell in cells.values() if word_count(cell) >= 4]
+    long = [cell for cell in cells.values() if word_count(cell) >= _LONG_NAME]
     prose = [cell for cell in long if "?" not in cell and cell[-1] != ":"]  # a survey's names are questions
     short = [(at, cell) for at, cell in cells.items() if cell not in long]
     recurs = any(at < len(other) and str(other[at]).strip() == cell for at, cell in short for other in below)
     if long and (recurs or any(cell.isdecimal() for _, cell in short)):
         return False
-    if recurs or any(len(cells) <= 2 or word_count(cell) > 25 for cell in prose):
+    if recurs or any(len(cells) <= 2 or word_count(cell) > _LONGEST_NAME for cell in prose):
         raise InputError(
             f"{name}, line {row[0]}: this may be the column names or the first document. "
             f"Give header={row[0]} or header='none'."
@@ -94,19 +111,19 @@ def extra_headers(header: Sequence[object], below: Sequence[Sequence[object]]) -
         return marked[-1]
     if described := _orange_rows(below):
         return described
-    if len(below) < 4:
+    if len(below) <= _LEAST_ROWS:
         return 0
-    first, rest = below[0], below[1:50]
+    first, rest = below[0], below[1:_ROWS]
     measured = [
         at
         for at in filled(first)
-        if len(cells := [str(row[at]) for row in rest if at < len(row) and is_filled(row[at])]) >= 3
+        if len(cells := [str(row[at]) for row in rest if at < len(row) and is_filled(row[at])]) >= _LEAST_ROWS
         and all(map(_MEASURE.fullmatch, cells))
     ]
     words = [
         at
         for at in measured
-        if not _MEASURE.fullmatch(text := str(first[at])) and text.lower() not in _NO_ANSWER
+        if not _MEASURE.fullmatch(text := str(first[at])) and text.lower() not in NO_NUMBER
     ]
     renames = any(
         re.sub(r"\W|_", "", str(first[at])).lower() == re.sub(r"\W|_", "", str(name)).lower()
@@ -136,15 +153,6 @@ def _orange_rows(below: Sequence[Sequence[object]]) -> int:
 def is_total(cells: Sequence[object]) -> bool:
     """Whether a row is labelled as a total, and otherwise holds only numbers."""
     label = next(str(cell) for cell in cells if is_filled(cell))
-    if not TOTAL.fullmatch(label):
-        return False
-    return all(_MEASURE.fullmatch(str(cells[at])) for at in filled(cells)[1:])
-
-
-def are_whole_rows(lines: list[str], width: int) -> bool:
-    """Whether lines of TSV that a quote would join into one row are each a row of their own."""
-    rows = [line.split("\t") for line in lines]
-    if width < 2 or any(len(cells) != width for cells in rows):
-        return False
-    shapes = {re.sub(r"\d+", "0", cells[0]) for cells in rows}
-    return len(rows) > 4 or (len(shapes) == 1 and "0" in shapes.pop())
+    return bool(_TOTAL.fullmatch(label)) and all(
+        _MEASURE.fullmatch(str(cells[at])) for at in filled(cells)[1:]
+    )

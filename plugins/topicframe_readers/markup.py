@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, XMLParser, fromstring
 
 from topicframe.reading import Record, Source, UnreadableFile, shown_text
 
+_HEAD_BYTES = 2048  # twice as far as HTML allows a page to declare its encoding
 _TEI_NAMES = {"persName", "placeName", "name", "rs", "ref", "title", "term"}
 _TEI_INLINE = _TEI_NAMES | {
     "abbr", "add", "c", "choice", "corr", "damage", "emph", "ex", "expan", "foreign", "g", "hi", "orig",
@@ -25,7 +26,7 @@ _NO_CUE_TAG = re.compile(r"(?i)<(?!/?(?:(?:[bcisu]|em|rt|ruby|strong)[.>]|(?:br|
 
 
 def read_html(source: Source) -> list[Record]:
-    declared = re.search(rb"""(?i)<meta[^<>]{0,200}charset=["']?([\w-]+)""", source.bytes()[:2048])
+    declared = re.search(rb"""(?i)<meta[^<>]{0,200}charset=["']?([\w-]+)""", source.bytes()[:_HEAD_BYTES])
     if declared and not declared[1].lower().startswith((b"utf", b"us-", b"unicode", b"x-", b"iso-8859-1")):
         source.likely_encoding = declared[1].decode()
     return [{"text": shown_text(source.text())}]
@@ -33,7 +34,7 @@ def read_html(source: Source) -> list[Record]:
 
 def read_tei(source: Source) -> list[Record]:
     root = _parsed(source)
-    if not _name(root).lower().startswith("tei"):
+    if not local_name(root).lower().startswith("tei"):
         raise UnreadableFile(
             f"{source.path} is XML, but not TEI. Export it as CSV, or as a text file for each document."
         )
@@ -41,11 +42,11 @@ def read_tei(source: Source) -> list[Record]:
 
 
 def is_tei_corpus(source: Source) -> bool:
-    return bool(re.search(r"<(?:\w+:)?teiCorpus\b", source.start[:5000]))
+    return bool(re.search(r"<(?:\w+:)?teiCorpus\b", source.start))
 
 
 def read_tei_corpus(source: Source) -> Iterator[Record]:
-    return (_tei_text(text) for text in _parsed(source).iter() if _name(text) in ("TEI", "TEI.2"))
+    return (_tei_text(text) for text in _parsed(source).iter() if local_name(text) in ("TEI", "TEI.2"))
 
 
 def _parsed(source: Source) -> Element:
@@ -55,7 +56,8 @@ def _parsed(source: Source) -> Element:
     return fromstring(source.bytes(), parser)
 
 
-def _name(element: Element) -> str:
+def local_name(element: Element) -> str:
+    """Its tag without the namespace."""
     return element.tag.rpartition("}")[2]
 
 
@@ -79,16 +81,15 @@ def _joined(elements: list[Element]) -> str:
 
 def _pieces(element: Element) -> Iterator[str]:
     """The character 0 marks a line break within a word, and 1 and 2 a name's start and end."""
-    name = _name(element)
+    name = local_name(element)
     if element.get("break") == "no":
         yield "\0"
     elif name not in _TEI_UNSEEN:
         gap = "" if name in _TEI_INLINE else " " if name in ("w", "pc") else "\n"
         children = list(element)
         if name == "choice":  # one word in two forms, of which the edited one is the usual spelling
-            children = [child for child in children if _name(child) in ("corr", "reg", "expan")] or children[
-                :1
-            ]
+            edited = [child for child in children if local_name(child) in ("corr", "reg", "expan")]
+            children = edited or children[:1]
         yield ("\1" if name in _TEI_NAMES else gap) + (element.text or "")
         for child in children:
             yield from _pieces(child)

@@ -29,6 +29,13 @@ _DATE = re.compile(
 _COPYRIGHT = re.compile(r"(?i)(?:copyright\b|©|\(c\)).{0,250}|all rights reserved\.?")
 _HEAD_LINES = 15  # after an article's length, in which its date, source and copyright are sought
 _TITLE_LINES = 5  # a section, a headline and a byline. More are a table of contents
+_LONGEST_DATE_LINE, _LONGEST_WEEKDAY = (
+    80,
+    12,
+)  # characters in a line with a date and an edition, and before it
+_LONGEST_NAME, _LONGEST_NOTICE = 40, 300  # characters in a paper's name or code, and in its copyright
+# Paragraphs at the start and end of a Nexis article in which these are expected. Between, they are its text.
+_FIELD_MARGINS, _NOTICE_MARGINS = (6, 4), (4, 3)
 
 
 def _lines(text: str) -> list[str]:
@@ -38,14 +45,14 @@ def _lines(text: str) -> list[str]:
 def _day(line: str) -> str | None:
     """The date on a line that gives little else."""
     found = _DATE.search(line)
-    return found[0] if found and found.start() <= 12 and len(line) < 80 else None
+    return (
+        found[0] if found and found.start() <= _LONGEST_WEEKDAY and len(line) < _LONGEST_DATE_LINE else None
+    )
 
 
 def is_nexis(source: Source) -> bool:
     start = source.start
-    if (
-        "\nJob Number:" in start and "\nClient/Matter:" in start
-    ):  # a cover, which may list hundreds of articles
+    if "\nJob Number:" in start and "\nClient/Matter:" in start:  # a cover, which may run to many pages
         return True
     if not any(word in start for word in ("ocument", "okument", "OCUMENT", "OKUMENT", "\nBody")):
         return False
@@ -60,12 +67,8 @@ def read_nexis(source: Source) -> Records:
             lines = _lines(text)
             record = _nexis_uni(lines) if "Body" in lines else _nexis_classic(text)
             # The request's own details come first or last, and are no article.
-            if (
-                "Body" in lines
-                or "length" in record
-                or "load-date" in record
-                or (number > 1 and len(record) > 1)
-            ):
+            is_article = "Body" in lines or "length" in record or "load-date" in record
+            if is_article or (number > 1 and len(record) > 1):
                 yield number, record
 
     return Records(rows(), text="text")
@@ -103,11 +106,8 @@ def _nexis_uni(lines: list[str]) -> Record:
     record |= _fields([*head, *rest[end:]])
     if captions < end:
         record["graphic"] = " ".join(rest[captions + 1 : end])
-    return record | {
-        "text": "\n\n".join(
-            filter(None, [" ".join(title), record.pop("highlight", ""), "\n".join(rest[:captions])])
-        )
-    }
+    parts = [" ".join(title), record.pop("highlight", ""), "\n".join(rest[:captions])]
+    return record | {"text": "\n\n".join(filter(None, parts))}
 
 
 def _nexis_classic(text: str) -> Record:
@@ -116,18 +116,22 @@ def _nexis_classic(text: str) -> Record:
     body: list[str] = []
     paragraphs = re.split(r"\n\s*\n", text.strip("\n"))
     paragraphs = [part for part in (paragraphs if len(paragraphs) > 2 else text.split("\n")) if part.strip()]
+
+    def is_within(at: int, margins: tuple[int, int]) -> bool:
+        return not margins[0] < at < len(paragraphs) - margins[1]
+
     for at, paragraph in enumerate(paragraphs):
         lines = _lines(paragraph)
         spelt = " ".join(lines)
         fields = lines if all(map(_NEXIS_FIELD.fullmatch, lines)) else [spelt]
         if (found := _fields(fields)) and (
-            spelt.partition(":")[0].isupper() or not 6 < at < len(paragraphs) - 4
+            spelt.partition(":")[0].isupper() or is_within(at, _FIELD_MARGINS)
         ):
             body += [found.pop("highlight")] if "highlight" in found else []
             record |= found
         elif "date" not in record and len(body) <= 2 and (day := _day(lines[0])):
             record = ({"publication": " ".join(body.pop(0).split())} if body else {}) | record | {"date": day}
-        elif not (_COPYRIGHT.fullmatch(spelt) and not 4 < at < len(paragraphs) - 3):
+        elif not (_COPYRIGHT.fullmatch(spelt) and is_within(at, _NOTICE_MARGINS)):
             body.append(paragraph.strip())
     return record | {"text": "\n\n".join(body)}
 
@@ -167,12 +171,9 @@ def _factiva_article(text: str) -> Record:
                 values = fields[code[1]] = [code[2]] if code[2] else []
             else:
                 values.append(line)
-        record: Record = {
-            name: " ".join(fields[code]) for code, name in _FACTIVA_COLUMNS.items() if code in fields
-        }
-        return record | {
-            "text": "\n\n".join("\n".join(fields[code]) for code in ("HD", "LP", "TD") if code in fields)
-        }
+        columns = {name: " ".join(fields[code]) for code, name in _FACTIVA_COLUMNS.items() if code in fields}
+        parts = ("\n".join(fields[code]) for code in ("HD", "LP", "TD") if code in fields)
+        return columns | {"text": "\n\n".join(parts)}
     # Without codes: headline, byline, length, date, time, paper, its code, page, language and copyright.
     lines = _lines(text)
     length = next((at for at, line in enumerate(lines) if _WORD_COUNT.fullmatch(line)), None)
@@ -180,21 +181,18 @@ def _factiva_article(text: str) -> Record:
         return {"text": "\n".join(lines)}
     title, rest = lines[max(length - _TITLE_LINES, 0) : length], lines[length + 1 :]
     head = [line for line in rest[:_HEAD_LINES] if not re.fullmatch(r"\d\d?:\d\d.{0,8}", line)]
-    record = {"publication": head[1] if len(head) > 1 else None, "date": head and _day(head[0])}
+    record: Record = {"publication": head[1] if len(head) > 1 else None, "date": head and _day(head[0])}
     if len(title) > 1 and _is_byline(title[-1], title[-2]):
         record["byline"] = title.pop().removeprefix("By ")
     # The notice is no later than the first long line after the paper's name. A later one is the article's.
-    prose = next((at for at, line in enumerate(rest) if at > 3 and len(line) > 40), _HEAD_LINES)
+    prose = next((at for at, line in enumerate(rest) if at > 3 and len(line) > _LONGEST_NAME), _HEAD_LINES)
     notices = [
         at
         for at, line in enumerate(rest[: min(prose + 1, _HEAD_LINES)])
-        if len(line) < 300 and re.search(r"(?i)copyright|©|\(c\)|rights reserved", line)
+        if len(line) < _LONGEST_NOTICE and re.search(r"(?i)copyright|©|\(c\)|rights reserved", line)
     ]
-    start = (
-        notices[0] + 1
-        if notices
-        else next((at for at, line in enumerate(rest) if at > 1 and len(line) > 40), 2)
-    )
+    first_long = next((at for at, line in enumerate(rest) if at > 1 and len(line) > _LONGEST_NAME), 2)
+    start = notices[0] + 1 if notices else first_long
     return record | {"text": "\n\n".join(["\n".join(title), "\n".join(rest[start:])])}
 
 

@@ -8,6 +8,7 @@ from typing import NoReturn
 from xml.etree.ElementTree import Element, fromstring
 
 from topicframe.reading import MAX_LINE, Record, Source, UnreadableFile
+from topicframe_readers.markup import local_name
 
 _MARKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": " ", "ptab": " ", "noBreakHyphen": "-"}
 _SECOND_COPIES = ("Fallback", "moveFrom")
@@ -20,10 +21,6 @@ _INSTEAD = {
     ".msg": "Save the message as .eml", ".pst": "Export the mailbox as .mbox", ".epub": "Convert it to .txt",
     ".ppt": "Export it as PDF", ".pptx": "Export it as PDF",
 }  # fmt: skip
-
-
-def _name(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
 
 
 def _attribute(element: Element | None, name: str = "val") -> str | None:
@@ -56,7 +53,7 @@ def read_word(source: Source) -> list[Record]:
     hiding = {_attribute(style, "styleId") for style in styles.iterfind("{*}style") if _vanishes(style)}
 
     def pieces(element: Element, hidden: bool) -> Iterator[str]:
-        name = _name(element)
+        name = local_name(element)
         if name == "p":
             hidden = bool(hiding) and _attribute(element.find("{*}pPr/{*}pStyle")) in hiding
         elif name == "r":

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from topicframe.reading import Record, Source
 
 _MARGIN = 0.17  # of the page's height at each end. LaTeX's page number, the farthest in, stands at 0.16
+_DEEPEST = 5  # rows from the edge, enough for a journal's name, its copyright and a page number
+_LONGEST_COUNTER = 60  # characters in a line such as "Page 3 of 9" with a short title
 
 
 class _Line(NamedTuple):
@@ -49,26 +51,27 @@ def _running(pages: list[list[_Line]]) -> set[_Line]:
     texts = Counter(line for page in pages for line in set(page))
 
     def repeats(line: _Line) -> int:
-        return sum(shapes[line.height + shift, line.shape] for shift in (-1, 0, 1))
+        return sum(shapes[line.height + shift, line.shape] for shift in (-1, 0, 1))  # rounding
+
+    def counts_pages(line: _Line) -> bool:
+        """Away from the margins a head must be on most pages, with a number that changes."""
+        is_short = len(line.text) < _LONGEST_COUNTER and not re.search(
+            r"\w{20}", line.text
+        )  # or has no spaces
+        return is_short and texts[line] == 1 and repeats(line) >= max(3, len(pages) / 2)
 
     found = set()
     for page in pages:
         rows = sorted({line.height for line in page})
-        for inwards in (rows[:5], rows[::-1][:5]):
+        for inwards in (rows[:_DEEPEST], rows[::-1][:_DEEPEST]):
             for depth, height in enumerate(inwards):
-                row = [line for line in page if line.height == height]
-                # Away from the margins, only an outermost line that counts the pages is a head.
                 heads = [
                     line
-                    for line in row
-                    if (line.in_margin and repeats(line) >= 2 and len(rows) > 1)
-                    or (
-                        depth == 0
-                        and len(rows) > 2
-                        and texts[line] == 1
-                        and repeats(line) >= max(3, len(pages) / 2)
-                        and len(line.text) < 60
-                        and not re.search(r"\w{20}", line.text)
+                    for line in page
+                    if line.height == height
+                    and (
+                        (line.in_margin and repeats(line) >= 2 and len(rows) > 1)
+                        or (depth == 0 and len(rows) > 2 and counts_pages(line))
                     )
                 ]
                 found.update(heads)

@@ -6,6 +6,8 @@ from itertools import islice
 
 from topicframe.reading import (
     LABEL,
+    PROSE_WORDS,
+    SAMPLE_ROWS,
     TEXT_NAMES,
     Numbered,
     Record,
@@ -16,6 +18,9 @@ from topicframe.reading import (
     word_count,
 )
 from topicframe_readers.headings import is_mallet
+
+_NEARLY_ALL = 0.9  # of the lines of a table, since a title may stand above it
+_LONGEST_LABEL = 8  # words in a field such as an author or a place, which does not run on to a second line
 
 
 def read_lines(source: Source) -> Records:
@@ -34,16 +39,18 @@ def read_lines(source: Source) -> Records:
 
 def _full_lines(source: Source) -> list[str]:
     """The first lines, of a file that may be a table. One in a folder is a document, whatever its tabs."""
-    lines = (
-        [line.rstrip(" ") for line in source.start.split("\n")[:400] if line.strip()] if source.alone else []
-    )
+    if not source.alone:
+        return []
+    lines = [line.rstrip(" ") for line in source.start.split("\n")[:SAMPLE_ROWS] if line.strip()]
     return lines if len(lines) > 1 else []
 
 
 def is_tsv(source: Source) -> bool:
     lines = _full_lines(source)
-    tabbed = sum("\t" in line.strip() and min(map(word_count, line.split("\t"))) < 3 for line in lines)
-    return bool(lines) and tabbed >= 0.9 * len(lines)
+    tabbed = sum(
+        "\t" in line.strip() and min(map(word_count, line.split("\t"))) < PROSE_WORDS for line in lines
+    )
+    return bool(lines) and tabbed >= _NEARLY_ALL * len(lines)
 
 
 def is_csv(source: Source) -> bool:
@@ -104,18 +111,15 @@ def read_fields(source: Source) -> Records:
                     record[name] = f"{record[name]}; {value}" if name in record else value
                 elif field and any(map(str.isalnum, line)):
                     # Prose that follows a short field is the record's body, and no part of that field.
-                    field = (
-                        field
-                        if not record[field] or word_count(record[field]) > 8 or field == "text"
-                        else "text"
-                    )
+                    if record[field] and word_count(record[field]) <= _LONGEST_LABEL:
+                        field = "text"
                     record[field] = f"{record.get(field, '')}\n{line.strip()}".strip()
             if record:
                 yield number, record
 
     # Lines without a label are the text only if no field is longer: they may be a link or a stray title.
     sizes: Counter[str] = Counter()
-    for _, record in islice(rows(), 200):
+    for _, record in islice(rows(), SAMPLE_ROWS):
         sizes.update({name: len(cell) for name, cell in record.items()})
     if "text" in columns or sizes["text"] == max(sizes.values(), default=0):
         return Records(rows())

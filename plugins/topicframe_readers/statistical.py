@@ -4,13 +4,16 @@ import re
 import warnings
 from collections.abc import Mapping
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from topicframe import InputError
-from topicframe.reading import Records, Source, as_list, frame_records, name_key
+from topicframe.reading import Records, Source, as_integer, as_list, frame_records, name_key
+
+Vector: TypeAlias = np.ndarray | pd.Series
+Attributes = Mapping[str, Any]  # of an R object, as rdata gives them
 
 
 def read_spss(source: Source) -> Records:
@@ -51,13 +54,8 @@ def _period(count: int, unit: str) -> str:
     return f"{1960 + years}-{part * 12 // in_year + 1:02}"
 
 
-def _labelled(values: Any, labels: Mapping[Any, str]) -> np.ndarray:
-    return np.array([None if pd.isna(v) else labels.get(v, _whole(v)) for v in pd.Series(values)], object)
-
-
-def _whole(value: Any) -> Any:
-    """These programs hold whole numbers as floats."""
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+def _labelled(values: Vector, labels: Mapping[object, str]) -> np.ndarray:
+    return np.array([None if pd.isna(v) else labels.get(v, as_integer(v)) for v in pd.Series(values)], object)
 
 
 def _records(frame: pd.DataFrame) -> Records:
@@ -98,17 +96,14 @@ def read_r(source: Source) -> Records:
 
 def _r_table(value: Any) -> pd.DataFrame | None:
     if isinstance(value, pd.DataFrame):
-        return (
-            value
-            if pd.api.types.is_integer_dtype(value.index)
-            else value.rename_axis("doc_id" if "doc_id" not in value else "row")
-        )
+        is_numbered = pd.api.types.is_integer_dtype(value.index)
+        return value if is_numbered else value.rename_axis("doc_id" if "doc_id" not in value else "row")
     if getattr(value, "ndim", 0) == 1 and value.dtype.kind in "UOT":
         return _r_table(pd.DataFrame({"text": value.to_series() if hasattr(value, "to_series") else value}))
     return None
 
 
-def _moments(counts: Any, unit: Any, zone: str | None) -> np.ndarray:
+def _moments(counts: Vector, unit: str, zone: str | None) -> np.ndarray:
     moments = pd.to_datetime(
         pd.Series(counts, dtype="Float64").astype(float), unit=unit, utc=zone is not None
     )
@@ -116,17 +111,13 @@ def _moments(counts: Any, unit: Any, zone: str | None) -> np.ndarray:
     return np.array([None if pd.isna(moment) else moment.isoformat() for moment in moments], object)
 
 
-def _haven_labelled(values: Any, about: Mapping[str, Any]) -> np.ndarray:
+def _haven_labelled(values: Vector, about: Attributes) -> np.ndarray:
     labels = about.get("labels")
     return _labelled(
         values, {} if labels is None else {code: str(name) for name, code in labels.to_series().items()}
     )
 
 
-def _quanteda_corpus(texts: Any, about: Mapping[str, Any]) -> pd.DataFrame:
-    variables = (
-        about["docvars"]
-        .rename(columns={"docname_": "doc_id"})
-        .drop(columns=["docid_", "segid_"], errors="ignore")
-    )
-    return variables.assign(text=np.asarray(texts))
+def _quanteda_corpus(texts: Vector, about: Attributes) -> pd.DataFrame:
+    variables = about["docvars"].drop(columns=["docid_", "segid_"], errors="ignore")
+    return variables.rename(columns={"docname_": "doc_id"}).assign(text=np.asarray(texts))

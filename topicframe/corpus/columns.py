@@ -25,8 +25,8 @@ Cells = list[Any]  # as JSON holds them: text, numbers, booleans, lists of those
 
 # Marks of a missing value. Among words only programs' own are certain: NA may be North America.
 _CERTAIN = {"", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "#NULL!", "\\N"}
-MISSING = {mark.casefold() for mark in _CERTAIN} | {"na", "n.d.", "-", "–", "—"}
-_NO_NUMBER = MISSING | {
+NO_NUMBER = {mark.casefold() for mark in _CERTAIN} | {
+    "na", "n.d.", "-", "–", "—",
     ".", "..", "...", "--", "?", "nd", "n.d", "n. d.", "s.d.", "o.j.", "k.a.", "no date", "undated",
     "unknown", "missing", "in press", "forthcoming", "tbd", "#div/0!", "#value!", "#ref!", "#num!",
 }  # fmt: skip
@@ -259,7 +259,7 @@ def _measurable(column: Sequence[object]) -> list[str]:
         return []
     distinct = []
     for cell in dict.fromkeys(column):
-        if cell is not None and (text := _spelt(cell)).casefold() not in _NO_NUMBER:
+        if cell is not None and (text := _spelt(cell)).casefold() not in NO_NUMBER:
             if len(text) > dates.LONGEST or not (text[0].isdecimal() or any(map(str.isdecimal, text))):
                 return []
             distinct.append(text)
@@ -290,7 +290,7 @@ def _declared_dates(
 ) -> tuple[Mapping[str, object], str | None]:
     plain = {cell: cell.removesuffix(".0") for cell in cells}
     if all(len(text) == 4 and text.isdecimal() for text in plain.values()) and (
-        cells or all(cell is None or str(cell).strip().casefold() in _NO_NUMBER for cell in column)
+        cells or all(cell is None or str(cell).strip().casefold() in NO_NUMBER for cell in column)
     ):
         return {cell: int(text) for cell, text in plain.items()}, None
     if found := dates.iso_dates(list(plain.values()), order):

@@ -1,6 +1,5 @@
 """A metadata column as numbers, or as the levels of a factor."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from topicframe.corpus.columns import Cells
 from topicframe.corpus.corpus import is_blank
+from topicframe.corpus.patterns import pattern
 from topicframe.errors import InputError, unknown
 
-DECIMAL = re.compile(r"[-+]?(0|[1-9]\d{0,14})?(\.\d+)?(?<=\d)([eE][-+]?\d{1,2})?")
-ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
+DECIMAL = pattern(r"[-+]?(0|[1-9]\d{0,14})?(\.\d+)?(?<=\d)([eE][-+]?\d{1,2})?")
+ISO_DATE = pattern(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
 LARGEST = 1e100  # so that squares and their sums stay finite
 
 
@@ -41,7 +42,7 @@ class Covariate:
     """A column in which each document has one value: `distinct[codes[document]]`."""
 
     name: str
-    distinct: list[Any]
+    distinct: Cells
     codes: np.ndarray
 
     @classmethod
@@ -69,11 +70,12 @@ class Covariate:
         texts = [value.strip() for value in self.distinct if isinstance(value, str)]
         if not texts:
             return not all(isinstance(value, bool) for value in self.distinct)
-        for pattern in (ISO_DATE, DECIMAL):
-            odd = [text for text in texts if not pattern.fullmatch(text)]
+        for form in (ISO_DATE, DECIMAL):
+            odd = [text for text in texts if not form.fullmatch(text)]
             if not odd:
                 # Whole numbers that were kept as text are codes.
-                return pattern is ISO_DATE or len(texts) < len(self.distinct) or "." in "".join(texts)
+                return form is ISO_DATE or len(texts) < len(self.distinct) or "." in "".join(texts)
+            # A few among many numbers are slips. A quarter or more are levels, as in 1, 2, 3+.
             if 4 * len(odd) < len(self.distinct) and not all(map(str.isdigit, odd)):
                 raise InputError(
                     f"The column {self.name!r} holds numbers or dates, but also {odd[0]!r:.40}. Mend that, "
@@ -95,7 +97,7 @@ class Covariate:
             )
         return found[self.codes]
 
-    def levels(self) -> list[Any]:
+    def levels(self) -> Cells:
         """The commonest spelling of each level, in order."""
         commonest: dict[str, Any] = {}
         for code in np.argsort(-np.bincount(self.codes), kind="stable").tolist():
@@ -105,7 +107,7 @@ class Covariate:
             return [commonest[key] for key in sorted(commonest)]
         return sorted(commonest.values())
 
-    def positions(self, levels: Sequence[Any]) -> np.ndarray:
+    def positions(self, levels: Sequence[object]) -> np.ndarray:
         """The place of each document's value among `levels`."""
         places = {level_key(level): place for place, level in enumerate(levels)}
         for value in self.distinct:

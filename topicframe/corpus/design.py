@@ -11,15 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from topicframe.corpus.columns import are_compact_dates, as_used
+from topicframe.corpus.columns import Cells, Columns, are_compact_dates, as_used
 from topicframe.corpus.corpus import Corpus
 from topicframe.corpus.covariates import Covariate, quoted, spelling
-from topicframe.corpus.formula import MAX_COLUMNS, Piece, parse
+from topicframe.corpus.formula import MAX_COLUMNS, Knots, Piece, parse
 from topicframe.errors import InputError
 
-MAX_DESIGN_CELLS = 500_000_000  # documents x columns
+MAX_DESIGN_CELLS = 500_000_000  # documents x columns: 4 GB
 FAR = 0.1  # of a covariate's range; a random test set stays closer than this to its training set
-FORMER_REACH = 16  # standard deviations, for a design that was saved without its own
+FORMER_REACH = 16  # standard deviations, at which designs saved without a reach were clipped
+_BLOCK_CELLS, _NARROWEST = 2_000_000, 20  # 16 MB of the matrix; a narrow one needs as much to work in
+_COLLINEAR = 1e-10  # of a column's sum of squares: so little that the others leave only rounding error
+_CONSTANT = 1e-13  # a standard deviation, as a part of the mean, that is only rounding error
+Encoding = dict[str, Any]  # as JSON holds it
 Values = Mapping[str, np.ndarray]  # for each variable, the documents' numbers or their levels' positions
 Term = tuple[Piece, ...]
 
@@ -29,8 +33,8 @@ class Design:
     """There is no intercept. Factors are contrasts with their first level, and numbers are standardised."""
 
     formula: str
-    variables: dict[str, list[Any] | None]  # each factor's levels, or None for a number
-    encodings: dict[str, dict[str, Any]]  # for each piece that is no factor: its knots, centre and scale
+    variables: dict[str, Cells | None]  # each factor's levels, or None for a number
+    encodings: dict[str, Encoding]  # for each piece that is no factor: its knots, centre and scale
     dropped: tuple[int, ...] = ()  # columns that the others determine, such as an interaction's empty cells
     compact_dates: tuple[str, ...] = ()  # variables in which a number such as 202103 is a date
 
@@ -64,10 +68,10 @@ class Design:
         return replace(design, dropped=tuple(np.flatnonzero(~new).tolist()))
 
     @classmethod
-    def encode(cls, formula: str, metadata: Mapping[str, Sequence[Any]]) -> "Design":
+    def encode(cls, formula: str, metadata: Columns) -> "Design":
         """A design with every column, collinear or not."""
         pieces = _pieces(formula)
-        variables: dict[str, list[Any] | None] = {}
+        variables: dict[str, Cells | None] = {}
         values = {}
         for name in cls.variables_of(formula):
             column = Covariate.of(name, metadata[spelling(name, metadata)])
@@ -132,7 +136,7 @@ class Design:
             matrix[rows] = block
         return matrix
 
-    def read(self, metadata: Mapping[str, Sequence[Any]]) -> dict[str, np.ndarray]:
+    def read(self, metadata: Columns) -> dict[str, np.ndarray]:
         """The variables' values, checked."""
         values = {}
         for name, levels in self.variables.items():
@@ -161,7 +165,7 @@ class Design:
 
     def blocks(self, values: Values, count: int) -> Iterator[tuple[slice, np.ndarray]]:
         """The matrix, a few megabytes at a time."""
-        step = 2_000_000 // max(len(self.names) + len(self.dropped), 20)
+        step = _BLOCK_CELLS // max(len(self.names) + len(self.dropped), _NARROWEST)
         for start in range(0, count, step):
             run = slice(start, start + step)
             yield run, self.rows({name: column[run] for name, column in values.items()})
@@ -229,12 +233,12 @@ def independent(gram: np.ndarray) -> np.ndarray:
     factor, new = np.zeros(gram.shape), np.zeros(len(gram), bool)
     for place in range(len(gram)):
         left = gram[place:, place] - factor[place:, :place] @ factor[place, :place]
-        if left[0] > 1e-10 * gram[place, place]:
+        if left[0] > _COLLINEAR * gram[place, place]:
             new[place], factor[place:, place] = True, left / math.sqrt(left[0])
     return new
 
 
-def _as_used(corpus: Corpus, variables: Sequence[str], dated: Sequence[str]) -> dict[str, Sequence[Any]]:
+def _as_used(corpus: Corpus, variables: Sequence[str], dated: Sequence[str]) -> Columns:
     is_dated = {name.strip().casefold(): name in dated for name in variables}
     return {
         name: as_used(name, column, is_dated[key]) if (key := name.strip().casefold()) in is_dated else column
@@ -246,18 +250,18 @@ def _pieces(formula: str) -> list[Piece]:
     return list({piece.label: piece for term in parse(formula) for piece in term}.values())
 
 
-def _encoding(piece: Piece, values: Values) -> dict[str, Any]:
-    curve: dict[str, Any] = {}
+def _encoding(piece: Piece, values: Values) -> Encoding:
+    curve: Knots = {}
     numbers = piece.numbers(values, curve)
     centre, scale = numbers.mean(axis=0), numbers.std(axis=0)
-    if (scale <= 1e-13 * abs(centre)).any():
+    if (scale <= _CONSTANT * abs(centre)).any():
         raise InputError(f"{piece.label} is the same in every document, so it explains nothing.")
     # In standard deviations, and rounded up so that it does not give away any one document's value.
     reach = math.ceil((abs(numbers - centre) / scale).max() + 0.5)
     return {"curve": curve, "centre": centre.tolist(), "scale": scale.tolist(), "reach": reach}
 
 
-def _overshoot(piece: Piece, encoding: Mapping[str, Any], values: Values) -> float:
+def _overshoot(piece: Piece, encoding: Encoding, values: Values) -> float:
     """How far the values go past those that the encoding can tell apart, as a part of that range."""
     curve = encoding["curve"]
     if "lower_bound" in curve:

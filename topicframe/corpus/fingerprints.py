@@ -25,6 +25,7 @@ def of_documents(corpus: Corpus, keys: np.ndarray | None = None) -> np.ndarray:
 def in_key_order(corpus: Corpus, keys: np.ndarray) -> np.ndarray:
     """`corpus.words` with each document sorted by key, so that equal bags become equal sequences."""
     by_key = np.argsort(keys)
+    # The document in the upper 32 bits, and the word's rank in the lower, so that one sort orders both.
     cells = np.repeat(np.arange(len(corpus), dtype=np.int64) << 32, corpus.lengths)
     cells |= np.argsort(by_key)[corpus.words]
     cells.sort()

@@ -45,11 +45,10 @@ def labels_of(corpus: Corpus) -> dict[str, Any]:
 
 
 def corpus_from(fields: dict[str, Any], version: int) -> Corpus:
-    rules = fields["rules"] and TextRules.from_json(fields["rules"])
-    restored: dict[str, Any] = {"metadata": dict(fields["metadata"]), "rules": rules}
-    if fields.get("recipe"):  # since format 3
-        restored["recipe"] = Recipe.from_json(fields["recipe"])
-    corpus = Corpus(**fields | restored)
+    fields = fields | {"metadata": dict(fields["metadata"])}
+    fields["rules"] = fields["rules"] and TextRules.from_json(fields["rules"])
+    fields["recipe"] = fields.get("recipe") and Recipe.from_json(fields["recipe"])  # since format 3
+    corpus = Corpus(**fields)
     return from_format_1(corpus) if version == 1 else corpus
 
 
@@ -100,7 +99,7 @@ def write(corpus: Corpus, store: PathLike) -> None:
 def _fill(folder: Path, corpus: Corpus) -> None:
     checksums: dict[str, int] = {}
 
-    def put(name: str, parts: Iterable[Any]) -> None:
+    def put(name: str, parts: Iterable[bytes | memoryview]) -> None:
         checksum = 0
         with (folder / name).open("wb") as file:
             for part in parts:
@@ -148,7 +147,7 @@ def _checked(folder: Path, name: str, checksum: int) -> np.ndarray:
         raise ValueError(f"it lists the unknown file {name!r:.40}")
     with (folder / name).open("rb") as file:
         found = 0
-        while block := file.read(1 << 20):
+        while block := file.read(disk.PIECE):
             found = zlib.crc32(block, found)
         if found != checksum:
             raise ValueError(f"{name} has changed or is cut short")

@@ -17,17 +17,20 @@ import numpy as np
 from formulaic import Formula, transforms
 from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
+from formulaic.parser.types import ASTNode
 
-from topicframe.corpus.covariates import quoted
+from topicframe.corpus.covariates import LARGEST, quoted
 from topicframe.errors import InputError
 
-MAX_LENGTH = 5_000
-MAX_COLUMNS = 1_000
-FUNCTIONS: dict[str, Callable[..., Any]] = {
+# A formula may come from a saved file, so these bound the work that one can ask for.
+MAX_LENGTH, MAX_COLUMNS, MAX_DEGREE, MAX_DF = 5_000, 1_000, 10, 100
+Knots = dict[str, Any]  # what formulaic learns of a curve, as JSON holds it
+Arithmetic = Callable[[Mapping[str, np.ndarray]], np.ndarray | np.float64]
+FUNCTIONS: dict[str, Callable[..., object]] = {
     "log": np.log, "log2": np.log2, "log10": np.log10, "log1p": np.log1p, "exp": np.exp, "sqrt": np.sqrt,
     "abs": np.abs, "I": np.positive,
 }  # fmt: skip
-OPERATORS: dict[type, Callable[..., Any]] = {
+OPERATORS: dict[type, Callable[..., object]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.Pow: operator.pow, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.USub: operator.neg,
     ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
@@ -45,19 +48,19 @@ class Piece:
     label: str
     variables: tuple[str, ...]
     function: str  # "" for a bare column, "C", "I" for arithmetic, or one of CURVES
-    value: Callable[[Mapping[str, np.ndarray]], Any]
+    value: Arithmetic
     options: Mapping[str, int]
 
     def argument(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
         """Each document's number, before any curve is made of it."""
         with np.errstate(all="ignore"):
             x = np.asarray(self.value(values), float)
-        if not (finite := abs(x) < 1e100).all():
+        if not (finite := abs(x) < LARGEST).all():
             cause = ", ".join(f"{name} is {values[name][finite.argmin()]:g}" for name in self.variables)
             raise InputError(f"{self.label} in the formula has no finite value where {cause}.")
         return x
 
-    def numbers(self, values: Mapping[str, np.ndarray], state: dict[str, Any]) -> np.ndarray:
+    def numbers(self, values: Mapping[str, np.ndarray], state: Knots) -> np.ndarray:
         """Documents x columns. A curve puts its knots in an empty `state`, and reads them from a full one."""
         x = self.argument(values)
         if self.function not in CURVES:
@@ -74,7 +77,7 @@ class Piece:
         return _curve(self.function, distinct, self.options, state)[places]
 
 
-def _curve(function: str, x: np.ndarray, options: Mapping[str, int], state: dict[str, Any]) -> np.ndarray:
+def _curve(function: str, x: np.ndarray, options: Mapping[str, int], state: Knots) -> np.ndarray:
     """Knots are spread over the distinct values, so none coincide. Past its ends a spline stays level."""
     if function == "poly":
         columns = np.asarray(transforms.poly(x, options["degree"], _state=state))
@@ -128,7 +131,7 @@ def _terms(formula: str) -> tuple[tuple[Piece, ...], ...]:
     text = NAME.sub(stand_in, formula.strip().removeprefix("~"))
     if "~" in text or "|" in text:
         raise InputError("It must have one side only: the topics are what it explains.")
-    if _most_terms(DefaultFormulaParser().get_ast(text)) > 10 * MAX_COLUMNS:
+    if _most_terms(DefaultFormulaParser().get_ast(text)) > 10 * MAX_COLUMNS:  # the bound counts repeats
         raise InputError(f"It has too many terms: the limit is {MAX_COLUMNS:,} columns.")
     expanded = [[factor.expr for factor in term.factors] for term in Formula(text)]
     if ["1"] not in expanded:
@@ -139,9 +142,9 @@ def _terms(formula: str) -> tuple[tuple[Piece, ...], ...]:
     return tuple(tuple(pieces[code] for code in term) for term in expanded if term != ["1"])
 
 
-def _most_terms(node: Any) -> float:
+def _most_terms(node: object) -> float:
     """A bound on the work of expanding, which doubles with each `*`."""
-    if not hasattr(node, "operator"):
+    if not isinstance(node, ASTNode):
         return 1
     sizes, symbol = [_most_terms(part) for part in node.args], node.operator.symbol
     if symbol in ("**", "^"):
@@ -178,12 +181,14 @@ def _options(call: ast.Call, defaults: Mapping[str, int], label: str) -> dict[st
             raise InputError(f"{label} takes only whole numbers called {' and '.join(defaults)}.")
         options[name] = number
     degree, least = options.get("degree", 1), options.get("degree", 2)
-    if not (1 <= degree <= 10 and least <= options.get("df", least) <= 100):
-        raise InputError(f"In {label}, a degree must be from 1 to 10, and df from {least} to 100.")
+    if not (1 <= degree <= MAX_DEGREE and least <= options.get("df", least) <= MAX_DF):
+        raise InputError(
+            f"In {label}, a degree must be from 1 to {MAX_DEGREE}, and df from {least} to {MAX_DF}."
+        )
     return options
 
 
-def _arithmetic(node: ast.AST, names: Mapping[str, str], label: str) -> Callable[[Any], Any]:
+def _arithmetic(node: ast.AST, names: Mapping[str, str], label: str) -> Arithmetic:
     """The function of the columns that `node` spells, if it uses only what is allowed."""
     parts: list[ast.expr]
     match node:

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
 from topicframe.corpus.corpus import SOURCE, Corpus, is_blank, numbered
+from topicframe.corpus.patterns import pattern
 
-_CUT = re.compile(r"Cut [\d,]+ documents into [\d,]+ \(split_words=(\d+)\)")
-_ADDED = re.compile(r"Added ([\d,]+) documents and [\d,]+ words")
-_PART = re.compile(r"(.*)#(\d+)", re.DOTALL)
+_CUT = pattern(r"Cut [\d,]+ documents into [\d,]+ \(split_words=(\d+)\)")
+_ADDED = pattern(r"Added ([\d,]+) documents and [\d,]+ words")
+_PART = pattern(r"(.*)#(\d+)", re.DOTALL)
 
 
 def from_format_1(corpus: Corpus) -> Corpus:
@@ -22,12 +22,12 @@ def from_format_1(corpus: Corpus) -> Corpus:
     return replace(corpus, rules=rules, whole_numbers=numbered(_documents(corpus, len(corpus) - added)))
 
 
-def _documents(corpus: Corpus, first_added: int) -> list[Any]:
+def _documents(corpus: Corpus, first_added: int) -> list[int | str]:
     """A key for each row's document. Where documents share an id, each one's part numbers start again."""
     ids = [str(id_) for id_ in corpus.ids]
     shared = {id_.rpartition("#")[0] for id_, count in Counter(ids).items() if count > 1} | {"None", ""}
     latest: dict[str, tuple[int, int]] = {}  # by id: the document's first row, and its last part so far
-    keys: list[Any] = []
+    keys: list[int | str] = []
     for row, (id_, source) in enumerate(zip(ids, corpus.metadata[SOURCE], strict=True)):
         part = _PART.fullmatch(id_)
         if part and (part[1] == str(source) or (is_blank(source) and row < first_added)):

@@ -5,8 +5,8 @@ from html import escape
 
 from topicframe.corpus import Corpus
 
-SHOWN_DOCUMENTS = 5
-SHOWN_WORDS = 10
+SHOWN_DOCUMENTS = 5  # as pandas shows of a frame
+SHOWN_WORDS = 10  # about a line
 
 
 def corpus_html(corpus: Corpus) -> str:

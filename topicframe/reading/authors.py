@@ -7,20 +7,20 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 from topicframe.compute.ragged import is_missing
 from topicframe.corpus.columns import one_spelling
+from topicframe.corpus.patterns import pattern
 from topicframe.errors import InputError
 
-_CERTAIN = re.compile(r"[;|\n；、]")
-_AND = re.compile(r",? (?:and|&) ")
-_BELONGS_TO_LAST = re.compile(r"(?:[^\W\d_]\.[ -]?)+|[A-Z]|[JS]r\.?|I{2,3}|IV|Inc\.?|Ltd\.?")
-_OTHERS = re.compile(r"(?:^|,? )(?:et\.? al\.?|and others|u\. ?a\.)$|^others$|^\[.*\]$")
-_PARTICLE = re.compile(r"(?:[a-z']{1,5}[ -])+[^\W\da-z]")  # opens a family name such as "van der Berg"
-_ENTITY = re.compile(r"&(?:amp;)?#?\w{1,10};")
-_OF_A_BODY = re.compile(r"^the |\b(?:of|for)\b")
-_INITIALS = re.compile(r"(?:[^\W\d_]\.-?)+[^\W\d_]?|[A-Z](?:-?[A-Z]){0,2}")
+_CERTAIN = pattern(r"[;|\n；、]")
+_AND = pattern(r",? (?:and|&) ")
+_BELONGS_TO_LAST = pattern(r"(?:[^\W\d_]\.[ -]?)+|[A-Z]|[JS]r\.?|I{2,3}|IV|Inc\.?|Ltd\.?")
+_OTHERS = pattern(r"(?:^|,? )(?:et\.? al\.?|and others|u\. ?a\.)$|^others$|^\[.*\]$")
+_PARTICLE = pattern(r"(?:[a-z']{1,5}[ -])+[^\W\da-z]")  # opens a family name such as "van der Berg"
+_ENTITY = pattern(r"&(?:amp;)?#?\w{1,10};")
+_OF_A_BODY = pattern(r"^the |\b(?:of|for)\b")
+_INITIALS = pattern(r"(?:[^\W\d_]\.-?)+[^\W\d_]?|[A-Z](?:-?[A-Z]){0,2}")
 
 
 def split_authors(cells: Sequence[object], separator: str | None = None) -> list[list[str]]:
@@ -29,7 +29,7 @@ def split_authors(cells: Sequence[object], separator: str | None = None) -> list
     full_cells = set(map(_tidy, texts.values()))
     certain = any(map(_CERTAIN.search, texts.values()))
 
-    def split(text: str) -> Iterable[Any]:
+    def split(text: str) -> Iterable[object]:
         if separator is not None:
             return [text] if separator.lower() in ("none", "") else text.split(separator)
         if text.startswith("[") and text.endswith("]"):  # how pandas writes a list to CSV
@@ -46,8 +46,8 @@ def spelt_alike(teams: list[list[str]], notes: list[str]) -> list[list[str]]:
     """Each author under one spelling: "Smith J", "Smith, J." and "J. Smith" under the commonest of them."""
     counts = Counter(name for team in teams for name in team)
     spellings = one_spelling(counts, _key)
-    # Nobody is called NA, unless the authors are countries or regions.
-    if not all(name.isupper() and len(name) <= 5 for name in counts):
+    # Nobody is called NA, unless the authors are codes of countries or regions.
+    if not all(name.isupper() and len(name) <= len("LATAM") for name in counts):
         spellings |= dict.fromkeys(counts.keys() & {"NA", "null", "n.d.", "-", "–", "—"})
     if changed := [(old, new) for old, new in spellings.items() if new and old != new]:
         notes.append(f"Joined {len(changed):,} spellings of authors, such as {changed[0]} (as_typed=)")
@@ -64,11 +64,8 @@ def known_spellings(names: Sequence[str], known: Sequence[str]) -> dict[str, str
 def _key(name: str) -> tuple[str, str]:
     """The words in the order given name, family name, and apart from them the initials."""
     family, _, given = name.partition(",")
-    words = (
-        f"{family} {given}".split()
-        if _BELONGS_TO_LAST.fullmatch(given.strip())
-        else f"{given} {family}".split()
-    )
+    is_in_order = _BELONGS_TO_LAST.fullmatch(given.strip())
+    words = (f"{family} {given}" if is_in_order else f"{given} {family}").split()
     shouted = name.isupper() and "," not in name  # in "ANN LEE", no word is initials
     initials = [
         word
@@ -109,9 +106,8 @@ def _split_prose(text: str, full_cells: set[str]) -> list[str]:
     def evident(parts: list[str]) -> bool:
         if any(_OF_A_BODY.search(part) for part in parts) and not all(part in full_cells for part in parts):
             return False
-        return (
-            len(parts) > 2 or all(" " in part for part in parts) or any(part in full_cells for part in parts)
-        )
+        is_known = any(part in full_cells for part in parts)
+        return len(parts) > 2 or all(" " in part for part in parts) or is_known
 
     def at_commas(group: str) -> list[str]:
         parts: list[str] = []

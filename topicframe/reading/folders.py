@@ -20,7 +20,7 @@ from topicframe.reading import formats
 from topicframe.reading.options import ReadOptions, as_path, is_file
 from topicframe.reading.records import Block, Records, listed
 from topicframe.reading.safety_net import Recurrence, find_recurrence
-from topicframe.reading.source import Source, whole_content
+from topicframe.reading.source import Source, all_bytes
 
 _ABOUT = pattern(r"(?i)(read_?me|licen[cs]e|copying|citation|changelog|codebook)(\..*|[ _-].*\..*)?")
 _FEW_FILES = 20  # too few to be worth modelling whole, if each holds records
@@ -157,7 +157,7 @@ class Folder:
 
         path = self.path / name
         with reading(path), stream:
-            content = whole_content(
+            content = all_bytes(
                 path, stream if uncompressed(path) == path else xopen(stream, "rb", threads=0)
             )
         source = Source(path, self.options, content)

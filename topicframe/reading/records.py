@@ -147,7 +147,7 @@ def spelt_moments(moments: np.ndarray, in_utc: bool) -> list[object]:
 
 
 def is_filled(cell: object) -> bool:
-    return cell is not None and not (isinstance(cell, str) and not cell.strip())
+    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
 def filled(cells: Sequence[object]) -> list[int]:

@@ -1,8 +1,7 @@
 """A small table that is no corpus, such as a list of names or keywords."""
 
-import re
-
 from topicframe.base.files import PathLike
+from topicframe.corpus.patterns import pattern
 from topicframe.errors import InputError
 from topicframe.reading.formats import open_source
 from topicframe.reading.options import ReadOptions, as_path, is_file
@@ -11,7 +10,7 @@ from topicframe.reading.source import Source
 
 MAX_ROWS = 200_000  # far more than any list of names: a longer file is a corpus, given by mistake
 # The apostrophe that `write_table` puts before text that a spreadsheet would run.
-_GUARD = re.compile(r"(?:^|(?<=;))'(?=[\s\"]*[-=+@＝＋－＠])")
+_GUARD = pattern(r"(?:^|(?<=;))'(?=[\s\"]*[-=+@＝＋－＠])")
 
 
 def read_rows(path: PathLike) -> list[tuple[int, list[str]]]:

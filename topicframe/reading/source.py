@@ -50,7 +50,7 @@ class Source(TextFile):
         if isinstance(self._content, bytes):
             return self._content
         with reading(self.path):
-            return whole_content(self.path, self.open())
+            return all_bytes(self.path, self.open())
 
     def text(self) -> str:
         """The whole file, decoded."""
@@ -113,7 +113,7 @@ class Source(TextFile):
         return plain
 
 
-def whole_content(name: Path, stream: IO[bytes]) -> bytes:
+def all_bytes(name: Path, stream: IO[bytes]) -> bytes:
     with stream:
         content = b"".join(islice(iter(lambda: stream.read(_PIECE_BYTES), b""), MAX_LINE // _PIECE_BYTES))
     if len(content) >= MAX_LINE:

@@ -2,6 +2,8 @@
 
 Content repeats too: titles open with one disease, and reviews with one complaint. So a repeated passage goes
 only if it is a known formula, or is in nearly every text, or is longer than people write alike by chance.
+The shares below are choices, not fitted values. tests/benchmarks/guesses.py shows what they drop from real
+corpora.
 """
 
 import random
@@ -21,11 +23,15 @@ NEARLY_ALL = 0.9  # a passage in so many texts cannot tell their topics apart
 LEAST_WORDS = 20  # more than a heading, a headline or a stock remark has
 NOTABLE_SHARE = 0.05  # of the tokens: to drop so many is a warning
 _MOSTLY = 0.6  # of a passage's texts: the share that must agree on its place, or on a neighbour
-_SAMPLE, _SAMPLE_CHARACTERS = 1500, 1 << 24  # so that a passage in 1% of the texts is met 15 times
-_EDGE = 400  # the most characters in a passage
-_MOST_PASSAGES = 25  # at each end
-_REMEMBERED = 1024  # passages
-_LEAST_FIXED_WORDS = 6  # around the names that vary in a passage
+_SELDOM = 0.1  # of a passage's texts. If more are nothing but the passage, it is a common answer
+_SAMPLE = 1500  # so that a passage in 1% of the texts is met 15 times
+_SAMPLE_CHARACTERS = 1 << 24  # or fewer texts, if they are books
+_EDGE = 400  # the most characters in a passage: a long sentence of a legal notice
+_MOST_PASSAGES = 25  # at each end: a page of them. It bounds the time that one text can take
+_REMEMBERED = 1024  # passages, so that the common ones outlast the texts' own between two meetings
+_LEAST_FIXED_WORDS = 6  # around the names that vary in a passage. Fewer could be any sentence about anyone
+_MOST_COLUMNS, _LONGEST_JOINED = 4, 10_000  # past either, blank lines part paragraphs and not joined columns
+_SHOWN = 8  # passages in a note
 # The rules hold these two names among their digests. Each stands for all that its pattern matches.
 RETWEETS, PLACEHOLDERS = "retweets", "placeholders"
 _RETWEET = pattern(r"(?:RT @\w+:?\s+)+")
@@ -82,8 +88,10 @@ def _tokens_in(passage: str) -> int:
 
 
 def _blocks(text: str) -> list[str]:
-    """Joined columns each have their own two ends."""
-    return text.split("\n\n") if len(text) < 10_000 and text.count("\n\n") < 4 else [text]
+    """A text that was joined from several columns has two ends for each."""
+    return (
+        text.split("\n\n") if len(text) < _LONGEST_JOINED and text.count("\n\n") < _MOST_COLUMNS else [text]
+    )
 
 
 def _peel(block: str, goes: Callable[[str, bool], bool]) -> str:
@@ -127,9 +135,9 @@ class Remover:
 
     def summary(self) -> str:
         shown = ", ".join(
-            f"{self._examples[code][:70]!r} {count:,}x" for code, count in self._counts.most_common(8)
+            f"{self._examples[code][:70]!r} {count:,}x" for code, count in self._counts.most_common(_SHOWN)
         )
-        more = ", ..." if len(self._counts) > 8 else ""
+        more = ", ..." if len(self._counts) > _SHOWN else ""
         return f"{len(self._counts):,} passages, {self.tokens:,} tokens ({shown}{more})"
 
     def _without_retweet(self, text: str) -> str:
@@ -174,8 +182,8 @@ def learn(
     for text, count in copies.items():
         retweet = _RETWEET.match(text)
         retweets += count * bool(retweet)
-        blocks[text] = cells = _blocks(text[retweet.end() :] if retweet else text)
-        placeholders += count * any(map(_PLACEHOLDER.fullmatch, cells))
+        blocks[text] = parts = _blocks(text[retweet.end() :] if retweet else text)
+        placeholders += count * any(map(_PLACEHOLDER.fullmatch, parts))
     if retweets > 1 and "rt" not in spared:
         found.add(RETWEETS)
     if placeholders > 1 and not any(map(_PLACEHOLDER.fullmatch, spared)):
@@ -241,7 +249,7 @@ def _repeated(copies: Counter[str], blocks: dict[str, list[str]], least: float) 
         if key in common
         and _LETTER.search(key)
         and len({rests[text] for text in texts}) >= least
-        and alone[key] <= 0.1 * len(texts)
+        and alone[key] <= _SELDOM * len(texts)
     }
 
 
@@ -272,7 +280,10 @@ def _is_evident(
 def _names_the_subject(
     keys: list[str], holders: set[str], blocks: dict[str, list[str]], stop_words: Collection[str]
 ) -> bool:
-    """Whether the texts that hold these passages go on to use their words, far more than other texts do."""
+    """Whether the texts that hold these passages go on to use their words, far more than other texts do.
+
+    A third of them must, since a notice's word such as "email" turns up in a few texts of any kind.
+    """
     words = {word for word in _WORD.findall(" ".join(keys)) if word not in stop_words}
     inside, outside = Counter[str](), Counter[str]()
     for text, parts in blocks.items():
@@ -288,6 +299,7 @@ def _names_the_subject(
 
 
 def _keys_near_ends(blocks: Iterable[str]) -> Iterator[str]:
+    """Of every passage within two passages' length of an end. The rest of a long text would take too long."""
     for block in map(str.strip, blocks):
         for part in [block] if len(block) <= 4 * _EDGE else [block[: 2 * _EDGE], block[-2 * _EDGE :]]:
             start = 0

@@ -16,7 +16,7 @@ from topicframe.corpus.text import filters, phrases, stoplists
 from topicframe.corpus.text.batch import Batch, batches
 from topicframe.corpus.text.boilerplate import NOTABLE_SHARE
 from topicframe.corpus.text.languages import language_codes
-from topicframe.corpus.text.learning import rules_for, with_own_words
+from topicframe.corpus.text.learning import rules_for, with_users_words
 from topicframe.corpus.text.options import DEFAULT_MAX_WORDS, TextOptions
 from topicframe.corpus.text.rules import TextRules
 from topicframe.corpus.text.tokeniser import Tokeniser
@@ -112,7 +112,9 @@ def prepare(documents: Corpus, options: TextOptions) -> Corpus:
 def filter_tokens(corpus: Corpus, options: TextOptions) -> Corpus:
     """Apply to ready-made tokens only the stop lists and frequency filters that were asked for."""
     stop_words = stoplists.stop_words_for(options, language_codes(options.language or "none"))
-    protected = protected_words(with_own_words(TextRules(tokeniser="whitespace"), options), corpus.vocabulary)
+    protected = protected_words(
+        with_users_words(TextRules(tokeniser="whitespace"), options), corpus.vocabulary
+    )
     stopped = np.array([normalise(word) in stop_words for word in corpus.vocabulary], bool) & ~protected
     if not corpus.word_counts[~stopped].any():
         raise InputError("No word is left: the counts are all 0, or all of stop words (stop_words).")

@@ -1,15 +1,15 @@
 """The text rules in sentences, for the methods section of a paper."""
 
-import re
 from collections.abc import Sequence
 
+from topicframe.corpus.patterns import pattern
 from topicframe.corpus.text.boilerplate import PLACEHOLDERS, RETWEETS
 from topicframe.corpus.text.languages import NAMES
 from topicframe.corpus.text.phrases import MIN_COUNT, MIN_NPMI
 from topicframe.corpus.text.rules import TextRules
 from topicframe.corpus.text.words import MAX_WORD_LENGTH
 
-_FILTER_NOTE = re.compile(r"Dropped (?!from)[^:]*\b(min_documents|max_share|max_words)=([\d.e-]+)")
+_FILTER_NOTE = pattern(r"Dropped (?!from)[^:]*\b(min_documents|max_share|max_words)=([\d.e-]+)")
 _BOUMA = (
     "Bouma, G. (2009). Normalized (pointwise) mutual information in collocation extraction. "
     "Proceedings of GSCL, 31-40."
@@ -32,7 +32,7 @@ def describe(rules: TextRules, withheld: bool, notes: Sequence[str]) -> list[str
         sentences.append(f"Words were {_FORMS[rules.forms][0]}.")
     if rules.stop_forms:
         sentences.append("Our own stop words were removed in all their forms.")
-    sentences += _own_words(rules, withheld)
+    sentences += _users_words(rules, withheld)
     if rules.phrases:
         sentences.append(
             f"We joined {_counted(len(rules.phrases), 'pair')} of adjacent words that occurred at least"
@@ -81,7 +81,7 @@ def _removal(rules: TextRules, withheld: bool) -> list[str]:
     return [f"We removed {_and(removed)}."] * bool(removed)
 
 
-def _own_words(rules: TextRules, withheld: bool) -> list[str]:
+def _users_words(rules: TextRules, withheld: bool) -> list[str]:
     phrases = sum(old == new for old, new in rules.replacements)
     counts = {
         "joined {} of our own": (phrases, "phrase"),

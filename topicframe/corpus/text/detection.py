@@ -14,13 +14,15 @@ import numpy as np
 
 from topicframe.corpus.text.languages import NAMES, code_of
 from topicframe.corpus.text.options import TextOptions
-from topicframe.corpus.text.stoplists import has_own_list, listed_words
+from topicframe.corpus.text.stoplists import has_curated_list, listed_words
 from topicframe.corpus.text.words import is_plain_word
 
-_SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 200, 40_000
-_NOTABLE_SHARE, _NOTABLE_TEXTS = 0.05, 3  # for a second language
+# In so many texts, a second language of the notable share is met ten times. The rest bound the time.
+_SAMPLED_TEXTS, _SAMPLED_CHARACTERS, _CHARACTERS_EACH = 200, 40_000, 2000
+_NOTABLE_SHARE, _NOTABLE_TEXTS = 0.05, 3  # for a second language: enough to get a topic, and more than a slip
 _TELLING_BYTES = 40  # fewer, such as a name, say little about a text's language
-_PROSE_SHARE = 0.3  # a language's own list holds 40 to 60% of the words of prose
+_PROSE_SHARE = 0.3  # a language's list holds 40 to 60% of the words of its prose
+_FOREIGN_BYTES = 1.02  # to a character. English has a letter beyond ASCII only in the odd name
 _MARGIN = 4  # times as many of the words are on the one list alone as on a rival alone
 _ADVICE = "give language="
 _MARKS = ".,;:!?\"'()[]¿¡«»“”‘’…*-。，！？、।،؟"
@@ -29,11 +31,11 @@ _MARKS = ".,;:!?\"'()[]¿¡«»“”‘’…*-。，！？、।،؟"
 def find_language(texts: Sequence[str], notes: list[str], options: TextOptions) -> str:
     """The main language, or English if it is unclear. Other languages among the texts get a warning."""
     chosen = np.linspace(0, len(texts) - 1, min(len(texts), _SAMPLED_TEXTS)).astype(int).tolist()
-    size = min(_SAMPLED_CHARACTERS // len(chosen), 2000)
+    size = min(_SAMPLED_CHARACTERS // len(chosen), _CHARACTERS_EACH)
     sample = [_prose(texts[position][:size]) for position in chosen]
     words, warn = Counter(chain.from_iterable(sample)), options.stop_words is None
     joined = " ".join(chain.from_iterable(sample))
-    is_foreign = len(joined.encode()) > 1.02 * len(joined)  # to English, by its letters
+    is_foreign = len(joined.encode()) > _FOREIGN_BYTES * len(joined)
     found, share = _by_function_words(words)
     # Such are keywords, and text that has lost its stop words. Only their forms depend on the language.
     has_no_grammar = share < _PROSE_SHARE / 3 and not is_foreign and not options.forms
@@ -72,12 +74,12 @@ def _by_function_words(words: Counter[str]) -> tuple[str | None, float]:
     distinct = set(words)
     held = {code: distinct & listed_words(code) for code in NAMES}
     best = max(held, key=lambda code: tokens(held[code]))
-    share, its = tokens(held[best]) / max(words.total(), 1), held.pop(best)
-    if len(its) < 2:  # one word is on some list by chance, as "bus" is on the Lithuanian
+    share, on_best = tokens(held[best]) / max(words.total(), 1), held.pop(best)
+    if len(on_best) < 2:  # one word is on some list by chance, as "bus" is on the Lithuanian
         return None, 0
-    if share < _PROSE_SHARE or len(its) < 3 or not has_own_list(best):
+    if share < _PROSE_SHARE or len(on_best) < 3 or not has_curated_list(best):
         return None, share
-    is_evident = all(tokens(its - rival) >= _MARGIN * tokens(rival - its) for rival in held.values())
+    is_evident = all(tokens(on_best - rival) >= _MARGIN * tokens(rival - on_best) for rival in held.values())
     return best if is_evident else None, share
 
 

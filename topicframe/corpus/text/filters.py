@@ -9,10 +9,12 @@ from topicframe.compute import ragged
 from topicframe.corpus.text.options import TextOptions
 from topicframe.errors import InputError
 
-_RARE = ((1000, 5), (200, 3), (20, 2))  # from this many documents, the default min_documents
+# From this many documents, the default min_documents. A small corpus has few words in 5 of them.
+_RARE = ((1000, 5), (200, 3), (20, 2))
 _LEAST_KEPT = 0.75  # the default gives way rather than keep a smaller share of the tokens
 # A word in half of the documents, with a hundredth of the tokens, tends to lead many topics.
 _EVERYWHERE_DOCUMENTS, _EVERYWHERE_TOKENS = 0.5, 0.01
+_EXAMPLES = 5  # words in a note
 
 
 class Filtered(NamedTuple):
@@ -30,9 +32,13 @@ def dropped_note(
     which = np.flatnonzero(dropped & (counts > 0))
     if not len(which):
         return []
-    examples = ", ".join(vocabulary[word][:30] for word in which[ragged.largest(counts[which], 5)])
-    more = ", ..." if len(which) > 5 else ""
+    examples = _commonest(which, vocabulary, counts, _EXAMPLES)
+    more = ", ..." if len(which) > _EXAMPLES else ""
     return [f"Dropped {reason}: {len(which):,} words, {counts[which].sum():,} tokens ({examples}{more})"]
+
+
+def _commonest(words: np.ndarray, vocabulary: Sequence[str], counts: np.ndarray, most: int) -> str:
+    return ", ".join(f"{vocabulary[word]:.30}" for word in words[ragged.largest(counts[words], most)])
 
 
 def most_min_documents(documents: int) -> int:
@@ -92,5 +98,5 @@ def _everywhere_note(vocabulary: Sequence[str], counts: np.ndarray, shares: np.n
     found = np.flatnonzero((shares > _EVERYWHERE_DOCUMENTS) & (counts > _EVERYWHERE_TOKENS * counts.sum()))
     if not len(found):
         return []
-    listed = ", ".join(vocabulary[word][:30] for word in found[ragged.largest(counts[found], 10)])
+    listed = _commonest(found, vocabulary, counts, 2 * _EXAMPLES)
     return [f"In most documents, and so likely to lead many topics (extra_stop_words= drops them): {listed}"]

@@ -94,7 +94,7 @@ def _shown_for_stems(language: str | None, shown: frozenset[str]) -> dict[str, s
 
 
 class Forms:
-    """Renumbers a Tokeniser's words, on a vocabulary of its own. Word 0 is the gap."""
+    """Renumbers a Tokeniser's words, on a second vocabulary. Word 0 is the gap."""
 
     def __init__(self, tokeniser: "Tokeniser") -> None:
         self._tokeniser, self._rules, self._reduce = tokeniser, tokeniser.rules, reducer(tokeniser.rules)
@@ -102,8 +102,9 @@ class Forms:
         # Each written word's number, and its number in lower case, by which the user's entries match it.
         self._of_written, self._of_lower = array("i"), array("i")
         self._ignores_case = self._rules.lemmas_see_case and self._rules.lowercase
-        self._own_spellings: dict[int, str] = {}
+        self._users_spellings: dict[int, str] = {}
         # A trie of the runs of words to replace: the node after each node and word, and each node's result.
+        # A node and a word make one code, as its upper and lower 32 bits.
         steps: dict[int, int] = {}
         results = {}
         for old, new in self._rules.replacements:
@@ -133,7 +134,7 @@ class Forms:
         names = list(self._keys)
         if self._rules.forms != "stem":
             return names
-        written, shown = self._tokeniser.written, dict(self._own_spellings)
+        written, shown = self._tokeniser.written, dict(self._users_spellings)
         tallies = counts.tolist()
         for word in sorted(
             range(len(written)), key=lambda word: (-tallies[word], len(written[word]), written[word])
@@ -162,7 +163,7 @@ class Forms:
 
     def _replacement(self, word: str) -> int:
         number = self._number(word)
-        self._own_spellings[number] = word
+        self._users_spellings[number] = word
         return number
 
     def _add(self, key: str, fate: int) -> int:

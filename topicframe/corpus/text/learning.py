@@ -64,14 +64,14 @@ def rules_for(options: TextOptions, texts: Sequence[str], notes: list[str]) -> T
         if rules.lemmas_see_case:  # as German nouns are listed
             from_user |= {word.title() for word in from_user}
         rules = replace(rules, stop_forms=frozenset(map(reduce, from_user)))
-    rules = with_own_words(rules, options)
+    rules = with_users_words(rules, options)
     if not options.boilerplate and rules.tokeniser != "whitespace":
         found = boilerplate.learn(texts, rules.repaired, rules.stop_words, rules.protected, notes)
         rules = replace(rules, boilerplate=found)
     return rules
 
 
-def with_own_words(rules: TextRules, options: TextOptions) -> TextRules:
+def with_users_words(rules: TextRules, options: TextOptions) -> TextRules:
     """The rules with the user's replacements, phrases and words to keep."""
     words_of = Tokeniser(rules).words_of
     keep = word_lists.entries("keep_words", options.keep_words)

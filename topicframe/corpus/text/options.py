@@ -7,7 +7,7 @@ from topicframe.base.options import Options, option
 from topicframe.base.types import Words
 from topicframe.errors import InputError
 
-DEFAULT_MAX_WORDS = 100_000
+DEFAULT_MAX_WORDS = 100_000  # bounds the memory of a fit, which grows with topics x words
 FORMS = ("lemma", "stem")
 
 

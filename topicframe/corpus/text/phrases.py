@@ -9,8 +9,9 @@ from topicframe.compute import disk, ragged
 
 MIN_COUNT = 5  # the mutual information of a rarer pair is mostly chance
 MIN_NPMI = 0.5  # halfway from independent words (0) to words that never occur apart (1)
-BUCKET = 1 << 23  # about as many pairs are counted at a time
+BUCKET = 1 << 23  # about as many pairs are counted at a time, in 64 MB
 MOST_BUCKETS = 64  # each may be an open file
+_PRIME = 65521  # or a vocabulary whose size the buckets divide would sort the pairs by second word alone
 Pair = tuple[str, str]
 
 
@@ -31,7 +32,7 @@ def _common_pairs(words: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarr
     buckets = [disk.GrowingArray(disk.folder_of(words), np.int64) for _ in range(number)]
     for run in _runs(words, offsets):
         codes = _pair_codes(run, size)[1]
-        which = (codes % 65521 % number).astype(np.uint8)
+        which = (codes % _PRIME % number).astype(np.uint8)
         parts = np.split(codes[np.argsort(which, kind="stable")], ragged.tally(which, number).cumsum()[:-1])
         for bucket, part in zip(buckets, parts, strict=True):
             bucket.extend(part)

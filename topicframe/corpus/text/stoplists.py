@@ -12,12 +12,13 @@ from topicframe.errors import InputError
 
 
 @cache
-def _own_lists() -> dict[str, dict[str, str]]:
+def _curated() -> dict[str, dict[str, str]]:
+    """topicframe's lists, and its changes to those of Stopwords ISO."""
     return tomllib.loads(files(__package__).joinpath("stop_words.toml").read_text(encoding="utf-8"))
 
 
-def has_own_list(language: str) -> bool:
-    return language in _own_lists()["lists"]
+def has_curated_list(language: str) -> bool:
+    return language in _curated()["lists"]
 
 
 @cache
@@ -26,7 +27,7 @@ def listed_words(language: str) -> frozenset[str]:
     import stopwordsiso
 
     parts = ("lists", "informal", "added", "removed")
-    full_list, informal, added, removed = (_own_lists()[part].get(language, "").split() for part in parts)
+    full_list, informal, added, removed = (_curated()[part].get(language, "").split() for part in parts)
     return frozenset({*(full_list or stopwordsiso.stopwords(language)), *informal, *added} - set(removed))
 
 
@@ -36,7 +37,7 @@ def stop_list(language: str) -> frozenset[str]:
     words = set(map(normalise, listed_words(language)))
     words |= {respelt(word, language) for word in words}
     return frozenset(
-        words - {respelt(word, language) for word in _own_lists()["removed"].get(language, "").split()}
+        words - {respelt(word, language) for word in _curated()["removed"].get(language, "").split()}
     )
 
 
@@ -52,7 +53,7 @@ def stop_words_for(options: TextOptions, languages: list[str]) -> frozenset[str]
 
     given, base = options.stop_words, frozenset().union(*map(stop_list, languages))
     if isinstance(given, str) and given.isalnum() and given.lower() != "none" and not word_file(given):
-        if len(given) < 4 or not (code := code_of(given)):
+        if len(given) < len("Thai") or not (code := code_of(given)):  # a code, such as "it", may be a word
             raise InputError(
                 f"stop_words={given!r} is no file. For a language's list give language=; for a word, a list."
             )
@@ -78,7 +79,7 @@ def source_of(stop_words: frozenset[str], options: TextOptions, languages: list[
     built_in = frozenset().union(*map(stop_list, languages))
     parts = [
         f"topicframe's for {NAMES[code]}"
-        if has_own_list(code)
+        if has_curated_list(code)
         else f"Stopwords ISO's for {NAMES[code]}, amended"
         for code in languages
     ]

@@ -4,12 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from topicframe.errors import InputError
 
 
-def word_file(value: Any) -> Path | None:
+def word_file(value: object) -> Path | None:
     """The file that an option of words names, if it names one."""
     if isinstance(value, os.PathLike):
         return Path(value).expanduser()
@@ -30,7 +29,7 @@ def _cells(text: str, marks: str) -> list[str]:
     return [cell.strip().strip('"').strip() for cell in re.split(marks, text)]
 
 
-def entries(name: str, value: Any) -> list[str]:
+def entries(name: str, value: object) -> list[str]:
     """Words or phrases. In a file or a string, commas, semicolons, tabs and line breaks part them."""
     if value is None or value is False or (isinstance(value, str) and value.lower() == "none"):
         return []
@@ -38,13 +37,13 @@ def entries(name: str, value: Any) -> list[str]:
         value = "\n".join(_lines(path))
     if isinstance(value, str):
         return list(filter(None, _cells(value, "[,;\t\n]")))
-    words = list(value) if isinstance(value, Iterable) else [value]
-    if not all(isinstance(word, str) for word in words):
+    words = list(value) if isinstance(value, Iterable) else None
+    if words is None or not all(isinstance(word, str) for word in words):
         raise InputError(f"{name} must be a list of words or the path of a file, not {value!r:.40}.")
     return [word.strip() for word in words if word.strip()]
 
 
-def pairs(name: str, value: Any) -> list[tuple[str, str]]:
+def pairs(name: str, value: object) -> list[tuple[str, str]]:
     """From a mapping, a file of two columns, or old=new with commas between."""
     if isinstance(value, Mapping):
         found = [list(pair) for pair in value.items()]
