@@ -1,13 +1,14 @@
 """A model's parts on one corpus: the prior rows and the factors that methods need of them."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from topicframe import Corpus, InputError, Part, PluginError, Point, Prior
-from topicframe.plugin import TUNING, Values, limits, resolve
+from topicframe.plugin import TUNING, Values, limits
 from topicframe.priors import RowPrior, Weights
 from topicframe.state import Table
 from topicframe_models.parts.content import Content
@@ -122,7 +123,9 @@ class Composition:
 
     def updates(self, values: Values, rng: np.random.Generator | None, tunes: bool = False) -> "Updates":
         """Steps that change the parameters: draws, or with no generator, steps towards the mode."""
-        return resolve("topicframe_models.updates:Updates")(self, values, rng, tunes)
+        from topicframe_models.updates import Updates  # which loads Numba
+
+        return Updates(self, values, rng, tunes)
 
     def draw(self, counts: "csr_array", values: Values, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """New parameters of the weights from their posterior, given the owners x topics counts."""
@@ -211,7 +214,7 @@ class Composition:
 
     def _boosts(self, values: Values) -> "csr_array | None":
         tables = [self.boosts_of(part, values) for part in self.boosting]
-        return sum(tables[1:], tables[0]) if tables else None
+        return reduce(add, tables) if tables else None
 
     def boosts_of(self, part: Part, values: Values) -> "csr_array":
         from scipy.sparse import csr_array
@@ -249,14 +252,14 @@ class Composition:
 
     def share_likelihoods(self, shares: np.ndarray, values: Values) -> np.ndarray:
         """The log likelihood of each document's data, given its shares."""
-        return np.sum([part.share_likelihoods(shares, values) for part in self.on_shares], axis=0)
+        return reduce(add, (part.share_likelihoods(shares, values) for part in self.on_shares))
 
     def log_likelihoods(self, values: Values) -> np.ndarray | None:
         """Documents x groups, of whatever a mixture observes beside the words. None if there is nothing."""
         tables = [table for part in self.observing if (table := part.likelihoods(values)) is not None]
         if (drawn := self.drawn_likelihoods(values)) is not None:
             tables.append(drawn)
-        return sum(tables[1:], tables[0]) if tables else None
+        return reduce(add, tables) if tables else None
 
     def drawn_likelihoods(self, values: Values) -> np.ndarray | None:
         """Those of them whose parameters cannot be integrated out."""
@@ -264,7 +267,7 @@ class Composition:
         if (factors := self.token_factors(values)) is not None:
             lengths = self.corpus.lengths[:, None]
             tables.append(np.where(lengths > 0, factors.rows(), 0) * lengths)
-        return sum(tables[1:], tables[0]) if tables else None
+        return reduce(add, tables) if tables else None
 
     def by_group(self, part: Part, values: Values) -> np.ndarray:
         """Documents x groups: a part's share likelihoods, were each document wholly of each topic."""

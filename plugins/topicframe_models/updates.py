@@ -170,6 +170,10 @@ class Tallies:
         rows, patterns = weights.index[self.first], np.arange(len(self.first))
         if len(weights.values) == len(rows) and np.array_equal(rows, patterns):
             return Tally(self.seen, self.expected)
+        if np.all(rows[1:] > rows[:-1]):  # no two patterns share a row, though some rows are unused
+            seen, expected = np.zeros((2, len(weights.values), self.seen.shape[1]))
+            seen[rows], expected[rows] = self.seen, self.expected
+            return Tally(seen, expected)
         pooling = sparse.csr_array((np.ones(len(rows)), (rows, patterns)), (len(weights.values), len(rows)))
         return Tally(pooling @ self.seen, pooling @ self.expected)
 

@@ -76,7 +76,9 @@ def outcome(seed):
 
 
 def starts(seed):
-    return {f"Perplexity, {model}": scored(model, seed, iterations=100)[1] for model in ("lda", "dmm", "at")}
+    """A search brings its own priors, so these matter only without one."""
+    runs = {"lda": {"start": "random"}, "dmm": {}, "at": {"start": "random"}}
+    return {f"Perplexity, {model}": scored(model, seed, iterations=100, **runs[model])[1] for model in runs}
 
 
 def cavi(seed):
