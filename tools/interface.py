@@ -160,8 +160,8 @@ def sources() -> Iterator[tuple[str, str]]:
     evaluators = [evaluator.options for evaluator in built_in("evaluator")]
     updating = [WordFilters, Settings, *methods, Execution]
     calls = [
-        Call("evaluate", "topicframe.results.scoring:evaluate", evaluators, PLUGINS.format("evaluator")),
-        Call("resume", "topicframe.results.resuming:resume", [Execution]),
+        Call("evaluate", "topicframe.results.transform:evaluate", evaluators, PLUGINS.format("evaluator")),
+        Call("resume", "topicframe.results.update:resume", [Execution]),
         Call("update", "topicframe.results.update:update", updating, of_plugins, inherited=True),
         Call("report", "topicframe.views.report:write_report", [ReportOptions], without=["saved_as"]),
         Call("to_arviz", "topicframe.analysis.arviz_export:to_arviz", [arviz_export.ExportOptions]),

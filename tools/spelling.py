@@ -3,17 +3,23 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from itertools import groupby
 from types import NoneType, UnionType
 from typing import Any, ForwardRef, Literal, Union, get_args, get_origin
 
 from numpy.typing import ArrayLike
 
+from topicframe.base import types
+from topicframe.base.files import PathLike
 from topicframe.base.signatures import REQUIRED, Parameter
 
-WIDTH = 110
+WIDTH = 110  # the project's longest line
+# Unions that keep their names. Any that lies within another comes after it.
+SHARED = ("Input", "Documents", "Vectors", "Matrix", "Metadata", "Words", "Scheduler", "Authors")
+ALIASES = {name: getattr(types, name) for name in SHARED} | {"ArrayLike": ArrayLike, "PathLike": PathLike}
 LIBRARIES = {"numpy": "np", "pandas": "pd", "xarray": "xr", "os": "os"}
 # For the types that annotations give only as text. Ruff then removes those that a module does not use.
-IMPORTS = """
+IMPORTS = f"""
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -24,6 +30,7 @@ from distributed import Client
 from numpy.typing import ArrayLike
 from scipy.sparse import sparray, spmatrix
 from topicframe.base.files import PathLike
+from topicframe.base.types import {", ".join(SHARED)}
 from topicframe.corpus import Corpus
 from topicframe.results.fit import Fit
 """
@@ -60,10 +67,13 @@ class Speller:
             for member in members
             for one in (get_args(member) if get_origin(member) in (Union, UnionType) else [member])
         ]
-        array = get_args(getattr(ArrayLike, "__value__", ArrayLike))
-        is_array = all(member in flat for member in array)
-        spelt = ["ArrayLike"] if is_array else []
-        spelt += [self.type(member) for member in flat if not (is_array and member in array)]
+        spelt = []
+        for name, alias in ALIASES.items():
+            parts = get_args(getattr(alias, "__value__", alias))
+            if all(part in flat for part in parts):
+                spelt.append(name)
+                flat = [member for member in flat if member not in parts]
+        spelt += map(self.type, flat)
         return " | ".join(sorted(dict.fromkeys(spelt), key="None".__eq__))
 
     def _imported(self, module: str, name: str) -> str:
@@ -100,9 +110,8 @@ def _docstring(text: str, meanings: dict[str, str], width: int) -> str:
     ]
     if meanings:
         indented = {"initial_indent": " " * 4, "subsequent_indent": " " * 4}
-        entries = (
-            f"{name}\n{textwrap.fill(meaning, width, **indented)}" for name, meaning in meanings.items()
-        )
+        alike = ((meaning, ", ".join(names)) for meaning, names in groupby(meanings, meanings.__getitem__))
+        entries = (f"{names}\n{textwrap.fill(meaning, width, **indented)}" for meaning, names in alike)
         paragraphs.append("Parameters\n----------\n" + "\n".join(entries))
     joined = "\n\n".join(paragraphs).replace("\\", "\\\\")
     return '"""' + joined + "\n" * ("\n" in joined) + '"""'

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import islice
 from numbers import Integral, Real
 from operator import ge, gt, le, lt
+
+LISTED = 30  # choices in a message, which more would bury
 
 
 class InputError(ValueError):
@@ -35,7 +38,7 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     choices = sorted(set(known))
     nearest = get_close_matches(str(name).lower(), choices, n=1)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listed = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
+    listed = ", ".join(choices[:LISTED]) + (", ..." if len(choices) > LISTED else "")
     shown = repr(name) if isinstance(name, str) else " ".join(f"{name!r:.60}".split())
     return InputError(f"There is no {what} {shown}.{guess} Choose from: {listed or 'none'}.")
 
@@ -57,6 +60,17 @@ def whole_number(name: str, value: object, least: int = 1, most: int | None = No
     if most is not None and int(value) > most:
         raise InputError(f"{name} is {int(value):,}, above the limit of {most:,}.")
     return int(value)
+
+
+def whole_numbers(name: str, given: object, least: int, most_values: int) -> list[int]:
+    """One whole number or several, in order and without repeats. `given` may be an endless iterator."""
+    listed = (
+        list(islice(given, most_values + 1))
+        if isinstance(given, Iterable) and not isinstance(given, str)
+        else [given]
+    )
+    whole_number(f"The number of values of {name}", len(listed), most=most_values)
+    return sorted({whole_number(f"Each value of {name}", value, least) for value in listed})
 
 
 def real_number(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from topicframe.errors import InputError
 if TYPE_CHECKING:
     from scipy import sparse
 
-# docs/methods/stability.md measures how often a topic that passes these limits comes back.
+# `tests.benchmarks.stability` measures how often a topic that passes these limits comes back.
 KEPT_WORDS = 40  # of each topic, in an outline
 TOP, ALIKE = 10, 0.6  # two topics are the same if they share this part of so many top words,
 LEAST_LIKENESS = 0.6  # and are this alike in what sets them apart from the corpus
 RELATED = LEAST_LIKENESS / 2  # the least likeness of two topics that hold part of one theme
+HEADLINE = 3  # the words by which a message names a topic
 BULK = 0.9  # a topic whose first words hold this much has no more top words: the rest are chance
 
 Topics = Sequence[int] | np.ndarray
@@ -26,7 +27,7 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Σ_w √(p_w q_w) for each pair of rows (Bhattacharyya): 1 if they are equal, 0 if they share no word."""
     if first.shape[1] != second.shape[1]:
         raise InputError("Topics can be compared only over the same vocabulary.")
-    dtype = np.float32 if first.size > 1_000_000 else np.float64
+    dtype = np.float32 if first.size > 1_000_000 else np.float64  # large tables in half the time and memory
     return np.minimum(np.sqrt(first, dtype=dtype) @ np.sqrt(second, dtype=dtype).T, 1, dtype=np.float64)
 
 
@@ -55,7 +56,7 @@ class Outline(NamedTuple):
     shares: np.ndarray  # of the tokens, by topic
 
     @classmethod
-    def of(cls, counts: Any, words: np.ndarray | None = None) -> "Outline":
+    def of(cls, counts: "np.ndarray | sparse.csr_array", words: np.ndarray | None = None) -> "Outline":
         """From topics x words counts, dense or CSR. `words` has each column's place in the vocabulary."""
         topics, width = counts.shape[0], min(KEPT_WORDS, counts.shape[1])
         columns, kept = np.zeros((topics, width), np.int64), np.zeros((topics, width))
@@ -125,10 +126,30 @@ class Comparison:
         self.ours, self.theirs = ours, theirs
         shared = (ours.leading @ theirs.top.T).toarray()
         self.likeness = (ours.excess @ theirs.excess.T).toarray()
-        needed = np.ceil(ALIKE * ours.leading.sum(axis=1) - 1e-3)
+        needed = np.ceil(ALIKE * ours.leading.sum(axis=1) - 1e-3)  # less any rounding error
         self.same = (shared >= needed[:, None]) & (self.likeness >= LEAST_LIKENESS)
         self.nearest = self.likeness.argmax(axis=1)  # of their topics, to each of ours
-        self.owners = self.likeness.argmax(axis=0)  # and the other way round
+        self.nearest_ours = self.likeness.argmax(axis=0)  # and the other way round
+
+    @property
+    def kept_in_place(self) -> np.ndarray:
+        """Whether each of our topics is the same as theirs of its number, or led by the same words."""
+        ours, theirs = (np.sort(run.words[: len(self.same), :HEADLINE]) for run in (self.ours, self.theirs))
+        return self.same.diagonal() | (ours == theirs).all(axis=1)
+
+    @property
+    def replaced(self) -> np.ndarray:
+        """Whether their topic of the same number is unrelated to each of ours.
+
+        Where no word sets a topic apart, as when there is only one, it has nothing to lose.
+        """
+        is_distinct = self.ours.excess.sum(axis=1) > 0.5  # a row has the length 1 or 0
+        return (self.likeness.diagonal() < RELATED) & is_distinct[: min(self.likeness.shape)]
+
+    @property
+    def copies(self) -> np.ndarray:
+        """For a run against itself: whether each pair is the same topic, from both sides."""
+        return self.same & self.same.T
 
     def order(self, reluctance: float = 1e-6) -> np.ndarray:
         """A different one of their topics for each of ours, or -1 where they have too few.
@@ -136,6 +157,7 @@ class Comparison:
         A topic is paired with its own number unless another is more alike by `reluctance`.
         """
         rows, columns = self.same.shape
+        # Likeness is at most 1, so being the same counts first.
         scores = TOP * self.same + self.likeness + reluctance * np.eye(rows, columns)
         order = best_matches(np.pad(scores, ((0, 0), (0, max(rows - columns, 0)))))
         return np.where(order < columns, order, -1)
@@ -162,7 +184,7 @@ class Comparison:
         nearest = int(self.matches[topic] if self.found[topic] else self.nearest[topic])
         if likeness[nearest] < RELATED:
             return Counterpart("lost", [], [])
-        parts = np.union1d(np.flatnonzero((self.owners == topic) & (likeness >= RELATED)), [nearest])
+        parts = np.union1d(np.flatnonzero((self.nearest_ours == topic) & (likeness >= RELATED)), [nearest])
         held = np.isin(self.nearest, parts) & (self.likeness.max(axis=1) >= RELATED)
         others = [other for other in np.flatnonzero(held).tolist() if other != topic]
         how = (
@@ -178,8 +200,8 @@ class Comparison:
 
     def holders(self, topics: list[int]) -> np.ndarray:
         """Their topics that hold some of ours: the nearest to each, and all that are nearest to one."""
-        owned = np.isin(self.owners, topics) & (self.likeness[topics].max(axis=0) >= RELATED)
-        return np.union1d(np.flatnonzero(owned), self.nearest[topics])
+        drawn = np.isin(self.nearest_ours, topics) & (self.likeness[topics].max(axis=0) >= RELATED)
+        return np.union1d(np.flatnonzero(drawn), self.nearest[topics])
 
     def finds_sum(self, topics: list[int]) -> bool:
         """Whether the sum of these topics comes back, as the sum of those that hold them."""

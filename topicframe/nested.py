@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicframe.priors import ALL, Index
-from topicframe.state import Dirichlet, Point, dirichlet
+from topicframe.priors import ALL, Index, RowPrior
+from topicframe.state import Dirichlet, Point, Table, dirichlet
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +21,8 @@ class Nested:
     The nodes come level by level, so that the leaves are last.
     """
 
-    counts: Any  # CSR, with the rows of one node after another
-    prior: Any  # as for a Dirichlet
+    counts: "csr_array"  # with the rows of one node after another
+    prior: np.ndarray | RowPrior  # as for a Dirichlet
     parents: np.ndarray  # of each node; −1 for node 0
     strengths: np.ndarray  # nodes x rows
     root: str = "topic_word"  # the state's table that is node 0
@@ -28,7 +31,7 @@ class Nested:
     def shape(self) -> tuple[int, int, int]:
         return len(self.parents) - int(self.parents.max()) - 1, self.strengths.shape[1], self.counts.shape[1]
 
-    def _counts(self, node: int) -> Any:
+    def _counts(self, node: int) -> "csr_array":
         return self.counts[node * self.shape[1] : (node + 1) * self.shape[1]]
 
     @property
@@ -60,7 +63,9 @@ class Nested:
 
         return mean(len(self.parents) - self.shape[0] + number)
 
-    def _around(self, parent: np.ndarray, node: int, columns: Index, rng: Any = None) -> np.ndarray:
+    def _around(
+        self, parent: np.ndarray, node: int, columns: Index, rng: np.random.Generator | None = None
+    ) -> np.ndarray:
         counts, strength = self._counts(node), self.strengths[node, :, None]
         shapes = (counts if columns is ALL else counts[:, columns]).toarray() + strength * parent
         totals = counts.sum(axis=1, dtype=np.float64)[:, None] + strength

@@ -32,7 +32,7 @@ class Shared(NamedTuple):
     in place of its own. `columns` are the metadata columns that the part reads of new documents.
     """
 
-    options: Mapping[str, Any] = {}
+    options: Mapping[str, object] = {}
     encoding: Any = None
     tables: Callable[[State], Mapping[str, Table]] = lambda state: {}
     columns: Sequence[str] = ()
@@ -42,8 +42,7 @@ class Crowd:
     """Says what in a corpus enough documents stand behind."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
-        self.counted = (corpus.lengths > 0) | (corpus.vectors is not None)
+        self.corpus, self.counted = corpus, corpus.has_content
 
     def sizes(self, rows: np.ndarray, sets: np.ndarray, count: int) -> np.ndarray:
         """The whole documents in each of `count` sets, where row `rows[i]` is in the set `sets[i]`."""
@@ -108,7 +107,7 @@ class Crowd:
                 break
         return Counter(word for words in held.values() for word in words)
 
-    def values(self, column: str) -> Callable[[Any], bool]:
+    def values(self, column: str) -> Callable[[object], bool]:
         """A test of whether enough documents have a value of this column, however it is spelt."""
         from topicframe.corpus.covariates import level_key  # it loads pandas, which --help must not
 
@@ -152,7 +151,7 @@ class Crowd:
             return np.full(len(numbers), _rounded(distinct))
         return means[np.clip(places, first, start - 1)]
 
-    def blurred_column(self, column: str) -> list[Any]:
+    def blurred_column(self, column: str) -> list[object]:
         """The column with its numbers blurred, and None for any other value that too few documents have."""
         cells, is_common = self.corpus.metadata[column], self.values(column)
         if all(type(cell) in (int, float) for cell in cells) and not all(map(is_common, cells)):

@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from topicframe.base.types import Documents, Matrix
 from topicframe.compute.ragged import is_missing
-from topicframe.contracts.model import Model
+from topicframe.contracts.model import DEFAULT_MODEL, Model
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.priors import PriorOption
@@ -33,7 +33,7 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         self,
         topics: int = 10,
         *,
-        model: str | Model | type[Model] = "lda",
+        model: str | Model | type[Model] = DEFAULT_MODEL,
         method: str | None = None,
         alpha: PriorOption | None = None,
         beta: PriorOption | None = None,
@@ -84,19 +84,19 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
             OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         return np.array([f"topic_{topic}" for topic in range(len(self.components_))], object)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         return tags
 
-    def _tokenised(self, documents: Any) -> Corpus:
+    def _tokenised(self, documents: Corpus | list[Any]) -> Corpus:
         if isinstance(documents, Corpus):
             return documents
         if any(isinstance(document, list | tuple) for document in documents):
             return Corpus.from_tokens(documents)
         return Corpus.from_texts(documents, **(self.text_options or {}))
 
-    def _unseen(self, X: Any) -> Any:
+    def _unseen(self, X: Documents | Matrix) -> Corpus | list[Any]:
         check_is_fitted(self)
         documents = _as_documents(X)
         if documents is None and not hasattr(self, "n_features_in_"):
@@ -107,7 +107,7 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
             )
         return self._counted(X, reset=False) if documents is None else documents
 
-    def _counted(self, X: Any, reset: bool) -> Corpus:
+    def _counted(self, X: object, reset: bool) -> Corpus:
         checked = validate_data(self, X, accept_sparse="csr", reset=reset)
         check_non_negative(checked, type(self).__name__)
         counts = sparse.csr_array(checked, dtype=np.float64, copy=True)
@@ -120,14 +120,14 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         return Corpus.from_matrix(counts, words)
 
 
-def _as_documents(X: Any) -> Any:
+def _as_documents(X: object) -> Corpus | list[Any] | None:
     """A Corpus, a list of texts or a list of token lists. None if X is to be read as a matrix of counts."""
     if isinstance(X, Corpus):
         return X
     if isinstance(X, str):
         raise InputError("Give a list of texts. Wrap one text in a list.")
     shape = getattr(X, "shape", ())
-    if sparse.issparse(X) or shape[1:] not in ((), (1,)) or not hasattr(X, "__iter__"):
+    if sparse.issparse(X) or shape[1:] not in ((), (1,)) or not isinstance(X, Iterable):
         return None
     rows = list(np.asarray(X).ravel() if shape else X)
     if any(isinstance(row, str) for row in rows):

@@ -1,13 +1,14 @@
 """A fit's tidy pandas tables, found by name."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 from topicframe.analysis import naming
+from topicframe.contracts.model import Views
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError, one_of, unknown
@@ -42,14 +43,16 @@ TABLES: dict[str, Reference] = {
     "parameters": "topicframe.views.parameters:parameters_table",
     "trace": "topicframe.views.basic_tables:trace_table",
 }
+WITHOUT_DOCUMENTS = ("topics", "words", "stability", "tree", "parameters", "trace")  # a shared fit has these
 
 
 def every_table() -> dict[str, list[Reference]]:
-    """The functions behind each name, over all installed models."""
-    return by_name(TABLES, *(model.every_table() for model in plugins().records("model")))
+    return every_view("tables", TABLES)
 
 
-def by_name(*offers: Mapping[str, Reference]) -> dict[str, list[Reference]]:
+def every_view(views: Views, built_in: Mapping[str, Reference]) -> dict[str, list[Reference]]:
+    """The functions behind the name of each table or plot, over all installed models."""
+    offers = [built_in, *(model.every_view(views) for model in plugins().records("model"))]
     names = dict.fromkeys(name for offer in offers for name in offer)
     return {name: list(dict.fromkeys(offer[name] for offer in offers if name in offer)) for name in names}
 
@@ -59,33 +62,35 @@ def tables_of(fit: Record) -> dict[str, Reference]:
     return {**parameters.makers(fit), **TABLES, **offered(fit, "tables")}
 
 
-def offered(fit: Record, member: str) -> dict[str, Reference]:
-    """The model's own "tables" or "plots". A merged fit keeps those whose function has `serves_merged`."""
-    finer = getattr(finest(fit).model, member) if setup_of(fit).merging else {}
-    kept = {name: maker for name, maker in finer.items() if getattr(resolve(maker), "serves_merged", False)}
-    return {**getattr(fit.model, member), **kept}
+def offered(fit: Record, views: Views) -> dict[str, Reference]:
+    """Those of the fit's model and, if it is a merged fit, those of the finer one's that still hold."""
+    inherited = finest(fit).model.merged_views(views) if setup_of(fit).merging else {}
+    return {**getattr(fit.model, views), **inherited}
 
 
-def refuse_without_option(fit: Record, member: str, name: str, makers: Mapping[str, Reference]) -> None:
-    """Where an option that the fit lacks would give this one of the "tables" or "plots", name it."""
-    model = finest(fit).model
-    for part in map(resolve, model.optional_parts) if isinstance(name, str) and name not in makers else ():
-        if name in getattr(part, member) and not part.is_used(model):
-            raise InputError(
-                f"The {member[:-1]} {name!r} needs a fit made with {part.option}=, and"
-                " this one was not. Fit again with that option."
-            )
-
-
-def table(fit: Record, name: str = "topics", **options: Any) -> pd.DataFrame:
+def table(fit: Record, name: str = "topics", **options: object) -> pd.DataFrame:
     """A tidy pandas table. `fit.tables` lists the names that this fit has."""
-    of_parameters = parameters.makers(fit)
-    makers = tables_of(fit)
-    refuse_without_option(fit, "tables", name, makers)
-    public = one_of("table", name, makers) in ("topics", "words", "trace", "stability", *of_parameters)
-    if not public and getattr(resolve(makers[name]), "needs_documents", True):
+    maker = found(fit, "tables", tables_of(fit), name)
+    is_of_topics = name in WITHOUT_DOCUMENTS or name in fit.model.own_parameters(fit.states[0].tables)
+    if not is_of_topics and getattr(maker, "needs_documents", True):
         need_documents(fit, f"The table {name!r}")
-    return with_names(call("table", makers, name, fit, options), fit)
+    check_options(f"table {name!r}", maker, options)
+    return with_names(maker(fit, **options), fit)
+
+
+def found(fit: Record, views: Views, makers: Mapping[str, Reference], name: str) -> Callable[..., Any]:
+    """The function behind a table or plot. If an option that the fit lacks would give it, say which."""
+    view = views.removesuffix("s")
+    if (
+        isinstance(name, str)
+        and name not in makers
+        and (option := finest(fit).model.option_giving(views, name))
+    ):
+        raise InputError(
+            f"The {view} {name!r} needs a fit made with {option}=, and this one was not. Fit again with that"
+            " option."
+        )
+    return resolve(makers[one_of(view, name, makers)])
 
 
 def with_names(frame: pd.DataFrame, fit: Record) -> pd.DataFrame:
@@ -106,17 +111,13 @@ def with_names(frame: pd.DataFrame, fit: Record) -> pd.DataFrame:
     return frame
 
 
-def call(
-    what: str, makers: Mapping[str, Reference], name: str, fit: Record, options: Mapping[str, Any]
-) -> Any:
-    """`makers[name](fit, **options)`, with a readable error for a wrong name or option."""
-    maker = resolve(makers[one_of(what, name, makers)])
+def check_options(view: str, maker: Callable[..., object], options: Collection[str]) -> None:
+    """A readable error where calling `maker` with a fit and these options would raise a TypeError."""
     _, *taken = inspect.signature(maker).parameters.values()
     named = {p.name: p for p in taken if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
     for option in options:
         if option not in named and not any(p.kind is p.VAR_KEYWORD for p in taken):
-            raise unknown(f"option of the {what} {name!r} called", option, named)
+            raise unknown(f"option of the {view} called", option, named)
     for option, parameter in named.items():
         if parameter.default is parameter.empty and option not in options:
-            raise InputError(f"The {what} {name!r} needs {option}=.")
-    return maker(fit, **options)
+            raise InputError(f"The {view} needs {option}=.")

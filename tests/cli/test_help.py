@@ -66,13 +66,10 @@ def test_an_option_of_another_model_or_method_names_it(options, message):
 
 
 def test_every_command_is_listed_under_a_heading():
-    modules = {
-        path.stem
-        for path in Path(cli.__file__).parent.glob("*.py")
-        if "\ndef command(" in path.read_text("utf-8")
-    }
+    source = "".join(path.read_text("utf-8") for path in Path(cli.__file__).parent.glob("*.py"))
+    defined = re.findall(r"^def (\w+)_command\(", source, re.MULTILINE)
     listed = re.findall(r"^  ([a-z-]+)  ", call("--help").stdout, re.MULTILINE)
-    assert sorted(name.replace("-", "_") for name in listed if name[0] != "-") == sorted(modules)
+    assert sorted(name.replace("-", "_") for name in listed if name[0] != "-") == sorted(defined)
 
 
 @pytest.mark.parametrize(

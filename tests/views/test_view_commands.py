@@ -74,7 +74,7 @@ def test_mistakes_get_a_message_and_write_nothing(run, tmp_path, line, message):
 
 
 def test_the_commands_import_nothing_heavy():
-    code = "import sys, topicframe.cli.table, topicframe.cli.report; print(*sys.modules)"
+    code = "import sys, topicframe.cli.viewing, topicframe.cli.showing; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numba", "pandas", "matplotlib", "jinja2", "scipy"} & set(loaded.split())
 

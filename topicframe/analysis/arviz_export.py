@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, cast
 
 import numpy as np
 import xarray as xr
@@ -29,6 +28,7 @@ from topicframe.version import __version__
 MOST_NUMBERS = 250_000_000  # 2 GB
 LOO_DRAWS = 25  # az.loo refuses fewer, so a state may have to give several
 SAMPLE = ("chain", "draw")
+Labelled = tuple[tuple[str, ...], np.ndarray]  # the names of its axes, and its values
 Chosen = int | Iterable[int | str] | None
 
 
@@ -51,7 +51,7 @@ class ExportOptions(Options):
     seed: int = option(0, help="The seed of the simulated groups.", parse=int, least=0)
 
 
-def to_arviz(fit: Record, **options: Any) -> xr.DataTree:
+def to_arviz(fit: Record, **options: object) -> xr.DataTree:
     """Labelled posterior draws in ArviZ's own container: a DataTree, or an InferenceData before ArviZ 1."""
     need_documents(fit, "Exporting to ArviZ")
     (asked,) = build(options, ExportOptions)
@@ -195,7 +195,7 @@ class _Export:
     def _groups(
         self, arrays: Mapping[tuple[str, str], np.ndarray], chains: list[int]
     ) -> dict[str, xr.Dataset]:
-        groups: dict[str, dict[str, Any]] = {}
+        groups: dict[str, dict[str, Labelled]] = {}
         for (group, name), array in arrays.items():
             axes: tuple[str, ...] = () if group == "log_prior" else ("token",)
             if group in ("posterior", "prior"):
@@ -259,7 +259,7 @@ class _Export:
             for name, term in likelihood_of(self.fit).log_prior(parameters, state.priors).items():
                 drawn["log_prior", name] = np.array(term)
         for name in [name for name in self.sizes if name not in uncut]:
-            if isinstance(table := cast(Any, state.tables.get(name)), Nested):  # only the chosen words of it
+            if isinstance(table := state.tables.get(name), Nested):  # only the chosen words of it
                 words = self.chosen["word"]
                 drawn["posterior", name] = table.around(parameters[table.root][:, words], rng, words)[
                     :, order
@@ -276,7 +276,7 @@ class _Export:
 
     def data(self, chains: list[MatchedChain]) -> dict[str, xr.Dataset]:
         """The chosen documents' tokens, as positions in the vocabulary, and the constants."""
-        constants: dict[str, Any] = {
+        constants: dict[str, Labelled] = {
             "token_document": (
                 ("token",),
                 self.chosen["document"][self.observed.token_documents],
@@ -299,7 +299,7 @@ class _Export:
             "constant_data": self._labelled(constants, numbers),
         }
 
-    def _labelled(self, variables: Mapping[str, Any], chains: list[int]) -> xr.Dataset:
+    def _labelled(self, variables: Mapping[str, Labelled], chains: list[int]) -> xr.Dataset:
         data, known = xr.Dataset(variables), self.coords | {"chain": chains}
         known |= {
             f"{axis}_{n}": known[axis] for axis in list(known) for n in (2, 3) if f"{axis}_{n}" in data.sizes
@@ -345,16 +345,16 @@ def _warn(fit: Record, chains: list[MatchedChain], matched: bool) -> None:
         )
 
 
-def _labels(names: Sequence[Any], chosen: np.ndarray) -> np.ndarray:
+def _labels(names: Sequence[object], chosen: np.ndarray) -> np.ndarray:
     """The chosen names, or their positions if those cannot serve as an index."""
     labels = [names[position] for position in chosen.tolist()]
-    kinds = set(map(type, labels))
-    if kinds not in ({str}, {int}) or len(set(labels)) < len(labels):
+    types = set(map(type, labels))
+    if types not in ({str}, {int}) or len(set(labels)) < len(labels):
         return chosen
-    return np.array(labels, object if kinds == {str} else None)
+    return np.array(labels, object if types == {str} else None)
 
 
-def _positions(axis: str, given: Any, names: Sequence[Any]) -> np.ndarray:
+def _positions(axis: str, given: Chosen | slice, names: Sequence[object]) -> np.ndarray:
     """Text is a name, a whole number in a list is a position, and a bare number is how many."""
     everything = np.arange(len(names))
     if given is None or isinstance(given, slice):
@@ -375,4 +375,4 @@ def _positions(axis: str, given: Any, names: Sequence[Any]) -> np.ndarray:
             whole_number(f"A {axis}'s position", item, 0, len(names) - 1)
         elif item not in index:
             raise unknown(axis, item, index)
-    return np.array(list(dict.fromkeys(index.get(item, item) for item in listed)))
+    return np.array(list(dict.fromkeys(index[item] if isinstance(item, str) else item for item in listed)))

@@ -1,4 +1,4 @@
-"""Documents' shares by all chains, and which figures depend on the run."""
+"""Documents' shares of topics or themes by all chains, and which figures depend on the run."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +13,9 @@ from scipy import sparse
 from topicframe.analysis.shrinkage import MOST_REMEMBERED, Drift, Shares, Summing, unshrunk
 from topicframe.analysis.stability import stability_of
 from topicframe.compute import disk
+from topicframe.compute.ragged import largest
+from topicframe.errors import true_or_false
+from topicframe.results.names import Themes
 from topicframe.results.record import Record, once_per_fit
 
 Matched = tuple[Shares, np.ndarray]  # a chain's shares in the fit's columns, and which of those it has
@@ -87,3 +90,47 @@ def depends_on_run(
                 figure = np.ravel(figures(shares))
                 depends |= same[columns] & ((figure < lower) | (figure > upper))
     return pd.array(depends, "boolean")
+
+
+class Columns:
+    """The columns of a table or plot: themes where topics share a name, unless `themes` is False."""
+
+    def __init__(self, fit: Record, themes: bool = True) -> None:
+        true_or_false("themes", themes)
+        self.fit, self.are_merged = fit, themes and len(fit.themes.topics) < fit.model.topics
+        self.themes = (
+            fit.themes if self.are_merged else Themes(fit.names, [[t] for t in range(len(fit.names))])
+        )
+        self.summing = self.themes.matrix if self.are_merged else None
+
+    def shares(self) -> Shares:
+        """Topics are added up within each document and draw, so an interval allows for how they covary."""
+        return pooled_shares(self.fit, self.summing)
+
+    def depends_on_run(
+        self, columns: np.ndarray, bounds: Bounds, figures: Callable[[Shares], np.ndarray]
+    ) -> pd.arrays.BooleanArray:
+        return depends_on_run(self.fit, columns, bounds, figures, self.summing)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.themes.summed(self.fit.topic_shares)
+
+    def top_words(self, column: int, n: int) -> list[str]:
+        topics = self.themes.topics[column]
+        words = (self.fit.topic_shares[topics] + 1e-12) @ self.fit.topic_word[topics]
+        return [self.fit.vocabulary[word] for word in largest(words, n)]
+
+    def listed(self, column: int) -> str:
+        return ", ".join(map(str, self.themes.topics[column]))
+
+    def naming(self, columns: np.ndarray) -> dict[str, object]:
+        """What says, in a table, which column each row is about. A theme of several has no one `topic`."""
+        if not self.are_merged:
+            return {"topic": columns}
+        alone = pd.array(
+            [members[0] if len(members) == 1 else None for members in self.themes.topics], "Int64"
+        )
+        listed = pd.Index(map(self.listed, range(len(alone))))
+        names = pd.Index(self.themes.names)
+        return {"topic": alone.take(columns), "name": names.take(columns), "topics": listed.take(columns)}

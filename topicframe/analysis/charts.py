@@ -14,7 +14,7 @@ from topicframe.analysis.shrinkage import Shares
 from topicframe.analysis.trends import Curve, ordered_first, trends
 from topicframe.corpus import Corpus
 
-MOST_GROUPS = 7  # of a second column, the others among them
+MOST_GROUPS = 7  # of a second column, the others among them: one for each colour
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,13 @@ class Chart:
         groups = points.axes[1] if len(names) > 1 else None
         wanted = {code for cells in points.topics for code in groups_of(cells).tolist()}
         axis = Axis.of(corpus, names[0], among=points.population.documents)
-        knots = breaks if bends_at_breaks and column_to_cut(corpus, names, breaks) == names[0] else None
+        knots = knots_among(corpus, names, breaks) if bends_at_breaks else None
         return cls(points, trends(points.population, shares, axis, groups, wanted, df, knots, level))
+
+
+def knots_among(corpus: Corpus, names: Sequence[str], breaks: Levels) -> Levels:
+    """The `breaks`, if they are for the first column: they are then where its curve may bend."""
+    return breaks if column_to_cut(corpus, names, breaks) == names[0] else None
 
 
 def groups_of(cells: Cells) -> np.ndarray:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
-from typing import Any
 
 import numpy as np
 from scipy.special import entr, fdtri
@@ -149,7 +148,7 @@ def statistic(name: str, values: np.ndarray, method: str) -> np.ndarray:
 
 
 @cache
-def _arviz() -> Any:
+def _arviz() -> object:
     """From ArviZ 1, its statistics can be had without loading its plots."""
     with quiet_import():
         try:

@@ -14,7 +14,7 @@ from topicframe.analysis.verdict import Answer, Diagnosis, TopicCheck
 from topicframe.analysis.words import leading_words_note
 from topicframe.contracts.searches import READABLE
 from topicframe.results.merging import finest
-from topicframe.results.record import Record, documents_withheld, setup_of
+from topicframe.results.record import Record, documents_withheld, once_per_fit, setup_of
 
 MOST_DIVERGENCES = 0.01  # of the steps after warm-up
 # A share is at rest if it drifts by less than this part of its margin, and so many of them must be.
@@ -104,6 +104,7 @@ def describe_errors(fit: Record) -> list[str]:
     ]
 
 
+@once_per_fit
 def _quantities(fit: Record) -> list[Quantity]:
     if not setup_of(fit).is_sampler or documents_withheld(fit):
         return []
@@ -209,7 +210,7 @@ def _judge_topics(fit: Record, file: str) -> tuple[str, str]:
         again = "Fit all the documents afresh" if setup_of(fit).start else "Fit again"
         return (
             "The run has come to rest, but whether another seed would find these topics is not known.",
-            f"{again} with chains=4 (--chains 4) to see which topics are stable.",
+            f"{again} with chains=4 to see which topics are stable.",
         )
     if stability.is_noise:
         return (
@@ -222,7 +223,7 @@ def _judge_topics(fit: Record, file: str) -> tuple[str, str]:
             nothing,
         )
     fewer = max(min(2 * stable, used // 2), 2)
-    refit = f"Fit again with topics={fewer} (--topics {fewer})."
+    refit = f"Fit again with topics={fewer}."
     if not stable:
         summary = "Do not report these topics: other runs found none of them again."
         return summary, refit if fewer < used else "Add documents."

@@ -16,6 +16,12 @@ NEIGHBOURS, STRANGERS, ROUNDS = 12, 24, 250  # each round, neighbours pull a poi
 ROOM = 0.5  # forces fade within this squared distance, or groups would shrink to dots and strangers jump
 PUSH = 4  # the weight of a stranger, beside a neighbour
 GRAVITY = 0.015  # towards the centre, so that groups with no link to the rest do not drift away
+RATE = 0.25  # of the first step; it falls to 0
+SMOOTHING = 3  # rounds in which the start averages each document's shares over its neighbours
+SPREAD, JITTER = (
+    4,
+    0.1,
+)  # the start's standard deviation, and the noise that parts documents with equal shares
 SHARES_WEIGHT = 0.3  # of the topics' shares in two documents' likeness, beside their vectors or words
 
 
@@ -23,7 +29,7 @@ def document_map(fit: Record, most: int = 3000) -> tuple[np.ndarray, np.ndarray]
     """The positions in the corpus of up to `most` documents, and their coordinates, from -1 to 1."""
     need_documents(fit, "A map of the documents")
     corpus, most = fit.corpus, whole_number("The number of documents on the map", most, 1, MOST_MAPPED)
-    rows = sampled(np.flatnonzero((corpus.lengths > 0) | (corpus.vectors is not None)), most)
+    rows = sampled(np.flatnonzero(corpus.has_content), most)
     if len(rows) < 3:
         return rows, np.array([[-1.0, 0], [1, 0]])[: len(rows)]
     roots, rng = np.sqrt(content(fit)[rows], dtype=np.float32), np.random.default_rng(0)
@@ -36,19 +42,19 @@ def document_map(fit: Record, most: int = 3000) -> tuple[np.ndarray, np.ndarray]
 
 def _principal_plane(roots: np.ndarray, near: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A start, as complex numbers, in which topics that have neighbours in common are close."""
-    for _ in range(3):
+    for _ in range(SMOOTHING):
         roots = sum(roots[column] for column in near.T) / near.shape[1]
     centred = np.pad(roots - roots.mean(axis=0), ((0, 0), (0, 1)))  # so that one topic gives two axes too
     width = centred.shape[1]
     plane = centred @ eigh(centred.T @ centred, subset_by_index=(width - 2, width - 1))[1]
-    points = (4 * plane / max(plane.std(), 1e-6) + rng.normal(0, 0.1, plane.shape)) @ [1j, 1]
+    points = (SPREAD * plane / max(plane.std(), 1e-6) + rng.normal(0, JITTER, plane.shape)) @ [1j, 1]
     return points.astype(np.complex64)
 
 
 def _laid_out(points: np.ndarray, near: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Gradient steps on Σ log(1 + d²) over neighbours, and on Σ log(1 + 1 / d²) over strangers."""
     size, targets = len(points), near.ravel()
-    for rate in np.linspace(0.25, 0, ROUNDS, endpoint=False, dtype=np.float32):
+    for rate in np.linspace(RATE, 0, ROUNDS, endpoint=False, dtype=np.float32):
         gaps = points[near] - points[:, None]
         squares = np.abs(gaps) ** 2
         pulls = gaps * squares / ((ROOM + squares) * (1 + squares))

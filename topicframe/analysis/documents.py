@@ -10,6 +10,7 @@ from topicframe.corpus import Corpus
 from topicframe.errors import InputError, whole_number
 from topicframe.results.neighbours import unit_rows
 from topicframe.results.record import Record
+from topicframe.results.withheld import crowd_of
 
 SPARE = 20  # candidates for each typical document, in case many are copies
 
@@ -22,15 +23,18 @@ def content(fit: Record) -> np.ndarray:
     """
     if fit.author_topic is None or fit.model.one_topic_per_document:
         return fit.doc_topic
-    from topicframe.analysis.tokens import token_shares
+    from topicframe.analysis.held_topics import shares_of_tokens  # it loads Numba
 
     by_word = np.ascontiguousarray(fit.topic_word.T)
-    return token_shares(fit.corpus.words, fit.corpus.offsets, np.ascontiguousarray(fit.doc_topic), by_word)
+    return shares_of_tokens(
+        fit.corpus.words, fit.corpus.offsets, np.ascontiguousarray(fit.doc_topic), by_word
+    )
 
 
 def group_sizes(fit: Record) -> np.ndarray:
     """The number of documents with tokens whose likeliest topic, or that of some part, is each topic."""
-    return documents_in_groups(fit.corpus, fit.doc_topic.argmax(axis=1), fit.model.topics)
+    rows = np.flatnonzero(fit.corpus.lengths)
+    return crowd_of(fit).sizes(rows, fit.doc_topic.argmax(axis=1)[rows], fit.model.topics)
 
 
 def typical_documents(fit: Record, shares: np.ndarray, n: int) -> list[np.ndarray]:
@@ -41,7 +45,7 @@ def typical_documents(fit: Record, shares: np.ndarray, n: int) -> list[np.ndarra
         return [_distinct(fit.corpus, best, n) for best in leaders(shares, filled, SPARE * n)]
     # Most members of a group have a probability of 1, so the tie goes to the one that fits it best.
     groups = shares.argmax(axis=1)
-    chances = shares[np.arange(len(shares)), groups].round(2)
+    chances = shares[np.arange(len(shares)), groups].round(2)  # so that 0.999 ties with 1
     closeness = (
         _word_fit(fit, groups) if fit.corpus.vectors is None else _vector_fit(fit.corpus.vectors, groups)
     )
@@ -97,7 +101,7 @@ def author_profiles(fit: Record) -> tuple[np.ndarray, np.ndarray]:
     weights = np.repeat(corpus.lengths > 0, np.diff(corpus.author_offsets)).astype(float)
     shape = len(corpus), len(corpus.author_names)
     wrote = sparse.csr_array((weights, corpus.author_ids, corpus.author_offsets), shape=shape).T
-    wrote, shares = rejoined(corpus, wrote, fit.doc_topic)
+    wrote, shares = _rejoined(corpus, wrote, fit.doc_topic)
     counts = wrote.sum(axis=1).astype(int)
     if fit.author_topic is not None:
         return fit.author_topic, counts
@@ -106,21 +110,15 @@ def author_profiles(fit: Record) -> tuple[np.ndarray, np.ndarray]:
     return profiles, counts
 
 
-def rejoined(
+def _rejoined(
     corpus: Corpus, members: sparse.csr_array, shares: np.ndarray
 ) -> tuple[sparse.csr_array, np.ndarray]:
     """From sets x rows and the rows' shares, sets x whole documents and theirs. Parts weigh by length."""
     if corpus.whole_count == len(corpus):
         return members, shares
     sets, parts = members.nonzero()
-    keys, wholes = np.unique(sets.astype(np.int64) * len(corpus) + corpus.wholes[parts], return_inverse=True)
-    weights = corpus.lengths[parts] / np.bincount(wholes, corpus.lengths[parts])[wholes]
-    joining = sparse.csr_array((weights, (wholes, parts)), shape=(len(keys), len(corpus)))
+    keys, units = np.unique(sets.astype(np.int64) * len(corpus) + corpus.wholes[parts], return_inverse=True)
+    weights = corpus.lengths[parts] / np.bincount(units, corpus.lengths[parts])[units]
+    joining = sparse.csr_array((weights, (units, parts)), shape=(len(keys), len(corpus)))
     entries = np.ones(len(keys)), (keys // len(corpus), np.arange(len(keys)))
     return sparse.csr_array(entries, shape=(members.shape[0], len(keys))), joining @ shares
-
-
-def documents_in_groups(corpus: Corpus, groups: np.ndarray, count: int) -> np.ndarray:
-    """The number of whole documents that have tokens in each of `count` groups, given each row's group."""
-    filled = corpus.lengths > 0
-    return np.bincount(np.unique(corpus.wholes[filled] * count + groups[filled]) % count, minlength=count)

@@ -60,7 +60,7 @@ def _kept(fit: Record, states: Sequence[State]) -> Draws | None:
 
 def _words_follow_topics(fit: Record) -> bool:
     """Whether the model says that `topic_word` is all that it takes to place a document's words."""
-    is_declared = bool(fit.model.kind or fit.model.predicts_like)
+    is_declared = bool(fit.model.share_owner or fit.model.predicts_like)
     return is_declared and fit.model.kinds().isdisjoint({"slices", "likelihoods"})
 
 
@@ -81,7 +81,7 @@ def _held(fit: Record, states: Sequence[State]) -> Draws:
 
 def _readings(fit: Record, states: Sequence[State]) -> list[Table]:
     """The shares of some documents' tokens under each state's own topics. The other rows are empty."""
-    from topicframe.analysis import tokens  # it loads Numba
+    from topicframe.analysis.held_topics import shares_of_tokens  # it loads Numba
 
     rows = np.flatnonzero(fit.corpus.lengths)
     rows = rows[:: math.ceil(len(rows) * fit.model.topics / MOST_WATCHED)]
@@ -90,9 +90,7 @@ def _readings(fit: Record, states: Sequence[State]) -> list[Table]:
 
     def reading(state: State) -> Table:
         by_word = np.ascontiguousarray(state.tables["topic_word"].mean().T)
-        shares = tokens.token_shares(
-            watched.words, watched.offsets, state_doc_topic(fit, state)[rows], by_word
-        )
+        shares = shares_of_tokens(watched.words, watched.offsets, state_doc_topic(fit, state)[rows], by_word)
         return Point(placing @ sparse.csr_array(shares))
 
     return list(map(reading, states))

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from topicframe.analysis.chains import depends_on_run
 from topicframe.analysis.clusters import Compared, overlooked_groups
 from topicframe.analysis.intervals import LEVEL, checked_level, holm
 from topicframe.analysis.margins import Change, Margins
@@ -16,13 +18,13 @@ from topicframe.analysis.question import Group, Level, Levels, Question, Variabl
 from topicframe.analysis.regression import Regression
 from topicframe.analysis.sample import distinct_rows
 from topicframe.analysis.sandwich import Rows
-from topicframe.analysis.shrinkage import Shares
+from topicframe.analysis.shrinkage import Shares, Summing
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.results.merging import finest
 from topicframe.results.record import Record
 
-MAX_CONTRASTS = 20_000
+MAX_CONTRASTS = 20_000  # each is a row of the table for every topic
 # An F test needs the covariance of its contrasts, which costs their square and is ill measured for more.
 MOST_JOINT = 30
 NO_ESTIMATE = "the other columns fix it, or never occur with it"
@@ -134,14 +136,17 @@ class Comparison:
         figures = estimate, lower, upper, stderr, df, p, holm(p)
         return Effects(self.values, self.baseline, *figures, [reason or None for reason in reasons])
 
+    def depends_on_run(self, fit: Record, found: Effects, themes: Summing | None) -> pd.arrays.BooleanArray:
+        """For each contrast and, within it, each topic: might another run give another effect?"""
+        return depends_on_run(fit, np.indices(found.estimate.shape)[1].ravel(), found, self.estimates, themes)
+
     def joint_p(self, shares: Shares, p: np.ndarray) -> np.ndarray:
         """Groups x topics: the p-value that `of` matters at none of its values. `p` is each value's own."""
         joint = []
         for group, group_p in zip(self._groups, np.split(p, len(self._groups)), strict=True):
             tested = np.flatnonzero(~np.isnan(group_p[:, 0]))
-            found = (np.fmin.reduce(group_p) * len(tested)).clip(
-                max=1
-            )  # Bonferroni's, where there is no F test
+            # Bonferroni's, where there is no F test.
+            found = (np.fmin.reduce(group_p) * len(tested)).clip(max=1)
             if 0 < len(tested) <= MOST_JOINT and (wanted := self._hypothesis(group, tested)) is not None:
                 f_test = self._regression.joint_p(wanted, shares.values)
                 found = np.where(np.isnan(f_test), found, f_test)
@@ -212,10 +217,10 @@ def _labels(steps: Sequence[Change]) -> tuple[list[Level | None], Level | None]:
     return list(map(joined, itertools.product(*levels))), joined(baseline)
 
 
-def _counts(steps: Sequence[Change], group: Group, wholes: np.ndarray) -> np.ndarray:
+def _counts(steps: Sequence[Change], group: Group, documents: np.ndarray) -> np.ndarray:
     """For each of a group's contrasts, the whole documents on all its sides, and on the smallest."""
     places = [np.searchsorted(step.settings, step.variable.values[group.units]) for step in steps]
-    first, _ = distinct_rows(wholes[group.units], *places)
+    first, _ = distinct_rows(documents[group.units], *places)
     sizes = np.zeros([1, *(len(step.settings) for step in steps)], int)
     np.add.at(sizes, (np.zeros_like(first), *(place[first] for place in places)), 1)
     total = fewest = sizes

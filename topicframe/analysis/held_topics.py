@@ -140,7 +140,7 @@ def _claim(
 
 
 @compiled
-def _without_own(
+def _left_out(
     words: np.ndarray, repeats: np.ndarray, shares: np.ndarray, by_word: np.ndarray, counts: np.ndarray,
     scale: np.ndarray, smoothing: np.ndarray, totals: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
@@ -149,9 +149,9 @@ def _without_own(
     for place, word in enumerate(words):
         _responsibilities(shares, by_word[word], left[place])
         for topic in range(len(totals)):
-            own = min(repeats[place] * left[place, topic] * scale[word, topic], counts[word, topic])
-            left[place, topic] = counts[word, topic] - own + smoothing[word, topic]
-            sizes[topic] -= own
+            claim = min(repeats[place] * left[place, topic] * scale[word, topic], counts[word, topic])
+            left[place, topic] = counts[word, topic] - claim + smoothing[word, topic]
+            sizes[topic] -= claim
     return left, sizes
 
 
@@ -163,7 +163,7 @@ def _add_log_likelihoods(
     """Of each whole document in each topic, where each token joins the counts before the next is read."""
     for document in range(len(shares)):
         cells = slice(offsets[document], offsets[document + 1])
-        left, sizes = _without_own(
+        left, sizes = _left_out(
             words[cells], repeats[cells], shares[document], by_word, counts, scale, smoothing, totals
         )
         read = 0
@@ -185,7 +185,7 @@ def _sample(
     running, tally = np.empty(topics), np.empty(topics, np.int32)
     for document in range(len(shares)):
         cells = slice(offsets[document], offsets[document + 1])
-        left, sizes = _without_own(
+        left, sizes = _left_out(
             words[cells], repeats[cells], shares[document], by_word, counts, scale, smoothing, totals
         )
         for place in range(len(left)):
@@ -214,3 +214,28 @@ def _sample(
             if sweep >= WARMUP:
                 for topic in range(topics):  # of the sweeps of one draw, the last stays
                     draws[(sweep - WARMUP) // SPACING, document, topic] = tally[topic]
+
+
+@compiled
+def shares_of_tokens(
+    words: np.ndarray, offsets: np.ndarray, doc_topic: np.ndarray, word_topic: np.ndarray
+) -> np.ndarray:
+    """(θ_dk + Σ_i p(z_i = k | w_i)) / (1 + N_d), where p(z = k | w) ∝ θ_dk φ_kw.
+
+    Counting θ as one more token gives an empty document its row.
+    """
+    shares = doc_topic.copy()
+    for document in range(len(shares)):
+        theta, row = doc_topic[document], shares[document]
+        for word in words[offsets[document] : offsets[document + 1]]:
+            phi = word_topic[word]
+            total = 1e-300
+            for topic in range(len(row)):
+                total += theta[topic] * phi[topic]
+            scale = 1 / total
+            for topic in range(len(row)):
+                row[topic] += theta[topic] * phi[topic] * scale
+        size = row.sum()
+        for topic in range(len(row)):
+            row[topic] /= size
+    return shares

@@ -31,7 +31,9 @@ ENOUGH_ALONE = 0.5  # a single word names a topic alone if it is in this share o
 ROOT = 3  # a phrase's score grows as this root of its use; a higher one favours long, rare phrases
 # A single word says little, and so does a phrase that is less than NARROW as common as the topic's best word.
 DISCOUNT, NARROW = 0.65, 0.2
+SPECIFICITY = 0.75  # and as this power of the part of its uses that are the topic's
 CUT_SHORT = 0.6  # the part of its score that a phrase loses if another word always follows it
+STEM = 4  # letters in common that make two words one, as "card" and "cards"
 # Words with only spaces between them. A number or a mark of punctuation ends a phrase.
 _WORD = r"(?<![\w@/])\p{L}[\p{L}\p{M}]*(?:['’-][\p{L}\p{M}]+)*(?![\w@]|://)"
 _RUN = regex.compile(f"{_WORD}(?:[ \\n]{_WORD})*")
@@ -145,7 +147,7 @@ def _differ(first: str, second: str) -> bool:
     """Whether two phrases have no word in common, where words that begin alike count as one."""
     ours, theirs = (regex.findall(r"\w+", phrase.casefold()) for phrase in (first, second))
     return not any(
-        a.startswith(b[:4]) or b.startswith(a[:4])
+        a.startswith(b[:STEM]) or b.startswith(a[:STEM])
         for a in ours
         for b in theirs
         if len(min(a, b, key=len)) > 2
@@ -178,7 +180,7 @@ class _Phrases:
         uses = self.uses[:, topic]
         precision = uses / self.all_uses
         coverage = uses / max(self.sizes[topic], TINY)
-        strength = (self.words @ weights) * precision**0.75 * self.completeness
+        strength = (self.words @ weights) * precision**SPECIFICITY * self.completeness
         scores, is_word = strength * coverage ** (1 / ROOT), self.lengths == 1
         scores[coverage < NARROW * coverage[(scores * is_word).argmax()]] *= DISCOUNT**2
         scores[is_word] *= DISCOUNT

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from topicframe.analysis.intervals import LEVEL
 from topicframe.analysis.means import Means, means
 from topicframe.analysis.naming import column_names
 from topicframe.analysis.population import Given, Population
-from topicframe.analysis.question import Levels
+from topicframe.analysis.question import Level, Levels
 from topicframe.analysis.sample import distinct_rows
 from topicframe.analysis.shrinkage import Shares
 from topicframe.corpus import Corpus
@@ -39,9 +39,14 @@ class Prevalence:
     topics: list[Cells]
     population: Population
 
-    def values(self, axis: int) -> list[Any]:
+    def values(self, axis: int) -> list[Level]:
         """What the codes of this axis stand for."""
         return [*self.axes[axis].values, OTHERS]
+
+    def stacked(self, topics: Sequence[int]) -> tuple[np.ndarray, Cells]:
+        """Every cell, topic after topic, and which of the `topics` each is of."""
+        owners = np.repeat(topics, [len(cells.share) for cells in self.topics])
+        return owners, Cells(*(np.hstack(part) for part in zip(*self.topics, strict=True)))
 
     def shares_at(self, other: "Prevalence") -> np.ndarray:
         """Its shares in the other's cells, topic after topic. NaN where the two kept different values."""
@@ -138,7 +143,9 @@ def _cells(
 
 def _kept(documents: np.ndarray, figures: Means, limit: int, fewest: int) -> np.ndarray:
     """Values x topics: those where the topic's share is most surely high, and any that fill the corpus."""
+    # The share only breaks ties. Less 2, a value of one document comes after all others.
     merit = np.nan_to_num(figures.lower + 1e-3 * figures.share) - 2 * (documents == 1)[:, None]
+    # A value with twice an even part of the documents is always kept, in up to a third of the places.
     commonest = np.argsort(-documents, kind="stable")[: limit // 3]
     merit[commonest[documents[commonest] >= 2 * documents.sum() / limit]] = np.inf
     kept = np.zeros(merit.shape, bool)

@@ -18,6 +18,7 @@ from topicframe.corpus.design import independent
 from topicframe.errors import InputError
 
 MAX_LOADINGS = 5_000_000_000  # documents x contrasts, which take minutes
+ROUNDING = 1e-5  # the part of a contrast that may lie outside the columns' span by rounding error alone
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,8 @@ class Regression:
         sizes, within = (centred**2).sum(axis=0), indicators.T @ centred
         self._cell_means = self._scales[:, None] * within
         centred -= indicators @ within
-        centred *= (centred**2).sum(
-            axis=0
-        ) > 1e-10 * sizes  # of a column that the cells fix, rounding is left
+        # Of a column that the cells fix, only rounding error is left.
+        centred *= (centred**2).sum(axis=0) > 1e-10 * sizes
         gram = centred.T @ centred
         self._kept = independent(gram)
         factor = np.linalg.cholesky(gram[np.ix_(self._kept, self._kept)])
@@ -84,12 +84,16 @@ class Regression:
             else:
                 for place, column in enumerate(loadings.T):
                     variance[place] += ((run.summing * column @ residuals) ** 2).sum(axis=0)
-            weights = sandwich.loadings(self._basis.take(run.units), directions) * self._roots[run.units]
-            squared, expected = weights * weights, expected.clip(0, 1)
+            # How much each unit's share counts in each contrast.
+            by_unit = (
+                sandwich.loadings(self._basis.take(run.units), directions) if sandwich.rotates else loadings
+            )
+            influence, expected = by_unit * self._roots[run.units], expected.clip(0, 1)
+            squared, largest_variance = influence * influence, expected * (1 - expected)
             squares += (errors**2).sum(axis=0)
-            binomial += (expected * (1 - expected)).sum(axis=0)
-            widest += squared.T @ (expected * (1 - expected))
-            skew += (squared * weights).T @ (1 - 2 * expected)
+            binomial += largest_variance.sum(axis=0)
+            widest += squared.T @ largest_variance
+            skew += (squared * influence).T @ (1 - 2 * expected)
             second += squared.sum(axis=0)
             fourth += (squared * squared).sum(axis=0)
         freedom, concentration = sandwich.freedom(directions)
@@ -142,7 +146,7 @@ class Regression:
         slopes = left[:, self._kept] @ self._inverse.T
         missed = abs(slopes @ self._triangle - left).max(axis=1, initial=0)
         size = np.maximum(abs(wanted.others).max(axis=1, initial=0), abs(wanted.cells).sum(axis=1))
-        return Rows(sparse.csr_array(wanted.cells * self._scales), slopes), missed <= 1e-5 * size
+        return Rows(sparse.csr_array(wanted.cells * self._scales), slopes), missed <= ROUNDING * size
 
     def _orthonormal(self, wanted: Rows) -> Rows:
         directions, known = self._directions(wanted)

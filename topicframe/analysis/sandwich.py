@@ -22,6 +22,7 @@ Matrix: TypeAlias = np.ndarray | sparse.csr_array
 PLENTY, ENOUGH, MANY_CONTRASTS = 100, 10, 50
 WEIGHTIEST = 300  # clusters, beyond which their overlap makes no difference to fewer degrees than that
 WHOLLY_FITTED = 1 - 1e-7  # the leverage of a row that leaves no residual
+CACHED = 16  # runs are this many times smaller than usual, so that their many temporary arrays stay in cache
 MEASURABLE = 0.95  # the least part of a contrast's variance that must lie in rows that leave one
 
 
@@ -65,6 +66,7 @@ class Sandwich:
         self._unit_starts = ragged.offsets_of(np.bincount(clusters))
         self._row_starts = ragged.offsets_of(np.bincount(self.clusters))
         self.rows = basis if self._rotation is None else basis.combined(self._rotation)
+        self.rotates = self._rotation is not None
         self._leverage = self.rows.squared_norms()
         self._leaves_residual = self._leverage < WHOLLY_FITTED
         self.stretch = self._leaves_residual * (1 - self._leverage.clip(max=WHOLLY_FITTED)) ** -0.5
@@ -76,7 +78,7 @@ class Sandwich:
 
     def runs(self, width: int) -> Iterator[Run]:
         units, rows = self._unit_starts, self._row_starts
-        cuts = np.searchsorted(units, [run.start for run in disk.pieces(units[-1], width)])
+        cuts = np.searchsorted(units, [run.start for run in disk.pieces(units[-1], width * CACHED)])
         for first, last in pairwise(np.unique([*cuts, len(units) - 1])):
             edges = rows[first : last + 1] - rows[first]
             summing = sparse.csr_array((np.ones(edges[-1]), np.arange(edges[-1]), edges))

@@ -1,11 +1,12 @@
 """How well each document and topic answers a query: by meaning where there are vectors, and else by words."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from topicframe.analysis.words import TINY, overall
+from topicframe.base.types import Vectors
 from topicframe.compute.ragged import largest
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
@@ -26,14 +27,14 @@ class Scores(NamedTuple):
     topics: np.ndarray
 
 
-def scores(fit: Record, query: str, embeddings: Any = None) -> Scores:
+def scores(fit: Record, query: str, embeddings: Vectors | None = None) -> Scores:
     if not (isinstance(query, str) and query.strip()):
         raise InputError(f"The query must be some text, such as 'late delivery', not {query!r:.40}.")
     fine = finest(fit)
     asked = prepare(fine, [query])
     if embeddings is not None or fine.model.embeds_texts():
         given = np.atleast_2d(embeddings) if isinstance(embeddings, np.ndarray | list) else embeddings
-        return _by_meaning(fit, fine.model.embedded(asked, given).vectors)
+        return _by_meaning(fit, np.asarray(fine.model.embedded(asked, given).vectors))
     found = _by_words(fit, asked.reindex(fit.vocabulary))
     if fit.corpus.vectors is None or not np.isfinite(found.documents).any():
         return found
@@ -41,7 +42,13 @@ def scores(fit: Record, query: str, embeddings: Any = None) -> Scores:
     return _by_meaning(fit, unit_rows(fit.corpus.vectors[best[np.isfinite(found.documents[best])]]))
 
 
-def _by_meaning(fit: Record, vectors: Any) -> Scores:
+def best_rows(values: np.ndarray, documents: np.ndarray, n: int) -> np.ndarray:
+    """The n rows that score most, with only the best row of each of the `documents`."""
+    order = np.argsort(-values, kind="stable")[: np.count_nonzero(np.isfinite(values))]
+    return order[np.sort(np.unique(documents[order], return_index=True)[1])[:n]]
+
+
+def _by_meaning(fit: Record, vectors: np.ndarray) -> Scores:
     """Cosines with the mean of these vectors. A merged topic scores as its best member."""
     query, centres = unit_rows(vectors.mean(axis=0, keepdims=True))[0], familiarity_of(finest(fit)).centres
     topics = np.full(fit.model.topics, -np.inf)
@@ -53,7 +60,7 @@ def _by_meaning(fit: Record, vectors: Any) -> Scores:
 
 @once_per_fit
 def _vector_lengths(fit: Record) -> np.ndarray:
-    vectors: Any = fit.corpus.vectors
+    vectors = np.asarray(fit.corpus.vectors)
     return np.maximum(np.sqrt(np.einsum("dp,dp->d", vectors, vectors, dtype=np.float64)), TINY)
 
 
@@ -63,7 +70,7 @@ def _by_words(fit: Record, query: Corpus) -> Scores:
     if not len(words):
         return Scores(np.full(len(fit.corpus), -np.inf), np.full(fit.model.topics, -np.inf))
     usual = np.maximum(overall(fit)[words], TINY)
-    rarity = -np.log(usual) + 1e-9
+    rarity = -np.log(usual) + 1e-9  # above 0 even for a vocabulary of one word
     topics = fit.topic_shares * (fit.topic_word[:, words] / usual @ rarity) / rarity.sum()
     if not len(fit.corpus):
         return Scores(np.zeros(0), topics)

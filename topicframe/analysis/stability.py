@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from topicframe.analysis.matched_chains import MatchedChain, match_chains
 from topicframe.matching import RELATED, TOP, Comparison, Profiles
 from topicframe.results.record import Record, has_associated_words, once_per_fit, setup_of, topic_profiles
-from topicframe.state import dense
+from topicframe.state import Array, dense
 
 STABLE, UNSTABLE, UNUSED, NOT_KNOWN = "stable", "unstable", "unused", "not known"
 # The share of each kind of run that must find a stable topic. One search is far rougher than a whole fit.
@@ -85,8 +85,9 @@ class Stability:
     @cached_property
     def marks(self) -> list[str]:
         """For each topic: stable, unstable, unused or not known."""
-        kinds = [self._unused, self.stable, self.unstable]
-        return np.select(kinds, [UNUSED, STABLE, UNSTABLE], NOT_KNOWN).tolist()
+        return np.select(
+            [self._unused, self.stable, self.unstable], [UNUSED, STABLE, UNSTABLE], NOT_KNOWN
+        ).tolist()
 
     @property
     def source(self) -> str:
@@ -135,7 +136,7 @@ class Stability:
                     free[members] = False
         return sorted(sets)
 
-    def stable_themes(self, themes: Any) -> np.ndarray:
+    def stable_themes(self, themes: Array) -> np.ndarray:
         """For each column of a topics x themes table: whether its topics are stable, alone or together."""
         stable = []
         for column in dense(themes).T:
@@ -150,16 +151,16 @@ class Stability:
         return [other for members in self.together if topic in members for other in members if other != topic]
 
     def instead(self, topic: int, vocabulary: Sequence[str], shown: np.ndarray | None = None) -> list[str]:
-        """The variants of an unstable topic in words: the first of each kind, the commonest kind first."""
+        """The variants of an unstable topic in words: the first of each fate, the commonest first."""
 
         def spelt(words: list[int]) -> str:
             return " ".join([vocabulary[word] for word in words if shown is None or shown[word]][:5])
 
         variants = self.variants(topic) if self.unstable[topic] else []
-        kinds = [variant.how for variant in variants]
+        fates = [variant.how for variant in variants]
         said = []
-        for how in sorted(dict.fromkeys(kinds), key=kinds.count, reverse=True):
-            _, words, others = variants[kinds.index(how)]
+        for how in sorted(dict.fromkeys(fates), key=fates.count, reverse=True):
+            _, words, others = variants[fates.index(how)]
             opening = {
                 "split": "split into", "merged": f"merged with {', '.join(map(str, others))} as",
                 "changed": "changed to", "lost": "nothing like it",

@@ -10,6 +10,9 @@ from topicframe.state import Dirichlet
 
 MAX_MAPPED = 1_000  # topics: every pair is compared in each round
 INK = 0.3  # the circles' share of the unit disc
+GAP = 1.1  # times the sum of two radii: circles that just touched would seem to overlap
+FARTHEST, RANK_POWER = 1.8, 0.7  # the distance for the last rank, and how it shrinks towards the first
+DAMPING = 0.7  # all points move at once, so whole steps could overshoot
 ROUNDS = 60  # of placing the circles, and then of parting those that overlap
 
 
@@ -47,8 +50,8 @@ def topic_map(overlap: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.n
     ranks = np.array([np.searchsorted(np.sort(row), row, "right") - 1 for row in -overlap.round(6)])
     ranks = np.where(overlap > 1 - 1e-6, 0, ranks) / len(shares)
     ranks = np.sqrt(ranks * ranks.T)
-    touching = 1.1 * (radii[:, None] + radii)
-    target = np.maximum(1.8 * ranks**0.7, touching)
+    touching = GAP * (radii[:, None] + radii)
+    target = np.maximum(FARTHEST * ranks**RANK_POWER, touching)
     points = _classical_scaling(target)
     for _ in range(ROUNDS):
         points += _pull(points, target, target**-2)
@@ -77,4 +80,4 @@ def _pull(points: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.nda
     forces = weights * (target / np.maximum(np.abs(gaps), 1e-9) - 1)
     np.fill_diagonal(forces, 0)
     others = np.maximum(weights.sum(axis=1) - weights.diagonal(), 1e-9)
-    return 0.7 * (points * forces.sum(axis=1) - forces @ points) / others
+    return DAMPING * (points * forces.sum(axis=1) - forces @ points) / others

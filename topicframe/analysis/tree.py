@@ -1,22 +1,25 @@
 """Topics joined two at a time, from fine to broad, by how they are worded and used."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from topicframe.analysis.phrases import auto_named
+from topicframe.analysis.words import TINY, overall
+from topicframe.compute.ragged import largest
 from topicframe.errors import whole_number
 from topicframe.matching import Comparison
 from topicframe.results.merging import AnyRecord, merged_into
 from topicframe.results.neighbours import sampled, unit_rows
-from topicframe.results.record import Record, once_per_fit, setup_of, topic_profiles
+from topicframe.results.record import Record, listed_words, once_per_fit, setup_of, topic_profiles
 from topicframe.results.withheld import public_names
 
 MOST_TOPICS = 5000  # in use: the tree compares every pair
 SAMPLE = 20_000  # documents that show how topics are used
 ALWAYS_TOGETHER = 0.9  # two topics whose shares correlate above this are halves of one
-MOST_NAMES_JOINED = 3
+MOST_NAMES_JOINED = 3  # more would be too long for a label
 
 
 class Join(NamedTuple):
@@ -67,8 +70,7 @@ def tree_of(fit: Record) -> list[Join]:
     wording, use = _wording(fit, used), _use(fit, used)
     similarity = wording if use is None else (wording + use) / 2
     profiles = topic_profiles(fit).take(used)
-    same = Comparison(profiles, profiles).same
-    copies = same & same.T
+    copies = Comparison(profiles, profiles).copies
     if use is not None and not fit.model.one_topic_per_document:
         copies |= use > ALWAYS_TOGETHER
 
@@ -94,6 +96,19 @@ def tree_of(fit: Record) -> list[Join]:
         nodes.append(join(nodes[first], nodes[second], float(height), alike, is_copy))
         leaves.append(leaves[first] + leaves[second])
     return joins
+
+
+def joined_words(fit: Record, n: int, sizes: np.ndarray, relevance: float = 1.0) -> Iterator[list[str]]:
+    """The top words of each join, by relevance. Its topics count by their `sizes`."""
+    listed, masses = np.flatnonzero(listed_words(fit)), dict[int, np.ndarray]()
+    discount = np.maximum(overall(fit)[listed], TINY) ** (relevance - 1)
+
+    def mass(node: int) -> np.ndarray:
+        return masses.pop(node) if node in masses else sizes[node] * fit.topic_word[node, listed]
+
+    for node, join in enumerate(tree_of(fit), fit.model.topics):
+        masses[node] = mass(join.first) + mass(join.second)
+        yield [fit.vocabulary[word] for word in listed[largest(masses[node] * discount, n)]]
 
 
 def _host(fit: Record, topic: int, used: np.ndarray) -> int:

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from html import escape
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from topicframe.analysis.convergence import Quantity
 from topicframe.errors import printable_lines
 
-WIDTH = 100
+WIDTH = 100  # characters in a printed line
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Diagnosis:
     def to_dict(self) -> dict[str, Any]:
         """Everything, as values that strict JSON can hold. An infinite R-hat becomes None."""
 
-        def finite(items: Any) -> dict[str, Any]:
+        def finite(items: Iterable[tuple[str, object]]) -> dict[str, object]:
             return {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in items}
 
         extremes = [("converged", self.converged), ("rhat", self.rhat), ("ess", self.ess)]

@@ -8,7 +8,7 @@ from topicframe.errors import InputError, one_of, real_number, true_or_false, un
 
 
 def option(
-    default: Any = dataclasses.MISSING,
+    default: object = dataclasses.MISSING,
     *,
     help: str,
     parse: Callable[[str], object] = str,
@@ -78,7 +78,7 @@ def declared(holder: Any) -> list[dataclasses.Field[Any]]:
     return [field for field in dataclasses.fields(holder) if field.init]
 
 
-def values(holder: Any) -> dict[str, Any]:
+def values(holder: object) -> dict[str, Any]:
     """The keywords that rebuild a dataclass instance."""
     return {field.name: getattr(holder, field.name) for field in declared(holder)}
 
@@ -88,9 +88,9 @@ def among(given: Mapping[str, Any], holder: type) -> dict[str, Any]:
     return {field.name: given[field.name] for field in declared(holder) if field.name in given}
 
 
-def build(given: Mapping[str, Any], *holders: type) -> list[Any]:
-    """One instance of each dataclass, each from the options it declares."""
-    known = {field.name for holder in holders for field in declared(holder)}
+def build(given: Mapping[str, object], *holders: type, taken: Iterable[str] = ()) -> list[Any]:
+    """One instance of each dataclass, each from the options it declares. `taken` names those already used."""
+    known = {field.name for holder in holders for field in declared(holder)}.union(taken)
     for name in given:
         if name not in known:
             raise unknown("option", name, known)

@@ -23,10 +23,10 @@ def partial_folder(target: Path) -> Iterator[Path]:
     prefix = f"{PREFIX}{zlib.crc32(bytes(Path(target.name))):08x}-"
     for folder in list(target.parent.glob(f"{PREFIX}*")):
         with suppress(OSError, NotImplementedError):  # its writer is alive, or nobody can tell
-            is_own = folder.name.startswith(prefix)
-            if _may_be_left_over(folder, is_own):
+            is_of_target = folder.name.startswith(prefix)
+            if _may_be_left_over(folder, is_of_target):
                 with FileLock(folder / "lock", timeout=0):
-                    if is_own:
+                    if is_of_target:
                         _put_back(folder, target)
                 shutil.rmtree(folder)
     folder = target.with_name(prefix + uuid.uuid4().hex)
@@ -41,11 +41,11 @@ def partial_folder(target: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _may_be_left_over(folder: Path, is_own: bool) -> bool:
+def _may_be_left_over(folder: Path, is_of_target: bool) -> bool:
     if folder.is_symlink():
         return False
     age, names = time.time() - folder.stat().st_mtime, {entry.stem for entry in folder.iterdir()}
-    if is_own:
+    if is_of_target:
         return bool(names & {NEW, OLD}) or age > UNUSED_SECONDS
     return OLD not in names and age > STALE_SECONDS
 

@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING
 from topicframe.calls import passes_on
 
 if TYPE_CHECKING:
-    import os
     from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Literal
 
-    import pandas as pd
-
+    from topicframe.base.types import Authors, Metadata, Words
     from topicframe.corpus import Corpus
 
 
@@ -24,17 +22,17 @@ class CorpusCalls:
     @passes_on("topicframe.corpus.text:corpus_from_texts")
     def from_texts(
         texts: Iterable[str | None],
-        authors: Iterable[Iterable[str] | None] | None = None,
+        authors: Authors = None,
         ids: Iterable[object] | None = None,
-        metadata: Mapping[str, Iterable[object]] | pd.DataFrame | None = None,
+        metadata: Metadata = None,
         *,
         language: str | Sequence[str] | None = None,
-        stop_words: str | os.PathLike[str] | Iterable[str] | bool | None = None,
-        extra_stop_words: str | os.PathLike[str] | Iterable[str] | None = None,
-        keep_words: str | os.PathLike[str] | Iterable[str] | None = None,
+        stop_words: Words | bool = None,
+        extra_stop_words: Words = None,
+        keep_words: Words = None,
         forms: Literal["lemma", "stem"] | None = None,
-        replacements: Mapping[str, str] | str | os.PathLike[str] | Iterable[str] | None = None,
-        own_phrases: str | os.PathLike[str] | Iterable[str] | None = None,
+        replacements: Words | Mapping[str, str] = None,
+        own_phrases: Words = None,
         boilerplate: bool = False,
         repair: bool = True,
         tokeniser: str | Callable[[str], Iterable[str]] = "words",

@@ -10,17 +10,15 @@ from typing import TYPE_CHECKING, overload
 from topicframe.calls import passes_on
 
 if TYPE_CHECKING:
-    import os
-    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from collections.abc import Iterable, Sequence
     from pathlib import Path
     from typing import Literal
 
-    import numpy as np
     import pandas as pd
     import xarray as xr
-    from distributed import Client
 
-    from topicframe.base.types import Encodes
+    from topicframe.base.files import PathLike
+    from topicframe.base.types import Authors, Documents, Metadata, Scheduler, Vectors
     from topicframe.contracts.score import Score
     from topicframe.corpus import Corpus
     from topicframe.results.fit import Fit
@@ -28,18 +26,12 @@ if TYPE_CHECKING:
 
 
 class FitCalls:
-    @passes_on("topicframe.results.scoring:evaluate")
+    @passes_on("topicframe.results.transform:evaluate")
     def evaluate(
         self,
         name: str = "perplexity",
-        corpus: Corpus
-        | str
-        | os.PathLike[str]
-        | pd.DataFrame
-        | Iterable[str | None]
-        | Iterable[Iterable[str]]
-        | None = None,
-        metadata: Mapping[str, Iterable[object]] | pd.DataFrame | None = None,
+        corpus: Documents | None = None,
+        metadata: Metadata = None,
         *,
         method: Literal["completion", "tokens", "authors", "left-to-right", "training"] | None = None,
         level: Literal["word", "document"] | None = None,
@@ -88,15 +80,15 @@ class FitCalls:
             The options of a plugin's evaluator.
         """
 
-    @passes_on("topicframe.results.resuming:resume")
+    @passes_on("topicframe.results.update:resume")
     def resume(
         self,
         iterations: int | None = None,
         *,
         threads: int | None = None,
         progress: bool = True,
-        client: Client | str | None = None,
-        checkpoint: str | os.PathLike[str] | None = None,
+        client: Scheduler = None,
+        checkpoint: PathLike | None = None,
         checkpoint_every: float = 300,
     ) -> Fit:
         """A new Fit that has run for longer, under the same topic numbers and names.
@@ -120,23 +112,11 @@ class FitCalls:
     @passes_on("topicframe.results.update:update")
     def update(
         self,
-        documents: Corpus
-        | str
-        | os.PathLike[str]
-        | pd.DataFrame
-        | Iterable[str | None]
-        | Iterable[Iterable[str]],
-        authors: Iterable[Iterable[str] | None] | None = None,
+        documents: Documents,
+        authors: Authors = None,
         *,
-        metadata: Mapping[str, Iterable[object]] | pd.DataFrame | None = None,
-        embeddings: np.ndarray
-        | Iterable[Iterable[float]]
-        | str
-        | os.PathLike[str]
-        | Callable[[list[str]], object]
-        | Encodes
-        | bool
-        | None = None,
+        metadata: Metadata = None,
+        embeddings: Vectors | None = None,
         topics: int | str | None = None,
         method: str | None = None,
         min_documents: int | None = ...,
@@ -160,8 +140,8 @@ class FitCalls:
         target_accept: float = ...,
         threads: int | None = None,
         progress: bool = True,
-        client: Client | str | None = None,
-        checkpoint: str | os.PathLike[str] | None = None,
+        client: Scheduler = None,
+        checkpoint: PathLike | None = None,
         checkpoint_every: float = 300,
         **options: object,
     ) -> Fit:
@@ -173,9 +153,7 @@ class FitCalls:
         ----------
         documents
             A list of texts or of token lists, a Corpus, a frame or a file.
-        authors
-            The documents' authors and columns.
-        metadata
+        authors, metadata
             The documents' authors and columns.
         embeddings
             For a fit made with embeddings: the texts' vectors, or the model if the fit cannot find it.
@@ -239,7 +217,7 @@ class FitCalls:
     @passes_on("topicframe.views.report:write_report")
     def report(
         self,
-        path: str | os.PathLike[str],
+        path: PathLike,
         *,
         title: str | None = None,
         summary: str | None = None,
@@ -858,9 +836,8 @@ class FitCalls:
         self,
         name: Literal["attribution"],
         *,
-        documents: Corpus
-        | str
-        | os.PathLike[str]
+        documents: PathLike
+        | Corpus
         | pd.DataFrame
         | Iterable[str | None]
         | Iterable[Iterable[str]]

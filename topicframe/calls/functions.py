@@ -10,17 +10,14 @@ from typing import TYPE_CHECKING
 from topicframe.calls import passes_on
 
 if TYPE_CHECKING:
-    import os
     from collections.abc import Callable, Iterable, Mapping, Sequence
     from pathlib import Path
     from typing import Literal
 
     import numpy as np
-    import pandas as pd
-    from distributed import Client
-    from scipy.sparse import sparray, spmatrix
 
-    from topicframe.base.types import Encodes
+    from topicframe.base.files import PathLike
+    from topicframe.base.types import Input, Metadata, Scheduler, Vectors, Words
     from topicframe.checks.result import Crosscheck
     from topicframe.contracts.model import Model
     from topicframe.corpus import Corpus
@@ -30,21 +27,14 @@ if TYPE_CHECKING:
 
 @passes_on("topicframe.reading:read")
 def read(
-    source: str
-    | os.PathLike[str]
-    | pd.DataFrame
-    | Iterable[str | None]
-    | np.ndarray
-    | sparray
-    | spmatrix
-    | Iterable[Iterable[float]],
+    source: Input,
     fit: Fit | None = None,
-    store: str | os.PathLike[str] | None = None,
+    store: PathLike | None = None,
     *,
     text: str | int | Sequence[str | int] | None = None,
-    authors: str | os.PathLike[str] | int | Iterable[object] | None = None,
-    id: str | os.PathLike[str] | int | Iterable[object] | None = None,
-    metadata: str | os.PathLike[str] | Mapping[str, Iterable[object]] | pd.DataFrame | None = None,
+    authors: PathLike | int | Iterable[object] | None = None,
+    id: PathLike | int | Iterable[object] | None = None,
+    metadata: Metadata | PathLike = None,
     metadata_id: str | None = None,
     format: str | None = None,
     encoding: str | None = None,
@@ -59,14 +49,14 @@ def read(
     missing: str | int | Sequence[str | int] | None = None,
     as_typed: str | int | Sequence[str | int] | None = None,
     author_separator: str | None = None,
-    vocabulary: str | os.PathLike[str] | Iterable[str] | None = None,
+    vocabulary: Words = None,
     language: str | Sequence[str] | None = None,
-    stop_words: str | os.PathLike[str] | Iterable[str] | bool | None = None,
-    extra_stop_words: str | os.PathLike[str] | Iterable[str] | None = None,
-    keep_words: str | os.PathLike[str] | Iterable[str] | None = None,
+    stop_words: Words | bool = None,
+    extra_stop_words: Words = None,
+    keep_words: Words = None,
     forms: Literal["lemma", "stem"] | None = None,
-    replacements: Mapping[str, str] | str | os.PathLike[str] | Iterable[str] | None = None,
-    own_phrases: str | os.PathLike[str] | Iterable[str] | None = None,
+    replacements: Words | Mapping[str, str] = None,
+    own_phrases: Words = None,
     boilerplate: bool = False,
     repair: bool = True,
     tokeniser: str | Callable[[str], Iterable[str]] = "words",
@@ -187,14 +177,7 @@ def fit(
     outcome: str | None = None,
     correlated: bool | None = None,
     groups: str | Sequence[object] | None = None,
-    embeddings: np.ndarray
-    | Iterable[Iterable[float]]
-    | str
-    | os.PathLike[str]
-    | Callable[[list[str]], object]
-    | Encodes
-    | bool
-    | None = None,
+    embeddings: Vectors | None = None,
     iterations: int | None = None,
     warmup: int | None = None,
     draws: int = 20,
@@ -213,8 +196,8 @@ def fit(
     target_accept: float = 0.9,
     threads: int | None = None,
     progress: bool = True,
-    client: Client | str | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
+    client: Scheduler = None,
+    checkpoint: PathLike | None = None,
     checkpoint_every: float = 300,
     **options: object,
 ) -> Fit:
@@ -317,7 +300,7 @@ def select(
     unknown: str = "drop",
     method: str | None = None,
     threads: int | None = None,
-    client: Client | str | None = None,
+    client: Scheduler = None,
     progress: bool = True,
     alpha: str | float | Sequence[float] | np.ndarray = ...,
     beta: str | float | Sequence[float] | np.ndarray = "symmetric",
@@ -330,14 +313,7 @@ def select(
     outcome: str | None = None,
     correlated: bool | None = None,
     groups: str | Sequence[object] | None = None,
-    embeddings: np.ndarray
-    | Iterable[Iterable[float]]
-    | str
-    | os.PathLike[str]
-    | Callable[[list[str]], object]
-    | Encodes
-    | bool
-    | None = None,
+    embeddings: Vectors | None = None,
     iterations: int | None = None,
     warmup: int | None = None,
     draws: int = 20,
@@ -468,14 +444,7 @@ def crosscheck(
     outcome: str | None = None,
     correlated: bool | None = None,
     groups: str | Sequence[object] | None = None,
-    embeddings: np.ndarray
-    | Iterable[Iterable[float]]
-    | str
-    | os.PathLike[str]
-    | Callable[[list[str]], object]
-    | Encodes
-    | bool
-    | None = None,
+    embeddings: Vectors | None = None,
     iterations: int | None = None,
     warmup: int | None = None,
     draws: int = 20,
@@ -494,8 +463,8 @@ def crosscheck(
     target_accept: float = 0.9,
     threads: int | None = None,
     progress: bool = True,
-    client: Client | str | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
+    client: Scheduler = None,
+    checkpoint: PathLike | None = None,
     checkpoint_every: float = 300,
     **options: object,
 ) -> Crosscheck:

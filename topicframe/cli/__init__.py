@@ -1,7 +1,7 @@
-"""The command line. Each command has a module of its own, which imports nothing heavy at the top."""
+"""The command line. A module of commands is loaded on demand, and imports nothing heavy at the top."""
 
 import warnings
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 import click
@@ -13,15 +13,25 @@ from topicframe.errors import InputError
 from topicframe.version import __version__
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
+# Under each heading of the help: the commands, and the module that defines each as NAME_command.
 GROUPS = {
-    "Fit a model": ("fit", "demo", "prepare", "embed", "select", "resume", "update"),
-    "Read the results": ("topics", "report", "table", "plot", "search", "methods"),
-    "Revise or share a fit": ("name", "merge", "add-metadata", "share"),
-    "Apply it to new documents": ("transform", "assign", "predict"),
-    "Check it": ("diagnose", "evaluate", "robustness", "intruders", "crosscheck"),
-    "Plugins": ("plugins", "new-plugin", "check"),
-}
-COMMANDS = [name for names in GROUPS.values() for name in names]
+    "Fit a model": {
+        "fit": "fitting", "demo": "demo", "prepare": "preparing", "embed": "preparing", "select": "select",
+        "resume": "fitting", "update": "fitting",
+    },
+    "Read the results": {
+        "topics": "showing", "report": "showing", "table": "viewing", "plot": "viewing", "search": "showing",
+        "methods": "showing",
+    },
+    "Revise or share a fit": dict.fromkeys(["name", "merge", "add-metadata", "share"], "revising"),
+    "Apply it to new documents": dict.fromkeys(["transform", "assign", "predict"], "applying"),
+    "Check it": {
+        "diagnose": "showing", "evaluate": "evaluate", "robustness": "validating", "intruders": "validating",
+        "crosscheck": "validating",
+    },
+    "Plugins": dict.fromkeys(["plugins", "new-plugin", "check"], "extending"),
+}  # fmt: skip
+COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 
 
 class _Commands(click.Group):
@@ -31,7 +41,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return import_module(f"topicframe.cli.{cmd_name.replace('-', '_')}").command
+        return resolve_name(f"topicframe.cli.{COMMANDS[cmd_name]}:{cmd_name.replace('-', '_')}_command")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
@@ -45,7 +55,7 @@ class _Commands(click.Group):
             warnings.showwarning = _show_warning
             return super().main(*args, **kwargs)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except InputError as error:

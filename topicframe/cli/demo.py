@@ -1,3 +1,5 @@
+"""The command demo, which needs no file of the user's."""
+
 import textwrap
 
 import click
@@ -5,13 +7,14 @@ import click
 from topicframe import datasets
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import threads_flag
-from topicframe.cli.topics import print_topics
+from topicframe.cli.showing import print_topics
+from topicframe.contracts.model import DEFAULT_MODEL
 from topicframe.corpus import Corpus
 from topicframe.results.create import finished_fit
 from topicframe.results.fit import Fit
 from topicframe.views.report import write_report
 
-FIRST_YEAR = 1790
+FIRST_YEAR = 1790  # that of the first address
 HELD_EQUAL = "delivery + party + bs(year, df=5)"
 
 
@@ -76,7 +79,7 @@ def write_demo_report(fit: Fit, path: str, saved_as: str | None = None) -> str:
 @click.option("--out", type=click.Path(), help="The file to save the fit in; the report's name with .nc.")
 @overwrite_flag
 @threads_flag
-def command(
+def demo_command(
     topics: int, iterations: int | None, report: str, out: str | None, overwrite: bool, threads: int | None
 ) -> None:
     """Fit paragraphs of the State of the Union addresses (public domain), and save it with a report."""
@@ -85,7 +88,7 @@ def command(
     outputs.fit(out)
     corpus = state_of_the_union()
     click.echo(f"State of the Union addresses: {corpus.summary()}", err=True)
-    fit = finished_fit(corpus, "lda", topics=topics, iterations=iterations, threads=threads)
+    fit = finished_fit(corpus, DEFAULT_MODEL, topics=topics, iterations=iterations, threads=threads)
     fit.save(out)
     found = write_demo_report(fit, report, out)
     print_topics(fit)

@@ -1,4 +1,6 @@
-from collections.abc import Callable, Mapping, Sequence
+"""The command evaluate, with the flags of every installed evaluator."""
+
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -6,7 +8,7 @@ import click
 
 import topicframe
 from topicframe.base.options import among, flag
-from topicframe.cli.help import Sectioned, section
+from topicframe.cli.help import Command, Sectioned, section
 from topicframe.cli.inputs import read_input, source_flags
 from topicframe.cli.shared import flags_from, given, json_flag, print_json, print_rows, run_argument
 from topicframe.cli.wording import print_note
@@ -19,7 +21,7 @@ QUALITY = ("coherence", "diversity", "exclusivity")
 _OPTIONS = [evaluator.options for evaluator in plugins().records("evaluator")]
 
 
-def _evaluator_flags(command: Callable[..., Any]) -> Callable[..., Any]:
+def _evaluator_flags(command: Command) -> Command:
     """A flag that several evaluators take is listed under the last of them."""
     for holder in reversed(dict.fromkeys(_OPTIONS)):
         names = [one.name for one in plugins().records("evaluator") if one.options is holder]
@@ -35,7 +37,7 @@ def _evaluator_flags(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--compare", type=click.Path(), help="Another saved fit, to score alike and subtract.")
 @click.option("--per-topic", is_flag=True, help="Also print each topic's values.")
 @json_flag
-def command(
+def evaluate_command(
     run: str, source: str | None, names: Sequence[str], compare: str | None, per_topic: bool, as_json: bool,
     **flags: Any,
 ) -> None:  # fmt: skip
@@ -52,7 +54,7 @@ def command(
 
     fits = [topicframe.load(path) for path in (run, compare) if path is not None]
     scores = scores_of(fits[0])
-    compared: list[dict[str, Any]] = [{} for _ in scores]
+    compared: list[dict[str, object]] = [{} for _ in scores]
     if compare is not None:
         for columns, score, other in zip(compared, scores, scores_of(fits[1]), strict=True):
             gap = score.compare(other)
@@ -84,7 +86,10 @@ def _plan(names: Sequence[str], options: Mapping[str, Any], has_input: bool) -> 
 
 
 def _print(
-    scores: Sequence[Score], compared: Sequence[dict[str, Any]], per_topic: bool, names: Sequence[str | None]
+    scores: Sequence[Score],
+    compared: Sequence[dict[str, object]],
+    per_topic: bool,
+    names: Sequence[str | None],
 ) -> None:
     rows = []
     for score, columns in zip(scores, compared, strict=True):

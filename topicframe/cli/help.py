@@ -1,21 +1,20 @@
 """Help in sections, with the flags that most people need first and the fine controls on request."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Command = Callable[..., object]  # the function that click makes a command of
+Decorator = Callable[[Command], Command]
 LEADING = "Most used"
 OTHER = "Other options"
 
 
-def section(
-    title: str, *flags: Callable[[Function], Function], fine: bool = False
-) -> Callable[[Function], Function]:
+def section(title: str, *flags: Decorator, fine: bool = False) -> Decorator:
     """Add these flags under one heading, unless they have one. Only --help-all shows the `fine` ones."""
 
-    def decorate(function: Function) -> Function:
+    def decorate(function: Command) -> Command:
         earlier = len(getattr(function, "__click_params__", []))
         for add in reversed(flags):
             function = add(function)

@@ -1,6 +1,6 @@
 """The INPUT argument and the flags that say how to read it."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import click
 
 from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import among, build, declared
-from topicframe.cli.help import section
+from topicframe.cli.help import Command, section
 from topicframe.cli.shared import flags_from, given
 from topicframe.cli.wording import print_note
 from topicframe.contracts.registry import plugins
@@ -29,9 +29,7 @@ _MAY_NAME_FILES = (
 )  # fmt: skip
 
 
-def input_flags(
-    command: Callable[..., Any], required: bool = True, skip: Collection[str] = ()
-) -> Callable[..., Any]:
+def input_flags(command: Command, required: bool = True, skip: Collection[str] = ()) -> Command:
     """Adds INPUT, as the parameter `source`, and every flag for reading and preparing text."""
     metavar = "INPUT" if required else "[INPUT]"
     argument = click.argument("source", metavar=metavar, type=click.Path(), required=required)
@@ -75,7 +73,7 @@ def keep_models_words(source: str, names: Iterable[str], options: dict[str, Any]
         options["keep_words"] = [*word_lists.entries("keep_words", options.get("keep_words")), *words]
 
 
-def input_paths(source: str | None, options: Mapping[str, Any]) -> list[Path]:
+def input_paths(source: str | None, options: Mapping[str, object]) -> list[Path]:
     """Every file or folder that reading will touch. Call it before `read_input`."""
     paths = [as_path(options[name]) for name in _MAY_NAME_FILES if is_file(options.get(name))]
     if source is None:

@@ -12,13 +12,17 @@ import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from topicframe.base.files import PathLike, check_output, is_same_file, replacing
+from topicframe.cli.shared import print_frame
 from topicframe.errors import InputError
 
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 SIGNATURE = "Made with topicframe"
 # How each kind of plot starts, and how it holds the signature.
 PLOTS = {
@@ -26,7 +30,7 @@ PLOTS = {
     ".svg": (b"<?xml", "<dc:title>{}<"),
     ".pdf": (b"%PDF", "/Creator ({})"),
 }
-LONGEST_HEADER = 1 << 24
+LONGEST_HEADER = 1 << 24  # bytes that are read of a first line, in case the file has no line ends
 TABLE, CSV_START = "this table", codecs.BOM_UTF8 + b'"'
 # Every other argument or flag that names a file or folder is an input, a plugin's flags among them.
 OUTPUT_FLAGS = ("out", "report", "plot", "reference_out", "key_out")
@@ -68,17 +72,29 @@ class Outputs:
                 path, "a plot by topicframe", lambda file: _holds(file, start, mark.format(SIGNATURE))
             )
 
-    def table(self, path: PathLike | None) -> None:
+    def table(self, path: PathLike | None, as_json: bool = False) -> None:
         """Which table it is shows only once the columns are known, in `write_table`."""
-        from topicframe.tables import table_separator
+        if path is None:
+            return
+        if as_json:
+            raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
+        from topicframe.views.table_files import table_separator
         from topicframe.views.typeset import is_sealed
 
         self._claim(path, TABLE, lambda file: _header(file).startswith(CSV_START) or is_sealed(file))
-        if path is not None:
-            table_separator(path)
+        table_separator(path)
 
-    def write_table(self, frame: Any, path: PathLike) -> None:
-        from topicframe.tables import write_table
+    def deliver(self, frame: "pd.DataFrame", path: PathLike | None, as_json: bool, tally: str = "") -> None:
+        """Write a table to `path`, or print it if there is none. `tally` says what it holds."""
+        if path is None:
+            print_frame(frame, as_json)
+        else:
+            self.write_table(frame, path)
+        if said := f"{tally}{f' Wrote {path}' * (path is not None)}".strip():
+            click.echo(said, err=True)
+
+    def write_table(self, frame: "pd.DataFrame", path: PathLike) -> None:
+        from topicframe.views.table_files import write_table
         from topicframe.views.typeset import is_sealed, is_untouched
 
         def has_these_columns(file: Path) -> bool:
@@ -125,7 +141,7 @@ def _named_inputs(revised: str | None) -> list[str]:
     return [path for path in paths if os.path.lexists(path)]
 
 
-def write_plot(figure: Any, path: PathLike) -> None:
+def write_plot(figure: "Figure", path: PathLike) -> None:
     with replacing(path) as scratch:
         figure.savefig(scratch, format=Path(path).suffix[1:].lower(), metadata={"Creator": SIGNATURE})
 

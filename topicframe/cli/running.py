@@ -2,7 +2,7 @@
 
 import shlex
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from topicframe.base.files import PathLike
 from topicframe.base.options import among
 from topicframe.base.progress import interruptible, uninterrupted
 from topicframe.cli import INTERRUPTED
-from topicframe.cli.help import section
+from topicframe.cli.help import Command, section
 from topicframe.cli.outputs import Outputs
 from topicframe.cli.shared import flags_from, quiet_flag, scheduler_flag
 from topicframe.errors import InputError
@@ -28,7 +28,7 @@ from topicframe.running.driver import Execution
 from topicframe.running.setup import Setup
 
 
-def execution_flags(command: Callable[..., Any]) -> Callable[..., Any]:
+def execution_flags(command: Command) -> Command:
     others = flags_from(Execution, skip=("progress", "checkpoint"))
     documents = click.option(
         "--documents/--no-documents", default=True, help="Keep the documents in --out, as resuming needs."

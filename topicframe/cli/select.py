@@ -1,3 +1,5 @@
+"""The command select."""
+
 import textwrap
 from collections.abc import Sequence
 from itertools import chain
@@ -20,8 +22,8 @@ from topicframe.cli.shared import (
     scheduler_flag,
     threads_flag,
 )
+from topicframe.contracts.registry import plugins
 from topicframe.errors import InputError
-from topicframe.results.create import default_model
 
 
 @click.command("select", cls=Sectioned, leading=("topics", "model", "text", "plot"))
@@ -42,7 +44,7 @@ from topicframe.results.create import default_model
 @overwrite_flag
 @section("The run", threads_flag, scheduler_flag, quiet_flag)
 @json_flag
-def command(
+def select_command(
     source: str, topics: Sequence[str], model: Sequence[str], plot: str | None, quiet: bool, as_json: bool,
     overwrite: bool, **flags: Any,
 ) -> None:  # fmt: skip
@@ -50,7 +52,7 @@ def command(
     options = given(flags)
     Outputs(overwrite, input_paths(source, options)).plot(plot)
     sizes = chain(*map(_sizes, _items(topics))) if topics else None
-    keep_models_words(source, _items(model) or [default_model(options)], options)
+    keep_models_words(source, _items(model) or [plugins().default_model(options)], options)
     corpus = read_input(source, options, quiet=quiet)
     selection = topicframe.select(corpus, _items(model) or None, topics=sizes, progress=not quiet, **options)
     if plot is not None:

@@ -3,14 +3,14 @@
 import dataclasses
 import json
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
 
 from topicframe.base.options import declared, flag
-from topicframe.cli.help import section
+from topicframe.cli.help import Command, Decorator, section
 from topicframe.contracts.registry import plugins
 from topicframe.errors import printable
 from topicframe.running.setup import Settings
@@ -21,12 +21,13 @@ if TYPE_CHECKING:
 PRIORS = ("alpha", "beta")  # learnt by default, so few need to set them
 FINE_SETTINGS = ("warmup", "draws", "tolerance", "estimator")
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 threads_flag = click.option("--threads", type=int, metavar="N", help="Threads to use; all cores by default.")
 scheduler_flag = click.option("--scheduler", "client", metavar="ADDRESS", help="Run on this Dask cluster.")
 quiet_flag = click.option("--quiet", is_flag=True, help="Show no progress.")
+in_place_flag = click.option(
+    "--out", type=click.Path(), help="The file to save in; by default, the run's own."
+)
 run_argument = click.argument("run", type=click.Path())
 
 
@@ -34,7 +35,7 @@ def flags_from(*holders: type, skip: Collection[str] = (), only: Collection[str]
     """A flag for each option of these dataclasses. One that is not given arrives as None: see `given`."""
     fields = {field.name: field for holder in reversed(holders) for field in reversed(declared(holder))}
 
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(command: Command) -> Command:
         taken = {parameter.name for parameter in getattr(command, "__click_params__", [])}
         for name, field in fields.items():
             if name in skip or name in taken or (only and name not in only) or field.metadata.get("hidden"):
@@ -94,10 +95,11 @@ def print_json(value: object) -> None:
 
 
 def print_frame(frame: "pd.DataFrame", as_json: bool = False) -> None:
-    print_rows(frame.astype(object).where(frame.notna(), None).to_dict("records"), as_json)
+    cells = frame.astype(object).where(frame.notna(), None)
+    print_rows(cells.to_dict("records"), as_json)
 
 
-def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool = False) -> None:
+def print_rows(rows: Sequence[Mapping[Any, object]], as_json: bool = False) -> None:
     """Rows with the same keys, as an aligned table or as JSON."""
     if as_json:
         print_json(list(rows))

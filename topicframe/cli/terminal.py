@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
-from typing import Any
+from typing import TextIO
 
 from topicframe.errors import printable_lines
 
@@ -14,8 +14,8 @@ READER_GONE = (errno.EPIPE, errno.EINVAL)  # the second is how Windows says it
 
 
 class _Stream(io.TextIOBase):
-    def __init__(self, stream: Any) -> None:
-        self.stream = stream or io.StringIO()  # None if it was closed from the start
+    def __init__(self, stream: TextIO | None) -> None:
+        self.stream: TextIO = stream or io.StringIO()  # None if it was closed from the start
         self.failure: OSError | None = None
 
     @property

@@ -71,22 +71,24 @@ def options_of(makers: Sequence[Reference]) -> list[Parameter]:
 
 
 def _flag_of(option: Parameter, title: str) -> click.Option:
-    kinds, text = set(alternatives(option.annotation)) - {NoneType}, option.meaning.replace("`", "")
+    allowed, text = set(alternatives(option.annotation)) - {NoneType}, option.meaning.replace("`", "")
     if option.default is REQUIRED:
         text += "  [required]"
     elif option.default not in (None, ()):
         text += f"  [default: {option.default}]"
-    if kinds == {bool}:
+    if allowed == {bool}:
         made = click.Option([f"{flag(option.name)}/{flag('no_' + option.name)}"], default=None, help=text)
     else:
         short = [f"-{option.name}"] * (len(option.name) == 1)
-        metavar = "N" if kinds == {int} else "X" if kinds == {float} else "VALUE"
+        metavar = "N" if allowed == {int} else "X" if allowed == {float} else "VALUE"
         made = click.Option([*short, flag(option.name)], metavar=metavar, help=text)
     vars(made)["section"] = title
     return made
 
 
-def typed(makers: Sequence[Reference], flags: Mapping[str, Any], settings: Sequence[str]) -> dict[str, Any]:
+def typed(
+    makers: Sequence[Reference], flags: Mapping[str, object], settings: Sequence[str]
+) -> dict[str, Any]:
     """The flags' text as the types that the parameters declare, and the values of --set."""
     types = {option.name: option.annotation for option in options_of(makers)}
     options = {name: _value(name, text, types.get(name, str)) for name, text in flags.items()}
@@ -97,25 +99,25 @@ def _value(name: str, text: object, annotation: object) -> object:
     """A number where it may be one, a list where it may be a list of numbers, and otherwise text."""
     if not isinstance(text, str):
         return text
-    kinds = set(alternatives(annotation)) - {NoneType}
-    members = {one for listed in kinds for member in get_args(listed) for one in alternatives(member)}
-    if members & {int, float} and "=" not in text and ("," in text or not kinds & {int, float, str}):
+    allowed = set(alternatives(annotation)) - {NoneType}
+    members = {one for listed in allowed for member in get_args(listed) for one in alternatives(member)}
+    if members & {int, float} and "=" not in text and ("," in text or not allowed & {int, float, str}):
         return [_number(name, item.strip(), members) for item in text.split(",")]
-    return _number(name, text, kinds)
+    return _number(name, text, allowed)
 
 
-def _number(name: str, text: str, kinds: set[object]) -> object:
+def _number(name: str, text: str, allowed: set[object]) -> object:
     for number in (int, float):
-        if number in kinds:
+        if number in allowed:
             with suppress(ValueError):
                 return number(text)
-    if kinds <= {int, float}:
-        wanted = "a number" if float in kinds else "a whole number"
+    if allowed <= {int, float}:
+        wanted = "a number" if float in allowed else "a whole number"
         raise InputError(f"{flag(name)} needs {wanted}, not {text!r:.40}.")
     return text
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def _setting(text: str) -> tuple[str, object]:
     """A name and its value: a number, true, false or a list as in JSON, or else plain text."""
     name, equals, value = text.partition("=")
     if not equals:

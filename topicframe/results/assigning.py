@@ -1,26 +1,26 @@
 """New texts, each with its topic, how sure that is, and whether it is like the fit's texts at all."""
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from topicframe.corpus import Authors, Corpus
-from topicframe.corpus.corpus import SOURCE
+from topicframe.base.types import Documents, Metadata, Vectors
+from topicframe.corpus import Authors
 from topicframe.errors import InputError
 from topicframe.results.familiarity import OUTLIERS, placed
 from topicframe.results.incoming import prepare, split_alike
 from topicframe.results.merging import finest, summed
 from topicframe.results.record import Record
+from topicframe.results.wholes import whole_ids
 
 
 def assign(
     fit: Record,
-    documents: Any,
-    embeddings: Any = None,
+    documents: Documents,
+    embeddings: Vectors | None = None,
     authors: Authors = None,
-    metadata: Any = None,
+    metadata: Metadata = None,
     outliers: float = OUTLIERS,
     threads: int | None = None,
 ) -> pd.DataFrame:
@@ -43,11 +43,5 @@ def assign(
         "novelty": novelty,
         "outlier": is_blank | (novelty > 1 - outliers),
     }
-    return pd.DataFrame(columns, index=pd.Index(_whole_ids(given), name="document", tupleize_cols=False))
-
-
-def _whole_ids(corpus: Corpus) -> list[Any]:
-    if corpus.whole_count == len(corpus):
-        return corpus.ids
-    ids = corpus.metadata.get(SOURCE, corpus.ids)
-    return [ids[row] for row in np.unique(corpus.wholes, return_index=True)[1]]
+    ids = given.ids if given.whole_count == len(given) else whole_ids(given)
+    return pd.DataFrame(columns, index=pd.Index(ids, name="document", tupleize_cols=False))

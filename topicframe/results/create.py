@@ -12,7 +12,7 @@ from topicframe.base.progress import interruptible
 from topicframe.base.types import Matrix
 from topicframe.compute.ragged import distinct_names
 from topicframe.contracts.method import Method
-from topicframe.contracts.model import Model
+from topicframe.contracts.model import DEFAULT_MODEL, Model
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError
@@ -28,7 +28,7 @@ GIVEN = Method(name="given", summary="Topics from another tool.", kernel=None, k
 EXACT = Method(name="exact", summary="Independent draws from an enumerated posterior.", kernel=None)
 
 
-def built_model(model: str | Model | type[Model], options: Mapping[str, Any]) -> Model:
+def built_model(model: str | Model | type[Model], options: Mapping[str, object]) -> Model:
     """The model object, with those of the options that it declares."""
     if isinstance(model, str):
         model = plugins().find("model", model)
@@ -41,14 +41,13 @@ def built_model(model: str | Model | type[Model], options: Mapping[str, Any]) ->
 
 def configure(
     model: str | Model | type[Model], method: str | None = None, **options: Any
-) -> tuple[Model, Method, Any, Settings]:
+) -> tuple[Model, Method, object, Settings]:
     """Share the options out between the model, the method and the run."""
     built = built_model(model, options)
     record = plugins().method(method, built)
     _refuse_foreign_options(options, built, record)
     options = options if record.draws is None else {"draws": record.draws, **options}
-    options = values(built) | options
-    _, method_options, settings, _ = build(options, type(built), record.options, Settings, Execution)
+    method_options, settings, _ = build(options, record.options, Settings, Execution, taken=values(built))
     return built, record, method_options, settings
 
 
@@ -72,31 +71,26 @@ def _refuse_foreign_options(options: Iterable[str], model: Model, method: Method
                     raise InputError(f"{name}= is an option of the {what} {choices}, not of {used!r}.")
 
 
-def default_model(options: Mapping[str, Any]) -> str:
-    chosen = (model for option, model in _choosing_options().items() if options.get(option) is not None)
-    return next(chosen, "lda")
-
-
-def _choosing_options() -> dict[str, str]:
-    """The options that choose a model where none is named, each with that model's name."""
-    return {option: model.name for model in plugins().records("model") for option in model.default_with}
-
-
 def asked_setup(
-    corpus: Corpus, model: str | Model | type[Model] | None = None, method: str | None = None, **options: Any
+    corpus: Corpus,
+    model: str | Model | type[Model] | None = None,
+    method: str | None = None,
+    topics: int | str = AUTO,
+    **options: Any,
 ) -> Setup:
     """The setup for what the user has just described, with the model and the topics chosen if left out."""
-    for name in _choosing_options():
+    for name in plugins().choosing_options():
         if options.get(name, True) is None:  # which says no more than leaving it out
             del options[name]
-    model, threads = default_model(options) if model is None else model, options.get("threads")
-    topics = options.get("topics", model.topics if isinstance(model, Model) else AUTO)
+    model, threads = plugins().default_model(options) if model is None else model, options.get("threads")
     if not (isinstance(topics, str) and topics == AUTO):
-        return Setup.asked(corpus, *configure(model, method, **options), threads=threads)
-    roomy, record, method_options, settings = configure(model, method, **options | {"topics": ROOM})
-    roomy, corpus = roomy.gathered(corpus, threads)
-    chosen, choice = with_chosen_topics(roomy, corpus, settings.seed)
-    return Setup(corpus, chosen, record, method_options, settings, choice=choice)
+        options["topics"] = topics
+    elif not isinstance(model, Model):  # a Model has its number already
+        roomy, record, method_options, settings = configure(model, method, **options, topics=ROOM)
+        roomy, corpus = roomy.gathered(corpus, threads)
+        chosen, choice = with_chosen_topics(roomy, corpus, settings.seed)
+        return Setup(corpus, chosen, record, method_options, settings, choice=choice)
+    return Setup.asked(corpus, *configure(model, method, **options), threads=threads)
 
 
 def fit(
@@ -128,9 +122,7 @@ def fit(
             f"fit needs a Corpus, not a {type(corpus).__name__}. Use topicframe.read or Corpus.from_texts."
         )
     execution = Execution(**among(options, Execution))
-    if not (isinstance(topics, str) and topics == AUTO):
-        options["topics"] = topics
-    setup = asked_setup(corpus, model, method, **options)
+    setup = asked_setup(corpus, model, method, topics, **options)
     if setup.choice and execution.progress:
         print(setup.choice, file=sys.stderr)
     return run_setup(setup, execution)
@@ -171,7 +163,7 @@ def from_topics(topic_word: Matrix, vocabulary: Iterable[str], alpha: PriorOptio
     if isinstance(alpha, str):
         raise InputError("There are no documents to learn alpha from. Give a number or a vector.")
     corpus = replace(Corpus.from_tokens([]), vocabulary=words)
-    model = plugins().find("model", "lda")(topics=len(topics), alpha=alpha, beta=0)
+    model = plugins().find("model", DEFAULT_MODEL)(topics=len(topics), alpha=alpha, beta=0)
     setup = Setup(corpus, model, GIVEN, GIVEN.options(), Settings(iterations=1))
     priors = {name: prior.value for name, prior in setup.priors.items()}
     tables: dict[str, Point | Dirichlet] = {

@@ -8,12 +8,12 @@ import numpy as np
 
 from topicframe.compute import disk
 from topicframe.errors import InputError, printable
-from topicframe.matching import Comparison, Outline, Profiles
+from topicframe.matching import HEADLINE, Comparison, Outline, Profiles
 from topicframe.privacy import FEWEST
-from topicframe.results.familiarity import whole_means
 from topicframe.results.merging import finest, homes_of
 from topicframe.results.record import Record, once_per_fit, setup_of, top_word_ids, topic_profiles
-from topicframe.state import Point, Table
+from topicframe.results.wholes import whole_means
+from topicframe.state import Point, Table, dense
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +51,7 @@ def report_changes(fit: Record, progress: bool) -> None:
     found = _columns(fit)
 
     def said(topic: int, column: str) -> str:
-        return repr(" ".join(found[column][topic].split(", ")[:3]))
+        return repr(" ".join(found[column][topic].split(", ")[:HEADLINE]))
 
     def change(topic: int) -> str:
         was, now = said(topic, "words_before"), said(topic, "words")
@@ -82,19 +82,16 @@ def report_changes(fit: Record, progress: bool) -> None:
 
 @once_per_fit
 def _columns(fit: Record) -> dict[str, Any]:
-    start: Any = setup_of(finest(fit)).start
+    start = setup_of(finest(fit)).start
     if start is None or _WORDS not in start.tables:
         raise InputError("Drift compares a fit from update with the one before, and this fit records none.")
     earlier, was_used = _earlier(
-        fit, *(start.tables[name].values for name in (_WORDS, _PROBABILITIES, _SIZES))
+        fit, *(_values(start.tables[name]) for name in (_WORDS, _PROBABILITIES, _SIZES))
     )
     count, added = len(was_used), fit.model.topics - len(was_used)
     after = np.take_along_axis(fit.topic_word[:count], earlier.words, axis=1)
     drift = np.maximum(earlier.probabilities - after, 0).sum(axis=1) / earlier.probabilities.sum(axis=1)
-    is_same = Comparison(earlier, topic_profiles(fit)).same.diagonal()
-    is_same = is_same | [
-        {*was[:3]} == {*now} for was, now in zip(earlier.words, top_word_ids(fit, 3), strict=False)
-    ]
+    is_same = Comparison(earlier, topic_profiles(fit)).kept_in_place
     # A topic that held nothing had no meaning to lose.
     drifted = np.pad(was_used & (drift > DRIFTED) & ~is_same, (0, added))
     kept = np.pad(_kept_documents(fit, start.tables["doc_topic"], count), (0, added), constant_values=np.nan)
@@ -115,6 +112,12 @@ def _columns(fit: Record) -> dict[str, Any]:
         "words_before": [*was, *[None] * added],
         "words": list(map(", ".join, fit.top_words(SHOWN))),
     }
+
+
+def _values(table: Table) -> np.ndarray:
+    """In their own type, since some are positions in the vocabulary."""
+    assert isinstance(table, Point)
+    return dense(table.values)
 
 
 def _earlier(
@@ -145,7 +148,7 @@ def _documents_by_topic(fit: Record, old_rows: int) -> tuple[np.ndarray, np.ndar
     """The old and the new whole documents whose largest topic is each. Those that say nothing are in none."""
     corpus = fit.corpus
     topics = whole_means(corpus, fit.doc_topic).argmax(axis=1)
-    counted = np.bincount(corpus.wholes, (corpus.lengths > 0) | (corpus.vectors is not None)) > 0
+    counted = np.bincount(corpus.wholes, corpus.has_content) > 0
     is_old = np.isin(np.arange(corpus.whole_count), corpus.wholes[:old_rows])
     old, new = (np.bincount(topics[counted & side], minlength=fit.model.topics) for side in (is_old, ~is_old))
     return old, new

@@ -19,6 +19,7 @@ from topicframe.privacy import FEWEST
 from topicframe.results.neighbours import directions, nearest, sampled, unit_rows
 from topicframe.results.record import Record, once_per_fit
 from topicframe.results.transform import infer
+from topicframe.results.wholes import by_whole, whole_means
 from topicframe.state import Point
 
 OUTLIERS = 0.05  # the share of texts like the fit's own that are marked, unless the user gives another
@@ -93,22 +94,9 @@ def shared_familiarity(fit: Record, withheld: np.ndarray) -> dict[str, Point]:
 def _distances(fit: Record, corpus: Corpus, lengths: np.ndarray) -> np.ndarray:
     """For each whole document of an aligned corpus. `lengths` counts its tokens, known or not."""
     if corpus.vectors is None:
-        return _word_distances(fit, _by_whole(corpus) @ corpus.to_matrix(), lengths)
+        return _word_distances(fit, by_whole(corpus) @ corpus.to_matrix(), lengths)
     nearest_cosine = (unit_rows(corpus.vectors) @ familiarity_of(fit).centres.T).max(axis=1)
     return whole_means(corpus, 1 - nearest_cosine)
-
-
-def whole_means(corpus: Corpus, values: np.ndarray) -> np.ndarray:
-    """For each whole document, the mean of its parts' values. Parts weigh by their known tokens."""
-    if corpus.whole_count == len(corpus):
-        return values
-    weights = _by_whole(corpus) * (corpus.lengths + 1e-6)
-    return sparse.csr_array(weights / weights.sum(axis=1)[:, None]) @ values
-
-
-def _by_whole(corpus: Corpus) -> sparse.csr_array:
-    cells = np.ones(len(corpus)), (corpus.wholes, np.arange(len(corpus)))
-    return sparse.csr_array(cells, (corpus.whole_count, len(corpus)))
 
 
 def _learnt(fit: Record, withheld: np.ndarray, least_holders: int) -> Familiarity:
@@ -118,7 +106,7 @@ def _learnt(fit: Record, withheld: np.ndarray, least_holders: int) -> Familiarit
     rows = np.flatnonzero(np.isin(corpus.wholes, wholes))
     part, centres = corpus.take(rows), np.zeros((0, 0), np.float32)
     if corpus.vectors is None:
-        found = _own_word_distances(fit, part, fit.doc_topic[rows], least_holders)
+        found = _left_out_distances(fit, part, fit.doc_topic[rows], least_holders)
     else:
         groups = fit.doc_topic.argmax(axis=1)
         members = sparse.csr_array((~withheld[groups], (groups, range(len(corpus)))), fit.doc_topic.T.shape)
@@ -134,9 +122,9 @@ def _learnt(fit: Record, withheld: np.ndarray, least_holders: int) -> Familiarit
     return Familiarity(marks, centres, np.array([[_temperature(fit, sampled(rows, SAMPLE))]]))
 
 
-def _own_word_distances(fit: Record, part: Corpus, shares: np.ndarray, least_holders: int) -> np.ndarray:
+def _left_out_distances(fit: Record, part: Corpus, shares: np.ndarray, least_holders: int) -> np.ndarray:
     """As if each of these documents were new: with the rare words that preparation took from it."""
-    corpus, by_whole = fit.corpus, _by_whole(part)
+    corpus, joining = fit.corpus, by_whole(part)
     lengths = part.lengths.astype(np.float64)
     rules = corpus.rules  # a saved fit lacks the user's own tokeniser
     if rules and (rules.function or rules.tokeniser in BUILT_IN) and part.excerpts is not None:
@@ -148,20 +136,20 @@ def _own_word_distances(fit: Record, part: Corpus, shares: np.ndarray, least_hol
     is_known = holders > max(holders[holders > 0].min(), least_holders)
     if is_known @ corpus.word_counts < len(corpus.words) / 2:  # no filter left so many words at its limit
         is_known = holders >= least_holders
-    counts = by_whole @ part.to_matrix()
-    return _word_distances(fit, counts, by_whole @ lengths, whole_means(part, shares), is_known)
+    counts = joining @ part.to_matrix()
+    return _word_distances(fit, counts, joining @ lengths, whole_means(part, shares), is_known)
 
 
 def _word_distances(
     fit: Record,
     counts: sparse.csr_array,
     lengths: np.ndarray,
-    own_shares: np.ndarray | None = None,
+    trained_shares: np.ndarray | None = None,
     is_known: np.ndarray | None = None,
 ) -> np.ndarray:
     """exp(−mean log(1 + V·p)) over a document's tokens, where p is a token's chance under its best topics.
 
-    It is 1 where no word is known, and falls towards 0. With `own_shares`, these are the fit's documents,
+    It is 1 where no word is known, and falls towards 0. With `trained_shares`, these are the fit's documents,
     and each one's tokens are first taken out of the topics.
     """
     words = len(fit.vocabulary)
@@ -170,10 +158,10 @@ def _word_distances(
     for rows in np.array_split(np.arange(len(lengths)), counts.nnz * fit.model.topics // CELLS + 1):
         block = counts[rows]
         owners, totals = ragged.row_of_each(block.indptr), _token_sums(block)
-        if own_shares is None or is_known is None:
+        if trained_shares is None or is_known is None:
             chances = fit.topic_word.T[block.indices]
         else:
-            chances = _chances_without(fit, block, own_shares[rows]) * is_known[block.indices, None]
+            chances = _chances_without(fit, block, trained_shares[rows]) * is_known[block.indices, None]
         if mixes:
             shares = np.ones((len(rows), fit.model.topics))
             for _ in range(ROUNDS):

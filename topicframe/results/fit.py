@@ -222,8 +222,7 @@ class Fit(FitCalls, Record):
         threads
             Threads to use; all cores by default.
         """
-        from topicframe.results.prediction import predicted, predicting_part
-        from topicframe.results.transform import align
+        from topicframe.results.transform import align, predicted, predicting_part
 
         predicting_part(self)
         return predicted(self, align(self, documents, None, metadata, embeddings, threads), seed, threads)

@@ -21,6 +21,7 @@ from topicframe.results.record import Record
 
 # Nobody writes this many words again by chance, or repeats this many different messages in their order.
 LONG_TOKENS, LONG_RUN = 30, 5
+NEARLY_ALL = 0.9  # of an export's documents, or of a document's words: a few may have been edited or dropped
 # A note that stays with the fit, and stops `with_metadata` from giving a document another's row.
 RENUMBERED = "An update met ids or row numbers that had named other documents"
 _PLACES = (SOURCE, "file", "folder")  # columns that say where a document was kept
@@ -172,7 +173,7 @@ def _already_held(old: Corpus, new: Corpus, by_id: bool) -> np.ndarray:
     once = {key for key, found in places.items() if len(found) == 1}
     twins = np.array([places[key].pop() if places.get(key) else -1 for key in new_keys])
     matched = twins >= 0
-    contains_all = len(once) >= LONG_RUN and len(once.intersection(new_keys)) >= 0.9 * len(once)
+    contains_all = len(once) >= LONG_RUN and len(once.intersection(new_keys)) >= NEARLY_ALL * len(once)
     if by_id or contains_all or (len(set(old_keys)) > 1 and new_keys[: len(old_keys)] == old_keys):
         return matched
     distinctive = matched & np.array([key in once for key in new_keys])
@@ -210,7 +211,7 @@ def _text_keys(old: Corpus, new: Corpus) -> tuple[list[Hashable], list[Hashable]
         if (twin := lone.get(start)) is not None and bags[1][row] != bags[0][twin]:
             before, now = (c.words[c.offsets[r] : c.offsets[r + 1]] for c, r in ((old, twin), (aligned, row)))
             if np.array_equal(before, now[now <= before.max(initial=-1)]) or (
-                np.array_equal(before, now[np.isin(now, before)]) and len(before) >= 0.9 * len(now)
+                np.array_equal(before, now[np.isin(now, before)]) and len(before) >= NEARLY_ALL * len(now)
             ):
                 bags[1][row] = bags[0][twin]
     return list(zip(starts[0], bags[0], strict=True)), list(zip(starts[1], bags[1], strict=True))

@@ -6,15 +6,17 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import h5netcdf
 import numpy as np
 from scipy import sparse
 
 from topicframe.compute import disk
 from topicframe.errors import InputError
 
-_CHUNK = 1 << 18
+Tree = dict[str, Any]  # JSON, in which a value may also be an array
+_CHUNK = 1 << 18  # entries that are compressed together
 _SPARSE = {"csr": sparse.csr_array, "csc": sparse.csc_array}
 PACKED = {"compression": "gzip", "compression_opts": 1}  # level 4 takes 1.6 times as long, and saves 3%
 
@@ -28,7 +30,7 @@ def _stored_type(array: np.ndarray) -> str:
     return np.min_scalar_type(int(array.max(initial=0))).name
 
 
-def _append(group: Any, name: str, dtype: str, arrays: list[np.ndarray]) -> None:
+def _append(group: h5netcdf.Group, name: str, dtype: str, arrays: list[np.ndarray]) -> None:
     """Flat arrays end to end in one variable, written in whole chunks: small writes are very slow."""
     size = max(sum(map(len, arrays)), 1)  # a dimension of 0 would mean "unlimited"
     group.dimensions[f"{name}_size"] = size
@@ -45,17 +47,19 @@ def _append(group: Any, name: str, dtype: str, arrays: list[np.ndarray]) -> None
                 written, held = written + held, 0
 
 
-def write(group: Any, tree: Any) -> None:
+def write(group: h5netcdf.Group, tree: object) -> None:
     """Arrays of one stored type share one variable, since netCDF is slow to create many."""
     pieces: dict[str, list[np.ndarray]] = {}
     sizes: dict[str, int] = {}
-    seen: dict[int, tuple[np.ndarray, dict[str, Any]]] = {}
+    seen: dict[int, tuple[np.ndarray, dict[str, object]]] = {}
 
-    def refer(item: Any) -> Any:
+    def refer(item: Any) -> object:
         if isinstance(item, np.ndarray) and item.dtype.kind in "biuf":
             if id(item) not in seen:
                 stored = _stored_type(item)
-                order: Any = "F" if item.flags.f_contiguous and not item.flags.c_contiguous else "C"
+                order: Literal["C", "F"] = (
+                    "F" if item.flags.f_contiguous and not item.flags.c_contiguous else "C"
+                )
                 seen[id(item)] = (
                     item,
                     {"$array": [item.dtype.name, sizes.get(stored, 0), item.shape, order, stored]},
@@ -83,28 +87,28 @@ def write(group: Any, tree: Any) -> None:
     group.attrs["bytes"] = sum(array.nbytes for array, _ in seen.values())
 
 
-def read(group: Any, folder: Path | None = None) -> Any:
+def read(group: h5netcdf.Group, folder: Path | None = None) -> Tree:
     """With a folder, large arrays are copied to scratch files there, not into memory."""
 
-    def whole(variable: Any) -> np.ndarray:
+    def loaded(variable: h5netcdf.Variable) -> np.ndarray:
         if folder is None:
             return variable[:]
         return disk.joined((variable[piece] for piece in disk.pieces(len(variable))), variable.dtype, folder)
 
-    columns = {name: whole(variable) for name, variable in group.variables.items()}
+    columns = {name: loaded(variable) for name, variable in group.variables.items()}
 
     @cache  # so that an array which many states share is one array again
-    def flat(kind: str, start: int, size: int, stored: str) -> np.ndarray:
+    def flat(dtype: str, start: int, size: int, stored: str) -> np.ndarray:
         values = columns[stored][start : start + size]
-        if values.dtype != kind and folder is not None:
-            return disk.joined((values[piece] for piece in disk.pieces(size)), kind, folder)
+        if values.dtype != dtype and folder is not None:
+            return disk.joined((values[piece] for piece in disk.pieces(size)), dtype, folder)
         # SciPy would copy a small view of a large array.
-        return np.frombuffer(values.data, values.dtype).astype(kind, copy=False)
+        return np.frombuffer(values.data, values.dtype).astype(dtype, copy=False)
 
-    def follow(item: dict[str, Any]) -> Any:
+    def follow(item: Tree) -> object:
         if list(item) == ["$array"]:
-            kind, start, shape, order, stored = [*item["$array"], item["$array"][0]][:5]
-            return flat(kind, start, math.prod(shape), stored).reshape(shape, order=order)
+            dtype, start, shape, order, stored = [*item["$array"], item["$array"][0]][:5]
+            return flat(dtype, start, math.prod(shape), stored).reshape(shape, order=order)
         if list(item) == ["$sparse"]:
             form, shape, *parts = item["$sparse"]
             matrix = _SPARSE[form](tuple(parts), shape=tuple(shape))

@@ -62,7 +62,7 @@ def merged_into(fit: AnyRecord, homes: Sequence[int] | np.ndarray) -> AnyRecord:
     """The fit with its topic k in the topic `homes[k]`. They are unnamed."""
     fine, homes = finest(fit), np.asarray(homes)[homes_of(fit)]
     members = _membership(homes)
-    model = _plain_model(fine)(topics=members.shape[1])
+    model = plugins().holder_of_merged(fine.model)(topics=members.shape[1])
     # Other chains have other topics, which these homes do not describe.
     shown = fine.chains[fine.best_chain]
     chain = Chain(
@@ -104,16 +104,6 @@ def _membership(homes: np.ndarray) -> "csr_array":
     from scipy.sparse import csr_array  # slow to import, and every Fit loads this module
 
     return csr_array((np.ones(len(homes), np.int32), (np.arange(len(homes)), homes)))
-
-
-def _plain_model(fine: Record) -> type[Model]:
-    by_author = fine.author_topic is not None
-    alike = [
-        model
-        for model in plugins().records("model")
-        if model.holds_merged and model.one_topic_per_document == fine.model.one_topic_per_document
-    ]
-    return max(alike, key=lambda model: ("author_topic" in model.dims) == by_author)
 
 
 def _merged_state(fine: Record, state: State, model: Model, members: "csr_array") -> State:

@@ -2,8 +2,9 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
 
+from topicframe.base.files import PathLike
+from topicframe.base.types import Metadata
 from topicframe.corpus.columns import ColumnRules, cleaned
 from topicframe.corpus.corpus import SOURCE
 from topicframe.corpus.recipe import Recipe
@@ -16,7 +17,7 @@ from topicframe.results.record import Record, need_documents, setup_of
 from topicframe.running.setup import Setup
 
 
-def with_metadata(fit: Record, table: Any, id: str | None, settings: ReadOptions) -> Setup:
+def with_metadata(fit: Record, table: PathLike | Metadata, id: str | None, settings: ReadOptions) -> Setup:
     """The fit's setup with the table's new columns. `settings` say how to read them."""
     need_documents(fit, "Adding metadata")
     corpus = fit.corpus
@@ -28,8 +29,7 @@ def with_metadata(fit: Record, table: Any, id: str | None, settings: ReadOptions
     about, columns = joining.table_of(table)
     # The parts of a document share its row.
     split = corpus.whole_numbers is not None and SOURCE in corpus.metadata
-    first_rows = {document: row for row, document in reversed(list(enumerate(corpus.wholes.tolist())))}
-    rows = [first_rows[document] for document in range(len(first_rows))] if split else range(len(corpus))
+    rows = corpus.first_parts.tolist() if split else range(len(corpus))
     names = corpus.metadata[SOURCE] if split else corpus.given_ids or corpus.metadata.get("file")
     ids = None if names is None else [names[row] for row in rows]
     notes: list[str] = []

@@ -7,15 +7,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from topicframe.base.files import PathLike
 from topicframe.errors import InputError, printable, whole_number
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 Names = Sequence[str | None]  # one for each topic. None says nothing, and "" takes a name away.
-LONGEST_NAME = 200
+LONGEST_NAME = 200  # characters: a longer one is a description, or a wrong column
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Themes:
         return themes[np.argsort(np.concatenate(self.topics))]
 
     @cached_property
-    def matrix(self) -> Any:
+    def matrix(self) -> "csr_array":
         """Topics x themes, sparse, so that `shares @ matrix` adds up each theme's topics."""
         from scipy.sparse import csr_array
 
@@ -73,7 +76,7 @@ def display_names(names: Names) -> list[str]:
     return [f"{topic} {name or ''}".strip() for topic, name in enumerate(names)]
 
 
-def clean_name(name: Any) -> str:
+def clean_name(name: object) -> str:
     """One line of text, spelt so that names that look alike are equal."""
     if not isinstance(name, str):
         raise InputError(f"A topic's name must be text, not {name!r:.40}.")
@@ -82,7 +85,7 @@ def clean_name(name: Any) -> str:
     return name
 
 
-def renamed(given: Any, current: Names, chosen: Names) -> tuple[str | None, ...]:
+def renamed(given: object, current: Names, chosen: Names) -> tuple[str | None, ...]:
     """The user's names, `chosen` so far, after `given`. Each name in that stands for just its topics."""
     if isinstance(given, str | os.PathLike):
         given = _read(given)

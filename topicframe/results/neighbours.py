@@ -1,11 +1,10 @@
 """Documents as directions, and each one's nearest others."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from topicframe.corpus import Corpus
+from topicframe.state import Array, dense
 
 CELLS = 1 << 22  # similarities that are held at a time
 
@@ -15,14 +14,14 @@ def sampled(rows: np.ndarray, most: int) -> np.ndarray:
     return rows if len(rows) <= most else np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 
-def unit_rows(table: Any) -> Any:
+def unit_rows(table: Array) -> Array:
     """Dense or sparse rows at length 1, so that their products are cosines. A row of zeros stays."""
     lengths = np.sqrt((table * table.astype(np.float64)).sum(axis=1))
     scaled = table * (1 / np.where(lengths > 0, lengths, 1))[:, None]
     return (sparse.csr_array(scaled) if sparse.issparse(scaled) else scaled).astype(np.float32)
 
 
-def directions(corpus: Corpus, rows: np.ndarray) -> Any:
+def directions(corpus: Corpus, rows: np.ndarray) -> Array:
     """These documents' vectors about their mean or, where there are none, their tf-idf weights."""
     if corpus.vectors is not None:
         vectors = corpus.vectors[rows].astype(np.float64)
@@ -33,13 +32,13 @@ def directions(corpus: Corpus, rows: np.ndarray) -> Any:
     return unit_rows(counts)
 
 
-def nearest(count: int, *tables: Any) -> np.ndarray:
+def nearest(count: int, *tables: Array) -> np.ndarray:
     """For each row, the `count` others that are most like it, in no order. The tables' cosines are added."""
     size = tables[0].shape[0]
     count, found = min(count, size - 1), []
     for rows in np.array_split(np.arange(size), size * size // CELLS + 1):
         products = (table[rows] @ table.T for table in tables)
-        likeness: Any = sum(part.toarray() if sparse.issparse(part) else part for part in products)
+        likeness = np.sum([dense(part) for part in products], axis=0)
         likeness[np.arange(len(rows)), rows] = -np.inf
         found.append(np.argpartition(-likeness, count, axis=1)[:, :count].copy())
     return np.vstack(found)

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from topicframe.compute import disk
 from topicframe.contracts.registry import plugins
 from topicframe.corpus import Corpus
 from topicframe.corpus.folder import corpus_from, labels_of
-from topicframe.corpus.text.stored import StoredTexts
+from topicframe.corpus.stored import StoredTexts
 from topicframe.errors import InputError, printable
 from topicframe.matching import Outline
 from topicframe.nested import Nested
@@ -26,6 +27,7 @@ from topicframe.priors import RowPrior, Weights
 from topicframe.results import json_arrays
 from topicframe.results.create import EXACT, GIVEN
 from topicframe.results.fit import Fit
+from topicframe.results.json_arrays import Tree
 from topicframe.results.merging import finest, homes_of, merged_into
 from topicframe.results.record import documents_withheld, setup_of
 from topicframe.running.chain import Chain, Checkpoint
@@ -161,14 +163,14 @@ def _write_estimates(file: h5netcdf.File, fit: Fit) -> None:
                 variable[rows] = array[rows]
 
 
-def _write_texts(file: h5netcdf.File, name: str, axis: str, entries: Any) -> None:
+def _write_texts(file: h5netcdf.File, name: str, axis: str, entries: Iterable[object]) -> None:
     # HDF5 strings cannot hold these characters. The exact spelling is in the "run" group.
     spelt = [re.sub("[\0\ud800-\udfff]", "\ufffd", str(entry)) for entry in entries]
     file.create_variable(name, (axis,), h5py.string_dtype(), data=np.array(spelt, object))
 
 
-def _corpus_tree(corpus: Corpus) -> dict[str, Any]:
-    excerpts: Any = corpus.excerpts
+def _corpus_tree(corpus: Corpus) -> Tree:
+    excerpts: object = corpus.excerpts
     if isinstance(excerpts, StoredTexts):  # of short documents, they are all the text
         offsets = [0]
         parts = (np.frombuffer(part, np.uint8) for part in StoredTexts.encoded(excerpts, offsets))
@@ -176,17 +178,15 @@ def _corpus_tree(corpus: Corpus) -> dict[str, Any]:
     return labels_of(corpus) | {"texts": None, "saved_excerpts": excerpts}
 
 
-def _state_tree(state: State) -> dict[str, Any]:
-    tables: dict[str, Any] = {
-        name: [type(table).__name__, values(table)] for name, table in state.tables.items()
-    }
+def _state_tree(state: State) -> Tree:
+    tables: Tree = {name: [type(table).__name__, values(table)] for name, table in state.tables.items()}
     for _, parts in tables.values():
         if isinstance(prior := parts.get("prior"), RowPrior):
             parts["prior"] = values(prior) | {"weights": list(map(values, prior.weights))}
     return values(state) | {"tables": tables}
 
 
-def _chain_tree(chain: Chain) -> dict[str, Any]:
+def _chain_tree(chain: Chain) -> Tree:
     names = chain.trace[0] if chain.trace else ()
     return values(chain) | {
         "states": [_state_tree(state) for state in chain.states],
@@ -195,14 +195,14 @@ def _chain_tree(chain: Chain) -> dict[str, Any]:
     }
 
 
-def _corpus_from(tree: dict[str, Any], version: int) -> Corpus:
+def _corpus_from(tree: Tree, version: int) -> Corpus:
     if isinstance(packed := tree["saved_excerpts"], dict):
         excerpts = StoredTexts.over(packed["utf8"], packed["offsets"])
         tree["saved_excerpts"] = excerpts if excerpts.folder else list(excerpts)
     return corpus_from(tree, version)
 
 
-def _state_from(tree: dict[str, Any]) -> State:
+def _state_from(tree: Tree) -> State:
     for _, parts in tree["tables"].values():
         if isinstance(prior := parts.get("prior"), dict):
             parts["prior"] = RowPrior(
@@ -212,9 +212,9 @@ def _state_from(tree: dict[str, Any]) -> State:
     return State(tables, tree["priors"], tree["iteration"])
 
 
-def _chain_from(tree: dict[str, Any]) -> Chain:
+def _chain_from(tree: Tree) -> Chain:
     columns = {name: column.tolist() for name, column in tree["trace"].items()}
-    parts: dict[str, Any] = {
+    parts: Tree = {
         "states": [_state_from(state) for state in tree["states"]],
         "trace": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
         "checkpoints": [Checkpoint(**{"learning": point["warmup"]} | point) for point in tree["checkpoints"]],
@@ -224,7 +224,7 @@ def _chain_from(tree: dict[str, Any]) -> Chain:
     return Chain(**tree | parts)
 
 
-def _fit_from(tree: dict[str, Any], version: int) -> Fit:
+def _fit_from(tree: Tree, version: int) -> Fit:
     try:
         model = plugins().find("model", tree["model"]["name"])(**tree["model"]["options"])
         name = tree["method"]["name"]
@@ -253,5 +253,5 @@ def _fit_from(tree: dict[str, Any], version: int) -> Fit:
         raise ValueError("the tables do not match the vocabulary")
     if tree.get("homes"):
         fit = merged_into(fit, tree["homes"])
-    names: dict[str, Any] = {field: tuple(tree.get(field, ())) for field in ("names", "automatic_names")}
+    names: Tree = {field: tuple(tree.get(field, ())) for field in ("names", "automatic_names")}
     return Fit(replace(setup_of(fit), **names), fit.chains)

@@ -1,11 +1,12 @@
 """The start of an update that adds topics. Left empty, they would seldom win a token from the old ones."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
+from topicframe.contracts.model import DEFAULT_MODEL
 from topicframe.corpus import Corpus
 from topicframe.priors import RowPrior
 from topicframe.results.create import finished_fit
@@ -13,7 +14,7 @@ from topicframe.results.familiarity import OUTLIERS, placed
 from topicframe.results.record import Record
 from topicframe.results.topic_count import supported_count
 from topicframe.running.setup import Setup
-from topicframe.state import Dirichlet, Point, State, Table, dense
+from topicframe.state import Array, Dirichlet, Point, State, Table, dense
 
 SURPRISE = 3  # a word's tokens count as new beyond this many times what the old corpus predicts
 BACKGROUND = 0.2  # of a seed's weight is spread over the new documents' words, so none is ruled out
@@ -66,11 +67,11 @@ def with_new_topics(start: State, fit: Record, setup: Setup, threads: int | None
     return replace(start, tables=tables, priors=priors)
 
 
-def _padded(values: np.ndarray, shape: tuple[int, ...], mode: Any) -> np.ndarray:
+def _padded(values: np.ndarray, shape: tuple[int, ...], mode: Literal["constant", "median"]) -> np.ndarray:
     return np.pad(values, [(0, new - old) for new, old in zip(shape, values.shape, strict=True)], mode)
 
 
-def _resized(counts: Any, shape: tuple[int, ...]) -> sparse.csr_array:
+def _resized(counts: Array, shape: tuple[int, ...]) -> sparse.csr_array:
     resized = sparse.csr_array(counts, copy=True)
     resized.resize(shape)
     return resized
@@ -84,15 +85,17 @@ def _seeds(fit: Record, setup: Setup, threads: int | None) -> sparse.csr_array:
     expected = (
         _padded(fit.corpus.word_counts, part.word_counts.shape, "constant") * len(part.words) / fit.tokens
     )
+    # Each token is kept with the chance that it is one of its word's surplus, and no word is ruled out.
     chances = np.maximum(1 - SURPRISE * expected / np.maximum(part.word_counts, 1), 0.01)
     surprising = part.keep_tokens(rng.random(len(part.words)) < chances[part.words])
     source = next((one for one in (surprising, part) if len(one.words)), corpus)
     count = setup.model.topics - fit.model.topics
     found = finished_fit(
-        Corpus(source.words, source.offsets, corpus.vocabulary), "lda", topics=count, iterations=SWEEPS,
-        draws=1, seed=setup.settings.seed, threads=threads, progress=False,
+        Corpus(source.words, source.offsets, corpus.vocabulary), DEFAULT_MODEL, topics=count,
+        iterations=SWEEPS, draws=1, seed=setup.settings.seed, threads=threads, progress=False,
     )  # fmt: skip
-    table: Any = found.states[-1].tables["topic_word"]
+    table = found.states[-1].tables["topic_word"]
+    assert isinstance(table, Dirichlet)
     counts = dense(table.counts) * float(step)
     # Some of every word, or an unsmoothed topic could never gain one.
     return sparse.csr_array(

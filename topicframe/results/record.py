@@ -40,9 +40,9 @@ class Record:
         self._setup, self.chains = setup, list(chains)
         self.corpus, self.model, self.method = setup.corpus, setup.model, setup.method
         self.settings = setup.settings
-        self._derived: dict[Callable[..., Any], Any] = {}
+        self._derived: dict[Callable[[Record], object], Any] = {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type["Record"], tuple[Setup, list[Chain]]]:
         """Pickle the states, and nothing that is worked out from them."""
         return type(self), (self._setup, self.chains)
 
@@ -179,8 +179,8 @@ class Record:
         least[asked] = np.minimum(least[asked], FEWEST_ASKED / max(self.tokens, 1))
         unused = self.topic_shares < least
         if self.model.one_topic_per_document and len(self.corpus):
-            filled = (self.corpus.lengths > 0) | (self.corpus.vectors is not None)
-            unused |= np.bincount(self.doc_topic.argmax(axis=1)[filled], minlength=self.model.topics) == 0
+            groups = self.doc_topic.argmax(axis=1)[self.corpus.has_content]
+            unused |= np.bincount(groups, minlength=self.model.topics) == 0
         return unused
 
     @cached_property
@@ -318,6 +318,6 @@ def state_topic_sizes(fit: Record, state: State) -> np.ndarray:
     if TOPIC_TOKENS in state.tables:
         return state.tables[TOPIC_TOKENS].mean()[0]
     # ADVI's counts are not of tokens, nor are those that slices pass up.
-    if isinstance(table, Dirichlet) and not fit.method.needs and "slices" not in fit.model.kinds():
+    if isinstance(table, Dirichlet) and not fit.method.is_generic and "slices" not in fit.model.kinds():
         return table.sizes()
     return fit.corpus.lengths @ state_doc_topic(fit, state)

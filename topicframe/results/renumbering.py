@@ -105,9 +105,7 @@ def _renumbered(fit: Record, states: list[State], reference: Outline) -> list[St
 def _without_stale_names(fit: Record, reference: Outline, warn: bool) -> Setup:
     """Where a topic is gone and a lasting one has its number, its name must not pass to that one."""
     comparison = Comparison(Profiles(reference, topic_profiles(fit).usual), topic_profiles(fit))
-    # Where no word sets a topic apart, as when there is only one, there is nothing to lose.
-    distinct = comparison.ours.excess.sum(axis=1) > 0.5
-    lost = (comparison.likeness.diagonal() < RELATED) & (_in_use(reference) & distinct)[: fit.model.topics]
+    lost = comparison.replaced & _in_use(reference)[: fit.model.topics]
     gone = [topic for topic in np.flatnonzero(lost).tolist() if model_names(fit)[topic] is None]
     # A topic that only gathers leftover words changes all the time, and is no other topic for that.
     if gone and len(fit.states) > 1:

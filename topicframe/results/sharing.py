@@ -1,10 +1,11 @@
 """A Fit to hand to others: its topics and text rules, and nothing that fewer than five documents have."""
 
 import itertools
+import json
 import warnings
-from collections.abc import Mapping
-from dataclasses import fields, replace
-from typing import Any
+from collections.abc import Mapping, Sized
+from dataclasses import MISSING, fields, replace
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -12,13 +13,14 @@ from scipy import sparse
 from topicframe.base.options import values
 from topicframe.contracts.likelihood import SHAREABLE
 from topicframe.contracts.model import Model
+from topicframe.contracts.parts import Part
 from topicframe.corpus import Corpus
 from topicframe.corpus.text import TextRules, stoplists
 from topicframe.corpus.text.learning import without_idle_words
 from topicframe.errors import InputError
 from topicframe.matching import Outline
 from topicframe.nested import Nested
-from topicframe.privacy import FEWEST, Crowd
+from topicframe.privacy import FEWEST, Crowd, Shared
 from topicframe.results.familiarity import shared_familiarity
 from topicframe.results.fit import Fit
 from topicframe.results.merging import finest, merged_like
@@ -26,11 +28,11 @@ from topicframe.results.record import (
     ASSOCIATED,
     TOPIC_TOKENS,
     UNUSED,
+    Record,
     has_associated_words,
     setup_of,
     state_topic_sizes,
 )
-from topicframe.results.shared_model import public_options, shared_model
 from topicframe.results.withheld import crowd_of, public_names, rare_topics, withheld_topics
 from topicframe.running.chain import Chain
 from topicframe.running.setup import Setup
@@ -38,6 +40,7 @@ from topicframe.state import Dirichlet, Point, State, Table
 
 PERSONAL_AXES = {"document", "author", "authorship"}
 NOTICEABLE_LOSS = 0.05  # of the tokens, in words that are left out
+Options = TypeVar("Options")
 
 
 def without_documents(fit: Fit) -> Fit:
@@ -176,7 +179,7 @@ def _public_tables(
     return tables
 
 
-def _emptied(table: Any, axes: tuple[str, ...], topics: np.ndarray) -> Any:
+def _emptied(table: Table, axes: tuple[str, ...], topics: np.ndarray) -> Table:
     """Without what describes these topics' documents, such as their words or their mean vector."""
     if "topic" not in axes[:-1]:  # a last axis of topics holds their sizes, which stay
         return table
@@ -194,6 +197,63 @@ def _public_outline(outline: Outline, fit: Fit, withheld: np.ndarray) -> Outline
     """A search does not record its groups' documents, so they are judged by their tokens."""
     if not fit.model.one_topic_per_document:
         return outline
+    # A little above the largest withheld group, so that rounding cannot let that one through.
     least = max(FEWEST / fit.corpus.whole_count, 1.001 * fit.topic_shares[withheld].max(initial=0))
     shown = (outline.shares >= least)[:, None]
     return outline._replace(words=outline.words * shown, probabilities=outline.probabilities * shown)
+
+
+def shared_model(fit: Record) -> tuple[Model, list[Shared]]:
+    """With every declaration, whose tables the states need."""
+    parts = [part(fit.model, fit.corpus) for part in fit.model.parts()]
+    declared = [_as_shared(part.for_sharing(fit)) for part in parts] + [
+        _as_shared(fit.model.for_sharing(fit))
+    ]
+    changes = {name: value for shared in declared for name, value in shared.options.items()}
+    model, encodings = public_options(fit.model, fit, changes), {}
+    for part, shared in zip(parts, declared, strict=False):
+        if type(part) in model.parts():
+            if not part.defines("for_sharing"):
+                _refuse_rare_encoding(part, fit)
+            encodings[part.key(model)] = part.encoding if shared.encoding is None else shared.encoding
+    return replace(model, encodings=encodings or None), declared
+
+
+def _as_shared(declared: Shared | Mapping[str, Table]) -> Shared:
+    return declared if isinstance(declared, Shared) else Shared(tables=lambda state: declared)
+
+
+def _refuse_rare_encoding(part: Part, fit: Record) -> None:
+    """A part that declares nothing may keep its encoding if it would learn the same without what is rare."""
+    if part.encoding is None:
+        return
+    try:
+        blurred = type(part)(fit.model, crowd_of(fit).blurred_corpus())
+        encodings = {
+            json.dumps(version.encode(), default=lambda array: np.asarray(array).tolist())
+            for version in (part, blurred)
+        }
+    except (ValueError, TypeError, LookupError):  # what a part raises on a blank cell, InputError among it
+        encodings = set()
+    if len(encodings) != 1:
+        raise InputError(
+            f"The part {type(part).__name__} remembers something that fewer than {FEWEST} documents have. It"
+            " needs a method for_sharing that says what may leave. Share a report or a table instead."
+        )
+
+
+def public_options(holder: Options, fit: Record, changes: Mapping[str, object]) -> Options:
+    """Options that name a column, or list anything but a prior, go back to their defaults."""
+    needed, defaults = {*fit.priors, *fit.model.options_for_new_documents(), *changes}, {}
+    for field in fields(holder):  # type: ignore[arg-type]
+        value = getattr(holder, field.name)
+        if field.name in needed:
+            continue
+        if value in fit.corpus.metadata if isinstance(value, str) else isinstance(value, Sized):
+            if field.default is MISSING:
+                raise InputError(
+                    f"The option {field.name} may describe documents, and has no default to take its place."
+                    " Share a report or a table instead."
+                )
+            defaults[field.name] = field.default
+    return replace(holder, **defaults, **changes)  # type: ignore[type-var]

@@ -1,16 +1,18 @@
-"""New documents as a Fit sees them: tokenised by its rules, numbered by its vocabulary."""
+"""A fit applied to new documents: their topics, their outcomes, and its scores on them."""
 
 import warnings
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from topicframe.base.options import build
 from topicframe.base.types import Documents, Metadata, Vectors
 from topicframe.compute.workers import Workers
 from topicframe.contracts.likelihood import HIDDEN, WordMixture
+from topicframe.contracts.parts import Part
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
+from topicframe.contracts.score import Score
 from topicframe.corpus import Authors, Corpus
 from topicframe.errors import InputError, PluginError, whole_number
 from topicframe.results.incoming import prepare
@@ -61,7 +63,7 @@ def infer(
     if state is None and setup_of(fit).is_sampler and any(n.startswith(HIDDEN) for n in fit.states[0].tables):
         # Such variables need not be identified, and then their means say nothing.
         states = [*fit.states[:: -(-len(fit.states) // MANY_STATES)]]
-    rows = [_inferred(fit, corpus, method, seed, threads, one, scored=False)[0] for one in states]
+    rows = [_inferred(fit, corpus, method, seed, threads, one)[0] for one in states]
     return rows[0] if len(rows) == 1 else np.mean(rows, axis=0)
 
 
@@ -69,16 +71,18 @@ def predict(
     fit: Record, corpus: Corpus, state: State, seed: int = 0, threads: int | None = None
 ) -> WordMixture:
     """One more token in each document of an aligned corpus, under the model's own likelihood."""
-    return _inferred(fit, corpus, None, seed, threads, state, scored=True)[1]
+    return _inferred(fit, corpus, None, seed, threads, state)[1]()
 
 
 def _inferred(
     fit: Record, corpus: Corpus, method: str | None, seed: int, threads: int | None, state: State | None,
-    scored: bool,
-) -> tuple[np.ndarray, Any]:  # fmt: skip
-    """By the model's own `transform`, else by a method's `infer`, else by what can be derived."""
+) -> tuple[np.ndarray, Callable[[], WordMixture]]:  # fmt: skip
+    """By the model's own `transform`, else by a method's `infer`, else by what can be derived.
+
+    Gives the shares, and a function for the distribution of words that goes with them.
+    """
     registry, seed = plugins(), whole_number("seed", seed, 0)
-    model: Any = fit.model
+    model = fit.model
     means, priors = (fit.parameters, fit.priors) if state is None else (state.means(), state.priors)
     parameters, corpus = model.for_new_documents(means, fit.corpus, corpus)
     rough = state is not None and len(fit.states) >= MANY_STATES
@@ -95,7 +99,8 @@ def _inferred(
             function = resolve((rough and record.rough_infer) or record.infer)
             found = function(model, parameters, priors, corpus, seed, workers)
         else:
-            return likelihood_of(fit).infer(parameters, priors, corpus, seed, workers, rough)
+            shares, mixture = likelihood_of(fit).infer(parameters, priors, corpus, seed, workers, rough)
+            return shares, lambda: mixture
     inferred = dict(found) if isinstance(found, Mapping) else {"doc_topic": found}
     if (shape := np.shape(inferred.get("doc_topic", ()))) != (len(corpus), model.topics):
         raise PluginError(f"The model must give one row of topics per document, not shape {shape}.")
@@ -104,6 +109,46 @@ def _inferred(
     tables = Parameters(
         [*shared, *inferred], lambda name: inferred[name] if name in inferred else parameters[name], states
     )
-    return np.asarray(inferred["doc_topic"]), likelihood_of(fit).given(
-        tables, priors, corpus
-    ) if scored else None
+    return np.asarray(inferred["doc_topic"]), lambda: likelihood_of(fit).given(tables, priors, corpus)
+
+
+def predicting_part(fit: Record) -> type[Part]:
+    """The part that has `predict(shares, values)`."""
+    for part in finest(fit).model.parts():
+        if part.defines("predict"):
+            return part
+    raise InputError(
+        "This fit has no outcome to predict. Fit again with outcome=, or use transform for the"
+        " topics of new documents."
+    )
+
+
+def predicted(fit: Record, corpus: Corpus, seed: int = 0, threads: int | None = None) -> np.ndarray:
+    """For an aligned corpus. A merged fit predicts as the finer one behind it does."""
+    fine = finest(fit)
+    part = predicting_part(fit)(fine.model, corpus)
+    return part.predict(infer(fine, corpus, None, seed, threads), fine.parameters)
+
+
+def evaluate(
+    fit: Record,
+    name: str = "perplexity",
+    corpus: Documents | None = None,
+    metadata: Metadata = None,
+    **options: object,
+) -> Score:
+    """Score the fit: by how well it predicts new documents, or by its topics' words.
+
+    Parameters
+    ----------
+    name
+        "perplexity", "coherence", "diversity", "exclusivity", or a plugin's evaluator.
+    corpus
+        The documents to score on: a Corpus, texts or token lists.
+    metadata
+        Their columns, where the model needs some.
+    """
+    evaluator = plugins().find("evaluator", name)
+    (built,) = build(options, evaluator.options)
+    documents = None if corpus is None else prepare(fit, corpus, None, metadata)
+    return resolve(evaluator.function)(fit, documents, built)

@@ -1,11 +1,12 @@
-"""A Fit that goes on from an earlier one, with more documents and their new words."""
+"""A Fit that goes on from an earlier one: for longer, or with more documents and their new words."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from topicframe.base.options import among, values
+from topicframe.base.options import among, build, values
 from topicframe.base.types import Documents, Metadata, Vectors
 from topicframe.compute import disk
 from topicframe.compute.ragged import offsets_of
@@ -19,7 +20,7 @@ from topicframe.results.incoming import RENUMBERED, additions
 from topicframe.results.merging import finest
 from topicframe.results.new_topics import new_theme_count, with_new_topics
 from topicframe.results.new_words import WordFilters, frequent
-from topicframe.results.record import need_documents, setup_of
+from topicframe.results.record import Record, need_documents, setup_of
 from topicframe.results.topic_count import AUTO
 from topicframe.running.driver import Execution
 from topicframe.running.setup import Merging, Setup
@@ -141,7 +142,9 @@ def joined(old: Corpus, new: Corpus) -> Corpus:
     new = new.reindex(list(dict.fromkeys([*old.vocabulary, *used])), old.author_names)
     parts = (old, new)
 
-    def column(first: Any, second: Any, blank: Any) -> list[Any] | None:
+    def column(
+        first: Sequence[object] | None, second: Sequence[object] | None, blank: object
+    ) -> list[Any] | None:
         if first is None and second is None:
             return None
         pairs = zip(parts, (first, second), strict=True)
@@ -196,3 +199,25 @@ def _start(fit: Fit, averaged: bool) -> State:
     if "doc_topic" not in tables:  # a kernel counts its rows to learn how many documents are old
         tables["doc_topic"] = Point(fit.doc_topic.astype(np.float32))
     return replace(last, tables=tables)
+
+
+def resume(fit: Fit, iterations: int | None = None, **execution: object) -> Fit:
+    """A new Fit that has run for longer, under the same topic numbers and names.
+
+    Parameters
+    ----------
+    iterations
+        How many sweeps or passes to add. Leave it out to finish a run that was stopped.
+    """
+    (how,) = build(execution, Execution)
+    return run_setup(extended(fit, iterations), how, fit.chains)
+
+
+def extended(fit: Record, iterations: int | None) -> Setup:
+    """The setup that `resume` carries out."""
+    need_documents(fit, "Resuming")
+    if merging := setup_of(fit).merging:
+        return replace(setup_of(fit), merging=merging._replace(setup=extended(finest(fit), iterations)))
+    if fit.method.kernel is None:
+        raise InputError("These topics came from another tool, so there is no run to resume.")
+    return setup_of(fit).schedule.extended(fit.chains, iterations)

@@ -4,11 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from math import log
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from topicframe.contracts.model import Model
 from topicframe.contracts.score import CLEAR, Score, with_error
 from topicframe.contracts.searches import READABLE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from topicframe.views.drawing import Figure
 
 # With a large test set any gain is clear, even one too small to be worth more topics.
 NEGLIGIBLE = 0.01
@@ -161,17 +166,17 @@ class Selection:
             )
         return rows
 
-    def table(self) -> Any:
+    def table(self) -> "pd.DataFrame":
         """The rows as a pandas DataFrame."""
         import pandas as pd
 
         return pd.DataFrame(self.rows())
 
-    def plot(self) -> Any:
+    def plot(self) -> "Figure":
         """A matplotlib figure: each score against the number of topics, with bars of one standard error."""
         from matplotlib.ticker import MaxNLocator
 
-        from topicframe.views.plots import Figure
+        from topicframe.views.drawing import Figure
 
         panels = (
             ("perplexity", "stderr", "Held-out perplexity (lower is better)"),
@@ -183,17 +188,12 @@ class Selection:
         for axes, (value, error, title) in zip(figure.subplots(1, 4), panels, strict=True):
             for name in table["model"].unique():
                 of_model = table[table["model"] == name]
-                style: dict[str, Any] = {"marker": "o", "markersize": 4, "capsize": 3, "label": name}
+                sizes, scores = of_model["topics"], of_model[value].astype(float)
                 line = axes.errorbar(
-                    of_model["topics"], of_model[value].astype(float), of_model.get(error), **style
+                    sizes, scores, of_model.get(error), marker="o", ms=4, capsize=3, label=name
                 )[0]
                 if value == "stable":
-                    axes.plot(
-                        of_model["topics"],
-                        of_model["exclusivity"].astype(float),
-                        "--",
-                        color=line.get_color(),
-                    )
+                    axes.plot(sizes, of_model["exclusivity"].astype(float), "--", color=line.get_color())
             axes.axvline(self.topics, color="grey", linestyle=":", label="recommended")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.set_xlabel("Topics")

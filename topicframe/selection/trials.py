@@ -3,12 +3,12 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from topicframe import splits
+from topicframe.base.limits import MAX_TOPICS
 from topicframe.base.options import build, declared
 from topicframe.base.progress import interruptible, progress_bar
 from topicframe.base.types import Scheduler
@@ -16,8 +16,8 @@ from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score, pool
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, one_of, whole_number
-from topicframe.results.create import configure, default_model
+from topicframe.errors import InputError, one_of, whole_number, whole_numbers
+from topicframe.results.create import configure
 from topicframe.results.fit import run_setup
 from topicframe.results.topic_count import supported_count
 from topicframe.running.backend import backend_for
@@ -25,8 +25,8 @@ from topicframe.running.driver import Execution
 from topicframe.running.setup import Settings, Setup
 from topicframe.selection.choice import Candidate, Selection
 
-DEFAULT_TOPICS = (5, 10, 20, 40, 80)
-MAX_CANDIDATES = 10_000
+DEFAULT_TOPICS = (5, 10, 20, 40, 80)  # doubling, up to about as many as can be read
+MAX_CANDIDATES = MAX_TOPICS  # there are no more different numbers to try
 
 AnyModel = str | Model | type[Model]
 
@@ -130,7 +130,7 @@ def select(
         )
     if whole_number("folds", folds) > 1 and fraction is not None:
         raise InputError("Give folds or fraction, not both: each fold holds out its own share.")
-    model = default_model(options) if model is None else model
+    model = plugins().default_model(options) if model is None else model
     named = _setups(corpus, model, topics, method, options, threads)
     seed = named[0][1].settings.seed
     by = one_of("way to split by", by, splits.UNITS)
@@ -179,17 +179,17 @@ def _run_all(
 
 def _setups(
     corpus: Corpus,
-    models: Any,
-    topics: Any,
+    models: AnyModel | Sequence[AnyModel],
+    topics: int | Iterable[int] | None,
     method: str | None,
     options: Mapping[str, Any],
     threads: int | None,
 ) -> list[tuple[str, Setup]]:
     """Every candidate with its model's name, checked before any is fitted."""
-    listed = list(models) if isinstance(models, list | tuple) else [models]
+    listed = [models] if isinstance(models, str) or not isinstance(models, Sequence) else list(models)
     if not listed:
         raise InputError("Give at least one model, such as 'lda'.")
-    sizes = _sizes(topics)
+    sizes = [] if topics is None else whole_numbers("topics", topics, 1, MAX_CANDIDATES)
     takes = [_option_names(model, method) for model in listed]
     setups: list[tuple[str, Setup]] = []
     names: list[str] = []
@@ -213,16 +213,7 @@ def _setups(
     return setups
 
 
-def _sizes(topics: Any) -> list[int]:
-    if topics is None:
-        return []
-    several = isinstance(topics, Iterable) and not isinstance(topics, str)
-    sizes = list(islice(topics, MAX_CANDIDATES + 1)) if several else [topics]
-    whole_number("The number of values of topics", len(sizes), most=MAX_CANDIDATES)
-    return sorted({whole_number("Each value of topics", size) for size in sizes})
-
-
-def _option_names(model: Any, method: str | None) -> set[str]:
+def _option_names(model: object, method: str | None) -> set[str]:
     found = plugins().find("model", model) if isinstance(model, str) else model
     if not (isinstance(found, Model) or (isinstance(found, type) and issubclass(found, Model))):
         return set()  # `configure` refuses it

@@ -15,8 +15,9 @@ from topicframe.corpus.covariates import is_missing, level_key
 from topicframe.errors import InputError, whole_number
 from topicframe.results.merging import finest
 from topicframe.results.record import Record
+from topicframe.results.wholes import by_whole
 
-MOST_CODES = 10_000
+MOST_CODES = 10_000  # the codes x topics table is dense
 
 
 def agreement_table(fit: Record, labels: str | Sequence[str | None], n: int = 5) -> pd.DataFrame:
@@ -34,7 +35,7 @@ def agreement_table(fit: Record, labels: str | Sequence[str | None], n: int = 5)
         raise InputError("These topics came from another tool, so there are no documents to compare.")
     names, coded = _codes(fit, labels)
     corpus, themes = fit.corpus, fit.themes
-    parts = sparse.csr_array((corpus.lengths.astype(np.float64), (corpus.wholes, np.arange(len(corpus)))))
+    parts = by_whole(corpus, corpus.lengths)
     rows = np.flatnonzero((coded.sum(axis=1) > 0) & (parts.sum(axis=1) > 0))
     coded, tokens = coded[rows], themes.summed(parts[rows] @ np.asarray(content(fit)))
     sizes = coded.sum(axis=0)

@@ -11,6 +11,7 @@ from topicframe.corpus import Corpus
 from topicframe.errors import InputError
 from topicframe.matching import Comparison, Profiles
 from topicframe.results.record import Record, profiles_of
+from topicframe.results.wholes import by_whole
 
 # A translation needs only each topic's leading words, which so many tokens and steps of EM settle.
 MOST_TOKENS, STEPS = 500_000, 10
@@ -62,8 +63,7 @@ def translated(fit: Record, corpus: Corpus) -> np.ndarray:
     rows = np.flatnonzero(places >= 0)
     step = -(-int(corpus.lengths[rows].sum()) // MOST_TOKENS)
     rows = np.sort(np.random.default_rng(0).permutation(rows)[::step])
-    parts = fit.corpus.lengths.astype(np.float64), (fit.corpus.wholes, np.arange(len(fit.corpus)))
-    tokens = sparse.csr_array(parts)[places[rows]] @ np.asarray(content(fit))
+    tokens = by_whole(fit.corpus, fit.corpus.lengths)[places[rows]] @ np.asarray(content(fit))
     shares = (tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1e-12)).astype(np.float32)
     counts = sparse.coo_array(corpus.take(rows).to_matrix())
     by_word = np.ones((len(corpus.vocabulary), fit.model.topics), np.float32)
@@ -82,7 +82,7 @@ def translated(fit: Record, corpus: Corpus) -> np.ndarray:
 
 def whole_places(corpus: Corpus, other: Corpus) -> np.ndarray:
     """For each whole document of `corpus`, its number in `other`, or -1. Refuses other documents."""
-    ours, theirs = _whole_ids(corpus), _whole_ids(other)
+    ours, theirs = _unsplit_ids(corpus), _unsplit_ids(other)
     if ours == theirs or (len(ours) == len(theirs) and None in (corpus.given_ids, other.given_ids)):
         return np.arange(len(ours))
     numbers = {name: number for number, name in enumerate(theirs)}
@@ -101,8 +101,8 @@ def whole_places(corpus: Corpus, other: Corpus) -> np.ndarray:
     return places
 
 
-def _whole_ids(corpus: Corpus) -> list[str]:
+def _unsplit_ids(corpus: Corpus) -> list[str]:
     """Splitting gives the parts of the document 7 the ids 7#1, 7#2 and so on."""
-    ids, firsts = corpus.ids, np.unique(corpus.wholes, return_index=True)[1]
+    ids, firsts = corpus.ids, corpus.first_parts
     names = [str(ids[row]) for row in firsts]
     return names if corpus.whole_numbers is None else [name.removesuffix("#1") for name in names]

@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from topicframe.analysis.naming import free_name
 from topicframe.base.files import PathLike
 from topicframe.base.progress import progress_bar
 from topicframe.corpus import Corpus, folder
-from topicframe.errors import InputError, whole_number
+from topicframe.errors import InputError, whole_number, whole_numbers
 from topicframe.results.fit import Fit, run_setup
 from topicframe.results.merging import finest
 from topicframe.results.record import model_names, need_documents, setup_of
@@ -24,7 +23,7 @@ from topicframe.running.setup import Setup
 from topicframe.validation.following import Followed, follow, themes_in_use, whole_places
 from topicframe.validation.survival import COLUMNS, FIGURES, ORIGINAL, Robustness
 
-MOST_REFITS = 1000
+MOST_REFITS = 1000  # each is a whole fit, so more is likely a slip
 WORDS = 5  # that describe a topic in the table
 
 Preparation = Corpus | PathLike
@@ -123,17 +122,17 @@ def _refits(
     preparations: Mapping[str, Preparation] | Sequence[Preparation],
 ) -> Iterator[_Refit]:
     """Each is checked, so that none fails after others have run."""
-    size, first, made = (
-        fit.model.topics,
-        fit.settings.seed + 1,
-        finest(fit),
-    )  # merging drops a model's options
+    size, first = fit.model.topics, fit.settings.seed + 1
+    made = finest(fit)  # merging drops a model's options
     if topics is None:
         named = max((topic + 1 for topic, name in enumerate(model_names(made)) if name), default=0)
         topics = [half for half in [size // 2] if half >= max(named + 1, 2)] + [size, 2 * size]
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         seeds = range(first, first + whole_number("seeds", seeds, most=MOST_REFITS))
-    sizes, chosen_seeds = _numbers("topics", topics, 1), _numbers("seeds", seeds, 0)
+    sizes, chosen_seeds = (
+        whole_numbers("topics", topics, 1, MOST_REFITS),
+        whole_numbers("seeds", seeds, 0, MOST_REFITS),
+    )
     corpora = {ORIGINAL: fit.corpus, **_corpora(fit.corpus, preparations)}
     whole_number("The number of refits", len(corpora) * len(sizes) * len(chosen_seeds), most=MOST_REFITS)
     for name, corpus in corpora.items():
@@ -144,13 +143,6 @@ def _refits(
             setup.check()
             for seed in chosen_seeds:
                 yield _Refit(name, replace(setup, settings=replace(setup.settings, seed=seed)))
-
-
-def _numbers(name: str, given: int | Iterable[int], least: int) -> list[int]:
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    listed = list(islice(given, MOST_REFITS + 1)) if several else [given]  # type: ignore[arg-type]
-    whole_number(f"The number of values of {name}", len(listed), most=MOST_REFITS)
-    return sorted({whole_number(f"Each value of {name}", value, least) for value in listed})
 
 
 def _corpora(
@@ -188,9 +180,9 @@ def _rows(
     blank = next(iter(effects.values())).assign(**dict.fromkeys(FIGURES, np.nan))
     frames = []
     for theme, (how, topics, merged_with, likeness) in zip(themes_in_use(fit), followed, strict=True):
-        weights = other.topic_shares[topics] @ other.topic_word[topics]
+        masses = other.topic_shares[topics] @ other.topic_word[topics]
         words = [
-            other.vocabulary[word] for word in np.argsort(-weights, kind="stable")[: WORDS * bool(topics)]
+            other.vocabulary[word] for word in np.argsort(-masses, kind="stable")[: WORDS * bool(topics)]
         ]
         frames.append(
             effects.get(tuple(topics), blank).assign(

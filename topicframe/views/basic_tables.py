@@ -1,7 +1,6 @@
 """The tables of topics, words, documents and authors that every fit has."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +27,7 @@ def topics_table(fit: Record, n: int = 10, relevance: float = 1.0, frex: float |
     frex
         Rank by FREX instead, with this weight from 0 to 1 on exclusivity against frequency; 0.5 is usual.
     """
-    columns: dict[str, Any] = {"topic": np.arange(fit.model.topics)}
+    columns: dict[str, object] = {"topic": np.arange(fit.model.topics)}
     columns["share"] = fit.topic_shares
     if fit.model.one_topic_per_document and len(fit.corpus):
         columns["documents"] = group_sizes(fit)
@@ -74,10 +73,8 @@ def documents_table(fit: Record, show: str | Sequence[str] = ()) -> pd.DataFrame
         Metadata columns to add.
     """
     shares, lengths = fit.doc_topic, fit.corpus.lengths
-    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(
-        (lengths > 0) | (fit.corpus.vectors is not None)
-    )
-    about = pd.DataFrame({"document": _ids(fit), "tokens": lengths, "topic": likeliest})
+    likeliest = pd.Series(shares.argmax(axis=1), dtype="Int64").where(fit.corpus.has_content)
+    about = pd.DataFrame({"document": _column(fit.corpus.ids), "tokens": lengths, "topic": likeliest})
     wide = pd.DataFrame(shares, columns=[f"topic_{topic}" for topic in range(fit.model.topics)], copy=True)
     return _with_metadata(pd.concat([about, wide], axis=1), fit, show, np.arange(len(shares)))
 
@@ -93,7 +90,11 @@ def doc_topic_table(fit: Record, minimum: float = 0.0, show: str | Sequence[str]
         Metadata columns to add.
     """
     rows, topics = _at_least(fit.doc_topic, minimum)
-    columns = {"document": _ids(fit).take(rows), "topic": topics, "share": fit.doc_topic[rows, topics]}
+    columns = {
+        "document": _column(fit.corpus.ids).take(rows),
+        "topic": topics,
+        "share": fit.doc_topic[rows, topics],
+    }
     return _with_metadata(pd.DataFrame(columns), fit, show, rows)
 
 
@@ -115,7 +116,7 @@ def typical_table(
     best = typical_documents(fit, shares, n)
     rows, topics = np.concatenate(best), np.repeat(np.arange(len(best)), list(map(len, best)))
     ranks = np.concatenate([np.arange(len(chosen)) + 1 for chosen in best])
-    columns = {"topic": topics, "rank": ranks, "document": _ids(fit).take(rows)}
+    columns = {"topic": topics, "rank": ranks, "document": _column(fit.corpus.ids).take(rows)}
     frame = pd.DataFrame(columns).assign(share=shares[rows, topics])
     if excerpts and fit.corpus.excerpts is not None:
         frame["excerpt"] = [fit.corpus.excerpts[row] for row in rows]
@@ -142,11 +143,7 @@ def trace_table(fit: Record) -> pd.DataFrame:
     return pd.DataFrame([{"chain": n, **row} for n, chain in enumerate(fit.chains) for row in chain.trace])
 
 
-def _ids(fit: Record) -> Any:
-    return _column(fit.corpus.ids)
-
-
-def _column(values: Sequence[object]) -> Any:
+def _column(values: Sequence[object]) -> pd.api.extensions.ExtensionArray:
     """Values as a pandas array. Whole numbers among others stay whole, where floats would round a long id."""
     return pd.Series(values, dtype=object if len(set(map(type, values))) > 1 else None).array
 
@@ -156,7 +153,9 @@ def _at_least(shares: np.ndarray, minimum: float) -> tuple[np.ndarray, ...]:
     return np.nonzero(shares >= minimum)
 
 
-def _with_metadata(frame: pd.DataFrame, fit: Record, show: str | Sequence[str], rows: Any) -> pd.DataFrame:
+def _with_metadata(
+    frame: pd.DataFrame, fit: Record, show: str | Sequence[str], rows: np.ndarray
+) -> pd.DataFrame:
     for name in naming.column_names(fit.corpus, show):
         frame[naming.free_name(frame, name)] = _column(fit.corpus.metadata[name]).take(rows)
     return frame

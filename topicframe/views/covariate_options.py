@@ -1,10 +1,12 @@
 """What the options of effects, prevalence and trends mean, written once for their tables and plots."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 View = TypeVar("View", bound=Callable[..., object])
 
+Marks = str | Sequence[str | float] | None  # numbers or dates: a list, or text with commas between
 MEANINGS = {
     "of": "A metadata column. C(year) compares each year, bs(age) lets a number's effect curve, and "
     "treatment:party gives how much one column's effect differs with the other.",
@@ -27,10 +29,20 @@ MEANINGS = {
     "knots": "Numbers or dates at which the curve may bend. If both columns hold those, they cut the second.",
     "df": "A curve's degrees of freedom: 1 is a line. By default as few as the documents allow.",
     "topics": "The topics to draw, by number or name.",
+    "label_words": "How many words to label a topic with.",
+    "theme_words": "How many words to give for each theme.",
+    "show": 'Metadata columns to add, or "authors". Each must be the same in all the parts of a split '
+    "document.",
 }
 
 
-def documented(view: View) -> View:
-    """Fill in the meanings that a docstring names in braces."""
-    view.__doc__ = view.__doc__ and view.__doc__.format_map(MEANINGS)
-    return view
+def documented(**senses: str) -> Callable[[View], View]:
+    """Add a Parameters section to a view's docstring. `senses` chooses where an option has two meanings."""
+
+    def decorate(view: View) -> View:
+        _, *options = inspect.signature(view).parameters
+        entries = (f"{option}\n    {MEANINGS[senses.get(option, option)]}" for option in options)
+        view.__doc__ = "\n".join([inspect.getdoc(view) or "", "", "Parameters", "----------", *entries])
+        return view
+
+    return decorate

@@ -9,16 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from topicframe.analysis.chains import Columns
 from topicframe.analysis.charts import Chart, groups_of
 from topicframe.analysis.effects import Comparison
 from topicframe.analysis.intervals import LEVEL
 from topicframe.analysis.population import Given, warn_if_circular
 from topicframe.analysis.prevalence import By, Cells, columns_of
 from topicframe.analysis.shrinkage import Shares
-from topicframe.analysis.themes import Columns
 from topicframe.errors import InputError, whole_number
 from topicframe.results.record import Record, need_documents
-from topicframe.views.covariate_options import documented
+from topicframe.views.covariate_options import Marks, documented
 from topicframe.views.drawing import (
     DARK,
     LIGHT,
@@ -33,44 +33,21 @@ from topicframe.views.drawing import (
 
 COLOURS = DARK, "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#555555"
 GREY = "#8a93a0"
-MOST_PANELS = 12
+MOST_PANELS, MOST_ROWS = 12, 30  # about what fits on a page
+USUAL_BINS = 30  # dots that a panel has room for
 UNSURE = "†"
 SHRUNK = "Estimated shares: differences may be too small."
 APPROXIMATE = "A variational fit: intervals may be too narrow."
 DEPENDS = f"{UNSURE} Depends on the run: another seed may give another result."
 
 
-@documented
+@documented()
 def prevalence_plot(
-    fit: Record, by: By, topics: Topics = None, bins: int = 30, cluster: str | None = None,
+    fit: Record, by: By, topics: Topics = None, bins: int = USUAL_BINS, cluster: str | None = None,
     themes: bool = True, given: Given = None, df: int | None = None,
-    breaks: str | Sequence[str | float] | None = None, weights: str | None = None, level: float = LEVEL,
+    breaks: Marks = None, weights: str | None = None, level: float = LEVEL,
 ) -> Figure:  # fmt: skip
-    """Each topic's share at each value of one or two metadata columns: bars, or dots and a curve.
-
-    Parameters
-    ----------
-    by
-        {by}
-    topics
-        {topics}
-    bins
-        {bins}
-    cluster
-        {cluster}
-    themes
-        {themes}
-    given
-        {given}
-    df
-        {df}
-    breaks
-        {breaks}
-    weights
-        {weights}
-    level
-        {level}
-    """
+    """Each topic's share at each value of one or two metadata columns: bars, or dots and a curve."""
     chart = partial(
         Chart.of, fit.corpus, by=by, bins=whole_number("bins", bins, 2), cluster=cluster, given=given,
         weights=weights, level=level, breaks=breaks, df=df,
@@ -78,38 +55,16 @@ def prevalence_plot(
     return _panels(fit, by, chart, topics, themes, has_dots=True)
 
 
-@documented
+@documented(by="axis", breaks="knots")
 def trend_plot(
     fit: Record, by: By, topics: Topics = None, cluster: str | None = None, themes: bool = True,
-    given: Given = None, df: int | None = None, breaks: str | Sequence[str | float] | None = None,
+    given: Given = None, df: int | None = None, breaks: Marks = None,
     weights: str | None = None, level: float = LEVEL,
 ) -> Figure:  # fmt: skip
-    """Each topic's share as a smooth curve over a number or date, with its band.
-
-    Parameters
-    ----------
-    by
-        {axis}
-    topics
-        {topics}
-    cluster
-        {cluster}
-    themes
-        {themes}
-    given
-        {given}
-    df
-        {df}
-    breaks
-        {knots}
-    weights
-        {weights}
-    level
-        {level}
-    """
+    """Each topic's share as a smooth curve over a number or date, with its band."""
     chart = partial(
-        Chart.of, fit.corpus, by=by, bins=30, cluster=cluster, given=given, weights=weights, level=level,
-        breaks=breaks, df=df, bends_at_breaks=True,
+        Chart.of, fit.corpus, by=by, bins=USUAL_BINS, cluster=cluster, given=given, weights=weights,
+        level=level, breaks=breaks, df=df, bends_at_breaks=True,
     )  # fmt: skip
     return _panels(fit, by, chart, topics, themes, has_dots=False)
 
@@ -125,8 +80,7 @@ def _panels(
     chart = chart_of(shares=shares, topics=chosen)
     if not (has_dots or chart.curves):
         raise InputError("A curve needs numbers or dates, and enough documents. Use the plot prevalence.")
-    owners = np.repeat(chosen, [len(cells.share) for cells in chart.points.topics])
-    every = Cells(*(np.hstack(part) for part in zip(*chart.points.topics, strict=True)))
+    owners, every = chart.points.stacked(chosen)
     depends = columns.depends_on_run(
         owners, every, lambda other: chart_of(shares=other, topics=chosen).points.shares_at(chart.points)
     )
@@ -190,41 +144,16 @@ def _legend(axes: Axes, names: list[str]) -> None:
         text.set(text=name, **LITERAL)
 
 
-@documented
+@documented(given="controls", n="label_words", by="within")
 def effects_plot(
     fit: Record, of: str, given: Given = None, cluster: str | None = None,
     baseline: str | Sequence[str] | None = None, topics: Topics = None, n: int = 4, themes: bool = True,
-    by: By | None = None, at: str | Sequence[str | float] | None = None, weights: str | None = None,
+    by: By | None = None, at: Marks = None, weights: str | None = None,
     level: float = LEVEL,
 ) -> Figure:  # fmt: skip
     """Each topic's effect and interval, in colour where its adjusted p-value is small.
 
     There is a panel for each value and group. Without `topics`, they show the 30 with the clearest effects.
-
-    Parameters
-    ----------
-    of
-        {of}
-    given
-        {controls}
-    cluster
-        {cluster}
-    baseline
-        {baseline}
-    topics
-        {topics}
-    n
-        How many words to label a topic with.
-    themes
-        {themes}
-    by
-        {within}
-    at
-        {at}
-    weights
-        {weights}
-    level
-        {level}
     """
     need_documents(fit, "The plot 'effects'")
     columns = Columns(fit, themes)
@@ -232,15 +161,14 @@ def effects_plot(
     comparison = Comparison.of(fit, of, given, cluster, baseline, by=by, at=at, weights=weights)
     allowed, shares = np.array(listed), columns.shares()
     found = comparison.effects(shares, level)
-    owners = np.indices(found.estimate.shape)[1]
-    depends = columns.depends_on_run(owners.ravel(), found, comparison.estimates)
-    unsure = depends.to_numpy(bool, na_value=False).reshape(owners.shape)
+    depends = comparison.depends_on_run(fit, found, columns.summing)
+    unsure = depends.to_numpy(bool, na_value=False).reshape(found.estimate.shape)
     sure = np.nan_to_num(np.maximum(found.lower, -found.upper), nan=-np.inf)[:, allowed]
     known = np.flatnonzero(~np.isnan(found.estimate[:, 0]))
     shown = np.sort(known[np.argsort(-sure[known].max(axis=1), kind="stable")[:MOST_PANELS]])
     if len(shown) < len(known):
         warnings.warn(f"Of {len(known):,} values, the {len(shown)} clearest are drawn.", stacklevel=5)
-    rows = len(allowed) if topics is not None else min(len(allowed), 30)
+    rows = len(allowed) if topics is not None else min(len(allowed), MOST_ROWS)
     drawing, panels = new_panels(len(shown), 8 if len(shown) == 1 else 6.5, 1.4 + 0.25 * rows)
     is_marked = False
     for row, axes in zip(shown, panels, strict=True):

@@ -9,54 +9,32 @@ import pandas as pd
 
 from topicframe.analysis import naming
 from topicframe.analysis.axes import Axis, clustered_for
+from topicframe.analysis.chains import Columns
+from topicframe.analysis.charts import knots_among
 from topicframe.analysis.effects import NO_ESTIMATE, Comparison
 from topicframe.analysis.estimator import effects_note, means_note
 from topicframe.analysis.intervals import LEVEL, holm
 from topicframe.analysis.means import means
 from topicframe.analysis.population import Given, Population, warn_if_circular
-from topicframe.analysis.prevalence import By, column_to_cut, columns_of, prevalence
-from topicframe.analysis.question import Levels
+from topicframe.analysis.prevalence import By, columns_of, prevalence
 from topicframe.analysis.sample import Sample, joined
 from topicframe.analysis.shrinkage import Shares
-from topicframe.analysis.themes import Columns
 from topicframe.analysis.trends import FEWEST_CLUSTERS, FEWEST_DOCUMENTS, FEWEST_VALUES, ordered_first, trends
 from topicframe.base.options import as_list
-from topicframe.corpus.corpus import SOURCE, is_blank
 from topicframe.corpus.covariates import is_missing
 from topicframe.errors import InputError, whole_number
 from topicframe.results.record import Record
-from topicframe.views.covariate_options import documented
+from topicframe.results.wholes import whole_ids
+from topicframe.views.covariate_options import Marks, documented
 
 
-@documented
+@documented(given="controls", by="within")
 def effects_table(
     fit: Record, of: str, given: Given = None, cluster: str | None = None,
     baseline: str | Sequence[str] | None = None, themes: bool = True, by: By | None = None,
-    at: str | Sequence[str | float] | None = None, weights: str | None = None, level: float = LEVEL,
+    at: Marks = None, weights: str | None = None, level: float = LEVEL,
 ) -> pd.DataFrame:  # fmt: skip
-    """How much each topic's share differs with a metadata column, as a regression table.
-
-    Parameters
-    ----------
-    of
-        {of}
-    given
-        {controls}
-    cluster
-        {cluster}
-    baseline
-        {baseline}
-    themes
-        {themes}
-    by
-        {within}
-    at
-        {at}
-    weights
-        {weights}
-    level
-        {level}
-    """
+    """How much each topic's share differs with a metadata column, as a regression table."""
     columns = Columns(fit, themes)
     comparison = Comparison.of(fit, of, given, cluster, baseline, by=by, at=at, weights=weights)
     shares = columns.shares().warn_if_shrunk()
@@ -74,7 +52,7 @@ def effects_table(
             "p_joint": joint[groups, topics],
             "p_joint_adjusted": holm(joint)[groups, topics],
             "documents": comparison.documents[rows],
-            "depends_on_run": columns.depends_on_run(topics, found, comparison.estimates),
+            "depends_on_run": comparison.depends_on_run(fit, found, columns.summing),
             "reason": pd.Index(found.reasons, dtype=object).take(rows),
         }
     )
@@ -85,33 +63,13 @@ def effects_table(
     return _noted(frame, effects_note(fit, comparison, level), comparison.population)
 
 
-@documented
+@documented()
 def prevalence_table(
     fit: Record, by: By, bins: int | None = None, cluster: str | None = None, themes: bool = True,
-    given: Given = None, breaks: str | Sequence[str | float] | None = None, weights: str | None = None,
+    given: Given = None, breaks: Marks = None, weights: str | None = None,
     level: float = LEVEL,
 ) -> pd.DataFrame:  # fmt: skip
-    """Each topic's expected share at each value of one or two metadata columns.
-
-    Parameters
-    ----------
-    by
-        {by}
-    bins
-        {bins}
-    cluster
-        {cluster}
-    themes
-        {themes}
-    given
-        {given}
-    breaks
-        {breaks}
-    weights
-        {weights}
-    level
-        {level}
-    """
+    """Each topic's expected share at each value of one or two metadata columns."""
     columns, names = Columns(fit, themes), columns_of(fit.corpus, by)
     warn_if_circular(fit, names)
     at = partial(
@@ -119,8 +77,7 @@ def prevalence_table(
         level=level, breaks=breaks,
     )  # fmt: skip
     found = at(columns.shares().warn_if_shrunk())
-    codes, documents, share, lower, upper = (np.hstack(part) for part in zip(*found.topics, strict=True))
-    topics = np.repeat(np.arange(len(found.topics)), [len(cells.share) for cells in found.topics])
+    topics, (codes, documents, share, lower, upper) = found.stacked(range(len(found.topics)))
     frame = pd.DataFrame(
         {"documents": documents, **columns.naming(topics), "share": share, "lower": lower, "upper": upper}
     )
@@ -142,43 +99,20 @@ def prevalence_table(
     return _noted(frame, means_note(fit, found.population, level), found.population)
 
 
-@documented
+@documented(by="axis", breaks="knots")
 def trend_table(
     fit: Record, by: By, cluster: str | None = None, themes: bool = True, given: Given = None,
-    df: int | None = None, breaks: str | Sequence[str | float] | None = None, weights: str | None = None,
+    df: int | None = None, breaks: Marks = None, weights: str | None = None,
     level: float = LEVEL,
 ) -> pd.DataFrame:  # fmt: skip
-    """Each topic's share as a smooth curve over a number or date, at 50 points.
-
-    Parameters
-    ----------
-    by
-        {axis}
-    cluster
-        {cluster}
-    themes
-        {themes}
-    given
-        {given}
-    df
-        {df}
-    breaks
-        {knots}
-    weights
-        {weights}
-    level
-        {level}
-    """
-    columns, corpus = Columns(fit, themes), fit.corpus
-    names = ordered_first(corpus, columns_of(corpus, by))
+    """Each topic's share as a smooth curve over a number or date, at 50 points."""
+    columns, names = Columns(fit, themes), ordered_first(fit.corpus, columns_of(fit.corpus, by))
     warn_if_circular(fit, names)
-    population = Population.adjusted(corpus, names, given, cluster, weights)
-    knots: Levels = breaks if column_to_cut(corpus, names, breaks) == names[0] else None
-    axis = Axis.of(corpus, names[0], among=population.documents)
-    groups = [
-        Axis.of(corpus, name, None, breaks if knots is None else None, population.documents)
-        for name in names[1:]
-    ]
+    population = Population.adjusted(fit.corpus, names, given, cluster, weights)
+    knots = knots_among(fit.corpus, names, breaks)
+    axis = Axis.of(fit.corpus, names[0], among=population.documents)
+    cuts = breaks if knots is None else None
+    groups = [Axis.of(fit.corpus, name, None, cuts, population.documents) for name in names[1:]]
     population = clustered_for(population, [axis, *groups])
     curves_of = partial(
         trends, population, axis=axis, groups=next(iter(groups), None), knots=knots, level=level
@@ -214,26 +148,19 @@ def trend_table(
     return _noted(frame, means_note(fit, population, level) + shape, population)
 
 
-@documented
+@documented()
 def shares_table(fit: Record, show: str | Sequence[str] = ()) -> pd.DataFrame:
     """Each whole document's corrected shares, which reproduce the effects in any regression program.
 
     One document's shares are noisy, and may lie outside 0 and 1. Their means are unbiased.
-
-    Parameters
-    ----------
-    show
-        Metadata columns to add, or "authors". Each must be the same in all the parts of a split document.
     """
     corpus, shares = fit.corpus, Columns(fit, themes=False).shares().warn_if_shrunk()
-    filled, first = np.flatnonzero(corpus.lengths), np.unique(corpus.wholes, return_index=True)[1]
+    filled, first = np.flatnonzero(corpus.lengths), corpus.first_parts
     sample = Sample.of(corpus, filled, [], corpus.wholes)
     values = np.full((corpus.whole_count, fit.model.topics), np.nan)
     values[corpus.wholes[filled[sample.first]]] = joined(sample.joining, shares.values)
-    sources = corpus.metadata.get(SOURCE, corpus.ids)
-    ids = [corpus.ids[row] if is_blank(sources[row]) else sources[row] for row in first.tolist()]
     frame = pd.DataFrame(values, columns=[f"topic_{topic}" for topic in range(fit.model.topics)])
-    frame.insert(0, "document", _column(ids))
+    frame.insert(0, "document", _column(whole_ids(corpus)))
     for name, cells in _shown_columns(fit, show).items():
         if corpus.whole_count < len(corpus) and any(
             cells[row] != cells[other] and not (is_missing(cells[row]) and is_missing(cells[other]))
@@ -259,21 +186,13 @@ def _shown_columns(fit: Record, show: str | Sequence[str]) -> dict[str, Sequence
 
 def _column(values: Sequence[object]) -> pd.Series:
     """Whole numbers among blanks stay numbers, which a regression needs."""
-    kinds = {type(value) for value in values if value is not None}
-    return pd.Series(values, dtype=None if len(kinds) == 1 or kinds == {int, float} else object)
+    types = {type(value) for value in values if value is not None}
+    return pd.Series(values, dtype=None if len(types) == 1 or types == {int, float} else object)
 
 
-@documented
+@documented(n="theme_words")
 def themes_table(fit: Record, n: int = 10, cluster: str | None = None) -> pd.DataFrame:
-    """The topics of each name together: their share of the tokens, and their expected share in a document.
-
-    Parameters
-    ----------
-    n
-        How many words to give for each theme.
-    cluster
-        {cluster}
-    """
+    """The topics of each name together: their share of the tokens, and their expected share in a document."""
     columns, n = Columns(fit), whole_number("n", n)
     population, every = Population.of(fit.corpus, cluster=cluster), range(len(columns.themes.topics))
     documents = population.documents

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from topicframe.analysis import topic_map
-from topicframe.analysis.themes import Columns
+from topicframe.analysis.chains import Columns
 from topicframe.errors import InputError, one_of, whole_number
 from topicframe.results.record import Record
 

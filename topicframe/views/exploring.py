@@ -1,18 +1,17 @@
 """Tables for finding one's way in a fit: the tree of its topics, the map of its documents, and search."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from topicframe.analysis.document_map import document_map
 from topicframe.analysis.documents import content
-from topicframe.analysis.search import scores
-from topicframe.analysis.tree import tree_of
-from topicframe.compute.ragged import largest
+from topicframe.analysis.search import best_rows, scores
+from topicframe.analysis.tree import joined_words, tree_of
+from topicframe.base.types import Vectors
 from topicframe.errors import one_of, whole_number
-from topicframe.results.record import Record, listed_words, need_documents
+from topicframe.results.record import Record, need_documents
 
 
 def tree_table(fit: Record, n: int = 6) -> pd.DataFrame:
@@ -26,21 +25,16 @@ def tree_table(fit: Record, n: int = 6) -> pd.DataFrame:
     n
         How many words to give for each joined topic.
     """
-    count, n, rows = fit.model.topics, whole_number("The number of words", n), []
-    listed = np.flatnonzero(listed_words(fit))
-    tokens = dict(enumerate(fit.topic_shares[:, None] * fit.topic_word[:, listed]))
-    for step, join in enumerate(tree_of(fit)):
-        tokens[count + step] = both = tokens.pop(join.first) + tokens.pop(join.second)
-        words = ", ".join(fit.vocabulary[word] for word in listed[largest(both, n)])
-        where = count - step - 1, count + step, join.first, join.second
-        rows.append(
-            (*where, join.similarity, join.is_copy, fit.topic_shares[join.members].sum(), join.members, words)
+    count, rows = fit.model.topics, []
+    words = joined_words(fit, whole_number("The number of words", n), fit.topic_shares)
+    for step, (join, top) in enumerate(zip(tree_of(fit), words, strict=True)):
+        where, share = (
+            (count - step - 1, count + step, join.first, join.second),
+            fit.topic_shares[join.members].sum(),
         )
+        rows.append((*where, join.similarity, join.is_copy, share, join.members, ", ".join(top)))
     columns = ["topics", "node", "first", "second", "similarity", "copy", "share", "members", "words"]
     return pd.DataFrame(rows, columns=columns)
-
-
-tree_table.needs_documents = False  # type: ignore[attr-defined]
 
 
 def map_table(fit: Record, most: int = 3000) -> pd.DataFrame:
@@ -56,7 +50,7 @@ def map_table(fit: Record, most: int = 3000) -> pd.DataFrame:
 
 
 def search(
-    fit: Record, query: str, n: int = 10, among: str = "documents", embeddings: Any = None
+    fit: Record, query: str, n: int = 10, among: str = "documents", embeddings: Vectors | None = None
 ) -> pd.DataFrame:
     """The table of `Fit.search`."""
     n = whole_number("The number of results", n)
@@ -64,21 +58,15 @@ def search(
         need_documents(fit, "A search among documents")
     found = scores(fit, query, embeddings)
     if among == "topics":
-        topics = _best(np.where(fit.unused, -np.inf, found.topics), np.arange(fit.model.topics), n)
+        topics = best_rows(np.where(fit.unused, -np.inf, found.topics), np.arange(fit.model.topics), n)
         words = fit.top_words()
         frame = pd.DataFrame({"topic": topics, "name": _names(fit, topics), "score": found.topics[topics]})
         return frame.assign(words=[", ".join(words[topic]) for topic in topics])
-    rows = _best(found.documents, fit.corpus.wholes, n)
+    rows = best_rows(found.documents, fit.corpus.wholes, n)
     frame = _documents(fit, rows)
     frame = frame.assign(name=_names(fit, frame["topic"]), score=found.documents[rows])
     excerpts = fit.corpus.excerpts
     return frame if excerpts is None else frame.assign(excerpt=[excerpts[row] for row in rows])
-
-
-def _best(values: np.ndarray, wholes: np.ndarray, n: int) -> np.ndarray:
-    """The n rows that score most, with only the best part of a split document."""
-    order = np.argsort(-values, kind="stable")[: np.count_nonzero(np.isfinite(values))]
-    return order[np.sort(np.unique(wholes[order], return_index=True)[1])[:n]]
 
 
 def _documents(fit: Record, rows: np.ndarray) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """A fit as pyLDAvis's prepared data."""
 
-from typing import Any
-
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 
@@ -29,15 +27,15 @@ class Prepared(pyLDAvis.PreparedData):
         return str(htmlsafe_json_dumps(page, cls=NumPyEncoder))
 
 
-def to_pyldavis(fit: Record, **options: Any) -> Prepared:
+def to_pyldavis(fit: Record, **options: object) -> Prepared:
     """`options` go to `pyLDAvis.prepare`. The map is the report's unless `mds` names one of pyLDAvis's."""
     topics, shares = (np.maximum(table, FLOOR) for table in (fit.topic_word, fit.topic_shares))
-    tokens = len(fit.corpus.words) or 1_000_000
+    tokens = len(fit.corpus.words) or 1_000_000  # with no documents, only the proportions matter
 
     def our_map(_: object) -> np.ndarray:
         return topic_map(overlaps_without_prior(fit, np.arange(len(topics))), shares)[0]
 
-    settings: dict[str, Any] = {"sort_topics": False, "start_index": 0, "n_jobs": 1, "lambda_step": 0.05}
+    settings: dict[str, object] = {"sort_topics": False, "start_index": 0, "n_jobs": 1, "lambda_step": 0.05}
     if "mds" not in options and not options.get("sort_topics"):
         settings |= {"mds": our_map, "plot_opts": {"xlab": "", "ylab": ""}}
     # pyLDAvis uses the documents only to size the topics, so one that stands for them all will do.

@@ -1,7 +1,5 @@
 """matplotlib figures of a fit. None touches pyplot's state, so they work in scripts, threads and servers."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.patches import Circle
 
@@ -9,9 +7,8 @@ from topicframe.analysis import naming, topic_map
 from topicframe.analysis.intervals import word_intervals
 from topicframe.analysis.words import ranked_words
 from topicframe.contracts.reference import Reference
-from topicframe.contracts.registry import plugins
 from topicframe.results.record import Record
-from topicframe.tables import by_name, call, offered, refuse_without_option
+from topicframe.tables import check_options, every_view, found, offered
 from topicframe.views.drawing import (
     DARK,
     LIGHT,
@@ -26,10 +23,11 @@ from topicframe.views.drawing import (
 )
 
 
-def plot(fit: Record, name: str = "topics", **options: Any) -> Figure:
+def plot(fit: Record, name: str = "topics", **options: object) -> Figure:
     """A matplotlib figure. `fit.plots` lists the names that this fit has."""
-    refuse_without_option(fit, "plots", name, plots_of(fit))
-    return call("plot", plots_of(fit), name, fit, options)
+    maker = found(fit, "plots", plots_of(fit), name)
+    check_options(f"plot {name!r}", maker, options)
+    return maker(fit, **options)
 
 
 def plots_of(fit: Record) -> dict[str, Reference]:
@@ -38,8 +36,7 @@ def plots_of(fit: Record) -> dict[str, Reference]:
 
 
 def every_plot() -> dict[str, list[Reference]]:
-    """The functions behind each name, over all installed models."""
-    return by_name(PLOTS, *(model.every_plot() for model in plugins().records("model")))
+    return every_view("plots", PLOTS)
 
 
 def _topics(fit: Record, topics: Topics = None, n: int = 5) -> Figure:

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from topicframe.analysis import naming
 from topicframe.base.files import PathLike, check_output, replacing
@@ -107,7 +106,7 @@ def _columns_and_pairs(corpus: Corpus, given: str | Sequence[str]) -> list[tuple
     return list(filter(None, dict.fromkeys(entries)))
 
 
-def write_report(fit: Record, path: PathLike, saved_as: PathLike | None = None, **options: Any) -> None:
+def write_report(fit: Record, path: PathLike, saved_as: PathLike | None = None, **options: object) -> None:
     """Write one HTML file to read and share. It works offline.
 
     Parameters

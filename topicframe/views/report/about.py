@@ -1,8 +1,6 @@
 """What the report says about the fit itself: diagnostics, trace and settings."""
 
-import re
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +12,12 @@ from topicframe.contracts.registry import plugins
 from topicframe.results.merging import finest
 from topicframe.results.record import Record, documents_withheld, listed_words, setup_of
 from topicframe.state import Dirichlet
+from topicframe.views.methods import PLAIN_NAME
+from topicframe.views.report.compact import Json
 from topicframe.views.report.privacy import Reported
 
-# A setting is printed only if it is a number or a plain name. Anything else may be a path or users' data.
-PLAIN_NAME = re.compile(r"[\w-]{1,40}")
 HEADLINES = {"unknown": "Not diagnosed", "too short": "Run too short to diagnose"}
-TRACE_POINTS = 300
-TRACE_CHAINS = 16
+TRACE_POINTS, TRACE_CHAINS = 300, 16  # more could not be told apart in the drawing
 
 
 def plural(number: int, noun: str) -> str:
@@ -39,7 +36,7 @@ def subtitle(fit: Record) -> str:
     return f"{source if len(corpus) else 'No documents'}. Model {model}, method {fit.method.name}"
 
 
-def checks(fit: Reported, saved_as: str) -> dict[str, Any]:
+def checks(fit: Reported, saved_as: str) -> Json:
     """The diagnosis, with `topics` holding a remark on the stability of each."""
     topics = [_stability(fit, topic) for topic in range(fit.model.topics)]
     diagnosis = diagnose(fit, path=saved_as)
@@ -65,7 +62,7 @@ def _trust(fit: Record) -> str:
     return text + f" Rest no conclusion on an unstable {unit} alone." * bool(unstable)
 
 
-def _stability(fit: Reported, topic: int) -> dict[str, Any] | None:
+def _stability(fit: Reported, topic: int) -> Json | None:
     stability = stability_of(fit)
     if fit.withheld[topic] or not (stability.stable[topic] or stability.unstable[topic]):
         return None
@@ -86,7 +83,7 @@ def _about_intervals(fit: Record) -> str:
     return "Lines are 95% intervals of an approximation, which tend to be too narrow."
 
 
-def trace(fit: Record) -> dict[str, Any] | None:
+def trace(fit: Record) -> Json | None:
     """The objective as lines in a drawing of 640 x 220. The steep start would flatten them, so it goes."""
     paths = []
     best_first = sorted(range(len(fit.chains)), key=lambda number: number != fit.best_chain)
@@ -99,6 +96,7 @@ def trace(fit: Record) -> dict[str, Any] | None:
         return None
     every = np.concatenate(paths)
     low, high = every.min(axis=0), every.max(axis=0)
+    # The lines run from x = 90 to 630, and from y = 195 up to 10, which leaves margins for the labels.
     scale = np.array([540, -185]) / np.where(high > low, high - low, 1)
     digits = 0 if high[1] - low[1] >= 10 else 3
     return {
@@ -131,7 +129,7 @@ def settings(fit: Record) -> dict[str, dict[str, str]]:
     else:
         run |= {"tolerance": setup.schedule.tolerance}
     run |= {"seed": fit.settings.seed, **values(setup.options)}
-    text: dict[str, Any] = {
+    text: Json = {
         "documents": corpus.whole_count,
         "passages": len(corpus) if corpus.whole_count < len(corpus) else None,
         "empty documents": np.count_nonzero(np.bincount(corpus.wholes, corpus.lengths) == 0),
@@ -145,7 +143,7 @@ def settings(fit: Record) -> dict[str, dict[str, str]]:
     return {"Model": model, "Run": _shown(run) if fit.method.kernel else {}, "Corpus": _shown(text)}
 
 
-def _shown(values: dict[str, Any]) -> dict[str, str]:
+def _shown(values: Json) -> dict[str, str]:
     def text(name: str, value: object) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"

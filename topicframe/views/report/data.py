@@ -1,7 +1,6 @@
 """The numbers and text that the page's script draws. Whatever is not built here cannot be in the file."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -14,24 +13,26 @@ from topicframe.privacy import FEWEST
 from topicframe.results.names import LONGEST_NAME
 from topicframe.results.record import Record, listed_words
 from topicframe.views.report import ReportOptions, metadata, overviews, passages, steering
-from topicframe.views.report.compact import short
+from topicframe.views.report.compact import Json, short
 from topicframe.views.report.privacy import Reported, masked
 
-RELEVANCE_STEPS = 10
-SEARCHED_WORDS = 20_000
+RELEVANCE_STEPS = 10  # of the slider, from 1 to 0
 SEARCHED_FROM = 5  # occurrences; a rarer word may be one person's name
-LISTED_AUTHORS = 5_000
-PROFILE_TOPICS = 8
+# These keep the file small enough to send. `tests.benchmarks.report` measures its size and speed.
+SEARCHED_WORDS, LISTED_AUTHORS = 20_000, 5_000
 PROFILE_CELLS = 60_000  # authors x topics, past which each author's least topics are left out
-NEIGHBOURS = 3
+PROFILE_TOPICS, LEAST_IN_PROFILE = 8, 0.01  # that an author then keeps, and the least share of each
+INDEXED_TOPICS, LEAST_INDEXED = 4, 0.05  # likewise for a word
+NEIGHBOURS, TYPICAL_AUTHORS = 3, 5  # listed beside a topic
+WORDS_AT_A_TIME = 1024  # so that words x topics is never copied whole
 FEWEST_TO_NAME = 100  # texts. Fewer share hardly a phrase, and a name would only repeat the first words
 
 
-def report_data(fit: Reported, options: ReportOptions) -> dict[str, Any]:
+def report_data(fit: Reported, options: ReportOptions) -> Json:
     corpus = fit.corpus
     shares = documents.content(fit) if len(corpus) else np.zeros((0, fit.model.topics))
     grouped = fit.model.one_topic_per_document and len(corpus)
-    topics: list[dict[str, Any]] = [
+    topics: list[Json] = [
         {"name": name, "share": share, "unused": unused, "words": top}
         for name, share, unused, top in zip(
             fit.names,
@@ -97,7 +98,7 @@ def _automatic_names(fit: Reported, options: ReportOptions) -> dict[int, str]:
     }
 
 
-def _words(fit: Record, n: int) -> list[list[tuple[Any, ...]]]:
+def _words(fit: Record, n: int) -> list[list[tuple[object, ...]]]:
     """Each topic's rows of word, probability, interval, overall probability and place by FREX, if it has one.
 
     They serve for any position of the slider.
@@ -121,7 +122,7 @@ def _words(fit: Record, n: int) -> list[list[tuple[Any, ...]]]:
     ]
 
 
-def _add_map(fit: Reported, topics: list[dict[str, Any]]) -> None:
+def _add_map(fit: Reported, topics: list[Json]) -> None:
     mapped = topic_map.mapped_topics(fit)
     if not len(mapped := mapped[~fit.withheld[mapped]]):
         return
@@ -133,10 +134,10 @@ def _add_map(fit: Reported, topics: list[dict[str, Any]]) -> None:
         topics[number]["near"] = [[int(mapped[o]), round(overlap[place, o], 2)] for o in near[:NEIGHBOURS]]
 
 
-def _authors(fit: Record, topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _authors(fit: Record, topics: list[Json]) -> list[Json]:
     """The most prolific authors and each topic's most typical, whom it also adds to `topics`."""
     profiles, counts = documents.author_profiles(fit)
-    typical = documents.leaders(profiles, counts > 0, 5)
+    typical = documents.leaders(profiles, counts > 0, TYPICAL_AUTHORS)
     listed = np.union1d(largest(counts, LISTED_AUTHORS), np.concatenate(typical))
     listed = listed[np.argsort(-counts[listed], kind="stable")]
     places = {author: place for place, author in enumerate(listed[counts[listed] > 0].tolist())}
@@ -148,7 +149,7 @@ def _authors(fit: Record, topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
         {"name": fit.corpus.author_names[author], "documents": int(counts[author]), "topics": leading}
         for author, leading in zip(
             places,
-            _leading(profiles[list(places)], most, 0 if most > PROFILE_TOPICS else 0.01, 4),
+            _leading(profiles[list(places)], most, 0 if most > PROFILE_TOPICS else LEAST_IN_PROFILE, 4),
             strict=True,
         )
     ]
@@ -163,7 +164,7 @@ def _leading(rows: np.ndarray, n: int, least: float, digits: int = 3) -> list[li
     return [pairs[start : min(end, start + n)] for start, end in pairwise(starts)]
 
 
-def _index(fit: Reported) -> list[list[Any]]:
+def _index(fit: Reported) -> list[list[object]]:
     """For search: each common word, with triples of a topic, its share of the word and its probability there.
 
     The topics are those that hold most of the word's tokens, and the one in which it weighs most.
@@ -171,14 +172,14 @@ def _index(fit: Reported) -> list[list[Any]]:
     counts = fit.corpus.word_counts if len(fit.corpus) else words.overall(fit)
     common = largest(counts * listed_words(fit), SEARCHED_WORDS)
     common = common[listed_words(fit)[common] & (counts[common] >= SEARCHED_FROM * bool(len(fit.corpus)))]
-    rows, is_listed = [], ~(fit.unused | fit.withheld)
-    for chunk in np.split(common, range(1024, len(common), 1024)):
-        weights = fit.topic_word.T[chunk]
-        masses = weights * fit.topic_shares
+    rows, is_listed = list[list[object]](), ~(fit.unused | fit.withheld)
+    for chunk in np.split(common, range(WORDS_AT_A_TIME, len(common), WORDS_AT_A_TIME)):
+        chances = fit.topic_word.T[chunk]
+        masses = chances * fit.topic_shares
         masses /= np.maximum(masses.sum(axis=1, keepdims=True), words.TINY)
-        heaviest = (weights * is_listed).argmax(axis=1).tolist()
-        for place, leading in enumerate(_leading(masses, 4, 0.05)):
+        heaviest = (chances * is_listed).argmax(axis=1).tolist()
+        for place, leading in enumerate(_leading(masses, INDEXED_TOPICS, LEAST_INDEXED)):
             parts = dict(leading) | {heaviest[place]: round(float(masses[place, heaviest[place]]), 3)}
-            held = [(k, part, float(f"{weights[place, k]:.3g}")) for k, part in parts.items() if is_listed[k]]
+            held = [(k, part, float(f"{chances[place, k]:.3g}")) for k, part in parts.items() if is_listed[k]]
             rows.append([fit.vocabulary[chunk[place]], *held])
     return rows

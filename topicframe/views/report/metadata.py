@@ -1,29 +1,27 @@
 """What metadata says of topics and themes: prevalence, trends and effects, as in their tables."""
 
-from typing import Any
-
 import numpy as np
 
-from topicframe.analysis.chains import depends_on_run, pooled_shares
+from topicframe.analysis.chains import pooled_shares
 from topicframe.analysis.charts import Chart
 from topicframe.analysis.effects import Comparison
 from topicframe.analysis.means import Means
 from topicframe.analysis.naming import column_names
 from topicframe.analysis.population import warn_if_circular
-from topicframe.analysis.shrinkage import Shares
+from topicframe.analysis.shrinkage import Shares, Summing
 from topicframe.analysis.stability import stability_of
 from topicframe.privacy import FEWEST
 from topicframe.results.names import Themes
 from topicframe.results.record import Record
 from topicframe.results.withheld import crowd_of
 from topicframe.views.report import ReportOptions, rare_values
-from topicframe.views.report.compact import as_text, short
+from topicframe.views.report.compact import Json, as_text, short
 from topicframe.views.report.privacy import Reported
 
 MOST_HIDDEN = 0.1  # of the documents; past it, an anonymous report merges numbers into wider ranges
 
 
-def by_metadata(fit: Reported, options: ReportOptions) -> dict[str, Any]:
+def by_metadata(fit: Reported, options: ReportOptions) -> Json:
     """`columns` and `effects` of the topics, and under `themes` those of each name that several have."""
     warn_if_circular(fit, [name for by in options.charts(fit.corpus) for name in by])
     comparisons = [_comparison(fit, name, options) for name in options.compared(fit.corpus)]
@@ -48,8 +46,8 @@ def _comparison(fit: Reported, name: str, options: ReportOptions) -> Comparison:
             variable for variable in comparison.question.of if variable in column_names(fit.corpus, factors)
         ]
         baseline = [rare_values.commonest(crowd_of(fit), column) for column in columns]
-        if baseline and None not in baseline:
-            return Comparison.of(fit, name, options.given, options.cluster, baseline)
+        if (levels := [level for level in baseline if level is not None]) and levels == baseline:
+            return Comparison.of(fit, name, options.given, options.cluster, levels)
     return comparison
 
 
@@ -61,15 +59,19 @@ def _shown_values(fit: Reported, comparison: Comparison) -> list[bool]:
 
 
 def _figures(
-    fit: Reported, options: ReportOptions, comparisons: list[Comparison], kept: list[int], themes: Any = None
-) -> dict[str, Any]:
+    fit: Reported,
+    options: ReportOptions,
+    comparisons: list[Comparison],
+    kept: list[int],
+    themes: Summing | None = None,
+) -> Json:
     wanted = options.charts(fit.corpus)
     if not (kept and (wanted or comparisons)):
         return {"columns": [], "effects": []}
     shares = pooled_shares(fit, themes)
     withheld = fit.withheld if themes is None else np.zeros(len(kept), bool)
 
-    def chart(by: tuple[str, ...], bins: int) -> dict[str, Any]:
+    def chart(by: tuple[str, ...], bins: int) -> Json:
         fewest = FEWEST if fit.is_anonymous else 1
         figure = _chart(Chart.of(fit.corpus, shares, by, bins, options.cluster, fewest, kept), kept)
         if not fit.is_anonymous:
@@ -78,7 +80,7 @@ def _figures(
             return chart(by, max(min(bins, len(figure["positions"])) // 2, 2))
         return rare_values.public_chart(figure, withheld)
 
-    def effect(comparison: Comparison) -> dict[str, Any]:
+    def effect(comparison: Comparison) -> Json:
         figure = _effect(fit, comparison, shares, kept, themes)
         if not fit.is_anonymous:
             return figure
@@ -92,12 +94,11 @@ def _figures(
 
 
 def _effect(
-    fit: Record, comparison: Comparison, shares: Shares, kept: list[int], themes: Any
-) -> dict[str, Any]:
+    fit: Record, comparison: Comparison, shares: Shares, kept: list[int], themes: Summing | None
+) -> Json:
     """The figures are topics x values. The estimate is called `share`, as in every bar of the page."""
     found = comparison.effects(shares)
-    columns = np.indices(found.estimate.shape)[1].ravel()
-    depends = depends_on_run(fit, columns, found, comparison.estimates, themes)
+    depends = comparison.depends_on_run(fit, found, themes)
     figures = {
         "share": found.estimate,
         "lower": found.lower,
@@ -118,7 +119,7 @@ def _effect(
     }
 
 
-def _chart(chart: Chart, kept: list[int]) -> dict[str, Any]:
+def _chart(chart: Chart, kept: list[int]) -> Json:
     """Each topic has its own points, whose `codes` give a place among each column's `values`."""
     axes, topics = chart.points.axes, chart.points.topics
     # A value that every topic merged stays out of the file.

@@ -1,41 +1,27 @@
 """Two views of the whole fit: the tree that joins its topics, and a map of its documents."""
 
-from typing import Any
-
 import numpy as np
 
 from topicframe.analysis.document_map import document_map
 from topicframe.analysis.documents import content
-from topicframe.analysis.tree import tree_of
-from topicframe.analysis.words import TINY, overall
-from topicframe.compute.ragged import largest
-from topicframe.results.record import listed_words
+from topicframe.analysis.tree import joined_words, tree_of
 from topicframe.views.report.privacy import Reported
 
 FEWEST_TOPICS, MOST_TOPICS = 4, 1_000  # in use, for a tree that is worth showing and quick to find
-NODE_WORDS = 8
+NODE_WORDS = 8  # about a line of the page
 # The relevance λ of a node's words. By probability alone, all broad nodes would have the commonest words.
 NODE_RELEVANCE = 0.6
 FEWEST_MAPPED = 50  # documents; fewer make no pattern
 
 
-def joins(fit: Reported) -> list[list[Any]]:
+def joins(fit: Reported) -> list[list[object]]:
     """Each join's two nodes, whether they are copies, and its words. Join j makes the node `topics + j`."""
     if not FEWEST_TOPICS <= np.count_nonzero(~fit.unused) <= MOST_TOPICS:
         return []
-    listed, sizes = np.flatnonzero(listed_words(fit)), fit.topic_shares * ~fit.withheld
-    discount = np.maximum(overall(fit)[listed], TINY) ** (NODE_RELEVANCE - 1)
-    masses: dict[int, np.ndarray] = {}
-
-    def mass(node: int) -> np.ndarray:
-        return masses.pop(node) if node in masses else sizes[node] * fit.topic_word[node, listed]
-
-    rows = []
-    for node, join in enumerate(tree_of(fit), fit.model.topics):
-        masses[node] = mass(join.first) + mass(join.second)
-        best = listed[largest(masses[node] * discount, NODE_WORDS)]
-        rows.append([join.first, join.second, join.is_copy, [fit.vocabulary[word] for word in best]])
-    return rows
+    words = joined_words(fit, NODE_WORDS, fit.topic_shares * ~fit.withheld, NODE_RELEVANCE)
+    return [
+        [join.first, join.second, join.is_copy, top] for join, top in zip(tree_of(fit), words, strict=True)
+    ]
 
 
 def mapped_documents(fit: Reported, most: int) -> list[list[int]]:

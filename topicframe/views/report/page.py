@@ -1,18 +1,20 @@
-"""Puts the report's data, style and script into one page."""
+"""Puts the report's data, style and script into one page, with the command that writes it again."""
 
 import base64
 import hashlib
 import shlex
 from importlib.resources import files
+from pathlib import Path
 
 import jinja2
 
 from topicframe.analysis.tree import merged
+from topicframe.base.options import declared, flag
 from topicframe.results.merging import finest
 from topicframe.results.record import Record
 from topicframe.version import __version__
 from topicframe.views.methods import methods
-from topicframe.views.report import ReportOptions, about, rebuild
+from topicframe.views.report import ReportOptions, about
 from topicframe.views.report.data import report_data
 from topicframe.views.report.privacy import Reported
 from topicframe.views.table_files import FORMULA
@@ -22,6 +24,7 @@ SCRIPTS = (
     "parts", "address", "labels", "saving", "charts", "columns", "passages", "topics", "names", "compare",
     "levels", "scatter", "search", "printing", "main",
 )  # fmt: skip
+LEVEL_MARK = "@level@"
 
 
 def render(record: Record, options: ReportOptions, fit_file: str | None, report_file: str) -> str:
@@ -49,9 +52,9 @@ def render(record: Record, options: ReportOptions, fit_file: str | None, report_
         "stability": checks["topics"],
         "intervals": checks["intervals"],
         "run": shlex.quote(saved_as),
-        "rebuild": rebuild.command(options, saved_as, report_file),
-        "rebuildMerged": rebuild.command_at_any_level(options, saved_as, report_file),
-        "levelMark": rebuild.LEVEL_MARK,
+        "rebuild": _command(options, saved_as, report_file),
+        "rebuildMerged": _command_at_any_level(options, saved_as, report_file),
+        "levelMark": LEVEL_MARK,
         "formula": FORMULA.pattern.replace(r"\Z", "$"),
         # A reader's names are kept under this, and so only for these topics.
         "fingerprint": hashlib.sha256(ascii(topics).encode()).hexdigest()[:16],
@@ -67,7 +70,7 @@ def render(record: Record, options: ReportOptions, fit_file: str | None, report_
         trace=about.trace(fit),
         settings=about.settings(fit),
         choice=finest(record).choice,
-        call=rebuild.call(options, report_file),
+        call=_call(options, report_file),
         unsaved_as=saved_as if fit_file is None else None,
         version=__version__,
         style=source("report.css"),
@@ -75,3 +78,36 @@ def render(record: Record, options: ReportOptions, fit_file: str | None, report_
         # The page's policy lets this script run, and nothing else run or load.
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _chosen_options(options: ReportOptions) -> dict[str, object]:
+    """Those that differ from their defaults."""
+    pairs = ((field, getattr(options, field.name)) for field in declared(options))
+    return {field.name: value for field, value in pairs if value not in (field.default, None)}
+
+
+def _command(options: ReportOptions, fit_file: str, report_file: str, **changes: object) -> str:
+    """For a POSIX shell."""
+    words = ["topicframe", "report", "./" * fit_file.startswith("-") + fit_file, *_flag("out", report_file)]
+    for name, value in (_chosen_options(options) | changes).items():
+        words += _flag(name, value)
+    return shlex.join(words)
+
+
+def _command_at_any_level(options: ReportOptions, fit_file: str, report_file: str) -> str:
+    """With a mark for the number of merged topics. Its file has another name, so that this one stays."""
+    return _command(options, fit_file, f"{Path(report_file).stem}-{LEVEL_MARK}.html", merged=LEVEL_MARK)
+
+
+def _call(options: ReportOptions, report_file: str) -> str:
+    arguments = (
+        f"{name}={list(value) if isinstance(value, tuple) else value!r}"
+        for name, value in _chosen_options(options).items()
+    )
+    return f"fit.report({', '.join([repr(report_file), *arguments])})"
+
+
+def _flag(name: str, value: object) -> list[str]:
+    if isinstance(value, bool):
+        return [flag(name if value else f"no_{name}")]
+    return [flag(name), ",".join(value) if isinstance(value, tuple) else str(value)]

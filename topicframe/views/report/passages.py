@@ -1,7 +1,6 @@
 """Typical documents, or passages of split ones, with what it takes to cite them."""
 
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from topicframe.corpus import Corpus
 from topicframe.corpus.corpus import SOURCE
 from topicframe.results.withheld import crowd_of
 from topicframe.views.report import ReportOptions, privacy
-from topicframe.views.report.compact import as_text
+from topicframe.views.report.compact import Json, as_text
 
 
 def cited_columns(corpus: Corpus, options: ReportOptions) -> list[str]:
@@ -19,10 +18,10 @@ def cited_columns(corpus: Corpus, options: ReportOptions) -> list[str]:
     return list(dict.fromkeys([*naming.column_names(corpus, options.show), *charted]))
 
 
-def described(fit: privacy.Reported, chosen: list[int], options: ReportOptions) -> dict[int, dict[str, Any]]:
+def described(fit: privacy.Reported, chosen: list[int], options: ReportOptions) -> dict[int, Json]:
     corpus = fit.corpus
     part = corpus.take(np.array(chosen, np.intp))
-    columns: dict[str, Any] = {} if fit.is_anonymous else {"tokens": part.lengths.tolist()}
+    columns: Json = {} if fit.is_anonymous else {"tokens": part.lengths.tolist()}
     if options.excerpts and part.excerpts is not None:
         columns["text"] = [privacy.masked(text) for text in part.excerpts]
     if options.author_names and part.authors is not None:
@@ -43,13 +42,13 @@ def described(fit: privacy.Reported, chosen: list[int], options: ReportOptions) 
     }
 
 
-def _origins(corpus: Corpus, chosen: Corpus) -> list[dict[str, Any]]:
+def _origins(corpus: Corpus, chosen: Corpus) -> list[Json]:
     """The `id`, and where they apply the `source`'s id, the `part` of it and the `row`, both from 1."""
     names = corpus.metadata.get(SOURCE) or corpus.ids
     are_rows = all(type(name) is int for name in names) and np.array_equal(names, corpus.wholes)
     origins = []
     for id_, source in zip(chosen.ids, chosen.metadata.get(SOURCE) or chosen.ids, strict=True):
-        origin: dict[str, Any] = {"id": _without_folders(id_)}
+        origin: Json = {"id": _without_folders(id_)}
         if source is not None and source != id_:
             origin["source"] = _without_folders(source)
             if (part := str(id_).removeprefix(f"{source}#")) != str(id_) and part.isdecimal():
@@ -58,7 +57,7 @@ def _origins(corpus: Corpus, chosen: Corpus) -> list[dict[str, Any]]:
     return origins
 
 
-def _without_folders(name: Any) -> str:
+def _without_folders(name: object) -> str:
     """An id that is a full path would give away a user's name and folders."""
     text = "" if name is None else str(name)
     paths = PurePosixPath(text), PureWindowsPath(text)

@@ -3,25 +3,25 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
+from topicframe.analysis.question import Level
 from topicframe.corpus.corpus import numbered
 from topicframe.corpus.covariates import is_missing, level_key
 from topicframe.privacy import FEWEST, Crowd
-from topicframe.views.report.compact import short
+from topicframe.views.report.compact import Json, short
 
 FIGURES = ("share", "lower", "upper")
 
 
-def hidden_share(chart: dict[str, Any]) -> float:
+def hidden_share(chart: Json) -> float:
     """How much of a chart's documents are in points that are too small to show."""
     documents = np.concatenate(chart["documents"])
     return float(documents[documents < FEWEST].sum() / documents.sum())
 
 
-def public_chart(chart: dict[str, Any], withheld: np.ndarray) -> dict[str, Any]:
+def public_chart(chart: Json, withheld: np.ndarray) -> Json:
     """`withheld` marks the chart's topics that get no figures at all."""
     shown = [
         (np.array(of_axis) >= FEWEST) & ~gone
@@ -55,7 +55,7 @@ def public_chart(chart: dict[str, Any], withheld: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _between(curve: dict[str, Any], points: np.ndarray, withheld: np.ndarray) -> dict[str, Any]:
+def _between(curve: Json, points: np.ndarray, withheld: np.ndarray) -> Json:
     """A curve's own positions run from the least value of any document to the greatest."""
     positions = np.linspace(points.min(), points.max(), len(curve["positions"]))
 
@@ -67,7 +67,7 @@ def _between(curve: dict[str, Any], points: np.ndarray, withheld: np.ndarray) ->
     }
 
 
-def public_effect(effect: dict[str, Any], shown: Sequence[bool], withheld: np.ndarray) -> dict[str, Any]:
+def public_effect(effect: Json, shown: Sequence[bool], withheld: np.ndarray) -> Json:
     """Only the `shown` values. Every list but `values` has a row for each topic."""
     figures = {
         part: [[] if gone else list(compress(row, shown)) for row, gone in zip(rows, withheld, strict=True)]
@@ -78,7 +78,7 @@ def public_effect(effect: dict[str, Any], shown: Sequence[bool], withheld: np.nd
     return effect | figures | {"values": values, "baseline": effect["baseline"] if values else None}
 
 
-def commonest(crowd: Crowd, column: str) -> Any:
+def commonest(crowd: Crowd, column: str) -> Level | None:
     """A baseline in place of one that too few documents have, or None if there is none."""
     cells = filter(crowd.values(column), compress(crowd.corpus.metadata[column], crowd.counted))
     return next((cell for cell, _ in Counter(cells).most_common() if not is_missing(cell)), None)

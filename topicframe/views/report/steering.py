@@ -1,39 +1,38 @@
 """What a model's own tables add to a topic: its keywords, its companions, and its wording in each slice."""
 
 import re
-from typing import Any
 
 import numpy as np
 
 from topicframe.privacy import FEWEST
 from topicframe.results.record import setup_of
-from topicframe.tables import table, tables_of
+from topicframe.tables import offered, table
 from topicframe.views.report import ReportOptions
-from topicframe.views.report.compact import as_text, short
+from topicframe.views.report.compact import Json, as_text, short
 from topicframe.views.report.privacy import Reported
 
-DISTINCTIVE_WORDS = 6
-COMPANIONS = 5
+DISTINCTIVE_WORDS, COMPANIONS = 6, 5  # that the page has room for, in a slice and beside a topic
 
 
-def add_keywords(fit: Reported, topics: list[dict[str, Any]]) -> None:
-    if "keywords" not in fit.model.tables or not len(fit.corpus):
+def add_keywords(fit: Reported, topics: list[Json]) -> None:
+    names = offered(fit, "report_tables")
+    if "keywords" not in names or not len(fit.corpus):
         return
     fewest = FEWEST if fit.is_anonymous else 0
-    for row in table(fit, "keywords").to_dict("records"):
+    for row in table(fit, names["keywords"]).to_dict("records"):
         if row["documents"] >= fewest and not fit.withheld[row["topic"]]:
             listed = topics[row["topic"]].setdefault("keywords", [])
             listed.append([row["keyword"], row["tokens"], row["documents"]])
-    for row in table(fit, "keyword_topics").dropna(subset="without_keyword").to_dict("records"):
+    for row in table(fit, names["keyword_topics"]).dropna(subset="without_keyword").to_dict("records"):
         if not fit.withheld[row["topic"]]:
             topics[row["topic"]]["withoutKeyword"] = round(row["without_keyword"], 3)
 
 
-def add_companions(fit: Reported, topics: list[dict[str, Any]]) -> None:
+def add_companions(fit: Reported, topics: list[Json]) -> None:
     """The topics that each goes with more than independence would have it, the closest first."""
-    if "correlations" not in tables_of(fit) or not setup_of(fit).is_sampler:
+    if not (source := offered(fit, "report_tables").get("companions")) or not setup_of(fit).is_sampler:
         return
-    pairs, shown = table(fit, "correlations"), np.flatnonzero(~(fit.unused | fit.withheld))
+    pairs, shown = table(fit, source), np.flatnonzero(~(fit.unused | fit.withheld))
     pairs = pairs[pairs.topic.isin(shown) & pairs.other.isin(shown) & (pairs.lower > pairs.independent)]
     for number in shown:
         topics[number]["goesWith"] = []
@@ -42,22 +41,22 @@ def add_companions(fit: Reported, topics: list[dict[str, Any]]) -> None:
         topics[int(row.topic)]["goesWith"].append([int(row.other), *figures])
 
 
-def add_wording(fit: Reported, options: ReportOptions, topics: list[dict[str, Any]]) -> dict[str, Any] | None:
+def add_wording(fit: Reported, options: ReportOptions, topics: list[Json]) -> Json | None:
     """Gives the slices' column and values, or why they are `missing`."""
-    if "distinctive" not in fit.model.tables:
+    if not (source := offered(fit, "report_tables").get("wording")):
         return None
     content = (fit.model.slicing_column() or "").strip().casefold()
     spellings = content, re.sub(r"c\(\s*`?(.+?)`?\s*\)", r"\1", content)
     # A slice's values are metadata, and a word that many documents share may be one document's in a slice.
     if fit.is_anonymous or not len(fit.corpus):
-        return {"missing": "See them with the table distinctive."}
+        return {"missing": f"See them with the table {source}."}
     named = [name for name in options.named(fit.corpus) if name.strip().casefold() in spellings]
     if not named:
-        return {"missing": "To see them here, name its content column in by= (--by) or show= (--show)."}
-    frame = table(fit, "distinctive", n=DISTINCTIVE_WORDS)
+        return {"missing": "To see them here, name its content column in by= or show=."}
+    frame = table(fit, source, n=DISTINCTIVE_WORDS)
     codes, values = frame.iloc[:, 0].factorize()
     if len(values) > options.bins:
-        return {"missing": f"To see them here, give bins={len(values)} (--bins {len(values)})."}
+        return {"missing": f"To see them here, give bins={len(values)}."}
     figures = (short(frame[part].to_numpy(), 3) for part in ("probability", "difference", "lower", "upper"))
     rows = zip(codes.tolist(), frame["word"], *figures, strict=True)
     for topic, row, is_more in zip(frame["topic"], rows, np.asarray(frame["difference"] > 0), strict=True):

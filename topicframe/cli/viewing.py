@@ -1,3 +1,5 @@
+"""The commands that take the name of a view: table and plot."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,20 +9,20 @@ import topicframe
 from topicframe.base.options import among, flag
 from topicframe.cli.help import section
 from topicframe.cli.inputs import input_paths, read_input
-from topicframe.cli.outputs import Outputs, overwrite_flag
-from topicframe.cli.shared import flags_from, given, json_flag, print_frame, run_argument
+from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
+from topicframe.cli.shared import flags_from, given, json_flag, run_argument
 from topicframe.cli.view_flags import Catalogue, ViewCommand, options_of, set_flag, typed
 from topicframe.errors import InputError
 from topicframe.reading.options import ReadOptions
 
 
-def _catalogue() -> Catalogue:
+def _tables() -> Catalogue:
     from topicframe.tables import every_table
 
     return every_table()
 
 
-@click.command("table", cls=ViewCommand, catalogue=_catalogue)
+@click.command("table", cls=ViewCommand, catalogue=_tables)
 @run_argument
 @click.argument("name", default="topics")
 @click.option("--out", type=click.Path(), help="Write a .csv, .tsv, .xlsx, .tex or .docx file instead.")
@@ -34,7 +36,7 @@ def _catalogue() -> Catalogue:
     click.option("--tokeniser", help="The module:function that the fit's text was tokenised with."),
     fine=True,
 )
-def command(
+def table_command(
     run: str, name: str, out: str | None, overwrite: bool, as_json: bool, settings: Sequence[str],
     **flags: Any,
 ) -> None:  # fmt: skip
@@ -47,7 +49,7 @@ def command(
     Example:
       topicframe table run.nc effects --of party --given year --out effects.csv
     """
-    options, makers = given(flags), _catalogue().get(name, ())
+    options, makers = given(flags), _tables().get(name, ())
     # A flag that both the table and the reader have is the table's.
     taken = {option.name for option in options_of(makers)}
     names = [*among(options, ReadOptions), "tokeniser"]
@@ -55,17 +57,40 @@ def command(
     source = options.get("documents")
     if reading and source is None:
         raise InputError(f"{flag(next(iter(reading)))} says how to read --documents, which is not given.")
-    if out is not None and as_json:
-        raise InputError("--out writes CSV. For a JSON file, give --json alone and redirect the output.")
-    outputs = Outputs(overwrite, [run, *input_paths(source, reading)])
-    outputs.table(out)
+    outputs = Outputs(overwrite, input_paths(source, reading))
+    outputs.table(out, as_json)
     options = typed(makers, options, settings)
     fit = topicframe.load(run)
     if source is not None:
         options["documents"] = read_input(source, reading, fit, quiet=True)
-    frame = fit.table(name, **options)
-    if out is None:
-        print_frame(frame, as_json)
-    else:
-        outputs.write_table(frame, out)
-        click.echo(f"Wrote {out}", err=True)
+    outputs.deliver(fit.table(name, **options), out, as_json)
+
+
+def _plots() -> Catalogue:
+    from topicframe.views.plots import every_plot
+
+    return every_plot()
+
+
+@click.command("plot", cls=ViewCommand, catalogue=_plots)
+@run_argument
+@click.argument("name", default="topics")
+@click.option("--out", type=click.Path(), help="A .png, .svg or .pdf file; RUN-NAME.png by default.")
+@overwrite_flag
+@set_flag
+def plot_command(
+    run: str, name: str, out: str | None, overwrite: bool, settings: Sequence[str], **flags: Any
+) -> None:
+    """Draw a figure of a saved fit.
+
+    `topicframe plot NAME --help` explains the options of one.
+
+    \b
+    Example:
+      topicframe plot run.nc prevalence --by year --topics 0,3 --out trend.png
+    """
+    out = out or f"{run.removesuffix('.nc')}-{name}.png"
+    options = typed(_plots().get(name, ()), given(flags), settings)
+    Outputs(overwrite).plot(out)
+    write_plot(topicframe.load(run).plot(name, **options), out)
+    click.echo(f"Wrote {out}", err=True)
