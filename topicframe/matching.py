@@ -54,6 +54,8 @@ class Outline(NamedTuple):
     words: np.ndarray  # topics x KEPT_WORDS, as positions in the vocabulary
     probabilities: np.ndarray  # of those words
     shares: np.ndarray  # of the tokens, by topic
+    # For a search: the share of such searches that must find a stable topic. One is far rougher than a fit.
+    quorum: float = 1 / 3
 
     @classmethod
     def of(cls, counts: "np.ndarray | sparse.csr_array", words: np.ndarray | None = None) -> "Outline":
@@ -81,14 +83,31 @@ class Profiles:
     """An outline as sparse topics x words tables. `usual` is each word's probability in the corpus."""
 
     def __init__(self, outline: Outline, usual: np.ndarray) -> None:
-        self.words, self.probabilities, self.shares = outline
-        self.usual, probabilities = usual, outline.probabilities.astype(np.float64)
-        before = probabilities.cumsum(axis=1) - probabilities
-        leads = (np.arange(self.words.shape[1]) < TOP) & (probabilities > 0)
-        self.top, self.leading = self._table(leads), self._table(leads & (before < BULK))
+        self.words, self.probabilities, self.shares = outline[:3]
+        self.usual, chances = usual, outline.probabilities.astype(np.float64)
+        self._is_top = (np.arange(self.words.shape[1]) < TOP) & (chances > 0)
+        self.is_leading = self._is_top & (chances.cumsum(axis=1) - chances < BULK)
         # Flat topics all resemble the corpus, and so each other. Only what exceeds it tells them apart.
-        excess = np.maximum(np.sqrt(probabilities) - np.sqrt(usual[self.words]), 0)
-        self.excess = self._table(excess / (np.linalg.norm(excess, axis=1, keepdims=True) + 1e-6))
+        excess = np.maximum(np.sqrt(chances) - np.sqrt(usual[self.words]), 0)
+        self._excess = excess / (np.linalg.norm(excess, axis=1, keepdims=True) + 1e-6)
+
+    # Ours are transposed once for all their comparisons, since a transpose takes a pass over the vocabulary.
+
+    @cached_property
+    def top(self) -> "sparse.csr_array":
+        return self._table(self._is_top)
+
+    @cached_property
+    def leading_by_word(self) -> "sparse.csr_array":
+        return self._table(self.is_leading).T.tocsr()
+
+    @cached_property
+    def excess_by_word(self) -> "sparse.csr_array":
+        return self.excess.T.tocsr()
+
+    @cached_property
+    def excess(self) -> "sparse.csr_array":
+        return self._table(self._excess)
 
     def _table(self, values: np.ndarray) -> "sparse.csr_array":
         from scipy import sparse  # slow to import
@@ -124,9 +143,9 @@ class Comparison:
 
     def __init__(self, ours: Profiles, theirs: Profiles) -> None:
         self.ours, self.theirs = ours, theirs
-        shared = (ours.leading @ theirs.top.T).toarray()
-        self.likeness = (ours.excess @ theirs.excess.T).toarray()
-        needed = np.ceil(ALIKE * ours.leading.sum(axis=1) - 1e-3)  # less any rounding error
+        shared = (theirs.top @ ours.leading_by_word).toarray().T
+        self.likeness = (theirs.excess @ ours.excess_by_word).toarray().T
+        needed = np.ceil(ALIKE * ours.is_leading.sum(axis=1) - 1e-3)  # less any rounding error
         self.same = (shared >= needed[:, None]) & (self.likeness >= LEAST_LIKENESS)
         self.nearest = self.likeness.argmax(axis=1)  # of their topics, to each of ours
         self.nearest_ours = self.likeness.argmax(axis=0)  # and the other way round

@@ -177,3 +177,19 @@ def test_the_commands(tmp_path):
     assert call("topics", path).count(" stable ") == fit._repr_html_().count(">stable<") == THEMES
     assert "shared_words" in call("table", path, "stability")
     assert call("methods", path).strip() == fit.methods()
+
+
+def test_a_search_declares_its_quorum_and_every_copy_keeps_it(tmp_path):
+    fit = topicframe.fit(corpus(), topics=THEMES, searches=8, iterations=20, progress=False)
+
+    def declaring(quorum):
+        searches = [outline._replace(quorum=quorum) for outline in fit.chains[0].searches]
+        return Fit(setup_of(fit), [replace(fit.chains[0], searches=searches)])
+
+    assert declaring(1 / 3).stability.needed == (3, 0)
+    strict = declaring(0.55)
+    strict.save(tmp_path / "full.nc")
+    strict.save(tmp_path / "shared.nc", documents=False)
+    saved = [topicframe.load(tmp_path / name) for name in ("full.nc", "shared.nc")]
+    copies = [strict, *saved, strict.merged(2), strict.resume(4, progress=False)]
+    assert [copy.stability.needed for copy in copies] == [(5, 0)] * 5

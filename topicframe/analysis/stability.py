@@ -13,8 +13,7 @@ from topicframe.results.record import Record, has_associated_words, once_per_fit
 from topicframe.state import Array, dense
 
 STABLE, UNSTABLE, UNUSED, NOT_KNOWN = "stable", "unstable", "unused", "not known"
-# The share of each kind of run that must find a stable topic. One search is far rougher than a whole fit.
-OF_SEARCHES, OF_CHAINS = 1 / 3, 3 / 4
+OF_CHAINS = 3 / 4  # must find a stable topic. Searches declare their own share, in `Outline.quorum`
 LEAST_SEARCHES = 2  # since one may be where the topic came from
 LARGEST_SET = 4  # of topics that are taken together
 LEAST_PART = 0.15  # of a set's tokens, or the set would be stable whatever became of that topic
@@ -39,6 +38,7 @@ class Stability:
         if len(fit.chains) > 1 and setup_of(fit).start is None and not fit.interrupted:
             self._others = [chain for chain in match_chains(fit) if chain.number != fit.best_chain]
         self.searches, self.chains = len(searches), len(self._others)
+        self._quorum = max((outline.quorum for outline in searches), default=0)
         # Runs can agree on the accidents of a small corpus, so there must be more than those to find.
         self.is_noise = self.known and not has_associated_words(fit)
         self._shares = fit.topic_shares
@@ -99,7 +99,7 @@ class Stability:
     @property
     def needed(self) -> tuple[int, int]:
         """How many of the searches, and of the other chains, must find a stable topic."""
-        searches = self.searches and max(math.ceil(OF_SEARCHES * self.searches), LEAST_SEARCHES)
+        searches = self.searches and max(math.ceil(self._quorum * self.searches), LEAST_SEARCHES)
         return searches, math.ceil(OF_CHAINS * self.chains)
 
     def _enough(self, found: np.ndarray) -> np.ndarray:

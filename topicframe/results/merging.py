@@ -160,4 +160,4 @@ def _merged_outline(fine: Record, outline: Outline, homes: np.ndarray) -> Outlin
             width = found.words.shape[1]
             words[home, :width], probabilities[home, :width] = found.words[0], found.probabilities[0]
             shares[home] = outline.shares[holders].sum()
-    return Outline(words, probabilities, shares / max(float(shares.sum()), 1e-30))
+    return Outline(words, probabilities, shares / max(float(shares.sum()), 1e-30), outline.quorum)
