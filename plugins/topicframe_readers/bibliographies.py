@@ -44,23 +44,21 @@ _TAG_WIDTH = len("TY  - ")
 _RETYPED = str.maketrans("\u00a0–—", " --")  # what a word processor makes of a tag's marks
 
 
-class _PubMedParser(rispy.RisParser):
-    START_TAG = "PMID"
-
-    def parse_line(self, line: str) -> tuple[str, str]:
-        return line[: len(self.START_TAG)].strip(), line[_TAG_WIDTH:].strip()
-
-
-_PARSERS = {"wos": rispy.WokParser, "ris": rispy.RisParser, "pubmed": _PubMedParser}
 _OPENINGS = {"wos": "PT ", "ris": "TY  -", "pubmed": "PMID-", "refworks": "RT ", "endnote": "%0 "}
-_SHORT_TAG = {"refworks": re.compile(r"[A-Z][A-Z0-9](?= |$)"), "endnote": re.compile(r"%\S(?= |$)")}
+_PARSERS = {"wos": rispy.WokParser, "ris": rispy.RisParser}
+# rispy knows none of these, whose records have no last line.
+_TAG = {
+    "pubmed": re.compile(r"([A-Z]{2,4}) *-"),
+    "refworks": re.compile(r"([A-Z][A-Z0-9])(?= |$)"),
+    "endnote": re.compile(r"(%\S)(?= |$)"),
+}
 # In an exported abstract a bare %, & or price is no markup, whatever LaTeX would make of it.
 _NOT_MARKUP = re.compile(r"(?<!\\)([%&#]|\$(?=\d[\d,.]*\s+[a-z]{2})|\$(?![^$]*\$)(?=\d))")
 Entries = Iterator[tuple[int, Mapping[str, str | list[str]]]]  # each record's line, and its values by tag
 
 
 def _read_tagged(format: str, source: Source) -> Records:
-    return _records(format, (_by_rispy if format in _PARSERS else _by_short_tags)(format, source))
+    return _records(format, (_by_rispy if format in _PARSERS else _by_pattern)(format, source))
 
 
 read_wos, read_ris, read_pubmed, read_refworks, read_endnote = (
@@ -141,39 +139,40 @@ def _by_rispy(format: str, source: Source) -> Entries:
         yield number, parsed[0]
 
 
-def _by_short_tags(format: str, source: Source) -> Entries:
+def _by_pattern(format: str, source: Source) -> Entries:
     for number, lines in _entries(source, format):
         entry: dict[str, list[str]] = {}
         values: list[str] = []
         for line in lines:
-            if tag := _SHORT_TAG[format].match(line):
-                (values := entry.setdefault(tag[0], [])).append(line[2:].strip())
-            else:  # EndNote gives each keyword a line
+            if tag := _TAG[format].match(line):
+                (values := entry.setdefault(tag[1], [])).append(line[tag.end() :].strip())
+            elif format != "pubmed" or line.startswith(" "):  # EndNote gives each keyword a line
                 values[-1] += f"{';' if values is entry.get('%K') else ' '}{line.strip()}"
+            else:  # no tag that is known, so what follows belongs to none
+                values = [""]
         yield number, entry
 
 
 def _entries(source: Source, format: str) -> Iterator[tuple[int, list[str]]]:
     """Each record's lines. rispy would hold a whole file, and drop an unfinished record without a word."""
-    ending = ["ER"] if format == "pubmed" else []
     first, lines = 0, list[str]()
     for number, line in enumerate(source.lines(), 1):
         line = line[:_TAG_WIDTH].translate(_RETYPED) + line[_TAG_WIDTH:]
         if line.startswith(_OPENINGS[format]):
             if first:
-                yield first, lines + ending
+                yield first, lines
             first, lines = number, []
-        if format == "pubmed" and line.startswith(" ") and lines:
-            lines[-1] += f" {line.strip()}"
-        elif line.strip():
+        if line.strip():
             lines.append(line.rstrip())
     if first:
-        yield first, lines + ending
+        yield first, lines
 
 
 def _cell(name: str, parts: list[str], format: str) -> str | list[str] | None:
     if name == "authors":
-        return [one for part in parts for one in part.split(";")] if format in _SHORT_TAG else parts
+        return (
+            [one for part in parts for one in part.split(";")] if format in ("refworks", "endnote") else parts
+        )
     if name in ("keywords", "categories"):
         joined = (" " if format == "wos" else ";").join(parts)
         joined = joined.replace(",", ";") if format == "bibtex" and ";" not in joined else joined

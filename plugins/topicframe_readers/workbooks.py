@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, time
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from topicframe import InputError
 from topicframe.errors import printable
 from topicframe.reading import BUNDLE, SAMPLE_ROWS, Block, Records, Source, as_integer, filled, spelt_moments
@@ -78,7 +80,8 @@ def read_parquet(source: Source) -> Records:
 
 def _cells(column: "pa.Array", pandas_type: str) -> list[object]:
     if (zone := getattr(column.type, "tz", "")) in (None, "UTC"):  # only timestamps have the attribute
-        return spelt_moments(column.to_numpy(zero_copy_only=False), zone is not None)
+        counts = column.view("int64").to_pylist()  # to_numpy would import pandas
+        return spelt_moments(np.array(counts, f"datetime64[{column.type.unit}]"), zone is not None)
     cells = column.to_pylist()
     if pandas_type.startswith("period["):  # pandas stores a month such as 2021-01 as 612, its count from 1970
         import pandas as pd

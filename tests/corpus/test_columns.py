@@ -155,7 +155,9 @@ def test_versions_are_labels_unless_an_order_fits_them():
     assert clean(cells, date_order="mdy") == clean(cells, dates=["value"]) == ["2014-10-13", "2016-10-14"]
 
 
-@pytest.mark.parametrize("cells", [["2021.3.1"], ["2021.3.1", "2022.1", "2020.12.10"]])
+@pytest.mark.parametrize(
+    "cells", [["2021.3.1"], ["2021.03.1", "2021.10.2"], ["2021.3.1", "2022.1", "2020.12.10"]]
+)
 def test_versions_that_open_with_a_year_are_labels(cells):
     assert clean(cells) == clean(cells, date_order="dmy") == cells
     with pytest.warns(UserWarning, match="date_order="):

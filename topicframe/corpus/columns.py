@@ -3,11 +3,8 @@
 A cell changes only where its column can be read in one way. A column's name never decides.
 """
 
-import re
-import unicodedata
 import warnings
-from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import MAXYEAR
 from typing import Any
@@ -18,14 +15,13 @@ from topicframe.compute import ragged
 from topicframe.corpus import dates, numbers
 from topicframe.corpus.patterns import pattern
 from topicframe.corpus.recipe import Recipe
+from topicframe.corpus.spellings import CERTAINLY_MISSING, label_counts, like_known, merged, name_key
 from topicframe.errors import InputError, printable
 
 Columns = Mapping[str, Sequence[object]]
 Cells = list[Any]  # as JSON holds them: text, numbers, booleans, lists of those, and None
 
-# Marks of a missing value. Among words only programs' own are certain: NA may be North America.
-_CERTAIN = {"", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "#NULL!", "\\N"}
-NO_NUMBER = {mark.casefold() for mark in _CERTAIN} | {
+NO_NUMBER = {mark.casefold() for mark in CERTAINLY_MISSING} | {
     "na", "n.d.", "-", "–", "—",
     ".", "..", "...", "--", "?", "nd", "n.d", "n. d.", "s.d.", "o.j.", "k.a.", "no date", "undated",
     "unknown", "missing", "in press", "forthcoming", "tbd", "#div/0!", "#value!", "#ref!", "#num!",
@@ -33,14 +29,9 @@ NO_NUMBER = {mark.casefold() for mark in _CERTAIN} | {
 _DOTTED_MONTH = pattern(r"(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d|(?:19|20)\d\d\.(?:0[1-9]|1[0-2])")
 _ISO_DATE = pattern(r"\d{4}(?:-\d\d(?:-\d\d(?:T.+)?)?)?")
 _PLAIN_NUMBER = pattern(r"[+-]?\d+(?:[.,]\d+)?")
-_CODE = pattern(r"\S*[\d/]\S*[a-z]\S*|[a-z]\S*[A-Z]\S*")  # in which case may matter, as in x9Kq
 _TIME_NAMES = ("date", "day", "time", "timestamp", "created", "created_at", "created_utc")  # only for a hint
 LABELS = "labels"  # the reading of a column that is neither numbers nor dates
 _WIDE = dict(zip(range(ord("！"), ord("～") + 1), range(ord("!"), ord("~") + 1), strict=True))  # as ASCII
-_LONGEST_LABEL = 200  # characters: a longer cell is prose, whose spellings are not merged
-_LONGEST_CODE = 100  # characters, which bounds the time that `_CODE` can take
-# With more labels than this, and hardly a repeat, a column names documents and has no levels to merge.
-_MANY_LABELS, _MOSTLY_DISTINCT = 50, 0.9
 _SHOWN = 8  # columns that a note names, and cells that a hint looks at
 _SCALARS = {str, int, float, type(None)}
 
@@ -120,10 +111,10 @@ def cleaned(
                 values, reading = _measures(cells[name], found[name], order, mark, usual)
         except dates.Unclear as doubt:
             notes.append(f"The column {name!r} stays as typed: {doubt}")
-            result[name], readings[name] = _without(column, _CERTAIN), LABELS
+            result[name], readings[name] = _without(column, CERTAINLY_MISSING), LABELS
             continue
         if values is None:
-            result[name] = _labels(column)
+            result[name] = merged(column)
             reading = LABELS if any(isinstance(cell, str) for cell in result[name]) else None
         else:
             result[name] = _converted(column, values)
@@ -195,49 +186,16 @@ def spelt_like(columns: Columns, known: Columns, names: Iterable[str] = ()) -> d
     for name, column in columns.items():
         if name not in known and (usual := spelt.get(name_key(name), name)) not in {*columns, *result}:
             name = usual
-        labels = _texts(known.get(name, ()))
+        labels = label_counts(known.get(name, ()))
         cells = _measurable(column) if _are_dates(labels) else []
         # Alone, these could not show that they are dates.
         if cells and (str not in set(map(type, column)) or dates.may_be_years_first(cells)):
             moments = _declared_dates(name, column, cells, None)[0]
             column = [str(moments[text]) if (text := _spelt(cell)) in moments else None for cell in column]
         elif labels:
-            spellings = {_case_key(label): label for label in labels}
-            new = {str(cell) for cell in _flat(column) if cell is not None} - labels.keys()
-            changes = {cell: spellings[key] for cell in new if (key := _case_key(cell)) in spellings}
-            # "12" among labels may have come alone, as a number.
-            column = _mapped(column, changes | {label: label for label in labels})
+            column = like_known(column, labels)
         result[name] = column
     return result
-
-
-def name_key(name: object) -> str:
-    """Equal for the spellings of one column's name."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
-
-
-def label_key(label: str) -> str:
-    return unicodedata.normalize("NFKC", " ".join(label.split())).casefold().removesuffix(".")
-
-
-def _case_key(label: str) -> str:
-    return (
-        label.strip() if len(label) <= _LONGEST_CODE and _CODE.fullmatch(label.strip()) else label_key(label)
-    )
-
-
-def one_spelling(counts: Counter[str], key: Callable[[str], Hashable] = _case_key) -> dict[str, str | None]:
-    """For each label, the commonest of those with its key, or None for a mark of a missing value."""
-    tidy: Counter[str] = Counter()
-    for label, count in counts.items():
-        tidy[label.strip()] += count
-    best: dict[Hashable, str] = {}
-    spellings = {
-        label: best.setdefault(key(label), label) if len(label) <= _LONGEST_LABEL else label
-        for label in sorted(tidy, key=lambda label: (-tidy[label], label.endswith(".")))
-        if label not in _CERTAIN
-    }
-    return {label: spellings.get(label.strip()) for label in counts}
 
 
 def _spelt(cell: object) -> str:
@@ -306,32 +264,6 @@ def _converted(column: Sequence[object], values: Mapping[str, object]) -> Cells:
     return [
         values[cell] if type(cell) is str and cell in values else values.get(_spelt(cell)) for cell in column
     ]
-
-
-def _flat(column: Sequence[object]) -> Iterable[object]:
-    if list not in set(map(type, column)):
-        return column
-    return (part for cell in column for part in (cell if isinstance(cell, list) else [cell]))
-
-
-def _texts(column: Sequence[object]) -> Counter[str]:
-    return Counter([cell for cell in _flat(column) if isinstance(cell, str)])
-
-
-def _mapped(column: Sequence[object], changes: Mapping[str, object]) -> Cells:
-    return [
-        [part for part in _mapped(cell, changes) if part is not None]
-        if isinstance(cell, list)
-        else (None if cell is None else changes.get(str(cell), cell))
-        for cell in column
-    ]
-
-
-def _labels(column: Sequence[object]) -> Cells:
-    counts = _texts(column)
-    are_names = len(counts) > max(_MANY_LABELS, _MOSTLY_DISTINCT * counts.total())
-    changes = one_spelling(counts, str if are_names else _case_key)
-    return list(column) if all(old == new for old, new in changes.items()) else _mapped(column, changes)
 
 
 def _example(old: Sequence[object], new: Sequence[object]) -> str | None:

@@ -19,9 +19,9 @@ _TIME = pattern(
 _YEAR = r"(1\d{3}|2[01]\d\d)"
 _YEAR_LAST = pattern(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
 _SHORT_YEAR_FIRST = pattern(r"(\d\d)([/.-]) ?(\d\d?)\2 ?(\d\d?)(?!\d)\.?")
-# Versions such as 10.13.14 and 2021.3.1. Shorter ones are never dates, and padded ones no versions.
+# Versions such as 10.13.14, 2021.3.1 and 2021.03.1. What is padded throughout is a date.
 _VERSION = pattern(r"[1-9]\d\.[1-9]\d\.[1-9]\d")
-_YEAR_VERSION = pattern(rf"{_YEAR}(?:\.[1-9]\d?){{0,2}}")
+_YEAR_VERSION = pattern(rf"{_YEAR}(?:(?:\.[1-9]\d?){{0,2}}|\.0\d(?:\.\d)?)")
 _YEAR_FIRST = pattern(rf"{_YEAR}(?:[/.年년-] ?(\d\d?)(?:[/.月월-] ?(\d\d?)[日일]?|[月월])?)?\.?")
 _MONTH_FIRST = pattern(r"(\d\d?)[/.-]((?:18|19|20)\d\d)")
 _COMPACT = pattern(r"((?:18|19|20)\d\d)(\d\d)(\d\d)?")

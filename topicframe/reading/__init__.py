@@ -2,7 +2,8 @@
 
 from topicframe.base.options import as_list
 from topicframe.base.text_files import MAX_LINE, TextFile, UnreadableFile
-from topicframe.corpus.columns import NO_NUMBER, label_key, name_key
+from topicframe.corpus.columns import NO_NUMBER
+from topicframe.corpus.spellings import label_key, name_key
 from topicframe.corpus.stored import BUNDLE
 from topicframe.corpus.text.markup import shown_text
 from topicframe.corpus.text.stoplists import stop_list

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from topicframe.compute.ragged import is_missing
-from topicframe.corpus.columns import one_spelling
 from topicframe.corpus.patterns import pattern
+from topicframe.corpus.spellings import one_spelling
 from topicframe.errors import InputError
 
 _CERTAIN = pattern(r"[;|\n；、]")

@@ -14,9 +14,9 @@ from topicframe.base.limits import MAX_TOKENS
 from topicframe.base.text_files import malformed
 from topicframe.compute.ragged import is_missing
 from topicframe.corpus import Corpus
-from topicframe.corpus.columns import name_key
 from topicframe.corpus.corpus import numbered
 from topicframe.corpus.patterns import pattern
+from topicframe.corpus.spellings import name_key
 from topicframe.errors import InputError, printable
 from topicframe.reading.guesses import ID_NAMES, PROSE_WORDS, TEXT_NAMES, mean_words
 from topicframe.reading.records import Block, Columns, Records, filled, is_filled, listed, matches, stacked

@@ -109,10 +109,15 @@ def _without_texts(
         joined = ("\n\n".join(filter(None, row)) for row in zip(*parts, strict=True))
         texts.extend(parts[0] if len(parts) == 1 else joined)
         whole_number(f"The number of documents in {records.name}", len(texts), 0, MAX_DOCUMENTS)
-        others = {
-            name: cells for name, cells in block.columns.items() if name in labels or name not in chosen
-        }
+        names = (name for name in block.columns if name in labels or name not in chosen)
+        others = {name: _shared(block.columns[name]) for name in names}
         yield Block(block.lines, others)
+
+
+def _shared(cells: list[object]) -> list[object]:
+    """Equal labels as one string, since a copy for each row would take more room than a post's tokens."""
+    first: dict[object, object] = {}
+    return list(map(first.setdefault, cells, cells)) if set(map(type, cells)) <= {str, type(None)} else cells
 
 
 def _column_of_text(records: Records, block: Block, name: str) -> list[str]:

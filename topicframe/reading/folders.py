@@ -13,8 +13,8 @@ from typing import IO
 from topicframe.base.text_files import TextFile, UnreadableFile, reading, uncompressed
 from topicframe.contracts.reader import Reader
 from topicframe.corpus import Corpus
-from topicframe.corpus.columns import name_key
 from topicframe.corpus.patterns import pattern
+from topicframe.corpus.spellings import name_key
 from topicframe.errors import InputError, printable
 from topicframe.reading import formats
 from topicframe.reading.options import ReadOptions, as_path, is_file

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from topicframe.corpus.columns import name_key
 from topicframe.corpus.patterns import pattern
+from topicframe.corpus.spellings import name_key
 from topicframe.corpus.text.words import word_count
 from topicframe.errors import InputError
 from topicframe.reading.records import Columns, filled, listed, matches

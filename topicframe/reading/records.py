@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from topicframe.base.options import as_list
-from topicframe.corpus.columns import name_key
+from topicframe.corpus.spellings import name_key
 from topicframe.corpus.stored import BUNDLE, bundles
 from topicframe.errors import InputError, whole_number
 

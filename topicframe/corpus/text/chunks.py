@@ -80,7 +80,7 @@ class ChunkCache:
     def numbers(self, text: bytes) -> np.ndarray:
         """One number for each chunk. The text has a space at each end."""
         if len(self._table) < (size := min(1 << len(text).bit_length(), MOST_SLOTS)):
-            self._table = np.zeros((size, 4), np.uint64)
+            self._table = np.full((size, 4), 0, np.uint64)  # np.zeros would fault in each page twice
         text += _PADDING
         data = np.frombuffer(text, np.uint8)
         is_space = data == SPACE
