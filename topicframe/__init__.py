@@ -3,36 +3,49 @@
 from typing import TYPE_CHECKING
 
 from topicframe.base.lazy import on_first_use
-from topicframe.base.options import option
-from topicframe.base.progress import stop_if_interrupted
-from topicframe.contracts.hooks import Estimator, Evaluator, Start, hookimpl
-from topicframe.contracts.method import Job, Kernel, Method
-from topicframe.contracts.model import Model
-from topicframe.contracts.parts import Part
-from topicframe.contracts.reader import Reader
-from topicframe.contracts.registry import plugins, register
-from topicframe.corpus import Corpus
-from topicframe.errors import InputError, PluginError
-from topicframe.priors import Prior
-from topicframe.state import Dirichlet, Point, State
 from topicframe.version import __version__
 
 if TYPE_CHECKING:
+    from topicframe.base.options import option
+    from topicframe.base.progress import stop_if_interrupted
     from topicframe.calls.functions import crosscheck, fit, read, select
+    from topicframe.contracts.hooks import Estimator, Evaluator, Start, hookimpl
+    from topicframe.contracts.method import Job, Kernel, Method
+    from topicframe.contracts.model import Model
+    from topicframe.contracts.parts import Part
+    from topicframe.contracts.reader import Reader
+    from topicframe.contracts.registry import plugins, register
     from topicframe.contracts.score import Score
+    from topicframe.corpus import Corpus
+    from topicframe.errors import InputError, PluginError
+    from topicframe.priors import Prior
     from topicframe.results.create import from_topics
     from topicframe.results.fit import Fit
     from topicframe.results.netcdf import load
+    from topicframe.state import Dirichlet, Point, State
     from topicframe.validation.refits import robustness
     from topicframe_embeddings import embed
 
 _PUBLIC_MODULES = (
-    "datasets", "jit", "matching", "plugin", "simd", "sklearn", "splits", "tables", "testing", "validation",
+    "contracts", "corpus", "datasets", "errors", "jit", "matching", "nested", "plugin", "priors", "privacy",
+    "simd", "sklearn", "splits", "state", "tables", "testing", "validation",
 )  # fmt: skip
-# Imported on first use, so that a plugin's announcement and `--help` stay quick.
+# Imported on first use, so that a plugin's announcement and the program's start stay quick.
 __getattr__ = on_first_use(
     __name__,
     {
+        "topicframe.base.options": "option",
+        "topicframe.base.progress": "stop_if_interrupted",
+        "topicframe.contracts.hooks": "Estimator Evaluator Start hookimpl",
+        "topicframe.contracts.method": "Job Kernel Method",
+        "topicframe.contracts.model": "Model",
+        "topicframe.contracts.parts": "Part",
+        "topicframe.contracts.reader": "Reader",
+        "topicframe.contracts.registry": "plugins register",
+        "topicframe.corpus": "Corpus",
+        "topicframe.errors": "InputError PluginError",
+        "topicframe.priors": "Prior",
+        "topicframe.state": "Dirichlet Point State",
         "topicframe.contracts.score": "Score",
         "topicframe.calls.functions": "crosscheck fit read select",
         "topicframe.results.create": "from_topics",
@@ -40,8 +53,8 @@ __getattr__ = on_first_use(
         "topicframe.results.netcdf": "load",
         "topicframe.validation.refits": "robustness",
         "topicframe_embeddings": "embed",
-        **{f"topicframe.{name}": "" for name in _PUBLIC_MODULES},
     },
+    _PUBLIC_MODULES,
 )
 
 __all__ = [

@@ -1,11 +1,15 @@
+"""The `topicframe` program."""
+
 import gc
 
-from topicframe.cli import main
+# Allocations between hunts for cycles. At Python's 700, hunting among new modules is much of a short run.
+COLLECT_AFTER = 200_000
 
 
 def start() -> None:
-    """The `topicframe` program. Hunting for cycles among imported modules is much of a short run."""
-    gc.set_threshold(20_000)
+    gc.set_threshold(COLLECT_AFTER)
+    from topicframe.cli import main
+
     try:
         main(prog_name="topicframe")
     finally:

@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 
 _announcing, _announced = threading.Event(), threading.Event()
@@ -37,13 +37,13 @@ def announce_compile() -> None:
 @contextmanager
 def progress_bar(total: int, label: str, shown: bool, done: int = 0) -> Iterator[Callable[..., None]]:
     """Yields a function that takes steps and any new total. Only terminals and notebooks show it."""
-    if not shown:
-        yield lambda *_: None
+    if not (shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
+        with announcing_compiles() if shown else nullcontext():
+            yield lambda *_: None
         return
     from tqdm import tqdm
 
-    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    with announcing_compiles(), tqdm(total=total, initial=done, desc=label, disable=not watched) as bar:
+    with announcing_compiles(), tqdm(total=total, initial=done, desc=label) as bar:
 
         def advance(steps: int, total: int = total) -> None:
             bar.total = total

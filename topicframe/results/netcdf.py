@@ -37,6 +37,7 @@ from topicframe.version import __version__
 
 FORMAT = 3
 CHUNK = 1 << 15  # values of an estimate that are compressed together
+_UNSAVABLE = re.compile("[\0\ud800-\udfff]")  # in HDF5 strings. The exact spelling is in the "run" group
 _TABLES = {"Dirichlet": Dirichlet, "Nested": Nested, "Point": Point}
 
 
@@ -164,8 +165,7 @@ def _write_estimates(file: h5netcdf.File, fit: Fit) -> None:
 
 
 def _write_texts(file: h5netcdf.File, name: str, axis: str, entries: Iterable[object]) -> None:
-    # HDF5 strings cannot hold these characters. The exact spelling is in the "run" group.
-    spelt = [re.sub("[\0\ud800-\udfff]", "\ufffd", str(entry)) for entry in entries]
+    spelt = [_UNSAVABLE.sub("\ufffd", str(entry)) for entry in entries]
     file.create_variable(name, (axis,), h5py.string_dtype(), data=np.array(spelt, object))
 
 
