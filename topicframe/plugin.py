@@ -27,9 +27,9 @@ from topicframe.contracts.likelihood import (
 from topicframe.contracts.model import ENUMERATION, Doubt, Simulated
 from topicframe.contracts.parts import DATA, KINDS, TUNING, Columns, Encoding, Slices, Tally, Tensor, Values
 from topicframe.contracts.reference import resolve
-from topicframe.contracts.searches import Outline
 from topicframe.contracts.start import LEAST_SEARCHED, Guess, PoolOptions, SearchOptions, StartOptions
 from topicframe.contracts.wording import Wording
+from topicframe.matching import Outline
 from topicframe.results.names import clean_name
 
 if TYPE_CHECKING:

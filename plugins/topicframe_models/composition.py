@@ -127,10 +127,6 @@ class Composition:
 
         return Updates(self, values, rng, tunes)
 
-    def draw(self, counts: "csr_array", values: Values, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        """New parameters of the weights from their posterior, given the owners x topics counts."""
-        return self.updates(values, rng).of_weights(counts)
-
     def improve(
         self, counts: "csr_array", values: Values, priors: Mapping[str, Prior]
     ) -> dict[str, np.ndarray]:

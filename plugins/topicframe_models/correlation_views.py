@@ -89,14 +89,14 @@ def _layout(ties: np.ndarray) -> np.ndarray:
 
     count = len(ties)
     apart = np.minimum(shortest_path(np.where(ties > 0, 1.3 - ties.clip(0, 0.5), 0)), 1 + count**0.25)
-    weights = np.divide(1, apart**2, out=np.zeros(ties.shape), where=apart > 0)
+    stiffness = np.divide(1, apart**2, out=np.zeros(ties.shape), where=apart > 0)
     places = np.random.default_rng(0).normal(size=(count, 2))
-    undo = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights)
+    undo = np.linalg.pinv(np.diag(stiffness.sum(axis=1)) - stiffness)
     for _ in range(LAYOUT_STEPS):
-        pulls = weights * apart / np.maximum(np.linalg.norm(places[:, None] - places, axis=2), 1e-9)
+        pulls = stiffness * apart / np.maximum(np.linalg.norm(places[:, None] - places, axis=2), 1e-9)
         places = undo @ (np.diag(pulls.sum(axis=1)) - pulls) @ places
     return places
 
 
 for view in (correlations_table, correlations_plot):
-    vars(view).update(needs_documents=False, serves_merged=True)
+    vars(view)["needs_documents"] = False

@@ -51,10 +51,10 @@ def _moments(fit: "Record", state: State) -> np.ndarray:
     rng, rows = np.random.default_rng([fit.settings.seed, state.iteration]), np.flatnonzero(corpus.lengths)
     read = min(max(MOST_CELLS // topics, 1) / len(rows), 1)
     rows = rows[rng.random(len(rows)) < read]
-    weights = rng.standard_exponential(corpus.whole_count)[corpus.wholes[rows]]
+    bootstrap = rng.standard_exponential(corpus.whole_count)[corpus.wholes[rows]]
     products, sample = np.zeros((topics, topics)), partial(state.tables["doc_topic"].sample, rng)
     for run in disk.pieces(len(rows), topics):
-        scaled = sample(rows[run]) * np.sqrt(weights[run, None])
+        scaled = sample(rows[run]) * np.sqrt(bootstrap[run, None])
         products += scaled.T @ scaled
     products /= max(products.sum(), 1e-300)
     mean = products.sum(axis=1)  # since shares sum to 1

@@ -28,19 +28,19 @@ class OfParts(Plain[Composed]):
     def composition(self) -> Composition:
         return self.model.compose(self.corpus)
 
-    def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
-        if self.is_plain:
-            return super().given(parameters, priors, new)
-        return self._with_words(self._shares(parameters, self.corpus), parameters, new)
+    @cached_property
+    def fallback(self) -> Likelihood:
+        return read_by_a_method(self.model, self.corpus)
 
-    def _with_words(self, shares: np.ndarray, parameters: Values, new: Corpus | None = None) -> WordMixture:
-        grouped = self.model.one_topic_per_document
+    def with_words(self, shares: np.ndarray, parameters: Values, new: Corpus | None = None) -> WordMixture:
         if self.is_plain:
-            return WordMixture(shares, Point(parameters["topic_word"]), grouped)
+            return super().with_words(shares, parameters)
         tables = compact(parameters, "slice_word")
         components = tables[0] if len(tables) == 1 else Point(parameters["slice_word"])
         composition = self.composition if new is None else self.model.compose(new)
-        return WordMixture(shares, components, grouped, composition.slice_of_documents)
+        return WordMixture(
+            shares, components, self.model.one_topic_per_document, composition.slice_of_documents
+        )
 
     def of_state(self, state: State, documents: Index = ALL) -> WordMixture:
         mixture = super().of_state(state, documents)
@@ -49,7 +49,7 @@ class OfParts(Plain[Composed]):
         return replace(mixture, components=state.tables["slice_word"], slices=slices[documents])
 
     def before_words(self, parameters: Values, priors: Values) -> WordMixture:
-        return self._with_words(self._chances(parameters), parameters)
+        return self.with_words(self._chances(parameters), parameters)
 
     def _chances(self, parameters: Values, new: bool = False) -> np.ndarray:
         assert isinstance(self.model, DMM)
@@ -67,12 +67,8 @@ class OfParts(Plain[Composed]):
             )
             listed = any("document" in axes for part in weighing for axes in part.dims.values())
             self._has_document_parameters = listed or one != two
-            self.most_states = self._graph.most_states if self._has_document_parameters else None
+            self.most_states = self.fallback.most_states if self._has_document_parameters else None
         return bool(self._has_document_parameters)
-
-    @cached_property
-    def _graph(self) -> Likelihood:
-        return read_by_a_method(self.model, self.corpus)
 
     def infer(
         self, parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers, rough: bool
@@ -85,7 +81,7 @@ class OfParts(Plain[Composed]):
         unread |= self.model.observed_columns(corpus) if unread or self.composition.on_shares else set()
         if not unread.isdisjoint(corpus.metadata):
             corpus = replace(corpus, metadata={n: c for n, c in corpus.metadata.items() if n not in unread})
-        return self._graph.infer(parameters, priors, corpus, seed, workers, rough)
+        return self.fallback.infer(parameters, priors, corpus, seed, workers, rough)
 
     def data_log_likelihoods(self, parameters: Values, priors: Values) -> Values:
         """In a mixture the group is summed out, and the words' own term is then given these data."""

@@ -101,4 +101,4 @@ def outcome_plot(
 
 
 for view in (outcome_table, outcome_plot):
-    vars(view).update(needs_documents=False, serves_merged=True)
+    vars(view)["needs_documents"] = False

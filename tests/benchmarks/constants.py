@@ -22,6 +22,7 @@ from tests.benchmarks.together_data import World
 from topicframe import Corpus, datasets
 from topicframe_cavi.optimisers import BatchOptimiser
 from topicframe_models import DMM, LDA, AuthorTopic
+from topicframe_models.parts.correlated import LIKENESS
 
 PARAGRAPHS, TOPICS = 2500, 15
 
@@ -61,9 +62,10 @@ def content(seed):
 
 def correlated(seed):
     corpus, topics, truth, _ = World().simulate(seed)
-    error = correlation_errors(*fitted(corpus, topics, seed, correlated=True, iterations=250), truth)[1]
+    fit, order = fitted(corpus, topics, seed, correlated=True, iterations=250, draws=125)
     return {
-        "Error in correlations": error,
+        "Error in correlations": correlation_errors(fit, order, truth)[1],
+        "Memory of the likeness": memory(fit, LIKENESS),
         "Perplexity": scored("lda", seed, correlated=True, iterations=125)[1],
     }
 
@@ -191,8 +193,7 @@ GROUPS = {
     ),
     outcome: setting(
         "models.parts.outcome",
-        PRIOR=[(1.0, 1.0, 0.1), (10.0, 1.0, 0.1)], LEAPFROGS=[1, 3], STEP=[(0.05, 0.2)], NEWTON_STEPS=[1],
-    ),
+        PRIOR=[(1.0, 1.0, 0.1), (10.0, 1.0, 0.1)], LEAPFROGS=[1, 3], STEP=[(0.05, 0.2)],    ),
     starts: [
         *starting(LDA, (1.0, 0.01), (0.1, 0.1)),
         *starting(DMM, (1.0, 0.07), (0.1, 0.01)),

@@ -190,7 +190,7 @@ def check_likelihood(fit: Fit) -> None:
     require(np.isclose(found, wanted), f"The perplexity is {found:.4g}; the likelihood gives {wanted:.4g}.")
     if isinstance(stated := likelihood_of(fit), Stated):
         with suppress(Underivable):
-            ours, theirs = (one.of_state(state).probabilities() for one in (stated, stated.derived))
+            ours, theirs = (one.of_state(state).probabilities() for one in (stated, stated.fallback))
             require(
                 np.allclose(ours, theirs, atol=1e-6), "word_mixture disagrees with the model's mathematics."
             )

@@ -29,9 +29,9 @@ from topicframe.results.create import configure
 from topicframe.results.fit import Fit
 
 # These sizes trade a check's time against the errors that it can see. `python -m tests.benchmarks.crosscheck`
-# measures both. A corpus within the first two is used whole, and a larger one is sampled.
-WHOLE = {"documents": 30, "tokens": 1200, "words": 30, "authors": 30}
-WHOLE_ASSIGNMENTS = 70_000
+# measures both. A corpus within the first two is used as it is, and a larger one is sampled.
+UNSAMPLED = {"documents": 30, "tokens": 1200, "words": 30, "authors": 30}
+UNSAMPLED_ASSIGNMENTS = 70_000
 SAMPLE = {"documents": 16, "length": 8, "words": 10}  # for NUTS
 TINY_SAMPLE = {"documents": 8, "length": 4, "words": 4}  # for enumeration, which cuts it further
 SAMPLE_ASSIGNMENTS = 7000
@@ -233,7 +233,7 @@ def same_draws(first: Fit, second: Fit) -> bool:
 
 
 def _default_references(model: Model, method: Method, corpus: Corpus, sample: bool) -> list[str]:
-    if can_enumerate(model) and _enumerable_whole(model, corpus):
+    if can_enumerate(model) and _is_enumerable_as_it_is(model, corpus):
         return ["exact"]
     nuts = method.name != "nuts" and any(other.name == "nuts" for other in plugins().methods(model))
     worthwhile = sample and method.is_sampler and model.topics <= MOST_ENUMERATED_TOPICS
@@ -243,17 +243,17 @@ def _default_references(model: Model, method: Method, corpus: Corpus, sample: bo
 
 def _is_small(corpus: Corpus) -> bool:
     sizes = len(corpus), len(corpus.words), len(corpus.vocabulary), len(corpus.author_names)
-    return all(size <= most for size, most in zip(sizes, WHOLE.values(), strict=True))
+    return all(size <= most for size, most in zip(sizes, UNSAMPLED.values(), strict=True))
 
 
-def _enumerable_whole(model: Model, corpus: Corpus) -> bool:
+def _is_enumerable_as_it_is(model: Model, corpus: Corpus) -> bool:
     return _is_small(corpus) and has_few_assignments(
-        model, corpus, min(WHOLE_ASSIGNMENTS, _most_states(corpus))
+        model, corpus, min(UNSAMPLED_ASSIGNMENTS, _most_states(corpus))
     )
 
 
 def _within_reach(model: Model, corpus: Corpus, reference: str, seed: int) -> tuple[Model, Corpus]:
-    if _enumerable_whole(model, corpus) if reference == "exact" else _is_small(corpus):
+    if _is_enumerable_as_it_is(model, corpus) if reference == "exact" else _is_small(corpus):
         return model, corpus
     part = small_sample(
         corpus, **(TINY_SAMPLE if reference == "exact" else SAMPLE), rng=np.random.default_rng(seed)

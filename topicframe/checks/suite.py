@@ -67,11 +67,11 @@ def checks(*names: str, only: str | Collection[str] = GROUPS, seed: int = 0) -> 
     for name in set(names) - {name for _, name in tags}:
         raise unknown("plugin, model, method, evaluator or estimator", name, (name for _, name in tags))
     wanted = {tag for tag in tags if tag[1] in names}
-    kinds = {kind for kind, _ in wanted}
+    categories = {category for category, _ in wanted}
     found = [
         check
         for subject, group, check in _everything(seed)
-        if group in groups and kinds == {kind for kind, _ in subject & wanted}
+        if group in groups and categories == {category for category, _ in subject & wanted}
     ]
     if not found:
         raise InputError(f"No check among {', '.join(groups)} applies to {' with '.join(names)}.")
@@ -79,7 +79,7 @@ def checks(*names: str, only: str | Collection[str] = GROUPS, seed: int = 0) -> 
 
 
 def _tags(entry: Entry) -> set[tuple[str, str]]:
-    return {(entry.kind, entry.record.name), ("plugin", entry.owner)}
+    return {(entry.category, entry.record.name), ("plugin", entry.owner)}
 
 
 def _everything(seed: int) -> Iterator[tuple[set[tuple[str, str]], str, Check]]:
@@ -90,15 +90,15 @@ def _everything(seed: int) -> Iterator[tuple[set[tuple[str, str]], str, Check]]:
         yield set(), "contract", Check("plugins", "names", partial(_broken, clash))
     for entry in registry.entries:
         name = entry.record.name
-        if entry.kind == "model":
+        if entry.category == "model":
             yield _tags(entry), "enumeration", Check(name, "evidence", partial(check_evidence, name))
             served = _methods_of(entry.record)
             for way in (other for other in registry.entries if other.record in served):
                 for group, check in _pair(name, way.record.name, seed):
                     yield _tags(entry) | _tags(way), group, check
-        elif entry.kind in ("evaluator", "estimator"):
-            function = check_evaluator if entry.kind == "evaluator" else check_estimator
-            yield _tags(entry), "contract", Check(name, entry.kind, partial(function, name))
+        elif entry.category in ("evaluator", "estimator"):
+            function = check_evaluator if entry.category == "evaluator" else check_estimator
+            yield _tags(entry), "contract", Check(name, entry.category, partial(function, name))
 
 
 def _methods_of(model: type[Model]) -> list[Method]:

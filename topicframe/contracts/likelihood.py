@@ -122,7 +122,8 @@ class WordMixture:
 class Likelihood(Generic[Host]):
     """What can be derived of one model's mathematics, on its training corpus.
 
-    A member that cannot give the model's own answer raises InputError, and names what the model must add.
+    What it cannot derive itself it asks of its `fallback`. The last in that line raises InputError, and names
+    what the model must add.
     """
 
     is_plain = False  # whether it is `doc_topic @ topic_word`
@@ -130,6 +131,16 @@ class Likelihood(Generic[Host]):
 
     def __init__(self, model: Host, corpus: Corpus) -> None:
         self.model, self.corpus = model, corpus
+
+    @cached_property
+    def fallback(self) -> "Likelihood | None":
+        """Made on first use, since it may load PyMC."""
+        return None
+
+    def _source_of(self, what: str) -> "Likelihood":
+        if self.fallback is None:
+            raise self.lacks(what)
+        return self.fallback
 
     def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
         """One more token in each training document, or in `new` ones whose tables are among `parameters`."""
@@ -140,13 +151,13 @@ class Likelihood(Generic[Host]):
 
     def before_words(self, parameters: Values, priors: Values) -> WordMixture:
         """Where documents are grouped, their chances before their words are seen."""
-        raise self.lacks(GROUPS)
+        return self._source_of(GROUPS).before_words(parameters, priors)
 
     def infer(
         self, parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers, rough: bool
     ) -> tuple[np.ndarray, WordMixture]:
         """New documents' topic shares, and one more token in each. `rough` says that many are averaged."""
-        raise self.lacks(NEW_DOCUMENT)
+        return self._source_of(NEW_DOCUMENT).infer(parameters, priors, corpus, seed, workers, rough)
 
     def has_document_parameters(self, corpus: Corpus) -> bool:
         """Whether documents have parameters beside their shares, which only `infer` finds for new ones."""
@@ -170,11 +181,11 @@ class Likelihood(Generic[Host]):
 
     def prior_draw(self, priors: Values, rng: np.random.Generator) -> Values:
         """The model's tables, drawn from their prior."""
-        raise self.lacks(PRIOR)
+        return self._source_of(PRIOR).prior_draw(priors, rng)
 
     def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
         """The log density of each variable that has a prior of its own."""
-        raise self.lacks(PRIOR)
+        return self._source_of(PRIOR).log_prior(parameters, priors)
 
     def lacks(self, what: str, reason: str = "", remedy: str | None = None) -> InputError:
         remedy = remedy or _REMEDIES[what]
@@ -197,7 +208,9 @@ class Plain(Likelihood[Host]):
         )
 
     def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
-        shares = self._shares(parameters, self.corpus if new is None else new)
+        return self.with_words(self._shares(parameters, self.corpus if new is None else new), parameters, new)
+
+    def with_words(self, shares: np.ndarray, parameters: Values, new: Corpus | None = None) -> WordMixture:
         return WordMixture(shares, Point(parameters["topic_word"]), self.model.one_topic_per_document)
 
     def of_state(self, state: State, documents: Index = ALL) -> WordMixture:
@@ -221,19 +234,18 @@ class Borrowed(Plain[Model]):
     """That of the model which this one `predicts_like`. Its topics may have any prior, as they are held."""
 
     @cached_property
-    def twin(self) -> Model:
-        return plugins().find("model", str(self.model.predicts_like))(topics=self.model.topics)
-
-    def before_words(self, parameters: Values, priors: Values) -> WordMixture:
-        return likelihood_for(self.twin, self.corpus).before_words(parameters, priors)
+    def fallback(self) -> Likelihood:
+        twin = plugins().find("model", str(self.model.predicts_like))(topics=self.model.topics)
+        return likelihood_for(twin, self.corpus)
 
     def infer(
         self, parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers, rough: bool
     ) -> tuple[np.ndarray, WordMixture]:
-        method = next(method for method in plugins().methods(self.twin) if method.infer)
+        twin = self.fallback.model
+        method = next(method for method in plugins().methods(twin) if method.infer)
         function = resolve((rough and method.rough_infer) or method.infer)
-        rows = function(self.twin, parameters, priors, corpus, seed, workers)
-        return rows, WordMixture(rows, Point(parameters["topic_word"]), self.model.one_topic_per_document)
+        rows = function(twin, parameters, priors, corpus, seed, workers)
+        return rows, self.with_words(rows, parameters)
 
     def _dirichlets(self, priors: Values) -> dict[str, Dirichlet]:
         """The tables whose priors are the model's, as its `conditional` has them."""
@@ -254,7 +266,7 @@ class Stated(Likelihood[Model]):
     """The model's `word_mixture`. All else is derived when it is first asked for."""
 
     @cached_property
-    def derived(self) -> Likelihood:
+    def fallback(self) -> Likelihood:
         return _derived(self.model, self.corpus)
 
     def given(self, parameters: Values, priors: Values, new: Corpus | None = None) -> WordMixture:
@@ -280,20 +292,6 @@ class Stated(Likelihood[Model]):
                 )
         grouped = self.model.one_topic_per_document
         return WordMixture(tables[0], None if components is None else Point(tables[1]), grouped)
-
-    def before_words(self, parameters: Values, priors: Values) -> WordMixture:
-        return self.derived.before_words(parameters, priors)
-
-    def infer(
-        self, parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers, rough: bool
-    ) -> tuple[np.ndarray, WordMixture]:
-        return self.derived.infer(parameters, priors, corpus, seed, workers, rough)
-
-    def prior_draw(self, priors: Values, rng: np.random.Generator) -> Values:
-        return self.derived.prior_draw(priors, rng)
-
-    def log_prior(self, parameters: Values, priors: Values) -> Mapping[str, float]:
-        return self.derived.log_prior(parameters, priors)
 
 
 def likelihood_for(model: Model, corpus: Corpus) -> Likelihood:

@@ -12,13 +12,15 @@ from topicframe.base.options import NoOptions
 from topicframe.compute.workers import Workers
 from topicframe.contracts.model import Model
 from topicframe.contracts.reference import Reference
-from topicframe.contracts.searches import Searches
 from topicframe.contracts.wording import Wording
 from topicframe.corpus import Corpus
 from topicframe.errors import PluginError
+from topicframe.matching import Outline
 from topicframe.priors import Prior
 from topicframe.state import Dirichlet, State, Table
 
+Searches = Sequence[Outline]  # what independent searches found: the evidence on which topics are stable
+READABLE = 0.5  # with a smaller share of its topics stable, a fit has too many
 LEARN_EVERY = 20  # steps between updates of the priors, in which the counts catch up with the last one
 
 ServedModel = TypeVar("ServedModel", bound=Model, covariant=True)

@@ -215,7 +215,10 @@ class Model:
     @classmethod
     def every_view(cls, views: Views) -> dict[str, Reference]:
         """The tables or plots that it can offer under any of its options."""
-        return {n: view for holder in (cls, *cls._every_part()) for n, view in getattr(holder, views).items()}
+        parts = list(map(resolve, cls.optional_parts))
+        with suppress(InputError, TypeError):  # it has other options with no default
+            parts += cls(topics=2).parts()
+        return {name: view for holder in (cls, *parts) for name, view in getattr(holder, views).items()}
 
     def merged_views(self, views: Views) -> dict[str, Reference]:
         """Those of its own that still hold once its topics are merged."""
@@ -226,22 +229,6 @@ class Model:
         """An option that it was not given, and that would add the table or plot of this name."""
         unused = (part for part in map(resolve, self.optional_parts) if not part.is_used(self))
         return next((part.option for part in unused if name in getattr(part, views)), None)
-
-    @classmethod
-    def every_table(cls) -> dict[str, Reference]:
-        """The tables that it can offer under any of its options."""
-        return {**cls.tables, **{n: t for part in cls._every_part() for n, t in part.tables.items()}}
-
-    @classmethod
-    def every_plot(cls) -> dict[str, Reference]:
-        return {**cls.plots, **{n: p for part in cls._every_part() for n, p in part.plots.items()}}
-
-    @classmethod
-    def _every_part(cls) -> list[type[Part]]:
-        parts = list(map(resolve, cls.optional_parts))
-        with suppress(InputError, TypeError):  # it has other options with no default
-            parts += cls(topics=2).parts()
-        return parts
 
     def options_in_use(self) -> list[str]:
         """The given options that add a part, of which a method written for the plain model knows nothing."""

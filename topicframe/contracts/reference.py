@@ -1,10 +1,11 @@
 """Code that a record names, so that announcing it imports nothing heavy."""
 
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
 # "package.module:name", imported on first use, or the object itself.
-Reference = Any
+Reference = str | Callable[..., Any] | None
 
 
 def resolve(reference: Reference) -> Any:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
@@ -17,7 +17,7 @@ from topicframe.contracts.model import DEFAULT_MODEL, Model
 from topicframe.contracts.reader import Reader
 from topicframe.errors import InputError, PluginError, unknown
 
-_KINDS = {
+_CATEGORIES = {
     "model": Model,
     "method": Method,
     "evaluator": Evaluator,
@@ -31,13 +31,17 @@ _KINDS = {
 class Entry:
     """One announced record and the plugin that owns it."""
 
-    kind: str
+    category: str  # one of `_CATEGORIES`
     record: Any
     owner: str
 
     @property
+    def kind(self) -> str:
+        return self.category
+
+    @property
     def summary(self) -> str:
-        if self.kind == "model":
+        if self.category == "model":
             return (self.record.__doc__ or "").strip().partition("\n")[0]
         return self.record.summary
 
@@ -54,21 +58,21 @@ class Registry:
         manager.register(plugin, owner)
         manager.check_pending()
         found = []
-        for kind, base in _KINDS.items():
-            for records in getattr(manager.hook, f"topicframe_{kind}s")():
+        for category, base in _CATEGORIES.items():
+            for records in getattr(manager.hook, f"topicframe_{category}s")():
                 for record in records:
-                    cls = record if kind == "model" and isinstance(record, type) else type(record)
+                    cls = record if category == "model" and isinstance(record, type) else type(record)
                     if not issubclass(cls, base) or not isinstance(getattr(record, "name", None), str):
                         raise PluginError(f"{owner} announced {record!r}, not a named {base.__name__}.")
-                    found.append(Entry(kind, record, owner))
+                    found.append(Entry(category, record, owner))
         self.entries += found
 
-    def records(self, kind: str) -> list[Any]:
-        return [entry.record for entry in self.entries if entry.kind == kind]
+    def records(self, category: str) -> list[Any]:
+        return [entry.record for entry in self.entries if entry.category == category]
 
-    def find(self, kind: str, name: str) -> Any:
+    def find(self, category: str, name: str) -> Any:
         """The model class, evaluator, estimator or start of that name."""
-        return self._only(self._named(kind, name))
+        return self._only(self._named(category, name))
 
     def methods(self, model: Model | type[Model], held: bool = False) -> list[Method]:
         """The methods that serve a model, its default first. `held` is for a fit that is already made."""
@@ -78,7 +82,7 @@ class Registry:
         serving = [
             (way, entry)
             for entry in self.entries
-            if entry.kind == "method"
+            if entry.category == "method"
             and (way := entry.record.reads(model, cls.name if owners else None, held))
         ]
         # A method that the model's own plugin wrote for it hides others' of the same name.
@@ -112,9 +116,9 @@ class Registry:
         """For a model that no method serves."""
         if isinstance(model, type) or not model.parts():
             return "Give it `pymc_model`, or register a method."
-        defaults: dict[str, Any] = {field.name: field.default for field in declared(model)}
+        defaults = {field.name: field.default for field in declared(model)}
         for given in model.options_in_use():
-            if served := self.methods(replace(model, **{given[:-1]: defaults[given[:-1]]})):
+            if served := self.methods(model.with_options({given[:-1]: defaults[given[:-1]]})):
                 return f"Without {given}, {served[0].name!r} does."
         # Which other kinds of model could have all its parts.
         wanted = model.kinds() - {model.share_owner}
@@ -155,16 +159,16 @@ class Registry:
         groups: dict[tuple[str, str, str], list[Entry]] = {}
         served = {model.name: self.methods(model) for model in self.records("model")}
         for entry in self.entries:
-            scopes = [m for m in served if entry.record in served[m]] if entry.kind == "method" else [""]
+            scopes = [m for m in served if entry.record in served[m]] if entry.category == "method" else [""]
             for scope in scopes:
-                groups.setdefault((entry.kind, entry.record.name, scope), []).append(entry)
+                groups.setdefault((entry.category, entry.record.name, scope), []).append(entry)
         return list(dict.fromkeys(_clash(group) for group in groups.values() if len(group) > 1))
 
-    def _named(self, kind: str, name: str) -> list[Entry]:
-        named = [entry for entry in self.entries if entry.kind == kind and isinstance(name, str)]
+    def _named(self, category: str, name: str) -> list[Entry]:
+        named = [entry for entry in self.entries if entry.category == category and isinstance(name, str)]
         matches = [entry for entry in named if entry.record.name == name]
         if not matches:
-            error = unknown(kind, name, (record.name for record in self.records(kind)))
+            error = unknown(category, name, (record.name for record in self.records(category)))
             failed = "".join(f" The plugin {who} failed to load: {why}" for who, why in self.failures.items())
             raise InputError(f"{error}{failed}")
         return matches
@@ -177,7 +181,9 @@ class Registry:
 
 def _clash(entries: list[Entry]) -> str:
     owners = " and ".join(entry.owner for entry in entries)
-    return f"The {entries[0].kind} {entries[0].record.name!r} is claimed by {owners}. Rename or remove one."
+    return (
+        f"The {entries[0].category} {entries[0].record.name!r} is claimed by {owners}. Rename or remove one."
+    )
 
 
 @cache

@@ -1,9 +1,4 @@
-"""What independent searches found: the evidence on which topics are marked stable."""
-
-from collections.abc import Sequence
-
+from topicframe.contracts.method import READABLE, Searches
 from topicframe.matching import Outline
 
-READABLE = 0.5  # with a smaller share of its topics stable, a fit has too many
-
-Searches = Sequence[Outline]
+__all__ = ["READABLE", "Outline", "Searches"]

@@ -8,10 +8,9 @@ import numpy as np
 
 from topicframe.compute import disk
 from topicframe.compute.workers import Workers
-from topicframe.contracts.method import Job, Kernel
+from topicframe.contracts.method import Job, Kernel, Searches
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
-from topicframe.contracts.searches import Searches
 from topicframe.errors import PluginError
 from topicframe.matching import Outline
 from topicframe.priors import Prior

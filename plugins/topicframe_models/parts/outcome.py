@@ -30,7 +30,6 @@ SLOPES, CONTROLS, NOISE = "outcome_slopes", "outcome_controls", "outcome_noise" 
 PRIOR, PRIOR_FOR_CHECKS = (3.0, 1.0, 0.1), (1.0, 6.0, 4.0)
 # For a yes or no. `python -m tests.benchmarks.constants outcome` varies these, and PRIOR.
 LEAPFROGS, STEP = 8, (0.2, 0.8)  # more than for covariates, since the mass overstates the curvature
-NEWTON_STEPS = 4  # towards the mode, for a start
 
 
 class Outcome(Part["DocumentModel"]):
@@ -176,12 +175,11 @@ class Outcome(Part["DocumentModel"]):
         return self._named(coefficients, rng.gamma(shape + len(y) / 2, 1 / (rate + squares / 2)) ** -0.5)
 
     def improve(self, tally: np.ndarray, values: Values) -> Values:
+        """One Newton step from 0, which is exact for a number."""
         x, y, (deviation, shape, rate) = self._regressors(tally), self._data[1], self.encoding["prior"]
-        at, ridge = np.zeros(x.shape[1]), np.eye(x.shape[1]) / deviation**2
-        for _ in range(NEWTON_STEPS if self.scale.is_binary else 1):
-            mean = logistic(x @ at + self.scale.offset) if self.scale.is_binary else x @ at
-            weights = (mean * (1 - mean))[:, None] if self.scale.is_binary else 1.0
-            at = at + np.linalg.solve(x.T @ (x * weights) + ridge, x.T @ (y - mean) - ridge @ at)
+        mean = logistic(np.array(self.scale.offset)) if self.scale.is_binary else 0.0
+        curvature = mean * (1 - mean) if self.scale.is_binary else 1.0
+        at = np.linalg.solve(x.T @ (x * curvature) + np.eye(x.shape[1]) / deviation**2, x.T @ (y - mean))
         return self._named(at, np.sqrt((rate + np.square(y - x @ at).sum() / 2) / (shape + len(y) / 2)))
 
     def log_prior(self, values: Values) -> float:
@@ -239,11 +237,11 @@ class Outcome(Part["DocumentModel"]):
         if shared:
             centres = np.linalg.lstsq(shared.change.T, [1, *encoding["centres"]], rcond=None)[0][1:]
             encoding |= {"design": shared.design.to_json(), "centres": centres.tolist()}
-        weights = 1 / np.bincount(crowd.corpus.wholes)[crowd.corpus.wholes]
+        parts_of_whole = 1 / np.bincount(crowd.corpus.wholes)[crowd.corpus.wholes]
 
         def tables(state: State) -> dict[str, Point]:
             values = state.means()
-            is_backed = weights @ state_doc_topic(fit, state)[known] >= FEWEST
+            is_backed = parts_of_whole @ state_doc_topic(fit, state)[known] >= FEWEST
             found = {SLOPES: Point(values[SLOPES] * is_backed)}
             return found | ({CONTROLS: Point(shared.change[1:, 1:] @ values[CONTROLS])} if shared else {})
 
