@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -80,7 +81,10 @@ def _likeliest(dialects: list[Dialect], sample: list[str]) -> Dialect:
 
     csv.Sniffer counts characters instead, and the commas and apostrophes of prose mislead it.
     """
-    widths = {dialect: _widths(sample, dialect) for dialect in dialects}
+    # All delimiters that the sample lacks give the same rows, so one of them stands for the rest.
+    text, widths_by = "".join(sample), cache(partial(_widths, sample))
+    absent = [delimiter for delimiter, _ in dialects if delimiter not in text]
+    widths = {(d, q): widths_by((absent[0] if d in absent else d, q)) for d, q in dialects}
     best = max(dialects, key=lambda dialect: _regularity(widths[dialect]))
     first = next((line.strip(' "\n').casefold() for line in sample if line.strip()), "")
     one_name = not any(delimiter in first for delimiter, _ in dialects)

@@ -15,15 +15,22 @@ MAX_WORD_LENGTH = 100  # characters: anything longer is a code or an encoded fil
 _UNSPACED_LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED = unicode_pattern(f"[{_UNSPACED_LETTERS}]")
 _FIRST_UNSPACED = "\u0e00"  # Thai, which Unicode places before all the others
-_PIECES = unicode_pattern(
+# The bounds, which are those of e-mail and the DNS, keep the search linear in a long run of letters.
+_ADDRESS = (
+    r"(?i)(?:https?://|ftp://|\bwww\.)[!-~]+"
+    r"|(?<![a-z0-9.+_-])[a-z0-9.+_-]{1,64}+@[a-z0-9-]{1,63}+\.[a-z0-9.-]+"
+)
+_BARE_ADDRESS = (
+    r"(?i)(?<![\w.-])(?:[a-z0-9-]{1,63}+\.){1,5}(?:[a-z]{2}|com|org|net|edu|gov|info)/[!-~]*"
+    r"|(?<=\w)\.(?:com|org|net|edu|gov)\b(?:\.[a-z]{2}\b)?"
+)
+_PIECES = (
     r"([\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:['_·\u200c\u200d][\p{L}\p{M}\p{N}]++)*+)|[^\p{L}\p{N}\u2010\u200b-]+"
 )
-_ASCII_PIECES = pattern(r"([A-Za-z0-9]++(?:['_][A-Za-z0-9]++)*+)|[^A-Za-z0-9-]+")  # the same, but quicker
-# The bounds, which are those of e-mail and the DNS, keep the search linear in a long run of letters.
-_ADDRESS = unicode_pattern(
-    r"(?:https?://|ftp://|\bwww\.)[!-~]+|(?<![a-z0-9.+_-])[a-z0-9.+_-]{1,64}+@[a-z0-9-]{1,63}+\.[a-z0-9.-]+",
-    re.IGNORECASE,
-)
+_ASCII_PIECES = r"([A-Za-z0-9]++(?:['_][A-Za-z0-9]++)*+)|[^A-Za-z0-9-]+"
+# The same three patterns twice. `re` is quicker, but does not know which characters are marks on letters.
+_FOR_ANY_TEXT = tuple(map(unicode_pattern, (_ADDRESS, _BARE_ADDRESS, _PIECES)))
+_FOR_ASCII = tuple(map(pattern, (_ADDRESS, _BARE_ADDRESS, _ASCII_PIECES)))
 _INVISIBLE = pattern(r"[\u00ad\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 # Ligatures, wide and styled letters. NFKC on all text would also respell Thai and glue "TM" to words.
 _STYLED = pattern(r"[\ufb00-\ufdff\ufe70-\uffef\U0001d400-\U0001d7ff]+")
@@ -32,10 +39,6 @@ _ELISION = unicode_pattern(r"^(?:\p{L}|\p{L}{0,6}qu|\p{L}{1,3}ll|un|quest)'", re
 _CLITIC = pattern(r"'(?:s|d|m|ll|re|ve)$", re.IGNORECASE)
 _AFFIXES = {"ca": _ELISION, "fr": _ELISION, "it": _ELISION, "tr": pattern("'.*")}  # that apostrophes join
 _GAP = unicode_pattern(r"[\s。！？，।။។]+")
-_BARE_ADDRESS = unicode_pattern(
-    r"(?<![\w.-])(?:[a-z0-9-]{1,63}+\.){1,5}(?:[a-z]{2}|com|org|net|edu|gov|info)/[!-~]*|(?<=\w)\.(?:com|org|net|edu|gov)\b(?:\.[a-z]{2}\b)?",
-    re.IGNORECASE,
-)
 _DOMAIN = pattern(r"\.(?:com|org|net|edu|gov)", re.IGNORECASE)
 _PLAIN = unicode_pattern(r"[\p{L}\p{M}]+")
 _ARABIC_VOWELS = "".join(map(chr, [*range(0x64B, 0x653), 0x670]))
@@ -94,14 +97,15 @@ def find_words(text: str, language: str | None = None, bare_addresses: bool = Fa
     """The words of normalised text, with BREAK for punctuation and ADDRESS for a web or e-mail address."""
     if text.isalpha() and max(text) < _FIRST_UNSPACED:
         return [text]
+    address, bare_address, pieces = _FOR_ASCII if text.isascii() else _FOR_ANY_TEXT
     addresses = 0
     if "@" in text or "://" in text or "www." in text.lower():
-        text, addresses = _ADDRESS.subn(".", text)
+        text, addresses = address.subn(".", text)
     if bare_addresses and ("/" in text or _DOMAIN.search(text)) and "." in text[:-2]:
-        text = _BARE_ADDRESS.sub(lambda found: "\0" if "/" in found[0] else ".", text.replace("\0", ","))
+        text = bare_address.sub(lambda found: "\0" if "/" in found[0] else ".", text.replace("\0", ","))
         addresses += text.count("\0")
     words = []
-    for word in (_ASCII_PIECES if text.isascii() else _PIECES).findall(text):
+    for word in pieces.findall(text):
         if "'" in word:
             word = _AFFIXES.get(language or "", _CLITIC).sub("", word)
         if word.isascii() or not _UNSPACED.search(word):
