@@ -93,7 +93,7 @@ def measure(tool, folder, source, calls=2):
         given = pd.read_parquet(folder / "texts.parquet")
     start = time.process_time()
     if tool.startswith("topicframe"):
-        from topicframe import read
+        from topicframe import Corpus, read  # noqa: F401 - it brings NumPy, as the peer's import does
 
         def work():
             return len(read(given, forms="lemma" if "lemmas" in tool else None).words)
