@@ -38,7 +38,7 @@ def test_the_coefficients_follow_their_posterior_on_a_grid():
     whole = LDA(topics=2, alpha=0.7, prevalence="arm").compose(corpus)
     values, rng, draws = {"alpha": np.full(2, 0.7), **whole.start()}, np.random.default_rng(0), []
     for _ in range(6000):
-        values |= whole.draw(sparse.csr_array(counts), values, rng)
+        values |= whole.updates(values, rng).of_weights(sparse.csr_array(counts))
         draws.append(values["coefficients"].ravel())
 
     grid = np.stack(np.meshgrid(*[np.linspace(-6, 6, 25)] * 4), axis=-1).reshape(-1, 4)
