@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -25,7 +26,11 @@ if TYPE_CHECKING:
 ALPHA_HELP = "Prior over topics: fixed numbers, or 'symmetric' or 'asymmetric' to learn it."
 BETA_HELP = "Prior over words, given in the same way."
 
-_latest: list[Composition] = []
+
+@lru_cache(maxsize=1)
+def _enumerated(model: "Composed", corpus: Corpus) -> Composition:
+    """Enumeration asks about one corpus thousands of times."""
+    return model.compose(corpus)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -113,12 +118,7 @@ class Composed(Model):
     def _stated(self, member: str, corpus: Corpus) -> Composition:
         if reason := self._lacks(member):
             raise InputError(f"The model has no {member}: {reason}.")
-        if member not in ENUMERATION:
-            return self.compose(corpus)
-        # Enumeration asks about one corpus thousands of times.
-        if not (latest := _latest[:]) or latest[0].model is not self or latest[0].corpus is not corpus:
-            _latest[:] = latest = [self.compose(corpus)]
-        return latest[0]
+        return _enumerated(self, corpus) if member in ENUMERATION else self.compose(corpus)
 
     def starts(self) -> tuple[float, float]:
         """Where the learning of α and of β begins: MALLET's defaults, but with sparse shares of few topics.

@@ -18,7 +18,7 @@ from topicframe import Corpus, InputError, Part, Point, State, plugin
 from topicframe.plugin import Columns, Encoding, Tensor, Values, Wording, state_doc_topic
 from topicframe.privacy import FEWEST, Crowd, Shared
 from topicframe_models.outcome_column import Scale, logistic, split_formula
-from topicframe_models.parts.regression import shortening
+from topicframe_models.parts.glm import Glm
 
 if TYPE_CHECKING:
     from topicframe.results.record import Record
@@ -254,22 +254,12 @@ def _hamiltonian_step(
     x: np.ndarray, y: np.ndarray, offset: float, start: np.ndarray, precision: float, rng: np.random.Generator
 ) -> np.ndarray:
     """For a logistic regression. The mass is the most curvature that it can have, so no path is unstable."""
-    root = np.linalg.inv(np.linalg.cholesky(x.T @ x / 4 + precision * np.eye(len(start))))
-    size = rng.uniform(*STEP) * shortening(len(start))
-
-    def energy(position: np.ndarray, momentum: np.ndarray) -> float:
-        linear = x @ position + offset
-        quadratic = (precision * position**2 + momentum**2).sum() / 2
-        return (np.logaddexp(0, linear) - y * linear).sum() + quadratic
-
-    def force(position: np.ndarray) -> np.ndarray:
-        return root @ ((y - logistic(x @ position + offset)) @ x - precision * position)
-
-    position, momentum = start, rng.standard_normal(len(start))
-    before, push = energy(position, momentum), force(position)
-    for _ in range(LEAPFROGS):
-        momentum = momentum + size / 2 * push
-        position = position + size * momentum @ root
-        push = force(position)
-        momentum += size / 2 * push
-    return position if energy(position, momentum) - before < rng.standard_exponential() else start
+    bernoulli = Glm(
+        x,
+        y[None],
+        precision,
+        lambda at: logistic(at @ x.T + offset),
+        lambda at, _: np.logaddexp(0, at @ x.T + offset),
+    )
+    mass = x.T @ x / 4 + precision * np.eye(len(start))
+    return bernoulli.step(start[None], mass[None], LEAPFROGS, STEP, rng)[0]

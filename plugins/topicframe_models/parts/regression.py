@@ -15,6 +15,7 @@ from topicframe import InputError, Part, Point, State, plugin
 from topicframe.plugin import Columns, Encoding, Tally, Tensor, Values, Wording, disk
 from topicframe.priors import Weights
 from topicframe.privacy import Crowd, Shared
+from topicframe_models.parts.glm import Glm
 
 if TYPE_CHECKING:
     from topicframe.results.record import Record
@@ -150,11 +151,6 @@ class Regression(Part["Composed"]):
         return np.vstack([step(x, *(table.T[run].copy() for table in tables)) for run in runs]).T
 
 
-def shortening(dimensions: int) -> float:
-    """A leapfrog must shrink as d^(−1/4) to be accepted as often (Beskos et al. 2013). STEP suits d ≤ 10."""
-    return min(1, (10 / dimensions) ** 0.25)
-
-
 # From here on every table but x has a row for each topic.
 
 
@@ -184,26 +180,9 @@ def _hamiltonian_step(
 
     One more unit of it keeps the steps short where nothing was seen, and the likelihood is a steep wall.
     """
-    root = np.linalg.inv(np.linalg.cholesky(_information(x, seen, precisions + 1)))
-    size = rng.uniform(*STEP, (len(start), 1)) * shortening(x.shape[1])
-    pull = seen @ x
 
-    def energy(position: np.ndarray, rates: np.ndarray, momentum: np.ndarray) -> np.ndarray:
-        quadratic = (precisions * position / 2 - pull) * position + momentum**2 / 2
-        return rates.sum(axis=1) + quadratic.sum(axis=1)
+    def rates(position: np.ndarray) -> np.ndarray:
+        return expected if position is start else np.exp((position - start) @ x.T) * expected
 
-    def force(position: np.ndarray, rates: np.ndarray) -> np.ndarray:
-        return np.einsum("kij,kj->ki", root, pull - rates @ x - precisions * position)
-
-    position, rates, momentum = start, expected, rng.standard_normal(start.shape)
-    before, push = energy(position, rates, momentum), force(position, rates)
-    with np.errstate(over="ignore", invalid="ignore"):  # a path that overflows is refused
-        for _ in range(LEAPFROGS):
-            momentum = momentum + size / 2 * push
-            position = position + size * np.einsum("kji,kj->ki", root, momentum)
-            rates = np.exp((position - start) @ x.T)
-            rates *= expected
-            push = force(position, rates)
-            momentum += size / 2 * push
-        accepted = energy(position, rates, momentum) - before < rng.exponential(size=len(start))
-    return np.where(accepted[:, None], position, start)
+    poisson = Glm(x, seen, precisions, rates, lambda _, means: means)
+    return poisson.step(start, _information(x, seen, precisions + 1), LEAPFROGS, STEP, rng)
