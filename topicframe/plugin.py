@@ -21,13 +21,13 @@ from topicframe.contracts.likelihood import (
     WORDS,
     Likelihood,
     Plain,
-    WordMixture,
     read_by_a_method,
 )
 from topicframe.contracts.model import ENUMERATION, Doubt, Simulated
 from topicframe.contracts.parts import DATA, KINDS, TUNING, Columns, Encoding, Slices, Tally, Tensor, Values
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.start import LEAST_SEARCHED, Guess, PoolOptions, SearchOptions, StartOptions
+from topicframe.contracts.word_mixture import WordMixture, words_in_use
 from topicframe.contracts.wording import Wording
 from topicframe.matching import Outline
 from topicframe.results.names import clean_name
@@ -160,4 +160,5 @@ __all__ = [
     "top_word_ids",
     "turns",
     "uniform",
+    "words_in_use",
 ]

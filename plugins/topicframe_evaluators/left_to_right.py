@@ -7,10 +7,9 @@ recent assignments rather than all of them, which makes the time linear in the l
 
 import numpy as np
 
-from topicframe import State
+from topicframe import Corpus, State
 from topicframe.jit import compiled
-from topicframe.plugin import Workers, random_bits, uniform
-from topicframe_evaluators.likelihood import Targets
+from topicframe.plugin import Workers, random_bits, uniform, words_in_use
 
 MEMORY = 512  # the latest assignments that a particle can still redraw, all of which resampling copies
 # These trade time against noise. `python -m tests.benchmarks.constants particles` varies them.
@@ -25,16 +24,16 @@ def default_particles(states: int) -> int:
 
 
 def log_probabilities(
-    targets: Targets, state: State, particles: int, seeds: np.ndarray, threads: int
+    corpus: Corpus, state: State, particles: int, seeds: np.ndarray, threads: int
 ) -> np.ndarray:
     """An estimate of log p(document) in one state, from each document's own random stream."""
-    word_topic = targets.word_topic(state.tables["topic_word"])
+    tokens, word_topic = words_in_use(state.tables["topic_word"], corpus)
     alpha = np.array(state.priors["alpha"], np.float64)
     logs = np.zeros(len(seeds))
 
     def run(first: int) -> None:
         for document in range(first, min(first + DOCUMENTS_PER_PIECE, len(logs))):
-            words = targets.words[targets.offsets[document] : targets.offsets[document + 1]].copy()
+            words = tokens[corpus.offsets[document] : corpus.offsets[document + 1]].copy()
             logs[document] = _filter(words, word_topic, alpha, particles, REDRAWS, seeds[document])
 
     with Workers(threads) as workers:

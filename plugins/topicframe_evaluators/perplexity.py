@@ -1,19 +1,21 @@
 """Perplexity, exp(−log p(test) / N), over a fit's kept states."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from topicframe import Corpus, Fit, InputError, Score, State
-from topicframe.plugin import WordMixture, fingerprints, likelihood_of, need_documents, predict
+from topicframe.plugin import WordMixture, Workers, fingerprints, likelihood_of, need_documents, predict
 from topicframe_evaluators import PerplexityOptions, leaks, left_to_right
-from topicframe_evaluators.likelihood import Targets, log_mean_over_states
 from topicframe_evaluators.unknown_words import scorable
 
 # A state, a seed and a number of threads → the distribution of one more token in each document.
 Source = Callable[[State, int, int], WordMixture]
+# A state, its number and the threads it may use → log probabilities, of each token or each document.
+Terms = Callable[[State, int, int], np.ndarray]
+STATES_AT_ONCE = 4  # each holds a dense topics x words table while it is in progress
 
 
 def perplexity(fit: Fit, corpus: Corpus | None, options: PerplexityOptions) -> Score:
@@ -118,7 +120,7 @@ def _log_likelihoods(
     fit: Fit, observed: Corpus, scored: Corpus, keys: np.ndarray, options: PerplexityOptions
 ) -> np.ndarray:
     """log p(scored tokens | observed tokens) of each document."""
-    targets, one_topic = Targets(scored), fit.model.one_topic_per_document
+    one_topic = fit.model.one_topic_per_document
     mixture_of = _source(fit, observed, options.method)
     # Labels differ between chains, which is harmless: products are taken within a state.
     states = [state for chain in fit.chains for state in chain.states]
@@ -126,15 +128,23 @@ def _log_likelihoods(
     states = [states[len(states) * step // count - 1] for step in range(1, count + 1)]
     particles = options.particles or left_to_right.default_particles(count)
 
+    def by_document(logs: np.ndarray) -> np.ndarray:
+        return np.bincount(scored.token_documents, logs, len(scored))
+
     def terms(state: State, number: int, threads: int) -> np.ndarray:
         seed = _seed(options.seed, number)
         # With one topic per document, the sum over topics is exact and needs no particles.
         if options.method == "left-to-right" and not one_topic:
-            return left_to_right.log_probabilities(targets, state, particles, keys ^ seed, threads)
-        return targets.log_probabilities(mixture_of(state, int(seed) >> 33, threads), str(options.level))
+            return left_to_right.log_probabilities(scored, state, particles, keys ^ seed, threads)
+        mixture = mixture_of(state, int(seed) >> 33, threads)  # a seed that fits a 32-bit integer
+        if options.level == "document" and mixture.grouped and mixture.components is not None:
+            return np.logaddexp.reduce(mixture.of_groups(scored, floor=0), axis=1)
+        with np.errstate(divide="ignore"):
+            logs = np.log(mixture.of_tokens(scored))
+        return logs if options.level == "word" else by_document(logs)
 
-    logs = log_mean_over_states(terms, states, options.threads)
-    return targets.by_document(logs) if options.level == "word" else np.where(scored.lengths, logs, 0.0)
+    logs = _log_mean_over_states(terms, states, options.threads)
+    return by_document(logs) if options.level == "word" else np.where(scored.lengths, logs, 0.0)
 
 
 def _source(fit: Fit, observed: Corpus, method: str | None) -> Source:
@@ -149,3 +159,15 @@ def _source(fit: Fit, observed: Corpus, method: str | None) -> Source:
 
 def _seed(seed: int, *stream: int) -> np.uint64:
     return np.random.SeedSequence(seed, spawn_key=stream).generate_state(1, np.uint64)[0]
+
+
+def _log_mean_over_states(terms: Terms, states: Sequence[State], threads: int | None) -> np.ndarray:
+    """log (1/S) Σ_s exp(terms of state s), added in the same order on any number of threads."""
+    total = np.array(-np.inf)
+    with Workers(threads) as workers:
+        at_once = min(workers.threads, STATES_AT_ONCE, len(states))
+        for first in range(0, len(states), at_once):
+            numbers = range(first, min(first + at_once, len(states)))
+            for logs in workers.map(lambda s: terms(states[s], s, workers.threads // at_once), numbers):
+                total = np.logaddexp(total, logs)
+    return total - np.log(len(states))

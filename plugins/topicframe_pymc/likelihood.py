@@ -89,9 +89,7 @@ class GraphLikelihood(Likelihood[Model]):
         found = self.before_words(parameters, priors)
         if not found.grouped or found.components is None:
             return found
-        logs = self.corpus.to_matrix() @ np.log(np.maximum(found.components.mean().T, TINY))
-        with np.errstate(divide="ignore"):
-            return replace(found, shares=softmax(logs + np.log(found.shares), axis=1))
+        return replace(found, shares=softmax(found.of_groups(self.corpus, TINY), axis=1))
 
     def _of_new(self, parameters: Values, priors: Values, new: Corpus) -> WordMixture:
         """Where the model's own `transform` gave the tables: enough if they are the graph's arguments."""

@@ -1,25 +1,23 @@
 """What a model says about words: their distribution in each document, known or new."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Generic
 
 import numpy as np
 
-from topicframe.compute import disk, ragged
 from topicframe.compute.workers import Workers
 from topicframe.contracts.model import Model
 from topicframe.contracts.parts import HIDDEN, Host, Values
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
+from topicframe.contracts.word_mixture import WordMixture
 from topicframe.corpus import Corpus
 from topicframe.errors import InputError, PluginError
-from topicframe.nested import leaf_mean
 from topicframe.priors import ALL, Index, RowPrior
-from topicframe.state import Dirichlet, Point, State, Table, dirichlet
+from topicframe.state import Dirichlet, Point, State, dirichlet
 
 # Tables outside a model's `dims`, which a method keeps so that the likelihood can be worked out later.
 SHAREABLE = HIDDEN + "shared_"  # those that say nothing of any document, author or column
@@ -43,80 +41,6 @@ ROW_SUM_ERROR = 1e-4  # that single precision can leave in a long row of probabi
 
 class Underivable(InputError):
     """The model does not state something, and it cannot be derived."""
-
-
-@dataclass(frozen=True, eq=False)
-class WordMixture:
-    """A token of document d draws a component from `shares[d]`, then a word from that row of `components`.
-
-    With no components, `shares` is documents x words. If `grouped`, a document's tokens share one draw.
-    With `slices`, the components have three axes, and document d uses those at `slices[d]`.
-    """
-
-    shares: np.ndarray
-    components: Table | None
-    grouped: bool = False
-    slices: np.ndarray | None = None
-
-    def take(self, documents: Index) -> "WordMixture":
-        slices = None if self.slices is None else self.slices[documents]
-        return replace(self, shares=self.shares[documents], slices=slices)
-
-    def by_slice(self, corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray, Corpus, "WordMixture"]]:
-        """Each slice's tokens' positions, its words, and its documents and mixture over those alone."""
-        assert self.slices is not None
-        for number in np.unique(self.slices):
-            documents = np.flatnonzero(self.slices == number)
-            positions, offsets = ragged.spans(corpus.offsets, documents)
-            if len(positions):
-                words = np.flatnonzero(
-                    ragged.tally(tokens := corpus.words[positions], len(corpus.vocabulary))
-                )
-                of_slice = Corpus(
-                    np.searchsorted(words, tokens), offsets, [corpus.vocabulary[w] for w in words]
-                )
-                components = Point(leaf_mean([self.components], number, words))
-                yield positions, words, of_slice, WordMixture(self.shares[documents], components)
-
-    def of_groups(self, corpus: Corpus) -> np.ndarray:
-        """Documents x components: the log probability of drawing the component, and then all the words."""
-        assert self.components is not None
-        tiny = np.finfo(np.float64).tiny
-        logs = np.log(np.maximum(self.shares, tiny))
-        if self.slices is None:
-            return logs + corpus.to_matrix() @ np.log(np.maximum(self.components.mean(), tiny)).T
-        for number, (_, _, part, mixture) in zip(
-            np.unique(self.slices[corpus.lengths > 0]), self.by_slice(corpus), strict=True
-        ):
-            logs[self.slices == number] = mixture.of_groups(part)
-        return logs
-
-    def probabilities(self, words: Index = ALL) -> np.ndarray:
-        """Documents x words."""
-        if self.components is None:
-            return self.shares[:, words]
-        if self.slices is not None:
-            found = np.empty((len(self.shares), np.arange(self.components.shape[-1])[words].size))
-            for number in np.unique(self.slices):
-                in_slice = self.slices == number
-                found[in_slice] = self.shares[in_slice] @ leaf_mean([self.components], number, words)
-            return found
-        return self.shares @ self.components.mean(columns=words)
-
-    def of_tokens(self, corpus: Corpus) -> np.ndarray:
-        """The probability of each token on its own."""
-        documents = corpus.token_documents
-        if self.components is None:
-            return self.shares[documents, corpus.words]
-        if self.slices is not None:
-            found = np.empty(len(documents))
-            for positions, _, of_slice, mixture in self.by_slice(corpus):
-                found[positions] = mixture.of_tokens(of_slice)
-            return found
-        by_word, found = np.ascontiguousarray(self.components.mean().T), np.empty(len(documents))
-        for part in disk.pieces(len(documents), 4 * by_word.shape[1]):  # two tables of doubles are gathered
-            found[part] = np.einsum("nk,nk->n", self.shares[documents[part]], by_word[corpus.words[part]])
-        return found
 
 
 class Likelihood(Generic[Host]):
