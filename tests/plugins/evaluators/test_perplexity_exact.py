@@ -126,7 +126,7 @@ def test_left_to_right_is_unbiased_with_few_particles():
     numbers = np.array([WORDS.index(word) for word in words], np.int32)
     streams = np.random.default_rng(0).integers(2**64, size=40_000, dtype=np.uint64)
     ratios = (
-        np.exp([left_to_right._filter(numbers.copy(), phi.T.copy(), alpha, 4, s) for s in streams]) / exact
+        np.exp([left_to_right._filter(numbers.copy(), phi.T.copy(), alpha, 4, 3, s) for s in streams]) / exact
     )
     error = ratios.std() / np.sqrt(len(ratios))
     assert abs(ratios.mean() - 1) < 4 * error < 0.04
