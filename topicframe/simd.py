@@ -1,4 +1,4 @@
-"""Sixteen-lane vectors for Numba kernels, written as portable LLVM IR.
+"""Vectors of 16 floats, or of 32 small integers, for Numba kernels, written as portable LLVM IR.
 
 LLVM splits a vector into whatever registers the processor has. The lane count is fixed and no operation
 may be fused or reordered, so every processor computes the same bits.
@@ -22,6 +22,7 @@ from numpy.typing import DTypeLike, NDArray
 from topicframe.base.limits import CACHE_LINE
 
 LANES = 16
+SHORT_LANES = 32  # 16-bit integers take the same room
 
 Lanes = Any  # a vector, in annotations: it exists only inside compiled code
 
@@ -31,6 +32,7 @@ inlined = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
 _INT = ir.IntType(32)
 _INTS = ir.VectorType(_INT, LANES)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_SHORTS = ir.VectorType(ir.IntType(16), SHORT_LANES)
 
 
 def padded(count: int) -> int:
@@ -38,7 +40,7 @@ def padded(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """Zeros that start a cache line and share none with another array."""
     size = int(math.prod(shape)) * np.dtype(dtype).itemsize
     buffer = np.zeros(size + 2 * CACHE_LINE, np.uint8)
@@ -46,7 +48,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return buffer[start : start + size].view(dtype).reshape(shape)
 
 
-def padded_rows(values: NDArray[Any], width: int | None = None) -> NDArray[np.float32]:
+def padded_rows(values: np.ndarray, width: int | None = None) -> NDArray[np.float32]:
     """A single-precision copy whose rows end in zeros, up to `width` or the next whole vector."""
     table = aligned_zeros((*values.shape[:-1], width or padded(values.shape[-1])), np.float32)
     table[..., : values.shape[-1]] = values
@@ -54,22 +56,23 @@ def padded_rows(values: NDArray[Any], width: int | None = None) -> NDArray[np.fl
 
 
 class Vector(types.Type):
-    """The Numba type of LANES floats. Two of one precision take +, -, * and /."""
+    """The Numba type of a vector. Two of one type take +, - and *, and floats take / too."""
 
-    def __init__(self, lane: types.Float) -> None:
-        self.lane = lane
-        super().__init__(name=f"{lane}x{LANES}")
+    def __init__(self, lane: types.Number, count: int = LANES) -> None:
+        self.lane, self.count = lane, count
+        super().__init__(name=f"{lane}x{count}")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         lane = manager.lookup(vector.lane).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(lane, LANES))
+        super().__init__(manager, vector, ir.VectorType(lane, vector.count))
 
 
 _SINGLE = Vector(types.float32)
 _DOUBLE = Vector(types.float64)
+_SHORT = Vector(types.int16, SHORT_LANES)
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, span: int = LANES) -> Any:
@@ -90,28 +93,46 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, span: int = 
     return builder.bitcast(pointer, ir.VectorType(element, span).as_pointer()) if span else pointer
 
 
-def _repeat(builder: Any, value: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, LANES), None)
-    return builder.shuffle_vector(builder.insert_element(empty, value, _INT(0)), empty, _INTS(None))
+def _repeat(builder: Any, value: Any, count: int = LANES) -> Any:
+    empty, first = ir.VectorType(value.type, count)(None), ir.VectorType(_INT, count)(None)
+    return builder.shuffle_vector(builder.insert_element(empty, value, _INT(0)), empty, first)
+
+
+def _compare(builder: Any, comparison: str, left: Any, right: Any) -> Any:
+    return (builder.icmp_signed if left.type == _SHORTS else builder.fcmp_ordered)(comparison, left, right)
 
 
 @intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """The LANES values from array[index] on, as float32. Takes float32, int32 and uint16 arrays."""
-    if array.dtype not in (types.float32, types.int32, types.uint16):
+def load(_: object, array: Any, index: Any) -> Any:
+    """The LANES values from array[index] on, with int32 and uint16 turned into float32."""
+    if array.dtype not in (types.float32, types.float64, types.int32, types.uint16):
         return None
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = builder.load(_address(context, builder, signature, args), align=1)
         if array.dtype == types.uint16:
             values = builder.zext(values, _INTS)
-        return values if array.dtype == types.float32 else builder.sitofp(values, _FLOATS)
+        return values if isinstance(array.dtype, types.Float) else builder.sitofp(values, _FLOATS)
 
-    return _SINGLE(array, index), emit
+    return (_DOUBLE if array.dtype == types.float64 else _SINGLE)(array, index), emit
 
 
 @intrinsic
-def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+def load_shorts(_: object, array: Any, index: Any) -> Any:
+    """The SHORT_LANES values from array[index] on, as int16. Takes int16 and uint8 arrays."""
+    if array.dtype not in (types.int16, types.uint8):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(
+            builder.load(_address(context, builder, signature, args, SHORT_LANES), align=1), _SHORTS
+        )
+
+    return _SHORT(array, index), emit
+
+
+@intrinsic
+def store(_: object, array: Any, index: Any, vector: Any) -> Any:
     """Write a vector from array[index] on. For a uint16 array, its values must be whole and in range."""
     if array.dtype not in (vector.lane, types.uint16):
         return None
@@ -120,13 +141,13 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         values = args[2]
         if array.dtype == types.uint16:
             values = builder.trunc(builder.fptosi(values, _INTS), ir.VectorType(ir.IntType(16), LANES))
-        builder.store(values, _address(context, builder, signature, args), align=1)
+        builder.store(values, _address(context, builder, signature, args, vector.count), align=1)
 
     return types.void(array, index, vector), emit
 
 
 @intrinsic
-def gather(_: Any, table: Any, row: Any, columns: Any, start: Any) -> Any:
+def gather(_: object, table: Any, row: Any, columns: Any, start: Any) -> Any:
     """table[row, columns[start : start + LANES]], for a float32 table and unsigned columns."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -149,7 +170,7 @@ def gather(_: Any, table: Any, row: Any, columns: Any, start: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+def prefetch(_: object, array: Any, index: Any) -> Any:
     """Start fetching the cache line of array[index]. Any index is safe."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -163,24 +184,30 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def splat(_: Any, value: Any) -> Any:
+def splat(_: object, value: Any) -> Any:
     """A number in every lane, as float32."""
     return _SINGLE(types.float32), lambda context, builder, signature, args: _repeat(builder, args[0])
 
 
 @intrinsic
-def widen(_: Any, vector: Any) -> Any:
+def splat_short(_: object, value: Any) -> Any:
+    """A number in every lane, as int16."""
+    return _SHORT(types.int16), lambda context, builder, _, args: _repeat(builder, args[0], SHORT_LANES)
+
+
+@intrinsic
+def widen(_: object, vector: Any) -> Any:
     """The same values as float64."""
     doubles = ir.VectorType(ir.DoubleType(), LANES)
     return _DOUBLE(_SINGLE), lambda context, builder, signature, args: builder.fpext(args[0], doubles)
 
 
 def _where(comparison: str) -> Any:
-    def typed(_: Any, left: Any, right: Any, values: Any) -> Any:
+    def typed(_: object, left: Any, right: Any, values: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.select(builder.fcmp_ordered(comparison, *args[:2]), args[2], _FLOATS(None))
+            return builder.select(_compare(builder, comparison, *args[:2]), args[2], args[2].type(None))
 
-        return _SINGLE(_SINGLE, _SINGLE, _SINGLE), emit
+        return values(values, values, values), emit
 
     return intrinsic(typed)
 
@@ -190,15 +217,30 @@ where_equal, where_at_most = _where("=="), _where("<=")
 
 
 @intrinsic
-def maximum(_: Any, left: Any, right: Any) -> Any:
+def maximum(_: object, left: Any, right: Any) -> Any:
     """The larger in each lane."""
-    return _SINGLE(_SINGLE, _SINGLE), lambda context, builder, _, args: builder.select(
-        builder.fcmp_ordered(">", *args), *args
+    return left(left, left), lambda context, builder, _, args: builder.select(
+        _compare(builder, ">", *args), *args
     )
 
 
 @intrinsic
-def truncated(_: Any, vector: Any) -> Any:
+def label_of_largest(_: object, values: Any, labels: Any) -> Any:
+    """The label in the lane with the largest value, for vectors of integers. Labels may not be negative."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.VectorType(_INT, SHORT_LANES)
+        pairs = builder.or_(builder.shl(builder.sext(args[0], wide), wide(16)), builder.zext(args[1], wide))
+        largest = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(_INT, [wide]), f"llvm.vector.reduce.smax.v{SHORT_LANES}i32"
+        )
+        return builder.trunc(builder.call(largest, [pairs]), _SHORTS.element)
+
+    return types.uint16(_SHORT, _SHORT), emit
+
+
+@intrinsic
+def truncated(_: object, vector: Any) -> Any:
     """The whole part of each value, which must be below 2³¹."""
     return _SINGLE(_SINGLE), lambda context, builder, _, args: builder.sitofp(
         builder.fptosi(args[0], _INTS), _FLOATS
@@ -206,7 +248,7 @@ def truncated(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def running_sum(_: Any, vector: Any) -> Any:
+def running_sum(_: object, vector: Any) -> Any:
     """Each lane plus all the lanes before it."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -221,7 +263,7 @@ def running_sum(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def shifted(_: Any, vector: Any) -> Any:
+def shifted(_: object, vector: Any) -> Any:
     """Each value one lane later, with 0 in the first."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -231,7 +273,7 @@ def shifted(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def last(_: Any, vector: Any) -> Any:
+def last(_: object, vector: Any) -> Any:
     """The value in the last lane."""
     return vector.lane(vector), lambda context, builder, _, args: builder.extract_element(
         args[0], _INT(LANES - 1)
@@ -239,7 +281,7 @@ def last(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def at_most(_: Any, left: Any, right: Any) -> Any:
+def at_most(_: object, left: Any, right: Any) -> Any:
     """An integer whose bit i is set where left[i] <= right[i]."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -250,7 +292,7 @@ def at_most(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def highest_bit(_: Any, bits: Any) -> Any:
+def highest_bit(_: object, bits: Any) -> Any:
     """The position of the highest set bit, or 0 if there is none."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -261,7 +303,7 @@ def highest_bit(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
+def lowest_bit(_: object, bits: Any) -> Any:
     """The position of the lowest set bit, or 64 if there is none."""
     return types.uint64(types.uint64), lambda context, builder, _, args: builder.cttz(
         args[0], cgutils.false_bit
@@ -269,7 +311,7 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+def choose(_: object, condition: Any, if_true: Any, if_false: Any) -> Any:
     """One of two unsigned integers, without the branch that a random condition would mispredict."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -281,7 +323,7 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 
 @intrinsic
-def with_width(_: Any, table: Any, width: Any) -> Any:
+def with_width(_: object, table: Any, width: Any) -> Any:
     """The same table, whose rows must be `width` long. Tables of one width share their arithmetic of offsets.
 
     Only for kernels without reference counting.
@@ -298,17 +340,16 @@ def with_width(_: Any, table: Any, width: Any) -> Any:
 
 
 @intrinsic
-def short_loops(_: Any) -> Any:
+def short_loops(_: object) -> Any:
     """Keep the calling kernel's loops as written. Unrolling slows those of a few turns, and the compiler."""
     return types.void(), lambda context, builder, *_: builder.function.attributes.add("optsize")
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     @intrinsic
-    def lanewise(_: Any, left: Any, right: Any) -> Any:
-        return left(left, left), lambda context, builder, signature, args: getattr(builder, instruction)(
-            *args
-        )
+    def lanewise(_: object, left: Any, right: Any) -> Any:
+        name = instruction if left == _SHORT else f"f{instruction}"
+        return left(left, left), lambda context, builder, _, args: getattr(builder, name)(*args)
 
     @overload(operation)
     def _(left, right):  # type: ignore[no-untyped-def]  # Numba wants the same signature twice
@@ -317,8 +358,9 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
         return None
 
 
-_define(operator.add, "fadd")
-_define(operator.iadd, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+_define(operator.add, "add")
+_define(operator.iadd, "add")
+_define(operator.sub, "sub")
+_define(operator.isub, "sub")
+_define(operator.mul, "mul")
+_define(operator.truediv, "div")

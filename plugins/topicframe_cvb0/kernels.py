@@ -131,9 +131,9 @@ def _add_up(
     sums, at = splat(0), splat(0)
     for k in range(0, len(alpha), LANES):
         prefetch(words, (upcoming, k))
-        own = where_equal(place, at, mass)
-        phi = maximum(load(words, (word, k)) - own * copies + prior, prior) * load(rows, (INVERSE, k))
-        sums += maximum(load(rows, (THETA, k)) - own, load(alpha, k)) * phi
+        held = where_equal(place, at, mass)
+        phi = maximum(load(words, (word, k)) - held * copies + prior, prior) * load(rows, (INVERSE, k))
+        sums += maximum(load(rows, (THETA, k)) - held, load(alpha, k)) * phi
         store(rows, (j, k), sums)
         at += splat(1)
 

@@ -11,6 +11,8 @@ from topicframe.state import Table
 from topicframe_cvb0.search import search_for
 from topicframe_cvb0.soft import SoftCounts
 
+# The search leaves the priors near their values, so a few updates do.
+# `python -m tests.benchmarks variational` scores the result.
 PRIOR_UPDATES, PASSES_BETWEEN = 3, 3
 FITTING_UPDATES = 4  # more, where the model's parts have parameters
 

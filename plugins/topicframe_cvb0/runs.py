@@ -1,13 +1,17 @@
 """What the search asks of a way to hold γ, and the way for few topics: soft counts."""
 
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from topicframe import Corpus
-from topicframe.plugin import Pool, Workers
+from topicframe.plugin import Outline, Pool, Workers
 from topicframe_cvb0.soft import SoftCounts
+
+MANY_TOPICS = 32  # with fewer, soft counts are as quick as sampled ones, and better at parting close topics
+D = TypeVar("D", bound="Draft")
 
 
 class Task(NamedTuple):
@@ -26,15 +30,12 @@ class Task(NamedTuple):
         return len(self.corpus) > self.topics
 
 
-class Run(Protocol):
-    """Topic assignments that are being improved. `alpha` has a value for each topic."""
+class Draft(Protocol):
+    """The topic assignments of one independent search. `alpha` has a value for each topic."""
 
     alpha: np.ndarray
 
     def improve(self, passes: int) -> None: ...
-
-    def score(self) -> float:
-        """Make a pass, and give the mean log p(word | document) of a token that is left out."""
 
     def documents(self) -> sparse.csr_array:
         """N_dk."""
@@ -42,25 +43,45 @@ class Run(Protocol):
     def words(self) -> sparse.csr_array:
         """N_wk."""
 
-    def drawn_documents(self) -> np.ndarray | sparse.csr_array:
-        """Whole counts n_dk, from one draw of the assignments."""
-
     def join(self, homes: np.ndarray, alpha: np.ndarray) -> None:
         """Topic k becomes part of topic `homes[k]`."""
+
+
+class Run(Draft, Protocol):
+    """The assignments that go on from the pooled topics."""
+
+    def score(self) -> float:
+        """Make a pass, and give the mean log p(word | document) of a token that is left out."""
+
+    def drawn_documents(self) -> np.ndarray | sparse.csr_array:
+        """Whole counts n_dk, from one draw of the assignments."""
 
     def split(self, parents: np.ndarray, is_moved: np.ndarray) -> None:
         """Give each of these topics a twin, which takes the words that are marked."""
 
 
-class Searcher(Protocol):
-    shares_passes: bool  # among the threads; if not, they share out the searches
+class Searcher(ABC, Generic[D]):
+    """`python -m tests.benchmarks.stability seeds larger` measures what its numbers give."""
 
-    def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> Run:
-        """A run from a random start."""
+    shares_passes = False  # among the threads; if not, they share out the searches
+    first_passes = 17  # from the random start, whose symmetry takes about ten to break
+    quorum = Outline._field_defaults["quorum"]
 
-    def remember(self, run: Run, turn: slice) -> None:
-        """Keep what `pooled` will need of a search. Its turn is its share of any sequence."""
+    def __init__(self, task: Task) -> None:
+        # Fewer on a large corpus, or for few topics, where searches differ less and cost more beside sweeps.
+        tokens, topics = len(task.corpus.words), task.topics
+        self.searches = 6 if tokens > 1_200_000 else 9 if tokens > 800_000 or topics <= 20 else 12
+        if topics >= MANY_TOPICS and tokens < 300_000:
+            self.searches = 16  # the samples' noise tells most on little text
 
+    @abstractmethod
+    def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> D:
+        """A search from a random start."""
+
+    def remember(self, run: D, turn: slice) -> None:
+        """Keep what `pooled` needs of a search beside its counts. Its turn is its share of any sequence."""
+
+    @abstractmethod
     def pooled(self, pool: Pool, homes: list[np.ndarray], alpha: np.ndarray, rng: np.random.Generator) -> Run:
         """A run from the pooled topics."""
 
@@ -118,8 +139,9 @@ def _filled(table: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((table[is_filled], columns, offsets), table.shape)
 
 
-class SoftSearcher:
+class SoftSearcher(Searcher[Run]):
     def __init__(self, task: Task, workers: Workers) -> None:
+        super().__init__(task)
         self.soft = soft = SoftCounts(task.corpus, workers, task.has_many_documents)
         soft.weigh(task.patterns, task.weights)
         soft.boosts, soft.beta = task.boosts, np.full(len(task.corpus.vocabulary), task.beta)
@@ -130,9 +152,6 @@ class SoftSearcher:
         return SoftRun(
             self.soft if self.shares_passes else self.soft.twin(), alpha, [np.zeros(1), noise], rng
         )
-
-    def remember(self, run: Run, turn: slice) -> None:
-        """The pool's counts are enough."""
 
     def pooled(self, pool: Pool, homes: list[np.ndarray], alpha: np.ndarray, rng: np.random.Generator) -> Run:
         return SoftRun(self.soft, alpha, pool.counts(), rng)

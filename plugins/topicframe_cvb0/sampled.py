@@ -1,12 +1,14 @@
 """Searches for many topics, which keep a few sampled topics for each distinct word of each document."""
 
+from typing import Protocol
+
 import numpy as np
 from scipy import sparse
 
 from topicframe import Corpus, stop_if_interrupted
 from topicframe.plugin import Pool, disk, ragged, seeds
 from topicframe.simd import LANES, aligned_zeros, padded, padded_rows
-from topicframe_cvb0.runs import Run, Task
+from topicframe_cvb0.runs import Draft, Run, Searcher, Task
 from topicframe_cvb0.sampled_kernels import (
     BATCH,
     OFFSET_BITS,
@@ -19,6 +21,7 @@ from topicframe_cvb0.sampled_kernels import (
     tally,
 )
 
+# `python -m tests.benchmarks.stability seeds larger` measures what these give.
 PLENTY = 15_000  # tokens for each topic, past which two samples of an entry serve as well as four
 LARGEST_ENTRY = 4  # tokens: a few samples of a larger one are so coarse that small topics get lost
 MORE_ALPHA, MORE_BETA = 1.4, 2.0  # in the independent searches, to smooth over the samples' noise
@@ -48,6 +51,18 @@ class Problem:
         self.by_document = offsets, members.view(np.uint32)
         by_word = sparse.csr_array((parts, words.view(np.int32), numbers), (len(words), self.size)).tocsc()
         self.by_word = by_word.indptr.astype(np.int64), by_word.indices.astype(np.uint32)
+
+    def tally(
+        self, lists: tuple[np.ndarray, np.ndarray], samples: np.ndarray, topics: int
+    ) -> sparse.csr_array:
+        """N_dk from `by_document`, or N_wk from `by_word`, given any number of samples of each entry."""
+        shape = len(lists[0]) - 1, topics
+        room = min(samples.size, shape[0] * topics) + 1
+        counts, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+        row, ends = np.zeros(topics, np.float32), np.zeros(shape[0] + 1, np.int32)
+        tally(*lists, self.entries.parts, samples, row, counts, columns, ends)
+        scale = self.samples // samples.shape[1]
+        return sparse.csr_array((counts[: ends[-1]] * scale, columns[: ends[-1]].copy(), ends), shape)
 
 
 def _entries(corpus: Corpus, samples: int, largest: int) -> tuple[Entries, np.ndarray]:
@@ -131,32 +146,18 @@ class SampledCounts:
 
     def documents(self) -> sparse.csr_array:
         """N_dk."""
-        return self._tally(*self.problem.by_document, self.samples, 1)
+        return self.problem.tally(self.problem.by_document, self.samples, self.topics)
 
     def words(self) -> sparse.csr_array:
         """N_wk."""
-        return self._tally(*self.problem.by_word, self.samples, 1)
+        return self.problem.tally(self.problem.by_word, self.samples, self.topics)
 
     def drawn_documents(self) -> sparse.csr_array:
         """Whole counts n_dk, from one of the samples of each entry."""
         count, chosen = self.problem.samples, np.empty((len(self.samples), 1), np.uint16)
         for turn in range(count):  # in turns, since an entry's samples come in the order of their lanes
             chosen[turn::count, 0] = self.samples[turn::count, turn]
-        return self._tally(*self.problem.by_document, chosen, count)
-
-    def _tally(
-        self, offsets: np.ndarray, members: np.ndarray, samples: np.ndarray, scale: int
-    ) -> sparse.csr_array:
-        shape = len(offsets) - 1, self.topics
-        room = min(samples.size, shape[0] * shape[1]) + 1
-        counts, topics, ends = (
-            np.empty(room, np.float32),
-            np.empty(room, np.int32),
-            np.zeros(len(offsets), np.int32),
-        )
-        row = np.zeros(self.topics, np.float32)
-        tally(offsets, members, self.problem.entries.parts, samples, row, counts, topics, ends)
-        return sparse.csr_array((counts[: ends[-1]] * scale, topics[: ends[-1]].copy(), ends), shape)
+        return self.problem.tally(self.problem.by_document, chosen, self.topics)
 
 
 def _renumber(samples: np.ndarray, homes: np.ndarray) -> None:
@@ -165,23 +166,28 @@ def _renumber(samples: np.ndarray, homes: np.ndarray) -> None:
         samples[run] = homes[samples[run]]
 
 
-class SampledSearcher:
+class Sampled(Draft, Protocol):
+    @property
+    def samples(self) -> np.ndarray:
+        """A few topics for each entry."""
+
+
+class SampledSearcher(Searcher[Sampled]):
     """The searches take turns to supply the samples that the pooled topics start from."""
 
-    shares_passes = False
-
     def __init__(self, task: Task) -> None:
+        super().__init__(task)
         samples = 2 if len(task.corpus.words) > PLENTY * task.topics else 4
         largest = LARGEST_ENTRY if task.has_many_documents else 1
         self.problem = Problem(task.corpus, samples, largest, task.patterns, task.weights, task.boosts)
         self.beta, self.samples = task.beta, np.empty((len(self.problem.entries.words), samples), np.uint16)
 
-    def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> Run:
+    def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> Sampled:
         return SampledCounts(self.problem, MORE_ALPHA * alpha, MORE_BETA * self.beta, rng)
 
-    def remember(self, run: Run, turn: slice) -> None:
-        assert isinstance(run, SampledCounts)
-        self.samples.ravel()[turn] = run.samples.ravel()[turn]
+    def remember(self, run: Sampled, turn: slice) -> None:
+        kept, found = self.samples.ravel(), run.samples.ravel()
+        kept[turn] = found[np.arange(*turn.indices(len(kept))) // (len(kept) // len(found))]
 
     def pooled(self, pool: Pool, homes: list[np.ndarray], alpha: np.ndarray, rng: np.random.Generator) -> Run:
         for number, of_search in enumerate(homes):

@@ -91,7 +91,7 @@ def sweep(
                 _count_both(rows[j], table[words[i]], samples[i], -parts[i] * held)
             for j in range(live):
                 i = starts[j] + step
-                first = _first_uniform(seed, i)
+                first = noise_offset(seed, i)
                 word, upcoming = words[i], words[min(i + uint64(1), final)]
                 sums, drawn, numbers = splat(0), splat(0), load(space.numbers, 0)
                 # Each lane draws one of its topics as it goes, by reservoir sampling.
@@ -105,7 +105,7 @@ def sweep(
                 store(lanes, (j, LANES), drawn)
             for j in range(live):
                 i = starts[j] + step
-                offset = float32(1) - uniforms[_first_uniform(seed, i) + uint64(1)]
+                offset = float32(1) - uniforms[noise_offset(seed, i) + uint64(1)]
                 norm = _draw(lanes[j], offset, topics, samples[i])
                 if len(state.norms):
                     state.norms[i] = norm
@@ -120,7 +120,7 @@ def sweep(
 
 
 @inlined
-def _first_uniform(seed: uint64, entry: uint64) -> uint64:
+def noise_offset(seed: uint64, entry: uint64) -> uint64:
     """Fibonacci hashing, which is random enough here and a quarter of the work of `random_bits`."""
     return (seed + entry) * uint64(0x9E3779B97F4A7C15) >> uint64(64 - OFFSET_BITS)
 

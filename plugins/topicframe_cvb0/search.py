@@ -8,7 +8,7 @@ The numbers of passes and the smoothing are those under which most topics come b
 `python -m tests.benchmarks.stability seeds larger` measures both.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -25,20 +25,26 @@ from topicframe.plugin import (
     ragged,
     resolve,
 )
-from topicframe_cvb0.runs import Run, Searcher, SoftSearcher, Task
+from topicframe_cvb0.clustered import ClusteringSearcher
+from topicframe_cvb0.runs import MANY_TOPICS, Draft, Searcher, SoftSearcher, Task
 from topicframe_cvb0.sampled import SampledSearcher
+
+if TYPE_CHECKING:
+    from topicframe_models.composition import Composition
+    from topicframe_models.parts.by_author import ByAuthor
 
 MOST_SEARCHED = 2000  # topics: with more, the sample would have too few documents for each
 # The search works on a sample within these, which bounds its time and memory.
 SAMPLE_TOKENS = 1 << 22
 SAMPLE_CELLS = 1 << 25  # of documents x topics, and of words x topics
 DOCUMENTS_PER_TOPIC = 10  # at least, or a sample of a few books would give each book its own topics
-MOST_SPARE = 128
-MANY_TOPICS = 32  # with fewer, soft counts are as quick as sampled ones, and better at parting close topics
+MOST_SPARE = 128  # with more, the time grows and the topics gain little
 # On this many tokens the samples' noise is slight, and in texts this short soft counts are far slower.
 MUCH_TEXT, SHORT_TEXT = 1_000_000, 30
-# Passes after the random start, after a split, after each merge, and at the end.
-FIRST_PASSES, SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 17, 12, 2, 8
+# Texts of fewer tokens, on average, are clustered whole. Longer ones would stay wherever they first landed.
+# On little text the other searches are quick enough, and their topics come back a little more often.
+ONE_THEME, LEAST_CLUSTERED = 16, 30_000
+SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 12, 2, 8  # after a split, after each merge, and at the end
 MERGES = 4  # in a round; each takes away half of the spare topics that are left, and the last all
 LEAST_GAIN = 5e-4  # in log probability per token, for a round to be followed by another
 
@@ -65,15 +71,15 @@ def search_for(job: Job, options: SearchOptions) -> Guess:
 
 
 def search(
-    composition: Any, options: SearchOptions, even: bool, rng: np.random.Generator, workers: Workers
+    composition: "Composition", options: SearchOptions, even: bool, rng: np.random.Generator, workers: Workers
 ) -> Guess:
     """For a model's parts on a corpus. With `even`, all topics get the same α."""
     topics, pinned = composition.topics, composition.pinned
     spare = min(topics + 2, MOST_SPARE) if pinned < topics else 0
     documents, words, sample = _sample(composition.corpus, topics + spare, rng)
     rows: np.ndarray | slice = slice(None)
-    if composition.model.kind == "authors":
-        rows, sample = _by_team(composition.shares, documents, sample)
+    if composition.model.share_owner == "authors":
+        rows, sample = _by_team(composition.authors, documents, sample)
     patterns, weights = np.zeros(len(sample), np.int64), np.ones((1, 0))
     if composition.is_weighted and pinned and composition.model.shares.are_documents:
         _, examples, patterns = np.unique(composition.patterns[0][documents], True, True)
@@ -87,23 +93,22 @@ def search(
     beta = min(0.13 * per_cell**0.5, 0.2 * per_cell, 0.5)
     alpha = min(1.2, 60 / topics, 0.18 * tokens / len(sample) / topics)
     task = Task(sample, topics, patterns, weights, boosts, beta)
-    is_sampled = topics >= MANY_TOPICS or MUCH_TEXT < tokens < SHORT_TEXT * len(sample)
-    searcher: Searcher = SampledSearcher(task) if is_sampled else SoftSearcher(task, workers)
+    searcher = _searcher(task, pinned, workers)
     del task, sample
 
-    def search_once(rng: np.random.Generator) -> tuple[Run, sparse.csr_array, sparse.csr_array]:
+    def search_once(rng: np.random.Generator) -> tuple[Draft, sparse.csr_array, sparse.csr_array]:
         run = searcher.fresh(np.full(topics + spare, alpha), rng)
-        run.improve(FIRST_PASSES)
+        run.improve(searcher.first_passes)
         _merge(run, topics, pinned)
         return run, run.documents(), run.words()
 
-    streams = rng.spawn(options.searches or _default_searches(tokens, topics))
+    streams = rng.spawn(options.searches or searcher.searches)
     pool, outlines = Pool(topics, pinned), []
     runs = (map if searcher.shares_passes else workers.in_waves)(search_once, streams)
     for number, (run, by_document, by_word) in enumerate(runs):
         pool.add(by_document, by_word)
         searcher.remember(run, slice(number, None, len(streams)))
-        outlines.append(Outline.of(by_word.T.tocsr(), words))
+        outlines.append(Outline.of(by_word.T.tocsr(), words)._replace(quorum=searcher.quorum))
     homes = pool.homes(topics + spare // 5)
     run = searcher.pooled(pool, homes, np.full(np.max(homes) + 1, alpha / 3), rng)
     run.improve(2 * MERGE_PASSES)
@@ -129,24 +134,24 @@ def search(
     return Guess(documents, *tables, run.alpha, beta / 3, evidence)
 
 
-def _merge(run: Run, topics: int, pinned: int) -> None:
+def _searcher(task: Task, pinned: int, workers: Workers) -> Searcher[Any]:
+    tokens, documents = len(task.corpus.words), len(task.corpus)
+    if LEAST_CLUSTERED <= tokens < ONE_THEME * documents and not pinned and task.boosts is None:
+        return ClusteringSearcher(task)
+    is_sampled = task.topics >= MANY_TOPICS or MUCH_TEXT < tokens < SHORT_TEXT * documents
+    return SampledSearcher(task) if is_sampled else SoftSearcher(task, workers)
+
+
+def _merge(run: Draft, topics: int, pinned: int) -> None:
     homes, alpha = merge_homes(run.documents(), run.words(), topics, pinned), np.zeros(topics)
     np.maximum.at(alpha, homes, run.alpha)
     run.join(homes, alpha)
     run.improve(MERGE_PASSES)
 
 
-def _default_searches(tokens: int, topics: int) -> int:
-    """Fewer on a large corpus, or for few topics, where searches differ less and cost more beside sweeps."""
-    if topics >= MANY_TOPICS and tokens < 300_000:
-        # The samples' noise tells most on little text. With 16, a stable topic needs six to find it.
-        return 16
-    return 6 if tokens > 1_200_000 else 9 if tokens > 800_000 or topics <= 20 else 12
-
-
-def _by_team(shares: Any, documents: np.ndarray, sample: Corpus) -> tuple[np.ndarray, Corpus]:
+def _by_team(authors: "ByAuthor", documents: np.ndarray, sample: Corpus) -> tuple[np.ndarray, Corpus]:
     """Documents by the same authors have the same θ, so they are read as one. Returns each one's row too."""
-    teams = shares.teams()[documents]
+    teams = authors.teams()[documents]
     order = np.argsort(teams, kind="stable")
     words, offsets = ragged.take(sample.words, sample.offsets, order)
     _, starts = np.unique(teams[order], return_index=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from copy import copy
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from topicframe import Corpus, stop_if_interrupted
@@ -13,7 +13,7 @@ from topicframe.plugin import Workers, disk, ragged, seeds, turns
 from topicframe.simd import LANES, aligned_zeros, padded, padded_rows
 from topicframe_cvb0.kernels import Cell, Priors, Space, Tables, draw, sweep
 
-SMALLEST_CELL = 25_000  # tokens
+SMALLEST_CELL = 25_000  # fewer tokens do not repay handing them to a thread
 LEAST_GROUPS = 4  # a document's counts are brought up to date this many times a pass
 
 
@@ -27,7 +27,7 @@ class SoftCounts:
 
     alpha: np.ndarray
     beta: np.ndarray
-    boosts: Any = None
+    boosts: sparse.sparray | None = None
 
     def __init__(self, corpus: Corpus, workers: Workers, repeats: bool = False) -> None:
         self.corpus, self.workers, self.repeats = corpus, workers, repeats
@@ -85,7 +85,7 @@ class SoftCounts:
             words[cells.col, cells.row] += sign * cells.data
         return words
 
-    def blank(self, dtype: Any = np.float32) -> tuple[np.ndarray, np.ndarray]:
+    def blank(self, dtype: DTypeLike = np.float32) -> tuple[np.ndarray, np.ndarray]:
         """Zeros for N_dk and N_wk, in rows of whole vectors."""
         width, corpus = padded(self.topics), self.corpus
         documents = _zeros((len(corpus), width), dtype, corpus.folder)
@@ -96,8 +96,8 @@ class SoftCounts:
         for row in self.cells:
             for cell in row:
                 cell.gamma[:] = 0
-        own_documents, own_words = self.blank()
-        self._tables = Tables(own_documents, self._boosted(own_words), own_words.sum(axis=0))
+        new_documents, new_words = self.blank()
+        self._tables = Tables(new_documents, self._boosted(new_words), new_words.sum(axis=0))
         self._pass(Tables(documents, self._boosted(words), np.ones(len(words), np.float32) @ words), rng)
 
     def improve(self, passes: int, rng: np.random.Generator) -> float:
@@ -156,5 +156,5 @@ def _gamma(entries: int) -> np.ndarray:
     return aligned_zeros((entries, 2 * LANES), np.uint16)
 
 
-def _zeros(shape: tuple[int, int], dtype: Any, folder: Path | None) -> np.ndarray:
+def _zeros(shape: tuple[int, int], dtype: DTypeLike, folder: Path | None) -> np.ndarray:
     return aligned_zeros(shape, dtype) if folder is None else disk.zeros(shape, dtype, folder)

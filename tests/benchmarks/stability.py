@@ -1,6 +1,6 @@
 """How many topics come back under another seed, and how often the marks and `diagnose` are right.
 
-Name parts to run only those: seeds, models, shuffled, longer, peer, larger.
+Name parts to run only those: seeds, models, shuffled, longer, peer, larger, short.
 """
 
 import csv
@@ -11,6 +11,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import cache
 from itertools import permutations
+from unittest.mock import patch
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -41,7 +42,13 @@ def documents(name):
     def sample(items, size):
         return [items[number] for number in np.random.default_rng(0).permutation(len(items))[:size]]
 
-    if name in LARGER:
+    if name == "speeches":
+        speeches = records(corpora() / "un-debates/un-debates.jsonl.gz")[::20]
+        sentences = [
+            part for one in speeches for part in re.split(r"[.!?]\s", one["text"]) if 60 < len(part) < 260
+        ]
+        return _pruned(list(map(words, sample(sentences, 15_000)))), None
+    if name in (*LARGER, "short-texts/T", "clinc150", "sentences"):
         return list(load(name).tokens()), None
     if name == "tweets":
         return list(load("short-texts/Tweet").tokens()), None
@@ -175,6 +182,18 @@ def larger():
     longer(cases)
 
 
+def short():
+    """Texts that the search clusters, beside the same fits with the search that longer texts get."""
+    from topicframe_cvb0 import search
+
+    cases = [("short-texts/T", 100), ("clinc150", 15), ("clinc150", 50), ("sentences", 100), ("speeches", 50)]
+    for one_theme in (search.ONE_THEME, 0):
+        fitted.cache_clear()
+        with patch.object(search, "ONE_THEME", one_theme):
+            against_seeds([(name, "lda", topics) for name, topics in cases])
+        print()
+
+
 def peer():
     import tomotopy
 
@@ -192,7 +211,9 @@ def peer():
 
 
 if __name__ == "__main__":
-    parts = {function.__name__: function for function in (seeds, models, shuffled, longer, peer, larger)}
+    parts = {
+        function.__name__: function for function in (seeds, models, shuffled, longer, peer, larger, short)
+    }
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()
         print()

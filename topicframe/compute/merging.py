@@ -34,7 +34,9 @@ def merge_homes(documents: Counts, words: Counts, topics: int, pinned: int = 0) 
     count = words.shape[1]
     homes = np.arange(count)
     if (joins := min(count - topics, count - pinned - 1)) > 0:
-        overlaps = np.array([_overlaps(table)[pinned:, pinned:] for table in (words, documents)])
+        overlaps = np.zeros((2, count - pinned, count - pinned), float32)
+        for table, sums in zip((words, documents), overlaps, strict=True):
+            _add_overlaps(table[:, pinned:] if pinned else table, sums)
         free = np.arange(count - pinned)
         _join_cheapest(overlaps, joins, free, np.zeros_like(free), np.zeros((6, len(free)), float32))
         homes[pinned:] = pinned + free
@@ -46,32 +48,35 @@ def _joined(counts: Counts, homes: np.ndarray) -> Counts:
     return counts @ sparse.csr_array((np.ones(len(homes), counts.dtype), homes, np.arange(len(homes) + 1)))
 
 
-def _overlaps(counts: Counts) -> np.ndarray:
+def _add_overlaps(counts: Counts, overlaps: np.ndarray) -> None:
     """Σ √(n_i · n_j) over the rows, for each two columns."""
-    table = sparse.csr_array(counts)
+    table = counts if isinstance(counts, sparse.csr_array) else sparse.csr_array(counts)
     width, roots = table.shape[1], np.sqrt(np.maximum(table.data, 0), dtype=float32)
     columns, offsets = table.indices.astype(np.uint32), table.indptr.astype(np.int64)
-    is_full, overlaps = np.diff(offsets) > FULL * width, np.zeros((width, width), float32)
+    is_full = np.diff(offsets) > FULL * width
     _add_products(roots, columns, offsets, np.flatnonzero(~is_full), overlaps)
-    overlaps = overlaps + overlaps.T - np.diag(np.diag(overlaps))
     table, full = sparse.csr_array((roots, table.indices, table.indptr), table.shape), np.flatnonzero(is_full)
     for run in disk.pieces(len(full), width):
         rows = table[full[run]].toarray()
         overlaps += rows.T @ rows
-    return overlaps
 
 
 @compiled(_nrt=False)
 def _add_products(
     values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, rows: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Add the product of each two cells of these rows, on one side of the diagonal or the other."""
+    """Add the product of each two cells of these rows to `sums`, which start at 0."""
     for row in rows:
         end = np.uint64(offsets[row + 1])
         for first in range(np.uint64(offsets[row]), end):
             value, target = values[first], sums[columns[first]]
             for second in range(first, end):
                 target[columns[second]] += value * values[second]
+    for first_column in range(len(sums)):  # each product is on only one side of the diagonal so far
+        for other in range(first_column):
+            sums[first_column, other] = sums[other, first_column] = (
+                sums[first_column, other] + sums[other, first_column]
+            )
 
 
 # The rows of the working space: each topic's size, its inverse norms over words and over documents, ∞ once it
@@ -102,7 +107,10 @@ def _join_cheapest(
             size = table[into, into] + table[other, other]
             scale = np.sqrt(size / (size + 2 * table[into, other] + 1e-30))
             for topic in range(count):
-                table[into, topic] = table[topic, into] = (table[into, topic] + table[other, topic]) * scale
+                table[into, topic] = (table[into, topic] + table[other, topic]) * scale
+            for topic in range(count):
+                if not space[_GONE, topic]:
+                    table[topic, into] = table[into, topic]
             table[into, into] = size
         space[_GONE, other] = space[_LEAST, other] = np.inf
         _measure(overlaps, into, space)

@@ -189,6 +189,8 @@ def largest(values: np.ndarray, n: int) -> np.ndarray:
     n = min(n, len(values))
     if not n:
         return np.zeros(0, np.intp)
+    if len(values) <= 8 * n:  # so few are sorted sooner than they are sifted
+        return np.argsort(-values.astype(np.float64), kind="stable")[:n]
     # The nth largest of a sample rules out most values, far more cheaply than partitioning them all.
     sample = values[:: max(math.isqrt(len(values) // n) // 2, 1)]
     leaders = np.flatnonzero(values >= np.partition(sample, -n)[-n])
@@ -206,13 +208,13 @@ def rows_holding(values: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarr
     """In how many rows each value occurs."""
     holding = np.zeros(size, np.int64)
     for first, last in runs_of_rows(offsets):
-        kind: Any = np.int32 if (last - first) * size < 2**31 else np.int64  # the narrower sorts faster
+        dtype: Any = np.int32 if (last - first) * size < 2**31 else np.int64  # the narrower sorts faster
         cells: np.ndarray = np.repeat(
-            np.arange(last - first, dtype=kind) * size, np.diff(offsets[first : last + 1])
+            np.arange(last - first, dtype=dtype) * size, np.diff(offsets[first : last + 1])
         )
         cells += values[offsets[first] : offsets[last]]
         cells.sort()
-        np.add.at(holding, cells.compress(np.diff(cells, prepend=kind(-1)) != 0) % size, 1)
+        np.add.at(holding, cells.compress(np.diff(cells, prepend=dtype(-1)) != 0) % size, 1)
     return holding
 
 

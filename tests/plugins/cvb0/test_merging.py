@@ -23,7 +23,8 @@ def test_merging_joins_twins_and_keeps_every_count():
 def test_overlaps_are_the_same_by_either_route(filled):
     rng = np.random.default_rng(0)
     counts = rng.gamma(1, 3, (300, 40)) * (rng.random((300, 40)) < filled)
-    np.testing.assert_allclose(merging._overlaps(counts), np.sqrt(counts).T @ np.sqrt(counts), rtol=1e-4)
+    merging._add_overlaps(counts, overlaps := np.zeros((counts.shape[1],) * 2, np.float32))
+    np.testing.assert_allclose(overlaps, np.sqrt(counts).T @ np.sqrt(counts), rtol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(5))
