@@ -8,12 +8,12 @@ A symmetric prior takes the mean of the numerators.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from topicframe import Dirichlet
 from topicframe.plugin import limits
+from topicframe.state import Array
 from topicframe_minka.histogram import Histogram, cell_histogram
 
 # α_k times its numerator is at least 1 for a column with any count. An empty one gets this instead of 0,
@@ -29,7 +29,7 @@ TOLERANCE = 1e-6  # the largest change in a round at which the iteration stops
 MOST_ROUNDS = 50  # a safeguard: the next update goes on from wherever this one stops
 
 
-def estimate(counts: Any, prior: np.ndarray, shape: str) -> np.ndarray:
+def estimate(counts: Array, prior: np.ndarray, shape: str) -> np.ndarray:
     """The prior of that shape with the highest evidence, searched for from `prior`."""
     width = len(prior)
     totals = Histogram.of(Dirichlet(counts, prior).sizes())

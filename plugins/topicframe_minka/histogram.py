@@ -1,14 +1,17 @@
 """A table of counts, reduced to how often each count occurs (Wallach 2008)."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from scipy.special import digamma
 
+from topicframe.jit import compiled
 from topicframe.plugin import disk
+from topicframe.simd import inlined
+from topicframe.state import Array
 
 BINS = 1 << 18  # counts too large for a table of this size are rare, and are listed one by one
+SUMMED = 16  # terms, after which the series for ψ is right to 14 places
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +40,33 @@ class Histogram:
 
     def slope(self, prior: np.ndarray) -> np.ndarray:
         """Σ_r ψ(c_rk + x_k) − ψ(x_k), for each column k."""
-        gains = digamma(self.values + prior[self.columns]) - digamma(prior)[self.columns]
-        return np.bincount(self.columns, self.times * gains, len(prior))
+        slopes = np.zeros(len(prior))
+        _add_slopes(self.columns, self.values, self.times, np.array(prior, np.float64), slopes)
+        return slopes
 
 
-def cell_histogram(counts: Any, by_column: bool) -> Histogram:
+@compiled(_nrt=False)
+def _add_slopes(
+    columns: np.ndarray, values: np.ndarray, times: np.ndarray, prior: np.ndarray, slopes: np.ndarray
+) -> None:
+    """ψ(c + x) − ψ(x) is Σ_{j < c} 1 / (x + j). Importing SciPy's ψ would slow a small job by a tenth."""
+    for cell in range(len(values)):
+        x, count, gain = prior[columns[cell]], values[cell], 0.0
+        for j in range(int(min(count, SUMMED))):
+            gain += 1 / (x + j)
+        if count > SUMMED:
+            gain += math.log1p((count - SUMMED) / (x + SUMMED)) + _series(x + count) - _series(x + SUMMED)
+        slopes[columns[cell]] += times[cell] * gain
+
+
+@inlined
+def _series(x: float) -> float:
+    """ψ(x) − log x, for a large x."""
+    square = 1 / (x * x)
+    return -0.5 / x - square * (1 / 12 - square * (1 / 120 - square * (1 / 252 - square / 240)))
+
+
+def cell_histogram(counts: Array, by_column: bool) -> Histogram:
     """The histogram of a dense or sparse table's cells, column by column or pooled."""
     width = counts.shape[1]
     if isinstance(counts, np.ndarray):

@@ -3,9 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, sparse, stats
+from scipy.special import digamma
 
 import topicframe
 from topicframe_minka.fixed_point import estimate
+from topicframe_minka.histogram import Histogram
 from topicframe_models import DMM, LDA, AuthorTopic
 
 
@@ -104,3 +106,10 @@ def test_each_prior_is_fixed_or_learnt_in_the_shape_asked_for(model):
     )
     assert fit.alpha.tolist() == [0.1] * 10
     assert len(set(fit.beta)) > 10
+
+
+@pytest.mark.parametrize("prior", [1e-8, 0.01, 3.5, 1e4])
+def test_slopes_match_scipys_digamma(prior):
+    counts = np.array([1, 2, 15, 16, 17, 40, 10**6])
+    slopes = Histogram(np.arange(7), counts.astype(float), np.full(7, 2.0)).slope(np.full(7, prior))
+    np.testing.assert_allclose(slopes, 2 * (digamma(counts + prior) - digamma(prior)), rtol=1e-9)
