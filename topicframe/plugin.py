@@ -38,7 +38,16 @@ if TYPE_CHECKING:
     from topicframe.analysis.naming import free_name
     from topicframe.compute.dirichlet_mixture import draw_row, drawn_rows
     from topicframe.compute.merging import Pool, merge_homes, merged
-    from topicframe.compute.random_bits import fraction, pick, pick_of_four, random_bits, seeds, uniform
+    from topicframe.compute.random_bits import (
+        fraction,
+        pick,
+        pick_in_lane,
+        pick_lane,
+        pick_of_four,
+        random_bits,
+        seeds,
+        uniform,
+    )
     from topicframe.corpus import covariates, fingerprints
     from topicframe.corpus.design import Design
     from topicframe.reading.rows import read_rows
@@ -62,7 +71,9 @@ __getattr__ = on_first_use(
     {
         "topicframe.compute.merging": "Pool merge_homes merged",
         "topicframe.compute.dirichlet_mixture": "draw_row drawn_rows",
-        "topicframe.compute.random_bits": "fraction pick pick_of_four random_bits seeds uniform",
+        "topicframe.compute.random_bits": (
+            "fraction pick pick_in_lane pick_lane pick_of_four random_bits seeds uniform"
+        ),
         "topicframe.corpus.covariates": "",
         "topicframe.corpus.design": "Design",
         "topicframe.corpus.fingerprints": "",
@@ -144,6 +155,8 @@ __all__ = [
     "on_first_use",
     "once_per_fit",
     "pick",
+    "pick_in_lane",
+    "pick_lane",
     "pick_of_four",
     "predict",
     "quiet_import",

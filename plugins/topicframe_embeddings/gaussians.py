@@ -15,6 +15,7 @@ from topicframe.plugin import Values, disk
 # Real vectors are not quite Gaussian, which more groups could always mend. A small κ makes each one dear.
 KAPPA = 0.001
 SPARE_FREEDOM = 2  # ν less the number of dimensions. It makes the prior mean of Σ that of all the points, I
+CACHED_CELLS = 1 << 17  # half a megabyte of float32
 
 
 def squares_of(points: np.ndarray) -> np.ndarray:
@@ -26,9 +27,18 @@ def squares_of(points: np.ndarray) -> np.ndarray:
 def log_likelihoods(points: np.ndarray, means: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """Points x groups: log N(x_d | μ_k, Σ), but for a term that is the same in every group."""
     pulls = linalg.cho_solve(linalg.cho_factor(covariance), means.T)
-    table = points @ pulls.astype(points.dtype)
-    table -= (np.einsum("kp,pk->k", means, pulls) / 2).astype(points.dtype)
+    offsets = (np.einsum("kp,pk->k", means, pulls) / 2).astype(points.dtype)
+    table, pulls = np.empty((len(points), len(means)), points.dtype), pulls.astype(points.dtype)
+    for run in cached_runs(*table.shape):
+        np.matmul(points[run], pulls, out=table[run])
+        table[run] -= offsets
     return table
+
+
+def cached_runs(rows: int, width: int) -> list[slice]:
+    """Runs of a table's rows that are still in the processor's cache when a second step reads them."""
+    step = max(CACHED_CELLS // width, 64)
+    return [slice(first, first + step) for first in range(0, rows, step)]
 
 
 class Gaussians:
@@ -48,8 +58,8 @@ class Gaussians:
             run_groups = groups[run]
             cells = np.ones(len(run_groups)), run_groups, np.arange(len(run_groups) + 1)
             self.sums += sparse.csc_array(cells, shape=(count, len(run_groups))) @ points[run]
-        self.weights = np.bincount(groups, minlength=count) + self.kappa
-        self.means = self.sums / self.weights[:, None]
+        self.precisions = np.bincount(groups, minlength=count) + self.kappa  # of the means, in units of Σ⁻¹
+        self.means = self.sums / self.precisions[:, None]
         self.freedom = self.width + SPARE_FREEDOM + self.size
         self.root = linalg.cholesky(
             np.eye(self.width) + squares - self.sums.T @ self.means, lower=True
@@ -60,13 +70,13 @@ class Gaussians:
         bartlett = np.tril(rng.standard_normal((self.width, self.width)), -1)
         np.fill_diagonal(bartlett, np.sqrt(rng.chisquare(self.freedom - np.arange(self.width))))
         factor = linalg.solve_triangular(bartlett, self.root.T, lower=True)
-        noise = rng.standard_normal(self.means.shape) @ factor / np.sqrt(self.weights[:, None])
+        noise = rng.standard_normal(self.means.shape) @ factor / np.sqrt(self.precisions[:, None])
         return {"vector_means": self.means + noise, "vector_covariance": factor.T @ factor}
 
     def log_evidence(self) -> float:
         """log p(points | groups), with the means and the covariance integrated out."""
         before, after = (multigammaln(nu / 2, self.width) for nu in (self.freedom - self.size, self.freedom))
-        spread = np.log(self.weights / self.kappa).sum() + self.size * np.log(np.pi)
+        spread = np.log(self.precisions / self.kappa).sum() + self.size * np.log(np.pi)
         return after - before - self.freedom * np.log(np.diag(self.root)).sum() - self.width / 2 * spread
 
     def merge_gains(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -77,7 +87,7 @@ class Gaussians:
         pairs = np.column_stack([first, second])
         sums, apart = (
             linalg.solve_triangular(self.root, self.sums.T, lower=True).T[pairs],
-            self.weights[pairs],
+            self.precisions[pairs],
         )
         joined = apart.sum(axis=1) - self.kappa
         change = np.eye(2) / apart[:, None] - 1 / joined[:, None, None]

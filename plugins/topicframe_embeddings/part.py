@@ -6,27 +6,30 @@ The vectors are first cut to their leading principal components, each scaled to 
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from topicframe import Corpus, InputError, Part
-from topicframe.plugin import Values, Wording, disk
+from topicframe.plugin import Encoding, Values, Wording, disk
 from topicframe_embeddings import sources
 from topicframe_embeddings.gaussians import Gaussians, from_prior, log_likelihoods, squares_of
 from topicframe_embeddings.sources import OPTION
 from topicframe_embeddings.start import starting_groups
 
+if TYPE_CHECKING:
+    from topicframe_models.dmm import DMM
+
 DIMENSIONS = 64  # principal components kept at most, since a sweep's time grows with them
 DOCUMENTS_PER_DIMENSION = 10  # with fewer, the components would describe single documents
-SAMPLE = 50_000  # documents from which the components are found
-SIMULATED_DIMENSIONS = 4
+SAMPLE = 50_000  # documents from which the components are found: a hundred for each number of a usual vector
+SIMULATED_DIMENSIONS = 4  # where no fit says how many. Any few will do
 # For checks. In more dimensions, or with means as far apart as κ allows, no document would change groups.
 CHECKED_DIMENSIONS, CHECKED_KAPPA = 2, 0.3
 FLAT = 1e-9  # a component with less than this share of the first one's variance is rounding error
 
 
-class Embeddings(Part):
+class Embeddings(Part["DMM"]):
     """Once gathered, the option is True, or says which model made the vectors. It is never a path."""
 
     option = "embeddings"
@@ -35,7 +38,7 @@ class Embeddings(Part):
     dims: ClassVar = {"vector_means": ("topic", "dimension"), "vector_covariance": ("dimension", "dimension")}
 
     @classmethod
-    def described(cls, model: Any) -> Wording:
+    def described(cls, model: "DMM") -> Wording:
         origin = model.embeddings if isinstance(model.embeddings, Mapping) else {}
         revision = f", revision {origin['revision']}" if origin.get("revision") else ""
         source = (
@@ -49,16 +52,16 @@ class Embeddings(Part):
         )
 
     @classmethod
-    def embeds_texts(cls, model: Any) -> bool:
+    def embeds_texts(cls, model: "DMM") -> bool:
         return isinstance(model.embeddings, Mapping)
 
-    def __init__(self, model: Any, corpus: Corpus) -> None:
+    def __init__(self, model: "DMM", corpus: Corpus) -> None:
         super().__init__(model, corpus)
         if not sources.is_gathered(self.given):
             raise InputError(f"Only a fit reads what {OPTION} names. To simulate vectors, give it True.")
 
     @classmethod
-    def gather(cls, model: Any, corpus: Corpus, threads: int | None = None) -> tuple[Any, Corpus]:
+    def gather(cls, model: "DMM", corpus: Corpus, threads: int | None = None) -> tuple[Any, Corpus]:
         return sources.gathered(model.embeddings, corpus, threads)
 
     def for_new(self, embeddings: Any, threads: int | None = None) -> Corpus:
@@ -73,11 +76,11 @@ class Embeddings(Part):
             return corpus
         return replace(corpus, vectors=sources.to_scale(corpus.vectors, self.encoding["lengths"]))
 
-    def for_sharing(self, fit: Any) -> Mapping[str, Any]:
+    def for_sharing(self, fit: object) -> Mapping[str, Any]:
         """The components are those of all the documents together."""
         return {}
 
-    def encode(self) -> Any:
+    def encode(self) -> Encoding:
         from scipy.linalg import eigh
 
         vectors = self._vectors
@@ -127,12 +130,12 @@ class Embeddings(Part):
     def posterior(self, groups: np.ndarray) -> Gaussians:
         return Gaussians(self.points, self._squares, groups, self.topics, self.encoding.get("kappa"))
 
-    def for_checks(self) -> Any:
+    def for_checks(self) -> Encoding:
         basis = np.array(self.encoding["basis"])[:, :CHECKED_DIMENSIONS]
         return {"centre": self.encoding["centre"], "basis": basis.tolist(), "kappa": CHECKED_KAPPA}
 
     @cached_property
-    def _simulated(self) -> Any:
+    def _simulated(self) -> Encoding:
         """The encoding that simulated vectors follow: a fit's, or one that leaves them as they are."""
         plain = {"centre": [0.0] * SIMULATED_DIMENSIONS, "basis": np.eye(SIMULATED_DIMENSIONS)}
         return (self.model.encodings or {}).get(self.key(self.model), plain)

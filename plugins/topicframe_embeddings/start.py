@@ -6,14 +6,16 @@ ones. It is therefore run with spare centres, which Ward's rule then joins with 
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, linkage
 
-from topicframe.plugin import disk
+from topicframe_embeddings.gaussians import cached_runs
 from topicframe_embeddings.pooling import unit_length
 
-SAMPLE, POINTS_PER_GROUP = 10_000, 20  # the sample is the larger of the two
-SPARE, MOST_CENTRES = 5, 1500  # centres for each group, and in all: joining them compares every pair
-ROUNDS = 10
+# `python -m tests.benchmarks mixture` and `tests.benchmarks.themes groups` measure what these give.
+SAMPLE, POINTS_PER_GROUP = 5_000, 20  # the sample is the larger of the two
+SPARE = 5  # centres for each group
+# Past the first number, two centres for each group do as well. Joining more than the second would be slow.
+MANY_CENTRES, MOST_CENTRES = 600, 1500
+ROUNDS, POINTS_PER_ROUND = 10, 4  # of k-means, which settles the sooner the fewer points a centre has
 
 
 def starting_groups(
@@ -24,17 +26,24 @@ def starting_groups(
     There the large ones stand out. From random groups, a small corpus is as soon cut along a faint component,
     and the cut then stays.
     """
+    from scipy.cluster.hierarchy import fcluster, linkage  # slow to import
+
     scales = (scales / scales.max()).astype(np.float32)
-    sample = unit_length(
-        points[rng.permutation(len(points))[: max(SAMPLE, POINTS_PER_GROUP * count)]] * scales
-    )
-    centres = sample[: max(count, min(SPARE * count, MOST_CENTRES, len(sample) // SPARE))]
-    for _ in range(ROUNDS):
-        clusters = np.unique((sample @ centres.T).argmax(axis=1), return_inverse=True)[1]
-        members = sparse.csr_array((np.ones(len(sample), np.float32), (clusters, np.arange(len(sample)))))
-        centres = unit_length(members @ sample)
+    chosen = rng.permutation(len(points))[: max(SAMPLE, POINTS_PER_GROUP * count)]
+    sample = unit_length(points[chosen] * scales)
+    most = min(max(2 * count, MANY_CENTRES), MOST_CENTRES)
+    centres = sample[: max(count, min(SPARE * count, most, len(sample) // SPARE))]
+    for _ in range(min(ROUNDS, max(len(sample) // (POINTS_PER_ROUND * len(centres)), 1))):
+        clusters = np.unique(_nearest(sample, centres), return_inverse=True)[1]
+        cells = np.ones(len(sample), np.float32), clusters, np.arange(len(sample) + 1)
+        centres = unit_length(sparse.csc_array(cells) @ sample)
     homes = np.arange(len(centres))
     if len(centres) > count:
         homes = fcluster(linkage(centres, "ward"), count, "maxclust") - 1
-    runs = disk.pieces(len(points), len(centres))
-    return homes[np.concatenate([(points[run] @ (centres * scales).T).argmax(axis=1) for run in runs])]
+    return homes[_nearest(points, centres * scales)]
+
+
+def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return np.concatenate(
+        [(points[run] @ centres.T).argmax(axis=1) for run in cached_runs(len(points), len(centres))]
+    )

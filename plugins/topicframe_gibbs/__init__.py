@@ -89,6 +89,14 @@ def topicframe_methods() -> list[Method]:
             infer="topicframe_gibbs.fold_in.inference:infer_author_topic",
             rough_infer="topicframe_gibbs.fold_in.inference:rough_author_topic",
         ),
+        # With vectors hardly any document is in doubt, so more sweeps only repeat the same groups.
+        replace(
+            mixture,
+            kinds=("mixture", "boosts", "likelihoods"),
+            only_with="likelihoods",
+            shortest=60,
+            longest=60,
+        ),
         mixture,
         replace(
             mixture,

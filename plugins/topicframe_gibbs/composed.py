@@ -1,38 +1,44 @@
 """What every sampler here does for a model's parts: it holds their parameters, and draws them."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from topicframe import Job, Kernel
-from topicframe.plugin import Values
+from topicframe.plugin import PoolOptions, Values
 from topicframe.state import Table
 
 if TYPE_CHECKING:
-    from topicframe_models.composition import Composition
+    from topicframe_models.composed import Composed
 
-SMALL = 50_000  # tokens, under which the parameters are drawn at every sweep
-LONGEST_WAIT = 8  # sweeps between draws of them
+Chosen = TypeVar("Chosen", bound=PoolOptions)
+
+# `python -m tests.benchmarks covariates` measures what these cost.
+SMALL = 50_000  # tokens, under which a fit is quick even if the parameters are drawn at every sweep
+SHORTEST_WAIT, LONGEST_WAIT = 3, 8  # sweeps between draws. The counts that they follow change little in fewer
+SWEEPS_PER_DRAW = 4  # spent on tokens for each one's worth that is spent on a draw
 HEAD_START = 10  # sweeps of warm-up in which topics take shape, before any parameter is drawn to suit them
 
 
-class ComposedSampler(Kernel):
+class ComposedSampler(Kernel["Composed", Chosen]):
     """A subclass says what its assignments hold, for each kind of part that its method serves."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: "Job[Composed, Chosen]") -> None:
         super().__init__(job)
-        self.topics: int = job.model.topics
+        self.topics = job.model.topics
         self.iteration = job.iteration
-        self.composition: Composition = job.model.compose(job.corpus)
+        self.composition = job.model.compose(job.corpus)
         self.pinned = self.composition.pinned
-        self.drawn = self.composition.start(job.saved, job.start and job.start.means())
+        self.drawn = self.composition.start(job.saved, job.start.means() if job.start else None)
         # A draw costs about as much for each cell of the prior as a sweep does for each token.
         tokens, cells = (
             len(job.corpus.words),
             len(self.composition.patterns[1]) * self.topics if self.drawn else 0,
         )
-        self._wait = 1 if tokens < SMALL else min(3 + 4 * cells // tokens, LONGEST_WAIT)
+        self._wait = (
+            1 if tokens < SMALL else min(SHORTEST_WAIT + SWEEPS_PER_DRAW * cells // tokens, LONGEST_WAIT)
+        )
         self._draws_weights = self.composition.draws_mixture or any(
             part.dims for part in self.composition.weighing
         )

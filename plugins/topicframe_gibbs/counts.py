@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from topicframe.jit import compiled
 from topicframe.plugin import disk, ragged
 from topicframe.simd import LANES, aligned_zeros, at_most, load, lowest_bit, padded, splat
 
-MANY = 256
+MANY = 256  # topics, past which a batch's running sums would crowd the nearest cache
 
 
 def row_width(topics: int) -> int:
@@ -19,7 +19,7 @@ def row_width(topics: int) -> int:
     return padded(topics) if topics <= MANY else 4 * padded(-(-topics // 4))
 
 
-def count_type(largest: int) -> Any:
+def count_type(largest: int) -> type[np.integer]:
     """The narrowest type that the kernels read and that holds `largest`."""
     return np.uint16 if largest < 2**16 else np.int32
 
@@ -67,7 +67,7 @@ def stacked(parts: Sequence[sparse.csr_array]) -> sparse.csr_array:
 
 
 def streamed(
-    parts: Iterable[sparse.csr_array], width: int, dtype: Any, folder: Path | None
+    parts: Iterable[sparse.csr_array], width: int, dtype: DTypeLike, folder: Path | None
 ) -> sparse.csr_array:
     """As `stacked`, taking one part at a time. With a folder, a large result is on disk."""
     counts, columns, lengths = disk.GrowingArray(folder, dtype), disk.GrowingArray(folder, np.int32), []

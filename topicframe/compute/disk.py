@@ -20,6 +20,7 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
+from numpy.typing import DTypeLike
 
 from topicframe.base.limits import CACHE_LINE
 from topicframe.errors import InputError
@@ -28,8 +29,8 @@ Item = TypeVar("Item")
 
 HELD_BYTES = 1 << 28  # of a run's shards and states, before the rest go to disk
 SMALL_BYTES = 1 << 23  # a smaller array is not worth a file of its own
-PIECE = 1 << 22  # entries of a long array to work on at a time
-_LARGEST_SHARED = 1 << 29
+PIECE = 1 << 22  # entries of a long array to work on at a time: tens of megabytes
+_LARGEST_SHARED = 1 << 29  # bytes of a file that arrays share, and so the most disk that is taken in vain
 _NO_RESERVE = 0x4000  # Linux's MAP_NORESERVE, which lets a private mapping exceed memory
 
 
@@ -55,14 +56,14 @@ def _map(file: IO[bytes], size: int, folder: Path) -> _Mapping:
     return mapping
 
 
-def mapped(file: IO[bytes], dtype: Any, folder: Path) -> np.ndarray:
+def mapped(file: IO[bytes], dtype: DTypeLike, folder: Path) -> np.ndarray:
     """An open file as a flat array, whose scratch files go in `folder`."""
     size = file.seek(0, os.SEEK_END)
     count = size // np.dtype(dtype).itemsize
     return np.ndarray(count, dtype, _map(file, size, folder)) if count else np.zeros(0, dtype)
 
 
-def folder_of(array: Any) -> Path | None:
+def folder_of(array: object) -> Path | None:
     """Where the scratch files that go with an array belong, or None if it is in memory."""
     while isinstance(array, np.ndarray | memoryview):
         array = array.base if isinstance(array, np.ndarray) else array.obj
@@ -98,7 +99,7 @@ def _write(file: IO[bytes], array: np.ndarray) -> None:
 class GrowingArray:
     """A flat array that grows at its end: in a scratch file, or with no folder in memory."""
 
-    def __init__(self, folder: Path | None, dtype: Any) -> None:
+    def __init__(self, folder: Path | None, dtype: DTypeLike) -> None:
         self.folder, self.dtype, self.length = folder, np.dtype(dtype), 0
         self._file: Any = io.BytesIO()
 
@@ -119,7 +120,7 @@ class GrowingArray:
             return mapped(self._file, self.dtype, self.folder)
 
 
-def joined(parts: Iterable[np.ndarray], dtype: Any, folder: Path | None) -> np.ndarray:
+def joined(parts: Iterable[np.ndarray], dtype: DTypeLike, folder: Path | None) -> np.ndarray:
     """The parts' entries in one flat array. Given a generator and a folder, it holds a part at a time."""
     grown = GrowingArray(folder, dtype)
     for part in parts:
@@ -127,7 +128,7 @@ def joined(parts: Iterable[np.ndarray], dtype: Any, folder: Path | None) -> np.n
     return grown.finish()
 
 
-def zeros(shape: Any, dtype: Any, folder: Path | None) -> np.ndarray:
+def zeros(shape: int | tuple[int, ...], dtype: DTypeLike, folder: Path | None) -> np.ndarray:
     """Like `np.zeros`, but in a scratch file if there is a folder and the array is large."""
     size = int(math.prod(np.atleast_1d(shape).tolist()))
     if folder is None or size * np.dtype(dtype).itemsize <= SMALL_BYTES:
@@ -175,7 +176,7 @@ class Overflow:
         arrays: dict[int, np.ndarray] = {}
 
         class Finder(pickle.Pickler):
-            def persistent_id(self, part: Any) -> int | None:
+            def persistent_id(self, part: object) -> int | None:
                 if type(part) is not np.ndarray or part.dtype.hasobject:
                     return None
                 arrays[id(part)] = part

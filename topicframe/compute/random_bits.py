@@ -18,7 +18,6 @@ from topicframe.simd import (
     inlined,
     last,
     running_sum,
-    shifted,
     splat,
 )
 
@@ -60,17 +59,27 @@ def pick(running: NDArray[float32], totals: Lanes, vectors: int, bits: uint64) -
     one lane, and `totals` is its last vector. The top 40 bits pick a lane and the other 24 a place
     in it, so that neither choice inherits the other's rounding.
     """
+    return pick_in_lane(running, pick_lane(totals, bits), vectors, bits)
+
+
+@inlined
+def pick_lane(totals: Lanes, bits: uint64) -> uint64:
+    """The first half of `pick`. A batch of draws is quicker if all take it before any takes the second."""
     through = running_sum(totals)
     target = float32(np.int64(bits >> uint64(24))) * float32(2.0**-40) * last(through)
-    reached = at_most(shifted(through), splat(target))
-    index = highest_bit(reached & at_most(splat(NEGLIGIBLE), totals))
+    reached = at_most(through, splat(target)) << uint64(1)
+    return highest_bit((reached | uint64(1)) & at_most(splat(NEGLIGIBLE), totals))
 
-    lane_total = running[index + uint64((vectors - 1) * LANES)]
-    target = fraction(bits) * lane_total
+
+@inlined
+def pick_in_lane(running: NDArray[float32], lane: uint64, vectors: int, bits: uint64) -> uint64:
+    """Floats that are not negative are in the order of their bits, which are far quicker to compare."""
+    index = uint64(lane)
+    target = float32(fraction(bits) * running[index + uint64((vectors - 1) * LANES)]).view(np.int32)
     while vectors > 1:
         half = vectors >> 1
         middle = index + uint64(half * LANES)
-        index = choose(running[middle - uint64(LANES)] <= target, middle, index)
+        index = choose(float32(running[middle - uint64(LANES)]).view(np.int32) <= target, middle, index)
         vectors -= half
     return index
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from topicframe.base.options import Options, option
-from topicframe.contracts.method import Job
+from topicframe.contracts.method import Job, Searches
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.registry import plugins
-from topicframe.contracts.searches import Searches
 from topicframe.errors import one_of
 from topicframe.priors import Prior
 from topicframe.state import Dirichlet, State

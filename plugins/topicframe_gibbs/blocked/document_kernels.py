@@ -6,13 +6,11 @@ same as taking them in turn but lets the processor overlap their work.
 Document d's α is row `patterns[d]` of `alpha`, or with no patterns its only row.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy import uint64
 
 from topicframe.jit import compiled
-from topicframe.plugin import pick, pick_of_four, random_bits
+from topicframe.plugin import pick, pick_in_lane, pick_lane, pick_of_four, random_bits
 from topicframe.simd import (
     LANES,
     Lanes,
@@ -24,25 +22,26 @@ from topicframe.simd import (
     store,
     with_width,
 )
-from topicframe_gibbs.blocked.layout import GROUP, parts
+from topicframe_gibbs.blocked.layout import GROUP, Token, parts
 from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, reach_word, word_weights
 from topicframe_gibbs.counts import MANY
 
 Factors = tuple[np.ndarray, np.ndarray, np.ndarray]  # n_dk, α_k and q_k, as rows over topics
+Patterns = np.ndarray | None
 
-FEW = 2 * LANES
-AHEAD = 2 * GROUP  # how many tokens early to start fetching counts
+FEW = 2 * LANES  # topics: with more, a division for each vector costs more than keeping q up to date
+AHEAD = 2 * GROUP  # tokens: counts are fetched two batches early, which is about as long as memory takes
 
 
 @inlined
-def _pattern(patterns: Any, document: int) -> int:
+def _pattern(patterns: Patterns, document: int) -> int:
     if patterns is None:  # compiled apart, so a model with one α pays nothing
         return 0
     return patterns[document]
 
 
 @inlined
-def _fetch_prior(alpha: np.ndarray, patterns: Any, document: int, width: int) -> None:
+def _fetch_prior(alpha: np.ndarray, patterns: Patterns, document: int, width: int) -> None:
     """With a continuous covariate each document has its own α, which no cache holds."""
     if patterns is not None:
         short_loops()
@@ -52,7 +51,7 @@ def _fetch_prior(alpha: np.ndarray, patterns: Any, document: int, width: int) ->
 
 @compiled(_nrt=False)
 def sweep_few(
-    tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Any, seed: uint64
+    tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Patterns, seed: uint64
 ) -> None:
     """Like `sweep_rows`, for at most FEW topics: then q is quicker to work out afresh than to keep."""
     # Twice over, so that each copy is compiled for a known width.
@@ -64,7 +63,7 @@ def sweep_few(
 
 @inlined
 def _sweep_few(
-    tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Any, seed: uint64
+    tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Patterns, seed: uint64
 ) -> None:
     short_loops()
     size, width = uint64(len(tokens)), counts.shape[1]
@@ -95,7 +94,7 @@ def _sweep_few(
 
 
 @inlined
-def _count(group: Group, counts: np.ndarray, token: Any, change: int) -> None:
+def _count(group: Group, counts: np.ndarray, token: Token, change: int) -> None:
     word, document, block, k = parts(token)
     group.counts[word, k] += change
     group.totals[block, k] += change
@@ -104,7 +103,7 @@ def _count(group: Group, counts: np.ndarray, token: Any, change: int) -> None:
 
 @compiled(_nrt=False)
 def sweep_rows(
-    tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Any, seed: uint64
+    tokens: np.ndarray, group: Group, counts: np.ndarray, alpha: np.ndarray, patterns: Patterns, seed: uint64
 ) -> None:
     """Resample `tokens`, with n_dk in `counts`. The cost of a token grows with the number of topics.
 
@@ -133,8 +132,13 @@ def sweep_rows(
             factors = counts[document], alpha[_pattern(patterns, document)], group.weights[block]
             _add_up(factors, group.running[block], steps, in_fours, counts[upcoming])
         for i in range(start, end):
-            running = group.running[tokens[i].block]
-            tokens[i].topic = pick(running, load(running, (steps - 1) * LANES), steps, random_bits(seed, i))
+            tokens[i].topic = pick_lane(
+                load(group.running, (tokens[i].block, (steps - 1) * LANES)), random_bits(seed, i)
+            )
+        for i in range(start, end):
+            tokens[i].topic = pick_in_lane(
+                group.running[tokens[i].block], tokens[i].topic, steps, random_bits(seed, i)
+            )
         if in_fours:
             for i in range(start, end):
                 _, document, block, picked = parts(tokens[i])

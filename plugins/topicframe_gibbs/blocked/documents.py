@@ -1,9 +1,8 @@
 """Collapsed Gibbs sampling where each document has its own shares of the topics, as in LDA."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import methodcaller
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +19,10 @@ from topicframe_gibbs.blocked.start import lift_from_barred, starting_topics
 from topicframe_gibbs.blocked.sweeps import BlockedSampler, Shard
 from topicframe_gibbs.blocked.word_groups import Group
 from topicframe_gibbs.counts import add_tokens, compact, count_table, count_type, row_width, streamed
+
+# A token's time in a PairShard, as the number of topics that would take a RowShard as long.
+# `python -m tests.benchmarks.lda --topics 200 300 500` shows where the two cross.
+PAIR_COST, PAIRS_OVERHEAD = 16, 220
 
 
 class DocumentShard(Shard):
@@ -44,19 +47,19 @@ class RowShard(DocumentShard):
     ) -> None:
         super().__init__(layout, words, offsets, assigned, topics)
         self.has_few_topics = topics <= FEW
-        self.own_priors: tuple[np.ndarray, np.ndarray] | None = None
+        self.document_priors: tuple[np.ndarray, np.ndarray] | None = None
         self.counts = count_table(len(offsets) - 1, topics, np.diff(offsets).max())
         add_tokens(self.counts, self.tokens["document"], self.tokens["topic"])
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
         kernel = sweep_few if self.has_few_topics else sweep_rows
-        kernel(self.tokens[cell], group, self.counts, *(self.own_priors or (alpha[None], None)), seed)
+        kernel(self.tokens[cell], group, self.counts, *(self.document_priors or (alpha[None], None)), seed)
 
     def set_priors(self, prior: RowPrior, patterns: np.ndarray) -> None:
         """Document d's α is row `patterns[d]` of `prior`."""
         rows = prior.block()
         bounded = np.where(rows > 0, np.clip(rows, limits.MIN_PRIOR, limits.MAX_PRIOR), 0)
-        self.own_priors = padded_rows(bounded, row_width(self.topics)), patterns
+        self.document_priors = padded_rows(bounded, row_width(self.topics)), patterns
 
     def doc_topic(self) -> sparse.csr_array:
         return compact(self.counts, self.topics, len(self.tokens))
@@ -78,15 +81,15 @@ class PairShard(DocumentShard):
         return self.pairs.table(self.topics)
 
 
-def shard_kind(lengths: np.ndarray, job: Job) -> type[DocumentShard]:
-    """The quicker kind, going by how many topics the prior expects in the average token's document."""
+def shard_class(lengths: np.ndarray, job: Job) -> type[DocumentShard]:
+    """The quicker of the two, going by how many topics the prior expects in the average token's document."""
     # α as it starts, not as it is learnt, so that a resumed chain makes the same choice.
     total = job.priors["alpha"].value.sum()
     used = lengths @ np.log1p(lengths / total) * total / max(lengths.sum(), 1)
-    return PairShard if 16 * used + 220 < job.model.topics else RowShard
+    return PairShard if PAIR_COST * used + PAIRS_OVERHEAD < job.model.topics else RowShard
 
 
-class DocumentSampler(BlockedSampler):
+class DocumentSampler(BlockedSampler[DocumentShard]):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         guess = self.search()
@@ -98,7 +101,7 @@ class DocumentSampler(BlockedSampler):
         self._patterns: list[tuple[np.ndarray, np.ndarray]] = []
         self.suit_parameters_to(guess)
 
-    def place_documents(self, assigned: np.ndarray) -> list[Any]:
+    def place_documents(self, assigned: np.ndarray) -> Sequence[range | np.ndarray]:
         """Build the shards. Returns the numbers of each one's documents."""
         job, weighted = self.job, self.composition.is_weighted
         words, offsets = job.corpus.words, job.corpus.offsets
@@ -106,12 +109,10 @@ class DocumentSampler(BlockedSampler):
 
         def shard(number: int) -> Placed[DocumentShard]:
             bounds = offsets[ranges[number][0] : ranges[number][1] + 1]
-            tokens, kind = (
-                slice(bounds[0], bounds[-1]),
-                RowShard if weighted else shard_kind(np.diff(bounds), job),
-            )
+            tokens = slice(bounds[0], bounds[-1])
+            build = RowShard if weighted else shard_class(np.diff(bounds), job)
             parts = self.layout, words[tokens], bounds - bounds[0], assigned[tokens], self.topics
-            return job.workers.place(kind, *parts, seat=number / len(ranges))
+            return job.workers.place(build, *parts, seat=number / len(ranges))
 
         self.place_shards(shard, len(ranges))
         return [range(*ends) for ends in ranges]
@@ -124,7 +125,7 @@ class DocumentSampler(BlockedSampler):
             self._sent, prior = values, self.composition.share_prior(values)
             if self.composition.mixed or not self._patterns:
                 index = self.composition.patterns_at(prior)[0]
-                self._patterns = [_own_patterns(index, documents) for documents in self.documents]
+                self._patterns = [_patterns_among(index, documents) for documents in self.documents]
             rows = (prior.take(first) for first, _ in self._patterns)
             self.job.workers.call_each(self.shards, RowShard.set_priors, rows, (p for _, p in self._patterns))
 
@@ -142,7 +143,7 @@ class DocumentSampler(BlockedSampler):
         return {"topics": topics, **self.drawn}
 
 
-def _own_patterns(patterns: np.ndarray, documents: Any) -> tuple[np.ndarray, np.ndarray]:
+def _patterns_among(patterns: np.ndarray, documents: range | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For some documents, one with each of their patterns, and each one's place among those."""
     documents = np.asarray(documents)
     _, examples, places = np.unique(patterns[documents], return_index=True, return_inverse=True)

@@ -14,10 +14,12 @@ from topicframe.jit import compiled
 from topicframe.plugin import ragged
 from topicframe.simd import inlined
 
-GROUP = 8  # the most blocks in a group, and so tokens in a batch
+# `python -m tests.benchmarks lda` measures these four.
+GROUP = 8  # the most blocks in a group, and so tokens in a batch. A processor overlaps no more of them
 NARROW_FROM = 200  # topics, from which a group has half as many, so that its rows stay in the nearest cache
 SMALLEST_CELL = 16_000  # fewer tokens do not repay handing them to a thread
-LOOK_AHEAD = 32  # how far among a word's tokens to look for one whose owners are free
+LOOK_AHEAD = 32  # a word's tokens that are tried for one whose owners are free, which bounds a batch's cost
+MOST_DEALT = 5_000  # words that are dealt by weight, one at a time. Rarer ones are too light to matter
 
 TOKEN = np.dtype(
     [
@@ -31,8 +33,11 @@ TOKEN = np.dtype(
 )
 
 
+Token = Any  # one record of that type, whose fields are attributes inside compiled code
+
+
 @inlined
-def parts(token: Any) -> tuple[int, int, int, int]:
+def parts(token: Token) -> tuple[int, int, int, int]:
     """A token's word, document, block and topic. Read at once, they need not be read again after a write."""
     return token.word, token.document, token.block, token.topic
 
@@ -104,7 +109,9 @@ def _deal(frequencies: np.ndarray, blocks: int, groups: int) -> np.ndarray:
         np.arange(blocks) - np.arange(blocks) * groups // blocks * blocks / groups, kind="stable"
     )
     lightest = [(0, turn, block) for turn, block in enumerate(turns.tolist())]
-    for word, frequency in enumerate(frequencies[: max(blocks, min(len(frequencies) // 2, 5_000))].tolist()):
+    for word, frequency in enumerate(
+        frequencies[: max(blocks, min(len(frequencies) // 2, MOST_DEALT))].tolist()
+    ):
         load, turn, block_of[word] = lightest[0]
         heapq.heapreplace(lightest, (load + frequency, turn, block_of[word]))
     return block_of

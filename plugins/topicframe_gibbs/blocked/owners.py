@@ -11,15 +11,15 @@ from itertools import chain, repeat
 import numpy as np
 from scipy import sparse
 
-from topicframe import InputError, Job, Point
+from topicframe import InputError, Job, Part, Point
 from topicframe.plugin import Placed, Values, disk, ragged
 from topicframe.priors import Weights
 from topicframe.state import Table
 from topicframe_gibbs.blocked.author_topic import AuthorShard, coauthors_together
-from topicframe_gibbs.blocked.drawn_shares import carried, drawn_dirichlets
 from topicframe_gibbs.blocked.start import checked, fill_confined, lift_from_barred, starting_topics
 from topicframe_gibbs.blocked.sweeps import SMALLEST_MASS, BlockedSampler
 from topicframe_gibbs.counts import stacked
+from topicframe_gibbs.gammas import carried, drawn_dirichlets
 
 # A token's factor is kept above this part of its largest, or its weights could all underflow together.
 LEAST_FACTOR = 1e-12
@@ -29,7 +29,7 @@ PINNING_TOKENS = 1 << 20
 UNCHECKED_SWEEPS = 60
 
 
-class OwnerSampler(BlockedSampler):
+class OwnerSampler(BlockedSampler[AuthorShard]):
     """Document d has the owners `ids[offsets[d]:offsets[d + 1]]`. θ is drawn for those in `shared`."""
 
     def place_owners(
@@ -129,7 +129,7 @@ def _scaled(logs: Weights) -> Callable[[np.ndarray], Weights]:
 class AuthorTopicSampler(OwnerSampler):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.bylines = shares = self.composition.shares
+        self.bylines = shares = self.composition.authors
         guess = self.search()
         assigned, places = starting_topics(job, guess), self._starting_places()
         if self.pinned and job.saved is None and job.start is None and (allowed := self._open_topics()):
@@ -222,9 +222,9 @@ class DrawnSharesSampler(OwnerSampler):
         proposed[kept], self.shares = self.shares[kept], proposed
         return taken
 
-    def _draw_mixed(self, counts: sparse.csr_array, rng: np.random.Generator) -> None:
+    def _draw_mixed(self, part: Part, counts: sparse.csr_array, rng: np.random.Generator) -> None:
         """Each document's row, and then the rows, as the words alone propose them. θ goes along with both."""
-        composition, part, before = self.composition, self.composition.mixed, self.drawn
+        composition, before = self.composition, self.drawn
         self.drawn = before | composition.updates(self.values, rng).of_index(counts)
         taken = self._offer(self.drawn_shares(rng), rng)
         for name in (name for name, axes in part.dims.items() if "document" in axes):
@@ -233,7 +233,7 @@ class DrawnSharesSampler(OwnerSampler):
         self.drawn = before | (rows := composition.updates(values, rng).of_rows(counts))
         if self.iteration >= min(UNCHECKED_SWEEPS, self.job.warmup):
             old, new = (composition.share_prior(one).block() for one in (values, self.values))
-            weights = part.weights(values)
+            weights = composition.weights_of(part, values)
             moved = carried(self.shares, counts, old, new, rng)
             taken = self._offer(moved, rng, weights.index, len(weights.values))
             self.drawn |= {name: np.where(taken[:, None], rows[name], before[name]) for name in rows}
@@ -243,7 +243,7 @@ class DrawnSharesSampler(OwnerSampler):
             super().draw_weights(counts, rng)
             return
         if self.composition.mixed:
-            self._draw_mixed(counts, rng)
+            self._draw_mixed(self.composition.mixed, counts, rng)
         if any(part.dims and part is not self.composition.mixed for part in self.composition.weighing):
             imagined = rng.multinomial(PINNING_TOKENS, self.shares)
             updates = self.composition.updates(self.values, rng, tunes=self.iteration < self.job.warmup)

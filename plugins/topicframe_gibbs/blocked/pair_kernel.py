@@ -38,6 +38,7 @@ from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, reach
 from topicframe_gibbs.counts import count_type
 
 LINE, COUNT = 2 * LANES, uint64(LANES)
+Document = Any  # a record of the type below
 DOCUMENT = np.dtype([("line", np.uint32), ("used", np.uint32)])  # its first line, and its number of pairs
 
 
@@ -95,23 +96,23 @@ def sweep_pairs(tokens: np.ndarray, group: Group, pairs: Pairs, alpha: np.ndarra
             tokens[i].topic = _add_up(cells, documents[document], group, block, k)
         for i in range(start, end):
             _, document, block, slot = parts(tokens[i])
-            own, running = documents[document], group.running[block]
-            vectors = (own.used + LANES - 1) // LANES
+            record, running = documents[document], group.running[block]
+            vectors = (record.used + LANES - 1) // LANES
             sums, smoothing = load(running, (vectors - 1) * LANES), max(group.smoothing[block], 0.0)
             bits = random_bits(seed, i)
             if uniform(random_bits(~seed, i)) * (smoothing + last(running_sum(sums))) > smoothing:
-                at = _place(own, pick(running, sums, vectors, bits))
+                at = _place(record, pick(running, sums, vectors, bits))
                 tokens[i].topic = cells[at]
                 cells[at + COUNT] += 1
-                _leave(cells, own, slot)
+                _leave(cells, record, slot)
             else:
                 sums = splat(0)
                 for k in range(0, len(alpha), LANES):
                     sums += load(alpha, k) * load(group.weights, (block, k))
                     store(running, k, sums)
                 tokens[i].topic = pick(running, sums, len(alpha) // LANES, bits)
-                _leave(cells, own, slot)
-                _join(cells, own, tokens[i].topic)
+                _leave(cells, record, slot)
+                _join(cells, record, tokens[i].topic)
         for i in range(start, end):
             word, _, block, k = parts(tokens[i])
             _count_with_smoothing(group, word, block, k, alpha, 1)
@@ -119,7 +120,7 @@ def sweep_pairs(tokens: np.ndarray, group: Group, pairs: Pairs, alpha: np.ndarra
 
 
 @inlined
-def _add_up(cells: np.ndarray, document: Any, group: Group, block: int, k: int) -> uint64:
+def _add_up(cells: np.ndarray, document: Document, group: Group, block: int, k: int) -> uint64:
     """The running sums of n_dk q_k, less one token of topic k. Returns which of the pairs is k's."""
     short_loops()
     sums, slot = splat(0), uint64(0)
@@ -136,7 +137,7 @@ def _add_up(cells: np.ndarray, document: Any, group: Group, block: int, k: int) 
 
 
 @inlined
-def _place(document: Any, slot: int) -> uint64:
+def _place(document: Document, slot: int) -> uint64:
     """Where in the cells a document's pair has its topic."""
     return uint64(document.line * LINE + np.int64(slot) + (np.int64(slot) & -LANES))
 
@@ -147,7 +148,7 @@ def _move(cells: np.ndarray, source: uint64, target: uint64) -> None:
 
 
 @inlined
-def _leave(cells: np.ndarray, document: Any, slot: int) -> None:
+def _leave(cells: np.ndarray, document: Document, slot: int) -> None:
     short_loops()
     at = _place(document, slot)
     cells[at + COUNT] -= 1
@@ -159,7 +160,7 @@ def _leave(cells: np.ndarray, document: Any, slot: int) -> None:
 
 
 @inlined
-def _join(cells: np.ndarray, document: Any, k: int) -> None:
+def _join(cells: np.ndarray, document: Document, k: int) -> None:
     short_loops()
     slot = 0
     while slot < document.used and cells[_place(document, slot)] < k:

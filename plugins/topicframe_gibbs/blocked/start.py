@@ -10,7 +10,7 @@ from topicframe.plugin import Guess, disk, limits, pick, ragged, random_bits, se
 from topicframe.priors import RowPrior, Weights
 from topicframe.simd import LANES, load, padded_rows, short_loops, splat, store
 
-PASSES = 2  # times that a document with no guess of its own draws its tokens
+PASSES = 2  # over a document that the search left out: the first learns its θ, and the second uses it
 
 
 def starting_topics(job: Job, guess: Guess | None = None) -> np.ndarray:

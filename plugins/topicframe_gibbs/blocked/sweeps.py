@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise, repeat
 from operator import attrgetter
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -17,15 +17,21 @@ from topicframe import Dirichlet, Job
 from topicframe.plugin import Guess, Placed, ragged, seeds
 from topicframe.simd import padded_rows
 from topicframe.state import dirichlet
+from topicframe_gibbs import BlockOptions
 from topicframe_gibbs.blocked.layout import Layout, default_blocks, group_size
-from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Boosts, Group, WordCounts, workspace
+from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Boosts, Group, WordCounts, WordPrior, workspace
 from topicframe_gibbs.composed import ComposedSampler
 from topicframe_gibbs.counts import compact, row_width, stacked
 
 # A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
 SMALLEST_MASS = 1e-36
-FIRST_IMPROVEMENTS = 3  # of the parts' parameters, to suit the topics that a search found
-WAVE = 4  # shards of a corpus on disk that are built, or read out, at once
+FIRST_IMPROVEMENTS = (
+    3  # of the parts' parameters, to suit the topics that a search found; warm-up does the rest
+)
+WAVE = (
+    4  # shards of a corpus on disk that are built, or read out, at once: that takes more memory than a sweep
+)
+MOST_SHARDS = 4 * ragged.MOST_SHARDS  # for a user who asks for more `blocks`, to fill a cluster
 
 
 class Shard(ABC):
@@ -53,11 +59,15 @@ class Shard(ABC):
         """Resample a cell's tokens. Touches nothing but this shard and that group."""
 
 
-class BlockedSampler(ComposedSampler):
+AnyShard = TypeVar("AnyShard", bound=Shard)
+Read = TypeVar("Read")
+
+
+class BlockedSampler(ComposedSampler[BlockOptions], Generic[AnyShard]):
     """A subclass calls `place_shards`. On a cluster, only the groups travel."""
 
     trace_every = 10
-    shards: Sequence[Placed[Any]]
+    shards: Sequence[Placed[AnyShard]]
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -85,20 +95,20 @@ class BlockedSampler(ComposedSampler):
 
     def shard_ranges(self, offsets: np.ndarray) -> list[tuple[int, int]]:
         """Runs of documents with about equal numbers of tokens, at most one run for each group."""
-        runs = ragged.even_runs(offsets, min(self.layout.groups, 4 * ragged.MOST_SHARDS))
+        runs = ragged.even_runs(offsets, min(self.layout.groups, MOST_SHARDS))
         return [(run.start, run.stop) for run in runs if run.stop > run.start]
 
     def _waves(self, shards: int) -> list[slice]:
         size = WAVE if self.job.corpus.folder else shards
         return [slice(first, first + size) for first in range(0, shards, size)]
 
-    def place_shards(self, place: Callable[[int], Placed[Any]], shards: int) -> None:
+    def place_shards(self, place: Callable[[int], Placed[AnyShard]], shards: int) -> None:
         """Build the shards, and count their words."""
         numbers = (range(shards)[wave] for wave in self._waves(shards))
         self.shards = [shard for wave in numbers for shard in self.job.workers.map(place, wave)]
         self._count_words()
 
-    def from_shards(self, function: Callable[[Any], Any]) -> Iterator[Any]:
+    def from_shards(self, function: Callable[[AnyShard], Read]) -> Iterator[Read]:
         """`function` of each shard in turn."""
         for wave in self._waves(len(self.shards)):
             yield from self.job.workers.call_each(self.shards[wave], function)
@@ -114,7 +124,7 @@ class BlockedSampler(ComposedSampler):
         self.groups = self.job.workers.map(empty, range(self.layout.groups))
         self._rotate(count_cell)
 
-    def _rotate(self, meet: Callable[..., None], *common: Any) -> None:
+    def _rotate(self, meet: Callable[..., None], *common: object) -> None:
         totals = self.job.workers.rotate(self.shards, self.groups, meet, *common, report=attrgetter("totals"))
         self.totals = np.concatenate(totals)
 
@@ -132,7 +142,7 @@ class BlockedSampler(ComposedSampler):
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         """Draw whatever else the shards would share."""
 
-    def _boosts_by_group(self) -> list[Any]:
+    def _boosts_by_group(self) -> Sequence[Boosts | None]:
         layout, boosts = self.layout, self.composition.word_prior(self.values).boosts
         if boosts is None:
             return [None] * layout.groups
@@ -140,18 +150,20 @@ class BlockedSampler(ComposedSampler):
         starts = (layout.block_starts[first : end + 1] for first, end in pairwise(layout.group_starts))
         return [Boosts.of(by_word[bounds[0] : bounds[-1]], bounds - bounds[0]) for bounds in starts]
 
-    def _word_priors(self, rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    def _word_priors(self, rng: np.random.Generator) -> list[WordPrior]:
         """Each group's β_w and β_b, and a fresh draw of its masses."""
         layout = self.layout
         beta = self.priors["beta"][layout.words]
         beta_totals = np.add.reduceat(beta, layout.block_starts[:-1])
         shapes = self.totals[:, : self.topics].T + beta_totals
         if self.composition.boosts is not None:
-            shapes += np.concatenate([of_group.totals for of_group in self.boosts])[:, : self.topics].T
+            shapes += np.concatenate([of_group.totals for of_group in self.boosts if of_group])[
+                :, : self.topics
+            ].T
         mass = drawn_masses(rng, shapes)
         beta, beta_totals, rows = beta.astype(np.float32), beta_totals.astype(np.float32), layout.block_starts
         return [
-            (beta[rows[first] : rows[end]], beta_totals[first:end], mass[first:end], boosts)
+            WordPrior(beta[rows[first] : rows[end]], beta_totals[first:end], mass[first:end], boosts)
             for (first, end), boosts in zip(pairwise(layout.group_starts.tolist()), self.boosts, strict=True)
         ]
 
@@ -206,12 +218,14 @@ def sweep_cell(
     group: WordCounts,
     row: int,
     column: int,
-    priors: Any,
+    priors: Sequence[WordPrior],
     alpha: np.ndarray,
     streams: np.ndarray,
 ) -> None:
     if (cell := shard.cells[column]).stop > cell.start:
-        shard.sweep(cell, Group(*group, *priors[column], *shard.workspace), alpha, streams[column, row])
+        shard.sweep(
+            cell, Group._make([*group, *priors[column], *shard.workspace]), alpha, streams[column, row]
+        )
 
 
 def _word_counts(group: WordCounts, topics: int) -> sparse.csr_array:

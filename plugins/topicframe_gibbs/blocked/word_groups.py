@@ -6,7 +6,7 @@ per token.
 """
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32
@@ -44,7 +44,7 @@ class WordCounts(NamedTuple):
             count_table(words, topics, commonest), aligned_zeros((blocks, row_width(topics)), np.int32)
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """Most counts are 0 and the rest small, so they travel sparse and narrow."""
         cells = compact(self.counts, self.counts.shape[1], int(self.totals.sum()))
         counts, topics = (a.astype(np.min_scalar_type(a.max(initial=0))) for a in (cells.data, cells.indices))
@@ -56,7 +56,12 @@ class WordCounts(NamedTuple):
 
 
 def _arrived(
-    counts: np.ndarray, topics: np.ndarray, offsets: np.ndarray, shape: Any, dtype: Any, totals: np.ndarray
+    counts: np.ndarray,
+    topics: np.ndarray,
+    offsets: np.ndarray,
+    shape: tuple[int, int],
+    dtype: np.dtype,
+    totals: np.ndarray,
 ) -> WordCounts:
     cells = sparse.csr_array((counts.astype(dtype), topics.astype(np.int32), offsets), shape)
     return WordCounts(cells.toarray(out=aligned_zeros(shape, dtype)), totals)
@@ -92,6 +97,15 @@ class Group(NamedTuple):
     weights: np.ndarray  # its q, blocks x topics
     smoothing: np.ndarray  # its Σ_k α_k q_k, for the kernel that needs it
     running: np.ndarray  # the running sums of its token's draw
+
+
+class WordPrior(NamedTuple):
+    """The fields of a Group that are set afresh for each sweep."""
+
+    beta: np.ndarray
+    beta_totals: np.ndarray
+    mass: np.ndarray
+    boosts: Boosts | None
 
 
 def workspace(topics: int) -> tuple[np.ndarray, ...]:
@@ -130,14 +144,18 @@ def word_weights(group: Group, word: int, block: int, k: int) -> Lanes:
 
 # Numba compiles these apart for None, so a model without boosts pays nothing.
 @inlined
-def _boosted_lanes(boosts: Any, word: int, block: int, k: int, counts: Lanes, totals: Lanes) -> Lanes:
+def _boosted_lanes(
+    boosts: Boosts | None, word: int, block: int, k: int, counts: Lanes, totals: Lanes
+) -> Lanes:
     if boosts is None:
         return counts, totals
     return counts + load(boosts.cells, (boosts.rows[word], k)), totals + load(boosts.totals, (block, k))
 
 
 @inlined
-def _boosted_share(boosts: Any, word: int, block: int, k: int, count: float32, total: float32) -> float32:
+def _boosted_share(
+    boosts: Boosts | None, word: int, block: int, k: int, count: float32, total: float32
+) -> float32:
     if boosts is None:
         return count / total
     return (count + boosts.cells[boosts.rows[word], k]) / (total + boosts.totals[block, k])

@@ -4,22 +4,26 @@ A document's tokens are sorted and its random stream comes from its words, so it
 but the document and the seed.
 """
 
-from collections import ChainMap
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from topicframe import Corpus, nested
-from topicframe.plugin import Workers, seeds
+from topicframe.plugin import Values, Workers, seeds
 from topicframe.simd import padded_rows
+from topicframe.state import layered
 from topicframe_gibbs.fold_in.kernels import fold_in_coauthored, fold_in_documents, fold_in_mixed
 
-Arrays = Any  # parameters or priors, by name
+if TYPE_CHECKING:
+    from topicframe_models.composed import Composed
+    from topicframe_models.composition import Composition
+    from topicframe_models.dmm import DMM
 
+# `python -m tests.benchmarks.transform` measures the error and the time that these give.
 SWEEPS = 32  # of each chain
 LEAST_DRAWS = 1024  # a short document gets more sweeps, until each chain has drawn this many topics
 ROUGH_EFFORT = 0.1  # the share of those sweeps that one of many states gets
@@ -48,7 +52,7 @@ class Batch:
         self.corpus = corpus if best.all() else corpus.keep_tokens(best[self.rows[corpus.words]] > 0)
 
     def run(
-        self, kernel: Callable[..., None], workers: Workers, effort: float, *per_document: Any
+        self, kernel: Callable[..., None], workers: Workers, effort: float, *per_document: np.ndarray
     ) -> np.ndarray:
         """Documents x topics, as `kernel` fills them in piece by piece."""
         corpus = self.corpus
@@ -71,17 +75,17 @@ class Batch:
         return result / result.sum(axis=1, keepdims=True)
 
 
-def _alphas(composition: Any, parameters: Arrays, priors: Arrays) -> tuple[np.ndarray, np.ndarray]:
+def _alphas(composition: "Composition", parameters: Values, priors: Values) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows of α, and each document's."""
     patterns, examples = composition.patterns
-    prior = composition.unmixed_prior(ChainMap[str, Any](priors, parameters))
+    prior = composition.unmixed_prior(layered(priors, parameters))
     return np.atleast_2d(prior.block(examples)), patterns
 
 
 def infer_documents(
-    model: Any,
-    parameters: Arrays,
-    priors: Arrays,
+    model: "Composed",
+    parameters: Values,
+    priors: Values,
     corpus: Corpus,
     seed: int,
     workers: Workers,
@@ -113,16 +117,16 @@ def infer_documents(
 
 
 def infer_mixture(
-    model: Any, parameters: Arrays, priors: Arrays, corpus: Corpus, seed: int, workers: Workers
+    model: "DMM", parameters: Values, priors: Values, corpus: Corpus, seed: int, workers: Workers
 ) -> np.ndarray:
     """Each document's group probabilities, which are exact. Labels on the new documents play no part."""
     return model.classify(parameters, corpus)
 
 
 def infer_author_topic(
-    model: Any,
-    parameters: Arrays,
-    priors: Arrays,
+    model: "Composed",
+    parameters: Values,
+    priors: Values,
     corpus: Corpus,
     seed: int,
     workers: Workers,

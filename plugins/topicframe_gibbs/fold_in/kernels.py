@@ -79,18 +79,18 @@ def fold_in_documents(
     scales = np.ones((2, CHAINS), np.float32)
     expected = np.empty(width)
     for document in range(len(result)):
-        own = tokens[offsets[document] : offsets[document + 1]]
-        stream, alpha = _stream(seed, own, words), alphas[patterns[document]]
-        _start(own, weights, alpha, counts, topics, scratch, stream)
+        text = tokens[offsets[document] : offsets[document + 1]]
+        stream, alpha = _stream(seed, text, words), alphas[patterns[document]]
+        _start(text, weights, alpha, counts, topics, scratch, stream)
         expected[:] = 0
         warmup = sweeps[document] // 4
         for sweep in range(sweeps[document]):
             if sweep == warmup:
                 expected[:] = 0
-            for first in range(0, len(own), RUN):
+            for first in range(0, len(text), RUN):
                 stream = random_bits(stream, -1)
                 _sweep(
-                    own[first : first + RUN], weights, alpha, counts, topics[first:], scratch, scales, stream
+                    text[first : first + RUN], weights, alpha, counts, topics[first:], scratch, scales, stream
                 )
                 for k in range(width):
                     expected[k] += scratch[1, k]
@@ -113,7 +113,7 @@ def fold_in_mixed(
     alpha, totals, room = np.zeros(size), np.zeros(len(rows)), np.empty((4, len(rows)))
     usual = nothing.copy()
     for document in range(len(result)):
-        own = tokens[offsets[document] : offsets[document + 1]]
+        text = tokens[offsets[document] : offsets[document + 1]]
         if not document or patterns[document] != patterns[document - 1]:
             totals[:], usual[:] = 0, 0
             for k in range(size):
@@ -123,25 +123,25 @@ def fold_in_mixed(
             for k in range(size):
                 for row in range(len(rows)):
                     usual[k] += chances[row] * alpha[k] * by_topic[k, row] / totals[row]
-        stream, warmup = _stream(seed, own, words), max(sweeps[document] // 4, 1)
-        _start(own, weights, usual, counts, topics, scratch, stream)
+        stream, warmup = _stream(seed, text, words), max(sweeps[document] // 4, 1)
+        _start(text, weights, usual, counts, topics, scratch, stream)
         for k in range(size):
-            result[document, k] = 0 if len(own) else usual[k]
-        for sweep in range(max(sweeps[document], 2) if len(own) else 0):
+            result[document, k] = 0 if len(text) else usual[k]
+        for sweep in range(max(sweeps[document], 2) if len(text) else 0):
             for chain in range(CHAINS):
-                used = _filled_cells(topics, len(own), chain, counts[chain], cells)
+                used = _filled_cells(topics, len(text), chain, counts[chain], cells)
                 stream = random_bits(stream, -2)
                 row = draw_row(
                     cells[0, :used], cells[1, :used], alpha, totals, by_topic, chances, uniform(stream), room
                 )
-                scales[1, chain] = (sweep >= warmup) / (totals[row] + len(own))
+                scales[1, chain] = (sweep >= warmup) / (totals[row] + len(text))
                 for k in range(size):
                     shapes[chain, k] = counts[chain, k] + alpha[k] * rows[row, k]
                     result[document, k] += alpha[k] * rows[row, k] * scales[1, chain]
-            for first in range(0, len(own), RUN):
+            for first in range(0, len(text), RUN):
                 stream = random_bits(stream, -1)
                 _sweep(
-                    own[first : first + RUN],
+                    text[first : first + RUN],
                     weights,
                     nothing,
                     shapes,
@@ -232,14 +232,14 @@ def fold_in_coauthored(
     width, concentration = len(alpha), alpha.astype(np.float64).sum()
     running = np.empty((2, width), np.float32)
     for document in range(len(result)):
-        own = tokens[offsets[document] : offsets[document + 1]]
-        stream, strangers = _stream(seed, own, words), new[document]
+        text = tokens[offsets[document] : offsets[document + 1]]
+        stream, strangers = _stream(seed, text, words), new[document]
         # The last row stands for every known author, and its counts stay 0.
         counts, sizes = np.zeros((strangers + 1, width), np.int32), np.zeros(strangers + 1)
-        authors, topics = np.full(len(own), strangers), np.zeros(len(own), np.int64)
+        authors, topics = np.full(len(text), strangers), np.zeros(len(text), np.int64)
         result[document] = 0
         for sweep in range(sweeps[document]):
-            for i, word in enumerate(own):
+            for i, word in enumerate(text):
                 stream = random_bits(stream, 0)
                 if authors[i] < strangers:
                     counts[authors[i], topics[i]] -= 1

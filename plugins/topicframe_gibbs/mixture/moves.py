@@ -6,18 +6,17 @@ two groups that are likelier as one. These moves are greedy, so no kept sweep us
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import entr, gammaln
 
-SMALLEST_SPLIT = 4
-NEIGHBOURS = 3  # a group is tried with this many of the most similar ones
+SMALLEST_SPLIT = 4  # documents, so that each half can expect two
+NEIGHBOURS = 3  # a group is tried with this many of the most similar ones; its other half is among them
 # In an update, a new group is a piece of an old one if it has more than this part of that one's documents,
 # and old documents are at least half as common in it as in the corpus.
 PIECE_OF_OLD = 0.1
-ROWS = 512  # groups compared with all the others at a time
+ROWS = 512  # groups compared with all the others at a time, which bounds the memory
 
 
 def split(
@@ -43,7 +42,7 @@ def merge(
     members: np.ndarray,
     anchored: np.ndarray,
     priors: Mapping[str, np.ndarray],
-    other_gains: Callable[[np.ndarray, np.ndarray], Any] = lambda first, second: 0.0,
+    other_gains: Callable[[np.ndarray, np.ndarray], np.ndarray | float] = lambda first, second: 0.0,
     doc_topic: Callable[[], sparse.csr_array] | None = None,
 ) -> np.ndarray:
     """The group that each group should join, itself included. An `anchored` group never moves.

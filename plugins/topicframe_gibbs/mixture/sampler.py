@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job, Point, stop_if_interrupted
-from topicframe.plugin import LEAST_SEARCHED, Outline, disk, ragged
+from topicframe.plugin import LEAST_SEARCHED, Outline, PoolOptions, disk, ragged
+from topicframe.simd import LANES
 from topicframe.state import Table
 from topicframe_gibbs.blocked.start import checked
 from topicframe_gibbs.composed import ComposedSampler
@@ -27,12 +28,13 @@ from topicframe_gibbs.mixture.moves import merge, rejoined, renumbered, split
 from topicframe_gibbs.mixture.observed import Observed
 from topicframe_gibbs.mixture.start import outline, pooled_groups, starting_groups
 
+# `python -m tests.benchmarks.dmm` measures the groups that this schedule finds, and its time.
 # After its first ROUND sweeps, warm-up searches for ROUNDS more such rounds. Each begins with a split and
 # merges MERGE_PHASE sweeps later, or as soon as warm-up is over.
 ROUND, ROUNDS, MERGE_PHASE = 6, 10, 4
 SEARCHES, ROUNDS_AFTER_SEARCHES = 7, 2
 SEARCH = "..../..+"  # one of the independent searches: sweeps, splits (/) and merges (+)
-MERGE_PASSES = 4
+MERGE_PASSES = 4  # each joins pairs, so together they can mend a group that is in many pieces
 PIECE = 2048  # documents whose probabilities a thread works out at a time
 # With more groups than this, a state pools each document's probabilities that lie under FAINT.
 FEW_GROUPS = 16
@@ -40,14 +42,14 @@ FAINT = 0.005
 LEAST_CHANCE = 1e-30  # keeps the logarithm of an allowed group's prior finite
 
 
-class MixtureSampler(ComposedSampler):
+class MixtureSampler(ComposedSampler[PoolOptions]):
     """One document's draw changes the next one's conditional, so a sweep runs on one thread."""
 
     trace_every = 5
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        corpus, self.known, self.boosts = job.corpus, self.composition.shares.known, self.composition.boosts
+        corpus, self.known, self.boosts = job.corpus, self.composition.known_groups, self.composition.boosts
         self.least_priors = {name: prior.value for name, prior in job.model.priors(corpus).items()}
         # Held in order of length, which is the order of a sweep.
         self.order = np.argsort(corpus.lengths, kind="stable")
@@ -119,7 +121,15 @@ class MixtureSampler(ComposedSampler):
         alpha, beta = (np.array(priors[name], np.float64) for name in ("alpha", "beta"))
         most = corpus.word_counts if self.boosts is None else corpus.word_counts + self.boosts.sum(axis=0)
         reaches = np.log1p(most / beta), np.log1p(most.sum() / beta.sum())
-        rest = self.patterns, beta, beta.sum(), *reaches, self.observed.logs, self.order
+        rest = (
+            self.patterns,
+            beta,
+            beta.sum(),
+            most.astype(np.float64),
+            *reaches,
+            self.observed.logs,
+            self.order,
+        )
         if not self.composition.is_weighted:
             return Smoothing(alpha, 1.0, np.zeros((0, 0)), *rest)
         return Smoothing(np.ones_like(alpha), 0.0, self._chances(), *rest)
@@ -146,9 +156,6 @@ class MixtureSampler(ComposedSampler):
         groups = np.empty_like(self.assigned)
         groups[self.order] = self.assigned
         return groups
-
-    def _scratch(self) -> Scratch:
-        return Scratch(*np.zeros((4, self.topics)))
 
     def step(self, rng: np.random.Generator) -> None:
         self.draw_parameters(rng)
@@ -183,7 +190,7 @@ class MixtureSampler(ComposedSampler):
     def _sweep(self, priors: Mapping[str, np.ndarray], rng: np.random.Generator) -> None:
         if self.observed.is_used:
             self.observed.draw(self._groups(), self.values, rng)
-        state = self.assigned, self.counts, self._smoothing(priors), self._scratch()
+        state = self.assigned, self.counts, self._smoothing(priors), Scratch.of(self.topics)
         sweep(self.documents, self.free, *state, rng.random(len(self.free)))
         self.table = None
 
@@ -246,7 +253,9 @@ class MixtureSampler(ComposedSampler):
     ) -> sparse.csr_array:  # fmt: skip
         room = len(chosen) * min(self.topics, int(1 / FAINT) + 1)
         groups, chances, ends = np.empty(room, np.int32), np.empty(room), np.zeros(len(chosen) + 1, np.int32)
-        conditionals(documents, chosen, *state, self._scratch(), uniforms, least, groups, chances, ends[1:])
+        conditionals(
+            documents, chosen, *state, Scratch.of(self.topics), uniforms, least, groups, chances, ends[1:]
+        )
         cells = chances[: ends[-1]].copy(), groups[: ends[-1]].copy(), ends
         return sparse.csr_array(cells, shape=(len(chosen), self.topics))
 
@@ -282,7 +291,7 @@ class MixtureSampler(ComposedSampler):
 
 
 def _no_counts(starts: np.ndarray, topics: int) -> Counts:
-    is_full, groups = np.diff(starts) == topics, np.zeros(starts[-1], np.uint16)
+    is_full, groups = np.diff(starts) == topics, np.zeros(starts[-1] + LANES, np.uint16)
     groups[starts[:-1][is_full, None] + np.arange(topics)] = np.arange(topics)
     ends = np.where(is_full, starts[1:], starts[:-1])
     return Counts(groups, np.zeros(len(groups), np.int32), starts, ends, *np.zeros((2, topics), np.int64))

@@ -1,45 +1,57 @@
 """Where a chain of the Dirichlet-multinomial mixture begins."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job
-from topicframe.plugin import Outline, Pool
+from topicframe.plugin import Outline, Pool, Values, disk
 
-CELLS = 1 << 22  # documents x groups classified at a time
+if TYPE_CHECKING:
+    from topicframe_models.composition import Composition
 
 
-def starting_groups(job: Job, composition: Any) -> np.ndarray:
+@runtime_checkable
+class Guessing(Protocol):
+    """A part whose data suggest a group for each document."""
+
+    def guess(self, rng: np.random.Generator) -> np.ndarray: ...
+
+
+def starting_groups(job: Job, composition: "Composition") -> np.ndarray:
     """A random group for each unknown document: any one, unless an earlier fit or the model hints at some.
 
     Without the hint, a known document would often end up alone while others like it gather elsewhere.
     """
-    corpus, topics, known = job.corpus, job.model.topics, composition.shares.known
+    corpus, topics, known = job.corpus, job.model.topics, composition.known_groups
     groups, free, fixed = known.copy(), np.flatnonzero(known < 0), np.flatnonzero(known >= 0)
     values = {name: prior.value for name, prior in job.priors.items()}
     if job.start is not None:
-        parameters: Any = job.start.means()
+        parameters: Values = job.start.means()
         corpus = corpus.reindex(corpus.vocabulary[: parameters["topic_word"].shape[1]])
     elif (len(fixed) or composition.pinned) and len(free):
         members = sparse.csr_array((np.ones(len(fixed)), (known[fixed], fixed)), (topics, len(corpus)))
         topic_word = Dirichlet(members @ corpus.to_matrix(), composition.word_prior(values)).mean()
         parameters = {"weights": np.ones(topics), **composition.start(), "topic_word": topic_word}
-    elif guessing := [part for part in composition.observing if hasattr(part, "guess")]:
+    elif guessing := [part for part in composition.observing if isinstance(part, Guessing)]:
         groups[free] = guessing[0].guess(job.rng)[free]
         return groups
     else:
         groups[free] = job.rng.integers(topics, size=len(free))
         return groups
-    for piece in np.array_split(free, len(free) * topics // CELLS + 1):
+    for piece in np.array_split(free, len(free) * topics // disk.PIECE + 1):
         chances = job.model.classify(parameters, corpus.take(piece), new=False)
-        running = (chances if job.start else _kept_to_their_own(chances, piece, composition)).cumsum(axis=1)
+        running = (chances if job.start else _kept_to_their_labels(chances, piece, composition)).cumsum(
+            axis=1
+        )
         groups[piece] = (running < job.rng.random((len(piece), 1)) * running[:, -1:]).sum(axis=1)
     return groups
 
 
-def _kept_to_their_own(chances: np.ndarray, documents: np.ndarray, composition: Any) -> np.ndarray:
+def _kept_to_their_labels(
+    chances: np.ndarray, documents: np.ndarray, composition: "Composition"
+) -> np.ndarray:
     """A labelled document starts in a group of its labels, or strangers could take the group and its name."""
     if not (composition.pinned and composition.is_weighted):
         return chances

@@ -10,8 +10,8 @@ from scipy import sparse
 from topicframe import Job, stop_if_interrupted
 from topicframe.plugin import ragged
 from topicframe.state import Table
-from topicframe_gibbs.counts import stacked
-from topicframe_gibbs.mixture.kernels import Counts, Documents, Smoothing, count_all, sweep
+from topicframe_gibbs.counts import row_width, stacked
+from topicframe_gibbs.mixture.kernels import Counts, Documents, Scratch, Smoothing, count_all, sweep
 from topicframe_gibbs.mixture.sampler import ROUND, MixtureSampler
 from topicframe_gibbs.sliced.parents import Cells
 from topicframe_gibbs.sliced.tree import Tree
@@ -21,7 +21,7 @@ FLOOR = 1e-10
 
 
 class GroupSlice:
-    """Some documents, over their own words alone. `places` say where they stand in the sampler's order."""
+    """Some documents, over just their words. `places` say where they stand in the sampler's order."""
 
     def __init__(self, documents: Documents, places: np.ndarray, is_free: np.ndarray) -> None:
         cells, offsets = ragged.spans(documents.offsets.astype(np.int64), places)
@@ -35,11 +35,10 @@ class GroupSlice:
         )
 
     def cells(self, groups: np.ndarray, topics: int) -> Cells:
-        table = np.zeros((len(self.words), topics), np.int32)
+        table = np.zeros((len(self.words), row_width(topics)), np.int32)
         owners = np.repeat(groups, np.diff(self.documents.offsets))
         np.add.at(table, (self.documents.words, owners), self.documents.repeats)
-        cells = Cells.of(table)
-        return cells._replace(words=self.words[cells.words].astype(np.int32))
+        return Cells.of(table, self.words)
 
     def under(
         self, parent: np.ndarray, groups: np.ndarray, members: np.ndarray, pooled: Smoothing
@@ -56,7 +55,7 @@ class GroupSlice:
         reach = np.log1p(counts.sizes.sum() / total)
         return counts._replace(members=members), pooled._replace(
             patterns=pooled.patterns[self.places], rows=pooled.rows[self.places], beta=np.full(words, FLOOR),
-            beta_sum=total, word_reach=np.log1p(most / FLOOR), length_reach=reach,
+            beta_sum=total, word_totals=most, word_reach=np.log1p(most / FLOOR), length_reach=reach,
         )  # fmt: skip
 
 
@@ -72,7 +71,7 @@ class SlicedMixtureSampler(MixtureSampler):
                 stop_if_interrupted()
                 super().step(job.rng)
             self.job, self.iteration = job, job.iteration
-        tree, is_free = Tree(job, self.composition.sliced), self.known[self.order] < 0
+        tree, is_free = Tree(job, self.composition), self.known[self.order] < 0
         index = tree.of_documents[self.order]
         self.slices = {
             number: GroupSlice(self.documents, np.flatnonzero(index == number), is_free)
@@ -93,7 +92,7 @@ class SlicedMixtureSampler(MixtureSampler):
             if (part := self.slices.get(number)) is None:
                 return None
             groups = self.assigned[part.places]
-            state = groups, *part.under(parent, groups, self.counts.members, pooled), self._scratch()
+            state = groups, *part.under(parent, groups, self.counts.members, pooled), Scratch.of(self.topics)
             sweep(part.documents, part.free, *state, rng.random(len(part.free)))
             self.assigned[part.places] = groups
             return part.cells(groups, self.topics)

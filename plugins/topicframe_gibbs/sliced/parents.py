@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from topicframe.jit import compiled
-from topicframe.plugin import random_bits, uniform
+from topicframe.plugin import random_bits, seeds, uniform
 from topicframe.simd import aligned_zeros
 from topicframe.state import dirichlet
+from topicframe_gibbs.counts import compact
+from topicframe_gibbs.gammas import gamma
 
 FAINT = 30.0  # a gamma variable under exp(−FAINT) counts as 0, in a row whose shapes add up to 1 or more
 
@@ -25,11 +27,11 @@ class Cells(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def of(cls, table: np.ndarray) -> "Cells":
-        size = np.count_nonzero(table)
-        cells = cls(np.empty(size, np.int32), np.empty(size, np.uint16), np.empty(size, np.int32))
-        _collect(table, *cells)
-        return cells
+    def of(cls, table: np.ndarray, words: np.ndarray | None = None) -> "Cells":
+        """From a table whose rows are whole vectors. `words` has the word of each row."""
+        cells = compact(table, table.shape[1], table.size)
+        rows = np.repeat(np.arange(len(table)) if words is None else words, np.diff(cells.indptr))
+        return cls(rows.astype(np.int32), cells.indices.astype(np.uint16), cells.data.astype(np.int32))
 
     def sizes(self, topics: int) -> np.ndarray:
         return np.bincount(self.topics, self.counts, topics)
@@ -47,7 +49,7 @@ def prior_below(
     """τ times a draw of the node's rows: the prior of its children."""
     rows, sums = aligned_zeros(prior.shape, np.float32), np.zeros((2, len(closeness)))
     add_cells(*cells, rows)
-    _gammas(prior, rng, rows, sums)
+    _gammas(prior, seeds(rng, 1)[0], rows, sums)
     if len(thin := np.flatnonzero(sums[0] < 1)):  # these have no counts, and all their gammas may be faint
         with np.errstate(over="ignore"):
             drawn = dirichlet(rng, prior[:, thin].T.astype(np.float64)).T
@@ -58,21 +60,13 @@ def prior_below(
     return rows
 
 
-@compiled
-def _gammas(prior: np.ndarray, rng: np.random.Generator, rows: np.ndarray, sums: np.ndarray) -> None:
+@compiled(_nrt=False)
+def _gammas(prior: np.ndarray, seed: np.uint64, rows: np.ndarray, sums: np.ndarray) -> None:
     """Replace counts by Gamma(count + prior), and add up each topic's shapes and draws."""
     for word in range(len(rows)):
         for k in range(sums.shape[1]):
             shape = np.float64(rows[word, k]) + prior[word, k]
-            if shape == 0:
-                continue
-            if shape >= 1:
-                value = rng.standard_gamma(shape)
-            else:  # Gamma(a) is Gamma(a + 1) · exp(−E / a), and most shapes are so small that this is faint
-                decay = rng.standard_exponential()
-                value = (
-                    0.0 if decay > FAINT * shape else rng.standard_gamma(shape + 1) * math.exp(-decay / shape)
-                )
+            value = gamma(shape, random_bits(seed, word * sums.shape[1] + k), FAINT)
             rows[word, k] = value
             sums[0, k] += shape
             sums[1, k] += value
@@ -96,13 +90,3 @@ def _pass_up(
 def add_cells(words: np.ndarray, topics: np.ndarray, counts: np.ndarray, table: np.ndarray) -> None:
     for cell, count in enumerate(counts):
         table[words[cell], topics[cell]] += count
-
-
-@compiled
-def _collect(table: np.ndarray, words: np.ndarray, topics: np.ndarray, counts: np.ndarray) -> None:
-    used = 0
-    for word in range(len(table)):
-        for k in range(table.shape[1]):
-            if used < len(counts):  # written whatever the count, since a branch on it would be mispredicted
-                words[used], topics[used], counts[used] = word, k, table[word, k]
-                used += table[word, k] != 0

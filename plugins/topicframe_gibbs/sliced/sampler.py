@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import cached_property
 from operator import methodcaller
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -20,8 +19,8 @@ from topicframe_gibbs.sliced.tree import Tree
 
 
 class SlicedSampler(DocumentSampler):
-    def place_documents(self, assigned: np.ndarray) -> list[Any]:
-        job, self.tree = self.job, Tree(self.job, self.composition.sliced)
+    def place_documents(self, assigned: np.ndarray) -> list[np.ndarray]:
+        job, self.tree = self.job, Tree(self.job, self.composition)
         index = self.tree.of_documents
         filled = np.unique(index[job.corpus.lengths > 0]).tolist()
 
@@ -89,5 +88,5 @@ class SlicedSampler(DocumentSampler):
         corpus = self.job.corpus
         topics = disk.zeros(len(corpus.words), np.uint16, corpus.folder)
         for documents, assigned in zip(self.documents, self.from_shards(Shard.assignments), strict=True):
-            topics[ragged.spans(corpus.offsets, documents)[0]] = assigned
+            topics[ragged.spans(corpus.offsets, np.asarray(documents))[0]] = assigned
         return {"topics": topics, **self.tree.checkpoint(), **self.drawn}

@@ -1,18 +1,18 @@
 """One slice's sweep. Given its parent it is LDA whose β differs by topic, so the blocked kernels serve."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from topicframe import Job
 from topicframe.jit import compiled
 from topicframe.plugin import Placed, ragged, seeds
-from topicframe.simd import aligned_zeros
-from topicframe_gibbs.blocked.documents import RowShard, shard_kind
+from topicframe.simd import LANES, load, store, widen
+from topicframe_gibbs.blocked.documents import DocumentShard, RowShard, shard_class
 from topicframe_gibbs.blocked.layout import Layout, default_blocks, group_size
-from topicframe_gibbs.blocked.sweeps import count_cell, drawn_masses, sweep_cell
-from topicframe_gibbs.blocked.word_groups import Boosts, WordCounts
+from topicframe_gibbs.blocked.sweeps import MOST_SHARDS, count_cell, drawn_masses, sweep_cell
+from topicframe_gibbs.blocked.word_groups import Boosts, WordCounts, WordPrior
+from topicframe_gibbs.counts import row_width
 from topicframe_gibbs.sliced.parents import Cells
 
 # Stands in for β, whose place the parent takes. It keeps 0 / 0 out of the kernels, and is never drawn.
@@ -27,7 +27,7 @@ class Slice:
         offsets = ragged.offsets_of(corpus.lengths[documents])
         size = group_size(self.topics)
         blocks = job.options.blocks or default_blocks(int(offsets[-1]), size)
-        runs = ragged.even_runs(offsets, min(-(-blocks // size), 4 * ragged.MOST_SHARDS))
+        runs = ragged.even_runs(offsets, min(-(-blocks // size), MOST_SHARDS))
         tallies = (
             ragged.tally(ragged.take(corpus.words, corpus.offsets, documents[run])[0], len(corpus.vocabulary))
             for run in runs
@@ -41,14 +41,18 @@ class Slice:
             (slice(first, end), slice(*layout.block_starts[[first, end]].tolist()))
             for first, end in pairwise(layout.group_starts.tolist())
         ]  # the blocks and the rows of each
+        # The words that the slice lacks are one more block, which takes its share of the mass.
+        self.block_of_word = np.full(len(frequencies), len(layout.block_starts) - 1, np.uint32)
+        self.block_of_word[self.words] = ragged.row_of_each(layout.block_starts)
+        self.floor = np.full(len(self.words), FLOOR, np.float32)
 
-        def shard(own: np.ndarray) -> Placed[Any]:
-            positions, offsets = ragged.spans(corpus.offsets, own)
-            kind = RowShard if weighted else shard_kind(np.diff(offsets), job)
+        def shard(members: np.ndarray) -> Placed[DocumentShard]:
+            positions, offsets = ragged.spans(corpus.offsets, members)
+            build = RowShard if weighted else shard_class(np.diff(offsets), job)
             words = np.searchsorted(present, corpus.words[positions]).astype(np.int32)
-            return job.workers.place(kind, layout, words, offsets, assigned[positions], self.topics)
+            return job.workers.place(build, layout, words, offsets, assigned[positions], self.topics)
 
-        runs = ragged.even_runs(offsets, min(layout.groups, 4 * ragged.MOST_SHARDS))
+        runs = ragged.even_runs(offsets, min(layout.groups, MOST_SHARDS))
         self.documents = [documents[run] for run in runs if run.stop > run.start]  # of each shard
         self.shards = list(map(shard, self.documents))
 
@@ -58,32 +62,35 @@ class Slice:
         groups = [WordCounts.empty(*size, self.topics, self.commonest) for size in sizes]
         placed = list(map(Placed, groups))
         self.workers.rotate(self.shards, placed, count_cell)
-        for _ in range(sweeps):
-            streams = seeds(rng, len(groups) * len(self.shards)).reshape(len(groups), -1)
-            priors = self._word_priors(prior, np.concatenate([group.totals for group in groups]), rng)
+        prior_sums = np.zeros((len(self.layout.block_starts), row_width(self.topics)))
+        if sweeps:
+            _add_rows(prior, self.block_of_word, prior_sums)
+        for streams in seeds(rng, sweeps * len(groups) * len(self.shards)).reshape(
+            sweeps, len(groups), len(self.shards)
+        ):
+            priors = self._word_priors(
+                prior, prior_sums, np.concatenate([group.totals for group in groups]), rng
+            )
             self.workers.rotate(self.shards, placed, sweep_cell, priors, alpha, streams)
-        cells = Cells.of(np.concatenate([group.counts[:, : self.topics] for group in groups]))
-        return cells._replace(words=self.words[cells.words].astype(np.int32))
+        return Cells.of(np.concatenate([group.counts for group in groups]), self.words)
 
-    def _word_priors(self, prior: np.ndarray, counts: np.ndarray, rng: Any) -> list[tuple[Any, ...]]:
-        """The words that the slice lacks are one more block, which takes its share of the mass."""
-        sums = np.zeros((len(counts) + 1, prior.shape[1]))
-        blocks = np.full(len(prior), len(counts))
-        blocks[self.words] = np.repeat(np.arange(len(counts)), np.diff(self.layout.block_starts))
-        _add_rows(prior, blocks, sums)
-        totals = aligned_zeros(counts.shape, np.float32)
-        totals[:] = sums[:-1]
-        sums[:-1] += counts
-        mass = drawn_masses(rng, sums[:, : self.topics].T + FLOOR)
-        floor = np.full(len(self.words), FLOOR, np.float32)
+    def _word_priors(
+        self, prior: np.ndarray, prior_sums: np.ndarray, counts: np.ndarray, rng: np.random.Generator
+    ) -> list[WordPrior]:
+        """`prior_sums` and `counts` are blocks x topics."""
+        shapes, totals, floor = prior_sums + FLOOR, prior_sums.astype(np.float32), self.floor
+        shapes[:-1] += counts
+        mass = drawn_masses(rng, shapes[:, : self.topics].T)
         return [
-            (floor[rows], floor[members], mass[members], Boosts(self.words[rows], prior, totals[members]))
-            for members, rows in self.groups
+            WordPrior(
+                floor[rows], floor[blocks], mass[blocks], Boosts(self.words[rows], prior, totals[blocks])
+            )
+            for blocks, rows in self.groups
         ]
 
 
-@compiled
+@compiled(_nrt=False)
 def _add_rows(table: np.ndarray, blocks: np.ndarray, sums: np.ndarray) -> None:
     for word, block in enumerate(blocks):
-        for k in range(table.shape[1]):
-            sums[block, k] += table[word, k]
+        for k in range(0, table.shape[1], LANES):
+            store(sums, (block, k), load(sums, (block, k)) + widen(load(table, (word, k))))

@@ -20,7 +20,7 @@ from topicframe_gibbs.counts import count_type, row_width, streamed
 from topicframe_gibbs.sliced.parents import Cells, add_cells, prior_below
 
 if TYPE_CHECKING:
-    from topicframe_models.parts.content import Content
+    from topicframe_models.composition import Composition
 
 FIRST_PASSES = 20  # through the tree alone, so that the first sweep does not undo the start
 NOTHING = Cells(np.zeros(0, np.int32), np.zeros(0, np.uint16), np.zeros(0, np.int32))
@@ -32,8 +32,10 @@ Sweep = Callable[[int, np.ndarray, np.random.Generator], Cells | None]
 class Tree:
     """The counts of each node: the pooled topics first, then level by level, and the slices last."""
 
-    def __init__(self, job: Job, part: "Content") -> None:
-        self.job, self.part, self.topics = job, part, job.model.topics
+    def __init__(self, job: Job, composition: "Composition") -> None:
+        assert composition.sliced is not None
+        self.job, self.topics = job, job.model.topics
+        self.part = part = composition.sliced
         self.of_documents, levels = part.slices()
         self.starts = np.cumsum([0, 1, *map(len, levels)])  # the first node of each level
         below = (parents + first for parents, first in zip(levels, self.starts, strict=False))
@@ -70,7 +72,7 @@ class Tree:
             node_rng, children = np.random.default_rng(streams[0, node]), np.flatnonzero(self.parents == node)
             if len(children):
                 below = prior_below(self.cells[node], prior, self.closeness[self.depths[node]], node_rng)
-                table = np.zeros((len(prior), self.topics), np.int32)
+                table = np.zeros(prior.shape, np.int32)
                 for cells in each(lambda child: visit(child, below), children.tolist()):
                     add_cells(*cells, table)
                 self.cells[node] = Cells.of(table)
@@ -109,7 +111,7 @@ class Tree:
         return total
 
     def checkpoint(self) -> dict[str, np.ndarray]:
-        """The counts of every node but the slices, whose own follow from the assignments."""
+        """The counts of every node but the slices, whose counts follow from the assignments."""
         inner = self.cells[: self.first_slice]
         nodes = np.repeat(np.arange(len(inner)), [len(cells.counts) for cells in inner])
         passed = np.array([nodes, *map(np.concatenate, zip(*inner, strict=True))], np.int32)

@@ -15,7 +15,7 @@ from topicframe.compute.workers import Workers
 from topicframe.testing import small_corpus
 from topicframe_embeddings import Embeddings, gaussians
 from topicframe_embeddings.gaussians import Gaussians, squares_of
-from topicframe_gibbs.mixture.kernels import _weigh_observed
+from topicframe_gibbs.mixture.kernels import Scratch, _shortlist
 from topicframe_gibbs.mixture.sampler import MixtureSampler
 from topicframe_models import DMM
 
@@ -60,9 +60,11 @@ def test_weights_are_right_over_the_whole_range(seed, spread):
     observed = (rng.normal(0, 5, 40) - np.log(weights) - logs + 900).astype(np.float32)
     wanted = softmax(np.log(weights[1:]) + logs[1:] + observed[1:])
     weights[0], observed[0] = 0, 1e6  # a group that is ruled out stays so
-    _weigh_observed(observed, weights, logs)
-    assert weights / weights.sum() == pytest.approx([0, *wanted], abs=1e-12)
-    assert not logs.any()
+    scratch, found = Scratch.of(40)._replace(weights=weights, logs=logs + observed), np.zeros(40)
+    count = _shortlist(scratch)
+    found[scratch.shortlist[:count]] = weights[:count]
+    assert found / found.sum() == pytest.approx([0, *wanted], abs=1e-12)
+    assert not scratch.logs.any()
 
 
 @pytest.fixture

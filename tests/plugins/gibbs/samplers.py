@@ -21,7 +21,7 @@ def make(path, corpus, topics, blocks=None, alpha=0.1, beta=0.01, workers=None, 
     if path == "authors":
         return AuthorTopicSampler(job)
     kind = lda.PairShard if path == "pairs" else lda.RowShard
-    with patch.multiple(lda, shard_kind=lambda *_: kind, FEW=lda.FEW if path == "few" else 0):
+    with patch.multiple(lda, shard_class=lambda *_: kind, FEW=lda.FEW if path == "few" else 0):
         return lda.DocumentSampler(job)
 
 

@@ -215,4 +215,4 @@ def test_defaults_follow_the_corpus():
 )
 def test_pairs_are_kept_where_a_document_uses_few_of_the_topics(length, model, kind, corpus):
     job = SimpleNamespace(model=model, priors=model.priors(corpus))
-    assert lda.shard_kind(np.full(100, length), job) is kind
+    assert lda.shard_class(np.full(100, length), job) is kind

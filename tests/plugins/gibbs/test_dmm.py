@@ -12,7 +12,7 @@ from topicframe import Corpus, Job
 from topicframe.compute.workers import Workers
 from topicframe.plugin import PoolOptions
 from topicframe.state import dense
-from topicframe_gibbs.mixture.kernels import log_rising, sweep
+from topicframe_gibbs.mixture.kernels import Scratch, log_rising, sweep
 from topicframe_gibbs.mixture.moves import doubt, merge
 from topicframe_gibbs.mixture.sampler import MixtureSampler
 from topicframe_models import DMM
@@ -95,7 +95,7 @@ def test_log_rising(x):
 def test_extreme_uniforms_pick_a_group_with_weight(uniform):
     corpus = Corpus.from_tokens([[str(n) for n in range(200)]] * 2)
     chain = sampler(DMM(topics=40, alpha=1, beta=1e-9), corpus, [3, 17])
-    state = chain.assigned, chain.counts, chain._smoothing(chain.priors), chain._scratch()
+    state = chain.assigned, chain.counts, chain._smoothing(chain.priors), Scratch.of(chain.topics)
     sweep(chain.documents, chain.free, *state, np.full(2, uniform))
     assert chain.assigned.tolist() == [17, 17]
 

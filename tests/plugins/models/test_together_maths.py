@@ -7,7 +7,7 @@ from scipy.special import expit, gammaln, softmax
 
 from topicframe import Corpus
 from topicframe.plugin import Workers, drawn_rows
-from topicframe_gibbs.blocked.drawn_shares import carried, drawn_dirichlets
+from topicframe_gibbs.gammas import carried, drawn_dirichlets
 from topicframe_gibbs.fold_in.inference import infer_documents
 from topicframe_models import LDA
 from topicframe_models.chain_intervals import interval

@@ -1,4 +1,4 @@
-"""Draws of every owner's shares, which are gamma variables over their sum."""
+"""Gamma variables inside kernels, and the Dirichlet draws that are made of them."""
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +8,7 @@ from topicframe.plugin import random_bits, seeds, uniform
 from topicframe.simd import inlined
 from topicframe.state import dirichlet
 
-NEGLIGIBLE = -600.0  # the log of a gamma variable that counts as 0, which avoids subnormal numbers
+FAINT = 600.0  # a gamma variable under exp(−FAINT) counts as 0, which avoids subnormal numbers
 
 
 def drawn_dirichlets(shapes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -39,7 +39,7 @@ def _next(stream: np.uint64, position: int) -> float:
 
 
 @compiled(_nrt=False)
-def _small_gamma(shape: float, stream: np.uint64) -> float:
+def _small_gamma(shape: float, stream: np.uint64, faint: float) -> float:
     """Under a shape of 1, by Ahrens and Dieter's (1974) method GS."""
     reach, at = 1 + shape / np.e, 0
     while True:
@@ -51,16 +51,24 @@ def _small_gamma(shape: float, stream: np.uint64) -> float:
                 return value
         else:
             log = np.log(point) / shape
-            value = np.exp(log) if log > NEGLIGIBLE else 0.0
+            value = np.exp(log) if log > -faint else 0.0
             if bar <= 1 - value or bar <= np.exp(-value):
                 return value
 
 
+@inlined
+def gamma(shape: float, stream: np.uint64, faint: float) -> float:
+    """A draw from a stream that nothing else uses. One under exp(−faint) counts as 0."""
+    if shape >= 1:
+        return _large_gamma(shape, stream)
+    # As log x ≤ x − 1, most tiny shapes are seen to give a faint draw without a logarithm.
+    is_faint = shape <= 0 or (1 + shape / np.e) * _next(stream, 0) - 1 < -faint * shape
+    return 0.0 if is_faint else _small_gamma(shape, stream, faint)
+
+
 @compiled(_nrt=False)
-def _gamma(shape: float, stream: np.uint64) -> float:
+def _large_gamma(shape: float, stream: np.uint64) -> float:
     """From a shape of 1 on, by Marsaglia and Tsang's (2000) method with polar normals."""
-    if shape < 1:
-        return _small_gamma(shape, stream) if shape > 0 else 0.0
     centre, at = shape - 1 / 3, 0
     while True:
         x, y, bar = 2 * _next(stream, at) - 1, 2 * _next(stream, at + 1) - 1, _next(stream, at + 2)
@@ -82,7 +90,7 @@ def _fill(shapes: np.ndarray, seed: np.uint64, drawn: np.ndarray) -> None:
     for row in range(rows):
         total = 1e-300
         for k in range(width):
-            drawn[row, k] = _gamma(shapes[row, k], random_bits(seed, row * width + k))
+            drawn[row, k] = gamma(shapes[row, k], random_bits(seed, row * width + k), FAINT)
             total += drawn[row, k]
         for k in range(width):
             drawn[row, k] *= 1 / total
@@ -102,15 +110,15 @@ def _carry(
         stream, size, total = random_bits(seed, row), 0.0, 0.0
         for k in range(width):
             size += counts[row, k] + old[row, k]
-        size = max(_gamma(size, random_bits(stream, 2 * width)), 1e-30)
+        size = max(gamma(size, random_bits(stream, 2 * width), FAINT), 1e-30)
         for k in range(width):
             change, value = new[row, k] - old[row, k], shares[row, k] * size
             if change > 0 or value > 0:
-                part = _gamma(abs(change), random_bits(stream, 2 * k))
+                part = gamma(abs(change), random_bits(stream, 2 * k), FAINT)
                 if change > 0:
                     value += part
                 elif part > 0:
-                    kept = _gamma(counts[row, k] + new[row, k], random_bits(stream, 2 * k + 1))
+                    kept = gamma(counts[row, k] + new[row, k], random_bits(stream, 2 * k + 1), FAINT)
                     value *= kept / (kept + part)
             moved[row, k] = value
             total += value
