@@ -2,6 +2,7 @@
 
 formulaic expands the terms and makes the splines. It is never asked to evaluate a term, which it would do
 with `eval`: a formula may come from a saved file, so each is walked here, against a list of what is allowed.
+It is slow to import, and most reports have no formula, so the functions that need it import it.
 """
 
 import ast
@@ -14,10 +15,6 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from formulaic import Formula, transforms
-from formulaic.errors import FormulaicError
-from formulaic.parser import DefaultFormulaParser
-from formulaic.parser.types import ASTNode
 
 from topicframe.corpus.covariates import LARGEST, quoted
 from topicframe.errors import InputError
@@ -79,6 +76,8 @@ class Piece:
 
 def _curve(function: str, x: np.ndarray, options: Mapping[str, int], state: Knots) -> np.ndarray:
     """Knots are spread over the distinct values, so none coincide. Past its ends a spline stays level."""
+    from formulaic import transforms
+
     if function == "poly":
         columns = np.asarray(transforms.poly(x, options["degree"], _state=state))
         for name, saved in state.items():  # JSON has no whole-number keys
@@ -102,6 +101,8 @@ def _cycle(x: np.ndarray, period: int) -> dict[str, float]:
 
 def parse(formula: str) -> tuple[tuple[Piece, ...], ...]:
     """The terms, without the intercept, main effects first."""
+    from formulaic.errors import FormulaicError
+
     if not isinstance(formula, str) or len(formula) > MAX_LENGTH:
         raise InputError(
             f'A formula is text of at most {MAX_LENGTH:,} characters, such as "party + year", '
@@ -119,6 +120,9 @@ def parse(formula: str) -> tuple[tuple[Piece, ...], ...]:
 
 @lru_cache(64)
 def _terms(formula: str) -> tuple[tuple[Piece, ...], ...]:
+    from formulaic import Formula
+    from formulaic.parser import DefaultFormulaParser
+
     names: dict[str, str] = {}
 
     def stand_in(match: re.Match[str]) -> str:
@@ -144,6 +148,8 @@ def _terms(formula: str) -> tuple[tuple[Piece, ...], ...]:
 
 def _most_terms(node: object) -> float:
     """A bound on the work of expanding, which doubles with each `*`."""
+    from formulaic.parser.types import ASTNode
+
     if not isinstance(node, ASTNode):
         return 1
     sizes, symbol = [_most_terms(part) for part in node.args], node.operator.symbol
