@@ -99,7 +99,8 @@ class Clusters:
     def _clear(self, alpha: np.ndarray) -> None:
         self.alpha, width = alpha, -(-len(alpha) // SHORT_LANES) * SHORT_LANES
         shape, size_logs = (self.problem.size + 1, width), np.where(np.arange(width) < len(alpha), 0, BARRED)
-        counts, logs = aligned_zeros(shape, np.uint32), aligned_zeros(shape, np.uint8)
+        narrowest = np.uint16 if len(self.pieces.count_logs) <= 2**16 else np.uint32
+        counts, logs = aligned_zeros(shape, narrowest), aligned_zeros(shape, np.uint8)
         self._tables = Tables(counts, logs, np.zeros(width, np.uint32), size_logs.astype(int16))
 
     def improve(self, passes: int) -> None:
@@ -164,6 +165,7 @@ def sweep(
         self_support = 0
         for row in range(first_row, end_row):
             for word in words[row]:
+                prefetch(tables.counts, (word, held))
                 self_support += pieces.falls[logs[word, held]]
         penalty, sums = (
             splat_short(0 if is_empty else self_support),
@@ -183,15 +185,16 @@ def sweep(
             best, leaders = maximum(best, scores), maximum(leaders, where_at_most(best, scores, topics))
         assigned[piece] = topic = label_of_largest(best, leaders)
         if is_empty or topic != held:
+            _fetch(tables.counts, words[first_row], topic)
             if not is_empty:
                 _count(pieces, piece, held, -1, tables)
             _count(pieces, piece, topic, 1, tables)
 
 
 @inlined
-def _fetch(logs: np.ndarray, words: np.ndarray, k: int) -> None:
+def _fetch(table: np.ndarray, words: np.ndarray, k: int) -> None:
     for place in range(ROW):
-        prefetch(logs, (words[place], k))
+        prefetch(table, (words[place], k))
 
 
 @inlined
@@ -208,8 +211,10 @@ def _pair(logs: np.ndarray, words: np.ndarray, place: int, k: uint64) -> Lanes:
 
 @inlined
 def _count(pieces: Pieces, piece: int, topic: int, change: int, tables: Tables) -> None:
-    for place in range(pieces.lengths[piece]):
-        word = pieces.words[pieces.first_rows[piece] + place // ROW, place % ROW]
+    short_loops()
+    first = uint64(pieces.first_rows[piece] * ROW)
+    for place in range(first, first + uint64(pieces.lengths[piece])):
+        word = pieces.words[place // uint64(ROW), place % uint64(ROW)]
         tables.counts[word, topic] += change
         tables.logs[word, topic] = pieces.count_logs[tables.counts[word, topic]]
     tables.sizes[topic] += change * pieces.lengths[piece]
