@@ -153,8 +153,8 @@ class Comparison:
     @property
     def kept_in_place(self) -> np.ndarray:
         """Whether each of our topics is the same as theirs of its number, or led by the same words."""
-        ours, theirs = (np.sort(run.words[: len(self.same), :HEADLINE]) for run in (self.ours, self.theirs))
-        return self.same.diagonal() | (ours == theirs).all(axis=1)
+        pairs = zip(self.ours.words[:, :HEADLINE], self.theirs.words[:, :HEADLINE], strict=False)
+        return self.same.diagonal() | [set(ours) == set(theirs) for ours, theirs in pairs]
 
     @property
     def replaced(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from topicframe.priors import RowPrior
 from topicframe.results.record import Record, setup_of, state_doc_topic
 from topicframe.state import Dirichlet, Point, State, Table
 
-FEWEST_DRAWS, MOST_DRAWS = 10, 40
+FEWEST_DRAWS, MOST_DRAWS = 10, 40  # half and twice a default run's: fewer are noisy, and more are slow
 LEAST_SPACING = 2  # sweeps; closer draws are too alike to show what is in doubt
 MOST_WATCHED = 500_000  # documents x topics, which are enough to see the topics move between draws
 

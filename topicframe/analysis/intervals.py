@@ -10,7 +10,7 @@ from topicframe.errors import real_number
 from topicframe.results.record import Record
 from topicframe.state import Dirichlet
 
-LEVEL = 0.95
+LEVEL = 0.95  # by convention
 TAIL = 0.025  # on each side of an interval at that level
 LEAST_VARIANCE = 0.5  # the part of a difference's variance that allowing for skew must leave
 

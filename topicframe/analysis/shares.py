@@ -8,7 +8,7 @@ from scipy import sparse
 from topicframe.analysis.matched_chains import match_chains, shown_chain
 from topicframe.results.record import Record, once_per_fit, setup_of
 
-Z = 1.96
+Z = 1.96  # standard errors in half of a 95% interval
 MOST_DOCUMENTS = 20_000  # that the spread between documents is measured on
 LEAST_DRAWS = 8  # fewer cannot show how a share wanders within a chain
 # Run ten times as long, a random walk moves its mean by WALK times the variance of its kept draws.

@@ -14,8 +14,8 @@ from topicframe.errors import InputError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 MAX_LINE = 1 << 28  # characters in a line, and bytes in a file that is one document
-_BLOCK_CHARACTERS = 1 << 16
-_SAMPLE_BYTES = 1 << 22
+_BLOCK_CHARACTERS = 1 << 16  # read at a time, since a call for each line would be slow
+_SAMPLE_BYTES = 1 << 22  # from which the encoding is judged, so that a huge file is not read twice
 _PIECE_BYTES = 1 << 13  # decoded at a time: whole, the sample would fill up to 16 MB
 
 
@@ -99,6 +99,7 @@ class TextFile:
             first_odd = piece + error.start
         import chardet
 
+        # From a little before the first odd byte, aligned for UTF-32, and no more than chardet reads quickly.
         guess = chardet.detect(sample[max(first_odd - 10_000, 0) & ~3 :][:100_000])
         found = (guess["encoding"] or "").lower()
         if found.startswith("utf"):

@@ -73,7 +73,7 @@ def keep_models_words(source: str, names: Iterable[str], options: dict[str, Any]
         options["keep_words"] = [*word_lists.entries("keep_words", options.get("keep_words")), *words]
 
 
-def input_paths(source: str | None, options: Mapping[str, object]) -> list[Path]:
+def input_paths(source: str | None, options: Mapping[str, Any]) -> list[Path]:
     """Every file or folder that reading will touch. Call it before `read_input`."""
     paths = [as_path(options[name]) for name in _MAY_NAME_FILES if is_file(options.get(name))]
     if source is None:

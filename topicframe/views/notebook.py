@@ -5,7 +5,7 @@ from topicframe.analysis.stability import stability_of
 from topicframe.corpus.notebook import SHOWN_WORDS, html_table
 from topicframe.results.record import Record
 
-SHOWN_TOPICS = 30
+SHOWN_TOPICS = 30  # about a screen of rows
 
 
 def fit_html(fit: Record) -> str:

@@ -13,7 +13,7 @@ from topicframe.errors import InputError, printable
 SUFFIXES = ".tex", ".docx"
 MAX_CELLS = 50_000  # far more than any paper prints, and Word's library is slow
 P_VALUES = "p", "p_adjusted", "p_joint", "p_joint_adjusted"
-SMALLEST_P = 0.001
+SMALLEST_P = 0.001  # that three decimals can show
 # A file ends in this and a checksum, which are a comment both in LaTeX and in a Word file's zip archive.
 SEAL, DIGITS = b"% Made with topicframe ", 16
 SEAL_LENGTH = len(SEAL) + DIGITS + 1

@@ -3,7 +3,7 @@
 If K topics wrote the documents, the expected table of word pairs has rank K, or K − 1 once each word's own
 frequency is taken out. So K − 1 eigenvalues stand above those of noise, whose level is found by shuffling the
 tokens (Horn's parallel analysis). In real text they often fade with no step, and a reader's patience decides.
-docs/methods/choosing-topics.md has the measurements behind the constants.
+`python -m tests.benchmarks.analysis_constants words` varies the constants.
 """
 
 from dataclasses import replace
@@ -15,6 +15,8 @@ from topicframe.corpus import Corpus
 from topicframe.corpus.association import words_go_together
 from topicframe.results.neighbours import sampled
 
+# The sample bounds the cost, whatever the corpus. It has at least so many documents, however long.
+FEWEST_SAMPLED = 1000
 SAMPLE_DOCUMENTS, SAMPLE_TOKENS, SAMPLE_WORDS = 50_000, 2_000_000, 20_000
 LEAST_HOLDERS = 3  # documents that a word needs to count
 # Eigenvalues are in units of the largest one of shuffled tokens. Noise around real topics reaches CLEAR.
@@ -34,7 +36,7 @@ def count_by_words(corpus: Corpus, is_mixture: bool, rng: np.random.Generator) -
     rows = np.flatnonzero(corpus.lengths > 1)
     affordable = len(rows) * SAMPLE_TOKENS // max(len(corpus.words), 1)
     part = Corpus(corpus.words, corpus.offsets, corpus.vocabulary)
-    part = part.take(sampled(rows, min(max(affordable, 1000), SAMPLE_DOCUMENTS)))
+    part = part.take(sampled(rows, min(max(affordable, FEWEST_SAMPLED), SAMPLE_DOCUMENTS)))
     values = _above_noise(part, rng)
     if not len(values) or values[0] < 1 or (values[0] < CLEAR and not words_go_together(part)):
         return 1, "Its words occur together no more than shuffled words do, so there are no topics to find."
