@@ -62,7 +62,7 @@ def whole_number(name: str, value: object, least: int = 1, most: int | None = No
     return int(value)
 
 
-def whole_numbers(name: str, given: object, least: int, most_values: int) -> list[int]:
+def several_numbers(name: str, given: object, least: int, most_values: int) -> list[int]:
     """One whole number or several, in order and without repeats. `given` may be an endless iterator."""
     listed = (
         list(islice(given, most_values + 1))

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from topicframe.priors import ALL, Index, RowPrior
-from topicframe.state import Dirichlet, Point, Table, dirichlet
+from topicframe.state import Dirichlet, Point, dirichlet
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -34,7 +35,14 @@ class Nested:
     def _counts(self, node: int) -> "csr_array":
         return self.counts[node * self.shape[1] : (node + 1) * self.shape[1]]
 
-    @property
+    @cached_property
+    def _totals(self) -> np.ndarray:
+        """Nodes x rows: the counts with their prior or their parent's pull."""
+        totals = self.counts.sum(axis=1, dtype=np.float64).reshape(self.strengths.shape) + self.strengths
+        totals[0] = self._root.totals()
+        return totals
+
+    @cached_property
     def _root(self) -> Dirichlet:
         return Dirichlet(self._counts(0), self.prior)
 
@@ -68,7 +76,7 @@ class Nested:
     ) -> np.ndarray:
         counts, strength = self._counts(node), self.strengths[node, :, None]
         shapes = (counts if columns is ALL else counts[:, columns]).toarray() + strength * parent
-        totals = counts.sum(axis=1, dtype=np.float64)[:, None] + strength
+        totals = self._totals[node, :, None]
         if rng is None:
             return shapes / totals
         rest = np.maximum(totals - shapes.sum(axis=1, keepdims=True), 0)  # as one lump, which is exact
@@ -97,10 +105,12 @@ class Nested:
         """
         leaves, rows, _ = self.shape
         counts = self.counts[np.arange(len(self.parents)) * rows + row]
-        top = self._root.take(np.array([row]))
-        totals = counts.sum(axis=1, dtype=np.float64) + self.strengths[:, row]
-        means = (counts if columns is ALL else counts[:, columns]).toarray() / totals[:, None]
-        means[0], totals[0] = top.mean(ALL, columns)[0], top.totals()[0]
+        totals, means = (
+            self._totals[:, row],
+            (counts if columns is ALL else counts[:, columns]).toarray().astype(float),
+        )
+        means[0] += np.ravel(self._root.row_prior.block(np.array([row]), columns))
+        means /= totals[:, None]
         loadings, noise = np.eye(len(totals)), np.zeros_like(means)
         for node, parent in enumerate(self.parents):
             inherited = 0.0

@@ -57,7 +57,7 @@ def vectors(folder):
 
 
 def names(folder):
-    """Share of the words of a topic's commonest label that its name has"""
+    """Share of the words of a topic's commonest label that its name has, which favours long names"""
 
     def recalls(fit, labels):
         named = copy(fit).auto_named().names
@@ -71,7 +71,7 @@ def documents(folder):
     """Share of a document's ten nearest on the map that have its label"""
 
     def purity(fit, labels):
-        rows, points = document_map.document_map(fit, 1000)
+        rows, points = document_map.document_map(fit)
         return np.mean(labels[rows][KDTree(points).query(points, 11)[1][:, 1:]] == labels[rows, None])
 
     return lambda: np.mean([purity(*case) for case in fits(folder)[2:]])
@@ -122,7 +122,7 @@ RULES = {
     }),
     documents: (document_map, {
         "NEIGHBOURS": (6, 24), "STRANGERS": (12,), "ROUNDS": (125, 500), "ROOM": (0.25, 1), "PUSH": (1, 8),
-        "GRAVITY": (0,), "SHARES_WEIGHT": (0, 1), "SMOOTHING": (0,), "SPREAD": (1,), "RATE": (0.5,),
+        "GRAVITY": (0,), "SHARES_WEIGHT": (0, 1), "RATE": (0.5,),
     }),
     topics: (topic_map, {
         "RANK_POWER": (1, 0.5), "FARTHEST": (1, 3), "DAMPING": (1, 0.4), "ROUNDS": (20, 180),

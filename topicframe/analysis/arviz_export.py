@@ -232,10 +232,10 @@ class _Export:
         model, asked = self.fit.model, self.asked
         uncut: dict[str, np.ndarray] = {}
 
-        def draw_whole(name: str) -> np.ndarray:
+        def draw_uncut(name: str) -> np.ndarray:
             return uncut.setdefault(name, joint[name])
 
-        joint, parameters = state.sample(rng), Parameters(list(state.tables), draw_whole)
+        joint, parameters = state.sample(rng), Parameters(list(state.tables), draw_uncut)
         derived = type(model).doc_topic is not Model.doc_topic
         pointwise = asked.log_likelihood or asked.posterior_predictive
         if derived and (pointwise or "doc_topic" in self.sizes):

@@ -81,14 +81,14 @@ def _belongs_to_authors(column: Compared, authors: np.ndarray) -> bool:
     if column.is_number:
         x = column.values - column.values.mean()
         total, between = x @ x, (np.bincount(authors, x) ** 2 / sizes).sum()
-    elif np.median(np.bincount(levels[first])) < 1.5:
+    elif np.median(np.bincount(levels[first])) < 1.5:  # most levels have one author
         return False
     else:
         chance = (np.bincount(levels) ** 2).sum() / count
         total, between = count - chance, (np.bincount(pairs) ** 2 / sizes[authors[first]]).sum() - chance
     correlation = 1 - (total - between) / (count - len(sizes)) / (total / (count - 1))
     by_chance = np.sqrt(2 * len(sizes) / count / (count - len(sizes)))
-    is_clear = len(sizes) >= MANY_AUTHORS and correlation > 3 * by_chance
+    is_clear = len(sizes) >= MANY_AUTHORS and correlation > 3 * by_chance  # three standard errors
     return bool(is_clear or correlation >= (WHOLLY if column.is_number else MOSTLY))
 
 
@@ -97,6 +97,7 @@ def _by_author(corpus: Corpus) -> Clusters:
     linked = _linked(corpus, ragged.row_of_each(np.asarray(corpus.author_offsets)), corpus.author_ids)
     first = _by_first_author(corpus)
     largest = [int(np.bincount(codes).max()) for codes in (linked, first.of_documents)]
+    # Too large: over a quarter of the corpus, and far beyond what any one author wrote.
     return first if largest[0] > max(len(corpus) / 4, 4 * largest[1]) else Clusters("authors", linked)
 
 

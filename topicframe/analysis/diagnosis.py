@@ -53,10 +53,8 @@ def diagnose(fit: Record, path: str = "run.nc") -> Diagnosis:
     if run.remedy:
         summary, next_step = f"Do not report this fit yet: {run.fault}.", run.remedy
     elif documents_withheld(fit):
-        summary, next_step = (
-            "These topics were saved without their documents, so the run cannot be judged.",
-            score,
-        )
+        summary = "These topics were saved without their documents, so the run cannot be judged."
+        next_step = score
     errors, findings = monte_carlo_errors(fit), list(run.findings)
     if quantities:
         findings.append(_against_limits(fit, run.status == "converged"))
@@ -117,6 +115,7 @@ def _quantities(fit: Record) -> list[Quantity]:
 
 
 def _judge_run(fit: Record, quantities: list[Quantity], file: str) -> _Run:
+    # Four times as long in all, which halves a Monte Carlo error.
     more = max(3 * fit.iterations, fit.method.iterations)
     longer = f"Run longer, with fit.resume({more}) or:\ntopicframe resume {file} --iterations {more}"
     if fit.interrupted:
@@ -134,9 +133,8 @@ def _judge_run(fit: Record, quantities: list[Quantity], file: str) -> _Run:
         return _Run("too short", Answer(None, "Not known."), [], fault, remedy)
     steps = [row for chain in fit.chains for row in setup_of(fit).schedule.after_warmup(chain)]
     divergences = int(sum(row.get("diverging", 0) for row in steps))
-    findings = [f"{divergences:,} of {len(steps):,} steps diverged, which can bias the draws."] * (
-        divergences > 0
-    )
+    warning = f"{divergences:,} of {len(steps):,} steps diverged, which can bias the draws."
+    findings = [warning] if divergences else []
     if divergences > MOST_DIVERGENCES * len(steps):
         remedy = "Fit again with target_accept=0.99, or with larger priors."
         answer = Answer(None, "Not known, while steps diverge.")
@@ -222,6 +220,7 @@ def _judge_topics(fit: Record, file: str) -> tuple[str, str]:
             "You can report these topics: other runs found them all, and their shares are at rest.",
             nothing,
         )
+    # Room for twice the stable topics, but at most half as many as now, so that the refit really differs.
     fewer = max(min(2 * stable, used // 2), 2)
     refit = f"Fit again with topics={fewer}."
     if not stable:

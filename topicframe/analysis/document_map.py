@@ -1,6 +1,7 @@
 """A map of the documents, on which each lies near those that are most like it.
 
 Neighbours pull each other together and random pairs push each other apart, as in LargeVis and UMAP.
+`python -m tests.benchmarks.analysis_constants documents` varies the constants.
 """
 
 import numpy as np
@@ -17,11 +18,7 @@ ROOM = 0.5  # forces fade within this squared distance, or groups would shrink t
 PUSH = 4  # the weight of a stranger, beside a neighbour
 GRAVITY = 0.015  # towards the centre, so that groups with no link to the rest do not drift away
 RATE = 0.25  # of the first step; it falls to 0
-SMOOTHING = 3  # rounds in which the start averages each document's shares over its neighbours
-SPREAD, JITTER = (
-    4,
-    0.1,
-)  # the start's standard deviation, and the noise that parts documents with equal shares
+JITTER = 0.1  # noise in the start, which parts documents with equal shares
 SHARES_WEIGHT = 0.3  # of the topics' shares in two documents' likeness, beside their vectors or words
 
 
@@ -34,20 +31,18 @@ def document_map(fit: Record, most: int = 3000) -> tuple[np.ndarray, np.ndarray]
         return rows, np.array([[-1.0, 0], [1, 0]])[: len(rows)]
     roots, rng = np.sqrt(content(fit)[rows], dtype=np.float32), np.random.default_rng(0)
     near = nearest(NEIGHBOURS, directions(corpus, rows), roots * np.float32(SHARES_WEIGHT**0.5))
-    points = _laid_out(_principal_plane(roots, near, rng), near, rng)
+    points = _laid_out(_principal_plane(roots, rng), near, rng)
     coordinates = np.column_stack([points.real, points.imag]).astype(np.float64)
     coordinates -= (coordinates.max(axis=0) + coordinates.min(axis=0)) / 2
     return rows, coordinates / np.abs(coordinates).max()
 
 
-def _principal_plane(roots: np.ndarray, near: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A start, as complex numbers, in which topics that have neighbours in common are close."""
-    for _ in range(SMOOTHING):
-        roots = sum(roots[column] for column in near.T) / near.shape[1]
+def _principal_plane(roots: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A start, as complex numbers, in which documents with like shares are close."""
     centred = np.pad(roots - roots.mean(axis=0), ((0, 0), (0, 1)))  # so that one topic gives two axes too
     width = centred.shape[1]
     plane = centred @ eigh(centred.T @ centred, subset_by_index=(width - 2, width - 1))[1]
-    points = (SPREAD * plane / max(plane.std(), 1e-6) + rng.normal(0, JITTER, plane.shape)) @ [1j, 1]
+    points = (plane / max(plane.std(), 1e-6) + rng.normal(0, JITTER, plane.shape)) @ [1j, 1]
     return points.astype(np.complex64)
 
 
@@ -58,13 +53,10 @@ def _laid_out(points: np.ndarray, near: np.ndarray, rng: np.random.Generator) ->
         gaps = points[near] - points[:, None]
         squares = np.abs(gaps) ** 2
         pulls = gaps * squares / ((ROOM + squares) * (1 + squares))
-        pulled = np.bincount(targets, pulls.real.ravel(), size) + 1j * np.bincount(
-            targets, pulls.imag.ravel(), size
-        )
+        pulled_x, pulled_y = (np.bincount(targets, part.ravel(), size) for part in (pulls.real, pulls.imag))
         gaps = points[:, None] - points[rng.integers(size, size=(size, STRANGERS))]
         squares = np.abs(gaps) ** 2
         pushes = gaps / ((ROOM + squares) * (1 + squares))
-        points += rate * (pulls.sum(axis=1) - pulled + PUSH * pushes.sum(axis=1) - GRAVITY * points).astype(
-            np.complex64
-        )
+        forces = pulls.sum(axis=1) - (pulled_x + 1j * pulled_y) + PUSH * pushes.sum(axis=1) - GRAVITY * points
+        points += rate * forces.astype(np.complex64)
     return points

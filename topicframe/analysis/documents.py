@@ -69,9 +69,12 @@ def _distinct(corpus: Corpus, documents: np.ndarray, n: int) -> np.ndarray:
 def leaders(shares: np.ndarray, allowed: np.ndarray, n: int) -> list[np.ndarray]:
     """The n allowed rows with the largest value in each column."""
     rows = np.flatnonzero(allowed)
-    # A few columns at a time, because reading one column alone wastes most of each cache line.
-    blocks = (shares[rows, start : start + 16].T.copy() for start in range(0, shares.shape[1], 16))
-    return [rows[largest(column, n)] for block in blocks for column in block]
+    best = [rows[:0]] * shares.shape[1]
+    for run in disk.pieces(len(rows), shares.shape[1]):  # reading a whole column would waste the cache
+        found = (rows[run][largest(column, n)] for column in shares[rows[run]].T.copy())
+        rivals = (np.append(earlier, later) for earlier, later in zip(best, found, strict=True))
+        best = [among[largest(shares[among, column], n)] for column, among in enumerate(rivals)]
+    return best
 
 
 def _word_fit(fit: Record, groups: np.ndarray) -> np.ndarray:

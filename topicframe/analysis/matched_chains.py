@@ -75,7 +75,7 @@ def _match_draws(states: list[State]) -> np.ndarray:
         return orders
     keys = np.arange(words)
     if words > KEY_WORDS:
-        each = max(KEY_WORDS // topics, 4)
+        each = max(KEY_WORDS // topics, 4)  # since topics may share their first word or two
         keys = np.unique(np.argpartition(tables[-1].mean(), -each, axis=1)[:, -each:])
 
     def short(table: Table) -> np.ndarray:

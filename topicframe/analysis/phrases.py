@@ -1,4 +1,7 @@
-"""Automatic names: for each topic, a phrase that its texts really contain and that holds its main words."""
+"""Automatic names: for each topic, a phrase that its texts really contain and that holds its main words.
+
+`python -m tests.benchmarks.analysis_constants names` varies the constants of the score.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -124,13 +127,13 @@ def _spaced(word: str) -> str:
 def _candidates(fit: Record) -> list[list[str]]:
     """For each topic, names from the best down: phrases of its texts, and then pairs of its words."""
     # A word matters to a topic if it is likely there, and if the topic has most of its uses.
-    weights = fit.topic_word**2 / np.maximum(overall(fit), TINY)
-    weights = weights * (crowd_of(fit).words if len(fit.corpus) else listed_words(fit))
+    importance = fit.topic_word**2 / np.maximum(overall(fit), TINY)
+    importance = importance * (crowd_of(fit).words if len(fit.corpus) else listed_words(fit))
     if fit.tokens:  # and it is no word of a topic that has it only from the prior
-        weights *= fit.topic_word * (fit.topic_shares * fit.tokens)[:, None] >= 0.5
-    weights = np.sqrt(weights / np.maximum(weights.max(axis=1, keepdims=True), TINY))
+        importance *= fit.topic_word * (fit.topic_shares * fit.tokens)[:, None] >= 0.5
+    importance = np.sqrt(importance / np.maximum(importance.max(axis=1, keepdims=True), TINY))
     pairs = []
-    for row in weights:
+    for row in importance:
         words = [_spaced(fit.vocabulary[word]) for word in largest(row, SHOWN_WORDS) if row[word]]
         pairs.append([f"{words[0]} & {word}" for word in words[1:] if _differ(words[0], word)] or words)
     rules = fit.corpus.rules  # with the user's own tokeniser, words need not lie between spaces
@@ -138,7 +141,7 @@ def _candidates(fit: Record) -> list[list[str]]:
     if not (phrases and phrases.spelt):
         return pairs
     return [
-        [*phrases.best(topic, weights[topic], largest(chances, SHOWN_WORDS)), *pairs[topic]]
+        [*phrases.best(topic, importance[topic], largest(chances, SHOWN_WORDS)), *pairs[topic]]
         for topic, chances in enumerate(fit.topic_word)
     ]
 
@@ -175,12 +178,12 @@ class _Phrases:
         self.completeness = 1 - CUT_SHORT * np.concatenate([runs_on for _, _, runs_on in found])[order] ** 2
         self.lengths = np.array([phrase.count(" ") + 1 for phrase in self.spelt])
 
-    def best(self, topic: int, weights: np.ndarray, likeliest: np.ndarray) -> list[str]:
+    def best(self, topic: int, importance: np.ndarray, likeliest: np.ndarray) -> list[str]:
         """A phrase scores by the weight of its words, and by how often the topic's texts have it."""
         uses = self.uses[:, topic]
         precision = uses / self.all_uses
         coverage = uses / max(self.sizes[topic], TINY)
-        strength = (self.words @ weights) * precision**SPECIFICITY * self.completeness
+        strength = (self.words @ importance) * precision**SPECIFICITY * self.completeness
         scores, is_word = strength * coverage ** (1 / ROOT), self.lengths == 1
         scores[coverage < NARROW * coverage[(scores * is_word).argmax()]] *= DISCOUNT**2
         scores[is_word] *= DISCOUNT

@@ -38,6 +38,8 @@ class Sample:
 
 def distinct_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The place of one of each distinct row, in sorted order, and each row's number among those."""
+    if (columns[0][1:] > columns[0][:-1]).all():  # as when each document is its own cluster
+        return np.arange(len(columns[0])), np.arange(len(columns[0]))
     order = np.lexsort(columns[::-1])
     new = np.ones(len(order), bool)
     new[1:] = np.any([np.diff(column[order]) != 0 for column in columns], axis=0)

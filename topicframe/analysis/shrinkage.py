@@ -139,6 +139,7 @@ def _unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summin
     lengths, topics = fit.corpus.lengths, fit.model.topics
     mean = mean_token_shares(draws.tables, lengths)
     summing = sparse.csr_array(sparse.eye_array(topics) if themes is None else themes)
+    # Single precision halves a table of near a gigabyte, and its rounding is far below any standard error.
     values = np.zeros((len(lengths), summing.shape[1]), np.float32 if len(lengths) * topics > 1e8 else float)
     sets, undoings, gap = _by_length(lengths), [], np.zeros(topics)
     for alike in sets:
@@ -171,6 +172,7 @@ def _by_length(lengths: np.ndarray) -> list[np.ndarray]:
     """The documents that have tokens, in sets of about one length, since short ones are pulled harder."""
     order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
     cuts = [0]
+    # Lengths in one set differ by a factor of √2, unless that leaves too few.
     for cut in np.flatnonzero(np.diff(np.floor(2 * np.log2(lengths[order])))) + 1:
         if min(cut - cuts[-1], len(order) - cut) >= FEWEST_ALIKE:
             cuts.append(int(cut))

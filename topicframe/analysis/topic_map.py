@@ -1,4 +1,7 @@
-"""A map on which topics with like words lie together."""
+"""A map on which topics with like words lie together.
+
+`python -m tests.benchmarks.analysis_constants topics` varies the constants.
+"""
 
 import numpy as np
 from scipy.linalg import eigh
@@ -30,8 +33,8 @@ def overlaps_without_prior(fit: Record, topics: np.ndarray) -> np.ndarray:
     rows, tables = fit.topic_word[topics], [state.tables["topic_word"] for state in fit.states]
     smoothed = [table for table in tables if isinstance(table, Dirichlet)]
     if smoothed:
-        weights = np.array([1 / table.totals()[topics] for table in smoothed])
-        rows -= weights.T @ np.array([table.row_prior.base for table in smoothed]) / len(tables)
+        scales = np.array([1 / table.totals()[topics] for table in smoothed])
+        rows -= scales.T @ np.array([table.row_prior.base for table in smoothed]) / len(tables)
         rows[rows < 1e-12] = 0
         rows /= np.maximum(rows.sum(axis=1, keepdims=True), 1e-12)
     return matching.overlaps(rows, rows)
@@ -74,10 +77,10 @@ def _classical_scaling(distances: np.ndarray) -> np.ndarray:
     return vectors * np.sqrt(np.maximum(values, 0)) @ [1j, 1] + 1e-3 * np.exp(1j * np.arange(size))
 
 
-def _pull(points: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each point's step towards the weighted mean of the places that the others want it in."""
+def _pull(points: np.ndarray, target: np.ndarray, heed: np.ndarray) -> np.ndarray:
+    """Each point's step towards the mean of the places that the others want it in, weighted by `heed`."""
     gaps = points[:, None] - points
-    forces = weights * (target / np.maximum(np.abs(gaps), 1e-9) - 1)
+    forces = heed * (target / np.maximum(np.abs(gaps), 1e-9) - 1)
     np.fill_diagonal(forces, 0)
-    others = np.maximum(weights.sum(axis=1) - weights.diagonal(), 1e-9)
+    others = np.maximum(heed.sum(axis=1) - heed.diagonal(), 1e-9)
     return DAMPING * (points * forces.sum(axis=1) - forces @ points) / others

@@ -14,7 +14,7 @@ USUAL_FREX = 0.5  # the weight of exclusivity with which stm labels topics
 TOP_WORDS = 10  # as many as people read of a topic
 # A word of real content may lead a few related topics, as "war" does.
 LEAST_TOPICS, LEAST_SHARE = 3, 1 / 3
-_MOST_SHOWN = 10
+_MOST_SHOWN = 10  # in one message
 
 
 def overall(fit: Record) -> np.ndarray:
@@ -56,36 +56,35 @@ def _ranks(values: np.ndarray) -> np.ndarray:
     return np.asarray((ties.cumsum() - (ties - 1) / 2)[places] / len(values))
 
 
-def relevant_words(fit: Record, n: int, weights: Sequence[float]) -> np.ndarray:
-    """Topics x weights x n word positions, by log p(w | k) − (1 − λ) log p(w) for each weight λ.
+def relevant_words(fit: Record, n: int, lambdas: Sequence[float]) -> np.ndarray:
+    """Topics x lambdas x n word positions, by log p(w | k) − (1 − λ) log p(w) for each λ.
 
     This is the relevance of Sievert and Shirley (2014): probability at λ = 1, lift at λ = 0.
     """
     n = whole_number("The number of words", n)
-    weights = [real_number("relevance", weight, 0, 1) for weight in weights]
+    lambdas = [real_number("relevance", value, 0, 1) for value in lambdas]
     common = np.log(np.maximum(overall(fit), TINY))
     # A word that never occurs has only its prior, which would give it the highest lift in a small topic.
     common[fit.corpus.word_counts == 0 if len(fit.corpus) else common < np.log(2 * TINY)] = 0
     allowed = np.flatnonzero(listed_words(fit))
     if not len(allowed):
-        return np.zeros((fit.model.topics, len(weights), 0), np.intp)
+        return np.zeros((fit.model.topics, len(lambdas), 0), np.intp)
     common, ranked = common[allowed], []
     for row in fit.topic_word:
         logs = np.log(np.maximum(row[allowed], TINY))
         lifts = logs - common
-        # A word that n others beat on both counts cannot lead at any weight.
+        # A word that n others beat on both counts cannot lead at any λ.
         rivals = largest(logs + lifts, n)
         able = np.flatnonzero((logs >= logs[rivals].min()) | (lifts >= lifts[rivals].min()))
-        ranked.append([able[largest(logs[able] - (1 - weight) * common[able], n)] for weight in weights])
+        ranked.append([able[largest(logs[able] - (1 - value) * common[able], n)] for value in lambdas])
     return allowed[np.array(ranked)]
 
 
-def leading_words(record: Record) -> dict[str, int]:
+def leading_words(fit: Record) -> dict[str, int]:
     """The words among the top ten of a third of the topics in use, and of at least three.
-
     Parameters
     ----------
-    record
+    fit
         A fit.
 
     Returns
@@ -93,33 +92,25 @@ def leading_words(record: Record) -> dict[str, int]:
     dict
         Each word, with the number of topics that it leads. The most widespread come first.
     """
-    used = np.flatnonzero(~record.unused)
+    used = np.flatnonzero(~fit.unused)
     # Where a topic has under ten words of its own, the prior alone fills its list.
     leaders = [
         word
-        for topic, words in zip(used, top_word_ids(record, TOP_WORDS)[used], strict=True)
-        for word in words[record.topic_word[topic, words] > 1 / len(record.vocabulary)].tolist()
+        for topic, words in zip(used, top_word_ids(fit, TOP_WORDS)[used], strict=True)
+        for word in words[fit.topic_word[topic, words] > 1 / len(fit.vocabulary)].tolist()
     ]
     least = max(LEAST_TOPICS, LEAST_SHARE * len(used))
-    return {
-        record.vocabulary[word]: count for word, count in Counter(leaders).most_common() if count >= least
-    }
+    return {fit.vocabulary[word]: count for word, count in Counter(leaders).most_common() if count >= least}
 
 
-def leading_words_note(record: Record) -> str | None:
-    """Advice that lists the words of `leading_words` and says how to drop them, or None if there are none.
-
-    Parameters
-    ----------
-    record
-        A fit.
-    """
-    leading = list(leading_words(record).items())[:_MOST_SHOWN]
+def leading_words_note(fit: Record) -> str | None:
+    """Advice that lists the words of `leading_words` and says how to drop them, or None if there are none."""
+    leading = list(leading_words(fit).items())[:_MOST_SHOWN]
     if not leading:
         return None
     listed = ", ".join(f"{word} ({count})" for word, count in leading)
     return (
-        f"Some words lead many of the {np.count_nonzero(~record.unused)} topics at once: {listed}. "
+        f"Some words lead many of the {np.count_nonzero(~fit.unused)} topics at once: {listed}. "
         "If they mean nothing for your question, read the texts again with "
         f"extra_stop_words={','.join(word for word, _ in leading)!r}."
     )

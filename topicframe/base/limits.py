@@ -9,7 +9,7 @@ MAX_TOPICS = 10_000
 MAX_ITERATIONS = 100_000_000
 MAX_CHAINS = 1_000
 MAX_THREADS = 4_096
-# Kernels multiply two priors in single precision, which holds from about 1e-38 to 1e38.
+# The ends at which the kernels' single-precision arithmetic is tested.
 MIN_PRIOR, MAX_PRIOR = 1e-10, 1e8
 CACHE_LINE = 64  # bytes, to which working arrays are aligned
 FAINT_WEIGHT = 1e-4  # a start puts no tokens where a part weighs α by less

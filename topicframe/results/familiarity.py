@@ -1,7 +1,8 @@
 """How far a text lies from a fit's topics, beside the fit's own documents, and how sure its group is.
 
 A fit's own documents helped to make its topics, so each is measured against the topics without itself.
-docs/methods/assigning.md has the measurements.
+docs/methods/assigning.md has the measurements, and `python -m tests.benchmarks.analysis_constants novelty`
+varies the constants.
 """
 
 from collections.abc import Callable
@@ -28,7 +29,7 @@ MOST_MARKS = 200  # points on that scale
 CELLS = 1 << 22  # distinct words of documents x topics that are held at a time
 ROUNDS = 5  # of EM, for the mix of topics that best explains a text
 WITNESSES = 7  # nearest neighbours that vote on a text's group; fewer err by themselves, and add doubt
-TEMPERATURES = np.geomspace(1, 64, 25)
+TEMPERATURES = np.geomspace(1, 64, 25)  # the candidates, four to each doubling
 TOO_SURE = 1.5  # a mixture that is true of its texts needs a temperature of 1, and stays below this
 _PREFIX = "familiarity_"  # of the tables in which a fit without its documents keeps a `Familiarity`
 
@@ -213,6 +214,7 @@ def _neighbour_loss(fit: Record, rows: np.ndarray) -> Callable[[float], float]:
 
 def _word_loss(fit: Record, rows: np.ndarray) -> Callable[[float], float]:
     """How badly the tempered probabilities from a text's other words foretell each of its words."""
+    # The loss is worked out for every temperature, so it gets an eighth of the usual cells.
     affordable = len(rows) * CELLS // (8 * fit.model.topics * max(fit.corpus.lengths[rows].sum(), 1))
     rows = sampled(rows, max(affordable, FEWEST))
     counts = fit.corpus.take(rows).to_matrix()

@@ -54,10 +54,8 @@ def numbered(
     if reference is None:
         return setup, chains
     fit = Record(setup, chains)
-    if (
-        is_chosen and not any(setup.names) and not has_associated_words(fit)
-    ):  # topics of noise have no identity
-        return setup, chains
+    if is_chosen and not any(setup.names) and not has_associated_words(fit):
+        return setup, chains  # topics of noise have no identity
     # States that a stopped run had already kept may be in another order than those that follow.
     carried = len(rewound(earlier[number], setup.schedule).states) if earlier else 0
     groups = chain.states[:carried], chain.states[carried:]

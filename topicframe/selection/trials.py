@@ -16,7 +16,7 @@ from topicframe.contracts.model import Model
 from topicframe.contracts.registry import plugins
 from topicframe.contracts.score import Score, pool
 from topicframe.corpus import Corpus
-from topicframe.errors import InputError, one_of, whole_number, whole_numbers
+from topicframe.errors import InputError, one_of, several_numbers, whole_number
 from topicframe.results.create import configure
 from topicframe.results.fit import run_setup
 from topicframe.results.topic_count import supported_count
@@ -26,6 +26,7 @@ from topicframe.running.setup import Settings, Setup
 from topicframe.selection.choice import Candidate, Selection
 
 DEFAULT_TOPICS = (5, 10, 20, 40, 80)  # doubling, up to about as many as can be read
+HELD_OUT = 0.2  # the customary share for testing
 MAX_CANDIDATES = MAX_TOPICS  # there are no more different numbers to try
 
 AnyModel = str | Model | type[Model]
@@ -137,7 +138,7 @@ def select(
     scoring = {"method": "tokens" if by == "tokens" else "completion", "level": level, "unknown": unknown}
     build(scoring, plugins().find("evaluator", "perplexity").options)
     labels = splits.fold_labels(corpus, folds, seed, by) if folds > 1 else None
-    share = 0.2 if fraction is None else fraction
+    share = HELD_OUT if fraction is None else fraction
     trials = [
         Trial(setup, share, by, labels, fold, scoring | {"seed": seed})
         for _, setup in named
@@ -189,7 +190,7 @@ def _setups(
     listed = [models] if isinstance(models, str) or not isinstance(models, Sequence) else list(models)
     if not listed:
         raise InputError("Give at least one model, such as 'lda'.")
-    sizes = [] if topics is None else whole_numbers("topics", topics, 1, MAX_CANDIDATES)
+    sizes = [] if topics is None else several_numbers("topics", topics, 1, MAX_CANDIDATES)
     takes = [_option_names(model, method) for model in listed]
     setups: list[tuple[str, Setup]] = []
     names: list[str] = []

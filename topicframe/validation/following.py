@@ -89,11 +89,8 @@ def whole_places(corpus: Corpus, other: Corpus) -> np.ndarray:
     places = np.array([numbers.get(name, -1) for name in ours])
     are_positions = any(ids == list(map(str, range(len(ids)))) for ids in (ours, theirs))
     repeated = len(numbers) < len(theirs) or len(set(ours)) < len(ours)
-    if (
-        repeated
-        or (are_positions and None in (corpus.given_ids, other.given_ids))
-        or np.mean(places >= 0) < 0.5
-    ):
+    are_unnamed = are_positions and None in (corpus.given_ids, other.given_ids)
+    if repeated or are_unnamed or np.mean(places >= 0) < 0.5:
         raise InputError(
             f"A preparation must hold the fit's {len(ours):,} documents: all of them in the same order, or at"
             f" least half under the same distinct ids. One has {len(theirs):,}, which cannot be paired."

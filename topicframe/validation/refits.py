@@ -14,7 +14,7 @@ from topicframe.analysis.naming import free_name
 from topicframe.base.files import PathLike
 from topicframe.base.progress import progress_bar
 from topicframe.corpus import Corpus, folder
-from topicframe.errors import InputError, whole_number, whole_numbers
+from topicframe.errors import InputError, several_numbers, whole_number
 from topicframe.results.fit import Fit, run_setup
 from topicframe.results.merging import finest
 from topicframe.results.record import model_names, need_documents, setup_of
@@ -130,8 +130,8 @@ def _refits(
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         seeds = range(first, first + whole_number("seeds", seeds, most=MOST_REFITS))
     sizes, chosen_seeds = (
-        whole_numbers("topics", topics, 1, MOST_REFITS),
-        whole_numbers("seeds", seeds, 0, MOST_REFITS),
+        several_numbers("topics", topics, 1, MOST_REFITS),
+        several_numbers("seeds", seeds, 0, MOST_REFITS),
     )
     corpora = {ORIGINAL: fit.corpus, **_corpora(fit.corpus, preparations)}
     whole_number("The number of refits", len(corpora) * len(sizes) * len(chosen_seeds), most=MOST_REFITS)

@@ -61,12 +61,10 @@ class Robustness:
         refits = self._rows[self._rows["match"] != ORIGINAL]
         sizes, seeds = (", ".join(map(str, refits[name].unique())) for name in ("topics", "seed"))
         others = refits["preparation"].nunique() - 1
-        prepared = f", on the original text and {others} other preparation{'s' * (others > 1)} of it" * bool(
-            others
-        )
-        translation = " Topics of another preparation were first re-estimated in the original words." * bool(
-            others
-        )
+        prepared = translation = ""
+        if others:
+            prepared = f", on the original text and {others} other preparation{'s' * (others > 1)} of it"
+            translation = " Topics of another preparation were first re-estimated in the original words."
         return (
             f"To test the effect of {self.of} we refitted the model {self.refits} times, each with one chain"
             f" (topics: {sizes}; seeds: {seeds}){prepared}. Each topic was followed to the refit's"
@@ -107,9 +105,8 @@ class Robustness:
             axes.set_ylim(len(rows) - 0.4, -0.6)
             openings = {"value": "", "baseline": " against "}
             known = first[self._contrast].dropna().items()
-            contrast = "".join(f"{openings.get(name, f', {name} ')}{value}" for name, value in known).strip(
-                ", "
-            )
+            parts = (f"{openings.get(name, f', {name} ')}{value}" for name, value in known)
+            contrast = "".join(parts).strip(", ")
             axes.set_title(f"{labels[first['topic']]}\n{shortened(contrast, 50)}", fontsize=10, **LITERAL)
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}"))
             axes.locator_params(axis="x", nbins=5)

@@ -67,18 +67,11 @@ def documents_plot(fit: Record, most: int = 3000, level: int | None = None) -> F
     shown = fit if level is None else merged(fit, level)
     topics, words = content(shown)[rows].argmax(axis=1), shown.top_words(2)
     drawing, (axes,) = new_panels(1, 9, 9)
-    axes.scatter(
-        places[:, 0],
-        places[:, 1],
-        s=np.clip(20_000 / max(len(rows), 1), 4, 40),
-        c=colormaps["tab20"](topics * 7 % 20),
-        linewidths=0,
-        alpha=0.8,
-    )
-    boxes, halo = (
-        list[tuple[float, float, float]](),
-        [patheffects.withStroke(linewidth=3, foreground="white")],
-    )
+    # Dots shrink as they grow many. Steps of 7 through 20 colours give neighbouring numbers unlike hues.
+    area, colours = np.clip(20_000 / max(len(rows), 1), 4, 40), colormaps["tab20"](topics * 7 % 20)
+    axes.scatter(places[:, 0], places[:, 1], s=area, c=colours, linewidths=0, alpha=0.8)
+    halo = [patheffects.withStroke(linewidth=3, foreground="white")]
+    boxes: list[tuple[float, float, float]] = []
     sizes = np.bincount(topics)
     for topic in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
         label = shortened(shown.names[topic] or f"{topic} {', '.join(words[topic])}", 30)
@@ -94,5 +87,5 @@ def documents_plot(fit: Record, most: int = 3000, level: int | None = None) -> F
 
 def _densest(places: np.ndarray) -> np.ndarray:
     """Where most of a topic's documents are. Their mean could lie between two patches."""
-    some = places[:300]
+    some = places[:300]  # every pair is compared, by a kernel a tenth as wide as half the map
     return some[np.exp(-((some[:, None] - some) ** 2).sum(axis=2) / 0.01).sum(axis=1).argmax()]

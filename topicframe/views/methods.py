@@ -160,13 +160,9 @@ def _priors(fit: Record, paragraph: _Paragraph) -> Iterator[str]:
     for name, value in fit.priors.items():
         low, high = value.min(), value.max()
         size = f"{low:.3g}" if low == high else f"{low:.3g} to {high:.3g}, with sum {value.sum():.3g}"
-        how = (
-            ""
-            if name not in asked
-            else f" (learnt, {asked[name].learn})"
-            if asked[name].learn
-            else " (fixed)"
-        )
+        how = ""
+        if name in asked:
+            how = f" (learnt, {asked[name].learn})" if asked[name].learn else " (fixed)"
         said.append(f"{GREEK.get(name, name)} = {size}{how}")
         paragraph.stated.add(name)
     if said:
