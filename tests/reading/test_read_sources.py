@@ -15,7 +15,8 @@ from scipy import io, sparse
 import topicframe
 from topicframe import InputError, read
 from topicframe.base import text_files
-from topicframe.cli.inputs import input_flags, input_paths, read_input
+from topicframe.cli.inputs import input_flags, read_input
+from topicframe.cli.outputs import Outputs
 
 WORDS = ["tea", "the", "cake"]
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
@@ -159,7 +160,7 @@ def test_flags_reach_the_reader(folder):
     @input_flags
     @click.option("--other")
     def command(source, **options):
-        paths = [path.name for path in input_paths(source, options)]
+        paths = sorted(path.name for path in Outputs(overwrite=False).in_use)
         click.echo((paths, read_input(source, options).tokens(), options))
 
     for name, content in {
@@ -169,7 +170,7 @@ def test_flags_reach_the_reader(folder):
     }.items():
         (folder / name).write_text(content)
     result = CliRunner().invoke(command, ["x.ldac", "--stop-words", "stop.txt", "--other", "1"])
-    assert result.stdout == "(['x.ldac', 'stop.txt', 'vocab.txt'], [['tea']], {'other': '1'})\n"
+    assert result.stdout == "(['stop.txt', 'vocab.txt', 'x.ldac'], [['tea']], {'other': '1'})\n"
     assert "Kept 1 documents" in result.stderr
 
 

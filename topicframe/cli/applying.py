@@ -7,7 +7,7 @@ import numpy as np
 
 import topicframe
 from topicframe.cli.help import Sectioned, section
-from topicframe.cli.inputs import input_paths, read_input, source_flags
+from topicframe.cli.inputs import read_input, source_flags
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import json_flag, run_argument, threads_flag
 from topicframe.corpus import Corpus
@@ -49,7 +49,7 @@ def transform_command(
     from topicframe.results.transform import align, infer
     from topicframe.tables import with_names
 
-    outputs = Outputs(overwrite, input_paths(source, reading))
+    outputs = Outputs(overwrite)
     outputs.table(out, as_json)
     fit = topicframe.load(run)
     corpus = align(fit, read_input(source, reading, fit, quiet=True), embeddings=embeddings, threads=threads)
@@ -94,7 +94,7 @@ def assign_command(
     overwrite: bool, as_json: bool, **reading: Any,
 ) -> None:  # fmt: skip
     """Give each new text its topic and probability, and mark those that are unlike the fit's."""
-    outputs = Outputs(overwrite, input_paths(source, reading))
+    outputs = Outputs(overwrite)
     outputs.table(out, as_json)
     fit = topicframe.load(run)
     documents = read_input(source, reading, fit, quiet=True)
@@ -123,7 +123,7 @@ def predict_command(
     """
     from topicframe.results.transform import align, predicted, predicting_part
 
-    outputs = Outputs(overwrite, input_paths(source, reading))
+    outputs = Outputs(overwrite)
     outputs.table(out, as_json)
     fit = topicframe.load(run)
     predicting_part(fit)

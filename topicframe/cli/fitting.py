@@ -9,7 +9,7 @@ import topicframe
 from topicframe.analysis.words import leading_words_note
 from topicframe.base.options import among, flag
 from topicframe.cli.help import Sectioned, section
-from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input, source_flags
+from topicframe.cli.inputs import input_flags, keep_models_words, read_input, source_flags
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.running import (
     carry_out,
@@ -81,7 +81,7 @@ def fit_command(
     """
     options = given(flags)
     stand_in, words_of = options.pop("stand_in", False), options.pop("words_of", None)
-    outputs = Outputs(overwrite, [*input_paths(source, options), *input_paths(words_of, {})])
+    outputs = Outputs(overwrite)
     if out is not None:
         claim_run(outputs, out, documents, from_checkpoint=resume)
     outputs.report(report)
@@ -180,7 +180,7 @@ def update_command(
     from topicframe.results.update import update_setup
 
     options = given(flags)
-    claim_run(Outputs(overwrite, input_paths(source, options)), out, documents, from_checkpoint=False)
+    claim_run(Outputs(overwrite), out, documents, from_checkpoint=False)
     earlier = topicframe.load(run)
     need_documents(earlier, "An update")
     filters = {name: options.pop(name) for name in among(options, WordFilters)}

@@ -1,8 +1,7 @@
 """The INPUT argument and the flags that say how to read it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
@@ -18,15 +17,11 @@ from topicframe.corpus.folder import is_prepared
 from topicframe.corpus.text import TextOptions, word_lists
 from topicframe.errors import InputError
 from topicframe.reading import read
-from topicframe.reading.options import ReadOptions, as_path, is_file, is_none, vocabulary_beside
+from topicframe.reading.options import ReadOptions, as_path, is_none
 from topicframe.results.fit import Fit
 
 _TEXT_OPTIONS = [field.name for field in declared(TextOptions)]
 _OPTIONS = [field.name for field in declared(ReadOptions)] + _TEXT_OPTIONS
-_MAY_NAME_FILES = (
-    "authors", "id", "metadata", "vocabulary", "stop_words", "extra_stop_words", "keep_words", "replacements",
-    "own_phrases",
-)  # fmt: skip
 
 
 def input_flags(command: Command, required: bool = True, skip: Collection[str] = ()) -> Command:
@@ -71,12 +66,3 @@ def keep_models_words(source: str, names: Iterable[str], options: dict[str, Any]
     words = [word for model in built for word in model.words_to_keep()]
     if words and not is_prepared(as_path(source)):
         options["keep_words"] = [*word_lists.entries("keep_words", options.get("keep_words")), *words]
-
-
-def input_paths(source: str | None, options: Mapping[str, Any]) -> list[Path]:
-    """Every file or folder that reading will touch. Call it before `read_input`."""
-    paths = [as_path(options[name]) for name in _MAY_NAME_FILES if is_file(options.get(name))]
-    if source is None:
-        return paths
-    beside = vocabulary_beside(as_path(source)) if is_file(source) else None
-    return [as_path(source), *paths, *([beside] if beside else [])]

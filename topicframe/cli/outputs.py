@@ -9,7 +9,7 @@ import mmap
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ import click
 from topicframe.base.files import PathLike, check_output, is_same_file, replacing
 from topicframe.cli.shared import print_frame
 from topicframe.errors import InputError
+from topicframe.reading.options import as_path, is_file, vocabulary_beside
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +35,7 @@ LONGEST_HEADER = 1 << 24  # bytes that are read of a first line, in case the fil
 TABLE, CSV_START = "this table", codecs.BOM_UTF8 + b'"'
 # Every other argument or flag that names a file or folder is an input, a plugin's flags among them.
 OUTPUT_FLAGS = ("out", "report", "plot", "reference_out", "key_out")
-
+CORPUS_FLAGS = ("source", "words_of", "documents")  # a file of counts has its vocabulary in another
 overwrite_flag = click.option(
     "--overwrite", is_flag=True, help="Replace an output file whatever it holds, unless it is an input."
 )
@@ -43,12 +44,12 @@ overwrite_flag = click.option(
 class Outputs:
     """Checks each of a command's outputs before any work is done. A path of None is not wanted.
 
-    `inputs` adds any that the command line does not name. `revised` is the parameter with a fit that the
-    command may save in place, because it keeps all that the fit holds.
+    `revised` is the parameter with a fit that the command may save in place, because it keeps all that the
+    fit holds.
     """
 
-    def __init__(self, overwrite: bool, inputs: Iterable[PathLike] = (), revised: str | None = None) -> None:
-        self.overwrite, self.in_use = overwrite, [*inputs, *_named_inputs(revised)]
+    def __init__(self, overwrite: bool, revised: str | None = None) -> None:
+        self.overwrite, self.in_use = overwrite, _named_inputs(revised)
 
     def fit(self, path: PathLike | None, documents: bool = True) -> None:
         """One without its documents cannot stand in for a full fit, so it is a kind of its own."""
@@ -131,14 +132,15 @@ class Outputs:
         return any(is_same_file(file, entry) for entry in entries)
 
 
-def _named_inputs(revised: str | None) -> list[str]:
-    """The files and folders that the running command's arguments and flags name."""
-    context = click.get_current_context(silent=True)
-    given = {} if context is None else {**context.params, "further arguments": context.args}
+def _named_inputs(revised: str | None) -> list[Path]:
+    """The files and folders that the running command's arguments and flags name, or that go with those."""
+    context = click.get_current_context()
+    given = {**context.params, "further arguments": context.args}
     values = (value for name, value in given.items() if name not in (*OUTPUT_FLAGS, revised))
     texts = [text for value in values for text in (value if isinstance(value, list | tuple) else [value])]
-    paths = [os.path.expanduser(text) for text in texts if isinstance(text, str | os.PathLike)]  # noqa: PTH111
-    return [path for path in paths if os.path.lexists(path)]
+    paths = [as_path(text) for text in texts if text and isinstance(text, str | os.PathLike)]
+    beside = (vocabulary_beside(as_path(given[name])) for name in CORPUS_FLAGS if is_file(given.get(name)))
+    return [*filter(os.path.lexists, paths), *filter(None, beside)]
 
 
 def write_plot(figure: "Figure", path: PathLike) -> None:

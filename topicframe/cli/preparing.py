@@ -9,7 +9,7 @@ import numpy as np
 import topicframe
 from topicframe.base.files import replacing
 from topicframe.cli.help import Sectioned
-from topicframe.cli.inputs import input_flags, input_paths, read_input
+from topicframe.cli.inputs import input_flags, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag
 from topicframe.cli.shared import given, quiet_flag, threads_flag
 from topicframe.errors import InputError
@@ -41,7 +41,7 @@ def embed_command(
     options = given(flags)
     if Path(out).suffix.lower() != ".npy":
         raise InputError(f"Vectors are saved by numpy.save, so end the name {out} in .npy.")
-    Outputs(overwrite, input_paths(source, options)).new(out)
+    Outputs(overwrite).new(out)
     corpus = read_input(source, options, quiet=True)
     if corpus.texts is None:
         raise InputError(f"A model needs raw text, and {source} has only tokens or counts.")

@@ -10,7 +10,7 @@ import click
 import topicframe
 from topicframe.cli import INTERRUPTED
 from topicframe.cli.help import Sectioned, section
-from topicframe.cli.inputs import input_flags, input_paths, keep_models_words, read_input
+from topicframe.cli.inputs import input_flags, keep_models_words, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
 from topicframe.cli.shared import (
     fit_flags,
@@ -50,7 +50,7 @@ def select_command(
 ) -> None:  # fmt: skip
     """Compare numbers of topics, or models, by held-out perplexity, stability and exclusivity."""
     options = given(flags)
-    Outputs(overwrite, input_paths(source, options)).plot(plot)
+    Outputs(overwrite).plot(plot)
     sizes = chain(*map(_sizes, _items(topics))) if topics else None
     keep_models_words(source, _items(model) or [plugins().default_model(options)], options)
     corpus = read_input(source, options, quiet=quiet)

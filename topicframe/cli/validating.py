@@ -9,7 +9,7 @@ import click
 
 import topicframe
 from topicframe.cli.help import Sectioned, section
-from topicframe.cli.inputs import input_flags, input_paths, read_input
+from topicframe.cli.inputs import input_flags, read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
 from topicframe.cli.shared import (
     fit_flags,
@@ -155,7 +155,7 @@ def crosscheck_command(
     The exit status is 1 if the method fails, and 3 if the answer is inconclusive.
     """
     options = given(flags)
-    outputs = Outputs(overwrite, input_paths(source, options))
+    outputs = Outputs(overwrite)
     outputs.plot(plot)
     outputs.fit(out)
     outputs.fit(reference_out)

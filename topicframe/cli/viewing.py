@@ -8,7 +8,7 @@ import click
 import topicframe
 from topicframe.base.options import among, flag
 from topicframe.cli.help import section
-from topicframe.cli.inputs import input_paths, read_input
+from topicframe.cli.inputs import read_input
 from topicframe.cli.outputs import Outputs, overwrite_flag, write_plot
 from topicframe.cli.shared import flags_from, given, json_flag, run_argument
 from topicframe.cli.view_flags import Catalogue, ViewCommand, options_of, set_flag, typed
@@ -57,7 +57,7 @@ def table_command(
     source = options.get("documents")
     if reading and source is None:
         raise InputError(f"{flag(next(iter(reading)))} says how to read --documents, which is not given.")
-    outputs = Outputs(overwrite, input_paths(source, reading))
+    outputs = Outputs(overwrite)
     outputs.table(out, as_json)
     options = typed(makers, options, settings)
     fit = topicframe.load(run)

@@ -5,14 +5,17 @@ from itertools import pairwise
 import numpy as np
 
 from topicframe.analysis import documents, naming, topic_map, words
+from topicframe.analysis.document_map import document_map
+from topicframe.analysis.documents import content
 from topicframe.analysis.intervals import word_intervals
 from topicframe.analysis.phrases import automatic_names
 from topicframe.analysis.prevalence import OTHERS
+from topicframe.analysis.tree import joined_words, tree_of
 from topicframe.compute.ragged import largest
 from topicframe.privacy import FEWEST
 from topicframe.results.names import LONGEST_NAME
 from topicframe.results.record import Record, listed_words
-from topicframe.views.report import ReportOptions, metadata, overviews, passages, steering
+from topicframe.views.report import ReportOptions, metadata, passages, steering
 from topicframe.views.report.compact import Json, short
 from topicframe.views.report.privacy import Reported, masked
 
@@ -26,6 +29,11 @@ INDEXED_TOPICS, LEAST_INDEXED = 4, 0.05  # likewise for a word
 NEIGHBOURS, TYPICAL_AUTHORS = 3, 5  # listed beside a topic
 WORDS_AT_A_TIME = 1024  # so that words x topics is never copied whole
 FEWEST_TO_NAME = 100  # texts. Fewer share hardly a phrase, and a name would only repeat the first words
+FEWEST_TOPICS, MOST_TOPICS = 4, 1_000  # in use, for a tree that is worth showing and quick to find
+NODE_WORDS = 8  # about a line of the page
+# The relevance λ of a node's words. By probability alone, all broad nodes would have the commonest words.
+NODE_RELEVANCE = 0.6
+FEWEST_MAPPED = 50  # documents; fewer make no pattern
 
 
 def report_data(fit: Reported, options: ReportOptions) -> Json:
@@ -78,8 +86,8 @@ def report_data(fit: Reported, options: ReportOptions) -> Json:
         "wording": steering.add_wording(fit, options, topics),
         **metadata.by_metadata(fit, options),
         # A merged fit's own tree would not be the one that `merged` cuts.
-        "joins": overviews.joins(fit) if options.merged is None else [],
-        "points": overviews.mapped_documents(fit, options.mapped_documents),
+        "joins": _joins(fit) if options.merged is None else [],
+        "points": _mapped_documents(fit, options.mapped_documents),
         "index": _index(fit),
         "fewest": FEWEST if fit.is_anonymous else 1,
     }
@@ -183,3 +191,23 @@ def _index(fit: Reported) -> list[list[object]]:
             held = [(k, part, float(f"{chances[place, k]:.3g}")) for k, part in parts.items() if is_listed[k]]
             rows.append([fit.vocabulary[chunk[place]], *held])
     return rows
+
+
+def _joins(fit: Reported) -> list[list[object]]:
+    """Each join's two nodes, whether they are copies, and its words. Join j makes the node `topics + j`."""
+    if not FEWEST_TOPICS <= np.count_nonzero(~fit.unused) <= MOST_TOPICS:
+        return []
+    words = joined_words(fit, NODE_WORDS, fit.topic_shares * ~fit.withheld, NODE_RELEVANCE)
+    return [
+        [join.first, join.second, join.is_copy, top] for join, top in zip(tree_of(fit), words, strict=True)
+    ]
+
+
+def _mapped_documents(fit: Reported, most: int) -> list[list[int]]:
+    """Triples of x and y, from 0 to 1,000, and the largest topic. An anonymous report has no such points."""
+    if fit.is_anonymous or min(most, int(np.count_nonzero(fit.corpus.lengths))) < FEWEST_MAPPED:
+        return []
+    rows, points = document_map(fit, most)
+    triples = np.column_stack([np.rint(500 * (points + 1)), content(fit)[rows].argmax(axis=1)]).astype(int)
+    # In order of place, since the corpus's order would say which document each point is.
+    return sorted(triples.tolist())
