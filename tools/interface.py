@@ -67,8 +67,10 @@ def is_built_in(reference: Reference) -> bool:
     return re.split("[.:]", module)[0] in BUILT_IN
 
 
-def built_in(kind: str) -> list[Any]:
-    return [entry.record for entry in plugins().entries if entry.kind == kind and is_built_in(entry.owner)]
+def built_in(category: str) -> list[Any]:
+    return [
+        entry.record for entry in plugins().entries if entry.category == category and is_built_in(entry.owner)
+    ]
 
 
 def fields_of(holder: type) -> Iterator[Parameter]:

@@ -12,8 +12,8 @@ import topicframe
 from topicframe import Corpus, Dirichlet, Fit
 from topicframe.analysis.shares import share_margins, wander
 from topicframe.cli import main
-from topicframe.contracts.searches import Outline
 from topicframe.corpus.association import words_go_together
+from topicframe.matching import Outline
 from topicframe.results.record import setup_of
 from topicframe.state import dense
 

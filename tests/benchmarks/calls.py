@@ -86,7 +86,6 @@ class Job:
             (folder / f"{name}.jsonl").write_text("".join(json.dumps(one) + "\n" for one in part))
         ids = [one["id"] for one in rows[new:]]
         (folder / "more.csv").write_text("id,code\n" + "".join(f"{id_},{id_[-1]}\n" for id_ in ids))
-        (folder / "names.csv").write_text("topic,name\n0,First\n1,First\n")
         self.texts = [one["text"] for one in rows[:new]]
         self.corpus, self.new = self.read("old.jsonl"), self.read("new.jsonl")
         self.made = cache(self.make)

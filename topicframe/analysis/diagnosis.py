@@ -12,7 +12,7 @@ from topicframe.analysis.shares import share_margins
 from topicframe.analysis.stability import stability_of
 from topicframe.analysis.verdict import Answer, Diagnosis, TopicCheck
 from topicframe.analysis.words import leading_words_note
-from topicframe.contracts.searches import READABLE
+from topicframe.contracts.method import READABLE
 from topicframe.results.merging import finest
 from topicframe.results.record import Record, documents_withheld, once_per_fit, setup_of
 

@@ -35,13 +35,13 @@ def plugins_command(as_json: bool) -> None:
     order = ["model", "method", "evaluator", "estimator", "start", "reader"]
     rows = [
         {
-            "kind": entry.kind,
+            "kind": entry.category,
             "name": entry.record.name,
             "models": [name for name, methods in served.items() if entry.record in methods],
             "plugin": entry.owner,
             "summary": entry.summary,
         }
-        for entry in sorted(registry.entries, key=lambda entry: order.index(entry.kind))
+        for entry in sorted(registry.entries, key=lambda entry: order.index(entry.category))
     ]
     rows += [
         {"kind": "failed", "name": "", "models": [], "plugin": owner, "summary": reason}

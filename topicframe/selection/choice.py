@@ -6,9 +6,9 @@ from html import escape
 from math import log
 from typing import TYPE_CHECKING, Any
 
+from topicframe.contracts.method import READABLE
 from topicframe.contracts.model import Model
 from topicframe.contracts.score import CLEAR, Score, with_error
-from topicframe.contracts.searches import READABLE
 
 if TYPE_CHECKING:
     import pandas as pd

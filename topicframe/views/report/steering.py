@@ -14,8 +14,13 @@ from topicframe.views.report.privacy import Reported
 DISTINCTIVE_WORDS, COMPANIONS = 6, 5  # that the page has room for, in a slice and beside a topic
 
 
+def _sources(fit: Reported) -> dict[str, str]:
+    """What the model gives a report to show, each with the name of the table that holds it."""
+    return {shown: str(name) for shown, name in offered(fit, "report_tables").items()}
+
+
 def add_keywords(fit: Reported, topics: list[Json]) -> None:
-    names = offered(fit, "report_tables")
+    names = _sources(fit)
     if "keywords" not in names or not len(fit.corpus):
         return
     fewest = FEWEST if fit.is_anonymous else 0
@@ -30,7 +35,7 @@ def add_keywords(fit: Reported, topics: list[Json]) -> None:
 
 def add_companions(fit: Reported, topics: list[Json]) -> None:
     """The topics that each goes with more than independence would have it, the closest first."""
-    if not (source := offered(fit, "report_tables").get("companions")) or not setup_of(fit).is_sampler:
+    if not (source := _sources(fit).get("companions")) or not setup_of(fit).is_sampler:
         return
     pairs, shown = table(fit, source), np.flatnonzero(~(fit.unused | fit.withheld))
     pairs = pairs[pairs.topic.isin(shown) & pairs.other.isin(shown) & (pairs.lower > pairs.independent)]
@@ -43,7 +48,7 @@ def add_companions(fit: Reported, topics: list[Json]) -> None:
 
 def add_wording(fit: Reported, options: ReportOptions, topics: list[Json]) -> Json | None:
     """Gives the slices' column and values, or why they are `missing`."""
-    if not (source := offered(fit, "report_tables").get("wording")):
+    if not (source := _sources(fit).get("wording")):
         return None
     content = (fit.model.slicing_column() or "").strip().casefold()
     spellings = content, re.sub(r"c\(\s*`?(.+?)`?\s*\)", r"\1", content)
