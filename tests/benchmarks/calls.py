@@ -212,7 +212,7 @@ def commands(job):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sentences", type=int, default=2000, help="in the small corpus")
+    parser.add_argument("--sentences", type=int, default=1500, help="in the small corpus")
     parser.add_argument("--only", default="", help="time the calls whose names match this pattern")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
