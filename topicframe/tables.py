@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from topicframe.analysis import naming
+from topicframe.compute.workers import single_threaded_libraries
 from topicframe.contracts.model import Views
 from topicframe.contracts.reference import Reference, resolve
 from topicframe.contracts.registry import plugins
@@ -68,6 +69,7 @@ def offered(fit: Record, views: Views) -> dict[str, Reference]:
     return {**getattr(fit.model, views), **inherited}
 
 
+@single_threaded_libraries()  # on small products, BLAS's threads stall each other when cores are busy
 def table(fit: Record, name: str = "topics", **options: object) -> pd.DataFrame:
     """A tidy pandas table. `fit.tables` lists the names that this fit has."""
     maker = found(fit, "tables", tables_of(fit), name)

@@ -168,3 +168,11 @@ def test_a_typeset_table_replaces_only_an_unedited_one_of_its_kind(tmp_path, nam
     edited = path.read_bytes()
     assert "--overwrite" in call("table", run, "effects", "--of", "x", "--out", str(path)).output
     assert path.read_bytes() == edited
+
+
+def test_a_tables_warning_points_at_the_line_that_asked_for_it():
+    corpus = topicframe.Corpus.from_tokens([["a", "b"], ["c", "d"]] * 10, metadata={"side": ["x", "y"] * 10})
+    fit = topicframe.fit(corpus, topics=2, method="cavi", progress=False)
+    with pytest.warns(UserWarning, match="variational") as caught:
+        fit.table("effects", of="side")
+    assert [warning.filename for warning in caught] == [__file__]

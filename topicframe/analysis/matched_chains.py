@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from topicframe.compute.workers import single_threaded_libraries
 from topicframe.matching import Comparison, Profiles, match_topics
 from topicframe.results.record import Record, once_per_fit, profiles_of, setup_of, state_topic_sizes
 from topicframe.state import State, Table, average
@@ -30,6 +31,7 @@ def shown_chain(fit: Record) -> MatchedChain:
 
 
 @once_per_fit
+@single_threaded_libraries()
 def match_chains(fit: Record) -> list[MatchedChain]:
     """The chains that can be compared: draws are matched within each, and then each with the shown one."""
     kept, numbers = _comparable_states(fit), np.arange(fit.model.topics)

@@ -9,6 +9,7 @@ import numpy as np
 from topicframe.analysis.phrases import auto_named
 from topicframe.analysis.words import TINY, overall
 from topicframe.compute.ragged import largest
+from topicframe.compute.workers import single_threaded_libraries
 from topicframe.errors import whole_number
 from topicframe.matching import Comparison
 from topicframe.results.merging import AnyRecord, merged_into
@@ -61,6 +62,7 @@ def merged(fit: AnyRecord, n: int) -> AnyRecord:
 
 
 @once_per_fit
+@single_threaded_libraries()
 def tree_of(fit: Record) -> list[Join]:
     """The joins in order. Unused topics go first, and then Ward's rule joins the rest."""
     from scipy.cluster.hierarchy import linkage  # slow to import

@@ -2,7 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -49,7 +51,8 @@ def agreement_table(fit: Record, labels: str | Sequence[str | None], n: int = 5)
     f1 = 2 * both / np.maximum(sizes[:, None] + chosen, 1)
     codes, best = np.arange(len(names)), f1.argmax(axis=1)
     # Mann and Whitney's U: how often a document with the code has more of the topic than one without.
-    ranks = (coded.T @ stats.rankdata(shares, axis=0))[codes, best]
+    ranked, columns_of_codes = np.unique(best, return_inverse=True)
+    ranks = (coded.T @ stats.rankdata(shares[:, ranked], axis=0))[codes, columns_of_codes]
     with np.errstate(divide="ignore", invalid="ignore"):
         auc = (ranks - sizes * (sizes + 1) / 2) / (sizes * (len(rows) - sizes))
         precision, recall = both[codes, best] / chosen[best], both[codes, best] / sizes
@@ -69,15 +72,12 @@ def _codes(fit: Record, labels: str | Sequence[str | None]) -> tuple[list[object
     corpus = fit.corpus
     if isinstance(labels, str):
         column = column_name(corpus, labels)
-        cells, named = (
+        cells, mention = (
             corpus.metadata[column],
             re.compile(rf"(?<!\w){re.escape(column)}(?!\w)", re.IGNORECASE),
         )
-        if options := [
-            name
-            for name, value in values(finest(fit).model).items()
-            if isinstance(value, str) and named.search(value)
-        ]:
+        texts = {name: value for name, value in values(finest(fit).model).items() if isinstance(value, str)}
+        if options := [name for name, value in texts.items() if mention.search(value)]:
             warnings.warn(
                 f"The fit was made with {column!r} in {options[0]}=, so its agreement with that column is no"
                 " independent check. Compare it with codes that it has not seen.",
@@ -88,18 +88,28 @@ def _codes(fit: Record, labels: str | Sequence[str | None]) -> tuple[list[object
             f"labels must name a column, or give a code for each of the {len(corpus):,} documents."
         )
     found: dict[str, tuple[int, object]] = {}
-    pairs = set()
-    for document, cell in zip(corpus.wholes.tolist(), cells, strict=True):
+
+    @lru_cache(MOST_CODES, typed=True)
+    def numbers_in(cell: Hashable) -> list[int]:
+        """The number of each code that a cell holds."""
         several = (
             cell.split(";") if isinstance(cell, str) else cell if isinstance(cell, list | tuple) else [cell]
         )
-        for code in (code.strip() if isinstance(code, str) else code for code in several):
-            code = code.item() if isinstance(code, np.generic) else code
-            if code is not pd.NA and not is_missing(code):
-                pairs.add((document, found.setdefault(level_key(code), (len(found), code))[0]))
+        stripped = (code.strip() if isinstance(code, str) else code for code in several)
+        plain = (code.item() if isinstance(code, np.generic) else code for code in stripped)
+        given = (code for code in plain if code is not pd.NA and not is_missing(code))
+        return [found.setdefault(level_key(code), (len(found), code))[0] for code in given]
+
+    # Lists cannot be remembered, but most cells are one of a few texts.
+    numbers = [
+        (numbers_in if isinstance(cell, str | int) else numbers_in.__wrapped__)(cell) for cell in cells
+    ]
     whole_number("The number of different codes", len(found), 0, MOST_CODES)
-    places = np.reshape(sorted(pairs), (-1, 2)).astype(np.intp).T
-    coded = sparse.csr_array((np.ones(len(pairs)), tuple(places)), (corpus.whole_count, len(found)))
+    places = (
+        np.repeat(corpus.wholes, list(map(len, numbers))),
+        np.fromiter(chain.from_iterable(numbers), np.intp),
+    )
+    coded = sparse.csr_array((np.ones(len(places[0])), places), (corpus.whole_count, len(found))).sign()
     return [code for _, code in found.values()], coded
 
 

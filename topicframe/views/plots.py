@@ -6,6 +6,7 @@ from matplotlib.patches import Circle
 from topicframe.analysis import naming, topic_map
 from topicframe.analysis.intervals import word_intervals
 from topicframe.analysis.words import ranked_words
+from topicframe.compute.workers import single_threaded_libraries
 from topicframe.contracts.reference import Reference
 from topicframe.results.record import Record
 from topicframe.tables import check_options, every_view, found, offered
@@ -23,6 +24,7 @@ from topicframe.views.drawing import (
 )
 
 
+@single_threaded_libraries()
 def plot(fit: Record, name: str = "topics", **options: object) -> Figure:
     """A matplotlib figure. `fit.plots` lists the names that this fit has."""
     maker = found(fit, "plots", plots_of(fit), name)

@@ -10,6 +10,7 @@ import jinja2
 
 from topicframe.analysis.tree import merged
 from topicframe.base.options import declared, flag
+from topicframe.compute.workers import single_threaded_libraries
 from topicframe.results.merging import finest
 from topicframe.results.record import Record
 from topicframe.version import __version__
@@ -27,6 +28,7 @@ SCRIPTS = (
 LEVEL_MARK = "@level@"
 
 
+@single_threaded_libraries()
 def render(record: Record, options: ReportOptions, fit_file: str | None, report_file: str) -> str:
     """The files' names are for the commands that the page prints. `fit_file` is None if it is not known."""
 
