@@ -24,7 +24,18 @@ from topicframe.contracts.likelihood import (
     read_by_a_method,
 )
 from topicframe.contracts.model import ENUMERATION, Doubt, Simulated
-from topicframe.contracts.parts import DATA, KINDS, TUNING, Columns, Encoding, Slices, Tally, Tensor, Values
+from topicframe.contracts.parts import (
+    DATA,
+    KINDS,
+    TUNING,
+    Columns,
+    Encoding,
+    Slices,
+    Tally,
+    Tensor,
+    Values,
+    filled,
+)
 from topicframe.contracts.reference import resolve
 from topicframe.contracts.start import LEAST_SEARCHED, Guess, PoolOptions, SearchOptions, StartOptions
 from topicframe.contracts.word_mixture import WordMixture, words_in_use
@@ -138,6 +149,7 @@ __all__ = [
     "draw_row",
     "drawing",
     "drawn_rows",
+    "filled",
     "finest",
     "fingerprints",
     "fraction",

@@ -23,6 +23,7 @@ class StochasticOptions(Options):
     batch_size: int | None = option(
         None, help="Documents in a mini-batch; by default from the corpus.", parse=int, least=1
     )
+    # Steps that shrink slowly, since a pass ends at the sum of its batches and so sheds their noise.
     decay: float = option(
         0.6, help="Step t has size (delay + t)^-decay. From 0.5 to 1.", parse=float, least=0.5, most=1
     )

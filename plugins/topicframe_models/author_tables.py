@@ -87,7 +87,7 @@ def attribution(
     n = min(whole_number("n", n), len(suspects))
     ids, names, counts = _ids(corpus), pd.Index(fit.corpus.author_names), corpus.to_matrix()
     interests, frames = fit.parameters["author_topic"][suspects], []
-    for piece in disk.pieces(len(corpus), len(suspects) // 8):
+    for piece in disk.pieces(len(corpus), len(suspects) // 8):  # long runs, since each pays for its words
         scores = _log_likelihoods(counts[piece], fit.topic_word, interests)
         rows, ranks, best = _leaders(scores, n)
         columns = {

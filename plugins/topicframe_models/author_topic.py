@@ -49,7 +49,7 @@ class AuthorTopic(Composed):
     def starts(self) -> tuple[float, float]:
         """Learnt from above, the priors let topics form slowly, and fewer end up as halves of one.
 
-        But so much smoothing would drown a small keyword topic.
+        But so much smoothing would drown a small keyword topic. A search brings its own values.
         """
         return min(1.0, 25 / self.topics), 0.5 if self.keywords is None else 0.02
 

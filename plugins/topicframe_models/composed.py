@@ -202,6 +202,7 @@ class DocumentModel(Composed):
     content: str | None = option(
         None, help="A column by which topics' words vary, such as party or year (lda, dmm)."
     )
+    # A sweep's time grows with the number of slices, and each then has fewer tokens of its own.
     slices: int = option(32, help="Bin an ordered content column into at most this many slices.", parse=int)
     outcome: str | None = option(
         None,

@@ -36,6 +36,7 @@ def correlations(fit: "Record") -> Correlations:
         moments = _moments(fine, state)[:, order] @ members
         means.append(moments[-1])
         covariances = members.T @ moments[order]
+        # A variance that is mere rounding gives no correlation.
         deviations = np.sqrt(np.where(covariances.diagonal() > 1e-14, covariances.diagonal(), np.nan))
         draws.append((covariances / np.outer(deviations, deviations)).clip(-1, 1).astype(np.float32))
     mean = np.mean(means, axis=0)

@@ -2,14 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from topicframe import Corpus, InputError, plugin
-
-if TYPE_CHECKING:
-    from topicframe.corpus.covariates import Covariate
 
 
 def split_formula(given: str, columns: Iterable[str]) -> tuple[str, str]:
@@ -34,7 +30,7 @@ class Scale:
     @classmethod
     def learn(cls, column: str, corpus: Corpus) -> "Scale":
         """Words with two values, true and false, or 0 and 1 are a yes and no. Other numbers are numbers."""
-        _, found = _filled(column, corpus)
+        _, found = plugin.filled(column, corpus)
         if len(levels := found.levels()) < 2:
             state = "the same" if levels else "blank"
             raise InputError(f"The outcome {column!r} is {state} in every document, so nothing predicts it.")
@@ -65,7 +61,7 @@ class Scale:
 
     def read(self, corpus: Corpus) -> np.ndarray:
         """Each document's y, or NaN where it has none."""
-        known, found = _filled(self.column, corpus)
+        known, found = plugin.filled(self.column, corpus)
         y = np.full(len(corpus), np.nan)
         if known.any():
             y[known] = (
@@ -85,14 +81,6 @@ class Scale:
             return levels[int(one)] if levels else self.centre + self.spread * one
 
         return [None if np.isnan(one) else cell(one) for one in y.tolist()]
-
-
-def _filled(column: str, corpus: Corpus) -> tuple[np.ndarray, "Covariate"]:
-    """Which documents have a value, and those values as a `Covariate`."""
-    covariates = plugin.covariates
-    cells = corpus.metadata[covariates.spelling(column, corpus.metadata)]
-    known = ~np.fromiter(map(covariates.is_missing, cells), bool, len(cells))
-    return known, covariates.Covariate.of(column, [cells[at] for at in np.flatnonzero(known).tolist()])
 
 
 def _rounded(value: float, unit: float) -> float:

@@ -63,9 +63,8 @@ class Updates:
         # The mixture's weights are gamma variables over their sum, on which nothing else depends.
         scale = 1.0
         if composition.draws_mixture:
-            scale = float(
-                alpha.sum() if rng is None else max(rng.standard_gamma(alpha.sum()), 1e-50)
-            )  # never 0
+            # The floors here keep a gamma variable of a tiny shape from underflowing to 0.
+            scale = float(alpha.sum() if rng is None else max(rng.standard_gamma(alpha.sum()), 1e-50))
         scaled = RowPrior(prior.base * scale, prior.weights)
         tallies = Tallies(counts, *composition.patterns_at(prior), scaled, rng)
         moves_base = composition.draws_mixture or learns_alpha
@@ -82,9 +81,7 @@ class Updates:
         seen, expected = tallies.by_topic()
         if composition.draws_mixture:
             shapes, rates = alpha + seen, 1 + expected / scaled.base
-            gammas = np.maximum(
-                (shapes if rng is None else dirichlet(rng, shapes)) / rates, 1e-200
-            )  # never 0
+            gammas = np.maximum((shapes if rng is None else dirichlet(rng, shapes)) / rates, 1e-200)
             self._keep({"weights": (gammas / gammas.sum())[None]})
         else:
             seen, usable = np.maximum(seen, LEAST_SEEN), expected > 0

@@ -14,6 +14,7 @@ __getattr__ = on_first_use(
 
 @dataclass(frozen=True, kw_only=True)
 class NUTSOptions(Options):
+    # Above PyMC's 0.8, since sparse Dirichlets curve sharply near their edges.
     target_accept: float = option(
         0.9, help="Nearer 1 gives smaller, safer steps (nuts).", parse=float, above=0, below=1
     )

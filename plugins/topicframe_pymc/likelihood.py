@@ -78,6 +78,7 @@ class GraphLikelihood(Likelihood[Model]):
 
     def _mixture(self, shares: np.ndarray, components: np.ndarray | None, grouped: bool) -> WordMixture:
         totals = shares.sum(axis=1) if components is None else shares @ components.sum(axis=1)
+        # Loosely, since a model may add a little to keep a probability from 0.
         if not (grouped or np.allclose(totals, 1, atol=1e-3)) or not np.isfinite(totals).all():
             raise self.lacks(WORDS, "in its pymc_model a document's word probabilities do not sum to 1")
         shares = shares / shares.sum(axis=1, keepdims=True) if grouped else shares

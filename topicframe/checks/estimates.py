@@ -51,9 +51,8 @@ class Side:
     def draws(self, name: str, rng: np.random.Generator) -> np.ndarray:
         if self.probabilities is None:
             return self.values[name][..., 0]
-        return rng.choice(
-            self.values[name][0, :, 0], (4, 1000), p=self.probabilities
-        )  # chains x draws, to plot
+        # Chains x draws, to plot.
+        return rng.choice(self.values[name][0, :, 0], (4, 1000), p=self.probabilities)
 
 
 def _error(means: np.ndarray) -> np.ndarray:

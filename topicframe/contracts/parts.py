@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache, cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from topicframe.contracts.model import Model
+    from topicframe.corpus.covariates import Covariate
     from topicframe.results.record import Record
 
 Host = TypeVar("Host", bound="Model")  # the model that has a part
@@ -64,6 +66,15 @@ class Slices(NamedTuple):
 
     of_documents: np.ndarray
     levels: list[np.ndarray]  # below the root: the place of each node's parent in the level above
+
+
+def filled(column: str, corpus: Corpus, may_be_blank: bool = True) -> tuple[np.ndarray, "Covariate"]:
+    """Which documents have a value in a column, and those values."""
+    from topicframe.corpus.covariates import Covariate, is_missing, spelling
+
+    cells = corpus.metadata[name := spelling(column, corpus.metadata)]
+    known = np.array([not (may_be_blank and is_missing(cell)) for cell in cells], bool)
+    return known, Covariate.of(name, list(compress(cells, known)))
 
 
 class GroupPosterior(Protocol):
@@ -248,15 +259,12 @@ class Part(Generic[Host]):
 
         A blank is refused, unless the part observes that column of the shares. Then it is NaN.
         """
-        from topicframe.corpus.covariates import Covariate, is_missing, spelling
-
-        name = spelling(self.given if column is None else column, self.corpus.metadata)
-        cells, found = self.corpus.metadata[name], np.full(len(self.corpus), np.nan)
         may_be_blank = column is None and "share_likelihoods" in self.kinds()
-        known = [at for at, cell in enumerate(cells) if not (may_be_blank and is_missing(cell))]
-        if cells and not known:
-            raise InputError(f"The column {name!r} is blank in every document.")
-        found[known] = Covariate.of(name, [cells[at] for at in known]).numbers()
+        known, cells = filled(self.given if column is None else column, self.corpus, may_be_blank)
+        if len(known) and not known.any():
+            raise InputError(f"The column {cells.name!r} is blank in every document.")
+        found = np.full(len(known), np.nan)
+        found[known] = cells.numbers()
         return found
 
     def observed_columns(self) -> Sequence[str]:
@@ -440,8 +448,9 @@ def _refuse_misspelt(part: type[Part]) -> None:
         read.update(code.co_names)
         codes += filter(inspect.iscode, code.co_consts)
     absent = [name for name in known if name not in members]
+    likeness = 0.8  # of two spellings, by difflib's ratio: one wrong letter in five
     for name in sorted(members.keys() - read - set(known)):
-        if not name.startswith("_") and (nearest := get_close_matches(name.lower(), absent, 1, 0.8)):
+        if not name.startswith("_") and (nearest := get_close_matches(name.lower(), absent, 1, likeness)):
             raise PluginError(
                 f"{part.__name__}.{name} would be ignored. Did you mean {nearest[0]}?"
                 " If it is a helper, begin its name with _."

@@ -15,9 +15,8 @@ if TYPE_CHECKING:
 
 # A default run starts long enough to reach one of these. `python -m tests.benchmarks default` measures them.
 LEAST_WORK = 1 << 25  # tokens x sweeps: a shorter run saves too little time to be worth its noisier draws
-LEAST_VISITS = (
-    1 << 20
-)  # documents x sweeps: many short texts average out that noise as well as many tokens do
+# Documents x sweeps: many short texts average out that noise as well as many tokens do.
+LEAST_VISITS = 1 << 20
 SETTLING = 4  # chains spend one part in so many of their warm-up getting used to the priors that they share
 
 

@@ -50,9 +50,8 @@ class Judge(NamedTuple):
     typical: np.ndarray  # the keywords' weight in a document that is about them
     common: np.ndarray  # the share of the documents that have a keyword
     sizes: np.ndarray  # the share that are about the concept, which is its prior
-    bars: (
-        np.ndarray
-    )  # the threshold: the score by `seeded` from which a document resembles those with keywords
+    # The threshold: the score by `seeded` from which a document resembles those with keywords.
+    bars: np.ndarray
     seeded: Profile  # by the keywords' documents alone, so it cannot drift
     trained: Profile
 
@@ -61,6 +60,7 @@ class Judge(NamedTuple):
         """From documents x words, documents x keywords, keywords x concepts and words x concepts."""
         rarities = _rarity(counts), _rarity(hits)
         rows, strength = _evidence(counts, hits, lists, *rarities)
+        # A concept with no keyword here gets a tenth in place of 0 / 0.
         typical = ((strength**2).sum(axis=0) + TINY) / (strength.sum(axis=0) + 10 * TINY)
         strength /= typical
         found, central = (hits @ lists).toarray(), np.minimum(strength, 1) ** 2

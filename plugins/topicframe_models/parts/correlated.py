@@ -31,15 +31,11 @@ COMPONENT = HIDDEN + "kind"  # c
 CHANCES, ROWS = SHAREABLE + "kind_chances", SHAREABLE + "kind_weights"  # π and w
 LIKENESS, RATES = SHAREABLE + "kind_likeness", SHAREABLE + "kind_rates"  # a and r
 # `python -m tests.benchmarks.constants correlated` varies the next seven.
-FEWEST_COMPONENTS, MOST_COMPONENTS = (
-    16,
-    64,
-)  # between these, one for each topic. Each costs every token a factor
+# Between these, one for each topic. Each costs every token a factor.
+FEWEST_COMPONENTS, MOST_COMPONENTS = (16, 64)
 EVENNESS = 2.0  # π ~ Dir(this), so that a component which empties can fill again
-LIKENESS_PRIOR = [
-    0.0,
-    1.5,
-]  # the mean and deviation of log a: from rows that differ wildly, to within a fifth
+# The mean and deviation of log a: from rows that differ wildly, to within a fifth.
+LIKENESS_PRIOR = [0.0, 1.5]
 RATE_PRIOR = [1.0, 0.3]  # the shape and rate of r's gamma prior, which lets weights be well below 1
 LIKENESS_STEPS = 5  # of Metropolis, which cost next to nothing beside a sweep
 SEEDING_DOCUMENTS, SEEDING_ROUNDS = 5000, 10  # of the k-means from which the components start

@@ -28,10 +28,8 @@ if TYPE_CHECKING:
 # Pseudo-counts of a keyword, shared among the words that it matches. They only start its topic off.
 BOOST = 10.0  # `python -m tests.benchmarks.keywords constants` varies it
 LISTED = 20  # keywords in a warning, which fill a few lines
-MOST_TOKENS, MOST_CELLS = (
-    1 << 22,
-    1 << 22,
-)  # tokens, and documents x concepts, judged at a time: 32 MB a table
+# Tokens, and documents x concepts, judged at a time: 32 MB a table.
+MOST_TOKENS, MOST_CELLS = (1 << 22, 1 << 22)
 OPEN_FROM = 0.01  # the weight from which a document is allowed: just under that of a passing mention
 
 

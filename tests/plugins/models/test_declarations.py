@@ -106,6 +106,7 @@ SCALE = {"dims": {"scale": ("topic",)}}
         ({"weights": ones, "topic_name": ones}, "Did you mean topic_names"),
         ({"weights": ones, "read_new_documents": False}, "Did you mean reads_new_documents"),
         ({"lean": ones}, "would change nothing"),
+        ({"slices": ones}, "must subclass Content"),
         ({"boosts": lambda self: 0, "start": ones, "draw": ones, **SCALE}, r"boosts\(self, values\)"),
         ({"weights": ones, **SCALE}, "needs start and draw, or pymc_weights"),
         ({"pymc_weights": ones, "pymc_observe": ones}, "two parts"),
