@@ -28,7 +28,7 @@ def interval(draws: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
     away = draws - mean
     squares = np.square(away).sum(axis=0)
     memory = (away[1:] * away[:-1]).sum(axis=0) / np.maximum(squares, 1e-30)
-    # A short chain's is too low by that (Kendall 1954).
+    # A short chain's autocorrelation is too low by this much.
     memory = (memory + (1 + 4 * memory) / count).clip(0, 1)
     effective = np.maximum(count * (1 - memory) / (1 + memory), min(FEWEST_EFFECTIVE, count))
     # With few effective draws the variance is surer than the mean, since part of each draw is fresh.

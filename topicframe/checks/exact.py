@@ -26,7 +26,7 @@ def can_enumerate(model: Model) -> bool:
 
 def has_few_assignments(model: Model, corpus: Corpus, most: int) -> bool:
     """Compared as logarithms, because the number itself can have millions of digits."""
-    # For rounding.
+    # The half allows for rounding.
     return bool(np.log(np.asarray(model.choices(corpus), np.float64)).sum() <= np.log(most + 0.5))
 
 

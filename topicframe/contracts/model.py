@@ -133,10 +133,6 @@ class Model:
             self, corpus: Corpus, assignments: np.ndarray, priors: Values
         ) -> dict[str, Table]: ...
 
-    @property
-    def kind(self) -> str | None:
-        return self.share_owner
-
     def __init_subclass__(cls) -> None:
         stated = [members for members in _STATEMENTS if not vars(cls).keys().isdisjoint(members)]
         for name in {"default_with", "holds_merged"} - vars(cls).keys():

@@ -36,10 +36,6 @@ class Entry:
     owner: str
 
     @property
-    def kind(self) -> str:
-        return self.category
-
-    @property
     def summary(self) -> str:
         if self.category == "model":
             return (self.record.__doc__ or "").strip().partition("\n")[0]

@@ -30,14 +30,13 @@ if TYPE_CHECKING:
 COMPONENT = HIDDEN + "kind"  # c
 CHANCES, ROWS = SHAREABLE + "kind_chances", SHAREABLE + "kind_weights"  # π and w
 LIKENESS, RATES = SHAREABLE + "kind_likeness", SHAREABLE + "kind_rates"  # a and r
-# `python -m tests.benchmarks.constants correlated` varies the next seven.
-# Between these, one for each topic. Each costs every token a factor.
-FEWEST_COMPONENTS, MOST_COMPONENTS = (16, 64)
+# `python -m tests.benchmarks.constants correlated` varies those from here to the seeding.
+FEWEST_COMPONENTS, MOST_COMPONENTS = 16, 64  # between these, one a topic; each costs every token a factor
 EVENNESS = 2.0  # π ~ Dir(this), so that a component which empties can fill again
 # The mean and deviation of log a: from rows that differ wildly, to within a fifth.
 LIKENESS_PRIOR = [0.0, 1.5]
 RATE_PRIOR = [1.0, 0.3]  # the shape and rate of r's gamma prior, which lets weights be well below 1
-LIKENESS_STEPS = 5  # of Metropolis, which cost next to nothing beside a sweep
+LIKENESS_STEPS = 5  # of Metropolis, which cost next to nothing; with one, a mixes half as fast
 SEEDING_DOCUMENTS, SEEDING_ROUNDS = 5000, 10  # of the k-means from which the components start
 LEAST_SEEDED = 0.01  # the least weight that they start with, so that no topic is out of a component's reach
 LEAST_WEIGHT = 1e-6  # which keeps a drawn weight from ruling its topic out

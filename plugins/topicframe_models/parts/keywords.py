@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 BOOST = 10.0  # `python -m tests.benchmarks.keywords constants` varies it
 LISTED = 20  # keywords in a warning, which fill a few lines
 # Tokens, and documents x concepts, judged at a time: 32 MB a table.
-MOST_TOKENS, MOST_CELLS = (1 << 22, 1 << 22)
+MOST_TOKENS, MOST_CELLS = 1 << 22, 1 << 22
 OPEN_FROM = 0.01  # the weight from which a document is allowed: just under that of a passing mention
 
 
