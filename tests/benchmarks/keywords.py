@@ -55,7 +55,7 @@ OTHER_NEWS = {
 VARIED = {
     "ROUNDS": [1], "TOPICAL": [1.0], "SMOOTHING": [100.0], "CONTEXT": [2.0], "KEYWORDS": [4.0],
     "WORTH_OPENING": [0.1, 0.5], "LEAST_CHANCE": [0.01], "MENTIONED": [0.0], "WIDESPREAD": [0.0],
-    "FADING": [1], "LEAST_MEMBER": [0.1], "BOOST": [1.0, 100.0],
+    "LEAST_MEMBER": [0.1], "BOOST": [1.0, 100.0],
 }  # fmt: skip
 POSTS, TOPICS, SWEEPS = 5000, 25, 1000
 

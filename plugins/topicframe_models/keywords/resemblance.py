@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.sparse import csc_array, csr_array
 from scipy.special import expit, softmax
 
-# `python -m tests.benchmarks.keywords constants` varies each of these but the last three.
+# `python -m tests.benchmarks.keywords constants` varies each of these but the last four.
 ROUNDS = 4  # of training. One round knows only the keywords' own documents, and misses more of the others
 TOPICAL = 0.8  # of a concept's words; the rest are the corpus's, so that one strange word refutes nothing
 SMOOTHING = 700.0  # documents' worth of the corpus's words, without which a few documents would decide
@@ -23,10 +23,10 @@ WORTH_OPENING = 0.25  # the chance of being about a concept from which a documen
 LEAST_CHANCE = 0.05  # below it a document is closed, for with any weight at all its tokens could move in
 MENTIONED = 1 / 64  # the least weight of a document that has a keyword, which may mention it only in passing
 WIDESPREAD = 0.1  # of the documents. A concept that so many mention is in no danger, and is closed to none
-FADING = 4  # the power of that share which is then every document's least weight: faint until most have one
 LEAST_MEMBER = (
     0.01  # a document that belongs less to a concept is not read for it, which keeps training sparse
 )
+FADING = 4  # a widespread concept's share to this power is any document's least weight: faint at first
 FAINT = 2.0**-20  # draws no tokens, but shows an update which concept a document is nearest to
 UNSEEN = 1e-3  # the weight of a word in no document of the sample, which would otherwise be divided by 0
 TINY = 1e-9  # keeps a ratio finite where a concept has no document, or a document no word
