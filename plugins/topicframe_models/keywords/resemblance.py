@@ -23,9 +23,8 @@ WORTH_OPENING = 0.25  # the chance of being about a concept from which a documen
 LEAST_CHANCE = 0.05  # below it a document is closed, for with any weight at all its tokens could move in
 MENTIONED = 1 / 64  # the least weight of a document that has a keyword, which may mention it only in passing
 WIDESPREAD = 0.1  # of the documents. A concept that so many mention is in no danger, and is closed to none
-LEAST_MEMBER = (
-    0.01  # a document that belongs less to a concept is not read for it, which keeps training sparse
-)
+# A document that belongs less to a concept is not read for it, which keeps training sparse.
+LEAST_MEMBER = 0.01
 FADING = 4  # a widespread concept's share to this power is any document's least weight: faint at first
 FAINT = 2.0**-20  # draws no tokens, but shows an update which concept a document is nearest to
 UNSEEN = 1e-3  # the weight of a word in no document of the sample, which would otherwise be divided by 0
