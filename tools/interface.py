@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Literal, Union
 
 from tools.spelling import Speller
-from topicframe.analysis import arviz_export
+from topicframe.analysis.arviz_draws import ExportOptions
 from topicframe.base.options import declared
 from topicframe.base.signatures import REQUIRED, Parameter, annotations, parameters
 from topicframe.contracts.reference import Reference, resolve
@@ -166,7 +166,7 @@ def sources() -> Iterator[tuple[str, str]]:
         Call("resume", "topicframe.results.update:resume", [Execution]),
         Call("update", "topicframe.results.update:update", updating, of_plugins, inherited=True),
         Call("report", "topicframe.views.report:write_report", [ReportOptions], without=["saved_as"]),
-        Call("to_arviz", "topicframe.analysis.arviz_export:to_arviz", [arviz_export.ExportOptions]),
+        Call("to_arviz", "topicframe.analysis.arviz_export:to_arviz", [ExportOptions]),
     ]
     members = [spelt_call(call, speller, True) for call in calls]
     members += spelt_views("table", "topicframe.tables:table", every_table(), speller)

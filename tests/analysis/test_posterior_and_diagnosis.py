@@ -10,7 +10,7 @@ from scipy import stats
 
 import topicframe
 from topicframe import Corpus, Dirichlet, Fit, InputError, State, plugins
-from topicframe.analysis import arviz_export, predictive
+from topicframe.analysis import arviz_draws, predictive
 from topicframe.analysis.convergence import assess
 from topicframe.base.quiet import quiet_import
 from topicframe.cli import main
@@ -143,7 +143,7 @@ def test_bad_choices_are_explained(fit, options, message):
 
 
 def test_too_much_is_refused_and_a_part_is_not(fit, monkeypatch):
-    monkeypatch.setattr(arviz_export, "MOST_NUMBERS", 10_000)
+    monkeypatch.setattr(arviz_draws, "MOST_NUMBERS", 10_000)
     with pytest.raises(InputError, match="Choose a part"):
         fit.to_arviz()
     assert fit.to_arviz(words=2, documents=3).posterior["doc_topic"].shape == (3, 40, 3, 3)

@@ -44,17 +44,21 @@ class Regression:
         self._scales = np.bincount(cells, sample.weights) ** -0.5
         entries = self._roots[:, 0] * self._scales[cells], cells, np.arange(len(cells) + 1)
         indicators, centred = sparse.csr_array(entries), self._roots * columns
-        sizes, within = (centred**2).sum(axis=0), indicators.T @ centred
+        sizes, within = np.einsum("ij,ij->j", centred, centred), indicators.T @ centred
         self._cell_means = self._scales[:, None] * within
-        centred -= indicators @ within
+        for run in disk.pieces(*centred.shape):  # with millions of units, each copy of the columns counts
+            centred[run] -= indicators[run] @ within
         # Of a column that the cells fix, only rounding error is left.
-        centred *= (centred**2).sum(axis=0) > 1e-10 * sizes
+        centred *= np.einsum("ij,ij->j", centred, centred) > 1e-10 * sizes
         gram = centred.T @ centred
         self._kept = independent(gram)
         factor = np.linalg.cholesky(gram[np.ix_(self._kept, self._kept)])
         self._inverse = solve_triangular(factor, np.eye(len(factor)), lower=True)
         self._triangle = self._inverse @ gram[self._kept]
-        self._basis = Rows(indicators, centred[:, self._kept] @ self._inverse.T)
+        basis = np.empty((len(centred), len(factor)))
+        for run in disk.pieces(*centred.shape):
+            basis[run] = centred[run, self._kept] @ self._inverse.T
+        self._basis = Rows(indicators, basis)
 
     @cached_property
     def _sandwich(self) -> Sandwich:

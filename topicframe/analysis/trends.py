@@ -148,12 +148,12 @@ def _supported_freedom(points: Points, shares: Shares, span: float) -> int:
     """
     distinct, ranks = np.unique(points.x, return_inverse=True)
     clusters, width = points.sample.clusters[-1] + 1, points.columns.shape[1]
-    # A spline's best number of knots grows about as the cube root of the sample does, or more slowly.
-    affordable = max(1.5 * clusters ** (1 / 3), min(clusters / 3, EPISODE_FREEDOM))
+    affordable = max(_affordable_knots(clusters), min(clusters / 3, EPISODE_FREEDOM))
     limits = affordable, len(distinct) - 1, max(MOST_FREEDOM * np.ptp(distinct) / span, 2)
     most = round(min(limits))
-    powers = legvander(2 * ranks / ranks.max() - 1, most)[:, 2:]
-    columns = np.column_stack([points.columns, (points.x - distinct[0]) / np.ptp(distinct), powers])
+    powers = legvander(2 * np.arange(len(distinct)) / ranks.max() - 1, most)[:, 2:]
+    polynomials = np.column_stack([(distinct - distinct[0]) / np.ptp(distinct), powers])
+    columns = np.column_stack([points.columns, polynomials[ranks]])
     regression = Regression(points.sample, np.zeros_like(ranks), columns)
     rows, places = regression.successive_columns()
     if not len(bends := np.flatnonzero(places > width)):
@@ -169,6 +169,11 @@ def _supported_freedom(points: Points, shares: Shares, span: float) -> int:
     does_bend = np.cumsum(evidence - chdtri(1, FALSE_BEND / evidence.shape[1]), axis=0).max(axis=0) > 0
     needed = np.cumsum(evidence - chdtri(1, FALSE_WIGGLE), axis=0).argmax(axis=0)[does_bend] + 2
     return min(int(needed.max()) + 1, most) if len(needed) else 1
+
+
+def _affordable_knots(size: int) -> float:
+    """A spline's best number of knots grows about as the cube root of the sample does, or more slowly."""
+    return 1.5 * size ** (1 / 3)
 
 
 def _grid(knots: np.ndarray) -> np.ndarray:
@@ -209,7 +214,7 @@ def _splines(
 def _dispersion(points: Points, shares: Shares) -> np.ndarray:
     """About one flexible curve through all the groups."""
     distinct = np.unique(points.x)
-    count = min(MOST_FREEDOM + 1, len(distinct), round(1.5 * len(points.x) ** (1 / 3)))
+    count = min(MOST_FREEDOM + 1, len(distinct), round(_affordable_knots(len(points.x))))
     columns = _basis(np.quantile(distinct, np.linspace(0, 1, count)), points.x)
     level = Rows(sparse.eye_array(1, format="csr"), columns[:1])
     return Regression(points.sample, points.groups, columns).contrasts(level, shares.values).dispersion

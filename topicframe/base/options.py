@@ -2,9 +2,11 @@
 
 import dataclasses
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from topicframe.errors import InputError, one_of, real_number, true_or_false, unknown, whole_number
+
+Holder = TypeVar("Holder")
 
 
 def option(
@@ -83,11 +85,15 @@ def values(holder: object) -> dict[str, Any]:
     return {field.name: getattr(holder, field.name) for field in declared(holder)}
 
 
-def among(given: Mapping[str, Any], holder: type) -> dict[str, Any]:
+def among(given: Mapping[str, object], holder: type) -> dict[str, Any]:
     """Those of the given options that a dataclass declares."""
     return {field.name: given[field.name] for field in declared(holder) if field.name in given}
 
 
+@overload
+def build(given: Mapping[str, object], holder: type[Holder], /) -> list[Holder]: ...
+@overload
+def build(given: Mapping[str, object], *holders: type, taken: Iterable[str] = ()) -> list[Any]: ...
 def build(given: Mapping[str, object], *holders: type, taken: Iterable[str] = ()) -> list[Any]:
     """One instance of each dataclass, each from the options it declares. `taken` names those already used."""
     known = {field.name for holder in holders for field in declared(holder)}.union(taken)

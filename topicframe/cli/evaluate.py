@@ -67,7 +67,7 @@ def evaluate_command(
         _print(scores, compared, per_topic, fits[0].names)
 
 
-def _plan(names: Sequence[str], options: Mapping[str, Any], has_input: bool) -> dict[str, dict[str, Any]]:
+def _plan(names: Sequence[str], options: Mapping[str, object], has_input: bool) -> dict[str, dict[str, Any]]:
     """The evaluators to run, each with its own options. With no --score, a flag adds its evaluator."""
 
     def options_of(name: str) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
@@ -93,7 +92,7 @@ def carry_out(
     out: str | None,
     documents: bool,
     quiet: bool,
-    options: Mapping[str, Any],
+    options: Mapping[str, object],
 ) -> Fit:
     """Run and save. Exits if the run is interrupted."""
     if not documents:

@@ -74,7 +74,7 @@ def fit_flags(skip: Collection[str] = ()) -> Decorator:
     return lambda command: fine(usual(run_flags(skip)(command)))
 
 
-def given(options: Mapping[str, Any]) -> dict[str, Any]:
+def given(options: Mapping[str, object]) -> dict[str, Any]:
     """The options whose flags the user gave."""
     return {name: value for name, value in options.items() if value is not None}
 
