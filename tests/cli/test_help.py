@@ -93,3 +93,11 @@ def test_an_error_names_the_flag_on_the_command_line_and_the_option_in_python(tm
     assert "Give --authors one of" in call("fit", str(path), "--authors", "who").stderr
     with pytest.raises(InputError, match="Give authors= one of"):
         topicframe.read(path, authors="who")
+
+
+def test_advice_names_options_in_python_and_flags_on_the_command_line(tmp_path):
+    corpus = topicframe.Corpus.from_tokens([["a", "b"] * 5, ["c", "d"] * 5] * 20)
+    fit = topicframe.fit(corpus, topics=2, method="cavi", progress=False)
+    fit.save(tmp_path / "run.nc")
+    assert "with chains=4 to see" in fit.diagnose().next_step
+    assert "with --chains 4 to see" in call("diagnose", str(tmp_path / "run.nc")).stdout
