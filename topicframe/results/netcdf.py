@@ -148,7 +148,7 @@ def _write_estimates(file: h5netcdf.File, fit: Fit) -> None:
         arrays["author_topic"] = (("author", "topic"), fit.author_topic)
     for name, entries in labels.items():
         file.dimensions[name] = len(entries)
-        if all(type(entry) is int and abs(entry) < 2**63 for entry in entries):
+        if set(map(type, entries)) <= {int} and max(map(abs, entries), default=0) < 2**63:
             file.create_variable(name, (name,), data=np.array(entries, np.int64))
         else:
             _write_texts(file, name, name, entries)
