@@ -1,19 +1,23 @@
 """Where independent pieces of work run."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from operator import call
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from topicframe.base.limits import MAX_THREADS
 from topicframe.compute.disk import Overflow
 from topicframe.errors import whole_number
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,12 +33,18 @@ _limiters: set[object] = set()
 _blas_threads: dict[str, tuple[Any, int]] = {}  # each library, and what it had before the first limiter
 
 
+@lru_cache(1)
+def _libraries(modules: int) -> "ThreadpoolController":
+    """Finding them takes milliseconds, so it is done again only once the count of `modules` has changed."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 @contextmanager
 def single_threaded_libraries() -> Iterator[None]:
     """BLAS has one count for the whole process, so of blocks that overlap, the last to end restores it."""
-    from threadpoolctl import ThreadpoolController
-
-    libraries, mine = ThreadpoolController(), object()
+    libraries, mine = _libraries(len(sys.modules)), object()
     with libraries.select(user_api="openmp").limit(limits=1):  # its count is each thread's own
         try:
             with _limiting:
@@ -61,7 +71,7 @@ class Placed(Generic[Item]):
     def __init__(self, held: Item) -> None:
         self.held = held
 
-    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         """`function(object, *arguments)`, run where the object is."""
         return function(self.held, *arguments)
 
@@ -126,7 +136,7 @@ class Workers:
             tasks = [partial(copy_context().run, function, item) for item in items[first:][: self.threads]]
             yield from self.map(call, tasks)
 
-    def place(self, build: Callable[..., Item], *arguments: Any, seat: float | None = None) -> Placed[Item]:
+    def place(self, build: Callable[..., Item], *arguments: object, seat: float | None = None) -> Placed[Item]:
         """Keep `build(*arguments)` until the block ends. Near seats, in [0, 1), share a worker."""
         return Placed(self.overflow.keep(build(*arguments)))
 
@@ -141,7 +151,7 @@ class Workers:
         hosts: Sequence[Placed[Any]],
         guests: Sequence[Placed[Any]],
         meet: Callable[..., None],
-        *common: Any,
+        *common: object,
         report: Callable[[Any], Any] = lambda _: None,
     ) -> list[Any]:
         """`meet(host, guest, host's number, guest's number, *common)` for all pairs; the guests' reports.
@@ -150,8 +160,8 @@ class Workers:
         """
         # A pair waits only for its own two pieces, not for the whole turn, so a slow core holds up no other.
         pairs = []
-        latest_of_host: list[Any] = [None] * len(hosts)
-        latest_of_guest: list[Any] = [None] * len(guests)
+        latest_of_host: list[object] = [None] * len(hosts)
+        latest_of_guest: list[object] = [None] * len(guests)
         for host, guest in chain.from_iterable(turns(len(hosts), len(guests))):
             (pending := threading.Lock()).acquire()
             pairs.append((host, guest, pending, latest_of_host[host], latest_of_guest[guest]))
