@@ -33,12 +33,13 @@ from topicframe.simd import (
     where_equal,
     with_width,
 )
-from topicframe_cvb0.runs import Task
+from topicframe_cvb0.runs import LARGE, Task
 from topicframe_cvb0.sampled import Problem, SampledSearcher
 from topicframe_cvb0.sampled_kernels import OFFSET_BITS, noise_offset
 
 LONGEST_PIECE = 64  # distinct words, so that a sum of their logs fits 16 bits
 ROW = 8  # words that are added up at once: as many as a processor has registers to point to
+RUN = 8  # neighbouring pieces, of one length, that a pass takes in turn: that spares memory and branches
 UNIT = 16  # steps to a nat, so that a byte holds the log of any count
 BARRED = 500  # the size's log for a topic that only pads a vector, far above any real one
 MORE_BETA = 1.5  # with far more, the clusters of texts that have several themes run together
@@ -92,7 +93,9 @@ class Clusters:
 
     def __init__(self, problem: Problem, pieces: Pieces, alpha: np.ndarray, rng: np.random.Generator) -> None:
         self.problem, self.pieces, self.rng = problem, pieces, rng
-        self._order = rng.permutation(len(pieces.lengths)).astype(np.uint32)
+        count = len(pieces.lengths)
+        order = RUN * rng.permutation(-(-count // RUN))[:, None] + np.arange(RUN)
+        self._order = order[order < count].astype(np.uint32)
         self.assigned, self._is_empty = np.zeros(len(self._order), np.uint16), True
         self._clear(alpha)
 
@@ -138,7 +141,7 @@ class ClusteringSearcher(SampledSearcher):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.searches = 16  # on any corpus, since each costs so little
+        self.searches = 16 if len(task.corpus.words) <= LARGE else 8  # more than others, as each costs little
         self.pieces = Pieces.of(self.problem, MORE_BETA * self.beta)
 
     def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> Clusters:

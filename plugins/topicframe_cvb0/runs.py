@@ -10,6 +10,7 @@ from topicframe import Corpus
 from topicframe.plugin import Outline, Pool, Workers
 from topicframe_cvb0.soft import SoftCounts
 
+LARGE = 1_200_000  # tokens, past which searches differ so little that half as many do
 MANY_TOPICS = 32  # with fewer, soft counts are as quick as sampled ones, and better at parting close topics
 D = TypeVar("D", bound="Draft")
 
@@ -70,7 +71,7 @@ class Searcher(ABC, Generic[D]):
     def __init__(self, task: Task) -> None:
         # Fewer on a large corpus, or for few topics, where searches differ less and cost more beside sweeps.
         tokens, topics = len(task.corpus.words), task.topics
-        self.searches = 6 if tokens > 1_200_000 else 9 if tokens > 800_000 or topics <= 20 else 12
+        self.searches = 6 if tokens > LARGE else 9 if tokens > 800_000 or topics <= 20 else 12
         if topics >= MANY_TOPICS and tokens < 300_000:
             self.searches = 16  # the samples' noise tells most on little text
 
