@@ -34,13 +34,7 @@ class _Run(NamedTuple):
 
 
 def diagnose(fit: Record, path: str = "run.nc") -> Diagnosis:
-    """Say whether the fit can be reported, and what to do next.
-
-    Parameters
-    ----------
-    path
-        The fit's file, for the commands in the advice.
-    """
+    """Say whether the fit can be reported, and what to do next. `path` is for the advice's commands."""
     score = "Score them on held-out documents with evaluate."
     if fit.method.kernel is None:
         return Diagnosis(

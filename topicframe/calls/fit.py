@@ -609,11 +609,12 @@ class FitCalls:
         Parameters
         ----------
         kind
-            "word", "topic" or "both", as for the table intruders.
+            "word" for words that intrude on a topic, "topic" for topics that intrude on a passage, or "both".
         per_topic
-            Word tasks for each topic.
+            Word tasks for each topic. The first shows its top five words, the second the next five, and so
+            on.
         passages
-            Topic tasks.
+            Topic tasks, each of which shows the opening of one document.
         seed
             The seed of the choice and order of tasks.
         """

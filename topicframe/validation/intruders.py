@@ -10,6 +10,7 @@ from topicframe.compute.ragged import largest
 from topicframe.corpus.corpus import EXCERPT_LENGTH
 from topicframe.errors import InputError, one_of, whole_number
 from topicframe.results.record import Record, top_word_ids, topic_profiles
+from topicframe.views.meanings import documented
 
 Kind = Literal["both", "word", "topic"]
 SHOWN = 5  # true words in a word task, as in Chang et al.
@@ -41,22 +42,11 @@ class Task(NamedTuple):
         return self.kind[0] + "-" + hashlib.sha256(ascii([self.text, self.options]).encode()).hexdigest()[:8]
 
 
+@documented(seed="task_seed")
 def intruders_table(
     fit: Record, kind: Kind = "both", per_topic: int = 1, passages: int = 20, seed: int = 0
 ) -> pd.DataFrame:
-    """A sheet of intrusion tasks for coders. It holds neither the answers nor the topics' numbers.
-
-    Parameters
-    ----------
-    kind
-        "word" for words that intrude on a topic, "topic" for topics that intrude on a passage, or "both".
-    per_topic
-        Word tasks for each topic. The first shows its top five words, the second the next five, and so on.
-    passages
-        Topic tasks, each of which shows the opening of one document.
-    seed
-        The seed of the choice and order of tasks.
-    """
+    """A sheet of intrusion tasks for coders. It holds neither the answers nor the topics' numbers."""
     rows = [
         {"task": task.name, "question": QUESTIONS[task.kind], "text": task.text}
         | {
@@ -68,22 +58,11 @@ def intruders_table(
     return pd.DataFrame(rows).assign(answer="", coder="")
 
 
+@documented(seed="task_seed")
 def key_table(
     fit: Record, kind: Kind = "both", per_topic: int = 1, passages: int = 20, seed: int = 0
 ) -> pd.DataFrame:
-    """The answers to the table intruders with the same options. Keep it from the coders.
-
-    Parameters
-    ----------
-    kind
-        "word", "topic" or "both", as for the table intruders.
-    per_topic
-        Word tasks for each topic.
-    passages
-        Topic tasks.
-    seed
-        The seed of the choice and order of tasks.
-    """
+    """The answers to the table intruders with the same options. Keep it from the coders."""
     ids = fit.corpus.ids
     rows = [
         {

@@ -13,20 +13,12 @@ from topicframe.analysis.stability import stability_of
 from topicframe.analysis.words import frex_scores, frex_weight, ranked_words
 from topicframe.errors import real_number
 from topicframe.results.record import Record
+from topicframe.views.meanings import documented
 
 
+@documented(n="topic_words")
 def topics_table(fit: Record, n: int = 10, relevance: float = 1.0, frex: float | None = None) -> pd.DataFrame:
-    """Each topic's share of the tokens and its top words.
-
-    Parameters
-    ----------
-    n
-        How many words to give for each topic.
-    relevance
-        From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
-    frex
-        Rank by FREX instead, with this weight from 0 to 1 on exclusivity against frequency; 0.5 is usual.
-    """
+    """Each topic's share of the tokens and its top words."""
     columns: dict[str, object] = {"topic": np.arange(fit.model.topics)}
     columns["share"] = fit.topic_shares
     if fit.model.one_topic_per_document and len(fit.corpus):
@@ -37,18 +29,9 @@ def topics_table(fit: Record, n: int = 10, relevance: float = 1.0, frex: float |
     return pd.DataFrame(columns)
 
 
+@documented(n="topic_words")
 def words_table(fit: Record, n: int = 10, relevance: float = 1.0, frex: float | None = None) -> pd.DataFrame:
-    """The top words of each topic, with their probabilities and 95% intervals.
-
-    Parameters
-    ----------
-    n
-        How many words to give for each topic.
-    relevance
-        From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
-    frex
-        Rank by FREX instead, with this weight from 0 to 1 on exclusivity against frequency; 0.5 is usual.
-    """
+    """The top words of each topic, with their probabilities and 95% intervals."""
     best = ranked_words(fit, n, relevance, frex)
     topics, ranks = (index.ravel() for index in np.indices(best.shape))
     words = best.ravel()

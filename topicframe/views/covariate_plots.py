@@ -18,7 +18,6 @@ from topicframe.analysis.prevalence import By, Cells, columns_of
 from topicframe.analysis.shrinkage import Shares
 from topicframe.errors import InputError, whole_number
 from topicframe.results.record import Record, need_documents
-from topicframe.views.covariate_options import Marks, documented
 from topicframe.views.drawing import (
     DARK,
     LIGHT,
@@ -30,6 +29,7 @@ from topicframe.views.drawing import (
     new_panels,
     shortened,
 )
+from topicframe.views.meanings import Marks, documented
 
 COLOURS = DARK, "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#555555"
 GREY = "#8a93a0"

@@ -25,7 +25,7 @@ from topicframe.corpus.covariates import is_missing
 from topicframe.errors import InputError, whole_number
 from topicframe.results.record import Record
 from topicframe.results.wholes import whole_ids
-from topicframe.views.covariate_options import Marks, documented
+from topicframe.views.meanings import Marks, documented
 
 
 @documented(given="controls", by="within")

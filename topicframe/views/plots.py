@@ -22,6 +22,7 @@ from topicframe.views.drawing import (
     shortened,
     topic_labels,
 )
+from topicframe.views.meanings import documented
 
 
 @single_threaded_libraries()
@@ -58,22 +59,11 @@ def _topics(fit: Record, topics: Topics = None, n: int = 5) -> Figure:
     return drawing
 
 
+@documented(topics="largest_twelve", n="topic_words")
 def _words(
     fit: Record, topics: Topics = None, n: int = 10, relevance: float = 1.0, frex: float | None = None
 ) -> Figure:
-    """The top words of each topic, with 95% intervals.
-
-    Parameters
-    ----------
-    topics
-        The numbers or names of the topics to draw; by default the 12 largest.
-    n
-        How many words to give for each topic.
-    relevance
-        From 0 to 1. At 1 words are ranked by probability; lower values favour those special to the topic.
-    frex
-        Rank by FREX instead, with this weight from 0 to 1 on exclusivity against frequency; 0.5 is usual.
-    """
+    """The top words of each topic, with 95% intervals."""
     chosen, best = chosen_topics(fit, topics, 12), ranked_words(fit, n, relevance, frex)
     lower, upper = word_intervals(fit, np.repeat(chosen, best.shape[1]), best[chosen].ravel())
     bounds = np.stack([lower, upper]).reshape(2, len(chosen), -1)

@@ -1,4 +1,4 @@
-"""What the options of effects, prevalence and trends mean, written once for their tables and plots."""
+"""What the options that several tables and plots share mean, written once for their docstrings."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -30,6 +30,18 @@ MEANINGS = {
     "df": "A curve's degrees of freedom: 1 is a line. By default as few as the documents allow.",
     "topics": "The topics to draw, by number or name.",
     "label_words": "How many words to label a topic with.",
+    "topic_words": "How many words to give for each topic.",
+    "relevance": "From 0 to 1. At 1 words are ranked by probability; lower values favour those special to "
+    "the topic.",
+    "frex": "Rank by FREX instead, with this weight from 0 to 1 on exclusivity against frequency; 0.5 is "
+    "usual.",
+    "largest_twelve": "The numbers or names of the topics to draw; by default the 12 largest.",
+    "kind": '"word" for words that intrude on a topic, "topic" for topics that intrude on a passage, or '
+    '"both".',
+    "per_topic": "Word tasks for each topic. The first shows its top five words, the second the next five, "
+    "and so on.",
+    "passages": "Topic tasks, each of which shows the opening of one document.",
+    "task_seed": "The seed of the choice and order of tasks.",
     "theme_words": "How many words to give for each theme.",
     "show": 'Metadata columns to add, or "authors". Each must be the same in all the parts of a split '
     "document.",
