@@ -175,6 +175,8 @@ class Sampled(Draft, Protocol):
 class SampledSearcher(Searcher[Sampled]):
     """The searches take turns to supply the samples that the pooled topics start from."""
 
+    quorum = 0.4  # among many topics, some are found by a third of the searches and still do not come back
+
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         samples = 2 if len(task.corpus.words) > PLENTY * task.topics else 4

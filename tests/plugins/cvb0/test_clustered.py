@@ -72,7 +72,7 @@ def test_planted_topics_are_found_and_marked_on_any_number_of_threads(model):
     one, two = (topicframe.fit(corpus, topics=25, iterations=10, threads=n, progress=False) for n in (1, 2))
     np.testing.assert_array_equal(one.topic_word, two.topic_word)
     assert match_topics(truth["topic_word"], one.topic_word)[1].min() > 0.8  # a missed topic scores far less
-    assert one.stability.needed[0] == 9 and one.stability.stable.all()
+    assert one.stability.needed[0] == 11 and one.stability.stable.all()
 
 
 def test_no_topic_of_shuffled_short_texts_is_marked():
