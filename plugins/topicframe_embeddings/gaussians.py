@@ -20,7 +20,7 @@ CACHED_CELLS = 1 << 17  # half a megabyte of float32
 
 def squares_of(points: np.ndarray) -> np.ndarray:
     """Σ_d x_d x_dᵀ."""
-    runs = (points[run].astype(np.float64) for run in disk.pieces(*points.shape))
+    runs = (points[run].astype(np.float64, copy=False) for run in disk.pieces(*points.shape))
     return sum((run.T @ run for run in runs), np.zeros((points.shape[1],) * 2))
 
 

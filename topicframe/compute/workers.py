@@ -136,7 +136,9 @@ class Workers:
             tasks = [partial(copy_context().run, function, item) for item in items[first:][: self.threads]]
             yield from self.map(call, tasks)
 
-    def place(self, build: Callable[..., Item], *arguments: object, seat: float | None = None) -> Placed[Item]:
+    def place(
+        self, build: Callable[..., Item], *arguments: object, seat: float | None = None
+    ) -> Placed[Item]:
         """Keep `build(*arguments)` until the block ends. Near seats, in [0, 1), share a worker."""
         return Placed(self.overflow.keep(build(*arguments)))
 

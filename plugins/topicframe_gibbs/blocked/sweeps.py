@@ -184,7 +184,7 @@ class BlockedSampler(ComposedSampler[BlockOptions], Generic[AnyShard]):
 
     def word_counts(self) -> sparse.csr_array | sparse.csc_array:
         parts = self.job.workers.call_each(self.groups, _word_counts, repeat(self.topics))
-        return stacked(parts)[self.layout.rows].T
+        return (stacked(parts) if len(parts) > 1 else parts[0])[self.layout.rows].T
 
     def dirichlets(self) -> dict[str, Dirichlet]:
         """The posterior given the assignments. The counts are gathered once for each state."""

@@ -35,6 +35,7 @@ ROUND, ROUNDS, MERGE_PHASE = 6, 10, 4
 SEARCHES, ROUNDS_AFTER_SEARCHES = 7, 2
 SEARCH = "..../..+"  # one of the independent searches: sweeps, splits (/) and merges (+)
 MERGE_PASSES = 4  # each joins pairs, so together they can mend a group that is in many pieces
+SEARCH_MERGE_PASSES = 2  # a search needs fewer, since pooling joins the rest
 PIECE = 2048  # documents whose probabilities a thread works out at a time
 # With more groups than this, a state pools each document's probabilities that lie under FAINT.
 FEW_GROUPS = 16
@@ -99,7 +100,7 @@ class MixtureSampler(ComposedSampler[PoolOptions]):
             if move == "/":
                 self._split(rng)
             elif move == "+":
-                self._merge(self.priors)
+                self._merge(self.priors, SEARCH_MERGE_PASSES)
             else:
                 stop_if_interrupted()
                 self._sweep(self.priors, rng)

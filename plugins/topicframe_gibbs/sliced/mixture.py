@@ -10,7 +10,7 @@ from scipy import sparse
 from topicframe import Job, stop_if_interrupted
 from topicframe.plugin import ragged
 from topicframe.state import Table
-from topicframe_gibbs.counts import row_width, stacked
+from topicframe_gibbs.counts import stacked
 from topicframe_gibbs.mixture.kernels import Counts, Documents, Scratch, Smoothing, count_all, sweep
 from topicframe_gibbs.mixture.sampler import ROUND, MixtureSampler
 from topicframe_gibbs.sliced.parents import Cells
@@ -35,7 +35,7 @@ class GroupSlice:
         )
 
     def cells(self, groups: np.ndarray, topics: int) -> Cells:
-        table = np.zeros((len(self.words), row_width(topics)), np.int32)
+        table = np.zeros((len(self.words), topics), np.int32)
         owners = np.repeat(groups, np.diff(self.documents.offsets))
         np.add.at(table, (self.documents.words, owners), self.documents.repeats)
         return Cells.of(table, self.words)

@@ -13,7 +13,6 @@ from topicframe.jit import compiled
 from topicframe.plugin import random_bits, seeds, uniform
 from topicframe.simd import aligned_zeros
 from topicframe.state import dirichlet
-from topicframe_gibbs.counts import compact
 from topicframe_gibbs.gammas import gamma
 
 FAINT = 30.0  # a gamma variable under exp(−FAINT) counts as 0, in a row whose shapes add up to 1 or more
@@ -28,10 +27,11 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, table: np.ndarray, words: np.ndarray | None = None) -> "Cells":
-        """From a table whose rows are whole vectors. `words` has the word of each row."""
-        cells = compact(table, table.shape[1], table.size)
-        rows = np.repeat(np.arange(len(table)) if words is None else words, np.diff(cells.indptr))
-        return cls(rows.astype(np.int32), cells.indices.astype(np.uint16), cells.data.astype(np.int32))
+        """`words` has the word of each row, if that is not its number."""
+        size = np.count_nonzero(table)
+        cells = cls(np.empty(size, np.int32), np.empty(size, np.uint16), np.empty(size, np.int32))
+        _collect(table, np.arange(len(table), dtype=np.uint32) if words is None else words, *cells)
+        return cells
 
     def sizes(self, topics: int) -> np.ndarray:
         return np.bincount(self.topics, self.counts, topics)
@@ -72,7 +72,7 @@ def _gammas(prior: np.ndarray, seed: np.uint64, rows: np.ndarray, sums: np.ndarr
             sums[1, k] += value
 
 
-@compiled
+@compiled(_nrt=False)
 def _pass_up(
     words: np.ndarray, topics: np.ndarray, counts: np.ndarray, prior: np.ndarray, seed: np.uint64,
     passed: np.ndarray,
@@ -86,7 +86,19 @@ def _pass_up(
         passed[cell] = tables
 
 
-@compiled
+@compiled(_nrt=False)
 def add_cells(words: np.ndarray, topics: np.ndarray, counts: np.ndarray, table: np.ndarray) -> None:
     for cell, count in enumerate(counts):
         table[words[cell], topics[cell]] += count
+
+
+@compiled(_nrt=False)
+def _collect(
+    table: np.ndarray, row_words: np.ndarray, words: np.ndarray, topics: np.ndarray, counts: np.ndarray
+) -> None:
+    used = np.uint64(0)
+    for row, word in enumerate(row_words):
+        for k in range(table.shape[1]):
+            if used < len(counts):  # written whatever the count, since a branch on it would be mispredicted
+                words[used], topics[used], counts[used] = word, k, table[row, k]
+                used += np.uint64(table[row, k] != 0)

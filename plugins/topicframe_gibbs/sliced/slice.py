@@ -72,7 +72,7 @@ class Slice:
                 prior, prior_sums, np.concatenate([group.totals for group in groups]), rng
             )
             self.workers.rotate(self.shards, placed, sweep_cell, priors, alpha, streams)
-        return Cells.of(np.concatenate([group.counts for group in groups]), self.words)
+        return Cells.of(np.concatenate([group.counts[:, : self.topics] for group in groups]), self.words)
 
     def _word_priors(
         self, prior: np.ndarray, prior_sums: np.ndarray, counts: np.ndarray, rng: np.random.Generator

@@ -72,7 +72,7 @@ class Tree:
             node_rng, children = np.random.default_rng(streams[0, node]), np.flatnonzero(self.parents == node)
             if len(children):
                 below = prior_below(self.cells[node], prior, self.closeness[self.depths[node]], node_rng)
-                table = np.zeros(prior.shape, np.int32)
+                table = np.zeros((len(prior), self.topics), np.int32)
                 for cells in each(lambda child: visit(child, below), children.tolist()):
                     add_cells(*cells, table)
                 self.cells[node] = Cells.of(table)
