@@ -1,307 +1,86 @@
-"""Collapsed Gibbs sampling of each document's group. With x^(n) = x (x + 1) … (x + n − 1),
-
-    p(z_d = k | rest) ∝ (m_k + α_k) / (n_k + β0)^(N_d) · Π_w (n_kw + β_w)^(c_dw).
-
-The first factor depends on the document only through its length, so documents are taken in order of
-length and it is kept from one to the next. Dividing the second by Π_w β_w^(c_dw) leaves 1 for every
-group without the word, so only the groups on each word's list are visited.
-
-Where each document has its own chances of the groups, those stand in place of m_k + α_k. Whatever else
-is observed of it multiplies the whole by its likelihood in group k.
-"""
-
-import math
-from typing import NamedTuple
+"""A sweep of the mixture, and the table of every document's conditional."""
 
 import numpy as np
 
 from topicframe.jit import compiled
 from topicframe.simd import (
-    LANES,
-    at_most,
     inlined,
-    load,
-    lowest_bit,
-    maximum,
-    prefetch,
-    short_loops,
-    splat,
-    store,
-    where_equal,
 )
+from topicframe_gibbs.mixture.conditional import (
+    STRIDE,
+    Scratch,
+    Smoothing,
+    most_chance_of_leaving,
+    refresh,
+    weigh,
+)
+from topicframe_gibbs.mixture.lists import Counts, Documents, move
 
-RANGE = 600.0  # weights stay between e^−RANGE and e^RANGE, well inside double precision
-NEGLIGIBLE = 30  # a weight under e^−NEGLIGIBLE of another would be drawn once in ten million million times
-LOG_2 = math.log(2)
-FEW_REPEATS = 12  # up to here, multiplying is quicker than log Γ; eight times as far in a full list
-LONGEST_BOUNDED = 16  # tokens, whose product of odds cannot leave the range of a float
-ROUNDING = 2.0**-22  # the most by which a sum in float32 can be out, as a part of itself
 UNFELT = 1e-5  # times the least probability that is kept, it is below the precision of a saved one
-STRIDE = 32  # a draw skips over this many weights at a time
-
-
-class Documents(NamedTuple):
-    """Document d has `repeats[i]` of `words[i]`, for i from offsets[d] to offsets[d + 1]."""
-
-    words: np.ndarray
-    repeats: np.ndarray
-    offsets: np.ndarray
-    lengths: np.ndarray
-
-
-class Counts(NamedTuple):
-    """Word w has `tokens[i]` in `groups[i]`, for i from starts[w] to ends[w]. Later places hold 0.
-    A vector's worth of spare places follows the last list.
-
-    A word with room for every group has a full list: all the groups in order, even those without it.
-    What a model's parts add to β is held among the tokens, which are then floats.
-    """
-
-    groups: np.ndarray
-    tokens: np.ndarray
-    starts: np.ndarray
-    ends: np.ndarray
-    members: np.ndarray  # m_k
-    sizes: np.ndarray  # n_k
-
-
-class Smoothing(NamedTuple):
-    alpha: np.ndarray
-    crowd: float  # what a member adds to α: 1, or 0 where there are `chances`
-    chances: np.ndarray  # document d's are row `patterns[d]`; or there are no rows
-    patterns: np.ndarray
-    beta: np.ndarray
-    beta_sum: float
-    word_totals: np.ndarray  # each word's tokens in all groups together
-    word_reach: np.ndarray  # the log of the most that one token of each word can raise a weight
-    length_reach: float  # and of the most that any one token can lower it
-    observed: np.ndarray  # document d's log likelihoods are row `rows[d]`; or there are no rows
-    rows: np.ndarray
-
-
-class Scratch(NamedTuple):
-    """One value for each group."""
-
-    log_base: np.ndarray  # the first factor, times β0^(N_d)
-    base: np.ndarray
-    logs: np.ndarray
-    weights: np.ndarray
-    rough_base: np.ndarray  # `log_base` as float32
-    rough: np.ndarray  # the weights' logs; it is padded to whole strides with −∞
-    groups: np.ndarray  # 0, 1, 2 and so on
-    shortlist: np.ndarray
-
-    @classmethod
-    def of(cls, topics: int) -> "Scratch":
-        rough, groups = np.full(topics + STRIDE, -np.inf, np.float32), np.arange(topics)
-        return cls._make([*np.zeros((4, topics)), rough.copy(), rough, groups, groups.copy()])
 
 
 @compiled(_nrt=False)
-def log_rising(x: float, n: float) -> float:
-    """log x^(n). For large x the two log Γ would cancel, so their Stirling series are subtracted instead."""
-    if x < 100:
-        return math.lgamma(x + n) - math.lgamma(x)
-    low, high = 1 / x, 1 / (x + n)
-    series = (high - low) / 12 - (high**3 - low**3) / 360
-    return (x - 0.5) * math.log1p(n * low) + n * (math.log(x + n) - 1) + series
-
-
-@inlined
-def _has_full_list(counts: Counts, word: int) -> bool:
-    return counts.starts[word + 1] - counts.starts[word] == len(counts.members)
-
-
-@inlined
-def _place(counts: Counts, word: int, group: int) -> np.int64:
-    """Where a group is on a word's list, or the list's end if it is not there."""
-    place, end = np.int64(counts.starts[word]), np.int64(counts.ends[word])
-    if _has_full_list(counts, word):
-        return place + group
-    while True:  # a vector at a time, since the end of a loop over places would be mispredicted
-        found = at_most(splat(1), where_equal(load(counts.groups, place), splat(group), splat(1)))
-        if found or place + LANES >= end:
-            return min(place + np.int64(lowest_bit(found)), end)
-        place += LANES
-
-
-@compiled(_nrt=False)
-def move(documents: Documents, document: int, counts: Counts, group: int, sign: int) -> None:
-    """Add a document to a group, or with a sign of −1 take it out."""
-    counts.members[group] += sign
-    counts.sizes[group] += sign * documents.lengths[document]
-    for i in range(documents.offsets[document], documents.offsets[document + 1]):
-        word = documents.words[i]
-        place, end = _place(counts, word, group), np.int64(counts.ends[word])
-        if place == end:
-            counts.groups[place] = group
-            counts.ends[word] += 1
-        counts.tokens[place] += sign * documents.repeats[i]
-        if not counts.tokens[place] and not _has_full_list(counts, word):
-            end -= 1
-            counts.groups[place], counts.tokens[place] = counts.groups[end], counts.tokens[end]
-            counts.tokens[end], counts.ends[word] = 0, end
-
-
-@inlined
-def _log_base(members: int, size: int, group: int, length: int, prior: Smoothing) -> float:
-    crowding = log_rising(size + prior.beta_sum, length) - log_rising(prior.beta_sum, length) if size else 0.0
-    return math.log(members * prior.crowd + prior.alpha[group]) - crowding
-
-
-@compiled(_nrt=False)
-def _shortlist(scratch: Scratch) -> int:
-    """Multiply the weights by exp(logs), and move those that matter to the front. Returns how many.
-
-    A float's exponent gives its log to within 1, which spares all the other groups a logarithm and a power.
-    The first two loops have no branch, so that the compiler vectorises them.
-    """
-    weights, logs, rough = scratch.weights, scratch.logs, scratch.rough
-    bits, top = weights.view(np.int64), np.int64(-(2**63))
-    for k in range(len(weights)):
-        top = max(top, _ordered(np.float64(_rough_log(bits[k], logs[k])).view(np.int64)))
-    origin, count = np.int64(_ordered(top)).view(np.float64), 0
-    for k in range(len(weights)):
-        rough[k] = _rough_log(bits[k], logs[k]) - origin
-    for first in range(0, len(weights), STRIDE):
-        matters = np.uint64(0)
-        for k in range(0, STRIDE, LANES):
-            matters |= at_most(splat(-NEGLIGIBLE), load(rough, first + k)) << np.uint64(k)
-        while matters:
-            group = first + np.int64(lowest_bit(matters))
-            weights[count], scratch.shortlist[count] = weights[group] * math.exp(logs[group] - origin), group
-            matters, count = matters & (matters - np.uint64(1)), count + 1
-    logs[:] = 0.0
-    return count
-
-
-@inlined
-def _rough_log(bits: np.int64, log: float) -> float:
-    """Of a weight times exp(log)."""
-    return log + np.int32((bits >> 52) - 1023) * LOG_2 if bits else -np.inf
-
-
-@inlined
-def _ordered(bits: np.int64) -> np.int64:
-    """Floats are in the order of their bits, once this flips those of the negative. It undoes itself."""
-    return bits ^ ((bits >> 63) & (2**63 - 1))
-
-
-@compiled(_nrt=False)
-def _move_exponents(weights: np.ndarray, logs: np.ndarray) -> None:
-    """Leave each weight between 1 and 2, or at 0, and add what it lost to its log."""
-    bits = weights.view(np.int64)
-    for k in range(len(bits)):
-        exponent = (bits[k] >> 52) - 1023 if bits[k] else 0
-        bits[k] -= exponent << 52
-        logs[k] += exponent * LOG_2
-
-
-@compiled(_nrt=False)
-def _weigh_full(
-    weights: np.ndarray, tokens: np.ndarray, first: np.uint64, current: int, repeats: float, step: float
-) -> None:
-    """One token's factor, from the full list that begins at `first`. This loop is vectorised."""
-    short_loops()
-    for k in range(len(weights)):
-        weights[k] *= 1 + (float(tokens[first + np.uint64(k)]) - (repeats if k == current else 0.0)) * step
-
-
-@compiled(_nrt=False)
-def _weigh(
-    documents: Documents, document: int, current: int, counts: Counts, prior: Smoothing, scratch: Scratch
-) -> tuple[np.ndarray, np.ndarray]:
-    """The groups that the document may join, and their weights, as if it were out of its `current` group."""
-    length, topics = documents.lengths[document], len(prior.alpha)
-    weights, logs = scratch.weights, scratch.logs
-    current_base = _log_base(
-        counts.members[current] - 1, counts.sizes[current] - length, current, length, prior
-    )
-    # A weight is weights[k] · exp(logs[k]). Short documents never need `logs`, which rest at 0.
-    in_logs = length * prior.length_reach > RANGE
-    if in_logs:
-        for k in range(topics):
-            weights[k], logs[k] = 1.0, scratch.log_base[k]
-        logs[current] = current_base
-    else:
-        for k in range(topics):
-            weights[k] = scratch.base[k]
-        weights[current] = math.exp(current_base)
-    if len(prior.chances):
-        for k in range(topics):
-            weights[k] *= prior.chances[prior.patterns[document], k]
-
-    reach = 0.0
-    for i in range(documents.offsets[document], documents.offsets[document + 1]):
-        word, repeats = documents.words[i], documents.repeats[i]
-        places, beta = range(np.uint64(counts.starts[word]), np.uint64(counts.ends[word])), prior.beta[word]
-        is_full = _has_full_list(counts, word)
-        if repeats > FEW_REPEATS * (8 if is_full else 1):
-            in_logs, unseen = True, log_rising(beta, repeats)
-            for place in places:
-                k = counts.groups[place]
-                logs[k] += (
-                    log_rising(counts.tokens[place] - repeats * (k == current) + beta, repeats) - unseen
-                )
+def sweep(
+    documents: Documents, order: np.ndarray, assigned: np.ndarray, counts: Counts, prior: Smoothing,
+    scratch: Scratch, uniforms: np.ndarray,
+) -> None:  # fmt: skip
+    """Resample the group of each document in `order`."""
+    length = -1
+    for turn, document in enumerate(order):
+        if documents.lengths[document] != length:
+            length = documents.lengths[document]
+            refresh(np.int64(0), len(prior.alpha), length, counts, prior, scratch)
+        current = np.int64(assigned[document])
+        if uniforms[turn] >= most_chance_of_leaving(documents, document, current, counts, prior, scratch):
             continue
-        for earlier in range(repeats):
-            step, reach = 1 / (beta + earlier), reach + prior.word_reach[word]
-            if reach > RANGE:
-                in_logs, reach = True, prior.word_reach[word]
-                _move_exponents(weights, logs)
-            if is_full:
-                _weigh_full(
-                    weights, counts.tokens, np.uint64(counts.starts[word]), current, float(repeats), step
-                )
-                continue
-            for place in places:
-                k = counts.groups[place]
-                weights[k] *= 1 + (counts.tokens[place] - repeats * (k == current)) * step
-
-    if len(prior.observed):
-        in_logs, observed = True, prior.observed[prior.rows[document]]
-        for k in range(topics):
-            logs[k] += observed[k]
-    if not in_logs:
-        return scratch.groups[:topics], weights[:topics]
-    count = _shortlist(scratch)
-    return scratch.shortlist[:count], weights[:count]
+        groups, weights = weigh(documents, document, current, counts, prior, scratch)
+        # Most documents stay where they are, so that is tried first.
+        staying, here = 0.0, _position(groups, current)
+        if here >= 0:
+            staying, weights[here] = weights[here], 0.0
+        leaving = _total(weights)
+        target = uniforms[turn] * (staying + leaving)
+        if target < leaving:
+            group = groups[_pick(weights, target)]
+            assigned[document] = group
+            for changed, sign in ((current, -1), (group, 1)):
+                move(documents, document, counts, changed, sign)
+                refresh(changed, changed + 1, length, counts, prior, scratch)
 
 
-@inlined
-def _most_chance_of_leaving(
-    documents: Documents, document: int, current: int, counts: Counts, prior: Smoothing, scratch: Scratch
-) -> float:
-    """An upper bound, in a fraction of the time that the conditional takes. It may be far above 1.
+@compiled(_nrt=False)
+def conditionals(
+    documents: Documents, order: np.ndarray, assigned: np.ndarray, counts: Counts, prior: Smoothing,
+    scratch: Scratch, uniforms: np.ndarray, least: float, groups: np.ndarray, chances: np.ndarray,
+    ends: np.ndarray,
+) -> None:  # fmt: skip
+    """The group probabilities of each document in `order`, as the rows of a sparse table.
 
-    No other group has more of a word than all the others together. That says little by itself, but with a
-    vector's likelihood it shows that most documents will stay.
+    Those under `least` are pooled and given to one of their groups, drawn in proportion. That keeps
+    rows short without biasing their mean.
     """
-    length, topics = documents.lengths[document], len(counts.members)
-    if not len(prior.observed) or len(prior.chances) or length > LONGEST_BOUNDED or topics < LANES:
-        return 1.0
-    row, upcoming = prior.rows[document], prior.rows[min(document + 2, len(prior.rows) - 1)]
-    kept, scratch.rough_base[current], rivals = scratch.rough_base[current], -np.inf, splat(-np.inf)
-    for first in range(0, topics, LANES):
-        k = min(first, topics - LANES)
-        prefetch(prior.observed, (upcoming, k))
-        rivals = maximum(rivals, load(prior.observed, (row, k)) + load(scratch.rough_base, k))
-    store(scratch.rough, 0, rivals)
-    scratch.rough_base[current], rival = kept, scratch.rough[0]
-    for lane in range(1, LANES):
-        rival = max(rival, scratch.rough[lane])
-    odds = 1.0
-    for i in range(documents.offsets[document], documents.offsets[document + 1]):
-        word, repeats = documents.words[i], documents.repeats[i]
-        here = counts.tokens[_place(counts, word, current)]
-        for earlier in range(repeats):
-            beta = prior.beta[word] + earlier
-            odds *= (max(prior.word_totals[word] - here, 0) + beta) / (max(here - repeats, 0) + beta)
-    # Without the document its group has one member fewer, and is no more crowded.
-    members = counts.members[current] * prior.crowd + prior.alpha[current]
-    odds *= members / ((counts.members[current] - 1) * prior.crowd + prior.alpha[current])
-    margin = rival + ROUNDING * abs(rival) - (prior.observed[row, current] + scratch.log_base[current])
-    return topics * odds * math.exp(max(margin, -RANGE / 2)) if math.isfinite(margin) else 1.0
+    length, used = -1, 0
+    for turn, document in enumerate(order):
+        if documents.lengths[document] != length:
+            length = documents.lengths[document]
+            refresh(np.int64(0), len(prior.alpha), length, counts, prior, scratch)
+        current = np.int64(assigned[document])
+        if most_chance_of_leaving(documents, document, current, counts, prior, scratch) < least * UNFELT:
+            groups[used], chances[used] = current, 1.0
+            ends[turn] = used = used + 1
+            continue
+        open_to, weights = weigh(documents, document, current, counts, prior, scratch)
+        total, here = _total(weights), _position(open_to, current)
+        settled = here >= 0 and weights[here] > (1 - least) * total  # then no other group can reach `least`
+        for k in range(here, here + 1) if settled else range(len(weights)):
+            if weights[k] > least * total:
+                groups[used], chances[used], weights[k] = open_to[k], weights[k] / total, 0.0
+                used += 1
+        rest = _total(weights)
+        if rest > 0:
+            groups[used], chances[used] = open_to[_pick(weights, uniforms[turn] * rest)], rest / total
+            used += 1
+        ends[turn] = used
 
 
 @inlined
@@ -339,83 +118,3 @@ def _pick(weights: np.ndarray, target: float) -> int:
             if rest < 0:
                 break
     return chosen
-
-
-@compiled(_nrt=False)
-def _refresh(first: int, stop: int, length: int, counts: Counts, prior: Smoothing, scratch: Scratch) -> None:
-    """Work out the first factor of these groups."""
-    for k in range(first, stop):
-        scratch.log_base[k] = scratch.rough_base[k] = _log_base(
-            counts.members[k], counts.sizes[k], k, length, prior
-        )
-        scratch.base[k] = math.exp(scratch.log_base[k])
-
-
-@compiled(_nrt=False)
-def count_all(documents: Documents, assigned: np.ndarray, counts: Counts) -> None:
-    for document in range(len(assigned)):
-        move(documents, document, counts, np.int64(assigned[document]), np.int64(1))
-
-
-@compiled(_nrt=False)
-def sweep(
-    documents: Documents, order: np.ndarray, assigned: np.ndarray, counts: Counts, prior: Smoothing,
-    scratch: Scratch, uniforms: np.ndarray,
-) -> None:  # fmt: skip
-    """Resample the group of each document in `order`."""
-    length = -1
-    for turn, document in enumerate(order):
-        if documents.lengths[document] != length:
-            length = documents.lengths[document]
-            _refresh(np.int64(0), len(prior.alpha), length, counts, prior, scratch)
-        current = np.int64(assigned[document])
-        if uniforms[turn] >= _most_chance_of_leaving(documents, document, current, counts, prior, scratch):
-            continue
-        groups, weights = _weigh(documents, document, current, counts, prior, scratch)
-        # Most documents stay where they are, so that is tried first.
-        staying, here = 0.0, _position(groups, current)
-        if here >= 0:
-            staying, weights[here] = weights[here], 0.0
-        leaving = _total(weights)
-        target = uniforms[turn] * (staying + leaving)
-        if target < leaving:
-            group = groups[_pick(weights, target)]
-            assigned[document] = group
-            for changed, sign in ((current, -1), (group, 1)):
-                move(documents, document, counts, changed, sign)
-                _refresh(changed, changed + 1, length, counts, prior, scratch)
-
-
-@compiled(_nrt=False)
-def conditionals(
-    documents: Documents, order: np.ndarray, assigned: np.ndarray, counts: Counts, prior: Smoothing,
-    scratch: Scratch, uniforms: np.ndarray, least: float, groups: np.ndarray, chances: np.ndarray,
-    ends: np.ndarray,
-) -> None:  # fmt: skip
-    """The group probabilities of each document in `order`, as the rows of a sparse table.
-
-    Those under `least` are pooled and given to one of their groups, drawn in proportion. That keeps
-    rows short without biasing their mean.
-    """
-    length, used = -1, 0
-    for turn, document in enumerate(order):
-        if documents.lengths[document] != length:
-            length = documents.lengths[document]
-            _refresh(np.int64(0), len(prior.alpha), length, counts, prior, scratch)
-        current = np.int64(assigned[document])
-        if _most_chance_of_leaving(documents, document, current, counts, prior, scratch) < least * UNFELT:
-            groups[used], chances[used] = current, 1.0
-            ends[turn] = used = used + 1
-            continue
-        open_to, weights = _weigh(documents, document, current, counts, prior, scratch)
-        total, here = _total(weights), _position(open_to, current)
-        settled = here >= 0 and weights[here] > (1 - least) * total  # then no other group can reach `least`
-        for k in range(here, here + 1) if settled else range(len(weights)):
-            if weights[k] > least * total:
-                groups[used], chances[used], weights[k] = open_to[k], weights[k] / total, 0.0
-                used += 1
-        rest = _total(weights)
-        if rest > 0:
-            groups[used], chances[used] = open_to[_pick(weights, uniforms[turn] * rest)], rest / total
-            used += 1
-        ends[turn] = used

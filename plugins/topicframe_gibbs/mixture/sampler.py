@@ -10,20 +10,13 @@ from scipy import sparse
 
 from topicframe import Dirichlet, Job, Point, stop_if_interrupted
 from topicframe.plugin import LEAST_SEARCHED, Outline, PoolOptions, disk, ragged
-from topicframe.simd import LANES
 from topicframe.state import Table
 from topicframe_gibbs.blocked.start import checked
 from topicframe_gibbs.composed import ComposedSampler
 from topicframe_gibbs.counts import stacked
-from topicframe_gibbs.mixture.kernels import (
-    Counts,
-    Documents,
-    Scratch,
-    Smoothing,
-    conditionals,
-    count_all,
-    sweep,
-)
+from topicframe_gibbs.mixture.conditional import Scratch, Smoothing
+from topicframe_gibbs.mixture.kernels import conditionals, sweep
+from topicframe_gibbs.mixture.lists import Counts, Documents, count_all, no_counts, with_boosts
 from topicframe_gibbs.mixture.moves import merge, rejoined, renumbered, split
 from topicframe_gibbs.mixture.observed import Observed
 from topicframe_gibbs.mixture.start import outline, pooled_groups, starting_groups
@@ -111,9 +104,9 @@ class MixtureSampler(ComposedSampler[PoolOptions]):
 
     def _assign(self, groups: np.ndarray) -> None:
         self.assigned = groups.astype(np.int32)
-        self.counts = _no_counts(self.starts, self.topics)
+        self.counts = no_counts(self.starts, self.topics)
         if self.boosts is not None:
-            self.counts = _with_boosts(self.counts, self.boosts.tocsc())
+            self.counts = with_boosts(self.counts, self.boosts.tocsc())
         count_all(self.documents, self.assigned, self.counts)
         self.table: sparse.csc_array | None = None  # the counts as a state holds them, until they change
 
@@ -289,22 +282,3 @@ class MixtureSampler(ComposedSampler[PoolOptions]):
 
     def checkpoint(self) -> Mapping[str, np.ndarray]:
         return {"groups": self._groups(), **self.drawn}
-
-
-def _no_counts(starts: np.ndarray, topics: int) -> Counts:
-    is_full, groups = np.diff(starts) == topics, np.zeros(starts[-1] + LANES, np.uint16)
-    groups[starts[:-1][is_full, None] + np.arange(topics)] = np.arange(topics)
-    ends = np.where(is_full, starts[1:], starts[:-1])
-    return Counts(groups, np.zeros(len(groups), np.int32), starts, ends, *np.zeros((2, topics), np.int64))
-
-
-def _with_boosts(empty: Counts, boosts: sparse.csc_array) -> Counts:
-    listed, tokens = np.diff(boosts.indptr), empty.tokens.astype(np.float64)
-    is_full, words = empty.ends > empty.starts[:-1], ragged.row_of_each(boosts.indptr)
-    ranks = np.where(is_full[words], boosts.indices, np.arange(boosts.nnz) - boosts.indptr[words])
-    empty.groups[empty.starts[words] + ranks], tokens[empty.starts[words] + ranks] = (
-        boosts.indices,
-        boosts.data,
-    )
-    ends = empty.ends + (listed * ~is_full).astype(np.uint32)
-    return empty._replace(tokens=tokens, ends=ends, sizes=boosts.sum(axis=1))

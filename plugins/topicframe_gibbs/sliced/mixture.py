@@ -11,7 +11,9 @@ from topicframe import Job, stop_if_interrupted
 from topicframe.plugin import ragged
 from topicframe.state import Table
 from topicframe_gibbs.counts import stacked
-from topicframe_gibbs.mixture.kernels import Counts, Documents, Scratch, Smoothing, count_all, sweep
+from topicframe_gibbs.mixture.conditional import Scratch, Smoothing
+from topicframe_gibbs.mixture.kernels import sweep
+from topicframe_gibbs.mixture.lists import Counts, Documents, count_all
 from topicframe_gibbs.mixture.sampler import ROUND, MixtureSampler
 from topicframe_gibbs.sliced.parents import Cells
 from topicframe_gibbs.sliced.tree import Tree

@@ -15,7 +15,7 @@ from topicframe.compute.workers import Workers
 from topicframe.testing import small_corpus
 from topicframe_embeddings import Embeddings, gaussians
 from topicframe_embeddings.gaussians import Gaussians, squares_of
-from topicframe_gibbs.mixture.kernels import Scratch, _shortlist
+from topicframe_gibbs.mixture.conditional import Scratch, _shortlist
 from topicframe_gibbs.mixture.sampler import MixtureSampler
 from topicframe_models import DMM
 

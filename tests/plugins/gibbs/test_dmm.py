@@ -12,7 +12,8 @@ from topicframe import Corpus, Job
 from topicframe.compute.workers import Workers
 from topicframe.plugin import PoolOptions
 from topicframe.state import dense
-from topicframe_gibbs.mixture.kernels import Scratch, log_rising, sweep
+from topicframe_gibbs.mixture.conditional import Scratch, log_rising
+from topicframe_gibbs.mixture.kernels import sweep
 from topicframe_gibbs.mixture.moves import doubt, merge
 from topicframe_gibbs.mixture.sampler import MixtureSampler
 from topicframe_models import DMM

@@ -6,7 +6,8 @@ from scipy.special import gammaln, softmax
 
 from tests.plugins.gibbs.test_dmm import sampler
 from topicframe import Corpus
-from topicframe_gibbs.mixture.kernels import Scratch, sweep
+from topicframe_gibbs.mixture.conditional import Scratch
+from topicframe_gibbs.mixture.kernels import sweep
 from topicframe_models import DMM
 
 TOPICS, WORDS, DOCUMENTS, ALPHA, BETA = 37, 60, 400, 0.3, 0.05

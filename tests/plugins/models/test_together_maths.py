@@ -7,8 +7,8 @@ from scipy.special import expit, gammaln, softmax
 
 from topicframe import Corpus
 from topicframe.plugin import Workers, drawn_rows
-from topicframe_gibbs.gammas import carried, drawn_dirichlets
 from topicframe_gibbs.fold_in.inference import infer_documents
+from topicframe_gibbs.gammas import carried, drawn_dirichlets
 from topicframe_models import LDA
 from topicframe_models.chain_intervals import interval
 from topicframe_models.parts import correlated, outcome
