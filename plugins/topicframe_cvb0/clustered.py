@@ -138,6 +138,7 @@ class ClusteringSearcher(SampledSearcher):
     # `python -m tests.benchmarks.stability short` measures these. Clusterings find a topic more readily than
     # the other searches do, so more of them must find it for the mark to be as often true.
     first_passes, quorum = 10, 2 / 3
+    alpha_updates = 2  # from clusters, the first finds α too small; a third would overshoot
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)

@@ -66,6 +66,7 @@ class Searcher(ABC, Generic[D]):
 
     shares_passes = False  # among the threads; if not, they share out the searches
     first_passes = 17  # from the random start, whose symmetry takes about ten to break
+    alpha_updates = 1  # of the pooled topics, each followed by passes
     quorum = Outline._field_defaults["quorum"]
 
     def __init__(self, task: Task) -> None:

@@ -116,10 +116,11 @@ def search(
 
     best, estimate = -np.inf, resolve(plugins().find("estimator", "minka").function)
     for finished in range(options.rounds + 1):
-        learnt = estimate(run.drawn_documents(), run.alpha, "symmetric" if even else "asymmetric")
-        # The estimator knows nothing of weights, and would count them a second time.
-        run.alpha = np.where(np.arange(topics) < weights.shape[1], run.alpha, learnt)
-        run.improve(LAST_PASSES)
+        for _ in range(searcher.alpha_updates):
+            learnt = estimate(run.drawn_documents(), run.alpha, "symmetric" if even else "asymmetric")
+            # The estimator knows nothing of weights, and would count them a second time.
+            run.alpha = np.where(np.arange(topics) < weights.shape[1], run.alpha, learnt)
+            run.improve(LAST_PASSES)
         if finished == options.rounds or not spare or (reached := run.score()) < best + LEAST_GAIN:
             break
         # A pinned topic is never split, since its twin could not be merged back.

@@ -13,6 +13,7 @@ from tests.benchmarks.common import header, row
 from tests.benchmarks.effects_data import TOPICS, World, order
 
 SHORT, LONG = World(), World(documents=300, length=200)
+MANY = World(documents=9000, length=8)
 GROUPS = World(law="one topic", length=4, beta=0.2)
 
 
@@ -20,6 +21,7 @@ GROUPS = World(law="one topic", length=4, beta=0.2)
 class Cell:
     world: World
     fit: dict = field(default_factory=dict)
+    default_length: bool = False
 
 
 CELLS = {
@@ -53,6 +55,11 @@ CELLS = {
     "overlap-cvb0": Cell(replace(SHORT, beta=0.3), {"method": "cvb0"}),
     "overlap-correlated": Cell(replace(SHORT, beta=0.3, law="logistic-normal"), {"correlated": True}),
     "correlated": Cell(SHORT, {"correlated": True}),
+    # So many texts are searched by clustering. The most get the shortest run.
+    "many": Cell(MANY, default_length=True),
+    "many-overlap": Cell(replace(MANY, beta=0.3, law="logistic-normal"), default_length=True),
+    "most-overlap": Cell(replace(MANY, documents=36_000, beta=0.3, law="logistic-normal"), default_length=True),
+    "many-formula": Cell(replace(MANY, beta=0.3), {"prevalence": "x"}, default_length=True),
     "groups-cavi": Cell(GROUPS, {"model": "dmm", "method": "cavi"}),
     "authors": Cell(replace(SHORT, clusters=40, signed=True)),
     "author-topic": Cell(replace(SHORT, clusters=200, signed=True), {"model": "at"}),
@@ -62,7 +69,7 @@ CELLS = {
 
 def ours(cell, corpus, topics, seed):
     """Rows of the effects and their bounds, plain means' differences, and the treated group's bounds."""
-    length = {} if "method" in cell.fit else {"iterations": 200}
+    length = {} if "method" in cell.fit or cell.default_length else {"iterations": 200}
     fit = topicframe.fit(corpus, topics=TOPICS, seed=seed, threads=1, progress=False, **length, **cell.fit)
     cluster = "cluster" if cell.world.clusters and not cell.world.signed else None
     given = "z" if cell.world.confounded else None

@@ -13,10 +13,9 @@ if TYPE_CHECKING:
     from topicframe.running.chain import Chain
     from topicframe.running.setup import Settings, Setup
 
-# A default run starts long enough to reach one of these. `python -m tests.benchmarks default` measures them.
-LEAST_WORK = 1 << 25  # tokens x sweeps: a shorter run saves too little time to be worth its noisier draws
-# Documents x sweeps: many short texts average out that noise as well as many tokens do.
-LEAST_VISITS = 1 << 20
+# Tokens x sweeps. A shorter run saves little time, and where topics overlap its intervals are too narrow:
+# `python -m tests.benchmarks.effects 40 topicframe many-overlap` measures that.
+LEAST_WORK = 1 << 25
 SETTLING = 4  # chains spend one part in so many of their warm-up getting used to the priors that they share
 
 
@@ -54,12 +53,8 @@ class Schedule:
         return [chain.learnt for chain in chains] if ready else []
 
     def _first_length(self) -> int:
-        length, tokens, documents = (
-            self.setup.method.shortest or 1,
-            len(self.setup.corpus.words),
-            len(self.setup.corpus),
-        )
-        while length * tokens < LEAST_WORK and length * documents < LEAST_VISITS and length < self.longest:
+        length = self.setup.method.shortest or 1
+        while length * len(self.setup.corpus.words) < LEAST_WORK and length < self.longest:
             length *= 2
         # Half of a run is warm-up, and the rest must have a step for each draw.
         while length < min(2 * self.setup.settings.draws, self.setup.method.iterations):
