@@ -58,7 +58,9 @@ CELLS = {
     # So many texts are searched by clustering. The most get the shortest run.
     "many": Cell(MANY, default_length=True),
     "many-overlap": Cell(replace(MANY, beta=0.3, law="logistic-normal"), default_length=True),
-    "most-overlap": Cell(replace(MANY, documents=36_000, beta=0.3, law="logistic-normal"), default_length=True),
+    "most-overlap": Cell(
+        replace(MANY, documents=36_000, beta=0.3, law="logistic-normal"), default_length=True
+    ),
     "many-formula": Cell(replace(MANY, beta=0.3), {"prevalence": "x"}, default_length=True),
     "groups-cavi": Cell(GROUPS, {"model": "dmm", "method": "cavi"}),
     "authors": Cell(replace(SHORT, clusters=40, signed=True)),

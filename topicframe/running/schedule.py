@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from topicframe.running.chain import Chain
     from topicframe.running.setup import Settings, Setup
 
-# Tokens x sweeps. A shorter run saves little time, and where topics overlap its intervals are too narrow:
-# `python -m tests.benchmarks.effects 40 topicframe many-overlap` measures that.
+# Tokens x sweeps. A shorter run saves little time, and its draws are so alike that their mean predicts
+# worse. `python -m tests.benchmarks default` measures both.
 LEAST_WORK = 1 << 25
 SETTLING = 4  # chains spend one part in so many of their warm-up getting used to the priors that they share
 

@@ -23,6 +23,11 @@ from topicframe_gibbs.counts import add_tokens, compact, count_table, count_type
 # A token's time in a PairShard, as the number of topics that would take a RowShard as long.
 # `python -m tests.benchmarks.lda --topics 200 300 500` shows where the two cross.
 PAIR_COST, PAIRS_OVERHEAD = 16, 220
+# The tokens' topics lean on α, most of all in short texts, so each update of α goes only part of the way, and
+# the topics' shares wait for it. A large corpus, whose warm-up is short, therefore gets its updates sooner.
+# `python -m tests.benchmarks.effects 40 topicframe most-overlap` measures the error that is left.
+LARGE = 100_000  # tokens
+EARLY_SWEEPS, EARLY_WAIT = 60, 3
 
 
 class DocumentShard(Shard):
@@ -116,6 +121,15 @@ class DocumentSampler(BlockedSampler[DocumentShard]):
 
         self.place_shards(shard, len(ranges))
         return [range(*ends) for ends in ranges]
+
+    def learns_priors_after(self, iteration: int) -> bool:
+        if (
+            iteration <= EARLY_SWEEPS
+            and len(self.job.corpus.words) >= LARGE
+            and not self.composition.is_weighted
+        ):
+            return iteration % EARLY_WAIT == 0
+        return super().learns_priors_after(iteration)
 
     def begin_sweep(self, rng: np.random.Generator, alpha: np.ndarray) -> None:
         values = self.values

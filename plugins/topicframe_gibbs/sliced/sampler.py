@@ -52,7 +52,7 @@ class SlicedSampler(DocumentSampler):
         self.tree.draw_closeness(rng)
 
     def learns_priors_after(self, iteration: int) -> bool:
-        return iteration % 10 == 0
+        return iteration % 10 == 0 or super().learns_priors_after(iteration)
 
     @cached_property
     def _rows(self) -> np.ndarray:

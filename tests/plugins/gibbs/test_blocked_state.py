@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import topicframe
+from tests.benchmarks.effects_data import World, order
 from tests.plugins.gibbs.samplers import PATHS, hidden, make
 from topicframe import Corpus, InputError, State
 from topicframe.base.limits import MAX_PRIOR, MIN_PRIOR
@@ -216,3 +217,12 @@ def test_defaults_follow_the_corpus():
 def test_pairs_are_kept_where_a_document_uses_few_of_the_topics(length, model, kind, corpus):
     job = SimpleNamespace(model=model, priors=model.priors(corpus))
     assert lda.shard_class(np.full(100, length), job) is kind
+
+
+def test_the_shortest_run_finds_the_shares_of_many_short_texts_whose_topics_overlap():
+    corpus, topics, expected, _ = World(documents=36_000, length=8, beta=0.3).simulate(0)
+    fit = topicframe.fit(corpus, topics=len(topics), progress=False)
+    table = fit.table("prevalence", by="x").query("x == 'treated'").iloc[order(topics, fit.topic_word)]
+    assert fit.iterations == 125
+    # The estimates err by about 0.0045. With α still on its way, the largest topic's is 0.02 too low.
+    np.testing.assert_allclose(table["share"], expected[1], atol=3 * 0.0045)
