@@ -40,7 +40,7 @@ def ours(corpus, topics, seed=1):
         fit = topicframe.fit(corpus, topics=topics, seed=seed, threads=1, progress=False)
         return fit.topic_word, fit.alpha, ~fit.unused, fit.stability.stable, fit.doc_topic
 
-    work(corpus.take(slice(np.searchsorted(corpus.offsets, 3000))))  # loads the compiled kernels
+    work(corpus.take(slice(np.searchsorted(corpus.offsets, 40_000))))  # enough to load every kernel
     seconds, (*found, _) = spent(partial(work, corpus))
     return seconds, *found
 
