@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -85,6 +86,9 @@ class Regression:
             loadings = sandwich.loadings(sandwich.rows.take(run.rows), directions)
             if sandwich.stays_sparse(directions) or run.summing.shape[0] == len(residuals):
                 variance += (loadings**2).T @ residuals**2
+            elif run.summing.shape[0] < len(known):  # loop over the clusters or the contrasts, the fewer
+                for first, end in pairwise(run.summing.indptr):
+                    variance += (loadings[first:end].T @ residuals[first:end]) ** 2
             else:
                 for place, column in enumerate(loadings.T):
                     variance[place] += ((run.summing * column @ residuals) ** 2).sum(axis=0)
