@@ -41,11 +41,11 @@ def survey(size=600, seed=0):
     return frame, having(**frame.to_dict("list")), Shares(frame[["y"]].to_numpy())
 
 
-@pytest.mark.parametrize("clusters", [9, 60])
+@pytest.mark.parametrize(("clusters", "contrasts"), [(9, 1), (9, 12), (60, 1)])
 @pytest.mark.parametrize(("width", "wanted"), [(0, [0, 1, 0]), (0, [-1, 1, 0]), (2, [-1, 0, 1, 1, 0.5])])
-def test_the_errors_are_bell_and_mccaffreys(clusters, width, wanted, monkeypatch):
+def test_the_errors_are_bell_and_mccaffreys(clusters, contrasts, width, wanted, monkeypatch):
     monkeypatch.setattr("topicframe.compute.disk.PIECE", 50)
-    rng, wanted = np.random.default_rng(0), np.array([wanted], float)
+    rng, wanted = np.random.default_rng(0), np.array([wanted] * contrasts, float)
     owners = np.sort(np.r_[np.arange(clusters), rng.integers(clusters, size=60 - clusters)])
     cells, z, y = rng.integers(3, size=60), rng.normal(size=(60, width)), rng.random((60, 2))
     sample = Sample.of(having(x=owners), np.arange(60), [], owners)
@@ -63,7 +63,7 @@ def test_the_errors_are_bell_and_mccaffreys(clusters, width, wanted, monkeypatch
     values = np.linalg.eigvalsh(terms @ terms.T)
     np.testing.assert_allclose(found.estimate[0], weights @ y)
     np.testing.assert_allclose(found.spread.variance[0], ((terms @ y) ** 2).sum(axis=0))
-    np.testing.assert_allclose(found.spread.freedom.item(), values.sum() ** 2 / (values**2).sum())
+    np.testing.assert_allclose(found.spread.freedom, values.sum() ** 2 / (values**2).sum())
 
 
 @pytest.mark.parametrize("weights", [None, "w"])
