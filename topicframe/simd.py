@@ -147,26 +147,22 @@ def store(_: object, array: Any, index: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def gather(_: object, table: Any, row: Any, columns: Any, start: Any) -> Any:
-    """table[row, columns[start : start + LANES]], for a float32 table and unsigned columns."""
+def gather(_: object, values: Any, places: Any, start: Any) -> Any:
+    """values[places[start : start + LANES]], for float32 values and unsigned places."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values, picks = (context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 2))
-        checked = context.enable_boundscheck
-        vector = _FLOATS(None)
+        def element(which: int, index: Any) -> Any:
+            kind, checked = signature.args[which], context.enable_boundscheck
+            array = context.make_array(kind)(context, builder, args[which])
+            return builder.load(cgutils.get_item_pointer(context, builder, kind, array, [index], False, checked))
+
+        vector, word = _FLOATS(None), args[2].type
         for lane in range(LANES):
-            at = [builder.add(args[3], args[3].type(lane))]
-            column = builder.load(
-                cgutils.get_item_pointer(context, builder, columns, picks, at, False, checked)
-            )
-            at = [args[1], builder.zext(column, args[1].type)]
-            value = builder.load(
-                cgutils.get_item_pointer(context, builder, table, values, at, False, checked)
-            )
-            vector = builder.insert_element(vector, value, _INT(lane))
+            place = builder.zext(element(1, builder.add(args[2], word(lane))), word)
+            vector = builder.insert_element(vector, element(0, place), _INT(lane))
         return vector
 
-    return _SINGLE(table, types.intp, columns, types.intp), emit
+    return _SINGLE(values, places, types.intp), emit
 
 
 @intrinsic

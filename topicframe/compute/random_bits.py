@@ -59,7 +59,7 @@ def pick(running: NDArray[float32], totals: Lanes, vectors: int, bits: uint64) -
     one lane, and `totals` is its last vector. The top 40 bits pick a lane and the other 24 a place
     in it, so that neither choice inherits the other's rounding.
     """
-    return pick_in_lane(running, pick_lane(totals, bits), vectors, bits)
+    return pick_in_lane(running, pick_lane(totals, bits), vectors, fraction(bits))
 
 
 @inlined
@@ -72,16 +72,30 @@ def pick_lane(totals: Lanes, bits: uint64) -> uint64:
 
 
 @inlined
-def pick_in_lane(running: NDArray[float32], lane: uint64, vectors: int, bits: uint64) -> uint64:
-    """Floats that are not negative are in the order of their bits, which are far quicker to compare."""
+def pick_in_lane(running: NDArray[float32], lane: uint64, vectors: int, part: float32) -> uint64:
+    """The second half, given the `fraction` of the same bits."""
+    # Floats that are not negative are in the order of their bits, which are far quicker to compare.
     index = uint64(lane)
-    target = float32(fraction(bits) * running[index + uint64((vectors - 1) * LANES)]).view(np.int32)
-    while vectors > 1:
-        half = vectors >> 1
-        middle = index + uint64(half * LANES)
-        index = choose(float32(running[middle - uint64(LANES)]).view(np.int32) <= target, middle, index)
-        vectors -= half
+    target = float32(part * running[index + uint64((vectors - 1) * LANES)]).view(np.int32)
+    if vectors > 1:
+        # A binary search. Its first step leaves a power of two, so that the last can be written out.
+        left = 1 << np.int64(highest_bit(uint64(vectors - 1)))
+        index = _skip(running, index, vectors - left, target)
+        while left > 4:
+            left >>= 1
+            index = _skip(running, index, left, target)
+        if left > 2:
+            index = _skip(running, index, 2, target)
+        if left > 1:
+            index = _skip(running, index, 1, target)
     return index
+
+
+@inlined
+def _skip(running: NDArray[float32], index: uint64, vectors: int, target: np.int32) -> uint64:
+    """Go this many vectors down the lane, if their running sum does not pass the target."""
+    later = index + uint64(vectors * LANES)
+    return choose(float32(running[later - uint64(LANES)]).view(np.int32) <= target, later, index)
 
 
 @inlined

@@ -14,7 +14,7 @@ from topicframe.jit import compiled
 from topicframe.plugin import pick, pick_of_four, random_bits
 from topicframe.simd import LANES, inlined, load, splat, store, with_width
 from topicframe_gibbs.blocked.layout import parts
-from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, reach_word
+from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, finish, reach_word
 
 QUARTET = 4
 
@@ -68,19 +68,19 @@ def sweep_authors(
         end = start + tokens[start].batch
         for i in range(start, end):
             word, _, block, k = parts(tokens[i])
-            if group.word[block] != word:
+            if group.blocks[block].word != word:
                 reach_word(group, word, block)
             count_word(group, word, block, k, -1)
             _count_author(authors, slots[i], k, alpha, alpha_total, -1)
         for i in range(start, end):
             _, document, block, _ = parts(tokens[i])
             if allowed is None:
-                _add_up(group.weights, authors, document, block)
+                _add_up(group.blocks[block].weights, authors, document, block)
             else:
                 for lane in range(0, len(alpha), LANES):
                     open_topics = load(allowed.rows, (allowed.patterns[document], lane))
-                    store(allowed.weights, (block, lane), load(group.weights, (block, lane)) * open_topics)
-                _add_up(allowed.weights, authors, document, block)
+                    store(allowed.weights[block], lane, load(group.blocks[block].weights, lane) * open_topics)
+                _add_up(allowed.weights[block], authors, document, block)
         for i in range(start, end):
             _, document, block, _ = parts(tokens[i])
             first, running = authors.first_quartet[document], authors.running[block]
@@ -96,6 +96,7 @@ def sweep_authors(
             count_word(group, word, block, k, 1)
             _count_author(authors, slots[i], k, alpha, alpha_total, 1)
         start = end
+    finish(group)
 
 
 @inlined
@@ -119,7 +120,7 @@ def _add_up(by_word: np.ndarray, authors: Authors, document: int, block: int) ->
             k = vector * LANES
             left = load(weights, (a, k)) * of_a + load(weights, (b, k)) * of_b
             right = load(weights, (c, k)) * of_c + load(weights, (d, k)) * of_d
-            sums += (left + right) * load(by_word, (block, k))
+            sums += (left + right) * load(by_word, k)
             store(authors.running, (block, filled + k), sums)
         filled += weights.shape[1]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import uint64
 
 from topicframe.jit import compiled
-from topicframe.plugin import pick, pick_in_lane, pick_lane, pick_of_four, random_bits
+from topicframe.plugin import fraction, pick, pick_in_lane, pick_lane, pick_of_four, random_bits
 from topicframe.simd import (
     LANES,
     Lanes,
@@ -23,7 +23,7 @@ from topicframe.simd import (
     with_width,
 )
 from topicframe_gibbs.blocked.layout import GROUP, Token, parts
-from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, reach_word, word_weights
+from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, finish, reach_word, word_weights
 from topicframe_gibbs.counts import MANY
 
 Factors = tuple[np.ndarray, np.ndarray, np.ndarray]  # n_dk, α_k and q_k, as rows over topics
@@ -59,6 +59,7 @@ def sweep_few(
         _sweep_few(tokens, begin(group, LANES), with_width(counts, LANES), alpha, patterns, seed)
     else:
         _sweep_few(tokens, begin(group, FEW), with_width(counts, FEW), alpha, patterns, seed)
+    finish(group)
 
 
 @inlined
@@ -78,15 +79,15 @@ def _sweep_few(
             prefetch(group.counts, (word_ahead, 0))
             prefetch(counts, (document_ahead, 0))
             _fetch_prior(alpha, patterns, document_ahead, width)
-            prior = alpha[_pattern(patterns, document)]
-            sums = (load(counts, (document, 0)) + load(prior, 0)) * word_weights(group, word, block, 0)
-            store(group.running, (block, 0), sums)
+            prior, beta = alpha[_pattern(patterns, document)], group.beta[word]
+            sums = (load(counts, (document, 0)) + load(prior, 0)) * word_weights(group, word, block, beta, 0)
+            store(group.blocks[block].running, 0, sums)
             if width > LANES:
                 theta = load(counts, (document, LANES)) + load(prior, LANES)
-                sums += theta * word_weights(group, word, block, LANES)
-            store(group.running, (block, width - LANES), sums)
+                sums += theta * word_weights(group, word, block, beta, LANES)
+                store(group.blocks[block].running, LANES, sums)
         for i in range(start, end):
-            running, vectors = group.running[tokens[i].block], 1 + (width > LANES)
+            running, vectors = group.blocks[tokens[i].block].running, 1 + (width > LANES)
             tokens[i].topic = pick(running, load(running, width - LANES), vectors, random_bits(seed, i))
         for i in range(start, end):
             _count(group, counts, tokens[i], 1)
@@ -97,7 +98,7 @@ def _sweep_few(
 def _count(group: Group, counts: np.ndarray, token: Token, change: int) -> None:
     word, document, block, k = parts(token)
     group.counts[word, k] += change
-    group.totals[block, k] += change
+    group.blocks[block].totals[k] += change
     counts[document, k] += change
 
 
@@ -112,7 +113,7 @@ def sweep_rows(
     """
     short_loops()
     size, width = uint64(len(tokens)), alpha.shape[-1]
-    in_fours = width > MANY
+    in_fours = len(group.blocks[0].weights) > MANY + LANES  # the same as width > MANY, but known when compiling
     steps = width // (4 * LANES if in_fours else LANES)
     ahead = uint64(AHEAD // 2 if in_fours else AHEAD)
     group, counts = begin(group, width), with_width(counts, width)
@@ -121,7 +122,7 @@ def sweep_rows(
         end = start + tokens[start].batch
         for i in range(start, end):
             word, document, block, k = parts(tokens[i])
-            if group.word[block] != word:
+            if group.blocks[block].word != word:
                 reach_word(group, word, block)
             count_word(group, word, block, k, -1)
             counts[document, k] -= 1
@@ -129,26 +130,26 @@ def sweep_rows(
             _, document, block, _ = parts(tokens[i])
             upcoming = tokens[min(i + ahead, size - uint64(1))].document
             _fetch_prior(alpha, patterns, upcoming, width)
-            factors = counts[document], alpha[_pattern(patterns, document)], group.weights[block]
-            _add_up(factors, group.running[block], steps, in_fours, counts[upcoming])
+            factors = counts[document], alpha[_pattern(patterns, document)], group.blocks[block].weights
+            _add_up(factors, group.blocks[block].running, steps, in_fours, counts[upcoming])
         for i in range(start, end):
-            tokens[i].topic = pick_lane(
-                load(group.running, (tokens[i].block, (steps - 1) * LANES)), random_bits(seed, i)
-            )
+            state, bits = group.blocks[tokens[i].block], random_bits(seed, i)
+            state.fraction = fraction(bits)
+            tokens[i].topic = pick_lane(load(state.running, (steps - 1) * LANES), bits)
         for i in range(start, end):
-            tokens[i].topic = pick_in_lane(
-                group.running[tokens[i].block], tokens[i].topic, steps, random_bits(seed, i)
-            )
+            state = group.blocks[tokens[i].block]
+            tokens[i].topic = pick_in_lane(state.running, tokens[i].topic, steps, state.fraction)
         if in_fours:
             for i in range(start, end):
                 _, document, block, picked = parts(tokens[i])
-                factors = counts[document], alpha[_pattern(patterns, document)], group.weights[block]
+                factors = counts[document], alpha[_pattern(patterns, document)], group.blocks[block].weights
                 tokens[i].topic = _pick_in_four(factors, picked, random_bits(~seed, i))
         for i in range(start, end):
             word, document, block, k = parts(tokens[i])
             count_word(group, word, block, k, 1)
             counts[document, k] += 1
         start = end
+    finish(group)
 
 
 @inlined

@@ -34,7 +34,7 @@ from topicframe.simd import (
     widen,
 )
 from topicframe_gibbs.blocked.layout import GROUP, parts
-from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, reach_word
+from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, finish, reach_word
 from topicframe_gibbs.counts import count_type
 
 LINE, COUNT = 2 * LANES, uint64(LANES)
@@ -86,9 +86,9 @@ def sweep_pairs(tokens: np.ndarray, group: Group, pairs: Pairs, alpha: np.ndarra
             upcoming = documents[tokens[min(i + uint64(GROUP), size - uint64(1))].document].line
             prefetch(cells, upcoming * LINE)
             prefetch(cells, upcoming * LINE + LINE)
-            if group.word[block] != word:
+            if group.blocks[block].word != word:
                 reach_word(group, word, block)
-                group.smoothing[block] = _smoothing(group, block, alpha)
+                group.blocks[block].smoothing = _smoothing(group, block, alpha)
             _count_with_smoothing(group, word, block, k, alpha, -1)
         for i in range(start, end):
             _, document, block, k = parts(tokens[i])
@@ -96,9 +96,9 @@ def sweep_pairs(tokens: np.ndarray, group: Group, pairs: Pairs, alpha: np.ndarra
             tokens[i].topic = _add_up(cells, documents[document], group, block, k)
         for i in range(start, end):
             _, document, block, slot = parts(tokens[i])
-            record, running = documents[document], group.running[block]
+            record, running = documents[document], group.blocks[block].running
             vectors = (record.used + LANES - 1) // LANES
-            sums, smoothing = load(running, (vectors - 1) * LANES), max(group.smoothing[block], 0.0)
+            sums, smoothing = load(running, (vectors - 1) * LANES), max(group.blocks[block].smoothing, 0.0)
             bits = random_bits(seed, i)
             if uniform(random_bits(~seed, i)) * (smoothing + last(running_sum(sums))) > smoothing:
                 at = _place(record, pick(running, sums, vectors, bits))
@@ -108,7 +108,7 @@ def sweep_pairs(tokens: np.ndarray, group: Group, pairs: Pairs, alpha: np.ndarra
             else:
                 sums = splat(0)
                 for k in range(0, len(alpha), LANES):
-                    sums += load(alpha, k) * load(group.weights, (block, k))
+                    sums += load(alpha, k) * load(group.blocks[block].weights, k)
                     store(running, k, sums)
                 tokens[i].topic = pick(running, sums, len(alpha) // LANES, bits)
                 _leave(cells, record, slot)
@@ -117,6 +117,7 @@ def sweep_pairs(tokens: np.ndarray, group: Group, pairs: Pairs, alpha: np.ndarra
             word, _, block, k = parts(tokens[i])
             _count_with_smoothing(group, word, block, k, alpha, 1)
         start = end
+    finish(group)
 
 
 @inlined
@@ -131,8 +132,8 @@ def _add_up(cells: np.ndarray, document: Document, group: Group, block: int, k: 
         found = at_most(splat(1), held)
         slot = choose(found > 0, first + lowest_bit(found), slot)
         others = counts - where_at_most(splat(1), held, splat(1))
-        sums += others * gather(group.weights, block, cells, at)
-        store(group.running, (block, first), sums)
+        sums += others * gather(group.blocks[block].weights, cells, at)
+        store(group.blocks[block].running, first, sums)
     return slot
 
 
@@ -179,7 +180,7 @@ def _smoothing(group: Group, block: int, alpha: np.ndarray) -> float:
     """Σ_k α_k q_k, in float64 because terms far larger than the rest will be taken out again."""
     sums = widen(splat(0))
     for k in range(0, len(alpha), LANES):
-        sums += widen(load(alpha, k) * load(group.weights, (block, k)))
+        sums += widen(load(alpha, k) * load(group.blocks[block].weights, k))
     return last(running_sum(sums))
 
 
@@ -187,6 +188,6 @@ def _smoothing(group: Group, block: int, alpha: np.ndarray) -> float:
 def _count_with_smoothing(
     group: Group, word: int, block: int, k: int, alpha: np.ndarray, change: int
 ) -> None:
-    before = np.float64(alpha[k] * group.weights[block, k])
+    before = np.float64(alpha[k] * group.blocks[block].weights[k])
     count_word(group, word, block, k, change)
-    group.smoothing[block] += np.float64(alpha[k] * group.weights[block, k]) - before
+    group.blocks[block].smoothing += np.float64(alpha[k] * group.blocks[block].weights[k]) - before

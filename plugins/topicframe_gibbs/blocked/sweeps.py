@@ -224,7 +224,7 @@ def sweep_cell(
 ) -> None:
     if (cell := shard.cells[column]).stop > cell.start:
         shard.sweep(
-            cell, Group._make([*group, *priors[column], *shard.workspace]), alpha, streams[column, row]
+            cell, Group._make([*group, *priors[column], shard.workspace]), alpha, streams[column, row]
         )
 
 

@@ -6,7 +6,7 @@ per token.
 """
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32
@@ -20,16 +20,19 @@ from topicframe.simd import (
     load,
     padded_rows,
     prefetch,
+    short_loops,
     splat,
     store,
     with_width,
 )
 from topicframe_gibbs.blocked.layout import GROUP
-from topicframe_gibbs.counts import add_tokens, compact, count_table, row_width
+from topicframe_gibbs.counts import MANY, add_tokens, compact, count_table, row_width
 
 # Masses are scaled up so that, for any allowed priors, the weights stay well inside float32's range.
 MASS_SCALE = 2.0**60
-NO_WORD = -1
+NO_WORD = 2**32 - 1
+
+Block = Any  # a record of the `workspace`, whose fields are attributes inside compiled code
 
 
 class WordCounts(NamedTuple):
@@ -93,10 +96,7 @@ class Group(NamedTuple):
     beta_totals: np.ndarray  # β_b
     mass: np.ndarray  # π_kb, scaled; 0 for the topics that pad a row
     boosts: Boosts | None
-    word: np.ndarray  # the word that each block has reached
-    weights: np.ndarray  # its q, blocks x topics
-    smoothing: np.ndarray  # its Σ_k α_k q_k, for the kernel that needs it
-    running: np.ndarray  # the running sums of its token's draw
+    blocks: np.ndarray
 
 
 class WordPrior(NamedTuple):
@@ -108,38 +108,60 @@ class WordPrior(NamedTuple):
     boosts: Boosts | None
 
 
-def workspace(topics: int) -> tuple[np.ndarray, ...]:
-    """The last fields of a Group."""
-    rows = (GROUP, row_width(topics))
-    fields = ((GROUP,), np.int64), (rows, float32), ((GROUP,), np.float64), (rows, float32)
-    return tuple(aligned_zeros(*field) for field in fields)
+def workspace(topics: int) -> np.ndarray:
+    """A record for each block of a group, with all that its tokens read and write.
+
+    One address then leads to all of it, which saves a fifth of a sweep. Kernels are compiled for each size of
+    record, so there are few sizes.
+    """
+    room = MANY
+    while room < row_width(topics):
+        room *= 4
+    row = room + LANES  # the extra line keeps the rows from competing for the same sets of the cache
+    fields = [
+        ("weights", float32, row),  # q, for the word that the block has reached
+        ("running", float32, row),  # the running sums of its token's draw
+        ("totals", np.int32, row),
+        ("mass", float32, row),
+        ("smoothing", np.float64),  # Σ_k α_k q_k, for the kernel that needs it
+        ("word", np.uint32),
+        ("beta", float32),
+        ("beta_total", float32),
+        ("fraction", float32),  # a random number, between the two halves of a draw
+        ("padding", float32, LANES - 6),
+    ]
+    return aligned_zeros((GROUP,), np.dtype(fields, align=True))
 
 
 @inlined
 def begin(group: Group, width: int) -> Group:
-    """The group, ready for a cell: the q of the last cell's words is out of date."""
-    group.word[:] = NO_WORD
-    return Group(
-        with_width(group.counts, width),
-        with_width(group.totals, width),
-        group.beta,
-        group.beta_totals,
-        with_width(group.mass, width),
-        group.boosts,
-        group.word,
-        with_width(group.weights, width),
-        group.smoothing,
-        with_width(group.running, width),
-    )
+    """The group, with its blocks ready for a cell. Call `finish` after the cell."""
+    short_loops()
+    for number in range(len(group.totals)):
+        block = group.blocks[number]
+        block.word, block.beta_total = NO_WORD, group.beta_totals[number]
+        for k in range(width):
+            block.totals[k], block.mass[k] = group.totals[number, k], group.mass[number, k]
+    counts, totals, beta, beta_totals, mass, boosts, blocks = group
+    return Group(with_width(counts, width), totals, beta, beta_totals, mass, boosts, blocks)
 
 
 @inlined
-def word_weights(group: Group, word: int, block: int, k: int) -> Lanes:
-    """One vector of q, from topic k on."""
-    counts = load(group.counts, (word, k)) + splat(group.beta[word])
-    totals = load(group.totals, (block, k)) + splat(group.beta_totals[block])
+def finish(group: Group) -> None:
+    short_loops()
+    for number in range(len(group.totals)):
+        for k in range(group.totals.shape[1]):
+            group.totals[number, k] = group.blocks[number].totals[k]
+
+
+@inlined
+def word_weights(group: Group, word: int, block: int, beta: float32, k: int) -> Lanes:
+    """One vector of q, from topic k on. `beta` is the word's."""
+    state = group.blocks[block]
+    counts = load(group.counts, (word, k)) + splat(beta)
+    totals = load(state.totals, k) + splat(state.beta_total)
     counts, totals = _boosted_lanes(group.boosts, word, block, k, counts, totals)
-    return load(group.mass, (block, k)) * (counts / totals)
+    return load(state.mass, k) * (counts / totals)
 
 
 # Numba compiles these apart for None, so a model without boosts pays nothing.
@@ -164,17 +186,19 @@ def _boosted_share(
 @inlined
 def reach_word(group: Group, word: int, block: int) -> None:
     """Work out q for a word, and start fetching the counts of the next."""
-    for vector in range(group.counts.shape[1] // LANES):
-        prefetch(group.counts, (word + 1, vector * LANES))
-        store(group.weights, (block, vector * LANES), word_weights(group, word, block, vector * LANES))
-    group.word[block] = word
+    short_loops()
+    state, beta = group.blocks[block], group.beta[word]
+    state.word, state.beta = word, beta
+    for k in range(0, group.counts.shape[1], LANES):
+        prefetch(group.counts, (word + 1, k))
+        store(state.weights, k, word_weights(group, word, block, beta, k))
 
 
 @inlined
 def count_word(group: Group, word: int, block: int, k: int, change: int) -> None:
-    """Add `change` to a word's count in topic k, and mend q."""
-    count, total = np.int32(group.counts[word, k] + change), np.int32(group.totals[block, k] + change)
-    smoothed = float32(count) + group.beta[word], float32(total) + group.beta_totals[block]
-    share = _boosted_share(group.boosts, word, block, k, smoothed[0], smoothed[1])
-    weight = group.mass[block, k] * share
-    group.counts[word, k], group.totals[block, k], group.weights[block, k] = count, total, weight
+    """Add `change` to the count in topic k of the word that a block has reached, and mend q."""
+    state = group.blocks[block]
+    count, total = np.int32(group.counts[word, k] + change), np.int32(state.totals[k] + change)
+    smoothed = float32(count) + state.beta, float32(total) + state.beta_total
+    weight = state.mass[k] * _boosted_share(group.boosts, word, block, k, smoothed[0], smoothed[1])
+    group.counts[word, k], state.totals[k], state.weights[k] = count, total, weight

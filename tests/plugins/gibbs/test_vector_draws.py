@@ -65,7 +65,7 @@ def test_vector_operations_match_numpy():
     @numba.njit
     def work(table, columns, out):
         store(out, (0, 0), running_sum(load(columns, 1)))
-        store(out, (1, 0), gather(table, 1, columns, 1))
+        store(out, (1, 0), gather(table[1], columns, 1))
 
     table = np.arange(2 * 2**16, dtype=np.float32).reshape(2, -1)
     columns, out = np.arange(65_535, 0, -3000, np.uint16), aligned_zeros((2, LANES), np.float32)
