@@ -151,18 +151,34 @@ def gather(_: object, values: Any, places: Any, start: Any) -> Any:
     """values[places[start : start + LANES]], for float32 values and unsigned places."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def element(which: int, index: Any) -> Any:
+        def pointer(which: int, index: Any) -> Any:
             kind, checked = signature.args[which], context.enable_boundscheck
             array = context.make_array(kind)(context, builder, args[which])
-            return builder.load(cgutils.get_item_pointer(context, builder, kind, array, [index], False, checked))
+            return cgutils.get_item_pointer(context, builder, kind, array, [index], False, checked)
 
-        vector, word = _FLOATS(None), args[2].type
+        vector, word, align = _FLOATS(None), args[2].type, places.dtype.bitwidth // 8
         for lane in range(LANES):
-            place = builder.zext(element(1, builder.add(args[2], word(lane))), word)
-            vector = builder.insert_element(vector, element(0, place), _INT(lane))
+            # Atomic only so that it stays a load: taking each place out of a vector is slower.
+            place = builder.load_atomic(pointer(1, builder.add(args[2], word(lane))), "monotonic", align)
+            value = builder.load(pointer(0, builder.zext(place, word)))
+            vector = builder.insert_element(vector, value, _INT(lane))
         return vector
 
     return _SINGLE(values, places, types.intp), emit
+
+
+@intrinsic
+def rows_differ(_: object, table: Any, one: Any, other: Any, column: Any) -> Any:
+    """Whether two rows of a table of integers differ in the LANES columns from this one on."""
+    place = types.UniTuple(types.intp, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        places = (context.make_tuple(builder, place, [row, args[3]]) for row in args[1:3])
+        pointers = (_address(context, builder, types.void(table, place), [args[0], at]) for at in places)
+        unequal = builder.icmp_unsigned("!=", *(builder.load(pointer, align=1) for pointer in pointers))
+        return builder.icmp_unsigned("!=", builder.bitcast(unequal, ir.IntType(LANES)), ir.IntType(LANES)(0))
+
+    return types.boolean(table, types.intp, types.intp, types.intp), emit
 
 
 @intrinsic

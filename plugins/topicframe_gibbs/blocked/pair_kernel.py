@@ -9,7 +9,7 @@ They lie in lines: a vector of topics, then a vector of their counts. Unused pla
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import uint64
+from numpy import float32, uint64
 from scipy import sparse
 
 from topicframe.jit import compiled
@@ -25,16 +25,16 @@ from topicframe.simd import (
     load,
     lowest_bit,
     prefetch,
+    rows_differ,
     running_sum,
     short_loops,
     splat,
     store,
-    where_at_most,
     where_equal,
     widen,
 )
-from topicframe_gibbs.blocked.layout import GROUP, parts
-from topicframe_gibbs.blocked.word_groups import Group, begin, count_word, finish, reach_word
+from topicframe_gibbs.blocked.layout import GROUP, Token, parts
+from topicframe_gibbs.blocked.word_groups import NO_WORD, Block, Group, begin, count_word, finish, weight_with, word_weights
 from topicframe_gibbs.counts import count_type
 
 LINE, COUNT = 2 * LANES, uint64(LANES)
@@ -81,60 +81,80 @@ def sweep_pairs(tokens: np.ndarray, group: Group, pairs: Pairs, alpha: np.ndarra
     while start < size:
         end = start + tokens[start].batch
         for i in range(start, end):
-            word, _, block, k = parts(tokens[i])
+            word, _, block, _ = parts(tokens[i])
             prefetch(documents, tokens[min(i + uint64(2 * GROUP), size - uint64(1))].document)
             upcoming = documents[tokens[min(i + uint64(GROUP), size - uint64(1))].document].line
             prefetch(cells, upcoming * LINE)
             prefetch(cells, upcoming * LINE + LINE)
             if group.blocks[block].word != word:
-                reach_word(group, word, block)
-                group.blocks[block].smoothing = _smoothing(group, block, alpha)
-            _count_with_smoothing(group, word, block, k, alpha, -1)
+                _reach_with_smoothing(group, word, block, alpha)
         for i in range(start, end):
             _, document, block, k = parts(tokens[i])
-            # Until its draw, a token holds the slot of its topic.
-            tokens[i].topic = _add_up(cells, documents[document], group, block, k)
-        for i in range(start, end):
-            _, document, block, slot = parts(tokens[i])
-            record, running = documents[document], group.blocks[block].running
-            vectors = (record.used + LANES - 1) // LANES
-            sums, smoothing = load(running, (vectors - 1) * LANES), max(group.blocks[block].smoothing, 0.0)
-            bits = random_bits(seed, i)
-            if uniform(random_bits(~seed, i)) * (smoothing + last(running_sum(sums))) > smoothing:
-                at = _place(record, pick(running, sums, vectors, bits))
-                tokens[i].topic = cells[at]
-                cells[at + COUNT] += 1
-                _leave(cells, record, slot)
-            else:
-                sums = splat(0)
-                for k in range(0, len(alpha), LANES):
-                    sums += load(alpha, k) * load(group.blocks[block].weights, k)
-                    store(running, k, sums)
-                tokens[i].topic = pick(running, sums, len(alpha) // LANES, bits)
-                _leave(cells, record, slot)
-                _join(cells, record, tokens[i].topic)
+            _add_up(cells, documents[document], group.blocks[block], k)
+        to_pairs = to_any = uint64(0)  # a bit for each token that moves, by the term that it drew
         for i in range(start, end):
             word, _, block, k = parts(tokens[i])
-            _count_with_smoothing(group, word, block, k, alpha, 1)
+            state = group.blocks[block]
+            own = (float32(cells[state.place + COUNT] - 1) + alpha[k]) * weight_with(group, word, block, k, -1)
+            smoothing = max(state.smoothing - np.float64(alpha[k] * state.weights[k]), 0.0)
+            target = uniform(random_bits(~seed, i)) * (smoothing + state.others + own)
+            to_any |= uint64(target < smoothing) << (i - start)
+            to_pairs |= uint64(target < smoothing + state.others) << (i - start)
+        to_pairs ^= to_any
+        while to_pairs:
+            i, to_pairs = start + lowest_bit(to_pairs), to_pairs & (to_pairs - uint64(1))
+            record, state = documents[tokens[i].document], group.blocks[tokens[i].block]
+            vectors = (record.used + LANES - 1) // LANES
+            sums = load(state.running, (vectors - 1) * LANES)
+            at = _place(record, pick(state.running, sums, vectors, random_bits(seed, i)))
+            cells[at + COUNT] += 1
+            _change_topic(tokens[i], cells[at], group, alpha)
+            _leave(cells, record, state.place)
+        while to_any:
+            i, to_any = start + lowest_bit(to_any), to_any & (to_any - uint64(1))
+            record, state = documents[tokens[i].document], group.blocks[tokens[i].block]
+            topic = _pick_by_prior(state, tokens[i].topic, alpha, random_bits(seed, i))
+            _change_topic(tokens[i], topic, group, alpha)
+            _leave(cells, record, state.place)
+            _join(cells, record, topic)
         start = end
     finish(group)
 
 
 @inlined
-def _add_up(cells: np.ndarray, document: Document, group: Group, block: int, k: int) -> uint64:
-    """The running sums of n_dk q_k, less one token of topic k. Returns which of the pairs is k's."""
+def _add_up(cells: np.ndarray, document: Document, state: Block, k: int) -> None:
+    """The running sums of n_dk q_k over the topics other than k, their total, and the place of k's pair."""
     short_loops()
-    sums, slot = splat(0), uint64(0)
+    sums, place = splat(0), uint64(0)
     for vector in range(uint64((document.used + LANES - 1) // LANES)):
-        at, first = (document.line + vector) * uint64(LINE), vector * uint64(LANES)
+        at = (document.line + vector) * uint64(LINE)
         counts = load(cells, at + COUNT)
         held = where_equal(load(cells, at), splat(k), counts)
         found = at_most(splat(1), held)
-        slot = choose(found > 0, first + lowest_bit(found), slot)
-        others = counts - where_at_most(splat(1), held, splat(1))
-        sums += others * gather(group.blocks[block].weights, cells, at)
-        store(group.blocks[block].running, first, sums)
-    return slot
+        place = choose(found > 0, at + lowest_bit(found), place)
+        sums += (counts - held) * gather(state.weights, cells, at)
+        store(state.running, vector * uint64(LANES), sums)
+    state.place, state.others = place, last(running_sum(sums))
+
+
+@inlined
+def _pick_by_prior(state: Block, held: int, alpha: np.ndarray, bits: uint64) -> uint64:
+    """A topic other than `held`, in proportion to α_k q_k."""
+    short_loops()
+    weight, state.weights[held], sums = state.weights[held], 0, splat(0)
+    for k in range(0, len(alpha), LANES):
+        sums += load(alpha, k) * load(state.weights, k)
+        store(state.running, k, sums)
+    state.weights[held] = weight
+    return pick(state.running, sums, len(alpha) // LANES, bits)
+
+
+@inlined
+def _change_topic(token: Token, topic: int, group: Group, alpha: np.ndarray) -> None:
+    word, _, block, held = parts(token)
+    _count_with_smoothing(group, word, block, held, alpha, -1)
+    _count_with_smoothing(group, word, block, topic, alpha, 1)
+    token.topic = topic
 
 
 @inlined
@@ -149,12 +169,12 @@ def _move(cells: np.ndarray, source: uint64, target: uint64) -> None:
 
 
 @inlined
-def _leave(cells: np.ndarray, document: Document, slot: int) -> None:
+def _leave(cells: np.ndarray, document: Document, at: uint64) -> None:
     short_loops()
-    at = _place(document, slot)
     cells[at + COUNT] -= 1
     if cells[at + COUNT] == 0:
         document.used -= 1
+        slot = (np.int64(at) // LINE - document.line) * LANES + np.int64(at) % LANES
         for later in range(slot, document.used):
             _move(cells, _place(document, later + 1), _place(document, later))
         cells[_place(document, document.used) + COUNT] = 0
@@ -176,12 +196,40 @@ def _join(cells: np.ndarray, document: Document, k: int) -> None:
 
 
 @inlined
-def _smoothing(group: Group, block: int, alpha: np.ndarray) -> float:
-    """Σ_k α_k q_k, in float64 because terms far larger than the rest will be taken out again."""
-    sums = widen(splat(0))
-    for k in range(0, len(alpha), LANES):
-        sums += widen(load(alpha, k) * load(group.blocks[block].weights, k))
-    return last(running_sum(sums))
+def _reach_with_smoothing(group: Group, word: int, block: int, alpha: np.ndarray) -> None:
+    """`reach_word`, where most counts are 0: only the vectors that differ from the last word's are mended.
+
+    Σ_k α_k q_k is in float64, because terms far larger than the rest will be taken out again.
+    """
+    short_loops()
+    state, beta, width = group.blocks[block], group.beta[word], len(alpha)
+    before, gain = state.word, widen(splat(0))
+    if before == NO_WORD or beta != state.beta or group.boosts is not None or width % (4 * LANES):
+        for k in range(0, width, LANES):
+            prefetch(group.counts, (word + 1, k))
+            weights = word_weights(group, word, block, beta, k)
+            store(state.weights, k, weights)
+            gain += widen(load(alpha, k) * weights)
+        state.smoothing = 0
+    else:
+        for first in range(0, width, 64 * LANES):
+            differing, k = uint64(0), min(first + 64 * LANES, width)
+            while k > first:
+                k -= 4 * LANES
+                prefetch(group.counts, (word + 1, k))
+                prefetch(group.counts, (word + 1, k + 2 * LANES))
+                differing += differing + uint64(rows_differ(group.counts, before, word, k + 3 * LANES))
+                differing += differing + uint64(rows_differ(group.counts, before, word, k + 2 * LANES))
+                differing += differing + uint64(rows_differ(group.counts, before, word, k + LANES))
+                differing += differing + uint64(rows_differ(group.counts, before, word, k))
+            while differing:
+                k = first + LANES * np.int64(lowest_bit(differing))
+                differing &= differing - uint64(1)
+                prior, weights = load(alpha, k), word_weights(group, word, block, beta, k)
+                gain += widen(prior * weights) - widen(prior * load(state.weights, k))
+                store(state.weights, k, weights)
+    state.word, state.beta = word, beta
+    state.smoothing += last(running_sum(gain))
 
 
 @inlined

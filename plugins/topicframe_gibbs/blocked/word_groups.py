@@ -123,12 +123,15 @@ def workspace(topics: int) -> np.ndarray:
         ("running", float32, row),  # the running sums of its token's draw
         ("totals", np.int32, row),
         ("mass", float32, row),
-        ("smoothing", np.float64),  # Σ_k α_k q_k, for the kernel that needs it
+        # For the pair kernel: Σ_k α_k q_k, where its token's pair is, and the weight of the other pairs.
+        ("smoothing", np.float64),
+        ("place", np.uint64),
+        ("others", float32),
         ("word", np.uint32),
         ("beta", float32),
         ("beta_total", float32),
         ("fraction", float32),  # a random number, between the two halves of a draw
-        ("padding", float32, LANES - 6),
+        ("padding", float32, LANES - 9),
     ]
     return aligned_zeros((GROUP,), np.dtype(fields, align=True))
 
@@ -195,10 +198,17 @@ def reach_word(group: Group, word: int, block: int) -> None:
 
 
 @inlined
-def count_word(group: Group, word: int, block: int, k: int, change: int) -> None:
-    """Add `change` to the count in topic k of the word that a block has reached, and mend q."""
+def weight_with(group: Group, word: int, block: int, k: int, change: int) -> float32:
+    """What q_k would be for the word that a block has reached, with `change` added to its count in topic k."""
     state = group.blocks[block]
     count, total = np.int32(group.counts[word, k] + change), np.int32(state.totals[k] + change)
     smoothed = float32(count) + state.beta, float32(total) + state.beta_total
-    weight = state.mass[k] * _boosted_share(group.boosts, word, block, k, smoothed[0], smoothed[1])
+    return state.mass[k] * _boosted_share(group.boosts, word, block, k, smoothed[0], smoothed[1])
+
+
+@inlined
+def count_word(group: Group, word: int, block: int, k: int, change: int) -> None:
+    """Make that change, and mend q."""
+    state, weight = group.blocks[block], weight_with(group, word, block, k, change)
+    count, total = group.counts[word, k] + change, state.totals[k] + change
     group.counts[word, k], state.totals[k], state.weights[k] = count, total, weight
