@@ -16,7 +16,7 @@ from scipy import sparse
 
 from topicframe import stop_if_interrupted
 from topicframe.jit import compiled
-from topicframe.plugin import ragged, seeds
+from topicframe.plugin import compact, ragged, seeds
 from topicframe.simd import (
     SHORT_LANES,
     Lanes,
@@ -33,7 +33,7 @@ from topicframe.simd import (
     where_equal,
     with_width,
 )
-from topicframe_cvb0.runs import LARGE, Task
+from topicframe_cvb0.runs import Task
 from topicframe_cvb0.sampled import Problem, SampledSearcher
 from topicframe_cvb0.sampled_kernels import OFFSET_BITS, noise_offset
 
@@ -59,20 +59,24 @@ class Pieces(NamedTuple):
     def of(cls, problem: Problem, beta: float) -> "Pieces":
         """Runs of each document's entries, in the order of the entries."""
         offsets, words, _ = problem.entries
-        sizes = np.diff(offsets).astype(np.int64)
-        cuts = -(-sizes // LONGEST_PIECE)
+        sizes, cuts = np.diff(offsets).astype(np.int64), _cuts(problem)
         ranks = np.arange(cuts.sum()) - np.repeat(ragged.offsets_of(cuts)[:-1], cuts)
         lengths = ((np.repeat(sizes, cuts) + ranks) // np.repeat(cuts, cuts)).astype(np.uint8)
         first_rows = ragged.offsets_of((lengths + ROW - 1) // ROW)
         table = np.full((first_rows[-1], ROW), problem.size, np.uint32)
         gaps = ROW * first_rows - ragged.offsets_of(lengths)
         table.ravel()[np.arange(len(words)) + np.repeat(gaps[:-1], lengths)] = words
-        counts = np.arange(np.diff(problem.by_word[0]).max() + 1)
+        counts = np.arange(ragged.tally(words, problem.size).max() + 1)
         count_logs = np.minimum(np.rint(UNIT * np.log1p(counts / beta)), 255).astype(np.uint8)
         falls = np.zeros(256, np.uint8)
         falls[count_logs[1:]] = np.diff(count_logs)
         size_logs = np.rint(UNIT * np.log1p(np.arange(len(words) + 1) / (beta * problem.size)))
         return cls(table, first_rows.astype(np.uint32), lengths, count_logs, falls, size_logs.astype(int16))
+
+
+def _cuts(problem: Problem) -> np.ndarray:
+    """The number of each document's pieces."""
+    return -(-np.diff(problem.entries.offsets).astype(np.int64) // LONGEST_PIECE)
 
 
 class Tables(NamedTuple):
@@ -89,22 +93,26 @@ class Space(NamedTuple):
 
 
 class Clusters:
-    """One topic for each piece. It starts empty, and pieces join in the first pass."""
+    """One topic for each piece. It starts in its document's cluster, or with none joins in the first pass."""
 
-    def __init__(self, problem: Problem, pieces: Pieces, alpha: np.ndarray, rng: np.random.Generator) -> None:
+    def __init__(
+        self, problem: Problem, pieces: Pieces, alpha: np.ndarray, clusters: np.ndarray,
+        rng: np.random.Generator,
+    ) -> None:  # fmt: skip
         self.problem, self.pieces, self.rng = problem, pieces, rng
         count = len(pieces.lengths)
         order = RUN * rng.permutation(-(-count // RUN))[:, None] + np.arange(RUN)
         self._order = order[order < count].astype(np.uint32)
-        self.assigned, self._is_empty = np.zeros(len(self._order), np.uint16), True
-        self._clear(alpha)
+        self._assign(np.repeat(clusters[problem.order], _cuts(problem)), alpha)
 
-    def _clear(self, alpha: np.ndarray) -> None:
-        self.alpha, width = alpha, -(-len(alpha) // SHORT_LANES) * SHORT_LANES
+    def _assign(self, topics: np.ndarray, alpha: np.ndarray) -> None:
+        self.assigned = topics.astype(np.uint16)
+        self.alpha, width = alpha, (len(alpha) // SHORT_LANES + 1) * SHORT_LANES
         shape, size_logs = (self.problem.size + 1, width), np.where(np.arange(width) < len(alpha), 0, BARRED)
-        narrowest = np.uint16 if len(self.pieces.count_logs) <= 2**16 else np.uint32
+        narrowest = np.uint16 if len(self.pieces.count_logs) <= 2**16 else np.int32
         counts, logs = aligned_zeros(shape, narrowest), aligned_zeros(shape, np.uint8)
         self._tables = Tables(counts, logs, np.zeros(width, np.uint32), size_logs.astype(int16))
+        count_all(self.pieces, self.assigned, len(alpha), self._tables)
 
     def improve(self, passes: int) -> None:
         topics = np.arange(len(self._tables.sizes), dtype=int16)
@@ -112,13 +120,10 @@ class Clusters:
             stop_if_interrupted()
             noise = np.rint(UNIT * self.rng.gumbel(size=2**OFFSET_BITS + len(topics))).astype(int16)
             space = Space(topics, noise, aligned_zeros(topics.shape, int16))
-            sweep(self.pieces, self._order, self.assigned, self._is_empty, self._tables, space, seed)
-            self._is_empty = False
+            sweep(self.pieces, self._order, self.assigned, len(self.alpha), self._tables, space, seed)
 
     def join(self, homes: np.ndarray, alpha: np.ndarray) -> None:
-        self.assigned = homes.astype(np.uint16)[self.assigned]
-        self._clear(alpha)
-        count_all(self.pieces, self.assigned, self._tables)
+        self._assign(homes[self.assigned], alpha)
 
     @property
     def samples(self) -> np.ndarray:
@@ -126,35 +131,34 @@ class Clusters:
         return np.repeat(self.assigned, self.pieces.lengths)[:, None]
 
     def documents(self) -> sparse.csr_array:
-        return self.problem.tally(self.problem.by_document, self.samples, len(self.alpha))
+        return self.problem.documents(self.samples, len(self.alpha))
 
     def words(self) -> sparse.csr_array:
-        return self.problem.tally(self.problem.by_word, self.samples, len(self.alpha))
+        """A word that a text repeats counts once."""
+        cells = compact(self._tables.counts[:-1], len(self.alpha), len(self.problem.entries.words))
+        return sparse.csr_array(
+            (cells.data.astype(np.float32), cells.indices.copy(), cells.indptr), cells.shape
+        )
 
 
 class ClusteringSearcher(SampledSearcher):
     """Only the independent searches cluster. The pooled topics go on as LDA's."""
 
-    # `python -m tests.benchmarks.stability short` measures these. Clusterings find a topic more readily than
-    # the other searches do, so more of them must find it for the mark to be as often true.
-    first_passes, quorum = 10, 2 / 3
-    alpha_updates = 2  # from clusters, the first finds α too small; a third would overshoot
-
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.searches = 16 if len(task.corpus.words) <= LARGE else 8  # more than others, as each costs little
         self.pieces = Pieces.of(self.problem, MORE_BETA * self.beta)
 
-    def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> Clusters:
-        return Clusters(self.problem, self.pieces, alpha, rng)
+    def fresh(self, alpha: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator) -> Clusters:
+        assert clusters is not None
+        return Clusters(self.problem, self.pieces, alpha, clusters, rng)
 
 
 @compiled(_nrt=False)
 def sweep(
-    pieces: Pieces, order: np.ndarray, assigned: np.ndarray, is_empty: bool, tables: Tables, space: Space,
+    pieces: Pieces, order: np.ndarray, assigned: np.ndarray, nowhere: int, tables: Tables, space: Space,
     seed: uint64,
 ) -> None:  # fmt: skip
-    """Draw the topic of each piece in `order`."""
+    """Draw the topic of each piece in `order`. `nowhere` is the first topic that only pads a vector."""
     short_loops()
     words, logs, final = with_width(pieces.words, ROW), tables.logs, len(order) - 1
     vectors = range(uint64(0), uint64(len(space.topics)), uint64(SHORT_LANES))
@@ -171,10 +175,7 @@ def sweep(
             for word in words[row]:
                 prefetch(tables.counts, (word, held))
                 self_support += pieces.falls[logs[word, held]]
-        penalty, sums = (
-            splat_short(0 if is_empty else self_support),
-            space.noise[noise_offset(seed, uint64(piece)) :],
-        )
+        penalty, sums = splat_short(self_support), space.noise[noise_offset(seed, uint64(piece)) :]
         for row in range(first_row + uint64(1), end_row):
             for k in vectors:
                 store(space.sums, k, load_shorts(sums, k) + _summed(logs, words[row], k))
@@ -188,9 +189,9 @@ def sweep(
             )
             best, leaders = maximum(best, scores), maximum(leaders, where_at_most(best, scores, topics))
         assigned[piece] = topic = label_of_largest(best, leaders)
-        if is_empty or topic != held:
+        if topic != held:
             _fetch(tables.counts, words[first_row], topic)
-            if not is_empty:
+            if held != nowhere:
                 _count(pieces, piece, held, -1, tables)
             _count(pieces, piece, topic, 1, tables)
 
@@ -226,6 +227,7 @@ def _count(pieces: Pieces, piece: int, topic: int, change: int, tables: Tables) 
 
 
 @compiled(_nrt=False)
-def count_all(pieces: Pieces, assigned: np.ndarray, tables: Tables) -> None:
+def count_all(pieces: Pieces, assigned: np.ndarray, nowhere: int, tables: Tables) -> None:
     for piece, topic in enumerate(assigned):
-        _count(pieces, piece, topic, 1, tables)
+        if topic != nowhere:
+            _count(pieces, piece, topic, 1, tables)

@@ -7,11 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Corpus
-from topicframe.plugin import Outline, Pool, Workers
+from topicframe.plugin import Pool, Workers
 from topicframe_cvb0.soft import SoftCounts
 
-LARGE = 1_200_000  # tokens, past which searches differ so little that half as many do
-MANY_TOPICS = 32  # with fewer, soft counts are as quick as sampled ones, and better at parting close topics
 D = TypeVar("D", bound="Draft")
 
 
@@ -62,23 +60,11 @@ class Run(Draft, Protocol):
 
 
 class Searcher(ABC, Generic[D]):
-    """`python -m tests.benchmarks.stability seeds larger` measures what its numbers give."""
-
     shares_passes = False  # among the threads; if not, they share out the searches
-    first_passes = 17  # from the random start, whose symmetry takes about ten to break
-    alpha_updates = 1  # of the pooled topics, each followed by passes
-    quorum = Outline._field_defaults["quorum"]
-
-    def __init__(self, task: Task) -> None:
-        # Fewer on a large corpus, or for few topics, where searches differ less and cost more beside sweeps.
-        tokens, topics = len(task.corpus.words), task.topics
-        self.searches = 6 if tokens > LARGE else 9 if tokens > 800_000 or topics <= 20 else 12
-        if topics >= MANY_TOPICS and tokens < 300_000:
-            self.searches = 16  # the samples' noise tells most on little text
 
     @abstractmethod
-    def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> D:
-        """A search from a random start."""
+    def fresh(self, alpha: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator) -> D:
+        """A search that starts with each document in its cluster, or with none from random topics."""
 
     def remember(self, run: D, turn: slice) -> None:
         """Keep what `pooled` needs of a search beside its counts. Its turn is its share of any sequence."""
@@ -112,10 +98,10 @@ class SoftRun:
         return self.soft.improve(1, self.rng) / len(self.soft.corpus.words)
 
     def documents(self) -> sparse.csr_array:
-        return _filled(self.soft.documents)
+        return self.soft.filled_documents()
 
     def words(self) -> sparse.csr_array:
-        return _filled(self.soft.words)
+        return self.soft.filled_words()
 
     def drawn_documents(self) -> np.ndarray:
         return self.soft.drawn(self.rng)[0]
@@ -133,27 +119,23 @@ class SoftRun:
         self._restart(np.append(self.alpha, self.alpha[parents]), *tables)
 
 
-def _filled(table: np.ndarray) -> sparse.csr_array:
-    """The cells above 0, several times sooner than SciPy finds them."""
-    is_filled = table > 0
-    columns = np.broadcast_to(np.arange(table.shape[1], dtype=np.int32), table.shape)[is_filled]
-    offsets = np.append(0, is_filled.sum(axis=1).cumsum()).astype(np.int32)
-    return sparse.csr_array((table[is_filled], columns, offsets), table.shape)
-
-
 class SoftSearcher(Searcher[Run]):
     def __init__(self, task: Task, workers: Workers) -> None:
-        super().__init__(task)
         self.soft = soft = SoftCounts(task.corpus, workers, task.has_many_documents)
         soft.weigh(task.patterns, task.weights)
         soft.boosts, soft.beta = task.boosts, np.full(len(task.corpus.vocabulary), task.beta)
         self.shares_passes = len(soft.shards) > 1
 
-    def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> Run:
-        noise = rng.random((len(self.soft.beta), len(alpha)), np.float32)
-        return SoftRun(
-            self.soft if self.shares_passes else self.soft.twin(), alpha, [np.zeros(1), noise], rng
-        )
+    def fresh(self, alpha: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator) -> Run:
+        corpus, shape = self.soft.corpus, (len(self.soft.beta), len(alpha))
+        if clusters is None:
+            words = rng.random(shape, np.float32)
+        else:
+            words = np.zeros(shape, np.float32)
+            cells = corpus.words * len(alpha) + np.repeat(clusters, corpus.lengths)
+            np.add.at(words.ravel(), cells, np.float32(1))
+        soft = self.soft if self.shares_passes else self.soft.twin()
+        return SoftRun(soft, alpha, [np.zeros(1), words], rng)
 
     def pooled(self, pool: Pool, homes: list[np.ndarray], alpha: np.ndarray, rng: np.random.Generator) -> Run:
         return SoftRun(self.soft, alpha, pool.counts(), rng)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Corpus, stop_if_interrupted
-from topicframe.plugin import Pool, disk, ragged, seeds
+from topicframe.plugin import Pool, compact, disk, ragged, seeds
 from topicframe.simd import LANES, aligned_zeros, padded, padded_rows
 from topicframe_cvb0.runs import Draft, Run, Searcher, Task
 from topicframe_cvb0.sampled_kernels import (
@@ -42,25 +42,17 @@ class Problem:
     ) -> None:  # fmt: skip
         self.size, self.weights, self.boosts = len(corpus.vocabulary), weights, boosts
         self.samples = samples
-        self.entries, order = _entries(corpus, samples, largest)
-        self.patterns, self.lengths = patterns[order].astype(np.uint32), corpus.lengths[order]
-        # The entries of each of the corpus's documents and words, as ragged lists.
-        offsets, words, parts = self.entries
-        numbers = np.arange(len(words) + 1, dtype=np.int32)
-        members, offsets = ragged.take(numbers[:-1], offsets.astype(np.int64), np.argsort(order))
-        self.by_document = offsets, members.view(np.uint32)
-        by_word = sparse.csr_array((parts, words.view(np.int32), numbers), (len(words), self.size)).tocsc()
-        self.by_word = by_word.indptr.astype(np.int64), by_word.indices.astype(np.uint32)
+        self.entries, self.order = _entries(corpus, samples, largest)
+        self.patterns, self.lengths = patterns[self.order].astype(np.uint32), corpus.lengths[self.order]
+        self._places = np.argsort(self.order).astype(np.uint32)
 
-    def tally(
-        self, lists: tuple[np.ndarray, np.ndarray], samples: np.ndarray, topics: int
-    ) -> sparse.csr_array:
-        """N_dk from `by_document`, or N_wk from `by_word`, given any number of samples of each entry."""
-        shape = len(lists[0]) - 1, topics
+    def documents(self, samples: np.ndarray, topics: int) -> sparse.csr_array:
+        """N_dk in the corpus's order, given any number of samples of each entry."""
+        shape = len(self.order), topics
         room = min(samples.size, shape[0] * topics) + 1
         counts, columns = np.empty(room, np.float32), np.empty(room, np.int32)
         row, ends = np.zeros(topics, np.float32), np.zeros(shape[0] + 1, np.int32)
-        tally(*lists, self.entries.parts, samples, row, counts, columns, ends)
+        tally(self.entries, self._places, samples, row, counts, columns, ends)
         scale = self.samples // samples.shape[1]
         return sparse.csr_array((counts[: ends[-1]] * scale, columns[: ends[-1]].copy(), ends), shape)
 
@@ -146,24 +138,30 @@ class SampledCounts:
 
     def documents(self) -> sparse.csr_array:
         """N_dk."""
-        return self.problem.tally(self.problem.by_document, self.samples, self.topics)
+        return self.problem.documents(self.samples, self.topics)
 
     def words(self) -> sparse.csr_array:
-        """N_wk."""
-        return self.problem.tally(self.problem.by_word, self.samples, self.topics)
+        """N_wk, without β and its rounding errors."""
+        table, samples = self._table, self.problem.samples
+        if (boosts := self.problem.boosts) is not None:
+            table = table.copy()
+            table[boosts.col, boosts.row] -= boosts.data
+        cells = compact(table, self.topics, least=self.beta + 0.5 / samples)
+        counts = np.rint((cells.data - np.float32(self.beta)) * samples) / samples
+        return sparse.csr_array((counts, cells.indices.copy(), cells.indptr), cells.shape)
 
     def drawn_documents(self) -> sparse.csr_array:
         """Whole counts n_dk, from one of the samples of each entry."""
         count, chosen = self.problem.samples, np.empty((len(self.samples), 1), np.uint16)
         for turn in range(count):  # in turns, since an entry's samples come in the order of their lanes
             chosen[turn::count, 0] = self.samples[turn::count, turn]
-        return self.problem.tally(self.problem.by_document, chosen, self.topics)
+        return self.problem.documents(chosen, self.topics)
 
 
 def _renumber(samples: np.ndarray, homes: np.ndarray) -> None:
     """In place, and in pieces, since indexing makes a 64-bit copy."""
     for run in disk.pieces(len(samples), 64):
-        samples[run] = homes[samples[run]]
+        samples[run] = homes.astype(np.uint16).take(samples[run])
 
 
 class Sampled(Draft, Protocol):
@@ -175,17 +173,18 @@ class Sampled(Draft, Protocol):
 class SampledSearcher(Searcher[Sampled]):
     """The searches take turns to supply the samples that the pooled topics start from."""
 
-    quorum = 0.4  # among many topics, some are found by a third of the searches and still do not come back
-
     def __init__(self, task: Task) -> None:
-        super().__init__(task)
         samples = 2 if len(task.corpus.words) > PLENTY * task.topics else 4
         largest = LARGEST_ENTRY if task.has_many_documents else 1
         self.problem = Problem(task.corpus, samples, largest, task.patterns, task.weights, task.boosts)
         self.beta, self.samples = task.beta, np.empty((len(self.problem.entries.words), samples), np.uint16)
 
-    def fresh(self, alpha: np.ndarray, rng: np.random.Generator) -> Sampled:
-        return SampledCounts(self.problem, MORE_ALPHA * alpha, MORE_BETA * self.beta, rng)
+    def fresh(self, alpha: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator) -> Sampled:
+        problem, samples = self.problem, None
+        if clusters is not None:
+            sizes = np.diff(problem.entries.offsets) * problem.samples
+            samples = np.repeat(clusters[problem.order], sizes).reshape(-1, problem.samples)
+        return SampledCounts(problem, MORE_ALPHA * alpha, MORE_BETA * self.beta, rng, samples)
 
     def remember(self, run: Sampled, turn: slice) -> None:
         kept, found = self.samples.ravel(), run.samples.ravel()

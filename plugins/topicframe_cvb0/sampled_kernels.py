@@ -183,18 +183,18 @@ def count_words(entries: Entries, samples: np.ndarray, table: np.ndarray) -> Non
 
 @compiled(_nrt=False)
 def tally(
-    offsets: np.ndarray, members: np.ndarray, parts: np.ndarray, samples: np.ndarray, row: np.ndarray,
+    entries: Entries, documents: np.ndarray, samples: np.ndarray, row: np.ndarray,
     counts: np.ndarray, topics: np.ndarray, ends: np.ndarray,
 ) -> None:  # fmt: skip
-    """A CSR table, whose row r adds up the entries `members[offsets[r]:offsets[r + 1]]`. `row` rests at 0."""
+    """A CSR table, whose row r adds up the entries of `documents[r]`. `row` rests at 0."""
     used = uint64(0)
-    for r in range(len(offsets) - 1):
+    for r, document in enumerate(documents):
         first = used
-        for i in members[offsets[r] : offsets[r + 1]]:
+        for i in range(uint64(entries.offsets[document]), uint64(entries.offsets[document + 1])):
             for k in samples[i]:
                 topics[used] = k  # written every time, since a branch would be mispredicted
                 used += uint64(row[k] == 0)
-                row[k] += parts[i]
+                row[k] += entries.parts[i]
         for cell in range(first, used):
             counts[cell], row[topics[cell]] = row[topics[cell]], 0
         ends[r + 1] = used

@@ -4,11 +4,10 @@ A run with exactly enough topics tends to split one theme while it leaves two ot
 a single token mends that. So a search fits spare topics, and then merges those that are missed least. Several
 independent searches are pooled, which keeps the topics that they agree on.
 
-The numbers of passes and the smoothing are those under which most topics come back for the time spent.
-`python -m tests.benchmarks.stability seeds larger` measures both.
+The smoothing is that under which most topics come back. `python -m tests.benchmarks.stability` measures it.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -25,9 +24,9 @@ from topicframe.plugin import (
     ragged,
     resolve,
 )
-from topicframe_cvb0.clustered import ClusteringSearcher
-from topicframe_cvb0.runs import MANY_TOPICS, Draft, Searcher, SoftSearcher, Task
-from topicframe_cvb0.sampled import SampledSearcher
+from topicframe_cvb0.plans import chosen
+from topicframe_cvb0.runs import Draft, Task
+from topicframe_cvb0.spectral import Spectrum
 
 if TYPE_CHECKING:
     from topicframe_models.composition import Composition
@@ -39,12 +38,7 @@ SAMPLE_TOKENS = 1 << 22
 SAMPLE_CELLS = 1 << 25  # of documents x topics, and of words x topics
 DOCUMENTS_PER_TOPIC = 10  # at least, or a sample of a few books would give each book its own topics
 MOST_SPARE = 128  # with more, the time grows and the topics gain little
-# On this many tokens the samples' noise is slight, and in texts this short soft counts are far slower.
-MUCH_TEXT, SHORT_TEXT = 1_000_000, 30
-# Texts of fewer tokens, on average, are clustered whole. Longer ones would stay wherever they first landed.
-# On little text the other searches are quick enough, and their topics come back a little more often.
-ONE_THEME, LEAST_CLUSTERED = 16, 30_000
-SPLIT_PASSES, MERGE_PASSES, LAST_PASSES = 12, 2, 8  # after a split, after each merge, and at the end
+SPLIT_PASSES, MERGE_PASSES = 12, 2  # in a round: after its split, and after each merge
 MERGES = 4  # in a round; each takes away half of the spare topics that are left, and the last all
 LEAST_GAIN = 5e-4  # in log probability per token, for a round to be followed by another
 
@@ -93,34 +87,36 @@ def search(
     beta = min(0.13 * per_cell**0.5, 0.2 * per_cell, 0.5)
     alpha = min(1.2, 60 / topics, 0.18 * tokens / len(sample) / topics)
     task = Task(sample, topics, patterns, weights, boosts, beta)
-    searcher = _searcher(task, pinned, workers)
+    searcher, plan = chosen(task, topics + spare, pinned, workers)
+    spectrum = Spectrum(sample, topics, rng) if plan.is_spectral else None
     del task, sample
 
     def search_once(rng: np.random.Generator) -> tuple[Draft, sparse.csr_array, sparse.csr_array]:
-        run = searcher.fresh(np.full(topics + spare, alpha), rng)
-        run.improve(searcher.first_passes)
-        _merge(run, topics, pinned)
+        clusters = spectrum.clusters(topics + spare, plan.most_placed, rng) if spectrum else None
+        run = searcher.fresh(np.full(topics + spare, alpha), clusters, rng)
+        run.improve(plan.first_passes)
+        _merge(run, topics, pinned, plan.merge_passes)
         return run, run.documents(), run.words()
 
-    streams = rng.spawn(options.searches or searcher.searches)
+    streams = rng.spawn(options.searches or plan.searches)
     pool, outlines = Pool(topics, pinned), []
     runs = (map if searcher.shares_passes else workers.in_waves)(search_once, streams)
     for number, (run, by_document, by_word) in enumerate(runs):
         pool.add(by_document, by_word)
         searcher.remember(run, slice(number, None, len(streams)))
-        outlines.append(Outline.of(by_word.T.tocsr(), words)._replace(quorum=searcher.quorum))
+        outlines.append(Outline.of(by_word.T.tocsr(), words)._replace(quorum=plan.quorum))
     homes = pool.homes(topics + spare // 5)
     run = searcher.pooled(pool, homes, np.full(np.max(homes) + 1, alpha / 3), rng)
-    run.improve(2 * MERGE_PASSES)
-    _merge(run, topics, pinned)
+    run.improve(2 * plan.merge_passes)
+    _merge(run, topics, pinned, plan.merge_passes)
 
     best, estimate = -np.inf, resolve(plugins().find("estimator", "minka").function)
     for finished in range(options.rounds + 1):
-        for _ in range(searcher.alpha_updates):
+        for _ in range(plan.alpha_updates):
             learnt = estimate(run.drawn_documents(), run.alpha, "symmetric" if even else "asymmetric")
             # The estimator knows nothing of weights, and would count them a second time.
             run.alpha = np.where(np.arange(topics) < weights.shape[1], run.alpha, learnt)
-            run.improve(LAST_PASSES)
+            run.improve(plan.last_passes)
         if finished == options.rounds or not spare or (reached := run.score()) < best + LEAST_GAIN:
             break
         # A pinned topic is never split, since its twin could not be merged back.
@@ -128,26 +124,18 @@ def search(
         run.split(parents, rng.random(len(words)) < 0.5)
         run.improve(SPLIT_PASSES)
         for left in sorted({0, *(len(parents) >> step for step in range(1, MERGES))}, reverse=True):
-            _merge(run, topics + left, pinned)
+            _merge(run, topics + left, pinned, MERGE_PASSES)
     # A lone search is the start itself, and so no check on it.
     evidence = outlines if len(outlines) > 1 else []
     tables = run.documents().toarray()[rows], words, run.words().toarray()
     return Guess(documents, *tables, run.alpha, beta / 3, evidence)
 
 
-def _searcher(task: Task, pinned: int, workers: Workers) -> Searcher[Any]:
-    tokens, documents = len(task.corpus.words), len(task.corpus)
-    if LEAST_CLUSTERED <= tokens < ONE_THEME * documents and not pinned and task.boosts is None:
-        return ClusteringSearcher(task)
-    is_sampled = task.topics >= MANY_TOPICS or MUCH_TEXT < tokens < SHORT_TEXT * documents
-    return SampledSearcher(task) if is_sampled else SoftSearcher(task, workers)
-
-
-def _merge(run: Draft, topics: int, pinned: int) -> None:
+def _merge(run: Draft, topics: int, pinned: int, passes: int) -> None:
     homes, alpha = merge_homes(run.documents(), run.words(), topics, pinned), np.zeros(topics)
     np.maximum.at(alpha, homes, run.alpha)
     run.join(homes, alpha)
-    run.improve(MERGE_PASSES)
+    run.improve(passes)
 
 
 def _by_team(authors: "ByAuthor", documents: np.ndarray, sample: Corpus) -> tuple[np.ndarray, Corpus]:

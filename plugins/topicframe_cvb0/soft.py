@@ -9,9 +9,9 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from topicframe import Corpus, stop_if_interrupted
-from topicframe.plugin import Workers, disk, ragged, seeds, turns
+from topicframe.plugin import Workers, compact, disk, ragged, seeds, turns
 from topicframe.simd import LANES, aligned_zeros, padded, padded_rows
-from topicframe_cvb0.kernels import Cell, Priors, Space, Tables, draw, sweep
+from topicframe_cvb0.kernels import PARTS, Cell, Priors, Space, Tables, draw, sweep
 
 SMALLEST_CELL = 25_000  # fewer tokens do not repay handing them to a thread
 LEAST_GROUPS = 4  # a document's counts are brought up to date this many times a pass
@@ -77,6 +77,13 @@ class SoftCounts:
         """N_wk."""
         words = self._tables.words[:, : self.topics]
         return words if self.boosts is None else self._boosted(words.copy(), -1)
+
+    def filled_documents(self) -> sparse.csr_array:
+        return compact(self._tables.documents, self.topics, least=1 / PARTS).copy()
+
+    def filled_words(self) -> sparse.csr_array:
+        words = self._tables.words if self.boosts is None else self._boosted(self._tables.words.copy(), -1)
+        return compact(words, self.topics, least=1 / PARTS).copy()
 
     def _boosted(self, words: np.ndarray, sign: int = 1) -> np.ndarray:
         """The kernel reads boosts as tokens that never move."""

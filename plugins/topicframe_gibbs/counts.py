@@ -9,7 +9,7 @@ from scipy import sparse
 
 from topicframe.jit import compiled
 from topicframe.plugin import disk, ragged
-from topicframe.simd import LANES, aligned_zeros, at_most, load, lowest_bit, padded, splat
+from topicframe.simd import aligned_zeros, padded
 
 MANY = 256  # topics, past which a batch's running sums would crowd the nearest cache
 
@@ -32,33 +32,6 @@ def count_table(rows: int, topics: int, largest: int) -> np.ndarray:
 def add_tokens(table: np.ndarray, rows: np.ndarray, topics: np.ndarray) -> None:
     for token in range(len(rows)):
         table[rows[token], topics[token]] += 1
-
-
-def compact(table: np.ndarray, topics: int, tokens: int) -> sparse.csr_array:
-    """A sparse copy of a table that counts at most `tokens` tokens."""
-    room = min(tokens, len(table) * topics)
-    counts, columns = np.empty(room, table.dtype), np.empty(room, np.int32)
-    offsets = np.zeros(len(table) + 1, np.int32)
-    used = _collect(table, counts, columns, offsets)
-    return sparse.csr_array((counts[:used], columns[:used], offsets), shape=(len(table), topics))
-
-
-@compiled
-def _collect(table: np.ndarray, counts: np.ndarray, columns: np.ndarray, offsets: np.ndarray) -> int:
-    used, width = np.uint64(0), table.shape[1]
-    for row in range(len(table)):
-        # Sixty-four columns at a time, since each visit to the inner loop costs a mispredicted branch.
-        for first in range(0, width, 64):
-            occupied = np.uint64(0)
-            for column in range(first, min(first + 64, width), LANES):
-                occupied |= at_most(splat(1), load(table, (row, column))) << np.uint64(column - first)
-            while occupied:
-                found = np.uint64(first) + lowest_bit(occupied)
-                counts[used], columns[used] = table[row, found], found
-                used += np.uint64(1)
-                occupied &= occupied - np.uint64(1)
-        offsets[row + 1] = used
-    return int(used)
 
 
 def stacked(parts: Sequence[sparse.csr_array]) -> sparse.csr_array:

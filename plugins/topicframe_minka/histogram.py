@@ -40,23 +40,29 @@ class Histogram:
 
     def slope(self, prior: np.ndarray) -> np.ndarray:
         """Σ_r ψ(c_rk + x_k) − ψ(x_k), for each column k."""
-        slopes = np.zeros(len(prior))
-        _add_slopes(self.columns, self.values, self.times, np.array(prior, np.float64), slopes)
+        slopes, space = np.zeros(len(prior)), np.empty((len(prior), SUMMED + 2))
+        _add_slopes(self.columns, self.values, self.times, np.array(prior, np.float64), space, slopes)
         return slopes
 
 
 @compiled(_nrt=False)
 def _add_slopes(
-    columns: np.ndarray, values: np.ndarray, times: np.ndarray, prior: np.ndarray, slopes: np.ndarray
-) -> None:
+    columns: np.ndarray, values: np.ndarray, times: np.ndarray, prior: np.ndarray, sums: np.ndarray,
+    slopes: np.ndarray,
+) -> None:  # fmt: skip
     """ψ(c + x) − ψ(x) is Σ_{j < c} 1 / (x + j). Importing SciPy's ψ would slow a small job by a tenth."""
-    for cell in range(len(values)):
-        x, count, gain = prior[columns[cell]], values[cell], 0.0
-        for j in range(int(min(count, SUMMED))):
-            gain += 1 / (x + j)
+    for column, x in enumerate(prior):
+        sums[column, 0], sums[column, SUMMED + 1] = 0, _series(x + SUMMED)
+        for j in range(SUMMED):
+            sums[column, j + 1] = sums[column, j] + 1 / (x + j)
+    for cell, column in enumerate(columns):
+        x, count = prior[column], values[cell]
+        gain = sums[column, int(min(count, SUMMED))]
         if count > SUMMED:
-            gain += math.log1p((count - SUMMED) / (x + SUMMED)) + _series(x + count) - _series(x + SUMMED)
-        slopes[columns[cell]] += times[cell] * gain
+            gain += (
+                math.log1p((count - SUMMED) / (x + SUMMED)) + _series(x + count) - sums[column, SUMMED + 1]
+            )
+        slopes[column] += times[cell] * gain
 
 
 @inlined

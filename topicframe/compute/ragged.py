@@ -164,18 +164,24 @@ def rewritten(
 
 def counted(values: np.ndarray, offsets: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """How often each row holds each of its values, those values in rising order, and the offsets of both."""
-    from scipy.sparse import csr_array
-
     counts, distinct = (disk.GrowingArray(disk.folder_of(values), np.int32) for _ in range(2))
     moved = np.zeros(len(offsets), np.int32)
     for first, last in runs_of_rows(offsets):
-        run, ends = values[offsets[first] : offsets[last]].copy(), offsets[first : last + 1] - offsets[first]
-        matrix = csr_array((np.ones(len(run), np.int32), run, ends.astype(np.int32)), (last - first, size))
-        matrix.sum_duplicates()
-        moved[first : last + 1] = matrix.indptr + counts.length
-        counts.extend(matrix.data)
-        distinct.extend(matrix.indices)
+        cells, starts = _sorted_cells(values, offsets[first : last + 1], size)
+        moved[first : last + 1] = np.searchsorted(starts, offsets[first : last + 1] - offsets[first])
+        moved[first : last + 1] += counts.length
+        counts.extend(np.diff(starts, append=len(cells)))
+        distinct.extend(cells.take(starts) % size)
     return counts.finish(), distinct.finish(), moved
+
+
+def _sorted_cells(values: np.ndarray, offsets: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """row · size + value for these rows, in order, and where each distinct one first stands."""
+    dtype: Any = np.int32 if len(offsets) * size < 2**31 else np.int64  # the narrower sorts faster
+    cells: np.ndarray = np.repeat(np.arange(len(offsets) - 1, dtype=dtype) * size, np.diff(offsets))
+    cells += values[offsets[0] : offsets[-1]]
+    cells.sort()
+    return cells, np.flatnonzero(np.diff(cells, prepend=dtype(-1)) != 0)
 
 
 def tally(values: np.ndarray, size: int) -> np.ndarray:
@@ -208,13 +214,8 @@ def rows_holding(values: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarr
     """In how many rows each value occurs."""
     holding = np.zeros(size, np.int64)
     for first, last in runs_of_rows(offsets):
-        dtype: Any = np.int32 if (last - first) * size < 2**31 else np.int64  # the narrower sorts faster
-        cells: np.ndarray = np.repeat(
-            np.arange(last - first, dtype=dtype) * size, np.diff(offsets[first : last + 1])
-        )
-        cells += values[offsets[first] : offsets[last]]
-        cells.sort()
-        np.add.at(holding, cells.compress(np.diff(cells, prepend=dtype(-1)) != 0) % size, 1)
+        cells, starts = _sorted_cells(values, offsets[first : last + 1], size)
+        np.add.at(holding, cells.take(starts) % size, 1)
     return holding
 
 

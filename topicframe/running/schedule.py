@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Tokens x sweeps. A shorter run saves little time, and its draws are so alike that their mean predicts
 # worse. `python -m tests.benchmarks default` measures both.
-LEAST_WORK = 1 << 25
+LEAST_WORK = 1 << 22
 SETTLING = 4  # chains spend one part in so many of their warm-up getting used to the priors that they share
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from topicframe.plugin import ragged
+from topicframe.plugin import compact, ragged
 from topicframe.priors import Weights
 from topicframe.simd import aligned_zeros, padded_rows
 from topicframe_gibbs.blocked.author_topic_kernels import (
@@ -16,7 +16,7 @@ from topicframe_gibbs.blocked.author_topic_kernels import (
 from topicframe_gibbs.blocked.layout import GROUP, Layout
 from topicframe_gibbs.blocked.sweeps import Shard
 from topicframe_gibbs.blocked.word_groups import Group
-from topicframe_gibbs.counts import add_tokens, compact, row_width
+from topicframe_gibbs.counts import add_tokens, row_width
 
 Ragged = tuple[np.ndarray, np.ndarray]  # values and their offsets by document
 

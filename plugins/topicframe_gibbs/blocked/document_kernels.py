@@ -113,7 +113,7 @@ def sweep_rows(
     """
     short_loops()
     size, width = uint64(len(tokens)), alpha.shape[-1]
-    in_fours = len(group.blocks[0].weights) > MANY + LANES  # the same as width > MANY, but known when compiling
+    in_fours = len(group.blocks[0].weights) > MANY + LANES  # width > MANY, but known when compiling
     steps = width // (4 * LANES if in_fours else LANES)
     ahead = uint64(AHEAD // 2 if in_fours else AHEAD)
     group, counts = begin(group, width), with_width(counts, width)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Job
-from topicframe.plugin import Placed, Values, disk, limits
+from topicframe.plugin import Placed, Values, compact, disk, limits
 from topicframe.priors import RowPrior
 from topicframe.simd import padded_rows
 from topicframe.state import Table
@@ -18,7 +18,7 @@ from topicframe_gibbs.blocked.pair_kernel import Pairs, sweep_pairs
 from topicframe_gibbs.blocked.start import lift_from_barred, starting_topics
 from topicframe_gibbs.blocked.sweeps import BlockedSampler, Shard
 from topicframe_gibbs.blocked.word_groups import Group
-from topicframe_gibbs.counts import add_tokens, compact, count_table, count_type, row_width, streamed
+from topicframe_gibbs.counts import add_tokens, count_table, count_type, row_width, streamed
 
 # A token's time in a PairShard, as the number of topics that would take a RowShard as long.
 # `python -m tests.benchmarks.lda --topics 200 300 500` shows where the two cross.

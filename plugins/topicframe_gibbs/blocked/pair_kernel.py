@@ -34,7 +34,16 @@ from topicframe.simd import (
     widen,
 )
 from topicframe_gibbs.blocked.layout import GROUP, Token, parts
-from topicframe_gibbs.blocked.word_groups import NO_WORD, Block, Group, begin, count_word, finish, weight_with, word_weights
+from topicframe_gibbs.blocked.word_groups import (
+    NO_WORD,
+    Block,
+    Group,
+    begin,
+    count_word,
+    finish,
+    weight_with,
+    word_weights,
+)
 from topicframe_gibbs.counts import count_type
 
 LINE, COUNT = 2 * LANES, uint64(LANES)
@@ -95,7 +104,8 @@ def sweep_pairs(tokens: np.ndarray, group: Group, pairs: Pairs, alpha: np.ndarra
         for i in range(start, end):
             word, _, block, k = parts(tokens[i])
             state = group.blocks[block]
-            own = (float32(cells[state.place + COUNT] - 1) + alpha[k]) * weight_with(group, word, block, k, -1)
+            own = float32(cells[state.place + COUNT] - 1) + alpha[k]
+            own *= weight_with(group, word, block, k, -1)
             smoothing = max(state.smoothing - np.float64(alpha[k] * state.weights[k]), 0.0)
             target = uniform(random_bits(~seed, i)) * (smoothing + state.others + own)
             to_any |= uint64(target < smoothing) << (i - start)

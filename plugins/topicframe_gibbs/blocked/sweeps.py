@@ -14,14 +14,14 @@ import numpy as np
 from scipy import sparse
 
 from topicframe import Dirichlet, Job
-from topicframe.plugin import Guess, Placed, ragged, seeds
+from topicframe.plugin import Guess, Placed, compact, ragged, seeds
 from topicframe.simd import padded_rows
 from topicframe.state import dirichlet
 from topicframe_gibbs import BlockOptions
 from topicframe_gibbs.blocked.layout import Layout, default_blocks, group_size
 from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Boosts, Group, WordCounts, WordPrior, workspace
 from topicframe_gibbs.composed import ComposedSampler
-from topicframe_gibbs.counts import compact, row_width, stacked
+from topicframe_gibbs.counts import row_width, stacked
 
 # A smaller mass counts as 0. It could only give subnormal weights, which are slow and never drawn.
 SMALLEST_MASS = 1e-36

@@ -12,6 +12,7 @@ import numpy as np
 from numpy import float32
 from scipy import sparse
 
+from topicframe.plugin import compact
 from topicframe.simd import (
     LANES,
     Lanes,
@@ -26,7 +27,7 @@ from topicframe.simd import (
     with_width,
 )
 from topicframe_gibbs.blocked.layout import GROUP
-from topicframe_gibbs.counts import MANY, add_tokens, compact, count_table, row_width
+from topicframe_gibbs.counts import MANY, add_tokens, count_table, row_width
 
 # Masses are scaled up so that, for any allowed priors, the weights stay well inside float32's range.
 MASS_SCALE = 2.0**60
@@ -199,7 +200,7 @@ def reach_word(group: Group, word: int, block: int) -> None:
 
 @inlined
 def weight_with(group: Group, word: int, block: int, k: int, change: int) -> float32:
-    """What q_k would be for the word that a block has reached, with `change` added to its count in topic k."""
+    """q_k for the word that a block has reached, were `change` added to its count in topic k."""
     state = group.blocks[block]
     count, total = np.int32(group.counts[word, k] + change), np.int32(state.totals[k] + change)
     smoothed = float32(count) + state.beta, float32(total) + state.beta_total

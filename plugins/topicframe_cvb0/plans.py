@@ -1,0 +1,60 @@
+"""Which kind of search suits a corpus, and how much of it.
+
+The numbers are those under which most topics come back for the time spent, while nine in ten of those
+marked stable do. `python -m tests.benchmarks.stability seeds larger short starts` measures both.
+"""
+
+from typing import Any, NamedTuple
+
+from topicframe.plugin import Outline, Workers
+from topicframe_cvb0.clustered import ClusteringSearcher
+from topicframe_cvb0.runs import Searcher, SoftSearcher, Task
+from topicframe_cvb0.sampled import SampledSearcher
+
+MANY_TOPICS = 32  # with fewer, soft counts are as quick as sampled ones, and better at parting close topics
+# On this many tokens the samples' noise is slight, and in texts this short soft counts are far slower.
+MUCH_TEXT, SHORT_TEXT = 1_000_000, 30
+# Texts of fewer tokens, on average, are clustered whole. Longer ones would stay wherever they first landed.
+# On little text the other searches are quick enough.
+ONE_THEME, LEAST_CLUSTERED = 16, 30_000
+LEAST_PER_CLUSTER = 3  # documents: with fewer, every search would start from nearly the same clusters
+
+
+class Plan(NamedTuple):
+    is_spectral: bool  # whether searches start from spectral clusters, or from random topics
+    searches: int
+    quorum: float  # the share of them that must find a stable topic
+    first_passes: int  # of each, with its spare topics
+    merge_passes: int  # after each merge
+    alpha_updates: int  # of the pooled topics. From clusters, the first finds α too small
+    last_passes: int  # after each update
+    most_placed: int | None = None  # documents for each cluster, if a pass can place the others sooner
+
+
+SPECTRAL = Plan(
+    True, searches=6, quorum=2 / 3, first_passes=5, merge_passes=1, alpha_updates=2, last_passes=4
+)
+WHOLE_TEXTS = SPECTRAL._replace(searches=8, quorum=3 / 4, first_passes=2, last_passes=3, most_placed=20)
+
+
+def chosen(task: Task, clusters: int, pinned: int, workers: Workers) -> tuple[Searcher[Any], Plan]:
+    """For searches that begin with this many topics."""
+    tokens, documents = len(task.corpus.words), len(task.corpus)
+    # Clusters know nothing of the topics that keywords or labels pin, and would take their documents.
+    is_spectral = not pinned and task.boosts is None and documents >= LEAST_PER_CLUSTER * clusters
+    if is_spectral and LEAST_CLUSTERED <= tokens < ONE_THEME * documents:
+        return ClusteringSearcher(task), WHOLE_TEXTS
+    is_sampled = task.topics >= MANY_TOPICS or MUCH_TEXT < tokens < SHORT_TEXT * documents
+    searcher = SampledSearcher(task) if is_sampled else SoftSearcher(task, workers)
+    return searcher, SPECTRAL if is_spectral else _from_random(tokens, task.topics, is_sampled)
+
+
+def _from_random(tokens: int, topics: int, is_sampled: bool) -> Plan:
+    """The symmetry of random topics takes about ten passes to break."""
+    # Fewer on a large corpus, or for few topics, where searches differ less and cost more beside sweeps.
+    searches = 6 if tokens > 1_200_000 else 9 if tokens > 800_000 or topics <= 20 else 12
+    if topics >= MANY_TOPICS and tokens < 300_000:
+        searches = 16  # the samples' noise tells most on little text
+    # Among many topics, some are found by a third of the searches and still do not come back.
+    quorum = 0.4 if is_sampled else Outline._field_defaults["quorum"]
+    return Plan(False, searches, quorum, first_passes=17, merge_passes=2, alpha_updates=1, last_passes=8)
