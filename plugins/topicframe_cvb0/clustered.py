@@ -36,6 +36,7 @@ from topicframe.simd import (
 from topicframe_cvb0.runs import Task
 from topicframe_cvb0.sampled import Problem, SampledSearcher
 from topicframe_cvb0.sampled_kernels import OFFSET_BITS, noise_offset
+from topicframe_cvb0.spectral import Clustering
 
 LONGEST_PIECE = 64  # distinct words, so that a sum of their logs fits 16 bits
 ROW = 8  # words that are added up at once: as many as a processor has registers to point to
@@ -148,9 +149,9 @@ class ClusteringSearcher(SampledSearcher):
         super().__init__(task)
         self.pieces = Pieces.of(self.problem, MORE_BETA * self.beta)
 
-    def fresh(self, alpha: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator) -> Clusters:
-        assert clusters is not None
-        return Clusters(self.problem, self.pieces, alpha, clusters, rng)
+    def fresh(self, alpha: np.ndarray, clusters: Clustering | None, rng: np.random.Generator) -> Clusters:
+        assert clusters and not clusters.is_of_words
+        return Clusters(self.problem, self.pieces, alpha, clusters.labels, rng)
 
 
 @compiled(_nrt=False)

@@ -17,11 +17,11 @@ MUCH_TEXT, SHORT_TEXT = 1_000_000, 30
 # Texts of fewer tokens, on average, are clustered whole. Longer ones would stay wherever they first landed.
 # On little text the other searches are quick enough.
 ONE_THEME, LEAST_CLUSTERED = 16, 30_000
-LEAST_PER_CLUSTER = 3  # documents: with fewer, every search would start from nearly the same clusters
+LEAST_PER_CLUSTER = 3  # documents, and words: with fewer, all searches would start from nearly the same
 
 
 class Plan(NamedTuple):
-    is_spectral: bool  # whether searches start from spectral clusters, or from random topics
+    starts: tuple[str, ...]  # what the searches cluster in turn, or nothing if they start from random topics
     searches: int
     quorum: float  # the share of them that must find a stable topic
     first_passes: int  # of each, with its spare topics
@@ -31,17 +31,23 @@ class Plan(NamedTuple):
     most_placed: int | None = None  # documents for each cluster, if a pass can place the others sooner
 
 
+# Documents make truer topics where they are many, and words where they are few. Taking both in turn gives the
+# best of each, and a topic that only one kind finds comes back less often.
 SPECTRAL = Plan(
-    True, searches=6, quorum=2 / 3, first_passes=5, merge_passes=1, alpha_updates=2, last_passes=4
+    ("words", "documents"), searches=7, quorum=1 / 2, first_passes=5, merge_passes=1, alpha_updates=2,
+    last_passes=4,
+)  # fmt: skip
+WHOLE_TEXTS = SPECTRAL._replace(
+    starts=("documents",), searches=8, quorum=5 / 8, first_passes=2, last_passes=3, most_placed=20
 )
-WHOLE_TEXTS = SPECTRAL._replace(searches=8, quorum=3 / 4, first_passes=2, last_passes=3, most_placed=20)
 
 
 def chosen(task: Task, clusters: int, pinned: int, workers: Workers) -> tuple[Searcher[Any], Plan]:
     """For searches that begin with this many topics."""
     tokens, documents = len(task.corpus.words), len(task.corpus)
     # Clusters know nothing of the topics that keywords or labels pin, and would take their documents.
-    is_spectral = not pinned and task.boosts is None and documents >= LEAST_PER_CLUSTER * clusters
+    is_free = not pinned and task.boosts is None
+    is_spectral = is_free and min(documents, len(task.corpus.vocabulary)) >= LEAST_PER_CLUSTER * clusters
     if is_spectral and LEAST_CLUSTERED <= tokens < ONE_THEME * documents:
         return ClusteringSearcher(task), WHOLE_TEXTS
     is_sampled = task.topics >= MANY_TOPICS or MUCH_TEXT < tokens < SHORT_TEXT * documents
@@ -57,4 +63,4 @@ def _from_random(tokens: int, topics: int, is_sampled: bool) -> Plan:
         searches = 16  # the samples' noise tells most on little text
     # Among many topics, some are found by a third of the searches and still do not come back.
     quorum = 0.4 if is_sampled else Outline._field_defaults["quorum"]
-    return Plan(False, searches, quorum, first_passes=17, merge_passes=2, alpha_updates=1, last_passes=8)
+    return Plan((), searches, quorum, first_passes=17, merge_passes=2, alpha_updates=1, last_passes=8)

@@ -9,6 +9,7 @@ from scipy import sparse
 from topicframe import Corpus
 from topicframe.plugin import Pool, Workers
 from topicframe_cvb0.soft import SoftCounts
+from topicframe_cvb0.spectral import Clustering
 
 D = TypeVar("D", bound="Draft")
 
@@ -63,8 +64,8 @@ class Searcher(ABC, Generic[D]):
     shares_passes = False  # among the threads; if not, they share out the searches
 
     @abstractmethod
-    def fresh(self, alpha: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator) -> D:
-        """A search that starts with each document in its cluster, or with none from random topics."""
+    def fresh(self, alpha: np.ndarray, clusters: Clustering | None, rng: np.random.Generator) -> D:
+        """A search that starts from these clusters, or with none from random topics."""
 
     def remember(self, run: D, turn: slice) -> None:
         """Keep what `pooled` needs of a search beside its counts. Its turn is its share of any sequence."""
@@ -126,13 +127,13 @@ class SoftSearcher(Searcher[Run]):
         soft.boosts, soft.beta = task.boosts, np.full(len(task.corpus.vocabulary), task.beta)
         self.shares_passes = len(soft.shards) > 1
 
-    def fresh(self, alpha: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator) -> Run:
+    def fresh(self, alpha: np.ndarray, clusters: Clustering | None, rng: np.random.Generator) -> Run:
         corpus, shape = self.soft.corpus, (len(self.soft.beta), len(alpha))
         if clusters is None:
             words = rng.random(shape, np.float32)
         else:
             words = np.zeros(shape, np.float32)
-            cells = corpus.words * len(alpha) + np.repeat(clusters, corpus.lengths)
+            cells = corpus.words * len(alpha) + clusters.spread(corpus.words, corpus.offsets)
             np.add.at(words.ravel(), cells, np.float32(1))
         soft = self.soft if self.shares_passes else self.soft.twin()
         return SoftRun(soft, alpha, [np.zeros(1), words], rng)

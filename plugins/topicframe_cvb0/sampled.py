@@ -20,6 +20,7 @@ from topicframe_cvb0.sampled_kernels import (
     sweep,
     tally,
 )
+from topicframe_cvb0.spectral import Clustering
 
 # `python -m tests.benchmarks.stability seeds larger` measures what these give.
 PLENTY = 15_000  # tokens for each topic, past which two samples of an entry serve as well as four
@@ -179,11 +180,11 @@ class SampledSearcher(Searcher[Sampled]):
         self.problem = Problem(task.corpus, samples, largest, task.patterns, task.weights, task.boosts)
         self.beta, self.samples = task.beta, np.empty((len(self.problem.entries.words), samples), np.uint16)
 
-    def fresh(self, alpha: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator) -> Sampled:
+    def fresh(self, alpha: np.ndarray, clusters: Clustering | None, rng: np.random.Generator) -> Sampled:
         problem, samples = self.problem, None
         if clusters is not None:
-            sizes = np.diff(problem.entries.offsets) * problem.samples
-            samples = np.repeat(clusters[problem.order], sizes).reshape(-1, problem.samples)
+            topics = clusters.spread(problem.entries.words, problem.entries.offsets, problem.order)
+            samples = np.repeat(topics, problem.samples).reshape(-1, problem.samples)
         return SampledCounts(problem, MORE_ALPHA * alpha, MORE_BETA * self.beta, rng, samples)
 
     def remember(self, run: Sampled, turn: slice) -> None:

@@ -26,7 +26,7 @@ from topicframe.plugin import (
 )
 from topicframe_cvb0.plans import chosen
 from topicframe_cvb0.runs import Draft, Task
-from topicframe_cvb0.spectral import Spectrum
+from topicframe_cvb0.spectral import Clustering, placed
 
 if TYPE_CHECKING:
     from topicframe_models.composition import Composition
@@ -88,11 +88,14 @@ def search(
     alpha = min(1.2, 60 / topics, 0.18 * tokens / len(sample) / topics)
     task = Task(sample, topics, patterns, weights, boosts, beta)
     searcher, plan = chosen(task, topics + spare, pinned, workers)
-    spectrum = Spectrum(sample, topics, rng) if plan.is_spectral else None
+    points = placed(sample, topics, rng) if plan.starts else ()
     del task, sample
 
-    def search_once(rng: np.random.Generator) -> tuple[Draft, sparse.csr_array, sparse.csr_array]:
-        clusters = spectrum.clusters(topics + spare, plan.most_placed, rng) if spectrum else None
+    def search_once(number: int) -> tuple[Draft, sparse.csr_array, sparse.csr_array]:
+        rng, clusters = streams[number], None
+        if points:
+            of_words = plan.starts[number % len(plan.starts)] == "words"
+            clusters = Clustering(points[of_words].clusters(topics + spare, plan.most_placed, rng), of_words)
         run = searcher.fresh(np.full(topics + spare, alpha), clusters, rng)
         run.improve(plan.first_passes)
         _merge(run, topics, pinned, plan.merge_passes)
@@ -100,7 +103,7 @@ def search(
 
     streams = rng.spawn(options.searches or plan.searches)
     pool, outlines = Pool(topics, pinned), []
-    runs = (map if searcher.shares_passes else workers.in_waves)(search_once, streams)
+    runs = (map if searcher.shares_passes else workers.in_waves)(search_once, range(len(streams)))
     for number, (run, by_document, by_word) in enumerate(runs):
         pool.add(by_document, by_word)
         searcher.remember(run, slice(number, None, len(streams)))

@@ -1,12 +1,14 @@
-"""Clusters of documents for a search to start from, by spectral clustering.
+"""Clusters of documents or of words for a search to start from, by spectral clustering.
 
 From random topics, a search spends most of its passes breaking their symmetry, and what grows in those passes
 is the leading singular vectors of the counts. So these are found once, for all the searches. Each search then
-clusters the documents in that space, from random centres of its own.
+clusters in that space, from random centres of its own.
 
 `python -m tests.benchmarks.stability starts` measures the gain. No number here is delicate: those that were
 halved or doubled moved the perplexity by under half a percent.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, uint64
@@ -16,50 +18,75 @@ from topicframe import Corpus, stop_if_interrupted
 from topicframe.jit import compiled
 from topicframe.plugin import disk, ragged
 from topicframe.simd import LANES, aligned_zeros, load, padded, prefetch, short_loops, splat, store
+from topicframe.state import ALL
 
 SPARE_AXES, MOST_AXES = 4, 256  # beyond one for each topic; and in all, past which they cost more than passes
-POWER_STEPS, SHIFT = 4, 0.5
+POWER_STEPS = 4
 FAINT_AXIS = 1e-6  # of the first axis's square: what single precision cannot tell from none
-CLUSTER_STEPS, BATCH = 4, 12  # of k-means, each on so many documents for each cluster
+CLUSTER_STEPS, BATCH = 4, 12  # of k-means, each on so many points for each cluster
+COMMON = 60  # words for each topic that may shape the clusters. The place of a rarer one is mostly chance
 
 
-class Spectrum:
-    """A point of length 1 for each document. No document may be empty."""
+class Clustering(NamedTuple):
+    labels: np.ndarray
+    is_of_words: bool  # or of documents
 
-    def __init__(self, corpus: Corpus, topics: int, rng: np.random.Generator) -> None:
-        table, count = _scaled_counts(corpus), min(padded(topics + SPARE_AXES), MOST_AXES)
-        axes = aligned_zeros((len(corpus.vocabulary), count), float32)
-        points, product = aligned_zeros((len(corpus), count), float32), aligned_zeros(axes.shape, float32)
-        used = min(topics + SPARE_AXES, count)
-        axes[:, -used:] = rng.random((len(axes), used), float32) - float32(0.5)
-        shift = 0.0
-        for step in range(POWER_STEPS):
-            stop_if_interrupted()
-            np.multiply(axes, float32(-shift), out=product)
-            _project(*table, axes, points, product)
-            squares, turn = np.linalg.eigh((product.T @ product).astype(np.float64))
-            np.matmul(product, _whitening(squares, turn), out=axes)
-            shift = SHIFT * (np.sqrt(max(squares[-used], 0)) + shift) if step else 0.0
-        _project(*table, axes, points, product[:0])
-        self.order = rng.permutation(len(corpus))  # shuffled, so that any run of the points is a fair sample
-        self.points = _unit(points[self.order, -used:])
+    def spread(self, words: np.ndarray, offsets: np.ndarray, order: np.ndarray | slice = ALL) -> np.ndarray:
+        """The cluster of each of the words of the documents in this order."""
+        return (
+            self.labels.take(words) if self.is_of_words else np.repeat(self.labels[order], np.diff(offsets))
+        )
+
+
+class Points(NamedTuple):
+    """Rows of length 1, for the items in `order`. Any run of the first `shaping` is a fair sample of them."""
+
+    rows: np.ndarray
+    order: np.ndarray
+    shaping: int
 
     def clusters(self, count: int, most: int | None, rng: np.random.Generator) -> np.ndarray:
-        """Each document's cluster, by spherical k-means on batches. There must be `count` documents.
+        """Each item's cluster, by spherical k-means on batches.
 
         At `most` so many are placed for each cluster, and the others get the number `count`.
         """
-        points, size = self.points, min(BATCH * count, len(self.points))
-        centres = points[rng.choice(len(points), count, replace=False)]
-        for first in rng.integers(len(points) - size + 1, size=CLUSTER_STEPS):
-            batch = points[first : first + size]
+        rows, size = self.rows, min(BATCH * count, self.shaping)
+        centres = rows[rng.choice(self.shaping, count, replace=False)]
+        for first in rng.integers(self.shaping - size + 1, size=CLUSTER_STEPS):
+            batch = rows[first : first + size]
             members = np.ones(size, float32), _nearest(batch, centres), np.arange(size + 1)
             sums = sparse.csc_array(members, (count, size)) @ batch
             centres = np.where(sums.any(axis=1, keepdims=True), _unit(sums), centres)
-        found, size = np.full(len(points), count, np.uint16), min(count * (most or len(points)), len(points))
-        first = rng.integers(len(points) - size + 1)
-        found[self.order[first : first + size]] = _nearest(points[first : first + size], centres)
+        found, size = np.full(len(rows), count, np.uint16), min(count * (most or len(rows)), len(rows))
+        first = rng.integers(len(rows) - size + 1)
+        found[self.order[first : first + size]] = _nearest(rows[first : first + size], centres)
         return found
+
+
+def placed(corpus: Corpus, topics: int, rng: np.random.Generator) -> tuple[Points, Points]:
+    """The documents and the words, by subspace iteration. No document may be empty."""
+    table, used = _scaled_counts(corpus), min(topics + SPARE_AXES, MOST_AXES)
+    axes, product = (aligned_zeros((len(corpus.vocabulary), padded(used)), float32) for _ in range(2))
+    points, shift = aligned_zeros((len(corpus), padded(used)), float32), 0.0
+    axes[:, -used:] = rng.random((len(axes), used), float32) - float32(0.5)
+    for step in range(POWER_STEPS):
+        stop_if_interrupted()
+        np.multiply(axes, float32(-shift), out=product)
+        _project(*table, axes, points, product)
+        squares, turn = np.linalg.eigh((product.T @ product).astype(np.float64))
+        floor = FAINT_AXIS * squares[-1]
+        np.matmul(
+            product, (turn * (squares > floor) / np.sqrt(squares.clip(floor))).astype(float32), out=axes
+        )
+        # Taking off half of the weakest eigenvalue that is kept makes those below it fade sooner.
+        shift = (np.sqrt(squares[-used].clip(0)) + shift) / 2 if step else 0.0
+    _project(*table, axes, points, product[:0])
+    documents, words = rng.permutation(len(corpus)), np.argsort(-corpus.word_counts, kind="stable")
+    rng.shuffle(common := words[: COMMON * topics])
+    return (
+        Points(_unit(points[documents, -used:]), documents, len(documents)),
+        Points(_unit(axes[words, -used:]), words, len(common)),
+    )
 
 
 def _scaled_counts(corpus: Corpus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -73,12 +100,6 @@ def _scaled_counts(corpus: Corpus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     values /= np.sqrt(by_word + by_word.mean()).take(words)
     values /= np.repeat(np.sqrt(by_document + by_document.mean() / 3), np.diff(offsets))
     return offsets.astype(np.uint32), words.view(np.uint32), values
-
-
-def _whitening(squares: np.ndarray, turn: np.ndarray) -> np.ndarray:
-    """What makes the columns orthonormal, the strongest last. Those that depend on the others become 0."""
-    floor = FAINT_AXIS * squares[-1]
-    return (turn * (squares > floor) / np.sqrt(np.maximum(squares, floor))).astype(float32)
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """How many topics come back under another seed, and how often the marks and `diagnose` are right.
 
-Name parts to run only those: seeds, models, shuffled, longer, peer, larger, short.
+Name parts to run only those: seeds, models, shuffled, longer, peer, larger, short, starts.
 """
 
 import csv
@@ -18,6 +18,7 @@ from scipy.optimize import linear_sum_assignment
 
 import topicframe
 from tests.benchmarks.common import corpora, header, load, records, row, texts
+from topicframe_cvb0 import plans
 
 NAMES = ("tweets", "federalist", "newsgroups", "german", "nips")
 LARGER = ("ap", "kos")  # enough tokens for the shortest default run
@@ -184,12 +185,20 @@ def larger():
 
 def short():
     """Texts that the search clusters, beside the same fits with the search that longer texts get."""
-    from topicframe_cvb0 import search
-
     cases = [("short-texts/T", 100), ("clinc150", 15), ("clinc150", 50), ("sentences", 100), ("speeches", 50)]
-    for one_theme in (search.ONE_THEME, 0):
+    for one_theme in (plans.ONE_THEME, 0):
         fitted.cache_clear()
-        with patch.object(search, "ONE_THEME", one_theme):
+        with patch.object(plans, "ONE_THEME", one_theme):
+            against_seeds([(name, "lda", topics) for name, topics in cases])
+        print()
+
+
+def starts():
+    """Searches from spectral clusters, beside the same fits with searches from random topics."""
+    cases = [("ap", 20), ("ap", 100), ("kos", 30), ("newsgroups", 50), ("sentences", 100)]
+    for least in (plans.LEAST_PER_CLUSTER, np.inf):
+        fitted.cache_clear()
+        with patch.object(plans, "LEAST_PER_CLUSTER", least):
             against_seeds([(name, "lda", topics) for name, topics in cases])
         print()
 
@@ -212,7 +221,8 @@ def peer():
 
 if __name__ == "__main__":
     parts = {
-        function.__name__: function for function in (seeds, models, shuffled, longer, peer, larger, short)
+        function.__name__: function
+        for function in (seeds, models, shuffled, longer, peer, larger, short, starts)
     }
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()
