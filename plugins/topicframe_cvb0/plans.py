@@ -37,6 +37,9 @@ SPECTRAL = Plan(
     ("words", "documents"), searches=7, quorum=1 / 2, first_passes=5, merge_passes=1, alpha_updates=2,
     last_passes=4,
 )  # fmt: skip
+# Searches differ most where a topic has little text, and there they cost least.
+LITTLE_TEXT, LITTLE_PER_TOPIC = 300_000, 2500  # tokens
+THOROUGH = SPECTRAL._replace(searches=12, first_passes=8)
 WHOLE_TEXTS = SPECTRAL._replace(
     starts=("documents",), searches=8, quorum=5 / 8, first_passes=2, last_passes=3, most_placed=20
 )
@@ -52,14 +55,16 @@ def chosen(task: Task, clusters: int, pinned: int, workers: Workers) -> tuple[Se
         return ClusteringSearcher(task), WHOLE_TEXTS
     is_sampled = task.topics >= MANY_TOPICS or MUCH_TEXT < tokens < SHORT_TEXT * documents
     searcher = SampledSearcher(task) if is_sampled else SoftSearcher(task, workers)
-    return searcher, SPECTRAL if is_spectral else _from_random(tokens, task.topics, is_sampled)
+    if not is_spectral:
+        return searcher, _from_random(tokens, task.topics, is_sampled)
+    return searcher, THOROUGH if tokens < max(LITTLE_TEXT, LITTLE_PER_TOPIC * task.topics) else SPECTRAL
 
 
 def _from_random(tokens: int, topics: int, is_sampled: bool) -> Plan:
     """The symmetry of random topics takes about ten passes to break."""
     # Fewer on a large corpus, or for few topics, where searches differ less and cost more beside sweeps.
     searches = 6 if tokens > 1_200_000 else 9 if tokens > 800_000 or topics <= 20 else 12
-    if topics >= MANY_TOPICS and tokens < 300_000:
+    if topics >= MANY_TOPICS and tokens < LITTLE_TEXT:
         searches = 16  # the samples' noise tells most on little text
     # Among many topics, some are found by a third of the searches and still do not come back.
     quorum = 0.4 if is_sampled else Outline._field_defaults["quorum"]

@@ -27,6 +27,8 @@ def topicframe_methods() -> list[Method]:
         options=BlockOptions,
         shortest=125,
         longest=500,
+        # On so many, four times the sweeps gain about 1% in perplexity, which the search makes up for.
+        ample_documents=8000,
         tolerance=2e-3,
         spreads=True,
         default=True,
@@ -51,6 +53,7 @@ def topicframe_methods() -> list[Method]:
         summary="Collapsed Gibbs sampling where each document weighs the topics, as by its covariates.",
         kinds=(*plain.kinds, "weights", "drawn_boosts"),
         shortest=250,
+        ample_documents=None,
     )
     sliced = replace(
         plain,
@@ -59,6 +62,7 @@ def topicframe_methods() -> list[Method]:
         only_with="slices",
         kernel="topicframe_gibbs.sliced.sampler:SlicedSampler",
         longest=250,  # four times as many sweeps gain little in perplexity
+        ample_documents=None,
         spreads=False,
     )
     with_data = replace(

@@ -139,6 +139,7 @@ class Method:
     # With this, a sampler's default run starts so long and doubles, up to `longest`, until it settles.
     shortest: int | None = None
     longest: int | None = None  # `iterations` by default
+    ample_documents: int | None = None  # with so many, a small corpus too starts from the `shortest` run
     tolerance: float = 1e-4  # an objective has settled when it gains less than this share
     objective: str = "log_joint"
     spreads: bool = False  # whether its kernel uses `Workers.place`, so that one chain can fill a cluster

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Tokens x sweeps. A shorter run saves little time, and its draws are so alike that their mean predicts
 # worse. `python -m tests.benchmarks default` measures both.
-LEAST_WORK = 1 << 22
+LEAST_WORK = 1 << 25
 SETTLING = 4  # chains spend one part in so many of their warm-up getting used to the priors that they share
 
 
@@ -53,11 +53,13 @@ class Schedule:
         return [chain.learnt for chain in chains] if ready else []
 
     def _first_length(self) -> int:
-        length = self.setup.method.shortest or 1
-        while length * len(self.setup.corpus.words) < LEAST_WORK and length < self.longest:
+        method, corpus = self.setup.method, self.setup.corpus
+        length, ample = method.shortest or 1, method.ample_documents
+        is_ample = ample is not None and np.count_nonzero(corpus.lengths) >= ample
+        while not is_ample and length * len(corpus.words) < LEAST_WORK and length < self.longest:
             length *= 2
         # Half of a run is warm-up, and the rest must have a step for each draw.
-        while length < min(2 * self.setup.settings.draws, self.setup.method.iterations):
+        while length < min(2 * self.setup.settings.draws, method.iterations):
             length *= 2
         return length
 

@@ -17,7 +17,9 @@ from topicframe_models import DMM, LDA
 def clusters(texts, words, topics, beta, seed=0):
     corpus = Corpus(np.concatenate(texts), np.cumsum([0, *map(len, texts)]), [f"w{n}" for n in range(words)])
     problem = Problem(corpus, 4, 4, np.zeros(len(texts), np.int64), np.ones((1, 0)))
-    return corpus, Clusters(problem, Pieces.of(problem, beta), np.ones(topics), np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    start = rng.integers(topics + 1, size=len(texts))  # the last number leaves a text out
+    return corpus, Clusters(problem, Pieces.of(problem, beta), np.ones(topics), start, rng)
 
 
 @settings(max_examples=25, deadline=None)
@@ -31,10 +33,10 @@ def test_every_token_stays_counted_once(seed, topics, longest):
     run.improve(1)
     assert run.pieces.lengths.max() <= LONGEST_PIECE and run.assigned.max() < len(run.alpha)
     np.testing.assert_allclose(run.documents().sum(axis=1), corpus.lengths)
-    np.testing.assert_allclose(run.words().sum(axis=1), corpus.word_counts)
     counts = np.zeros_like(run._tables.counts)
     np.add.at(counts, (run.problem.entries.words, run.samples[:, 0]), 1)
     np.testing.assert_array_equal(run._tables.counts, counts)
+    np.testing.assert_array_equal(run.words().toarray(), counts[:-1, : len(run.alpha)])
     np.testing.assert_allclose(run._tables.logs, UNIT * np.log1p(counts / 0.05), atol=0.5)
 
 
@@ -58,7 +60,7 @@ def test_a_text_joins_each_topic_as_often_as_the_formula_says(length):
         for table, kept in zip(run._tables, tables, strict=True):
             table[:] = kept
         space, order = Space(numbers, noise, np.zeros_like(numbers)), np.zeros(1, np.uint32)
-        sweep(run.pieces, order, run.assigned, False, run._tables, space, np.uint64(seed))
+        sweep(run.pieces, order, run.assigned, topics, run._tables, space, np.uint64(seed))
         found[run.assigned[0]] += 1
     # Each word's log and each size's is rounded to a step, and a size's error counts once for every word.
     rounding = np.expm1((length + length**0.5) / (2 * UNIT))
@@ -72,7 +74,7 @@ def test_planted_topics_are_found_and_marked_on_any_number_of_threads(model):
     one, two = (topicframe.fit(corpus, topics=25, iterations=10, threads=n, progress=False) for n in (1, 2))
     np.testing.assert_array_equal(one.topic_word, two.topic_word)
     assert match_topics(truth["topic_word"], one.topic_word)[1].min() > 0.8  # a missed topic scores far less
-    assert one.stability.needed[0] == 11 and one.stability.stable.all()
+    assert one.stability.needed[0] == 5 and one.stability.stable.all()
 
 
 def test_no_topic_of_shuffled_short_texts_is_marked():

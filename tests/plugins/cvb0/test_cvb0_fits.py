@@ -10,7 +10,7 @@ from scipy.special import softmax
 import topicframe
 from topicframe import Corpus, InputError
 from topicframe.matching import match_topics
-from topicframe_cvb0 import search
+from topicframe_cvb0 import plans, search
 from topicframe_models import LDA
 
 METHODS = {"gibbs": {"iterations": 40}, "cvb0": {}}
@@ -41,7 +41,7 @@ def test_every_planted_topic_is_found(method, seed):
 @pytest.mark.parametrize("many_topics", [1, 99], ids=["sampled", "soft"])
 @pytest.mark.parametrize("rounds", [0, 2])
 def test_either_way_of_holding_gamma_finds_them(many_topics, rounds, monkeypatch):
-    monkeypatch.setattr(search, "MANY_TOPICS", many_topics)
+    monkeypatch.setattr(plans, "MANY_TOPICS", many_topics)
     assert worst_overlap(0, rounds=rounds, searches=4) > 0.8
 
 
