@@ -39,7 +39,7 @@ SPECTRAL = Plan(
 )  # fmt: skip
 # Searches differ most where a topic has little text, and there they cost least.
 LITTLE_TEXT, LITTLE_PER_TOPIC = 300_000, 2500  # tokens
-THOROUGH = SPECTRAL._replace(searches=12, first_passes=8)
+THOROUGH = SPECTRAL._replace(searches=12, first_passes=7, merge_passes=3, last_passes=8)
 WHOLE_TEXTS = SPECTRAL._replace(
     starts=("documents",), searches=8, quorum=5 / 8, first_passes=2, last_passes=3, most_placed=20
 )

@@ -6,6 +6,8 @@ from topicframe import Method, hookimpl, option
 from topicframe.plugin import PoolOptions, StartOptions, Wording
 
 WORDING = Wording("collapsed Gibbs sampling")
+# On so many, four times the sweeps gain about 1% in perplexity, which the search makes up for.
+AMPLE_DOCUMENTS = 8000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +29,7 @@ def topicframe_methods() -> list[Method]:
         options=BlockOptions,
         shortest=125,
         longest=500,
-        # On so many, four times the sweeps gain about 1% in perplexity, which the search makes up for.
-        ample_documents=8000,
+        ample_documents=AMPLE_DOCUMENTS,
         tolerance=2e-3,
         spreads=True,
         default=True,

@@ -61,6 +61,7 @@ CELLS = {
     "most-overlap": Cell(
         replace(MANY, documents=36_000, beta=0.3, law="logistic-normal"), default_length=True
     ),
+    "flat": Cell(World(length=150, beta=1.0), default_length=True),
     "many-formula": Cell(replace(MANY, beta=0.3), {"prevalence": "x"}, default_length=True),
     "groups-cavi": Cell(GROUPS, {"model": "dmm", "method": "cavi"}),
     "authors": Cell(replace(SHORT, clusters=40, signed=True)),

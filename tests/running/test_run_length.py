@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import topicframe
+from tests.benchmarks.effects_data import World, order
 from tests.toy_plugin import assert_same_fit
 from topicframe.cli import main
 from topicframe.results.fit import Fit
@@ -25,15 +26,16 @@ def fit(**options):
 
 @pytest.fixture
 def climbs_until(monkeypatch):
-    """Makes the objective of each chain in turn rise until a given sweep."""
+    """Makes the objective of each chain in turn rise until a given sweep, and α fall until `alpha`."""
     monkeypatch.setattr("topicframe.running.schedule.LEAST_WORK", 0)
 
     real = Runner._record
 
-    def arrange(*ends):
+    def arrange(*ends, alpha=0):
         def record(runner):
             iteration = runner.chain.iteration
-            return real(runner) | {"log_joint": min(iteration, ends[runner.number]) - 2000.0}
+            sums = {"alpha_sum": 100 * 0.99 ** min(iteration, alpha)}
+            return real(runner) | sums | {"log_joint": min(iteration, ends[runner.number]) - 2000.0}
 
         monkeypatch.setattr(Runner, "_record", record)
 
@@ -47,6 +49,32 @@ def test_the_run_doubles_until_every_chain_has_settled(climbs_until, ends, lengt
     assert [chain.iteration for chain in found.chains] == [length] * len(ends)
     assert not found.interrupted
     assert_same_fit(found, fit(chains=len(ends), iterations=length))
+
+
+@pytest.mark.parametrize(("until", "length"), [(40, 125), (60, 250), (120, 500)])
+def test_the_run_doubles_while_alpha_moves(climbs_until, until, length):
+    climbs_until(0, alpha=until)
+    assert fit().iterations == length
+
+
+@pytest.mark.slow
+def test_the_shares_of_nearly_flat_topics_are_covered():
+    """Their log joint is level long before α, and with it the shares, has come to rest."""
+    covered = 0
+    for seed in range(1000, 1004):
+        corpus, topics, expected, _ = World(length=150, beta=1.0).simulate(seed)
+        found = topicframe.fit(corpus, topics=5, seed=seed, progress=False)
+        rows = found.table("prevalence", by="x").query("x == 'treated'")
+        rows = rows.sort_values("topic").iloc[order(topics, found.topic_word)]
+        covered += ((rows.lower <= expected[1]) & (expected[1] <= rows.upper)).sum()
+    assert covered >= 17  # of 20: true 95% intervals reach that 98 times in 100
+
+
+def test_many_documents_get_the_shortest_run_unless_they_weigh_the_topics():
+    corpus = LDA(topics=3, alpha=0.05, beta=0.05).simulate(8000, 5, 60, metadata={"x": [0, 1] * 4000})[0]
+    assert setup_of(topicframe.fit(corpus, topics=3, progress=False)).schedule._first_length() == 125
+    weighted = topicframe.fit(corpus, topics=3, prevalence="x", iterations=1, progress=False)
+    assert setup_of(weighted).schedule._first_length() == 500
 
 
 def test_a_given_length_is_kept(climbs_until):

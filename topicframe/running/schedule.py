@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 # Tokens x sweeps. A shorter run saves little time, and its draws are so alike that their mean predicts
 # worse. `python -m tests.benchmarks default` measures both.
 LEAST_WORK = 1 << 25
+# Of α's sum plus one token, over the last half of learning. Real corpora move by under 0.04, and simulated
+# ones with nearly flat topics by over 0.1: the cell `flat` of `python -m tests.benchmarks.effects`.
+ALPHA_DRIFT = 0.06
 SETTLING = 4  # chains spend one part in so many of their warm-up getting used to the priors that they share
 
 
@@ -90,12 +93,17 @@ class Schedule:
         before, now = np.mean(values[:span]), np.mean(values[span:])
         return bool(now - before <= self.tolerance * abs(now))
 
+    def _alpha_rests(self, trace: Sequence[Mapping[str, float]]) -> bool:
+        """Where topics overlap much, the objective is level while α, and with it the shares, still moves."""
+        first, last = (1 + row.get("alpha_sum", 0) for row in (trace[0], trace[-1]))
+        return abs(last / first - 1) < ALPHA_DRIFT
+
     def grown(self, chains: Sequence["Chain"]) -> "Setup":
         """The setup, doubled for as long as some chain was still climbing when it stopped learning."""
         if self.may_grow and all(chain.iteration >= self.learning for chain in chains):
             end = self.learning
             late = ([r for r in c.trace if end / 2 < r["iteration"] < end] for c in chains)
-            if not all(self.has_settled(rows, len(rows) // 2) for rows in late):
+            if not all(self.has_settled(rows, len(rows) // 2) and self._alpha_rests(rows) for rows in late):
                 return replace(self.setup, length=2 * self.iterations).schedule.grown(chains)
         return self.setup
 

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from operator import methodcaller
 
 import numpy as np
@@ -12,6 +13,7 @@ from topicframe.plugin import Placed, Values, compact, disk, limits
 from topicframe.priors import RowPrior
 from topicframe.simd import padded_rows
 from topicframe.state import Table
+from topicframe_gibbs import AMPLE_DOCUMENTS
 from topicframe_gibbs.blocked.document_kernels import FEW, sweep_few, sweep_rows
 from topicframe_gibbs.blocked.layout import Layout
 from topicframe_gibbs.blocked.pair_kernel import Pairs, sweep_pairs
@@ -23,11 +25,11 @@ from topicframe_gibbs.counts import add_tokens, count_table, count_type, row_wid
 # A token's time in a PairShard, as the number of topics that would take a RowShard as long.
 # `python -m tests.benchmarks.lda --topics 200 300 500` shows where the two cross.
 PAIR_COST, PAIRS_OVERHEAD = 16, 220
-# The tokens' topics lean on α, most of all in short texts, so each update of α goes only part of the way, and
-# the topics' shares wait for it. A large corpus, whose warm-up is short, therefore gets its updates sooner.
-# `python -m tests.benchmarks.effects 40 topicframe most-overlap` measures the error that is left.
+# The tokens' topics lean on α, most of all where texts are short or topics overlap. So each update of α goes
+# only part of the way, and the topics' shares wait for it. A large corpus has a short warm-up, and gets its
+# updates sooner. The cells `many-overlap` and `flat` of `tests.benchmarks.effects` measure the error left.
 LARGE = 100_000  # tokens
-EARLY_SWEEPS, EARLY_WAIT = 60, 3
+EARLY_SWEEPS, EARLY_WAIT = 250, 4
 
 
 class DocumentShard(Shard):
@@ -122,12 +124,14 @@ class DocumentSampler(BlockedSampler[DocumentShard]):
         self.place_shards(shard, len(ranges))
         return [range(*ends) for ends in ranges]
 
+    @cached_property
+    def _hurries_alpha(self) -> bool:
+        corpus = self.job.corpus
+        is_large = len(corpus.words) >= LARGE or np.count_nonzero(corpus.lengths) >= AMPLE_DOCUMENTS
+        return is_large and not self.composition.is_weighted
+
     def learns_priors_after(self, iteration: int) -> bool:
-        if (
-            iteration <= EARLY_SWEEPS
-            and len(self.job.corpus.words) >= LARGE
-            and not self.composition.is_weighted
-        ):
+        if iteration <= EARLY_SWEEPS and self._hurries_alpha:
             return iteration % EARLY_WAIT == 0
         return super().learns_priors_after(iteration)
 
