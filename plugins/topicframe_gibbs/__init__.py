@@ -8,6 +8,9 @@ from topicframe.plugin import PoolOptions, StartOptions, Wording
 WORDING = Wording("collapsed Gibbs sampling")
 # On so many, four times the sweeps gain about 1% in perplexity, which the search makes up for.
 AMPLE_DOCUMENTS = 8000
+# In the last half of warm-up, real corpora move α by under 0.04, and nearly flat topics by about 0.1. Those
+# are the cell `flat` of `python -m tests.benchmarks.effects`.
+ALPHA_DRIFT = 0.06
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +32,6 @@ def topicframe_methods() -> list[Method]:
         options=BlockOptions,
         shortest=125,
         longest=500,
-        ample_documents=AMPLE_DOCUMENTS,
         tolerance=2e-3,
         spreads=True,
         default=True,
@@ -54,7 +56,6 @@ def topicframe_methods() -> list[Method]:
         summary="Collapsed Gibbs sampling where each document weighs the topics, as by its covariates.",
         kinds=(*plain.kinds, "weights", "drawn_boosts"),
         shortest=250,
-        ample_documents=None,
     )
     sliced = replace(
         plain,
@@ -63,7 +64,6 @@ def topicframe_methods() -> list[Method]:
         only_with="slices",
         kernel="topicframe_gibbs.sliced.sampler:SlicedSampler",
         longest=250,  # four times as many sweeps gain little in perplexity
-        ample_documents=None,
         spreads=False,
     )
     with_data = replace(
@@ -79,7 +79,7 @@ def topicframe_methods() -> list[Method]:
         return replace(method, kinds=(*method.kinds, "drawn_index"), shortest=plain.shortest, longest=2000)
 
     return [
-        plain,
+        replace(plain, ample_documents=AMPLE_DOCUMENTS, alpha_drift=ALPHA_DRIFT),
         weighted,
         sliced,
         replace(sliced, kinds=(*weighted.kinds, "slices", "drawn_index"), shortest=weighted.shortest),

@@ -141,6 +141,7 @@ class Method:
     longest: int | None = None  # `iterations` by default
     ample_documents: int | None = None  # with so many, a small corpus too starts from the `shortest` run
     tolerance: float = 1e-4  # an objective has settled when it gains less than this share
+    alpha_drift: float | None = None  # and α has, if 1 + its sum moves by less than this share
     objective: str = "log_joint"
     spreads: bool = False  # whether its kernel uses `Workers.place`, so that one chain can fill a cluster
     unsmoothed: bool = False  # whether it accepts a prior of 0

@@ -16,9 +16,6 @@ if TYPE_CHECKING:
 # Tokens x sweeps. A shorter run saves little time, and its draws are so alike that their mean predicts
 # worse. `python -m tests.benchmarks default` measures both.
 LEAST_WORK = 1 << 25
-# Of α's sum plus one token, over the last half of learning. Real corpora move by under 0.04, and simulated
-# ones with nearly flat topics by over 0.1: the cell `flat` of `python -m tests.benchmarks.effects`.
-ALPHA_DRIFT = 0.06
 SETTLING = 4  # chains spend one part in so many of their warm-up getting used to the priors that they share
 
 
@@ -95,8 +92,8 @@ class Schedule:
 
     def _alpha_rests(self, trace: Sequence[Mapping[str, float]]) -> bool:
         """Where topics overlap much, the objective is level while α, and with it the shares, still moves."""
-        first, last = (1 + row.get("alpha_sum", 0) for row in (trace[0], trace[-1]))
-        return abs(last / first - 1) < ALPHA_DRIFT
+        drift = self.setup.method.alpha_drift
+        return drift is None or abs((1 + trace[-1]["alpha_sum"]) / (1 + trace[0]["alpha_sum"]) - 1) < drift
 
     def grown(self, chains: Sequence["Chain"]) -> "Setup":
         """The setup, doubled for as long as some chain was still climbing when it stopped learning."""
