@@ -25,6 +25,7 @@ def in_order(points):
 
 def test_the_points_lie_as_in_the_singular_value_decomposition(monkeypatch):
     monkeypatch.setattr(spectral, "SPARE_AXES", 0)  # so that a wide gap follows the last axis
+    monkeypatch.setattr(spectral, "POWER_STEPS", 12)  # the default stops well short of the limit
     corpus = used(LDA(topics=6, alpha=0.1, beta=0.05).simulate(400, 80, 200, 1)[0])
     offsets, words, values = spectral._scaled_counts(corpus)
     table = sparse.csr_array((values, words.astype(int), offsets.astype(int))).toarray()
@@ -34,7 +35,7 @@ def test_the_points_lie_as_in_the_singular_value_decomposition(monkeypatch):
     ):
         rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
         errors = np.abs(in_order(points) @ in_order(points).T - rows @ rows.T)
-        assert np.median(errors) < 1e-3 and np.quantile(errors, 0.99) < 0.02
+        assert errors.max() < 1e-3
 
 
 def test_clusters_keep_planted_groups_apart():
