@@ -22,6 +22,7 @@ from topicframe.state import ALL
 
 SPARE_AXES, MOST_AXES = 4, 256  # beyond one for each topic; and in all, past which they cost more than passes
 POWER_STEPS = 4
+SHIFT = 0.4  # from a half on, the smallest eigenvalues would no longer fade
 FAINT_AXIS = 1e-6  # of the first axis's square: what single precision cannot tell from none
 CLUSTER_STEPS, BATCH = 4, 12  # of k-means, each on so many points for each cluster
 COMMON = 60  # words for each topic that may shape the clusters. The place of a rarer one is mostly chance
@@ -78,8 +79,8 @@ def placed(corpus: Corpus, topics: int, rng: np.random.Generator) -> tuple[Point
         np.matmul(
             product, (turn * (squares > floor) / np.sqrt(squares.clip(floor))).astype(float32), out=axes
         )
-        # Taking off half of the weakest eigenvalue that is kept makes those below it fade sooner.
-        shift = (np.sqrt(squares[-used].clip(0)) + shift) / 2 if step else 0.0
+        # Taking off part of the weakest eigenvalue that is kept makes those just below it fade sooner.
+        shift = SHIFT * (np.sqrt(squares[-used].clip(0)) + shift) if step else 0.0
     _project(*table, axes, points, product[:0])
     documents, words = rng.permutation(len(corpus)), np.argsort(-corpus.word_counts, kind="stable")
     rng.shuffle(common := words[: COMMON * topics])

@@ -25,7 +25,7 @@ def in_order(points):
 
 def test_the_points_lie_as_in_the_singular_value_decomposition(monkeypatch):
     monkeypatch.setattr(spectral, "SPARE_AXES", 0)  # so that a wide gap follows the last axis
-    monkeypatch.setattr(spectral, "POWER_STEPS", 12)  # the default stops well short of the limit
+    monkeypatch.setattr(spectral, "POWER_STEPS", 20)  # the default stops well short of the limit
     corpus = used(LDA(topics=6, alpha=0.1, beta=0.05).simulate(400, 80, 200, 1)[0])
     offsets, words, values = spectral._scaled_counts(corpus)
     table = sparse.csr_array((values, words.astype(int), offsets.astype(int))).toarray()
