@@ -19,7 +19,7 @@ from topicframe_gibbs.mixture.kernels import conditionals, sweep
 from topicframe_gibbs.mixture.lists import Counts, Documents, count_all, no_counts, with_boosts
 from topicframe_gibbs.mixture.moves import merge, rejoined, renumbered, split
 from topicframe_gibbs.mixture.observed import Observed
-from topicframe_gibbs.mixture.start import outline, pooled_groups, starting_groups
+from topicframe_gibbs.mixture.start import guessing_part, outline, pooled_groups, starting_groups
 
 # `python -m tests.benchmarks.dmm` measures the groups that this schedule finds, and its time.
 # After its first ROUND sweeps, warm-up searches for ROUNDS more such rounds. Each begins with a split and
@@ -27,6 +27,7 @@ from topicframe_gibbs.mixture.start import outline, pooled_groups, starting_grou
 ROUND, ROUNDS, MERGE_PHASE = 6, 10, 4
 SEARCHES, ROUNDS_AFTER_SEARCHES = 7, 2
 SEARCH = "..../..+"  # one of the independent searches: sweeps, splits (/) and merges (+)
+GUESSED_SEARCH = "..."  # from the groups that a part suggests, splits and merges gain nothing more
 MERGE_PASSES = 4  # each joins pairs, so together they can mend a group that is in many pieces
 SEARCH_MERGE_PASSES = 2  # a search needs fewer, since pooling joins the rest
 PIECE = 2048  # documents whose probabilities a thread works out at a time
@@ -89,7 +90,7 @@ class MixtureSampler(ComposedSampler[PoolOptions]):
     def _search_once(self, rng: np.random.Generator) -> tuple[np.ndarray, Outline]:
         self.observed = Observed(self.composition)
         self._assign(starting_groups(replace(self.job, rng=rng), self.composition)[self.order])
-        for move in SEARCH:
+        for move in GUESSED_SEARCH if guessing_part(self.job, self.composition) else SEARCH:
             if move == "/":
                 self._split(rng)
             elif move == "+":

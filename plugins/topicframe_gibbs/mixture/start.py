@@ -19,6 +19,13 @@ class Guessing(Protocol):
     def guess(self, rng: np.random.Generator) -> np.ndarray: ...
 
 
+def guessing_part(job: Job, composition: "Composition") -> Guessing | None:
+    """The part that suggests the starting groups, unless an earlier fit, labels or keywords do."""
+    if job.start is not None or composition.pinned or (composition.known_groups >= 0).any():
+        return None
+    return next((part for part in composition.observing if isinstance(part, Guessing)), None)
+
+
 def starting_groups(job: Job, composition: "Composition") -> np.ndarray:
     """A random group for each unknown document: any one, unless an earlier fit or the model hints at some.
 
@@ -34,8 +41,8 @@ def starting_groups(job: Job, composition: "Composition") -> np.ndarray:
         members = sparse.csr_array((np.ones(len(fixed)), (known[fixed], fixed)), (topics, len(corpus)))
         topic_word = Dirichlet(members @ corpus.to_matrix(), composition.word_prior(values)).mean()
         parameters = {"weights": np.ones(topics), **composition.start(), "topic_word": topic_word}
-    elif guessing := [part for part in composition.observing if isinstance(part, Guessing)]:
-        groups[free] = guessing[0].guess(job.rng)[free]
+    elif guessing := guessing_part(job, composition):
+        groups[free] = guessing.guess(job.rng)[free]
         return groups
     else:
         groups[free] = job.rng.integers(topics, size=len(free))
