@@ -128,7 +128,7 @@ class DocumentSampler(BlockedSampler[DocumentShard]):
     def _hurries_alpha(self) -> bool:
         corpus = self.job.corpus
         is_large = len(corpus.words) >= LARGE or np.count_nonzero(corpus.lengths) >= AMPLE_DOCUMENTS
-        return is_large and not self.composition.is_weighted
+        return bool(is_large) and not self.composition.is_weighted
 
     def learns_priors_after(self, iteration: int) -> bool:
         if iteration <= EARLY_SWEEPS and self._hurries_alpha:

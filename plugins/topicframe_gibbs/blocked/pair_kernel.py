@@ -233,7 +233,7 @@ def _reach_with_smoothing(group: Group, word: int, block: int, alpha: np.ndarray
                 differing += differing + uint64(rows_differ(group.counts, before, word, k + LANES))
                 differing += differing + uint64(rows_differ(group.counts, before, word, k))
             while differing:
-                k = first + LANES * np.int64(lowest_bit(differing))
+                k = first + LANES * int(np.int64(lowest_bit(differing)))
                 differing &= differing - uint64(1)
                 prior, weights = load(alpha, k), word_weights(group, word, block, beta, k)
                 gain += widen(prior * weights) - widen(prior * load(state.weights, k))
