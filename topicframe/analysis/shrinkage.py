@@ -35,9 +35,12 @@ MOST_REMEMBERED = 50_000_000  # documents x topics, which stay in memory for the
 FEWEST_ALIKE, MOST_ALIKE = 200, 50_000  # documents of about one length from which an A is estimated
 LEAST_SIGNAL = 0.1  # the least eigenvalue of A that is undone in full; twin topics have one near 0
 # Draws miss the topics' slowest moves, and any misfit of the model. Both grow with the gain, which is how
-# much the correction spreads the shares. These allow for them; tests/benchmarks/effects.py checks all four.
+# much the correction spreads the shares. These allow for them; tests/benchmarks/effects.py checks them all.
 UNSEEN_SHIFT = 1.5  # times gain² (gain² − 1), in sampling variances of the corpus's mean share
 UNSEEN_STRETCH = 0.25  # the part of the correction itself by which it is typically off
+# A misfit's error does not shrink as the corpus grows, so these two are all that a large one has left.
+MISFIT_SHIFT = 0.1  # times 1 − 1 / gain, is how far a share is off, as a part of share · (1 − share)
+LEAKED = 0.5  # of the variance of an error in one topic's difference, which the other topics share
 # An optimiser mistakes topics that overlap for documents that mix them, and so learns a heavy prior. Its
 # differences are off by about the square of the prior's weight against a document's tokens, up to this.
 MOST_APPROXIMATE = 0.35
@@ -103,10 +106,14 @@ class Shares:
         if self.drift is None:
             return 0.0
         away = means - self.drift.centre
-        return self.drift.shift + 2 * self.drift.both * away + self.variance_of_differences(away)
+        return self.drift.shift + 2 * self.drift.both * away + self.drift.stretch * away**2
 
     def variance_of_differences(self, differences: np.ndarray) -> np.ndarray | float:
-        return 0.0 if self.drift is None else self.drift.stretch * differences**2
+        """Likewise for rows of differences in all the topics. As shares sum to 1, an error moves them all."""
+        if self.drift is None:
+            return 0.0
+        own = self.drift.stretch * differences**2
+        return own + LEAKED * (own.sum(axis=-1, keepdims=True) - own) / max(own.shape[-1] - 1, 1)
 
     def warn_if_shrunk(self) -> "Shares":
         if self.caveat:
@@ -236,6 +243,7 @@ def _drift(
     shifts, stretches = gain * (levels - centre), gain * (slopes - slopes.mean(axis=0))
     seen = Drift(centre, *np.mean([shifts**2, stretches**2, shifts * stretches], axis=1))
     shift = UNSEEN_SHIFT * gain**2 * (gain**2 - 1) * variance / np.count_nonzero(lengths)
+    shift += (MISFIT_SHIFT * (1 - 1 / gain) * centre * (1 - centre)) ** 2
     # However faint a topic's signal, its mean share is not in doubt by more than half of itself.
     return seen.widened(np.minimum(shift, (centre / 2) ** 2), (UNSEEN_STRETCH * (1 - 1 / gain)) ** 2)
 
