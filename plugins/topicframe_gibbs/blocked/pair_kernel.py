@@ -1,6 +1,7 @@
 """One cell of a sweep, where a document keeps only the topics that it uses.
 
 Σ_k (n_dk + α_k) q_k is Σ_k α_k q_k, kept up to date for each block, plus a term for each of those topics.
+Most tokens keep their topic, so a token first draws whether it does, and only one that moves changes a count.
 
 A document's pairs of topic and count are in order of topic, so that the assignments alone fix every draw.
 They lie in lines: a vector of topics, then a vector of their counts. Unused places have a count of 0.
