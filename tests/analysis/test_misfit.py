@@ -1,9 +1,21 @@
-"""Intervals on a large corpus that the model does not fit, where sampling error is the lesser part."""
+"""The allowance that intervals make for a model that does not fit."""
 
 import numpy as np
 import pytest
 
+import topicframe
 from tests.benchmarks.effects import CELLS, ours
+
+
+@pytest.mark.parametrize("chains", [1, 2])
+def test_naming_some_topics_leaves_the_intervals_of_the_others(chains):
+    corpus, *_ = CELLS["overlap"].world.simulate(0)
+    fit = topicframe.fit(corpus, topics=5, iterations=60, chains=chains, progress=False)
+    plain, named = (
+        one.table("effects", of="x").set_index("topic").loc[[2, 3, 4], ["estimate", "lower", "upper"]]
+        for one in (fit, fit.named({"both": [0, 1]}))
+    )
+    np.testing.assert_allclose(named, plain, atol=1e-9)
 
 
 @pytest.mark.slow

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
 from itertools import chain
 from typing import Protocol
 
@@ -10,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from topicframe.analysis.shrinkage import MOST_REMEMBERED, Drift, Shares, Summing, unshrunk
+from topicframe.analysis.shrinkage import MOST_REMEMBERED, Drift, Members, Shares, Summing, unshrunk
 from topicframe.analysis.stability import stability_of
 from topicframe.compute import disk
 from topicframe.compute.ragged import largest
@@ -48,6 +50,8 @@ def _other_chains(fit: Record, themes: Summing | None) -> Iterable[Matched]:
 def pooled_shares(fit: Record, themes: Summing | None = None) -> Shares:
     """Each topic's mean over the chains that have it. One that only the shown chain has is left as it is."""
     shown = unshrunk(fit, themes=themes)
+    if themes is not None:
+        shown = replace(shown, members=Members(cache(lambda: pooled_shares(fit)), themes))
     if len(fit.chains) == 1:
         return shown
     total, counts = shown.values.copy(), np.ones(shown.values.shape[1], shown.values.dtype)
@@ -65,7 +69,7 @@ def pooled_shares(fit: Record, themes: Summing | None = None) -> Shares:
         excess = (total[run] - shown.values[run]).sum(axis=1, keepdims=True)
         total[run] -= excess * sizes / sizes.sum(axis=1, keepdims=True)
     pooled = shown.drift and Drift.pooled([(drift, same) for drift, same in drifts if drift])
-    return Shares(total, pooled, shown.approximate)
+    return replace(shown, values=total, drift=pooled)
 
 
 def depends_on_run(

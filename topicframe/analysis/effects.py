@@ -4,6 +4,7 @@ import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -123,9 +124,8 @@ class Comparison:
         """What the documents cannot tell is NaN, with a warning."""
         found = self._regression.contrasts(self._wanted, shares.values)
         raw = np.where(self._is_possible[:, None], found.estimate, np.nan)
-        lower, upper, stderr, p = found.spread.test(
-            raw, checked_level(level), shares.variance_of_differences(raw)
-        )
+        doubt = shares.variance_of_differences(raw, partial(self._regression.estimates, self._wanted))
+        lower, upper, stderr, p = found.spread.test(raw, checked_level(level), doubt)
         estimate = self._bounded(raw)
         if self._is_difference_of_shares:
             lower, upper = np.minimum(lower, estimate).clip(-1, 1), np.maximum(upper, estimate).clip(-1, 1)

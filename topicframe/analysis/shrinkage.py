@@ -14,7 +14,7 @@ document's own tokens left out of the topics, as this needs.
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -38,7 +38,7 @@ LEAST_SIGNAL = 0.1  # the least eigenvalue of A that is undone in full; twin top
 # much the correction spreads the shares. These allow for them; tests/benchmarks/effects.py checks them all.
 UNSEEN_SHIFT = 1.5  # times gain² (gain² − 1), in sampling variances of the corpus's mean share
 UNSEEN_STRETCH = 0.25  # the part of the correction itself by which it is typically off
-# A misfit's error does not shrink as the corpus grows, so these two are all that a large one has left.
+# Sampling error fades as a corpus grows and a misfit's error does not, so these two matter on large ones.
 MISFIT_SHIFT = 0.1  # times 1 − 1 / gain, is how far a share is off, as a part of share · (1 − share)
 LEAKED = 0.5  # of the variance of an error in one topic's difference, which the other topics share
 # An optimiser mistakes topics that overlap for documents that mix them, and so learns a heavy prior. Its
@@ -79,6 +79,13 @@ class Drift(NamedTuple):
         return mean._replace(shift=mean.shift + (weights * (drifts[:, 0] - mean.centre) ** 2).sum(axis=0))
 
 
+class Members(NamedTuple):
+    """The topics behind columns that are themes. Their shares are worked out only if they are needed."""
+
+    shares: Callable[[], "Shares"]
+    themes: Summing
+
+
 @dataclass(frozen=True)
 class Shares:
     """Documents x topics. A row sums to 1, but one document's shares may lie outside 0 and 1."""
@@ -86,6 +93,7 @@ class Shares:
     values: np.ndarray
     drift: Drift | None = None
     approximate: bool = False  # whether the topics are an optimiser's, whose bias is only guessed at
+    members: Members | None = None
 
     @property
     def shrunk(self) -> bool:
@@ -108,12 +116,23 @@ class Shares:
         away = means - self.drift.centre
         return self.drift.shift + 2 * self.drift.both * away + self.drift.stretch * away**2
 
-    def variance_of_differences(self, differences: np.ndarray) -> np.ndarray | float:
-        """Likewise for rows of differences in all the topics. As shares sum to 1, an error moves them all."""
+    def variance_of_differences(
+        self, differences: np.ndarray, differences_of: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray | float:
+        """Likewise for rows of differences, which `differences_of` finds from any shares' values.
+
+        As shares sum to 1, an error in one topic moves all. It leaks from topics, and not from themes, so
+        that naming some topics leaves the intervals of the others as they were.
+        """
         if self.drift is None:
             return 0.0
-        own = self.drift.stretch * differences**2
-        return own + LEAKED * (own.sum(axis=-1, keepdims=True) - own) / max(own.shape[-1] - 1, 1)
+        own = by_topic = inside = self.drift.stretch * differences**2
+        sizes = np.ones(own.shape[-1])
+        if self.members and (topics := self.members.shares()).drift:
+            by_topic = topics.drift.stretch * differences_of(topics.values) ** 2
+            inside, sizes = by_topic @ self.members.themes, self.members.themes.sum(axis=0)
+        outside = np.maximum(by_topic.sum(axis=-1, keepdims=True) - inside, 0)
+        return np.asarray(own + LEAKED * outside * sizes / max(by_topic.shape[-1] - 1, 1))
 
     def warn_if_shrunk(self) -> "Shares":
         if self.caveat:
