@@ -41,11 +41,11 @@ SPECTRAL = Plan(
 LITTLE_TEXT, LITTLE_PER_TOPIC = 300_000, 2500  # tokens
 THOROUGH = SPECTRAL._replace(searches=12, first_passes=7, merge_passes=3, last_passes=8)
 # Clusters leave the shares of overlapping topics far out, and each update of α mends only a part of that.
+# With more passes after each, α grows too large for a short warm-up to bring back.
 WHOLE_TEXTS = Plan(
     ("documents",), searches=8, quorum=5 / 8, first_passes=2, merge_passes=1, alpha_updates=8, last_passes=1,
     most_placed=20,
 )  # fmt: skip
-WHOLE_TEXTS_FEW_TOPICS = WHOLE_TEXTS._replace(last_passes=3)  # whose passes cost little
 
 
 def chosen(task: Task, clusters: int, pinned: int, workers: Workers) -> tuple[Searcher[Any], Plan]:
@@ -55,7 +55,7 @@ def chosen(task: Task, clusters: int, pinned: int, workers: Workers) -> tuple[Se
     is_free = not pinned and task.boosts is None
     is_spectral = is_free and min(documents, len(task.corpus.vocabulary)) >= LEAST_PER_CLUSTER * clusters
     if is_spectral and LEAST_CLUSTERED <= tokens < ONE_THEME * documents:
-        return ClusteringSearcher(task), WHOLE_TEXTS if task.topics >= MANY_TOPICS else WHOLE_TEXTS_FEW_TOPICS
+        return ClusteringSearcher(task), WHOLE_TEXTS
     is_sampled = task.topics >= MANY_TOPICS or MUCH_TEXT < tokens < SHORT_TEXT * documents
     searcher = SampledSearcher(task) if is_sampled else SoftSearcher(task, workers)
     if not is_spectral:
