@@ -10,7 +10,7 @@ from topicframe.base.lazy import on_first_use
 from topicframe.base.options import NoOptions, Options, as_list
 from topicframe.base.quiet import quiet_import
 from topicframe.base.types import Documents, Vectors
-from topicframe.compute import disk, neighbours, ragged
+from topicframe.compute import directions, disk, neighbours, ragged
 from topicframe.compute.workers import Placed, Workers, turns
 from topicframe.contracts.likelihood import (
     HIDDEN,
@@ -147,6 +147,7 @@ __all__ = [
     "clean_name",
     "compact",
     "covariates",
+    "directions",
     "disk",
     "documents_withheld",
     "draw_row",

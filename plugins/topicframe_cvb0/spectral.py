@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, uint64
-from scipy import sparse
 
 from topicframe import Corpus, stop_if_interrupted
 from topicframe.jit import compiled
-from topicframe.plugin import disk, ragged
+from topicframe.plugin import directions, ragged
 from topicframe.simd import LANES, aligned_zeros, load, padded, prefetch, short_loops, splat, store
 from topicframe.state import ALL
 
@@ -55,12 +54,12 @@ class Points(NamedTuple):
         centres = rows[rng.choice(self.shaping, count, replace=False)]
         for first in rng.integers(self.shaping - size + 1, size=CLUSTER_STEPS):
             batch = rows[first : first + size]
-            members = np.ones(size, float32), _nearest(batch, centres), np.arange(size + 1)
-            sums = sparse.csc_array(members, (count, size)) @ batch
-            centres = np.where(sums.any(axis=1, keepdims=True), _unit(sums), centres)
+            moved = directions.centres(batch, directions.nearest(batch, centres), count)
+            centres = np.where(moved.any(axis=1, keepdims=True), moved, centres)
+            stop_if_interrupted()
         found, size = np.full(len(rows), count, np.uint16), min(count * (most or len(rows)), len(rows))
         first = rng.integers(len(rows) - size + 1)
-        found[self.order[first : first + size]] = _nearest(rows[first : first + size], centres)
+        found[self.order[first : first + size]] = directions.nearest(rows[first : first + size], centres)
         return found
 
 
@@ -85,8 +84,8 @@ def placed(corpus: Corpus, topics: int, rng: np.random.Generator) -> tuple[Point
     documents, words = rng.permutation(len(corpus)), np.argsort(-corpus.word_counts, kind="stable")
     rng.shuffle(common := words[: COMMON * topics])
     return (
-        Points(_unit(points[documents, -used:]), documents, len(documents)),
-        Points(_unit(axes[words, -used:]), words, len(common)),
+        Points(directions.unit_length(points[documents, -used:]), documents, len(documents)),
+        Points(directions.unit_length(axes[words, -used:]), words, len(common)),
     )
 
 
@@ -101,16 +100,6 @@ def _scaled_counts(corpus: Corpus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     values /= np.sqrt(by_word + by_word.mean()).take(words)
     values /= np.repeat(np.sqrt(by_document + by_document.mean() / 3), np.diff(offsets))
     return offsets.astype(np.uint32), words.view(np.uint32), values
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + float32(1e-30))[:, None]
-
-
-def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    stop_if_interrupted()
-    runs = disk.pieces(len(points), 16 * len(centres))  # small enough to stay in the cache
-    return np.concatenate([(points[run] @ centres.T).argmax(axis=1) for run in runs])
 
 
 @compiled(_nrt=False)

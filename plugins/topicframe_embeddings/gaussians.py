@@ -15,7 +15,6 @@ from topicframe.plugin import Values, disk
 # Real vectors are not quite Gaussian, which more groups could always mend. A small κ makes each one dear.
 KAPPA = 0.001
 SPARE_FREEDOM = 2  # ν less the number of dimensions. It makes the prior mean of Σ that of all the points, I
-CACHED_CELLS = 1 << 17  # half a megabyte of float32
 
 
 def squares_of(points: np.ndarray) -> np.ndarray:
@@ -29,16 +28,10 @@ def log_likelihoods(points: np.ndarray, means: np.ndarray, covariance: np.ndarra
     pulls = linalg.cho_solve(linalg.cho_factor(covariance), means.T)
     offsets = (np.einsum("kp,pk->k", means, pulls) / 2).astype(points.dtype)
     table, pulls = np.empty((len(points), len(means)), points.dtype), pulls.astype(points.dtype)
-    for run in cached_runs(*table.shape):
+    for run in disk.cached_pieces(*table.shape):
         np.matmul(points[run], pulls, out=table[run])
         table[run] -= offsets
     return table
-
-
-def cached_runs(rows: int, width: int) -> list[slice]:
-    """Runs of a table's rows that are still in the processor's cache when a second step reads them."""
-    step = max(CACHED_CELLS // width, 64)
-    return [slice(first, first + step) for first in range(0, rows, step)]
 
 
 class Gaussians:

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from scipy.special import erf, expit
 
+from topicframe.plugin import directions
+
 MODULES, POOLING = "modules.json", "1_Pooling/config.json"
 SETTINGS, PROMPTS = "sentence_bert_config.json", "config_sentence_transformers.json"
 
@@ -44,10 +46,6 @@ ACTIVATIONS: dict[str, Layer] = {
 }
 
 
-def unit_length(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-
-
 def settings_in(path: Path) -> dict[str, Any]:
     return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
@@ -57,7 +55,7 @@ class Pooling:
     """What is done to a text before the graph, and to its pieces' vectors after it."""
 
     modes: Sequence[str] = ("mean",)
-    layers: Sequence[Layer] = (unit_length,)
+    layers: Sequence[Layer] = (directions.unit_length,)
     prompt: str = ""
     pools_prompt: bool = True
     lowercase: bool = False
@@ -87,7 +85,7 @@ class Pooling:
             if library != "sentence_transformers":
                 raise ValueError(f"its module {module['type']} is code of its own")
             if kind == "Normalize":
-                pooling = replace(pooling, layers=(*pooling.layers, unit_length))
+                pooling = replace(pooling, layers=(*pooling.layers, directions.unit_length))
             elif kind in ("Transformer", "Dropout") or graph_pools:
                 continue
             elif kind == "Pooling":

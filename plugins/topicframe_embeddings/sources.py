@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from topicframe import Corpus, InputError
-from topicframe.plugin import disk
+from topicframe.plugin import directions, disk
 from topicframe_embeddings.encoder import Encoder, downloaded_model, open_model
-from topicframe_embeddings.pooling import unit_length
 
 OPTION = "embeddings="
 MOST_COLUMNS = 8192
@@ -146,7 +145,7 @@ def to_scale(vectors: np.ndarray, fitted: Sequence[float]) -> np.ndarray:
     (least, most), lengths = fitted, _lengths(vectors)
     if max(1 - least, most - 1) < UNIT_TOLERANCE:
         is_unit = np.all(np.abs(lengths - 1) < UNIT_TOLERANCE)
-        return vectors if is_unit else unit_length(vectors.astype(np.float64)).astype(np.float32)
+        return vectors if is_unit else directions.unit_length(vectors.astype(np.float64)).astype(np.float32)
     if len(lengths) and not least / OTHER_SCALE <= (usual := np.median(lengths)) <= most * OTHER_SCALE:
         raise InputError(
             f"These vectors are of another scale than the fit's: their length is about {usual:.3g}, and the"

@@ -5,10 +5,8 @@ ones. It is therefore run with spare centres, which Ward's rule then joins with 
 """
 
 import numpy as np
-from scipy import sparse
 
-from topicframe_embeddings.gaussians import cached_runs
-from topicframe_embeddings.pooling import unit_length
+from topicframe.plugin import directions
 
 # `python -m tests.benchmarks mixture` and `tests.benchmarks.themes groups` measure what these give.
 SAMPLE, POINTS_PER_GROUP = 5_000, 20  # the sample is the larger of the two
@@ -30,20 +28,13 @@ def starting_groups(
 
     scales = (scales / scales.max()).astype(np.float32)
     chosen = rng.permutation(len(points))[: max(SAMPLE, POINTS_PER_GROUP * count)]
-    sample = unit_length(points[chosen] * scales)
+    sample = directions.unit_length(points[chosen] * scales)
     most = min(max(2 * count, MANY_CENTRES), MOST_CENTRES)
     centres = sample[: max(count, min(SPARE * count, most, len(sample) // SPARE))]
     for _ in range(min(ROUNDS, max(len(sample) // (POINTS_PER_ROUND * len(centres)), 1))):
-        clusters = np.unique(_nearest(sample, centres), return_inverse=True)[1]
-        cells = np.ones(len(sample), np.float32), clusters, np.arange(len(sample) + 1)
-        centres = unit_length(sparse.csc_array(cells) @ sample)
+        filled, clusters = np.unique(directions.nearest(sample, centres), return_inverse=True)
+        centres = directions.centres(sample, clusters, len(filled))
     homes = np.arange(len(centres))
     if len(centres) > count:
         homes = fcluster(linkage(centres, "ward"), count, "maxclust") - 1
-    return homes[_nearest(points, centres * scales)]
-
-
-def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return np.concatenate(
-        [(points[run] @ centres.T).argmax(axis=1) for run in cached_runs(len(points), len(centres))]
-    )
+    return homes[directions.nearest(points, centres * scales)]

@@ -30,6 +30,7 @@ Item = TypeVar("Item")
 HELD_BYTES = 1 << 28  # of a run's shards and states, before the rest go to disk
 SMALL_BYTES = 1 << 23  # a smaller array is not worth a file of its own
 PIECE = 1 << 22  # entries of a long array to work on at a time: tens of megabytes
+CACHED_PIECE = 1 << 17  # half a megabyte of float32
 _LARGEST_SHARED = 1 << 29  # bytes of a file that arrays share, and so the most disk that is taken in vain
 _NO_RESERVE = 0x4000  # Linux's MAP_NORESERVE, which lets a private mapping exceed memory
 
@@ -38,6 +39,12 @@ def pieces(length: int, width: int = 1) -> list[slice]:
     """Runs of rows with about PIECE entries each."""
     step = max(PIECE // max(width, 1), 1)
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def cached_pieces(length: int, width: int) -> list[slice]:
+    """Runs of rows that are still in the processor's cache when a second step reads them."""
+    step = max(CACHED_PIECE // width, 64)
+    return [slice(start, start + step) for start in range(0, length, step)]
 
 
 class _Mapping(mmap.mmap):

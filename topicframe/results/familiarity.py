@@ -69,7 +69,7 @@ def placed(fit: Record, parts: Corpus, threads: int | None = None) -> Placed:
     says_something = corpus.lengths > 0
     if corpus.vectors is not None:  # a model gives a vector even for no text at all
         is_written = [bool(text.strip()) for text in parts.texts] if parts.texts is not None else True
-        says_something |= corpus.vectors.any(axis=1) & is_written
+        says_something |= np.logical_and(corpus.vectors.any(axis=1), is_written)
     is_known = np.bincount(corpus.wholes, says_something) > 0
     return Placed(shares * is_known[:, None], np.where(is_known, novelty, 1))
 

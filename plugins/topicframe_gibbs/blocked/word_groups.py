@@ -112,8 +112,8 @@ class WordPrior(NamedTuple):
 def workspace(topics: int) -> np.ndarray:
     """A record for each block of a group, with all that its tokens read and write.
 
-    One address then leads to all of it, which saves a fifth of a sweep. Kernels are compiled for each size of
-    record, so there are few sizes.
+    One address then leads to all of it, which saves an eighth of a sweep. Kernels are compiled for each size
+    of record, so there are few sizes.
     """
     room = MANY
     while room < row_width(topics):

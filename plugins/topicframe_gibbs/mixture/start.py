@@ -65,7 +65,7 @@ def _kept_to_their_labels(
     allowed = composition.at_start.block(documents) > 0
     reserved = allowed & ~allowed.all(axis=0) & (np.arange(composition.topics) < composition.pinned)
     is_labelled = reserved.any(axis=1) & ~allowed.all(axis=1)
-    return np.where(is_labelled[:, None], (chances + np.finfo(float).tiny) * reserved, chances)
+    return np.where(np.expand_dims(is_labelled, 1), (chances + np.finfo(float).tiny) * reserved, chances)
 
 
 def pooled_groups(found: np.ndarray, fixed: np.ndarray, job: Job) -> np.ndarray:
