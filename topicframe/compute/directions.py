@@ -1,7 +1,6 @@
 """Rows as directions: the steps of spherical k-means."""
 
 import numpy as np
-from scipy import sparse
 
 from topicframe.compute import disk
 
@@ -19,5 +18,7 @@ def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 def centres(points: np.ndarray, clusters: np.ndarray, count: int) -> np.ndarray:
     """The mean direction of each of `count` clusters. An empty one has zeros."""
+    from scipy import sparse  # not above, since `--help` imports this module
+
     members = np.ones(len(points), np.float32), clusters, np.arange(len(points) + 1)
     return unit_length(sparse.csc_array(members, (count, len(points))) @ points)
