@@ -1,20 +1,29 @@
-"""Gamma variables inside kernels, and the Dirichlet draws that are made of them."""
+"""Gamma variables by the thousand, and the Dirichlet draws that are made of them.
+
+A sampler that draws one variable at a time spends most of it on mispredicted branches. Here each step is a
+loop with no branch over all the variables that still need it, which the compiler turns into vectors.
+"""
+
+import math
 
 import numpy as np
 from scipy import sparse
 
 from topicframe.jit import compiled
-from topicframe.plugin import random_bits, seeds, uniform
+from topicframe.plugin import disk, random_bits, seeds
 from topicframe.simd import inlined
 from topicframe.state import dirichlet
+from topicframe_gibbs.elementary import exp, log, open_uniform
 
 FAINT = 600.0  # a gamma variable under exp(−FAINT) counts as 0, which avoids subnormal numbers
+BATCH = 1024  # variables drawn together, whose scratch arrays stay in the nearest caches
+LOG_OF_LARGEST = 4.0  # at a shape of 2 or less, one variable in 10²² has a larger logarithm
 
 
 def drawn_dirichlets(shapes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A draw from each row. One whose shapes are all small could underflow, so it is drawn in logs."""
-    drawn, small = np.empty(shapes.shape), np.flatnonzero(shapes.sum(axis=1) < 1)
-    _fill(shapes, seeds(rng, 1)[0], drawn)
+    drawn, small = _drawn(shapes, rng), np.flatnonzero(_row_sums(shapes) < 1)
+    drawn /= _row_sums(drawn)[:, None] + 1e-300
     if len(small):
         drawn[small] = dirichlet(rng, shapes[small])
     return drawn
@@ -28,99 +37,74 @@ def carried(
     A gamma variable whose shape grows gains an independent one. One whose shape shrinks keeps a
     beta-distributed part of itself. Each move undoes the other, so a Metropolis step may propose it.
     """
-    moved = np.empty(shares.shape)
-    _carry(shares, counts.toarray().astype(np.int32), old, new, seeds(rng, 1)[0], moved)
+    moved, tallies = shares.astype(np.float64), counts.toarray()
+    for run in disk.cached_pieces(*shares.shape):
+        sizes = np.maximum(_drawn(_row_sums(tallies[run] + old[run]), rng), 1e-30)
+        values, change = shares[run] * sizes[:, None], new[run] - old[run]
+        part = _drawn(np.abs(change), rng)
+        lost = part * (change < 0)
+        kept = _drawn((tallies[run] + new[run]) * (lost > 0), rng) + (lost == 0)
+        values = values * (kept / (kept + lost)) + (part - lost)
+        totals = _row_sums(values)[:, None]
+        np.divide(values, totals, out=moved[run], where=totals > 0)
     return moved
 
 
+def _row_sums(table: np.ndarray) -> np.ndarray:
+    return np.einsum("ij->i", table)  # several times as quick as `sum` on short rows
+
+
+def _drawn(shapes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    values = np.array(shapes, np.float64, order="C")
+    draw_gammas(values.reshape(-1), seeds(rng, 1)[0], FAINT)
+    return values
+
+
+@compiled
+def draw_gammas(values: np.ndarray, seed: np.uint64, faint: float) -> None:
+    """Replace each shape by a gamma variable. One under exp(−faint) counts as 0.
+
+    Under a shape a of 1, Gamma(a) is Gamma(a + 1) · U^(1/a). For a tiny shape, U alone mostly shows that the
+    variable is faint, and nothing more is drawn.
+    """
+    places, tried, logs = np.empty(BATCH, np.uint32), np.empty(BATCH), np.empty(BATCH)
+    shapes, shrinking, is_open = np.empty(BATCH), np.empty(BATCH), np.empty(BATCH, np.uint32)
+    for first in range(0, len(values), BATCH):
+        batch, stream = values[first : first + BATCH], random_bits(seed, first)
+        powers = random_bits(stream, 0)
+        for i in range(len(batch)):
+            logs[i] = open_uniform(random_bits(powers, i))
+            is_open[i] = 1 - logs[i] < (faint + LOG_OF_LARGEST) * batch[i]  # as log U ≤ U − 1
+        count = np.uint64(0)
+        for i in range(len(batch)):
+            places[count], shapes[count], shrinking[count], batch[i] = i, batch[i], logs[i], 0.0
+            count += np.uint64(is_open[i])
+        for i in range(count):
+            is_small = shapes[i] < 1
+            shrinking[i] = log(shrinking[i]) / shapes[i] * is_small
+            shapes[i] += is_small
+        attempt = 0
+        while count:
+            attempt += 1
+            proposals = random_bits(stream, attempt)
+            for i in range(count):
+                logs[i], is_open[i] = _proposal(shapes[i], proposals, i)
+            for i in range(count):
+                value = shapes[i] * exp(max(logs[i] + shrinking[i], -faint - LOG_OF_LARGEST))
+                tried[i] = value if value > math.exp(-faint) else 0.0
+            left = np.uint64(0)
+            for i in range(count):
+                batch[places[i]] = tried[i]
+                places[left], shapes[left], shrinking[left] = places[i], shapes[i], shrinking[i]
+                left += np.uint64(is_open[i])
+            count = left
+
+
 @inlined
-def _next(stream: np.uint64, position: int) -> float:
-    return 1 - uniform(random_bits(stream, position))
-
-
-@compiled(_nrt=False)
-def _small_gamma(shape: float, stream: np.uint64, faint: float) -> float:
-    """Under a shape of 1, by Ahrens and Dieter's (1974) method GS."""
-    reach, at = 1 + shape / np.e, 0
-    while True:
-        point, bar = reach * _next(stream, at), _next(stream, at + 1)
-        at += 2
-        if point > 1:
-            value = -np.log((reach - point) / shape)
-            if bar <= value ** (shape - 1):
-                return value
-        else:
-            log = np.log(point) / shape
-            value = np.exp(log) if log > -faint else 0.0
-            if bar <= 1 - value or bar <= np.exp(-value):
-                return value
-
-
-@inlined
-def gamma(shape: float, stream: np.uint64, faint: float) -> float:
-    """A draw from a stream that nothing else uses. One under exp(−faint) counts as 0."""
-    if shape >= 1:
-        return _large_gamma(shape, stream)
-    # As log x ≤ x − 1, most tiny shapes are seen to give a faint draw without a logarithm.
-    is_faint = shape <= 0 or (1 + shape / np.e) * _next(stream, 0) - 1 < -faint * shape
-    return 0.0 if is_faint else _small_gamma(shape, stream, faint)
-
-
-@compiled(_nrt=False)
-def _large_gamma(shape: float, stream: np.uint64) -> float:
-    """From a shape of 1 on, by Marsaglia and Tsang's (2000) method with polar normals."""
-    centre, at = shape - 1 / 3, 0
-    while True:
-        x, y, bar = 2 * _next(stream, at) - 1, 2 * _next(stream, at + 1) - 1, _next(stream, at + 2)
-        at += 3
-        radius = x * x + y * y
-        if 0 < radius < 1:
-            normal = x * np.sqrt(-2 * np.log(radius) / radius)
-            cube = (1 + normal / np.sqrt(9 * centre)) ** 3
-            if cube > 0 and (
-                bar < 1 - 0.0331 * normal**4
-                or np.log(bar) < normal**2 / 2 + centre * (1 - cube + np.log(cube))
-            ):
-                return centre * cube
-
-
-@compiled(_nrt=False)
-def _fill(shapes: np.ndarray, seed: np.uint64, drawn: np.ndarray) -> None:
-    rows, width = shapes.shape
-    for row in range(rows):
-        total = 1e-300
-        for k in range(width):
-            drawn[row, k] = gamma(shapes[row, k], random_bits(seed, row * width + k), FAINT)
-            total += drawn[row, k]
-        for k in range(width):
-            drawn[row, k] *= 1 / total
-
-
-@compiled(_nrt=False)
-def _carry(
-    shares: np.ndarray,
-    counts: np.ndarray,
-    old: np.ndarray,
-    new: np.ndarray,
-    seed: np.uint64,
-    moved: np.ndarray,
-) -> None:
-    rows, width = shares.shape
-    for row in range(rows):
-        stream, size, total = random_bits(seed, row), 0.0, 0.0
-        for k in range(width):
-            size += counts[row, k] + old[row, k]
-        size = max(gamma(size, random_bits(stream, 2 * width), FAINT), 1e-30)
-        for k in range(width):
-            change, value = new[row, k] - old[row, k], shares[row, k] * size
-            if change > 0 or value > 0:
-                part = gamma(abs(change), random_bits(stream, 2 * k), FAINT)
-                if change > 0:
-                    value += part
-                elif part > 0:
-                    kept = gamma(counts[row, k] + new[row, k], random_bits(stream, 2 * k + 1), FAINT)
-                    value *= kept / (kept + part)
-            moved[row, k] = value
-            total += value
-        for k in range(width):
-            moved[row, k] = moved[row, k] / total if total > 0 else shares[row, k]
+def _proposal(shape: float, stream: np.uint64, place: int) -> tuple[float, bool]:
+    """log(X / shape) for a log-logistic X, and whether Cheng's (1977) gamma sampler rejects it."""
+    point = open_uniform(random_bits(stream, np.uint64(2) * np.uint64(place)))
+    bar = open_uniform(random_bits(stream, np.uint64(2) * np.uint64(place) + np.uint64(1)))
+    logit = log(point / (1 - point))
+    step = logit / math.sqrt(2 * shape - 1)
+    return step, shape * (1 + step - exp(step)) + logit < log(4 * point * point * bar)

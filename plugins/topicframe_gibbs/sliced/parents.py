@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from topicframe.jit import compiled
-from topicframe.plugin import random_bits, seeds, uniform
-from topicframe.simd import aligned_zeros
+from topicframe.plugin import random_bits, seeds
+from topicframe.simd import aligned_zeros, inlined
 from topicframe.state import dirichlet
-from topicframe_gibbs.gammas import gamma
+from topicframe_gibbs.elementary import log_gamma, open_uniform
+from topicframe_gibbs.gammas import BATCH, draw_gammas
 
 FAINT = 30.0  # a gamma variable under exp(−FAINT) counts as 0, in a row whose shapes add up to 1 or more
+SMALL_CELL = 8  # the largest count whose trials are all made together with other cells'
 
 
 class Cells(NamedTuple):
@@ -34,7 +36,9 @@ class Cells(NamedTuple):
         return cells
 
     def sizes(self, topics: int) -> np.ndarray:
-        return np.bincount(self.topics, self.counts, topics)
+        sizes = np.zeros(topics, np.int64)
+        _add_sizes(self.topics, self.counts, sizes)
+        return sizes.astype(np.float64)
 
     def passed_up(self, prior: np.ndarray, seed: np.uint64) -> "Cells":
         """What the parent counts of them."""
@@ -60,30 +64,53 @@ def prior_below(
     return rows
 
 
-@compiled(_nrt=False)
+@compiled
 def _gammas(prior: np.ndarray, seed: np.uint64, rows: np.ndarray, sums: np.ndarray) -> None:
     """Replace counts by Gamma(count + prior), and add up each topic's shapes and draws."""
-    for word in range(len(rows)):
-        for k in range(sums.shape[1]):
-            shape = np.float64(rows[word, k]) + prior[word, k]
-            value = gamma(shape, random_bits(seed, word * sums.shape[1] + k), FAINT)
-            rows[word, k] = value
-            sums[0, k] += shape
-            sums[1, k] += value
+    topics = sums.shape[1]
+    step = max(8 * BATCH // topics, 1)
+    values = np.empty(step * topics)
+    for first in range(0, len(rows), step):
+        counts, priors = rows[first : first + step], prior[first : first + step]
+        table = values[: len(counts) * topics].reshape(len(counts), topics)
+        for word in range(len(counts)):
+            for k in range(topics):
+                table[word, k] = shape = np.float64(counts[word, k]) + priors[word, k]
+                sums[0, k] += shape
+        draw_gammas(values[: table.size], random_bits(seed, first), FAINT)
+        for word in range(len(counts)):
+            for k in range(topics):
+                counts[word, k] = table[word, k]
+                sums[1, k] += table[word, k]
 
 
-@compiled(_nrt=False)
+@compiled
 def _pass_up(
     words: np.ndarray, topics: np.ndarray, counts: np.ndarray, prior: np.ndarray, seed: np.uint64,
     passed: np.ndarray,
 ) -> None:  # fmt: skip
-    used = 0
-    for cell, count in enumerate(counts):
-        pseudo, tables = np.float64(prior[words[cell], topics[cell]]), 1
-        for j in range(1, count):
-            tables += uniform(random_bits(seed, used + j)) * (pseudo + j) < pseudo
-        used += count
+    """Most cells are small. Their trials are vectorised across cells, and a large cell's along the cell."""
+    pseudo, large, used = np.empty(len(counts)), np.empty(len(counts), np.uint32), np.uint64(0)
+    for cell in range(len(counts)):
+        pseudo[cell], large[used] = prior[np.uint32(words[cell]), topics[cell]], cell
+        used += np.uint64(counts[cell] > SMALL_CELL)
+    for cell in range(len(counts)):
+        tables = 1
+        for j in range(1, SMALL_CELL):
+            tables += (j < counts[cell]) & _opens_table(pseudo[cell], j, seed, cell * SMALL_CELL + j)
         passed[cell] = tables
+    position = len(counts) * SMALL_CELL
+    for cell in large[:used]:
+        tables, count, weight = 0, counts[cell], pseudo[cell]
+        for j in range(SMALL_CELL, count):
+            tables += _opens_table(weight, j, seed, position + j)
+        passed[cell] += tables
+        position += count
+
+
+@inlined
+def _opens_table(pseudo: float, seated: int, seed: np.uint64, position: int) -> bool:
+    return open_uniform(random_bits(seed, position)) * (pseudo + seated) < pseudo
 
 
 @compiled(_nrt=False)
@@ -93,12 +120,32 @@ def add_cells(words: np.ndarray, topics: np.ndarray, counts: np.ndarray, table: 
 
 
 @compiled(_nrt=False)
+def _add_sizes(topics: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> None:
+    for cell, count in enumerate(counts):
+        sizes[topics[cell]] += count
+
+
+@compiled(_nrt=False)
 def _collect(
     table: np.ndarray, row_words: np.ndarray, words: np.ndarray, topics: np.ndarray, counts: np.ndarray
 ) -> None:
+    """Rows here are short and well filled. On those `compact`, which skips zeros, is the slower."""
     used = np.uint64(0)
     for row, word in enumerate(row_words):
         for k in range(table.shape[1]):
             if used < len(counts):  # written whatever the count, since a branch on it would be mispredicted
                 words[used], topics[used], counts[used] = word, k, table[row, k]
                 used += np.uint64(table[row, k] != 0)
+
+
+@compiled
+def log_risings(
+    words: np.ndarray, topics: np.ndarray, counts: np.ndarray, parent: np.ndarray, closeness: np.ndarray
+) -> np.ndarray:
+    """log Γ(count + prior) / Γ(prior) of each cell, under a parent that is topics x words."""
+    terms = np.empty(len(counts))
+    for cell in range(len(terms)):
+        terms[cell] = closeness[topics[cell]] * parent[topics[cell], words[cell]]
+    for cell in range(len(terms)):
+        terms[cell] = log_gamma(terms[cell] + counts[cell]) - log_gamma(terms[cell])
+    return terms

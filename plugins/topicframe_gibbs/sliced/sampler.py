@@ -42,7 +42,7 @@ class SlicedSampler(DocumentSampler):
         self._counts = None
         alpha = padded_rows(self.priors["alpha"], row_width(self.topics))
         self.begin_sweep(rng, alpha)
-        # The tree costs twice as much as a sweep. But parameters, drawn between passes, need many passes.
+        # The tree costs more than a sweep. But parameters, drawn between passes, need many passes.
         sweeps = 1 if self.drawn else 2
 
         def swept(number: int, parent: np.ndarray, rng: np.random.Generator) -> Cells | None:

@@ -72,7 +72,9 @@ class Slice:
                 prior, prior_sums, np.concatenate([group.totals for group in groups]), rng
             )
             self.workers.rotate(self.shards, placed, sweep_cell, priors, alpha, streams)
-        return Cells.of(np.concatenate([group.counts[:, : self.topics] for group in groups]), self.words)
+        table = np.concatenate([group.counts[:, : self.topics] for group in groups])
+        rows = self.layout.rows  # in the words' order, which spares each kept state a sort
+        return Cells.of(table.take(rows, axis=0), self.words.take(rows))
 
     def _word_priors(
         self, prior: np.ndarray, prior_sums: np.ndarray, counts: np.ndarray, rng: np.random.Generator

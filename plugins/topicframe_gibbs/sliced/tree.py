@@ -17,7 +17,7 @@ from topicframe.plugin import ragged, seeds
 from topicframe.priors import RowPrior
 from topicframe.simd import padded_rows
 from topicframe_gibbs.counts import count_type, row_width, streamed
-from topicframe_gibbs.sliced.parents import Cells, add_cells, prior_below
+from topicframe_gibbs.sliced.parents import Cells, add_cells, log_risings, prior_below
 
 if TYPE_CHECKING:
     from topicframe_models.composition import Composition
@@ -100,14 +100,15 @@ class Tree:
         """log p(words | assignments) below a node with these mean rows, each parent being at its mean."""
         total, strengths = 0.0, self.closeness[self.depths[node]]
         for child in np.flatnonzero(self.parents == node).tolist():
-            prior, (words, topics, counts) = mean * strengths[:, None], self.cells[child]
-            sizes = self.cells[child].sizes(self.topics)
+            cells = self.cells[child]
+            sizes = cells.sizes(self.topics)
             if child < self.first_slice:
-                prior[topics, words] += counts
+                prior = mean * strengths[:, None]
+                prior[cells.topics, cells.words] += cells.counts
                 total += self.log_evidence(prior / (sizes + strengths)[:, None], child)
             else:
-                rising = gammaln(prior[topics, words] + counts) - gammaln(prior[topics, words])
-                total += rising.sum() - (gammaln(strengths + sizes) - gammaln(strengths)).sum()
+                rising = log_risings(*cells, mean, strengths).sum()
+                total += rising - (gammaln(strengths + sizes) - gammaln(strengths)).sum()
         return total
 
     def checkpoint(self) -> dict[str, np.ndarray]:
