@@ -9,8 +9,9 @@ what their sizes explain: Newman's modularity.
 import numpy as np
 from scipy import sparse
 
+from topicframe.compute import directions
 from topicframe.corpus import Corpus
-from topicframe.results.neighbours import directions, nearest, sampled, unit_rows
+from topicframe.results import neighbours
 
 # Comparing n texts costs n², so a corpus of N gives a sample of √(FULL_SIZE · N): the cost grows as a fit's.
 FULL_SIZE, MOST_SAMPLED = 4000, 20_000
@@ -27,12 +28,13 @@ LEAST_MODULARITY = 0.3  # the usual sign of real groups; vectors of noise in man
 def count_by_vectors(corpus: Corpus, rng: np.random.Generator) -> tuple[int, str]:
     """The number of groups, and the reason for it."""
     size = min(int((FULL_SIZE * len(corpus)) ** 0.5), MOST_SAMPLED)
-    points = directions(corpus, sampled(np.arange(len(corpus)), size))
+    points = neighbours.directions(corpus, neighbours.sampled(np.arange(len(corpus)), size))
     points = np.unique(points, axis=0) if _has_copies(points) else points
     if len(points) <= 2 * FEWEST_NEIGHBOURS:
         reason = "There are too few different texts to say more than half their number."
         return max(len(points) // 2, 1), reason
-    near = nearest(np.clip(len(points) // TEXTS_PER_NEIGHBOUR, FEWEST_NEIGHBOURS, NEIGHBOURS), points)
+    linked = np.clip(len(points) // TEXTS_PER_NEIGHBOUR, FEWEST_NEIGHBOURS, NEIGHBOURS)
+    near = neighbours.nearest(linked, points)
     strengths = np.column_stack([(points * points[column]).sum(axis=1) for column in near.T])
     strengths = np.maximum(strengths, LEAST_COSINE, dtype=np.float64) ** SHARPNESS
     surroundings = sum(
@@ -62,12 +64,10 @@ def _has_copies(points: np.ndarray) -> bool:
 def _small_clusters(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Spherical k-means. Each cluster is numbered from 0, and none is empty."""
     count = min(max(len(points) // TEXTS_PER_CLUSTER, min(len(points), FEWEST_CLUSTERS)), MOST_CLUSTERS)
-    centres = points[rng.permutation(len(points))[:count]]
+    centres = directions.unit_length(points[rng.permutation(len(points))[:count]])
     for _ in range(ROUNDS):
-        clusters = np.unique((points @ unit_rows(centres).T).argmax(axis=1), return_inverse=True)[1]
-        centres = (
-            sparse.csr_array((np.ones(len(points), np.float32), (clusters, range(len(points))))) @ points
-        )
+        filled, clusters = np.unique(directions.nearest(points, centres), return_inverse=True)
+        centres = directions.centres(points, clusters, len(filled))
     return clusters
 
 
