@@ -137,7 +137,8 @@ def test_saving_sharing_and_merging_keep_the_tables(fit, tmp_path):
 def test_a_shared_fit_has_no_kind_or_slope_of_few_documents(tmp_path):
     tokens = [["a", "b"] * 4] * 20 + [["c", "d"] * 4] * 20
     y = [1.0, 2.0] * 10 + [987.0] + [None] * 19
-    fit = topicframe.fit(Corpus.from_tokens(tokens, metadata={"y": y}), "lda", topics=2, outcome="y", **SHORT)
+    run = SHORT | {"iterations": 200}  # from a random start, long enough for the two topics to part
+    fit = topicframe.fit(Corpus.from_tokens(tokens, metadata={"y": y}), "lda", topics=2, outcome="y", **run)
     fit.save(tmp_path / "shared.nc", documents=False)
     shared = topicframe.load(tmp_path / "shared.nc")
     assert shared.table("outcome").estimate.isna().tolist() == [w[0] in "cd" for w in fit.top_words(1)]
