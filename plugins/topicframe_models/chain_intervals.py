@@ -1,7 +1,7 @@
 """Intervals from the few draws that a chain keeps."""
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from topicframe import Fit, InputError
 from topicframe.plugin import intervals, setup_of
@@ -17,10 +17,13 @@ def need_draws(fit: Fit, what: str) -> None:
         )
 
 
-def interval(draws: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+def interval(
+    draws: np.ndarray, level: float, doubt: np.ndarray | float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
     """Student's interval for one more draw, along the first axis. It is NaN with fewer than three.
 
-    Draws that follow each other closely count as fewer, and spread less than the posterior does.
+    Draws that follow each other closely count as fewer, and spread less than the posterior does. `doubt` is
+    the standard deviation of an error that they do not show.
     """
     level, count, mean = intervals.checked_level(level), len(draws), draws.mean(axis=0)
     if count < 3:
@@ -34,4 +37,5 @@ def interval(draws: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
     # With few effective draws the variance is surer than the mean, since part of each draw is fresh.
     freedom = np.maximum((count - 1) * (1 - memory**2) / (1 + memory**2), effective - 1)
     half = stdtrit(freedom, (1 + level) / 2) * np.sqrt(squares / count * (effective + 1) / (effective - 1))
+    half = np.hypot(half, ndtri((1 + level) / 2) * doubt)
     return mean - half, mean + half

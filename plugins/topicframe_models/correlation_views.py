@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 Topics = int | str | list[int | str] | None
 MOST_DRAWN = 40  # topics by default, beyond which their labels overlap
 LAYOUT_STEPS = 300  # of stress majorisation, as scikit-learn's takes
+# Draws miss how far topics may be blends of each other, and any misfit of the prior. So a correlation is also
+# in doubt by this part of its distance from independence, and by a little in any case. `python -m
+# tests.benchmarks.together correlations` measures the coverage.
+BLENDED, LEAST_DOUBT = 0.1, 0.01
 
 
 def correlations_table(fit: Fit, level: float = 0.95) -> pd.DataFrame:
@@ -33,9 +37,11 @@ def correlations_table(fit: Fit, level: float = 0.95) -> pd.DataFrame:
     draws, independent = correlations(fit)
     first, second = np.nonzero(~np.eye(fit.model.topics, dtype=bool))
     pairs = draws[:, first, second]
-    # On Fisher's scale a correlation's draws are close to normal.
-    lower, upper = np.tanh(interval(np.arctanh(pairs.clip(-0.999999, 0.999999)), level))
     estimate = pairs.mean(axis=0, dtype=np.float64)
+    doubt = np.hypot(BLENDED * (estimate - independent[first, second]), LEAST_DOUBT)
+    # On Fisher's scale a correlation's draws are close to normal.
+    fisher = np.arctanh(pairs.clip(-0.999999, 0.999999))
+    lower, upper = np.tanh(interval(fisher, level, doubt / np.maximum(1 - estimate**2, BLENDED)))
     names = {"other_name": pd.Series(fit.names)[second].to_numpy()} if any(fit.names) else {}
     bounds = {"lower": np.minimum(lower, estimate), "upper": np.maximum(upper, estimate)}
     about = {"topic": first, "other": second, **names}

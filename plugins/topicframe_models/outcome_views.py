@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 EACH = "each"
+# Draws miss how far topics may be blends of each other, which stretches the differences between them. So a
+# difference is also in doubt by a part of itself, and by a part of the spread of all the topics' values.
+# `python -m tests.benchmarks.together slopes` measures the coverage.
+STRETCH, SPREAD = 0.06, 0.025
 
 
 def outcome_table(fit: Fit, versus: int | str | None = None, level: float = 0.95) -> pd.DataFrame:
@@ -33,9 +37,9 @@ def outcome_table(fit: Fit, versus: int | str | None = None, level: float = 0.95
     scale, every = _part(fit).scale, np.arange(fit.model.topics)
     about: dict[str, object]
     if versus is None:
-        linear = _linear(fit, np.eye(len(every)))
+        linear, centre = _linear(fit, np.eye(len(every))), _linear(fit, np.ones((len(every), 1)))
         about, draws = {"topic": every}, scale.expected(linear)
-        lower, upper = map(scale.expected, interval(linear, level))
+        lower, upper = map(scale.expected, interval(linear, level, _doubt(fit, linear - centre, linear)))
     else:
         expected = scale.expected(_linear(fit, np.eye(len(every))))
         if versus == EACH and EACH not in fit.names:
@@ -45,8 +49,19 @@ def outcome_table(fit: Fit, versus: int | str | None = None, level: float = 0.95
             is_other = np.isin(every, plugin.drawing.chosen_topics(fit, versus, len(every)))
             other = scale.expected(_linear(fit, is_other[:, None]))
             about, draws = {"topic": every[~is_other], "other": versus}, expected[:, ~is_other] - other
-        lower, upper = np.clip(interval(draws, level), *(-1, 1) if scale.is_binary else (-np.inf, np.inf))
+        bounds = interval(draws, level, _doubt(fit, draws, expected))
+        lower, upper = np.clip(bounds, *(-1, 1) if scale.is_binary else (-np.inf, np.inf))
     return pd.DataFrame({**about, "estimate": draws.mean(axis=0), "lower": lower, "upper": upper})
+
+
+def _doubt(fit: Fit, differences: np.ndarray, values: np.ndarray) -> np.ndarray | float:
+    """From draws of some differences, and of each topic's value. A mixture's groups cannot be blends."""
+    if fit.model.one_topic_per_document:
+        return 0.0
+    means = values.mean(axis=0)
+    sizes = np.where(np.isnan(means), 0, fit.topic_shares) + 1e-300
+    variance = np.cov(np.nan_to_num(means), aweights=sizes, ddof=0)
+    return np.hypot(STRETCH * differences.mean(axis=0), SPREAD * np.sqrt(variance))
 
 
 def _part(fit: Fit) -> Outcome:

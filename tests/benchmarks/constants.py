@@ -70,6 +70,18 @@ def correlated(seed):
     }
 
 
+def unmixing(seed):
+    found = {}
+    for name, world in (
+        ("correlated", World(documents=10_000)),
+        ("flat", World("dirichlet", length=150, beta=1)),
+    ):
+        corpus, topics, truth, _ = world.simulate(seed)
+        fit, order = fitted(corpus, topics, seed, correlated=True, iterations=125)
+        found[f"Error in correlations, {name}"] = correlation_errors(fit, order, truth)[1]
+    return found | {"Perplexity": scored("lda", seed, correlated=True, iterations=125)[1]}
+
+
 def outcome(seed):
     corpus, topics, _, truth = World(outcome="yes or no").simulate(seed)
     fit, order = fitted(corpus, topics, seed, outcome="y", iterations=250, draws=125)
@@ -190,6 +202,11 @@ GROUPS = {
         "models.parts.correlated",
         FEWEST_COMPONENTS=[2, 48], MOST_COMPONENTS=[4], EVENNESS=[0.2], LIKENESS_PRIOR=[[3.0, 0.1]],
         RATE_PRIOR=[[10.0, 10.0]], LIKENESS_STEPS=[1], SEEDING_DOCUMENTS=[100], SEEDING_ROUNDS=[1],
+    ),
+    unmixing: setting(
+        "gibbs.blocked.unmixing",
+        UNMIXED_AT=[(), (0,)], PRIOR_DRAWS=[3], LEAST_EXCESS=[-1.0, 0.3],
+        LEADING_WORDS=[10], MOST_READ=[1000],
     ),
     outcome: setting(
         "models.parts.outcome",

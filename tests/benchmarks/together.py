@@ -19,13 +19,18 @@ from topicframe import Corpus, datasets
 from topicframe.matching import match_topics
 
 RUN = {"threads": 1, "progress": False}
-LAWS = ("kinds", "dirichlet", "logistic-normal", "heavy tails")
-OUTCOMES = [
-    ("kinds", "normal"),
-    ("logistic-normal", "normal"),
-    ("heavy tails", "skewed"),
-    ("logistic-normal", "yes or no"),
+LARGER = [
+    World(documents=3000, length=150),
+    World(documents=9000, length=8),
+    World("kinds", documents=20_000),
+    World(documents=20_000),
+    World("heavy tails", "skewed", documents=20_000),
+    World(documents=20_000, beta=0.3),
+    World("dirichlet", documents=3000, length=150, beta=1),
 ]
+SHARES = [*map(World, ("kinds", "dirichlet", "logistic-normal", "heavy tails")), *LARGER]
+OUTCOMES = [World("kinds"), World(), World("heavy tails", "skewed"), World(outcome="yes or no"), *LARGER]
+OVERLAP = {0.3: ", topics that overlap", 1: ", nearly flat topics"}
 PEER_SWEEPS = {"topica": 25, "tomotopy": 200}  # of supervised LDA: topica's default passes, and sweeps
 
 
@@ -42,6 +47,10 @@ def with_error(values):
     return f"{np.mean(values):.3f} ± {np.std(values) / max(len(values) - 1, 1) ** 0.5:.3f}"
 
 
+def described(world):
+    return f"{world.documents:,} of {world.length} tokens", world.law + OVERLAP.get(world.beta, "")
+
+
 def correlation_errors(fit, order, truth):
     """The first pair's error, the mean size of all the errors, and the coverage."""
     rows, true = fit.table("correlations"), np.argsort(order)
@@ -55,18 +64,25 @@ def correlation_errors(fit, order, truth):
 
 
 def correlations(simulations=12):
-    header("Shares", "First pair", "Its error", "Mean error, all pairs", "Coverage")
-    for law in LAWS:
+    header("Texts", "Shares", "First pair", "Its error", "Mean error, all pairs", "Coverage")
+    for world in SHARES:
         found = []
         for seed in range(100, 100 + int(simulations)):
-            corpus, topics, truth, _ = World(law).simulate(seed)
+            corpus, topics, truth, _ = world.simulate(seed)
             found.append(correlation_errors(*fitted(corpus, topics, seed, correlated=True), truth))
         first, every, coverage = np.transpose(found)
-        row(law, f"{truth[0, 1]:.2f}", with_error(first), f"{every.mean():.3f}", f"{coverage.mean():.0%}")
+        row(
+            *described(world),
+            f"{truth[0, 1]:.2f}",
+            with_error(first),
+            f"{every.mean():.3f}",
+            f"{coverage.mean():.0%}",
+        )
 
 
 def slopes(simulations=12):
     header(
+        "Texts",
         "Shares",
         "Outcome",
         "Estimate / truth",
@@ -75,10 +91,10 @@ def slopes(simulations=12):
         "On corrected shares",
         "On draws",
     )
-    for law, outcome in OUTCOMES:
+    for world in OUTCOMES:
         found = []
         for seed in range(100, 100 + int(simulations)):
-            corpus, topics, _, truth = World(law, outcome).simulate(seed)
+            corpus, topics, _, truth = world.simulate(seed)
             (fit, order), (plain, places) = (
                 fitted(corpus, topics, seed, outcome="y"),
                 fitted(corpus, topics, seed),
@@ -93,7 +109,11 @@ def slopes(simulations=12):
             found.append([covered(rows, truth), *(np.array([rows.estimate, *others]) @ away / (away @ away))])
         coverage, size, *others = np.transpose(found)
         row(
-            law, outcome, with_error(size), f"{coverage.mean():.0%}", *(f"{one.mean():.2f}" for one in others)
+            *described(world),
+            world.outcome,
+            with_error(size),
+            f"{coverage.mean():.0%}",
+            *(f"{one.mean():.2f}" for one in others),
         )
 
 

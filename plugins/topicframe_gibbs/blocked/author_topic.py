@@ -67,7 +67,11 @@ class AuthorShard(Shard):
             scale=np.ones(spare + 1, np.float32),
             running=aligned_zeros((GROUP, int(np.diff(first_quartet).max()) * row_width(topics)), np.float32),
         )
-        add_tokens(self.authors.counts, writers, self.tokens["topic"])
+        self.recount()
+
+    def recount(self) -> None:
+        self.authors.counts[:] = 0
+        add_tokens(self.authors.counts, self.authors.quartets.reshape(-1)[self.slots], self.tokens["topic"])
 
     def set_factors(self, factors: Weights) -> None:
         """Documents x topics, which multiply each token's chances of the topics."""

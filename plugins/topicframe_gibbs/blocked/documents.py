@@ -56,6 +56,10 @@ class RowShard(DocumentShard):
         self.has_few_topics = topics <= FEW
         self.document_priors: tuple[np.ndarray, np.ndarray] | None = None
         self.counts = count_table(len(offsets) - 1, topics, np.diff(offsets).max())
+        self.recount()
+
+    def recount(self) -> None:
+        self.counts[:] = 0
         add_tokens(self.counts, self.tokens["document"], self.tokens["topic"])
 
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:

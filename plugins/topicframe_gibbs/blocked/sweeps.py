@@ -7,7 +7,7 @@ integrated out. Cells that share no shard and no group are then independent, and
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise, repeat
-from operator import attrgetter
+from operator import attrgetter, methodcaller
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -18,6 +18,7 @@ from topicframe.plugin import Guess, Placed, compact, ragged, seeds
 from topicframe.simd import padded_rows
 from topicframe.state import dirichlet
 from topicframe_gibbs import BlockOptions
+from topicframe_gibbs.blocked import unmixing
 from topicframe_gibbs.blocked.layout import Layout, default_blocks, group_size
 from topicframe_gibbs.blocked.word_groups import MASS_SCALE, Boosts, Group, WordCounts, WordPrior, workspace
 from topicframe_gibbs.composed import ComposedSampler
@@ -53,6 +54,10 @@ class Shard(ABC):
 
     def assignments(self) -> np.ndarray:
         return self.in_text_order(self.tokens["topic"])
+
+    def recount(self) -> None:
+        """Bring its own counts up to date with its tokens' topics."""
+        raise NotImplementedError
 
     @abstractmethod
     def sweep(self, cell: slice, group: Group, alpha: np.ndarray, seed: np.uint64) -> None:
@@ -127,6 +132,34 @@ class BlockedSampler(ComposedSampler[BlockOptions], Generic[AnyShard]):
     def _rotate(self, meet: Callable[..., None], *common: object) -> None:
         totals = self.job.workers.rotate(self.shards, self.groups, meet, *common, report=attrgetter("totals"))
         self.totals = np.concatenate(totals)
+
+    def draw_parameters(self, rng: np.random.Generator) -> None:
+        is_due = self.iteration in unmixing.UNMIXED_AT and self.iteration < self.job.warmup
+        if is_due and self.composition.mixed:
+            self._unmix(rng)
+        super().draw_parameters(rng)
+
+    def _unmix(self, rng: np.random.Generator) -> None:
+        parts = unmixing.blended_parts(self.prior_counts(), self.token_words(), self.pinned)
+        if not parts.nnz:
+            return
+        self.hand_back(parts, rng)
+        self.job.workers.call_each(self.shards, methodcaller("recount"))
+        self._counts = None
+        counts, updates = self.prior_counts(), self.composition.updates(self.values, rng, tunes=True)
+        for _ in range(unmixing.PRIOR_DRAWS):
+            updates.of_index(counts)
+            updates.of_rows(counts)
+        self.drawn = self.drawn | updates.changed
+
+    def token_words(self) -> sparse.csr_array:
+        """Topics x words: all the tokens, whatever their prior."""
+        return self.word_counts().tocsr()
+
+    def hand_back(self, parts: sparse.csr_array, rng: np.random.Generator) -> None:
+        """Move the tokens as `unmixing` says, and count their words again."""
+        self._rotate(hand_back_cell, parts, seeds(rng, 1)[0])
+        self._count_words()
 
     def step(self, rng: np.random.Generator) -> None:
         self.draw_parameters(rng)
@@ -211,6 +244,13 @@ def drawn_masses(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
 
 def count_cell(shard: Shard, group: WordCounts, _: int, column: int) -> None:
     group.add(shard.tokens[shard.cells[column]])
+
+
+def hand_back_cell(
+    shard: Shard, group: WordCounts, row: int, column: int, parts: sparse.csr_array, seed: np.uint64
+) -> None:
+    stream = seeds(np.random.default_rng([int(seed), row, column]), 1)[0]
+    unmixing.hand_back(shard.tokens[shard.cells[column]], group.counts, parts, stream)
 
 
 def sweep_cell(

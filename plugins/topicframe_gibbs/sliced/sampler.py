@@ -31,11 +31,19 @@ class SlicedSampler(DocumentSampler):
         slices = list((map if job.corpus.folder else job.workers.map)(built, filled))
         self.slices = dict(zip(filled, slices, strict=True))
         self.shards = [shard for part in slices for shard in part.shards]
-        cells = {
-            number: part.swept(0, np.zeros(0), np.zeros(0), job.rng) for number, part in self.slices.items()
-        }
-        self.tree.begin(cells, self.composition.word_prior(self.values))
+        self.tree.begin(self._cells(job.rng), self.composition.word_prior(self.values))
         return [documents for part in slices for documents in part.documents]
+
+    def _cells(self, rng: np.random.Generator) -> dict[int, Cells]:
+        return {number: part.swept(0, np.zeros(0), np.zeros(0), rng) for number, part in self.slices.items()}
+
+    def token_words(self) -> sparse.csr_array:
+        return sum(self.tree.counts(self.tree.first_slice + n).astype(np.int64) for n in self.slices)
+
+    def hand_back(self, parts: sparse.csr_array, rng: np.random.Generator) -> None:
+        for part in self.slices.values():
+            part.hand_back(parts, rng)
+        self.tree.suit(self._cells(rng), self.composition.word_prior(self.values), rng)
 
     def step(self, rng: np.random.Generator) -> None:
         self.draw_parameters(rng)

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from scipy import sparse
 
 from topicframe import Job
 from topicframe.jit import compiled
@@ -10,7 +11,7 @@ from topicframe.plugin import Placed, ragged, seeds
 from topicframe.simd import LANES, load, store, widen
 from topicframe_gibbs.blocked.documents import DocumentShard, RowShard, shard_class
 from topicframe_gibbs.blocked.layout import Layout, default_blocks, group_size
-from topicframe_gibbs.blocked.sweeps import MOST_SHARDS, count_cell, drawn_masses, sweep_cell
+from topicframe_gibbs.blocked.sweeps import MOST_SHARDS, count_cell, drawn_masses, hand_back_cell, sweep_cell
 from topicframe_gibbs.blocked.word_groups import Boosts, WordCounts, WordPrior
 from topicframe_gibbs.counts import row_width
 from topicframe_gibbs.sliced.parents import Cells
@@ -56,12 +57,20 @@ class Slice:
         self.documents = [documents[run] for run in runs if run.stop > run.start]  # of each shard
         self.shards = list(map(shard, self.documents))
 
-    def swept(self, sweeps: int, prior: np.ndarray, alpha: np.ndarray, rng: np.random.Generator) -> Cells:
-        """Its counts after this many sweeps under a words x topics prior."""
+    def _counted(self) -> list[WordCounts]:
         sizes = ((rows.stop - rows.start, blocks.stop - blocks.start) for blocks, rows in self.groups)
         groups = [WordCounts.empty(*size, self.topics, self.commonest) for size in sizes]
+        self.workers.rotate(self.shards, list(map(Placed, groups)), count_cell)
+        return groups
+
+    def hand_back(self, parts: sparse.csr_array, rng: np.random.Generator) -> None:
+        groups = list(map(Placed, self._counted()))
+        self.workers.rotate(self.shards, groups, hand_back_cell, parts, seeds(rng, 1)[0])
+
+    def swept(self, sweeps: int, prior: np.ndarray, alpha: np.ndarray, rng: np.random.Generator) -> Cells:
+        """Its counts after this many sweeps under a words x topics prior."""
+        groups = self._counted()
         placed = list(map(Placed, groups))
-        self.workers.rotate(self.shards, placed, count_cell)
         prior_sums = np.zeros((len(self.layout.block_starts), row_width(self.topics)))
         if sweeps:
             _add_rows(prior, self.block_of_word, prior_sums)

@@ -45,15 +45,24 @@ class Tree:
 
     def begin(self, slices: Mapping[int, Cells], beta: RowPrior) -> None:
         """Take the slices' counts, and restore the rest or draw it to suit them."""
+        if self.job.saved is None:
+            self.suit(slices, beta, self.job.rng)
+        else:
+            self._take(slices)
+            self._restore(self.job.saved)
+
+    def suit(self, slices: Mapping[int, Cells], beta: RowPrior, rng: np.random.Generator) -> None:
+        """Take the slices' counts, and draw the rest afresh."""
+        self.cells = [NOTHING] * len(self.parents)
+        self._take(slices)
+        self.go_through(beta, rng)  # with no counts above them, cells pass up about one each
+        for _ in range(FIRST_PASSES):
+            self.go_through(beta, rng)
+            self.draw_closeness(rng)
+
+    def _take(self, slices: Mapping[int, Cells]) -> None:
         for number, cells in slices.items():
             self.cells[self.first_slice + number] = cells
-        if self.job.saved is not None:
-            self._restore(self.job.saved)
-            return
-        self.go_through(beta, self.job.rng)  # with no counts above them, cells pass up about one each
-        for _ in range(FIRST_PASSES):
-            self.go_through(beta, self.job.rng)
-            self.draw_closeness(self.job.rng)
 
     def draw_closeness(self, rng: np.random.Generator) -> None:
         sizes = np.split(np.array([cells.sizes(self.topics) for cells in self.cells]), self.starts[1:-1])
