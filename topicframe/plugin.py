@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from topicframe.analysis import intervals
     from topicframe.analysis.matched_chains import shown_chain
     from topicframe.analysis.naming import free_name
+    from topicframe.compute import blends
     from topicframe.compute.compaction import compact
     from topicframe.compute.dirichlet_mixture import draw_row, drawn_rows
     from topicframe.compute.merging import Pool, merge_homes, merged
@@ -81,6 +82,7 @@ if TYPE_CHECKING:
 __getattr__ = on_first_use(
     __name__,
     {
+        "topicframe.compute.blends": "",
         "topicframe.compute.compaction": "compact",
         "topicframe.compute.merging": "Pool merge_homes merged",
         "topicframe.compute.dirichlet_mixture": "draw_row drawn_rows",
@@ -144,6 +146,7 @@ __all__ = [
     "Workers",
     "align",
     "as_list",
+    "blends",
     "clean_name",
     "compact",
     "covariates",

@@ -203,11 +203,11 @@ GROUPS = {
         FEWEST_COMPONENTS=[2, 48], MOST_COMPONENTS=[4], EVENNESS=[0.2], LIKENESS_PRIOR=[[3.0, 0.1]],
         RATE_PRIOR=[[10.0, 10.0]], LIKENESS_STEPS=[1], SEEDING_DOCUMENTS=[100], SEEDING_ROUNDS=[1],
     ),
-    unmixing: setting(
-        "gibbs.blocked.unmixing",
-        UNMIXED_AT=[(), (0,)], PRIOR_DRAWS=[3], LEAST_EXCESS=[-1.0, 0.3],
-        LEADING_WORDS=[10], MOST_READ=[1000],
-    ),
+    unmixing: [
+        *setting("gibbs.blocked.unmixing", UNMIXED_AT=[(), (0,)], PRIOR_DRAWS=[3], LEAST_EXCESS=[-1.0, 0.3]),
+        *setting("gibbs.blocked.unmixing", MOST_READ=[1000]),
+        *setting("gibbs.blocked.unmixing.blends", LEADING_WORDS=[10]),
+    ],
     outcome: setting(
         "models.parts.outcome",
         PRIOR=[(1.0, 1.0, 0.1), (10.0, 1.0, 0.1)], LEAPFROGS=[1, 3], STEP=[(0.05, 0.2)],    ),

@@ -15,6 +15,7 @@ from tests.benchmarks.effects_data import TOPICS, World, order
 SHORT, LONG = World(), World(documents=300, length=200)
 MANY = World(documents=9000, length=8)
 GROUPS = World(law="one topic", length=4, beta=0.2)
+PAIRED = World(documents=10_000, length=20, law="logistic-normal", paired=0.75)
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,13 @@ CELLS = {
     ),
     "flat": Cell(World(length=150, beta=1.0), default_length=True),
     "many-formula": Cell(replace(MANY, beta=0.3), {"prevalence": "x"}, default_length=True),
+    # The two topics that move go together, so plain LDA blends them.
+    "paired": Cell(PAIRED, default_length=True),
+    "paired-long": Cell(replace(PAIRED, documents=3000, length=150), default_length=True),
+    "paired-small": Cell(replace(PAIRED, documents=2000), default_length=True),
+    "paired-weakly": Cell(replace(PAIRED, paired=0.5), default_length=True),
+    "paired-formula": Cell(PAIRED, {"prevalence": "x"}, default_length=True),
+    "paired-correlated": Cell(PAIRED, {"correlated": True}, default_length=True),
     "groups-cavi": Cell(GROUPS, {"model": "dmm", "method": "cavi"}),
     "authors": Cell(replace(SHORT, clusters=40, signed=True)),
     "author-topic": Cell(replace(SHORT, clusters=200, signed=True), {"model": "at"}),

@@ -23,6 +23,7 @@ class World:
     clusters: int = 0  # of unequal sizes, each with its own leanings, and treated as a whole
     confounded: bool = False  # by a number, `z`, that moves both the treatment and the topics
     signed: bool = False  # whether each cluster is its documents' author
+    paired: float = 0.0  # the correlation of the two moved topics' logs, in place of the usual weak ones
 
     def simulate(self, seed):
         """A corpus, its topics, the expected shares without and with the treatment, and each document's."""
@@ -61,6 +62,10 @@ class World:
 
     def _noise(self, rng, count):
         """Correlated, which no Dirichlet can be."""
+        if self.paired:
+            covariance = 2 * np.eye(TOPICS)
+            covariance[0, 1] = covariance[1, 0] = 2 * self.paired
+            return rng.multivariate_normal(np.zeros(TOPICS), covariance, count)
         shared = rng.normal(size=(count, 2))[:, [0, 1, 0, 1, 1]]
         return 1.5 * (np.sqrt(0.7) * rng.normal(size=(count, TOPICS)) + np.sqrt(0.3) * shared)
 

@@ -24,7 +24,7 @@ from scipy.special import digamma
 
 from topicframe.analysis.documents import content
 from topicframe.analysis.draws import assignment_draws, mean_token_shares, token_shares
-from topicframe.compute import disk
+from topicframe.compute import blends, disk
 from topicframe.compute.workers import single_threaded_libraries
 from topicframe.priors import RowPrior
 from topicframe.results.record import Record, need_documents, once_per_fit, setup_of, state_doc_topic
@@ -41,6 +41,12 @@ UNSEEN_STRETCH = 0.25  # the part of the correction itself by which it is typica
 # Sampling error fades as a corpus grows and a misfit's error does not, so these two matter on large ones.
 MISFIT_SHIFT = 0.1  # times 1 − 1 / gain, is how far a share is off, as a part of share · (1 − share)
 LEAKED = 0.5  # of the variance of an error in one topic's difference, which the other topics share
+# Two topics that go together come out as blends of each other, which stretches a difference between them.
+BLENDED = 0.7  # times the part of a topic that looks blended, is how far it is off
+MOST_BLENDED = 0.3  # of a difference; with more doubt, not even its sign would be known
+# A pair is a blend if this quantile of its words' ratios is near the median. Real topics that merely share
+# words mostly fall short. The cells `paired` of tests/benchmarks/effects.py measure what is caught.
+BLEND_QUANTILE, BLEND_EVENNESS = 0.3, 0.6
 # An optimiser mistakes topics that overlap for documents that mix them, and so learns a heavy prior. Its
 # differences are off by about the square of the prior's weight against a document's tokens, up to this.
 MOST_APPROXIMATE = 0.35
@@ -183,7 +189,10 @@ def _unshrunk(fit: Record, states: Sequence[State] | None = None, themes: Summin
             values[alike[run]] += (gap - gap @ undo + offset) @ summing
     mean = mean if draws.drifting is draws.tables else mean_token_shares(draws.drifting, lengths)
     drift = _drift(values, draws.drifting, mean, lengths, themes)
-    if setup_of(fit).is_sampler or not isinstance(table := draws.tables[-1], Dirichlet):
+    if not isinstance(table := draws.tables[-1], Dirichlet):
+        return Shares(values, drift)
+    drift = _blended(drift, table, (states or fit.states)[-1].tables["topic_word"], summing)
+    if setup_of(fit).is_sampler:
         return Shares(values, drift)
     return Shares(values, _approximate(drift, table, lengths), approximate=True)
 
@@ -265,6 +274,24 @@ def _drift(
     shift += (MISFIT_SHIFT * (1 - 1 / gain) * centre * (1 - centre)) ** 2
     # However faint a topic's signal, its mean share is not in doubt by more than half of itself.
     return seen.widened(np.minimum(shift, (centre / 2) ** 2), (UNSEEN_STRETCH * (1 - 1 / gain)) ** 2)
+
+
+def _blended(drift: Drift, documents: Dirichlet, topics: Table, summing: sparse.csr_array) -> Drift:
+    """With an allowance for the tokens that would change column if the topics' blends were undone."""
+    words = sparse.csr_array(topics.counts if isinstance(topics, Dirichlet) else topics.mean())
+    totals, tokens = words.sum(axis=1, dtype=np.float64), documents.counts.sum(axis=0, dtype=np.float64)
+    parts, medians = blends.blended_parts(words, [BLEND_QUANTILE, 0.5])
+    is_even = parts > BLEND_EVENNESS * medians
+    held = parts * totals / np.maximum(totals, 1e-300)[:, None]  # the part of each topic that is another
+    # What most topics hold of one is the corpus's common language, and no blend.
+    moved = tokens[:, None] * is_even * np.maximum(held - np.median(held, axis=0), 0)
+    moved = summing.T @ moved @ summing
+    np.fill_diagonal(moved, 0)
+    gained, lost = np.array([moved.sum(axis=0), moved.sum(axis=1)]) / np.maximum(tokens @ summing, 1)
+    shift, stretch = (
+        np.minimum(BLENDED * part, MOST_BLENDED) for part in (abs(gained - lost), gained + lost)
+    )
+    return drift.widened((shift * drift.centre) ** 2, stretch**2)
 
 
 def _approximate(drift: Drift, table: Dirichlet, lengths: np.ndarray) -> Drift:

@@ -140,7 +140,7 @@ class BlockedSampler(ComposedSampler[BlockOptions], Generic[AnyShard]):
         super().draw_parameters(rng)
 
     def _unmix(self, rng: np.random.Generator) -> None:
-        parts = unmixing.blended_parts(self.prior_counts(), self.token_words(), self.pinned)
+        parts = unmixing.owed_parts(self.prior_counts(), self.token_words(), self.pinned)
         if not parts.nnz:
             return
         self.hand_back(parts, rng)

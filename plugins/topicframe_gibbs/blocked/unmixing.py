@@ -1,24 +1,22 @@
 """A warm-up move that parts topics which go together.
 
-The search assumes that topics are unrelated. Given two that go together, it finds two blends of them, whose
-shares look unrelated. Blends explain the words just as well, so sweeps undo them only slowly, and the more
-slowly the larger the corpus. But a blend shows: topic j holds about the same part ε_jk of each of topic k's
-leading words. So that part is handed back to k, and the prior is fitted to the new counts before a sweep can
-blend them again. The move is greedy, so no kept sweep uses it.
+The search assumes that topics are unrelated, so of two that go together it finds blends (see
+`topicframe.compute.blends`). Sweeps undo those only slowly, and the more slowly the larger the corpus. So
+each topic hands back the part that it holds of another, and the prior is fitted to the new counts before a
+sweep can blend them again. The move is greedy, so no kept sweep uses it.
 """
 
 import numpy as np
 from scipy import sparse
 
 from topicframe.jit import compiled
-from topicframe.plugin import random_bits, uniform
+from topicframe.plugin import blends, random_bits, uniform
 
 # `python -m tests.benchmarks.constants unmixing` varies these.
 # The sweeps that it comes before. The last leaves the shortest warm-up time to mend what it overdoes.
 UNMIXED_AT = (0, 9, 18, 27, 36)
 PRIOR_DRAWS = 15  # after each move, since a mixture of priors follows the counts slowly
 LEAST_EXCESS = 0.05  # of two topics' correlation over that of unrelated ones, which is more than noise
-LEADING_WORDS = 200
 MOST_READ = 50_000  # documents, which know a correlation to within 0.01
 
 
@@ -39,22 +37,11 @@ def excess_correlations(counts: sparse.csr_array) -> np.ndarray:
     return np.nan_to_num(covariances / np.outer(deviations, deviations) + np.outer(odds, odds))
 
 
-def blended_parts(owners: sparse.csr_array, words: sparse.csr_array, pinned: int) -> sparse.csr_array:
-    """ε from n_dk and n_kw: the median of n_jw / n_kw over k's tokens. The `pinned` topics have none."""
+def owed_parts(owners: sparse.csr_array, words: sparse.csr_array, pinned: int) -> sparse.csr_array:
+    """ε from n_dk and n_kw. The `pinned` topics are the user's, and stay as they are."""
     together = excess_correlations(owners) > LEAST_EXCESS
     together[:pinned] = together[:, :pinned] = False
-    np.fill_diagonal(together, False)
-    parts, by_word = np.zeros(together.shape), words.tocsc()
-    for k in np.flatnonzero(together.any(axis=0)):
-        cells, partners = slice(*words.indptr[k : k + 2]), np.flatnonzero(together[:, k])
-        leading = np.argsort(-words.data[cells].astype(np.int64), kind="stable")[:LEADING_WORDS]
-        if len(counts := words.data[cells][leading].astype(np.float64)):
-            ratios = by_word[:, words.indices[cells][leading]].toarray()[partners] / counts
-            order = np.argsort(ratios, axis=1, kind="stable")
-            middle = (counts[order].cumsum(axis=1) < counts.sum() / 2).sum(axis=1)
-            rows = np.arange(len(partners))
-            parts[partners, k] = ratios[rows, order[rows, middle]]
-    return sparse.csr_array(parts)
+    return sparse.csr_array(blends.blended_parts(words, [0.5])[0] * together)
 
 
 def hand_back(tokens: np.ndarray, counts: np.ndarray, parts: sparse.csr_array, seed: np.uint64) -> None:

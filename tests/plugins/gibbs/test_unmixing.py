@@ -34,14 +34,14 @@ def test_the_excess_is_that_of_the_shares_however_short_the_texts(law):
 def test_a_blend_is_found_only_between_free_topics_that_go_together(law, pinned, found):
     words = np.kron(np.eye(5), np.arange(1, 9) * 100)
     words[0] += 0.2 * words[1]
-    parts = unmixing.blended_parts(counts_of(law)[0], sparse.csr_array(words), pinned).toarray()
+    parts = unmixing.owed_parts(counts_of(law)[0], sparse.csr_array(words), pinned).toarray()
     assert parts[0, 1] == parts.sum() == pytest.approx(found)
 
 
 @pytest.mark.parametrize("cells", [np.zeros((0, 3)), np.zeros((4, 3)), np.eye(3), [[5, 0, 0], [2, 0, 0]]])
 def test_counts_that_show_no_correlation_move_nothing(cells):
     with np.errstate(all="raise"):
-        assert not unmixing.blended_parts(sparse.csr_array(cells), sparse.csr_array(np.ones((3, 4))), 0).nnz
+        assert not unmixing.owed_parts(sparse.csr_array(cells), sparse.csr_array(np.ones((3, 4))), 0).nnz
 
 
 def test_a_topic_hands_back_what_it_owes_and_at_most_all_it_has():
