@@ -116,7 +116,9 @@ def journeys():
 @pytest.mark.parametrize(("model", "component"), list(journeys()))
 def test_each_option_lasts_from_the_fit_to_the_report(model, component, tmp_path):
     options, parts = COMPONENTS[component]
-    copies, rng = np.tile(np.arange(len(CORPUS)), 12), np.random.default_rng(0)
+    # A shared fit pools the components of a mixed prior that have few documents, so those get more.
+    repeats = 48 if options.keys() & {"correlated", "outcome"} else 12
+    copies, rng = np.tile(np.arange(len(CORPUS)), repeats), np.random.default_rng(0)
     bylines = [[f"{name}{number // 8}" for name in CORPUS.authors[d]] for number, d in enumerate(copies)]
     corpus = replace(CORPUS.take(copies), given_ids=None).labelled(bylines)
     vectors = {}
@@ -124,7 +126,7 @@ def test_each_option_lasts_from_the_fit_to_the_report(model, component, tmp_path
         options = {"embeddings": options["embeddings"][copies] + rng.normal(0, 0.1, (len(copies), 2))}
         vectors = {"embeddings": options["embeddings"][:4] + 0.01}
     if "groups" in options:
-        options, corpus = {"groups": "known"}, corpus.labelled(metadata={"known": options["groups"] * 12})
+        options, corpus = {"groups": "known"}, corpus.labelled(metadata={"known": options["groups"] * repeats})
     kind, run = type(problem(model, component)[0]), {"threads": 1, "progress": False}
     new = replace(corpus.take(slice(4)), given_ids=None)
     new = replace(new, words=new.words[::-1].copy())
