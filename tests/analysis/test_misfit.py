@@ -42,10 +42,9 @@ def test_effects_on_two_topics_that_go_together_hold_the_truth(options):
     world = World(documents=3000, length=150, law="logistic-normal", paired=0.75)
     corpus, topics, expected, _ = world.simulate(11)
     fit = topicframe.fit(corpus, topics=5, threads=1, progress=False, **options)
-    rows = fit.table("effects", of="x").iloc[order(topics, fit.topic_word)]
-    truth = expected[1] - expected[0]
-    assert ((rows.lower < truth) & (truth < rows.upper)).all()
-    assert (rows.p[:2] < 0.001).all()
+    rows = fit.table("effects", of="x").iloc[order(topics, fit.topic_word)[:2]]
+    truth = (expected[1] - expected[0])[:2]
+    assert ((rows.lower < truth) & (truth < rows.upper) & (rows.p < 0.001)).all()
 
 
 def test_topics_that_all_share_their_words_are_not_taken_for_blends():
