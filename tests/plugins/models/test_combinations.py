@@ -126,7 +126,10 @@ def test_each_option_lasts_from_the_fit_to_the_report(model, component, tmp_path
         options = {"embeddings": options["embeddings"][copies] + rng.normal(0, 0.1, (len(copies), 2))}
         vectors = {"embeddings": options["embeddings"][:4] + 0.01}
     if "groups" in options:
-        options, corpus = {"groups": "known"}, corpus.labelled(metadata={"known": options["groups"] * repeats})
+        options, corpus = (
+            {"groups": "known"},
+            corpus.labelled(metadata={"known": options["groups"] * repeats}),
+        )
     kind, run = type(problem(model, component)[0]), {"threads": 1, "progress": False}
     new = replace(corpus.take(slice(4)), given_ids=None)
     new = replace(new, words=new.words[::-1].copy())
