@@ -35,13 +35,13 @@ def outcome_table(fit: Fit, versus: int | str | None = None, level: float = 0.95
     """
     need_draws(fit, "expected outcomes")
     scale, every = _part(fit).scale, np.arange(fit.model.topics)
+    linear = _linear(fit, np.eye(len(every)))
+    expected = scale.expected(linear)
     about: dict[str, object]
     if versus is None:
-        linear, centre = _linear(fit, np.eye(len(every))), _linear(fit, np.ones((len(every), 1)))
-        about, draws = {"topic": every}, scale.expected(linear)
+        about, draws, centre = {"topic": every}, expected, _linear(fit, np.ones((len(every), 1)))
         lower, upper = map(scale.expected, interval(linear, level, _doubt(fit, linear - centre, linear)))
     else:
-        expected = scale.expected(_linear(fit, np.eye(len(every))))
         if versus == EACH and EACH not in fit.names:
             first, second = np.nonzero(every[:, None] != every)
             about, draws = {"topic": first, "other": second}, expected[:, first] - expected[:, second]
