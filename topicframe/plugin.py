@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from topicframe.analysis import intervals
     from topicframe.analysis.matched_chains import shown_chain
     from topicframe.analysis.naming import free_name
-    from topicframe.compute import blends
+    from topicframe.compute import blends, share_moments
     from topicframe.compute.compaction import compact
     from topicframe.compute.dirichlet_mixture import draw_row, drawn_rows
     from topicframe.compute.merging import Pool, merge_homes, merged
@@ -83,6 +83,7 @@ __getattr__ = on_first_use(
     __name__,
     {
         "topicframe.compute.blends": "",
+        "topicframe.compute.share_moments": "",
         "topicframe.compute.compaction": "compact",
         "topicframe.compute.merging": "Pool merge_homes merged",
         "topicframe.compute.dirichlet_mixture": "draw_row drawn_rows",
@@ -186,6 +187,7 @@ __all__ = [
     "resolve",
     "seeds",
     "setup_of",
+    "share_moments",
     "shown_chain",
     "state_doc_topic",
     "summed",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from topicframe import Point, State, plugin
-from topicframe.plugin import SHAREABLE, disk, once_per_fit
+from topicframe.plugin import SHAREABLE, disk, once_per_fit, share_moments
 from topicframe.privacy import FEWEST
 
 if TYPE_CHECKING:
@@ -35,13 +35,8 @@ def correlations(fit: "Record") -> Correlations:
     for state, order in zip(chain.states[::step], chain.orders[::step], strict=True):
         moments = _moments(fine, state)[:, order] @ members
         means.append(moments[-1])
-        covariances = members.T @ moments[order]
-        # A variance that is mere rounding gives no correlation.
-        deviations = np.sqrt(np.where(covariances.diagonal() > 1e-14, covariances.diagonal(), np.nan))
-        draws.append((covariances / np.outer(deviations, deviations)).clip(-1, 1).astype(np.float32))
-    mean = np.mean(means, axis=0)
-    odds = np.sqrt(mean / np.maximum(1 - mean, 1e-30))
-    return Correlations(np.array(draws), np.maximum(-np.outer(odds, odds), -1))
+        draws.append(share_moments.correlations(members.T @ moments[order]).astype(np.float32))
+    return Correlations(np.array(draws), share_moments.dirichlet_correlations(np.mean(means, axis=0)))
 
 
 def _moments(fit: "Record", state: State) -> np.ndarray:
@@ -57,9 +52,7 @@ def _moments(fit: "Record", state: State) -> np.ndarray:
     for run in disk.pieces(len(rows), topics):
         scaled = sample(rows[run]) * np.sqrt(bootstrap[run, None])
         products += scaled.T @ scaled
-    products /= max(products.sum(), 1e-300)
-    mean = products.sum(axis=1)  # since shares sum to 1
-    return np.vstack([products - np.outer(mean, mean), mean])
+    return np.vstack(share_moments.of_products(products))
 
 
 def moments_to_share(fit: "Record", state: State) -> dict[str, Point]:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from topicframe.jit import compiled
-from topicframe.plugin import blends, random_bits, uniform
+from topicframe.plugin import blends, random_bits, share_moments, uniform
 
 # `python -m tests.benchmarks.constants unmixing` varies these.
 # The sweeps that it comes before. The last leaves the shortest warm-up time to mend what it overdoes.
@@ -29,12 +29,9 @@ def excess_correlations(counts: sparse.csr_array) -> np.ndarray:
     lengths = counts.sum(axis=1)
     weighted = sparse.diags_array((lengths > 1) / np.maximum(lengths * (lengths - 1), 1)) @ counts
     products = (counts.T @ weighted).toarray() - np.diag(weighted.sum(axis=0))
-    products /= max(products.sum(), 1e-300)
-    means = products.sum(axis=1)
-    covariances = products - np.outer(means, means)
-    deviations = np.sqrt(np.where(covariances.diagonal() > 1e-14, covariances.diagonal(), np.nan))
-    odds = np.sqrt(means / np.maximum(1 - means, 1e-30))
-    return np.nan_to_num(covariances / np.outer(deviations, deviations) + np.outer(odds, odds))
+    covariances, means = share_moments.of_products(products)
+    excess = share_moments.correlations(covariances) - share_moments.dirichlet_correlations(means)
+    return np.nan_to_num(excess)
 
 
 def owed_parts(owners: sparse.csr_array, words: sparse.csr_array, pinned: int) -> sparse.csr_array:
